@@ -1,0 +1,299 @@
+//! The instruction set.
+
+use klee_basic::{BinaryOp, BitVec, CompareOp, FloatOp, UnaryOp, Width};
+
+use super::{ConstId, EdgeId, FunctionId, Reg};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Reg(Reg),
+    Const(ConstId),
+}
+
+/// One instruction. All operands are read before any result is written, so `dst` may be one of them.
+#[derive(Clone, Debug)]
+pub enum Inst {
+    Move {
+        dst: Reg,
+        src: Operand,
+    },
+    /// Division checks its divisor. A shift by `width` or more is an overshift: a fault in
+    /// unoptimised code, poison elsewhere.
+    Binary {
+        op: BinaryOp,
+        flags: WrapFlags,
+        width: Width,
+        dst: Reg,
+        lhs: Operand,
+        rhs: Operand,
+    },
+    Unary {
+        op: UnaryOp,
+        width: Width,
+        dst: Reg,
+        src: Operand,
+    },
+    /// Gives one bit; `width` is that of the operands.
+    Compare {
+        op: CompareOp,
+        width: Width,
+        dst: Reg,
+        lhs: Operand,
+        rhs: Operand,
+    },
+    /// Truncates, or extends by `signed`.
+    Resize {
+        signed: bool,
+        from: Width,
+        to: Width,
+        dst: Reg,
+        src: Operand,
+    },
+    /// Takes `to` bits of `src` from bit `offset` up.
+    Extract {
+        from: Width,
+        offset: Width,
+        to: Width,
+        dst: Reg,
+        src: Operand,
+    },
+    /// Joins the parts, least significant first.
+    Concat {
+        dst: Reg,
+        parts: Box<[(Operand, Width)]>,
+    },
+    /// Never forks. Poison in the side not chosen does not reach the result.
+    Select {
+        width: Width,
+        dst: Reg,
+        condition: Operand,
+        on_true: Operand,
+        on_false: Operand,
+    },
+    /// Copies `src` without its poison and its uninitialised marks.
+    Freeze {
+        dst: Reg,
+        src: Operand,
+    },
+    /// Copies `src`, unless the one-bit `valid` is 0: that is a `hazard`, a fault in unoptimised
+    /// code and poison elsewhere.
+    Guard {
+        hazard: Hazard,
+        width: Width,
+        dst: Reg,
+        src: Operand,
+        valid: Operand,
+    },
+    Float {
+        op: FloatOp,
+        dst: Reg,
+        args: Box<[Operand]>,
+    },
+
+    /// A stack object of `size` times `count` bytes. `count` is as wide as a pointer.
+    Alloca {
+        dst: Reg,
+        size: u64,
+        count: Operand,
+        align: u32,
+    },
+    /// Gives a mark; [`Inst::StackRestore`] releases the objects allocated after it.
+    StackSave {
+        dst: Reg,
+    },
+    StackRestore {
+        mark: Operand,
+    },
+    /// `llvm.lifetime.start` or `end` on the stack object that `pointer` points to.
+    Lifetime {
+        starts: bool,
+        pointer: Operand,
+    },
+    /// `base + index * scale + offset`, wrapping, with the origin of `base`.
+    Address {
+        dst: Reg,
+        base: Operand,
+        index: Option<ScaledIndex>,
+        offset: i64,
+    },
+    /// Turns a pointer into a thread-local global into one into the running thread's copy.
+    ThreadLocal {
+        dst: Reg,
+        pointer: Operand,
+    },
+    /// Reads `width` bits, rounded up to whole bytes, at `pointer + offset`.
+    Load {
+        width: Width,
+        align: u32,
+        dst: Reg,
+        pointer: Operand,
+        offset: i32,
+    },
+    /// Writes `width` bits, zero-extended to whole bytes, at `pointer + offset`.
+    Store {
+        width: Width,
+        src: Operand,
+        pointer: Operand,
+        offset: i32,
+    },
+    /// `length` is as wide as a pointer.
+    Copy {
+        may_overlap: bool,
+        to: Operand,
+        from: Operand,
+        length: Operand,
+    },
+    Fill {
+        to: Operand,
+        byte: Operand,
+        length: Operand,
+    },
+    /// Initialises the `va_list` at `list`. `va_arg`, `va_copy` and `va_end` lower to plain code.
+    VaStart {
+        list: Operand,
+    },
+
+    Jump {
+        edge: EdgeId,
+    },
+    Branch {
+        condition: Operand,
+        on_true: EdgeId,
+        on_false: EdgeId,
+    },
+    Switch(Box<Switch>),
+    Call(Box<Call>),
+    /// `noundef` says that returning poison is a fault.
+    Return {
+        values: Box<[(Operand, Width)]>,
+        noundef: bool,
+    },
+    /// First instruction at the target of an unwind edge.
+    LandingPad(Box<LandingPad>),
+    Resume {
+        exception: Operand,
+        selector: Operand,
+    },
+    /// Ends the path.
+    Trap(Trap),
+}
+
+/// The promises of an LLVM arithmetic instruction; breaking one gives poison.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct WrapFlags {
+    pub no_signed_wrap: bool,
+    pub no_unsigned_wrap: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Hazard {
+    Overshift,
+    VectorRead,
+    VectorWrite,
+}
+
+/// An index of `width` bits, at most a pointer's, that is sign-extended and then scaled.
+#[derive(Clone, Copy, Debug)]
+pub struct ScaledIndex {
+    pub value: Operand,
+    pub width: Width,
+    pub scale: i64,
+}
+
+/// A `switch`, or an `indirectbr` over block addresses. Cases with one destination share an edge.
+#[derive(Clone, Debug)]
+pub struct Switch {
+    pub value: Operand,
+    pub width: Width,
+    /// In ascending unsigned order.
+    pub cases: Box<[(BitVec, EdgeId)]>,
+    pub default: EdgeId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub callee: Callee,
+    /// One for each scalar of each argument.
+    pub args: Box<[Argument]>,
+    /// One for each scalar of the result.
+    pub results: Box<[(Reg, Scalar)]>,
+    /// How many of `args` the prototype at the call names, if it is variadic.
+    pub fixed_args: Option<u32>,
+    /// Taken on return, after `results` are written.
+    pub next: EdgeId,
+    /// Taken when an exception unwinds into an `invoke`.
+    pub unwind: Option<EdgeId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Callee {
+    Direct(FunctionId),
+    Pointer(Operand),
+}
+
+/// What the calling convention needs to know of one scalar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scalar {
+    pub width: Width,
+    pub class: ScalarClass,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScalarClass {
+    Integer,
+    Pointer,
+    /// Of any format; the width tells x87 from the others.
+    Float,
+    /// Lane `index` of a vector of `count` lanes, which are passed side by side.
+    Lane {
+        index: u16,
+        count: u16,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Argument {
+    pub value: Operand,
+    pub scalar: Scalar,
+    /// Whether a narrow integer is widened with its sign.
+    pub sign_extend: bool,
+    /// Whether passing poison is a fault.
+    pub noundef: bool,
+    /// Set if `value` points to bytes that are passed by value. A defined callee copies its own
+    /// named `byval` parameters, so only variadic and native calls need this.
+    pub by_value: Option<Layout>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub size: u64,
+    pub align: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct LandingPad {
+    pub exception: Reg,
+    /// 32 bits.
+    pub selector: Reg,
+    pub is_cleanup: bool,
+    pub clauses: Box<[Clause]>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Clause {
+    /// `type_info` is null for `catch (...)`. `selector` is what `llvm.eh.typeid.for` gives for it.
+    Catch { type_info: ConstId, selector: i32 },
+    /// An exception specification: the types that may pass.
+    Filter(Box<[ConstId]>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trap {
+    Unreachable,
+    /// `llvm.trap` and its kin.
+    Abort,
+    /// An `indirectbr` to none of its labels.
+    IllegalLabel,
+    /// What the engine cannot run, as a message that names it.
+    Unsupported(Box<str>),
+}

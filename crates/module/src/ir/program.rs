@@ -1,0 +1,162 @@
+//! A lowered module: code, data, and the side tables that tie them to the source.
+
+use std::ops::Range;
+
+use index_vec::IndexVec;
+use klee_basic::{BitVec, Width};
+
+use super::{ConstId, EdgeId, FileId, FunctionId, GlobalId, Inst, Pc, Scalar, SiteId};
+
+#[derive(Debug)]
+pub struct Program {
+    pub pointer_width: Width,
+    pub address_space: AddressSpace,
+    /// The code of all functions, one after the other.
+    pub code: IndexVec<Pc, Inst>,
+    /// The LLVM instruction that each element of `code` came from.
+    pub code_sites: IndexVec<Pc, SiteId>,
+    pub edges: IndexVec<EdgeId, Edge>,
+    pub constants: IndexVec<ConstId, Constant>,
+    /// In ascending order of address.
+    pub functions: IndexVec<FunctionId, Function>,
+    /// In ascending order of address, with a gap after each.
+    pub globals: IndexVec<GlobalId, Global>,
+    pub sites: IndexVec<SiteId, Site>,
+    pub files: IndexVec<FileId, SourceFile>,
+    /// Where a run starts. It takes up to three of argc, argv and envp, and runs the ifunc
+    /// resolvers and global constructors, the entry function, and then the global destructors.
+    pub entry: FunctionId,
+    /// The module as text: the contents of `assembly.ll`.
+    pub assembly: String,
+}
+
+/// Disjoint address ranges, none of which a native Linux process uses by default.
+#[derive(Clone, Debug)]
+pub struct AddressSpace {
+    pub functions: Range<u64>,
+    pub globals: Range<u64>,
+    pub heap: Range<u64>,
+    pub stack: Range<u64>,
+}
+
+/// A transfer of control. Counting edges gives instruction counts and both kinds of coverage.
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub target: Pc,
+    /// The LLVM instructions that run once the edge is taken, up to and including the next
+    /// call or terminator. Empty for an edge that only lowering made.
+    pub sites: Range<SiteId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Constant {
+    pub bits: BitVec,
+    pub kind: ConstantKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ConstantKind {
+    Plain,
+    /// A pointer, or an integer made from one, that came from this global.
+    Pointer(GlobalId),
+    /// `undef` and `poison` (zero), or a local's first value (bytes of [`UNINITIALISED_BYTE`]).
+    Uninitialised,
+}
+
+/// What fresh stack and heap memory holds.
+pub const UNINITIALISED_BYTE: u8 = 0xAB;
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: String,
+    /// Zero for a weak function that nothing defines; those come first.
+    pub address: u64,
+    /// One for each scalar of each parameter. Parameter `i` arrives in register `i`.
+    pub params: Box<[Parameter]>,
+    pub results: Box<[Scalar]>,
+    pub is_variadic: bool,
+    pub is_address_taken: bool,
+    /// `None` for a declaration.
+    pub body: Option<Body>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    /// Empty if neither the IR nor the debug information names it.
+    pub name: String,
+    pub scalar: Scalar,
+}
+
+#[derive(Debug)]
+pub struct Body {
+    pub entry: EdgeId,
+    pub code: Range<Pc>,
+    pub sites: Range<SiteId>,
+    /// The line of `define` in the assembly.
+    pub assembly_line: u32,
+    /// The size of a frame. The parameters' registers are never written, so traces can show them.
+    pub registers: u32,
+    /// Whether an optimiser may have speculated instructions here.
+    pub is_optimised: bool,
+    /// Whether the code comes from a runtime library and not from the user.
+    pub is_library: bool,
+}
+
+#[derive(Debug)]
+pub struct Global {
+    pub name: String,
+    pub address: u64,
+    pub size: u64,
+    pub is_constant: bool,
+    pub is_thread_local: bool,
+    /// `None` for a variable that the module only declares.
+    pub initialiser: Option<Initialiser>,
+}
+
+#[derive(Debug, Default)]
+pub struct Initialiser {
+    /// Runs of bytes by ascending offset; the rest is zero.
+    pub runs: Vec<(u64, Vec<u8>)>,
+    /// The offsets at which `runs` hold a pointer that came from a global.
+    pub pointers: Vec<(u64, GlobalId)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub function: FunctionId,
+    /// Counted from 1 in [`Program::assembly`].
+    pub assembly_line: u32,
+    pub location: Option<Location>,
+    /// False for an `unreachable` after a call that never returns, which coverage leaves out.
+    pub is_coverable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub file: FileId,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SourceFile {
+    pub name: String,
+    pub directory: String,
+}
+
+impl Program {
+    pub fn site_at(&self, pc: Pc) -> &Site {
+        &self.sites[self.code_sites[pc]]
+    }
+
+    pub fn function_named(&self, name: &str) -> Option<FunctionId> {
+        self.functions.position(|function| function.name == name)
+    }
+
+    pub fn function_at(&self, address: u64) -> Option<FunctionId> {
+        let found = self
+            .functions
+            .binary_search_by_key(&address, |function| function.address);
+        found.ok().filter(|_| address != 0)
+    }
+}
