@@ -1,1 +1,13 @@
+//! What the tools share: command lines, test files, the output directory and its messages.
+//!
+//! Invariant: this crate links neither LLVM nor a solver, so a tool that only reads results starts
+//! at once and runs where they are not installed.
 
+pub mod cli;
+mod console;
+pub mod ktest;
+mod output_directory;
+pub mod text;
+
+pub use console::Console;
+pub use output_directory::{OutputDirectory, OutputError};

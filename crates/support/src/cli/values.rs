@@ -1,0 +1,111 @@
+//! How LLVM's tools spell booleans, integers and time spans.
+
+use std::any::TypeId;
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::{Arg, ArgAction};
+
+/// A value such as `2.5`, `300ms` or `1h30min`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TimeSpan(pub Duration);
+
+impl TimeSpan {
+    /// The span as a limit or period, where zero means none.
+    pub fn limit(self) -> Option<Duration> {
+        Some(self.0).filter(|span| !span.is_zero())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("Illegal number format: {0}")]
+pub struct IllegalTimeSpan(String);
+
+impl FromStr for TimeSpan {
+    type Err = IllegalTimeSpan;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        klee_basic::parse_time_span(text)
+            .map(Self)
+            .map_err(|_| IllegalTimeSpan(text.to_owned()))
+    }
+}
+
+/// The value parser of booleans.
+pub fn boolean(text: &str) -> Result<bool, String> {
+    match text {
+        "" | "true" | "TRUE" | "True" | "1" => Ok(true),
+        "false" | "FALSE" | "False" | "0" => Ok(false),
+        _ => Err(format!(
+            "'{text}' is invalid value for boolean argument! Try 0 or 1"
+        )),
+    }
+}
+
+/// The value parser of unsigned integers: decimal, `0x`, `0b`, `0o` or octal with a leading 0.
+pub fn unsigned<Integer: TryFrom<u64>>(text: &str) -> Result<Integer, String> {
+    magnitude(text)
+        .and_then(|value| value.try_into().ok())
+        .ok_or_else(|| format!("'{text}' value invalid for uint argument!"))
+}
+
+fn signed(text: &str) -> Result<i64, String> {
+    let value = match text.strip_prefix('-') {
+        Some(digits) => magnitude(digits).and_then(|value| 0i64.checked_sub_unsigned(value)),
+        None => magnitude(text).and_then(|value| value.try_into().ok()),
+    };
+    value.ok_or_else(|| format!("'{text}' value invalid for integer argument!"))
+}
+
+pub(super) fn real(text: &str) -> Result<f64, String> {
+    text.parse()
+        .map_err(|_| format!("'{text}' value invalid for floating point argument!"))
+}
+
+fn magnitude(text: &str) -> Option<u64> {
+    let (digits, radix) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (&text[2..], 16),
+        [b'0', b'b' | b'B', ..] => (&text[2..], 2),
+        [b'0', b'o', ..] => (&text[2..], 8),
+        [b'0', ..] => (text, 8),
+        _ => (text, 10),
+    };
+    u64::from_str_radix(digits, radix)
+        .ok()
+        .filter(|_| !digits.starts_with('+'))
+}
+
+fn holds<Value: 'static>(option: &Arg) -> bool {
+    option.get_value_parser().type_id() == TypeId::of::<Value>()
+}
+
+pub(super) fn is_boolean(option: &Arg) -> bool {
+    holds::<bool>(option) || matches!(option.get_action(), ArgAction::SetTrue)
+}
+
+/// Replaces clap's value parser of `option` by LLVM's for the same type.
+pub(super) fn follow_llvm(option: Arg) -> Arg {
+    if is_boolean(&option) {
+        let off_by_default = matches!(option.get_action(), ArgAction::SetTrue)
+            && option.get_default_values().is_empty();
+        let option = option.action(ArgAction::Set).required(false);
+        let option = option.value_parser(boolean);
+        if off_by_default {
+            option.default_value("false")
+        } else {
+            option
+        }
+    } else if holds::<u32>(&option) {
+        option.value_parser(unsigned::<u32>)
+    } else if holds::<u64>(&option) {
+        option.value_parser(unsigned::<u64>)
+    } else if holds::<usize>(&option) {
+        option.value_parser(unsigned::<usize>)
+    } else if holds::<i64>(&option) {
+        option.value_parser(signed)
+    } else if holds::<f64>(&option) {
+        option.value_parser(real)
+    } else {
+        option
+    }
+}

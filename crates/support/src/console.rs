@@ -1,0 +1,142 @@
+//! The `KLEE:` lines of one run, on standard error and in `messages.txt` and `warnings.txt`.
+//!
+//! Invariant: a line is written whole and at once, so workers do not interleave and a killed run
+//! keeps all it said. A stream that cannot be written, such as a closed pipe, never ends the run.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
+
+use crate::{OutputDirectory, OutputError};
+
+const BOLD: &str = "\x1b[1m";
+const BOLD_RED: &str = "\x1b[1;31m";
+const MAGENTA: &str = "\x1b[35m";
+const RESET: &str = "\x1b[0m";
+
+#[derive(Debug)]
+pub struct Console {
+    messages: File,
+    warnings: File,
+    warnings_only_to_file: bool,
+    coloured: bool,
+    warned_keys: Mutex<HashSet<String>>,
+}
+
+impl Console {
+    pub fn new(
+        directory: &OutputDirectory,
+        warnings_only_to_file: bool,
+    ) -> Result<Self, OutputError> {
+        let console = Self {
+            messages: directory.create_file("messages.txt")?,
+            warnings: directory.create_file("warnings.txt")?,
+            warnings_only_to_file,
+            coloured: io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none(),
+            warned_keys: Mutex::default(),
+        };
+        if let Some(failure) = directory.link_failure() {
+            console.warning(failure);
+        }
+        Ok(console)
+    }
+
+    /// `KLEE: TEXT`
+    pub fn message(&self, text: impl Display) {
+        self.show(&record(&self.messages, "", text), None);
+    }
+
+    /// `KLEE: ERROR: TEXT`, for a fault of the analysed program.
+    pub fn program_error(&self, text: impl Display) {
+        self.show(&record(&self.messages, "ERROR: ", text), Some(BOLD_RED));
+    }
+
+    /// `KLEE: NOTE: TEXT`
+    pub fn note(&self, text: impl Display) {
+        self.show(&record(&self.messages, "NOTE: ", text), Some(BOLD));
+    }
+
+    /// `KLEE: WARNING: TEXT`
+    pub fn warning(&self, text: impl Display) {
+        self.warn("WARNING: ", text);
+    }
+
+    /// `KLEE: WARNING ONCE: TEXT`, unless `key` has been warned about already.
+    pub fn warning_once(&self, key: &str, text: impl Display) {
+        let mut keys = self
+            .warned_keys
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if !keys.contains(key) {
+            keys.insert(key.to_owned());
+            self.warn("WARNING ONCE: ", text);
+        }
+    }
+
+    /// `KLEE: ERROR: TEXT`, for what ends the run. The caller does the ending.
+    pub fn fatal(&self, text: impl Display) {
+        self.show(&record(&self.warnings, "ERROR: ", text), Some(BOLD_RED));
+    }
+
+    /// One line, as given and in no file.
+    pub fn stderr_only(&self, text: impl Display) {
+        self.show(&format!("{text}\n"), None);
+    }
+
+    fn warn(&self, label: &str, text: impl Display) {
+        let line = record(&self.warnings, label, text);
+        if !self.warnings_only_to_file {
+            self.show(&line, Some(MAGENTA));
+        }
+    }
+
+    fn show(&self, line: &str, colour: Option<&str>) {
+        let _ = match colour.filter(|_| self.coloured) {
+            Some(colour) => {
+                let painted = format!("{colour}{}{RESET}\n", line.trim_end_matches('\n'));
+                io::stderr().write_all(painted.as_bytes())
+            }
+            None => io::stderr().write_all(line.as_bytes()),
+        };
+    }
+}
+
+/// Appends a line to `file` and returns it.
+fn record(mut file: &File, label: &str, text: impl Display) -> String {
+    let line = format!("KLEE: {label}{text}\n");
+    let _ = file.write_all(line.as_bytes());
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn each_line_goes_to_its_file() {
+        let parent = tempfile::tempdir().unwrap();
+        let directory = OutputDirectory::create(None, &parent.path().join("a.bc")).unwrap();
+        let console = Console::new(&directory, true).unwrap();
+        console.message("one");
+        console.program_error("two");
+        console.note("three");
+        console.warning("four");
+        console.warning_once("key", "five");
+        console.warning_once("key", "repeated");
+        console.fatal("six");
+        console.stderr_only("seven");
+        let read = |name| fs::read_to_string(directory.path().join(name)).unwrap();
+        assert_eq!(
+            read("messages.txt"),
+            "KLEE: one\nKLEE: ERROR: two\nKLEE: NOTE: three\n"
+        );
+        assert_eq!(
+            read("warnings.txt"),
+            "KLEE: WARNING: four\nKLEE: WARNING ONCE: five\nKLEE: ERROR: six\n"
+        );
+    }
+}

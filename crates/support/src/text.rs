@@ -1,0 +1,79 @@
+//! Text that users wrote, and text that users read.
+//!
+//! Invariant: a file with a byte-order mark, CRLF line ends or no final newline reads exactly like
+//! a clean one.
+
+use std::path::Path;
+use std::{fs, io};
+
+/// The UTF-8 byte-order mark, for readers that stream.
+pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// Drops a leading byte-order mark, turns CRLF into LF and ends the last line.
+pub fn normalise(bytes: &[u8]) -> Vec<u8> {
+    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    let mut clean = Vec::with_capacity(bytes.len() + 1);
+    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+        let line = line.strip_suffix(b"\n").unwrap_or(line);
+        clean.extend_from_slice(line.strip_suffix(b"\r").unwrap_or(line));
+        clean.push(b'\n');
+    }
+    clean
+}
+
+/// Reads and [normalises](normalise) a file in any encoding that extends ASCII.
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    Ok(normalise(&fs::read(path)?))
+}
+
+/// Reads and [normalises](normalise) a file; bytes that are not UTF-8 become U+FFFD.
+pub fn read_to_string(path: &Path) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
+}
+
+/// The lines of `text` that are not blank, without the white space around them.
+pub fn trimmed_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| byte == b'\n')
+        .map(<[u8]>::trim_ascii)
+        .filter(|line| !line.is_empty())
+}
+
+/// Describes an I/O error as C's `strerror` does, without Rust's "(os error N)".
+pub fn reason(error: &io::Error) -> String {
+    let description = error.to_string();
+    match description.rsplit_once(" (os error ") {
+        Some((reason, _)) => reason.to_owned(),
+        None => description,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn untidy_files_read_like_clean_ones() {
+        let cases: [(&[u8], &[u8]); 6] = [
+            (b"", b""),
+            (b"a\nb\n", b"a\nb\n"),
+            (b"a\nb", b"a\nb\n"),
+            (b"a\r\n\r\nb\r\n", b"a\n\nb\n"),
+            (b"\xef\xbb\xbfa\r\n", b"a\n"),
+            (b"a\rb\xff\n", b"a\rb\xff\n"),
+        ];
+        for (input, expected) in cases {
+            assert_eq!(normalise(input), expected, "{}", input.escape_ascii());
+        }
+    }
+
+    #[test]
+    fn blank_lines_are_skipped() {
+        let lines: Vec<_> = trimmed_lines(b" A=1 \n\n \t\nB= 2\n").collect();
+        assert_eq!(lines, [&b"A=1"[..], b"B= 2"]);
+    }
+
+    #[test]
+    fn reasons_carry_no_error_number() {
+        assert_eq!(reason(&io::Error::from_raw_os_error(17)), "File exists");
+    }
+}
