@@ -1,0 +1,173 @@
+/* A deterministic clock: it starts at a fixed date and moves only when read or waited on. */
+#include "clock.h"
+
+#include <linux/futex.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/times.h>
+#include <time.h>
+
+#define START_DATE 1735689600L /* 2025-01-01 00:00:00 UTC */
+#define LATEST (1L << 62)
+/* Each reading takes this long, so that a loop which watches the clock ends. */
+#define TICK (SECOND / 1000)
+
+static long now;
+struct Timer timer;
+
+long elapsed(void) { return now; }
+
+static struct timespec to_timespec(long time) {
+  return (struct timespec){time / SECOND, time % SECOND};
+}
+
+struct timespec time_stamp(void) {
+  return (struct timespec){START_DATE + now / SECOND, now % SECOND};
+}
+
+static void tick(void) {
+  now += TICK;
+  if (timer.expire && timer.deadline <= now)
+    timer.expire();
+}
+
+long deadline_after(const struct timespec *span) {
+  if (!span)
+    return NEVER;
+  if ((span->tv_sec < 0) | (span->tv_nsec < 0) | (span->tv_nsec >= SECOND))
+    return -EINVAL;
+  return smaller(now + smaller(span->tv_sec, LATEST / SECOND) * SECOND + span->tv_nsec, LATEST);
+}
+
+long deadline_after_timeval(const struct timeval *span) {
+  if (!span)
+    return NEVER;
+  if ((span->tv_usec < 0) | (span->tv_usec >= SECOND / 1000))
+    return -EINVAL;
+  return deadline_after(&(struct timespec){span->tv_sec, span->tv_usec * 1000});
+}
+
+enum Wake wait_until(long deadline, enum Awaited awaited) {
+  if (timer.expire && timer.deadline <= deadline) {
+    now = larger(now, timer.deadline);
+    return timer.expire();
+  }
+  if (!certainly(deadline == NEVER)) {
+    now = larger(now, deadline);
+    return WAKE_TIMEOUT;
+  }
+  if (awaited == AWAIT_SELF)
+    klee_report_error(__FILE__, __LINE__, "the program waits for itself forever", "hang.err");
+  klee_warning_once("the program waits for an event that never comes, so its path ends here");
+  _exit(0);
+}
+
+long block(bool is_nonblocking, enum Awaited awaited) {
+  if (is_nonblocking)
+    return -EAGAIN;
+  return wait_until(NEVER, awaited) == WAKE_INTERRUPT ? -EINTR : 0;
+}
+
+static bool is_calendar(int clock) {
+  return (clock == CLOCK_REALTIME) | (clock == CLOCK_REALTIME_COARSE) |
+         (clock == CLOCK_REALTIME_ALARM) | (clock == CLOCK_TAI);
+}
+
+static bool is_clock(int clock) { return (clock >= CLOCK_REALTIME) & (clock <= CLOCK_TAI); }
+
+long __klee_sys_clock_gettime(int clock, struct timespec *time) {
+  if (!is_clock(clock))
+    return -EINVAL;
+  tick();
+  *time = to_timespec(now);
+  time->tv_sec += choose(is_calendar(clock), START_DATE, 0);
+  return 0;
+}
+
+long __klee_sys_clock_getres(int clock, struct timespec *resolution) {
+  if (!is_clock(clock))
+    return -EINVAL;
+  if (resolution)
+    *resolution = to_timespec(1);
+  return 0;
+}
+
+long __klee_sys_gettimeofday(struct timeval *time) {
+  tick();
+  if (time)
+    *time = (struct timeval){time_stamp().tv_sec, time_stamp().tv_nsec / 1000};
+  return 0;
+}
+
+long __klee_sys_time(long *seconds) {
+  tick();
+  if (seconds)
+    *seconds = time_stamp().tv_sec;
+  return time_stamp().tv_sec;
+}
+
+long __klee_sys_times(struct tms *times) {
+  tick();
+  long hundredths = now / (SECOND / 100);
+  if (times)
+    *times = (struct tms){.tms_utime = hundredths};
+  return hundredths;
+}
+
+long __klee_sys_getrusage(int who, struct rusage *usage) {
+  if ((who < RUSAGE_CHILDREN) | (who > RUSAGE_THREAD))
+    return -EINVAL;
+  tick();
+  long used = choose(who == RUSAGE_CHILDREN, 0, now);
+  *usage = (struct rusage){.ru_utime = {used / SECOND, used % SECOND / 1000}};
+  return 0;
+}
+
+static long sleep_until(long deadline, struct timespec *left) {
+  TRY(deadline);
+  enum Wake wake;
+  do
+    wake = wait_until(deadline, AWAIT_OUTSIDE);
+  while (wake == WAKE_NO_HANDLER);
+  if (wake == WAKE_TIMEOUT)
+    return 0;
+  if (left)
+    *left = to_timespec(remaining(deadline, now));
+  return -EINTR;
+}
+
+long __klee_sys_nanosleep(const struct timespec *span, struct timespec *left) {
+  return span ? sleep_until(deadline_after(span), left) : -EFAULT;
+}
+
+long __klee_sys_clock_nanosleep(int clock, int flags, const struct timespec *time,
+                                struct timespec *left) {
+  if (!is_clock(clock))
+    return -EINVAL;
+  if (!(flags & TIMER_ABSTIME) || !time)
+    return __klee_sys_nanosleep(time, left);
+  TRY(deadline_after(time));
+  long seconds = remaining(time->tv_sec, choose(is_calendar(clock), START_DATE, 0));
+  return sleep_until(smaller(seconds, LATEST / SECOND) * SECOND + time->tv_nsec, NULL);
+}
+
+long __klee_sys_pause(void) { return sleep_until(NEVER, NULL); }
+
+/* With one thread there is nobody to wake, and nobody to be woken by. */
+long __klee_sys_futex(const int *word, int operation, int expected, const struct timespec *span) {
+  switch (operation & FUTEX_CMD_MASK) {
+  case FUTEX_WAKE:
+  case FUTEX_REQUEUE:
+    return 0;
+  case FUTEX_WAIT: {
+    long deadline = deadline_after(span);
+    TRY(deadline);
+    if (*word != expected)
+      return -EAGAIN;
+    return wait_until(deadline, AWAIT_SELF) == WAKE_TIMEOUT ? -ETIMEDOUT : -EINTR;
+  }
+  default:
+    __klee_unmodelled("futex operations other than wait and wake");
+    return -ENOSYS;
+  }
+}

@@ -1,0 +1,68 @@
+/* The host's devices. The harmless ones are modelled; no real one is ever opened. */
+#include "file.h"
+
+/* Major 1, as Linux numbers them. */
+enum { NULL_DEVICE = 0x103, ZERO = 0x105, FULL = 0x107, RANDOM = 0x108, URANDOM = 0x109 };
+enum { CONTROLLING_TERMINAL = 0x500 };
+
+/* The same bytes on every run, from a linear congruential generator. */
+long __klee_sys_getrandom(void *buffer, unsigned long count) {
+  static unsigned long state;
+  count = __klee_fix_value(count, "symbolic count of random bytes");
+  for (size_t index = 0; index < count; index++) {
+    state = state * 6364136223846793005UL + 1442695040888963407UL;
+    ((char *)buffer)[index] = state >> 56;
+  }
+  return count;
+}
+
+static long read_device(struct File *file, void *buffer, size_t count, long offset) {
+  (void)offset;
+  switch (file->node->status.st_rdev) {
+  case NULL_DEVICE:
+    return 0;
+  case ZERO:
+  case FULL:
+    memset(buffer, 0, count);
+    return count;
+  default:
+    return __klee_sys_getrandom(buffer, count);
+  }
+}
+
+static long write_device(struct File *file, const void *buffer, size_t count, long offset) {
+  (void)buffer, (void)offset;
+  return file->node->status.st_rdev == FULL ? -ENOSPC : (long)count;
+}
+
+static long device_size(struct File *file) {
+  (void)file;
+  return 0;
+}
+
+static long refuse(struct File *file) {
+  /* A program without a controlling terminal gets the same answer from Linux. */
+  const struct stat *status = &file->node->status;
+  if (status->st_rdev != CONTROLLING_TERMINAL && !S_ISSOCK(status->st_mode))
+    __klee_unmodelled("opening a device or FIFO of the host");
+  return -ENXIO;
+}
+
+const struct Operations *device_operations(const struct stat *status) {
+  static const struct Operations refused = {.open = refuse};
+  static const struct Operations full = {read_device, write_device, .seekable_size = device_size};
+  static const struct Operations bottomless = {read_device, write_device,
+                                               .seekable_size = device_size,
+                                               .discards_writes = true};
+  switch (S_ISCHR(status->st_mode) ? status->st_rdev : 0) {
+  case FULL:
+    return &full;
+  case NULL_DEVICE:
+  case ZERO:
+  case RANDOM:
+  case URANDOM:
+    return &bottomless;
+  default:
+    return &refused;
+  }
+}

@@ -1,0 +1,49 @@
+/* What the model needs from the engine, besides klee.h. These functions are its only way to the
+ * host, and none of them changes anything there. Paths and sizes must be concrete unless said;
+ * failures are -errno. */
+#ifndef KLEE_POSIX_ENGINE_H
+#define KLEE_POSIX_ENGINE_H
+
+#include <stddef.h>
+
+#include "syscalls.h"
+
+void *malloc(size_t size);
+void *calloc(size_t count, size_t size);
+void *realloc(void *block, size_t size);
+void *memalign(size_t alignment, size_t size);
+void free(void *block);
+void *memcpy(void *to, const void *from, size_t count);
+void *memmove(void *to, const void *from, size_t count);
+void *memset(void *to, int byte, size_t count);
+_Noreturn void _exit(int status);
+
+/* Whether some input of this path makes the condition true. Neither forks nor constrains. */
+int __klee_possible(int condition);
+/* Fixes the value to one example and, if it had others, counts the loss under `reason`. */
+long __klee_fix_value(long value, const char *reason);
+/* Names something that the model leaves out in the run's summary. */
+void __klee_unmodelled(const char *what);
+
+long __klee_host_status(const char *path, struct stat *status);
+long __klee_host_file_system(const char *path, struct statfs *status);
+/* Reads regular files only. */
+long __klee_host_read(const char *path, void *buffer, size_t count, long offset);
+
+/* These return the size of the whole answer, and store it only if it fits. */
+long __klee_host_link(const char *path, char *target, size_t size);
+/* The names in a directory, sorted, each ended by NUL. */
+long __klee_host_list(const char *path, char *names, size_t size);
+long __klee_host_directory(char *path, size_t size);
+/* The user, the group, then the supplementary groups. */
+long __klee_host_ids(unsigned *ids, size_t size);
+
+long __klee_host_system(struct utsname *names);
+/* Describes standard stream 0, 1 or 2; returns 1 for a terminal. */
+long __klee_host_stream(int stream, struct stat *status);
+/* Standard input is read once; every path sees the same bytes at the same offsets. */
+long __klee_host_input(void *buffer, size_t count, long offset);
+/* Symbolic bytes and counts are shown by example, without a fork or a constraint. */
+void __klee_host_output(int stream, const void *buffer, size_t count);
+
+#endif

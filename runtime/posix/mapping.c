@@ -1,0 +1,247 @@
+/* Memory mappings. Each is one heap block, freed when the last of its pages is unmapped.
+ *
+ * A shared mapping of a file is a copy too, brought into step with the file whenever a system call
+ * touches either. Protections are not enforced. */
+#include "file.h"
+
+#include <sys/mman.h>
+
+#define LARGEST_MAPPING (1UL << 31)
+enum { ZERO_DEVICE = 0x105 };
+
+struct Mapping {
+  char *start;
+  size_t size;
+  /* One flag for each page; NULL while all are mapped. */
+  bool *is_unmapped;
+  /* Set only for a shared mapping of a file. */
+  struct Node *node;
+  size_t offset;
+  bool is_writable;
+  bool is_private_anonymous;
+  struct Mapping *next;
+};
+
+static struct Mapping *mappings;
+
+static size_t whole_pages(size_t size) { return (size + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES; }
+
+static bool is_misaligned(size_t value) { return value % PAGE_BYTES != 0; }
+
+static struct Mapping *mapping_at(const char *address) {
+  struct Mapping *mapping = mappings;
+  while (mapping && (size_t)address - (size_t)mapping->start >= mapping->size)
+    mapping = mapping->next;
+  return mapping;
+}
+
+static void synchronize(struct Node *node, bool contents_changed) {
+  for (struct Mapping *mapping = mappings; mapping; mapping = mapping->next) {
+    if (mapping->node != node)
+      continue;
+    size_t count = smaller(mapping->size, remaining(node->status.st_size, mapping->offset));
+    if (contents_changed)
+      load_bytes(&node->contents, mapping->offset, mapping->start, mapping->size);
+    else if (mapping->is_writable && !certainly(count == 0))
+      store_bytes(&node->contents, mapping->offset, mapping->start, count);
+  }
+}
+
+static void write_back(struct Mapping *mapping) {
+  if (mapping->node) {
+    synchronize(mapping->node, false);
+    synchronize(mapping->node, true);
+  }
+}
+
+static long share(struct Mapping *mapping, struct File *file, long offset, int protection) {
+  struct Node *node = file->node;
+  /* Nothing in this process can change a file that it may not write. */
+  if (!is_writable(file) && certainly(!is_permitted(node, W_OK)))
+    return 0;
+  for (struct Mapping *other = mappings; other; other = other->next)
+    if (other->node == node && (other->is_writable || protection & PROT_WRITE) &&
+        (other->offset < offset + mapping->size) & ((size_t)offset < other->offset + other->size))
+      __klee_unmodelled("overlapping shared mappings of one file");
+  struct timespec modified = node->status.st_mtim;
+  /* This copies a host file into the path's own memory. */
+  TRY(node->contents_on_host ? resize_regular(node, node->status.st_size) : 0);
+  node->status.st_mtim = modified;
+  node->synchronize = synchronize;
+  mapping->node = node;
+  mapping->offset = offset;
+  mapping->is_writable = protection & PROT_WRITE;
+  return 0;
+}
+
+static struct Mapping *new_mapping(size_t size) {
+  struct Mapping *mapping = calloc(1, sizeof *mapping);
+  mapping->start = memset(memalign(PAGE_BYTES, size), 0, size);
+  mapping->size = size;
+  mapping->next = mappings;
+  return mappings = mapping;
+}
+
+static void delete_mapping(struct Mapping *mapping) {
+  write_back(mapping);
+  struct Mapping **link = &mappings;
+  while (*link != mapping)
+    link = &(*link)->next;
+  *link = mapping->next;
+  free(mapping->start);
+  free(mapping->is_unmapped);
+  free(mapping);
+}
+
+/* Marks part of a mapping, and returns whether any page is still mapped. */
+static bool mark_pages(struct Mapping *mapping, size_t offset, size_t size, bool is_unmapped) {
+  size_t page_count = __klee_fix_value(mapping->size, "symbolic size of a split mapping") / PAGE_BYTES;
+  if (!mapping->is_unmapped)
+    mapping->is_unmapped = calloc(page_count, sizeof(bool));
+  memset(mapping->is_unmapped + offset / PAGE_BYTES, is_unmapped, size / PAGE_BYTES);
+  bool is_all_gone = true;
+  for (size_t page = 0; page < page_count; page++)
+    is_all_gone &= mapping->is_unmapped[page];
+  return !is_all_gone;
+}
+
+static long check_mappable(struct File *file, int protection, bool is_shared) {
+  if (!file)
+    return -EBADF;
+  if (!is_readable(file) || (is_shared && protection & PROT_WRITE && !is_writable(file)))
+    return -EACCES;
+  struct stat status;
+  describe_node(file->node, &status);
+  return is_unexpected(!S_ISREG(status.st_mode)) && status.st_rdev != ZERO_DEVICE ? -ENODEV : 0;
+}
+
+static long fill(char *start, size_t size, struct File *file, long offset) {
+  for (long done = 0, count = 1; file && count > 0 && (size_t)done < size; done += count) {
+    count = file->node->operations->read(file, start + done, size - done, offset + done);
+    TRY(count);
+    if (file->node->operations == &regular_operations && !file->node->contents_on_host)
+      break;
+  }
+  return 0;
+}
+
+/* Addresses are the engine's to choose, so only pages of an earlier mapping can be replaced. */
+static long map_fixed(char *address, size_t size, int flags, struct File *file, long offset) {
+  struct Mapping *mapping = mapping_at(address);
+  size_t skipped = mapping ? (size_t)address - (size_t)mapping->start : 0;
+  if (!mapping || size > mapping->size - skipped || mapping->node || (file && flags & MAP_SHARED)) {
+    __klee_unmodelled("mmap at a fixed address, except over a private mapping");
+    return -ENOMEM;
+  }
+  if (mapping->is_unmapped)
+    mark_pages(mapping, skipped, size, false);
+  TRY(fill(memset(mapping->start + skipped, 0, size), size, file, offset));
+  return (long)(mapping->start + skipped);
+}
+
+long __klee_sys_mmap(char *address, unsigned long size, int protection, int flags, int descriptor,
+                     long offset) {
+  if ((size == 0) | is_misaligned(offset) | (offset < 0) | ((flags & MAP_TYPE) == 0))
+    return -EINVAL;
+  struct File *file = NULL;
+  if (!(flags & MAP_ANONYMOUS)) {
+    file = file_of(descriptor);
+    TRY(check_mappable(file, protection, flags & MAP_SHARED));
+  }
+  if (size > LARGEST_MAPPING) {
+    __klee_unmodelled("mappings beyond 2 GiB");
+    return -ENOMEM;
+  }
+  size = whole_pages(size);
+  if (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) {
+    if (is_misaligned((size_t)address))
+      return -EINVAL;
+    return flags & MAP_FIXED ? map_fixed(address, size, flags, file, offset) : -EEXIST;
+  }
+  struct Mapping *mapping = new_mapping(size);
+  mapping->is_private_anonymous = !file && !(flags & MAP_SHARED);
+  long result = fill(mapping->start, size, file, offset);
+  if (result == 0 && file && flags & MAP_SHARED && file->node->operations == &regular_operations)
+    result = share(mapping, file, offset, protection);
+  if (result == 0)
+    return (long)mapping->start;
+  delete_mapping(mapping);
+  return result;
+}
+
+long __klee_sys_munmap(char *address, unsigned long size) {
+  if ((size == 0) | is_misaligned((size_t)address))
+    return -EINVAL;
+  struct Mapping *mapping = mapping_at(address);
+  if (!mapping)
+    return 0;
+  size_t skipped = (size_t)address - (size_t)mapping->start;
+  size = smaller(whole_pages(size), mapping->size - skipped);
+  if (size == mapping->size || !mark_pages(mapping, skipped, size, true))
+    delete_mapping(mapping);
+  return 0;
+}
+
+long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size, int flags) {
+  if ((size == 0) | is_misaligned((size_t)address))
+    return -EINVAL;
+  struct Mapping *old = mapping_at(address);
+  if (!old)
+    return -EFAULT;
+  old_size = whole_pages(old_size);
+  size = whole_pages(size);
+  if (flags & ~MREMAP_MAYMOVE) {
+    __klee_unmodelled("mremap to a fixed address");
+    return -EINVAL;
+  }
+  if (size <= old_size) {
+    TRY(size == old_size ? 0 : __klee_sys_munmap(address + size, old_size - size));
+    return (long)address;
+  }
+  if (!flags || size > LARGEST_MAPPING)
+    return -ENOMEM;
+  write_back(old);
+  struct Mapping *moved = new_mapping(size);
+  struct Mapping source = *old;
+  moved->is_private_anonymous = source.is_private_anonymous;
+  size_t skipped = (size_t)address - (size_t)old->start;
+  memcpy(moved->start, old->start + skipped, smaller(old_size, old->size - skipped));
+  __klee_sys_munmap(address, old_size);
+  if (source.node) {
+    moved->node = source.node;
+    moved->offset = source.offset + skipped;
+    moved->is_writable = source.is_writable;
+    synchronize(moved->node, true);
+  }
+  return (long)moved->start;
+}
+
+long __klee_sys_mprotect(char *address, unsigned long size, int protection) {
+  if (is_misaligned((size_t)address))
+    return -EINVAL;
+  struct Mapping *mapping = mapping_at(address);
+  if (mapping && size && protection & PROT_WRITE)
+    mapping->is_writable = true;
+  return 0;
+}
+
+long __klee_sys_msync(char *address, unsigned long size) {
+  if (is_misaligned((size_t)address))
+    return -EINVAL;
+  struct Mapping *mapping = mapping_at(address);
+  if (!mapping)
+    return size ? -ENOMEM : 0;
+  write_back(mapping);
+  return 0;
+}
+
+long __klee_sys_madvise(char *address, unsigned long size, int advice) {
+  if (is_misaligned((size_t)address))
+    return -EINVAL;
+  struct Mapping *mapping = mapping_at(address);
+  if (mapping && mapping->is_private_anonymous && advice == MADV_DONTNEED) {
+    size_t skipped = (size_t)address - (size_t)mapping->start;
+    memset(mapping->start + skipped, 0, smaller(whole_pages(size), mapping->size - skipped));
+  }
+  return 0;
+}

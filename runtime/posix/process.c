@@ -1,0 +1,102 @@
+/* The process itself: its end, its limits, and the machine that it sees. */
+#include "clock.h"
+#include "file.h"
+
+#include <linux/sysinfo.h>
+#include <sys/resource.h>
+
+#define MEMORY_BYTES (8UL << 30)
+enum { LOWEST_PRIORITY = 19 };
+
+long __klee_sys_exit(int status) { _exit(status); }
+
+long __klee_sys_exit_group(int status) { _exit(status); }
+
+static bool is_self(int process) { return (process == 0) | (process == KLEE_PROCESS_ID); }
+
+long __klee_sys_getpgid(int process) { return is_self(process) ? KLEE_PARENT_ID : -ESRCH; }
+
+long __klee_sys_getsid(int process) { return __klee_sys_getpgid(process); }
+
+long __klee_sys_setpgid(int process, int group) {
+  if (!is_self(process))
+    return -ESRCH;
+  return choose(is_self(group) | (group == KLEE_PARENT_ID), 0, -EPERM);
+}
+
+/* Limits are remembered, but only that on descriptors is enforced. */
+static struct rlimit *limits(void) {
+  static struct rlimit table[RLIM_NLIMITS];
+  static bool is_filled;
+  if (!is_filled) {
+    memset(table, 0xff, sizeof table);
+    table[RLIMIT_STACK].rlim_cur = 8 << 20;
+    table[RLIMIT_CORE].rlim_cur = 0;
+    table[RLIMIT_NOFILE] = (struct rlimit){DESCRIPTOR_LIMIT, 4 * DESCRIPTOR_LIMIT};
+    is_filled = true;
+  }
+  return table;
+}
+
+long __klee_sys_prlimit64(int process, unsigned resource, const struct rlimit *limit,
+                          struct rlimit *old) {
+  if (!is_self(process))
+    return -ESRCH;
+  if (resource >= RLIM_NLIMITS)
+    return -EINVAL;
+  struct rlimit previous = limits()[resource];
+  if (limit) {
+    if (limit->rlim_cur > limit->rlim_max)
+      return -EINVAL;
+    if (limit->rlim_max > previous.rlim_max)
+      return -EPERM;
+    limits()[resource] = *limit;
+    descriptor_limit = limits()[RLIMIT_NOFILE].rlim_cur;
+  }
+  if (old)
+    *old = previous;
+  return 0;
+}
+
+long __klee_sys_getrlimit(unsigned resource, struct rlimit *limit) {
+  return __klee_sys_prlimit64(0, resource, NULL, limit);
+}
+
+long __klee_sys_setrlimit(unsigned resource, const struct rlimit *limit) {
+  return __klee_sys_prlimit64(0, resource, limit, NULL);
+}
+
+static int niceness;
+
+long __klee_sys_getpriority(void) { return LOWEST_PRIORITY + 1 - niceness; }
+
+long __klee_sys_setpriority(int kind, int process, int wanted) {
+  if ((kind < PRIO_PROCESS) | (kind > PRIO_USER))
+    return -EINVAL;
+  if (!is_self(process))
+    return -ESRCH;
+  if (wanted < niceness)
+    return -EACCES;
+  niceness = smaller(wanted, LOWEST_PRIORITY);
+  return 0;
+}
+
+long __klee_sys_sched_getaffinity(int process, unsigned size, unsigned long *processors) {
+  if (!is_self(process))
+    return -ESRCH;
+  if (size < sizeof *processors)
+    return -EINVAL;
+  *processors = 1;
+  return sizeof *processors;
+}
+
+long __klee_sys_uname(struct utsname *names) { return names ? __klee_host_system(names) : -EFAULT; }
+
+long __klee_sys_sysinfo(struct sysinfo *information) {
+  *information = (struct sysinfo){.uptime = elapsed() / SECOND,
+                                  .totalram = MEMORY_BYTES,
+                                  .freeram = MEMORY_BYTES / 2,
+                                  .procs = KLEE_PROCESS_ID,
+                                  .mem_unit = 1};
+  return 0;
+}

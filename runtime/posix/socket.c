@@ -1,0 +1,314 @@
+/* Making, naming and connecting sockets. */
+#include "socket.h"
+
+#include <netinet/in.h>
+#include <sys/un.h>
+
+enum { SOCKET_FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC, FIRST_FREE_PORT = 40000 };
+
+struct Option {
+  int level, name;
+  struct Option *next;
+  unsigned size;
+  char value[32];
+};
+
+static struct Socket *sockets;
+
+long find_socket(int descriptor, struct Socket **socket) {
+  struct File *file = file_of(descriptor);
+  if (!file)
+    return -EBADF;
+  *socket = file->node->endpoint;
+  return file->node->operations == &socket_operations ? 0 : -ENOTSOCK;
+}
+
+static struct Queue *new_queue(int writers) {
+  struct Queue *queue = keep(sizeof *queue);
+  queue->readers = 1;
+  queue->writers = writers;
+  return queue;
+}
+
+static struct Socket *new_socket(int domain, int type) {
+  struct Socket *socket = keep(sizeof *socket);
+  socket->domain = each_value(domain);
+  socket->type = each_value(type);
+  if (!is_stream(socket))
+    socket->incoming = new_queue(1);
+  socket->next = sockets;
+  return sockets = socket;
+}
+
+static struct Node *node_for(struct Socket *socket) {
+  struct Node *node = new_node(S_IFSOCK | 0777, &socket_operations);
+  node->endpoint = socket;
+  return node;
+}
+
+static long check_kind(int domain, int type, int protocol) {
+  if ((domain != AF_UNIX) & (domain != AF_INET) & (domain != AF_INET6)) {
+    __klee_unmodelled("socket domains other than Unix, IPv4 and IPv6");
+    return -EAFNOSUPPORT;
+  }
+  if ((type != SOCK_STREAM) & (type != SOCK_DGRAM)) {
+    __klee_unmodelled("socket types other than stream and datagram");
+    return -ESOCKTNOSUPPORT;
+  }
+  int usual = choose(type == SOCK_STREAM, IPPROTO_TCP, IPPROTO_UDP);
+  return (protocol == 0) | ((domain != AF_UNIX) & (protocol == usual)) ? 0 : -EPROTONOSUPPORT;
+}
+
+long __klee_sys_socket(int domain, int type, int protocol) {
+  TRY(check_kind(domain, type & ~SOCKET_FLAGS, protocol));
+  struct Socket *socket = new_socket(domain, type & ~SOCKET_FLAGS);
+  return open_node(node_for(socket), O_RDWR | (type & SOCKET_FLAGS));
+}
+
+static struct Address unspecified_address(int domain) {
+  unsigned size = domain == AF_INET    ? sizeof(struct sockaddr_in)
+                  : domain == AF_INET6 ? sizeof(struct sockaddr_in6)
+                                       : sizeof(sa_family_t);
+  return (struct Address){{.ss_family = domain}, size};
+}
+
+/* Both internet families keep the port in the same place. */
+static in_port_t *port_of(const struct Address *address) {
+  return &((struct sockaddr_in *)&address->storage)->sin_port;
+}
+
+struct Address fresh_address(int domain) {
+  static in_port_t next_port = FIRST_FREE_PORT;
+  struct Address address = unspecified_address(domain);
+  if (domain == AF_INET)
+    ((struct sockaddr_in *)&address.storage)->sin_addr.s_addr = __builtin_bswap32(INADDR_LOOPBACK);
+  if (domain == AF_INET6)
+    ((struct sockaddr_in6 *)&address.storage)->sin6_addr.s6_addr[15] = 1;
+  if (domain != AF_UNIX)
+    *port_of(&address) = __builtin_bswap16(next_port++);
+  return address;
+}
+
+void bind_if_unbound(struct Socket *socket) {
+  if (!socket->local.size)
+    socket->local = fresh_address(socket->domain);
+}
+
+static void join(struct Socket *first, struct Socket *second) {
+  bind_if_unbound(first);
+  bind_if_unbound(second);
+  first->remote = second->local;
+  second->remote = first->local;
+  if (is_stream(first)) {
+    first->incoming = second->outgoing = new_queue(1);
+    second->incoming = first->outgoing = new_queue(1);
+  } else {
+    first->partner = second;
+    second->partner = first;
+  }
+}
+
+long __klee_sys_socketpair(int domain, int type, int protocol, int *descriptors) {
+  TRY(check_kind(domain, type & ~SOCKET_FLAGS, protocol));
+  if (domain != AF_UNIX)
+    return -EOPNOTSUPP;
+  struct Socket *first = new_socket(domain, type & ~SOCKET_FLAGS);
+  struct Socket *second = new_socket(domain, first->type);
+  join(first, second);
+  int flags = O_RDWR | (type & SOCKET_FLAGS);
+  return open_pair((struct Node *[]){node_for(first), node_for(second)}, (int[]){flags, flags},
+                   descriptors);
+}
+
+long import_address(const struct Socket *socket, const void *from, unsigned size,
+                    struct Address *address) {
+  unsigned needed = unspecified_address(socket->domain).size;
+  if ((size < needed) | (size > sizeof address->storage))
+    return -EINVAL;
+  if (!from)
+    return -EFAULT;
+  *address = (struct Address){.size = socket->domain == AF_UNIX ? size : needed};
+  memcpy(&address->storage, from, address->size);
+  return address->storage.ss_family == socket->domain ? 0 : -EAFNOSUPPORT;
+}
+
+void export_address(const struct Address *address, void *to, unsigned *size) {
+  if (to && size) {
+    memcpy(to, &address->storage, smaller(*size, address->size));
+    *size = address->size;
+  }
+}
+
+/* Every internet address counts as this machine's, so the port alone decides. */
+static bool same_address(int domain, const struct Address *left, const struct Address *right) {
+  if (domain != AF_UNIX)
+    return *port_of(left) == *port_of(right);
+  const char *left_path = ((struct sockaddr_un *)&left->storage)->sun_path;
+  const char *right_path = ((struct sockaddr_un *)&right->storage)->sun_path;
+  /* A name in the abstract name space starts with a NUL. */
+  bool is_abstract = left_path[0] == 0;
+  return (left->size > sizeof(sa_family_t)) & (left_path[0] == right_path[0]) &&
+         same_name(name_of(left_path + is_abstract), name_of(right_path + is_abstract));
+}
+
+struct Socket *socket_bound_to(const struct Socket *like, const struct Address *address) {
+  for (struct Socket *socket = sockets; socket; socket = socket->next)
+    if (!socket->is_closed && socket->local.size && socket->domain == like->domain &&
+        socket->type == like->type && !(is_stream(socket) && socket->incoming) &&
+        same_address(socket->domain, &socket->local, address))
+      return socket;
+  return NULL;
+}
+
+long __klee_sys_bind(int descriptor, const void *name, unsigned size) {
+  struct Socket *socket;
+  struct Address address;
+  TRY(find_socket(descriptor, &socket));
+  TRY(import_address(socket, name, size, &address));
+  if (socket->local.size)
+    return -EINVAL;
+  if (socket->domain != AF_UNIX) {
+    struct Address fresh = fresh_address(socket->domain);
+    *port_of(&address) = choose(*port_of(&address) == 0, *port_of(&fresh), *port_of(&address));
+  }
+  if (socket_bound_to(socket, &address))
+    return -EADDRINUSE;
+  socket->local = address;
+  return 0;
+}
+
+long __klee_sys_listen(int descriptor) {
+  struct Socket *socket;
+  TRY(find_socket(descriptor, &socket));
+  if (!is_stream(socket))
+    return -EOPNOTSUPP;
+  if (socket->incoming)
+    return -EINVAL;
+  bind_if_unbound(socket);
+  socket->is_listening = true;
+  return 0;
+}
+
+/* The peer sends its bytes at once and then shuts its side down. */
+static void connect_to_symbolic_peer(struct Socket *socket, struct Address address) {
+  bind_if_unbound(socket);
+  socket->remote = address;
+  socket->incoming = new_queue(0);
+  socket->incoming->bytes =
+      (struct Bytes){symbolic_peers.messages[symbolic_peers.used++], symbolic_peers.size};
+  socket->incoming->end = symbolic_peers.size;
+}
+
+long __klee_sys_accept4(int descriptor, void *name, unsigned *size, int flags) {
+  struct Socket *listener;
+  TRY(find_socket(descriptor, &listener));
+  if (!listener->is_listening || flags & ~SOCKET_FLAGS)
+    return -EINVAL;
+  while (!listener->backlog && !has_symbolic_peer())
+    TRY(block(file_of(descriptor)->flags & O_NONBLOCK, AWAIT_OUTSIDE));
+  struct Socket *socket = listener->backlog;
+  if (socket) {
+    listener->backlog = socket->backlog;
+    socket->backlog = NULL;
+  } else {
+    socket = new_socket(listener->domain, SOCK_STREAM);
+    socket->local = listener->local;
+    connect_to_symbolic_peer(socket, fresh_address(socket->domain));
+  }
+  export_address(&socket->remote, name, size);
+  return open_node(node_for(socket), O_RDWR | flags);
+}
+
+long __klee_sys_accept(int descriptor, void *name, unsigned *size) {
+  return __klee_sys_accept4(descriptor, name, size, 0);
+}
+
+static void connect_to_listener(struct Socket *socket, struct Socket *listener) {
+  struct Socket *accepted = new_socket(socket->domain, SOCK_STREAM);
+  accepted->local = listener->local;
+  join(socket, accepted);
+  while (listener->backlog)
+    listener = listener->backlog;
+  listener->backlog = accepted;
+}
+
+long __klee_sys_connect(int descriptor, const void *name, unsigned size) {
+  struct Socket *socket;
+  struct Address address;
+  TRY(find_socket(descriptor, &socket));
+  TRY(import_address(socket, name, size, &address));
+  if (is_stream(socket) && (socket->incoming || socket->is_listening))
+    return -EISCONN;
+  struct Socket *other = socket_bound_to(socket, &address);
+  /* The C library tries local services such as nscd, which must not use up a symbolic peer. */
+  if (!other && socket->domain == AF_UNIX)
+    return -ENOENT;
+  if (!is_stream(socket)) {
+    bind_if_unbound(socket);
+    socket->remote = address;
+  } else if (other && other->is_listening) {
+    connect_to_listener(socket, other);
+  } else if (!other && has_symbolic_peer()) {
+    connect_to_symbolic_peer(socket, address);
+  } else {
+    return -ECONNREFUSED;
+  }
+  return 0;
+}
+
+long __klee_sys_getsockname(int descriptor, void *name, unsigned *size) {
+  struct Socket *socket;
+  TRY(find_socket(descriptor, &socket));
+  struct Address address = socket->local.size ? socket->local : unspecified_address(socket->domain);
+  export_address(&address, name, size);
+  return 0;
+}
+
+long __klee_sys_getpeername(int descriptor, void *name, unsigned *size) {
+  struct Socket *socket;
+  TRY(find_socket(descriptor, &socket));
+  if (!socket->remote.size)
+    return -ENOTCONN;
+  export_address(&socket->remote, name, size);
+  return 0;
+}
+
+/* Options are remembered, to be read back, and have no effect. */
+long __klee_sys_setsockopt(int descriptor, int level, int name, const void *value, unsigned size) {
+  struct Socket *socket;
+  TRY(find_socket(descriptor, &socket));
+  struct Option *option = keep(sizeof *option);
+  *option = (struct Option){level, name, socket->options, smaller(size, sizeof option->value), {0}};
+  if (value)
+    memcpy(option->value, value, option->size);
+  socket->options = option;
+  return 0;
+}
+
+static int initial_option(const struct Socket *socket, int level, int name) {
+  switch (level == SOL_SOCKET ? name : 0) {
+  case SO_TYPE:
+    return socket->type;
+  case SO_DOMAIN:
+    return socket->domain;
+  case SO_ACCEPTCONN:
+    return socket->is_listening;
+  case SO_RCVBUF:
+  case SO_SNDBUF:
+    return QUEUE_CAPACITY;
+  default:
+    return 0;
+  }
+}
+
+long __klee_sys_getsockopt(int descriptor, int level, int name, void *value, unsigned *size) {
+  struct Socket *socket;
+  TRY(find_socket(descriptor, &socket));
+  const struct Option *option = socket->options;
+  while (option && (option->level != level) | (option->name != name))
+    option = option->next;
+  int initial = initial_option(socket, level, name);
+  *size = smaller(*size, option ? option->size : sizeof initial);
+  memcpy(value, option ? (const void *)option->value : &initial, *size);
+  return 0;
+}

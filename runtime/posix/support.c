@@ -1,0 +1,32 @@
+/* Lasting memory, and the two rules that decide when a call fails without being asked to. */
+#include "support.h"
+
+bool explores_file_errors;
+struct Failures failures;
+
+void *keep(size_t size) {
+  static struct Kept {
+    struct Kept *previous;
+    _Alignas(16) char bytes[];
+  } *volatile newest;
+  struct Kept *kept = calloc(1, sizeof *kept + size);
+  kept->previous = newest;
+  newest = kept;
+  return kept->bytes;
+}
+
+bool is_unexpected(bool condition) {
+  if (!klee_is_symbolic(condition) || explores_file_errors)
+    return condition;
+  if (!__klee_possible(!condition))
+    return true;
+  klee_assume(!condition);
+  return false;
+}
+
+bool call_fails(enum Fallible call) {
+  if (failures.budget == 0 || *failures.failing_call[call] != ++failures.calls_made[call])
+    return false;
+  failures.budget--;
+  return true;
+}

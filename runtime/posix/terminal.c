@@ -1,0 +1,89 @@
+/* ioctl: one imaginary terminal, and the few requests that any file takes. */
+#include "queue.h"
+
+#include <asm/ioctls.h>
+#include <asm/termbits.h>
+
+struct WindowSize {
+  unsigned short rows, columns, width, height;
+};
+
+/* The terminal as klee-replay sets it up: by lines, with no echo and no change to the bytes. */
+static struct termios settings = {
+    .c_cflag = B38400 | CS8 | CREAD,
+    .c_lflag = ICANON | IEXTEN,
+    .c_cc = {[VINTR] = 3, [VQUIT] = 28, [VERASE] = 127, [VKILL] = 21, [VEOF] = 4, [VMIN] = 1,
+             [VSTART] = 17, [VSTOP] = 19, [VSUSP] = 26, [VREPRINT] = 18, [VDISCARD] = 15,
+             [VWERASE] = 23, [VLNEXT] = 22},
+};
+static struct WindowSize window = {.rows = 24, .columns = 80};
+
+/* May be symbolic: a symbolic file is a terminal if it is a character device. */
+static bool is_terminal(struct Node *node) {
+  struct stat status;
+  if (node->operations->describe)
+    return node->operations->describe(node, &status) == 1;
+  return !node->host_path.text && S_ISCHR(node->status.st_mode);
+}
+
+static long control_terminal(unsigned request, void *argument) {
+  switch (request) {
+  case TCGETS:
+    *(struct termios *)argument = settings;
+    return 0;
+  case TCSETS:
+  case TCSETSW:
+  case TCSETSF:
+    settings = *(struct termios *)argument;
+    return 0;
+  case TIOCGWINSZ:
+    *(struct WindowSize *)argument = window;
+    return 0;
+  case TIOCSWINSZ:
+    window = *(struct WindowSize *)argument;
+    return 0;
+  case TCSBRK:
+  case TCXONC:
+  case TCFLSH:
+    return 0;
+  case TIOCGPGRP:
+    return -ENOTTY;
+  default:
+    __klee_unmodelled("terminal ioctl requests other than those for settings and size");
+    return -ENOTTY;
+  }
+}
+
+static long count_unread(struct File *file, int *count) {
+  struct Node *node = file->node;
+  struct stat status;
+  describe_node(node, &status);
+  /* An endpoint starts with the queue that it reads from. */
+  struct Queue **incoming = node->endpoint;
+  if (incoming)
+    *count = *incoming ? queued_size(*incoming) : 0;
+  else
+    *count = remaining(status.st_size, file->offset);
+  return 0;
+}
+
+long __klee_sys_ioctl(int descriptor, unsigned request, void *argument) {
+  struct File *file = file_of(descriptor);
+  if (!file)
+    return -EBADF;
+  switch (request) {
+  case FIOCLEX:
+  case FIONCLEX:
+    return __klee_sys_fcntl(descriptor, F_SETFD, request == FIOCLEX);
+  case FIONBIO:
+    file->flags = (file->flags & ~O_NONBLOCK) | choose(*(int *)argument, O_NONBLOCK, 0);
+    return 0;
+  case FIONREAD:
+    return count_unread(file, argument);
+  default:
+    /* Only the terminal's own requests are worth a fork on the kind of file. */
+    if (_IOC_TYPE(request) != 'T' || !is_terminal(file->node))
+      return -ENOTTY;
+    return control_terminal(request, argument);
+  }
+}

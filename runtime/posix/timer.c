@@ -1,0 +1,55 @@
+/* The real-time interval timer, on the path's own clock. */
+#include "signals.h"
+
+#include <signal.h>
+#include <sys/time.h>
+
+static long interval;
+
+static enum Wake expire(void) {
+  if (interval)
+    timer.deadline = elapsed() + interval;
+  else
+    timer.expire = NULL;
+  return send_signal(SIGALRM, SI_KERNEL);
+}
+
+static struct timeval to_timeval(long span) {
+  return (struct timeval){span / SECOND, span % SECOND / 1000};
+}
+
+long __klee_sys_getitimer(int which, struct itimerval *value) {
+  if ((which < ITIMER_REAL) | (which > ITIMER_PROF))
+    return -EINVAL;
+  *value = (struct itimerval){0};
+  if (which == ITIMER_REAL && timer.expire)
+    *value = (struct itimerval){to_timeval(interval),
+                                to_timeval(remaining(timer.deadline, elapsed()))};
+  return 0;
+}
+
+long __klee_sys_setitimer(int which, const struct itimerval *value, struct itimerval *old) {
+  struct itimerval previous;
+  TRY(__klee_sys_getitimer(which, &previous));
+  if (which != ITIMER_REAL) {
+    __klee_unmodelled("timers of processor time");
+    return -ENOSYS;
+  }
+  long deadline = deadline_after_timeval(&value->it_value);
+  long repeat = deadline_after_timeval(&value->it_interval);
+  if ((deadline < 0) | (repeat < 0))
+    return -EINVAL;
+  interval = repeat - elapsed();
+  timer = (struct Timer){deadline, NULL};
+  if (value->it_value.tv_sec | value->it_value.tv_usec)
+    timer.expire = expire;
+  if (old)
+    *old = previous;
+  return 0;
+}
+
+long __klee_sys_alarm(unsigned seconds) {
+  struct itimerval old;
+  TRY(__klee_sys_setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {seconds, 0}}, &old));
+  return old.it_value.tv_sec + (old.it_value.tv_usec != 0);
+}
