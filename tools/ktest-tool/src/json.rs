@@ -7,11 +7,14 @@ use klee_support::ktest::{KTest, KTestObject};
 use serde_json::{Map, Value, json};
 
 pub fn from_test(test: &KTest) -> Value {
-    let object = |object: &KTestObject| json!({"name": from_text(&object.name), "hex": hex::encode(&object.bytes)});
     json!({
         "args": Vec::from_iter(test.args.iter().map(|word| from_text(word))),
-        "objects": Vec::from_iter(test.objects.iter().map(object)),
+        "objects": Vec::from_iter(test.objects.iter().map(from_object)),
     })
+}
+
+fn from_object(object: &KTestObject) -> Value {
+    json!({"name": from_text(&object.name), "hex": hex::encode(&object.bytes)})
 }
 
 /// A string, or `{"hex": ...}` for bytes that are not UTF-8.

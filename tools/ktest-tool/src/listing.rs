@@ -19,7 +19,7 @@ pub fn render(path: &Path, test: &KTest, trim_zeros: bool) -> String {
             listing += &format!("object {index:index_width$}: {label:4}: {value}\n");
         };
         let bytes = shown_bytes(&object.bytes, trim_zeros);
-        row("name", quote_text(&object.name));
+        row("name", quote_name(&object.name));
         row("size", object.bytes.len().to_string());
         row("data", quote_bytes(bytes));
         row("hex", format!("0x{}", hex::encode(bytes)));
@@ -87,6 +87,19 @@ fn quote_text(text: &[u8]) -> String {
     }
     quoted.push(quote);
     quoted
+}
+
+/// A name is not a `repr`: only what would break the line or the terminal is escaped.
+fn quote_name(name: &[u8]) -> String {
+    let mut quoted = String::from("'");
+    for character in String::from_utf8_lossy(name).chars() {
+        if character.is_control() {
+            quoted.extend(character.escape_default());
+        } else {
+            quoted.push(character);
+        }
+    }
+    quoted + "'"
 }
 
 fn quote_for(bytes: &[u8]) -> char {

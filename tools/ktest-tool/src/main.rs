@@ -12,7 +12,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Parser;
 use klee_support::ktest::KTest;
 use klee_support::text;
@@ -42,10 +42,19 @@ struct Options {
     files: Vec<PathBuf>,
 }
 
+/// KLEE's message, which has no `ERROR:` before it.
+#[derive(Debug, thiserror::Error)]
+#[error("Could not find object{}: {}", if .0.len() > 1 { "s" } else { "" }, .0.join(", "))]
+struct MissingObjects(Vec<String>);
+
 fn main() -> ExitCode {
     match run(&Options::parse()) {
         Ok(status) => status,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if error.is::<MissingObjects>() => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
         Err(error) => {
             eprintln!("ERROR: {error:#}");
             ExitCode::FAILURE
@@ -108,14 +117,11 @@ fn extract(file: &Path, test: &KTest, options: &Options) -> Result<()> {
                 let bytes = listing::shown_bytes(&object.bytes, options.trim_zeros);
                 write(Path::new(&path), bytes)?;
             }
-            None => missing.push(name.to_string_lossy()),
+            None => missing.push(name.display().to_string()),
         }
     }
-    match missing.as_slice() {
-        [] => Ok(()),
-        [name] => bail!("Could not find object: {name}"),
-        names => bail!("Could not find objects: {}", names.join(", ")),
-    }
+    ensure!(missing.is_empty(), MissingObjects(missing));
+    Ok(())
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {

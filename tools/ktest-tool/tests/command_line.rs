@@ -49,7 +49,7 @@ impl Directory {
 fn listing_is_exact() {
     let directory = Directory::with(
         &[b"p.bc", b"it's", "é\n".as_bytes()],
-        &[(b"a", b"A\0\0\x80"), (b"b", b"'\"\\\t\x7f")],
+        &[(b"a", b"A\0\0\x80"), (b"b'\n", b"'\"\\\t\x7f")],
     );
     let expected = r#"ktest file : 't.ktest'
 args       : ['p.bc', "it's", 'é\n']
@@ -61,7 +61,7 @@ object 0: hex : 0x41000080
 object 0: int : -2147483583
 object 0: uint: 2147483713
 object 0: text: A...
-object 1: name: 'b'
+object 1: name: 'b'\n'
 object 1: size: 5
 object 1: data: b'\'"\\\t\x7f'
 object 1: hex : 0x27225c097f
