@@ -115,7 +115,8 @@ impl NativeBuild {
         Ok(true)
     }
 
-    fn command(&self, inputs: &Path) -> Result<Command> {
+    /// The command that runs the build on the test `inputs`.
+    pub fn command(&self, inputs: &Path) -> Result<Command> {
         let test = KTest::read(inputs).with_context(|| inputs.display().to_string())?;
         let arguments = test.args.get(1..).unwrap_or_default();
         let is_symbolic =

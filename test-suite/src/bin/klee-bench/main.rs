@@ -1,0 +1,84 @@
+//! Compares this engine with upstream KLEE on `workloads/`.
+//!
+//! Invariant: both sides get the same bitcode, the same single core and a directory on tmpfs, and
+//! they run in turn, so that the machine's moods fall on both.
+
+mod comparison;
+mod measure;
+mod report;
+
+use std::path::PathBuf;
+use std::{fs, path};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use klee_test_suite::toolchain;
+
+use comparison::Comparison;
+
+/// Too short to say anything about speed; it measures start-up.
+const START_UP: &str = "get_sign";
+
+/// Times this engine and upstream KLEE on the same programs.
+#[derive(Parser)]
+struct Options {
+    /// Upstream's klee executable
+    upstream: PathBuf,
+    /// The workloads to run, or get_sign; all by default
+    names: Vec<String>,
+    /// Run upstream with this solver only, not with the faster of the two
+    #[arg(long, value_parser = comparison::UPSTREAM_SOLVERS)]
+    upstream_solver: Option<String>,
+    /// Replay each of this engine's tests natively, and check that it ends as the engine said
+    #[arg(long)]
+    replay: bool,
+}
+
+fn main() -> Result<()> {
+    let mut options = Options::parse();
+    options.upstream = path::absolute(&options.upstream)?;
+    let mut comparisons = Vec::new();
+    report::print_heading();
+    for (name, source) in programs(&options.names)? {
+        let comparison = Comparison::run(&options, &name, &source).context(name)?;
+        report::print_row(&comparison);
+        comparisons.push(comparison);
+    }
+    report::print_conclusions(&comparisons);
+    for Comparison {
+        name,
+        ours,
+        upstream,
+        ..
+    } in &comparisons
+    {
+        ensure!(
+            ours.error_kinds == upstream.error_kinds,
+            "{name}: the two sides found different errors"
+        );
+    }
+    Ok(())
+}
+
+/// The names and sources of the programs to run.
+fn programs(wanted: &[String]) -> Result<Vec<(String, PathBuf)>> {
+    let suite = toolchain::suite_directory();
+    let mut programs = Vec::new();
+    for entry in fs::read_dir(suite.join("workloads"))? {
+        let source = entry?.path();
+        let name = source.file_stem().unwrap_or_default().display().to_string();
+        programs.push((name, source));
+    }
+    programs.sort();
+    programs.push((START_UP.to_owned(), suite.join("examples/get_sign.c")));
+    let known: Vec<_> = programs.iter().map(|(name, _)| name.clone()).collect();
+    for name in wanted {
+        ensure!(
+            known.contains(name),
+            "no workload is called {name}; there are {}",
+            known.join(", ")
+        );
+    }
+    programs.retain(|(name, _)| wanted.is_empty() || wanted.contains(name));
+    Ok(programs)
+}
