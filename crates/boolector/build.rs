@@ -30,6 +30,10 @@ const LEFT_OUT: &str = "parser/btorbtor2.c";
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=c");
+    // Clippy links nothing, and would otherwise compile a copy of its own.
+    if cfg!(clippy) {
+        return Ok(());
+    }
     let sources = boolector_sys_directory()?.join("boolector/src");
     cc::Build::new()
         .files(library_files(&sources)?)

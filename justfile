@@ -1,0 +1,56 @@
+set positional-arguments
+
+[private]
+default:
+    @just --list
+
+# Build every tool and libkleeRuntest into target/release
+build:
+    cargo build --release --workspace
+
+# Check formatting and lints, then run all tests
+test: lint build-for-tests
+    cargo test --workspace --no-fail-fast
+
+# Check formatting and clippy's lints
+lint:
+    cargo fmt --all --check
+    cargo clippy --workspace --all-targets -- -D warnings
+
+# Run the tests in test-suite/programs whose names contain a text
+programs *filter: build-for-tests
+    target/debug/klee-test "$@"
+
+# Compare with upstream: just bench PATH-TO-KLEE [WORKLOAD...] [--replay] [--upstream-solver stp|z3]
+bench upstream *arguments: build
+    target/release/klee-bench "$@"
+
+# Explore get_sign.c, show a test, and replay each test natively
+demo: build (example "release")
+
+# Rewrite the generated part of docs/options.md
+docs:
+    KLEE_UPDATE_DOCS=1 cargo test -p klee the_reference_is_current
+
+# With all targets, cargo picks the features that `cargo test` will, and compiles nothing twice.
+[private]
+build-for-tests:
+    cargo build --workspace --all-targets
+
+[private]
+example profile:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    show() { echo "\$ $*"; "$@"; }
+    tools=target/{{ profile }} work=target/demo source=test-suite/examples/get_sign.c
+    rm -rf $work && mkdir $work
+    show clang-19 -I runtime/include -emit-llvm -c -g -O0 -Xclang -disable-O0-optnone \
+        $source -o $work/get_sign.bc
+    show $tools/klee $work/get_sign.bc
+    show $tools/ktest-tool $work/klee-last/test000001.ktest
+    show gcc -I runtime/include $source -L $tools -lkleeRuntest -o $work/get_sign
+    for test in $work/klee-last/*.ktest; do
+        status=0
+        show env LD_LIBRARY_PATH=$tools KTEST_FILE="$test" $work/get_sign || status=$?
+        echo "exit status $status"
+    done
