@@ -1,0 +1,47 @@
+/* The loop behind memcmp, strcmp and their kin.
+ *
+ * Callers mostly ask only whether the result is zero, so symbolic bytes are folded into one term
+ * and the comparison itself does not fork. It branches only where going on could fault. */
+#ifndef KLEE_LIBC_COMPARE_H
+#define KLEE_LIBC_COMPARE_H
+
+#include "characters.h"
+#include "engine.h"
+
+enum comparison { COMPARE_BYTES, COMPARE_STRINGS, COMPARE_STRINGS_IGNORING_CASE };
+
+/* Bounds the size of a term, at the price of one fork for each such stretch. */
+enum { MAX_FOLDED_BYTES = 256 };
+
+static inline int comparable(unsigned char byte, enum comparison kind) {
+  return kind == COMPARE_STRINGS_IGNORING_CASE ? TO_LOWER(byte) : byte;
+}
+
+static inline __attribute__((__always_inline__)) int
+compare(const unsigned char *left, const unsigned char *right, size_t limit, enum comparison kind) {
+  bool stops_at_nul = kind != COMPARE_BYTES;
+  for (size_t index = 0; index < limit;) {
+    int ours = comparable(left[index], kind), theirs = comparable(right[index], kind);
+    int difference = ours - theirs;
+    bool undecided = (ours == theirs) & !(stops_at_nul & (ours == 0));
+    index++;
+    if (klee_is_symbolic(undecided)) {
+      size_t ahead = __klee_readable_bytes(left + index, MAX_FOLDED_BYTES);
+      for (ahead = __klee_readable_bytes(right + index, ahead);; ahead--, index++) {
+        if (index >= limit || is_surely_zero(undecided) || (stops_at_nul && is_surely_zero(theirs)))
+          return difference;
+        if (!ahead)
+          break;
+        ours = comparable(left[index], kind);
+        theirs = comparable(right[index], kind);
+        difference = undecided ? ours - theirs : difference;
+        undecided &= (ours == theirs) & !(stops_at_nul & (ours == 0));
+      }
+    }
+    if (!undecided)
+      return difference;
+  }
+  return 0;
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* Measuring strings. One path for each length keeps what follows concrete. */
+#include <string.h>
+
+size_t strlen(const char *text) {
+  size_t length = 0;
+  while (text[length])
+    length++;
+  return length;
+}
+
+size_t strnlen(const char *text, size_t limit) {
+  size_t length = 0;
+  while (length < limit && text[length])
+    length++;
+  return length;
+}

@@ -1,0 +1,10 @@
+/* The texts of errno's values. */
+#include "texts.h"
+
+TEXT_TABLE(error_text, ERROR)
+
+char *strerror(int number) {
+  static char unknown[UNKNOWN_TEXT_SIZE];
+  char *text = error_text(number);
+  return text ? text : unknown_text(unknown, "Unknown error ", number);
+}

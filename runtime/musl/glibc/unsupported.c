@@ -1,0 +1,55 @@
+/* Functions of glibc that nothing here stands in for, and that a native call would get wrong: they
+ * switch stacks or modes, see the host's files, or share a FILE or a heap block with the program.
+ * Reaching one ends the path, and the run's summary names it. */
+#include "libc/engine.h"
+#include <fenv.h>
+
+int fesetround(int mode) {
+  if (mode == FE_DOWNWARD || mode == FE_UPWARD || mode == FE_TOWARDZERO)
+    __klee_unsupported("a rounding mode other than to nearest");
+  return mode != FE_TONEAREST;
+}
+
+/* Being variadic, each suits a call with any arguments. */
+#define UNSUPPORTED(name)                                                                          \
+  void unsupported_##name(...) __asm__(#name);                                                     \
+  void unsupported_##name(...) { __klee_unsupported(#name); }
+
+UNSUPPORTED(feenableexcept)
+UNSUPPORTED(getcontext)
+UNSUPPORTED(setcontext)
+UNSUPPORTED(swapcontext)
+UNSUPPORTED(makecontext)
+
+UNSUPPORTED(fts_open)
+UNSUPPORTED(fts64_open)
+UNSUPPORTED(scandirat)
+UNSUPPORTED(scandirat64)
+UNSUPPORTED(getdirentries)
+UNSUPPORTED(getdirentries64)
+UNSUPPORTED(login)
+UNSUPPORTED(logout)
+UNSUPPORTED(logwtmp)
+UNSUPPORTED(sethostid)
+UNSUPPORTED(rcmd)
+UNSUPPORTED(rexec)
+UNSUPPORTED(getaddrinfo_a)
+
+UNSUPPORTED(argp_parse)
+UNSUPPORTED(argp_help)
+UNSUPPORTED(argz_add)
+UNSUPPORTED(argz_add_sep)
+UNSUPPORTED(argz_append)
+UNSUPPORTED(argz_create)
+UNSUPPORTED(argz_create_sep)
+UNSUPPORTED(envz_add)
+UNSUPPORTED(backtrace_symbols)
+UNSUPPORTED(re_compile_pattern)
+UNSUPPORTED(obstack_printf)
+UNSUPPORTED(obstack_vprintf)
+UNSUPPORTED(register_printf_function)
+UNSUPPORTED(register_printf_specifier)
+UNSUPPORTED(fgetgrent_r)
+UNSUPPORTED(fgetpwent_r)
+UNSUPPORTED(fgetspent_r)
+UNSUPPORTED(malloc_info)

@@ -1,0 +1,65 @@
+/* The printf family, with glibc's behaviour.
+ *
+ * Text that the program cannot read back is handed to the engine as terms and never forks; its
+ * length is a term too. Text that is stored forks once for each length that it can have. */
+#ifndef KLEE_MUSL_FORMAT_H
+#define KLEE_MUSL_FORMAT_H
+
+#include "libc/engine.h"
+#include "posix/model.h"
+#include <stdarg.h>
+
+struct sink {
+  /* One of the KLEE_OUTPUT values. */
+  int output;
+  /* Takes the text of a sink whose output is KLEE_OUTPUT_STORED. */
+  void (*store)(struct sink *sink, const char *bytes, size_t count);
+  size_t length;
+};
+
+/* Returns what printf does. */
+int __klee_format(struct sink *sink, const char *format, va_list arguments);
+
+/* Only `count` has to be concrete. */
+void __klee_sink_write(struct sink *sink, const char *bytes, size_t count);
+void __klee_sink_slice(struct sink *sink, const char *bytes, size_t count, size_t start,
+                       size_t length);
+void __klee_sink_repeat(struct sink *sink, char byte, size_t times);
+
+/* `value` itself, which for a sink that stores is made concrete by one path for each value. */
+size_t __klee_sink_settle(const struct sink *sink, size_t value);
+
+/* The length of `text`, at most `limit`. `*extent` gets a concrete bound on it, up to which the
+ * text can be read. */
+size_t __klee_sink_measure(const struct sink *sink, const char *text, size_t limit, size_t *extent);
+
+/* Where an argument comes from, unless it is a position counted from 1. */
+enum { NO_ARGUMENT = -1, NEXT_ARGUMENT = 0 };
+
+struct directive {
+  struct klee_field field;
+  int value_source, width_source, precision_source;
+  /* In bytes, as the length modifier gives it for an integer. */
+  int size;
+  bool is_long_double;
+};
+
+union argument {
+  unsigned long integer;
+  void *pointer;
+  double real;
+  long double long_real;
+};
+
+/* Reads the directive that follows a '%', and returns its end, or null with errno set. */
+const char *__klee_parse_directive(const char *text, struct directive *directive);
+
+/* Takes the next argument, as the directive's type, or as an int if there is no directive. */
+void __klee_next_argument(va_list *arguments, const struct directive *directive,
+                          union argument *value);
+
+/* The same by position, leaving `arguments` at the first. */
+void __klee_argument_at(int position, const char *format, va_list *arguments,
+                        const struct directive *directive, union argument *value);
+
+#endif

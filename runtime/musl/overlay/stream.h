@@ -1,0 +1,27 @@
+/* Streams that lead to the engine's own output.
+ *
+ * stdout and stderr are unbuffered: a buffer would be copied by each fork and shown once for every
+ * path, and finding the ends of its lines would fork on symbolic text. */
+#ifndef KLEE_MUSL_STREAM_H
+#define KLEE_MUSL_STREAM_H
+
+#include "format.h"
+#include "stdio_impl.h"
+
+/* One of the KLEE_OUTPUT values. */
+static inline int output_of(const FILE *stream) {
+  if (stream->buf_size || stream->write != __stdio_write || stream->flags & F_NOWR)
+    return KLEE_OUTPUT_STORED;
+  return __klee_output_of(stream->fd);
+}
+
+struct stream_sink {
+  struct sink sink;
+  FILE *stream;
+  bool has_failed;
+};
+
+/* The caller holds the stream's lock. */
+void __klee_open_sink(struct stream_sink *sink, FILE *stream);
+
+#endif
