@@ -145,3 +145,36 @@ impl FloatOp {
         }
     }
 }
+
+impl BinaryOp {
+    pub const ALL: [Self; 13] = [
+        Self::Add,
+        Self::Sub,
+        Self::Mul,
+        Self::UDiv,
+        Self::SDiv,
+        Self::URem,
+        Self::SRem,
+        Self::And,
+        Self::Or,
+        Self::Xor,
+        Self::Shl,
+        Self::LShr,
+        Self::AShr,
+    ];
+}
+
+impl CompareOp {
+    pub const ALL: [Self; 10] = [
+        Self::Eq,
+        Self::Ne,
+        Self::Ult,
+        Self::Ule,
+        Self::Ugt,
+        Self::Uge,
+        Self::Slt,
+        Self::Sle,
+        Self::Sgt,
+        Self::Sge,
+    ];
+}

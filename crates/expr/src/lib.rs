@@ -14,6 +14,9 @@ mod substitute;
 mod table;
 mod term;
 mod terms;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod text;
 mod unary;
 mod walk;
 
@@ -23,10 +26,5 @@ pub use inputs::{InputRange, InputSet};
 pub use model::Model;
 pub use term::{Kind, Term};
 pub use terms::Terms;
+pub use text::{Query, cvc, kquery, smtlib};
 pub use walk::{Part, PostOrder};
-
-impl std::fmt::Debug for Term {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.kind().fmt(formatter)
-    }
-}

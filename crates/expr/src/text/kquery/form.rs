@@ -1,0 +1,225 @@
+//! Which KQuery form stands for each term.
+//!
+//! Invariant: the form means in KQuery what the term means here, which for `AShr` takes a guard.
+
+use klee_basic::{BinaryOp, CompareOp, Width};
+use smallvec::SmallVec;
+
+use super::vocabulary::Operator;
+use crate::{Array, Kind, Term};
+
+/// Longer runs of bytes are printed as concatenations, so that looking for them stays linear.
+const MAX_READ_WIDTH: Width = 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Item<'a> {
+    Term(&'a Term),
+    Version(&'a Array),
+    Number(Width, u32),
+    /// A shift distance, held below the width: beyond it KQuery's `AShr` gives 0, and ours the sign.
+    Clamped(&'a Term),
+    IsBelowWidth(&'a Term),
+}
+
+pub(super) struct Form<'a> {
+    pub operator: Operator,
+    pub width: Width,
+    pub offset: Option<u32>,
+    pub operands: SmallVec<[Item<'a>; 3]>,
+}
+
+impl<'a> Item<'a> {
+    pub fn is_constant(self) -> bool {
+        matches!(self, Self::Number(..))
+            || matches!(self, Self::Term(term) if term.as_constant().is_some())
+    }
+
+    /// `None` for constants and versions.
+    pub fn form(self, joins_reads: bool) -> Option<Form<'a>> {
+        match self {
+            Self::Version(_) | Self::Number(..) => None,
+            Self::Clamped(distance) => {
+                let width = distance.width();
+                let operands = [
+                    Self::IsBelowWidth(distance),
+                    Self::Term(distance),
+                    Self::Number(width, width - 1),
+                ];
+                Some(Form::new(Operator::Select, width, &operands))
+            }
+            Self::IsBelowWidth(distance) => {
+                let limit = Self::Number(distance.width(), distance.width());
+                Some(Form::new(
+                    Operator::Compare(CompareOp::Ult),
+                    1,
+                    &[Self::Term(distance), limit],
+                ))
+            }
+            Self::Term(term) => Form::of_term(term, joins_reads),
+        }
+    }
+
+    pub fn operands(self, joins_reads: bool) -> SmallVec<[Self; 3]> {
+        match self {
+            Self::Version(array) => array.newest_write().map_or_else(SmallVec::new, |write| {
+                [
+                    Self::Term(&write.index),
+                    Self::Term(&write.value),
+                    Self::Version(&write.previous),
+                ]
+                .into()
+            }),
+            _ => self
+                .form(joins_reads)
+                .map(|form| form.operands)
+                .unwrap_or_default(),
+        }
+    }
+}
+
+impl<'a> Form<'a> {
+    fn new(operator: Operator, width: Width, operands: &[Item<'a>]) -> Self {
+        Self {
+            operator,
+            width,
+            offset: None,
+            operands: SmallVec::from_slice(operands),
+        }
+    }
+
+    fn of_term(term: &'a Term, joins_reads: bool) -> Option<Self> {
+        use Item::Term as Operand;
+        let form = |operator, operands: &[Item<'a>]| Self::new(operator, term.width(), operands);
+        let shift = Operator::Binary(BinaryOp::AShr);
+        Some(match term.kind() {
+            Kind::Constant(_) => return None,
+            Kind::Input { .. } | Kind::Read { .. } => {
+                form(Operator::Read, &ByteRead::of(term)?.operands())
+            }
+            Kind::Not(operand) if term.width() == 1 => form(
+                Operator::Compare(CompareOp::Eq),
+                &[Item::Number(1, 0), Operand(operand)],
+            ),
+            Kind::Not(operand) => form(Operator::Not, &[Operand(operand)]),
+            Kind::Binary(BinaryOp::AShr, value, distance)
+                if !distance.is_always_below(term.width()) =>
+            {
+                form(shift, &[Operand(value), Item::Clamped(distance)])
+            }
+            Kind::Binary(op, left, right) => {
+                form(Operator::Binary(*op), &[Operand(left), Operand(right)])
+            }
+            Kind::Compare(op, left, right) => {
+                form(Operator::Compare(*op), &[Operand(left), Operand(right)])
+            }
+            Kind::Select(condition, if_true, if_false) => {
+                match as_zeroing_shift(condition, if_true, if_false) {
+                    Some((value, distance)) => form(shift, &[Operand(value), Operand(distance)]),
+                    None => form(
+                        Operator::Select,
+                        &[Operand(condition), Operand(if_true), Operand(if_false)],
+                    ),
+                }
+            }
+            Kind::Extract { operand, offset } => Self {
+                offset: Some(*offset),
+                ..form(Operator::Extract, &[Operand(operand)])
+            },
+            Kind::Concat(high, low) => match joins_reads.then(|| as_joined_read(term)).flatten() {
+                Some((operator, first)) => form(operator, &first.operands()),
+                None => form(Operator::Concat, &[Operand(high), Operand(low)]),
+            },
+            Kind::ZeroExtend(operand) => form(Operator::ZExt, &[Operand(operand)]),
+            Kind::SignExtend(operand) => form(Operator::SExt, &[Operand(operand)]),
+        })
+    }
+}
+
+/// The value and distance, if this select is what the parser makes of KQuery's `AShr`.
+fn as_zeroing_shift<'a>(
+    condition: &Term,
+    if_true: &'a Term,
+    if_false: &Term,
+) -> Option<(&'a Term, &'a Term)> {
+    let (
+        Kind::Compare(CompareOp::Ult, tested, limit),
+        Kind::Binary(BinaryOp::AShr, value, distance),
+    ) = (condition.kind(), if_true.kind())
+    else {
+        return None;
+    };
+    let is_guard = tested == distance && limit.as_u64() == Some(value.width().into());
+    (is_guard && if_false.as_u64() == Some(0)).then_some((value, distance))
+}
+
+#[derive(Clone, Copy)]
+struct ByteRead<'a> {
+    array: &'a Array,
+    index: Item<'a>,
+    /// The index, as a constant plus perhaps a term.
+    offset: u32,
+    base: Option<&'a Term>,
+}
+
+impl<'a> ByteRead<'a> {
+    fn of(term: &'a Term) -> Option<Self> {
+        match term.kind() {
+            Kind::Input { array, index } => Some(Self {
+                array,
+                index: Item::Number(32, *index),
+                offset: *index,
+                base: None,
+            }),
+            Kind::Read { array, index } => {
+                let (offset, base) = match (index.as_u64(), index.as_constant_with(BinaryOp::Add)) {
+                    (Some(offset), _) => (offset, None),
+                    (None, Some((offset, base))) => (offset.low_u64(), Some(base)),
+                    (None, None) => (0, Some(index)),
+                };
+                Some(Self {
+                    array,
+                    index: Item::Term(index),
+                    offset: offset as u32,
+                    base,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn operands(self) -> [Item<'a>; 2] {
+        [self.index, Item::Version(self.array)]
+    }
+
+    fn is_after(self, first: Self, distance: u32) -> bool {
+        let shares_base =
+            self.base == first.base && self.offset == first.offset.wrapping_add(distance);
+        let builds_on_first =
+            self.base.map(Item::Term) == Some(first.index) && self.offset == distance;
+        self.array == first.array && (shares_base || builds_on_first)
+    }
+}
+
+/// The operator and the byte with the lowest index, if the term joins consecutive bytes of an array.
+fn as_joined_read(term: &Term) -> Option<(Operator, ByteRead<'_>)> {
+    if term.width() > MAX_READ_WIDTH {
+        return None;
+    }
+    let mut bytes = SmallVec::<[ByteRead; 8]>::new();
+    let mut rest = term;
+    while let Kind::Concat(high, low) = rest.kind() {
+        bytes.push(ByteRead::of(high)?);
+        rest = low;
+    }
+    bytes.push(ByteRead::of(rest)?);
+    [Operator::ReadMsb, Operator::ReadLsb]
+        .into_iter()
+        .find_map(|operator| {
+            let first = bytes[0];
+            let is_run = (0..)
+                .zip(&bytes)
+                .all(|(distance, byte)| byte.is_after(first, distance));
+            bytes.reverse();
+            is_run.then_some((operator, first))
+        })
+}

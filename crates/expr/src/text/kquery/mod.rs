@@ -1,0 +1,118 @@
+//! KQuery, KLEE's own language for queries.
+//!
+//! Invariant: with the default style, what is printed can be read back, here and by KLEE's kleaver.
+
+mod form;
+mod print;
+mod vocabulary;
+
+use std::{fmt, slice};
+
+use self::form::Item;
+use self::print::Printer;
+use super::names::{Identifiers, Names};
+use super::{Query, QueryView};
+use crate::{Array, Term};
+
+const IDENTIFIERS: Identifiers = Identifiers {
+    extra_characters: ".-",
+    is_reserved: vocabulary::is_taken,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Style {
+    /// Consecutive bytes as `ReadLSB` and `ReadMSB`.
+    pub multibyte_reads: bool,
+    /// `w1` too.
+    pub all_widths: bool,
+    /// `(w32 5)` for `5`.
+    pub all_const_widths: bool,
+    /// `Add w32` rather than `Add 32`.
+    pub prefix_width: bool,
+    /// `Add w32` rather than `Add32`.
+    pub width_as_arg: bool,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self {
+            multibyte_reads: true,
+            all_widths: false,
+            all_const_widths: false,
+            prefix_width: true,
+            width_as_arg: true,
+        }
+    }
+}
+
+/// The arrays that the constraints use, then `(query [CONSTRAINTS] false)`.
+pub fn path_condition(constraints: &[Term], style: &Style) -> String {
+    with_declarations(QueryView::of_path(constraints), style)
+}
+
+/// The arrays that the query uses, then the query.
+pub fn query(query: &Query, style: &Style) -> String {
+    with_declarations(query.view(), style)
+}
+
+/// The query alone, for a text that has already declared its arrays.
+pub fn bare_query(query: &Query, style: &Style) -> String {
+    let query = query.view();
+    Printer::new(query, &Names::new(query, &IDENTIFIERS), style).query(query)
+}
+
+/// The names that the query's text gives its wanted arrays.
+pub fn wanted_array_names(query: &Query) -> Vec<String> {
+    let names = Names::new(query.view(), &IDENTIFIERS);
+    query
+        .wanted_arrays
+        .iter()
+        .map(|array| names.of(array).to_owned())
+        .collect()
+}
+
+/// The line that declares an array's root.
+pub fn declaration(name: &str, array: &Array, style: &Style) -> String {
+    let element = |byte: &u8| {
+        if style.all_const_widths {
+            format!("(w8 {byte})")
+        } else {
+            byte.to_string()
+        }
+    };
+    let contents = match array.constant_bytes() {
+        Some(bytes) => format!(
+            "[{}]",
+            bytes.iter().map(element).collect::<Vec<_>>().join(" ")
+        ),
+        None => "symbolic".to_owned(),
+    };
+    format!("array {name}[{}] : w32 -> w8 = {contents}\n", array.size())
+}
+
+pub fn term(term: &Term, style: &Style) -> String {
+    let view = QueryView::of_path(slice::from_ref(term));
+    Printer::new(view, &Names::new(view, &IDENTIFIERS), style).term(Item::Term(term))
+}
+
+fn with_declarations(query: QueryView<'_>, style: &Style) -> String {
+    let names = Names::new(query, &IDENTIFIERS);
+    let declarations: String = names
+        .sorted()
+        .into_iter()
+        .map(|(name, array)| declaration(name, array, style))
+        .collect();
+    declarations + &Printer::new(query, &names, style).query(query)
+}
+
+impl fmt::Display for Term {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&term(self, &Style::default()))
+    }
+}
+
+impl fmt::Debug for Term {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
