@@ -1,0 +1,28 @@
+//! The solvers that can end the chain or check it.
+//!
+//! Invariant: a back end never passes a query on, and its failure costs only that query.
+
+mod boolector;
+mod process;
+
+use crate::query::Query;
+use crate::stages::{Stage, Verdict};
+use crate::{Backend, LogConfig, SolverError, Unknown};
+
+pub fn start(backend: &Backend, logs: &LogConfig) -> Result<Box<dyn Stage>, SolverError> {
+    Ok(match backend {
+        Backend::Boolector => Box::<boolector::BoolectorBackend>::default(),
+        Backend::Process { program, arguments } => {
+            Box::new(process::ProcessBackend::new(program, arguments, logs)?)
+        }
+        Backend::Dummy => Box::new(Dummy),
+    })
+}
+
+struct Dummy;
+
+impl Stage for Dummy {
+    fn solve(&mut self, _query: &Query) -> Result<Option<Verdict>, Unknown> {
+        Err(Unknown::Failed("the dummy solver fails every query".into()))
+    }
+}

@@ -1,0 +1,181 @@
+//! Solves questions about a gate graph with one incremental CaDiCaL.
+//!
+//! Invariant: the SAT solver holds only the definitions of gates. What a query asks for is assumed,
+//! never asserted, so everything it learns stays true for later queries.
+
+use super::gates::{Bit, Gate, Gates};
+use crate::Unknown;
+use crate::deadline::Deadline;
+
+/// Loading a gate costs about as much as assigning this many.
+const LOAD_COST: usize = 24;
+/// So does starting an instance.
+const START_COST: usize = 4000;
+const GATES_BETWEEN_POLLS: usize = 4096;
+
+pub enum Outcome {
+    /// The value of each input that the assumptions depend on, by its number.
+    Sat(Vec<(u32, bool)>),
+    /// The positions of assumptions that contradict each other.
+    Unsat(Vec<usize>),
+    OverBudget,
+}
+
+#[derive(Default)]
+pub struct SatSolver {
+    instance: Option<Instance>,
+    /// For each gate, the number of the last query that reached it.
+    reached_by: Vec<u64>,
+    queries: u64,
+    last_cone_size: usize,
+}
+
+struct Instance {
+    cadical: cadical::Solver<Deadline>,
+    /// For each gate, its variable, or 0 while it is not loaded.
+    variables: Vec<i32>,
+    loaded: usize,
+    /// A solution assigns every loaded gate. This counts those that its query did not need.
+    wasted_assignments: usize,
+}
+
+impl SatSolver {
+    pub fn solve(
+        &mut self,
+        gates: &Gates,
+        assumptions: &[Bit],
+        conflict_budget: u32,
+        deadline: &Deadline,
+    ) -> Result<Outcome, Unknown> {
+        let cone = self.cone(gates, assumptions);
+        self.last_cone_size = cone.len();
+        let restart_cost = START_COST + LOAD_COST * cone.len();
+        self.instance
+            .take_if(|instance| instance.wasted_assignments + instance.loaded > restart_cost);
+        let instance = self.instance.get_or_insert_with(Instance::new);
+        instance.variables.resize(gates.len(), 0);
+        for chunk in cone.chunks(GATES_BETWEEN_POLLS) {
+            deadline.check()?;
+            chunk.iter().for_each(|gate| instance.load(gates, *gate));
+        }
+
+        let literals: Vec<i32> = (assumptions.iter().map(|bit| instance.literal(*bit))).collect();
+        let cadical = &mut instance.cadical;
+        cadical.set_callbacks(Some(deadline.clone()));
+        cadical
+            .set_limit("conflicts", conflict_budget.try_into().unwrap_or(i32::MAX))
+            .expect("CaDiCaL can limit conflicts");
+        match cadical.solve_with(literals.iter().copied()) {
+            Some(true) => {
+                instance.wasted_assignments += instance.loaded - cone.len();
+                Ok(Outcome::Sat(instance.inputs(gates, &cone)))
+            }
+            Some(false) => {
+                let failed = (0..literals.len()).filter(|at| cadical.failed(literals[*at]));
+                Ok(Outcome::Unsat(failed.collect()))
+            }
+            None => {
+                // The many clauses of a hard query would slow the easy ones after it.
+                self.instance = None;
+                deadline.check().map(|()| Outcome::OverBudget)
+            }
+        }
+    }
+
+    /// How many gates the last query depended on.
+    pub fn last_cone_size(&self) -> usize {
+        self.last_cone_size
+    }
+
+    /// The gates that `roots` depend on, each after its operands.
+    fn cone(&mut self, gates: &Gates, roots: &[Bit]) -> Vec<usize> {
+        self.queries += 1;
+        self.reached_by.resize(gates.len(), 0);
+        let mut cone = Vec::new();
+        let mut pending: Vec<(usize, bool)> = roots.iter().map(|bit| (bit.gate(), false)).collect();
+        while let Some((gate, operands_done)) = pending.pop() {
+            if operands_done {
+                cone.push(gate);
+            } else if self.reached_by[gate] != self.queries {
+                self.reached_by[gate] = self.queries;
+                pending.push((gate, true));
+                let operands = gates.get(gate).operands();
+                pending.extend(operands.iter().map(|bit| (bit.gate(), false)));
+            }
+        }
+        cone
+    }
+}
+
+impl Instance {
+    fn new() -> Self {
+        Self {
+            cadical: cadical::Solver::new(),
+            variables: Vec::new(),
+            loaded: 0,
+            wasted_assignments: 0,
+        }
+    }
+
+    /// A variable stands for the negation of its gate. CaDiCaL tries true first, and inputs that
+    /// are mostly zero make the more readable tests.
+    fn literal(&self, bit: Bit) -> i32 {
+        let variable = self.variables[bit.gate()];
+        if bit.is_negated() {
+            variable
+        } else {
+            -variable
+        }
+    }
+
+    fn load(&mut self, gates: &Gates, gate: usize) {
+        if self.variables[gate] != 0 {
+            return;
+        }
+        self.loaded += 1;
+        self.variables[gate] = self.loaded as i32;
+        let out = -self.variables[gate];
+        match *gates.get(gate) {
+            Gate::False => self.add(&[&[-out]]),
+            Gate::Input(_) => {}
+            Gate::And(operands) => {
+                let [left, right] = operands.map(|bit| self.literal(bit));
+                self.add(&[&[-out, left], &[-out, right], &[out, -left, -right]]);
+            }
+            Gate::Xor(operands) => {
+                let [left, right] = operands.map(|bit| self.literal(bit));
+                self.add(&[&[-out, left, right], &[-out, -left, -right]]);
+                self.add(&[&[out, -left, right], &[out, left, -right]]);
+            }
+            Gate::Select(operands) => {
+                let [condition, then, otherwise] = operands.map(|bit| self.literal(bit));
+                for (chosen, value) in [(condition, then), (-condition, otherwise)] {
+                    self.add(&[&[-chosen, -value, out], &[-chosen, value, -out]]);
+                }
+            }
+            Gate::Majority(operands) => {
+                let [first, second, third] = operands.map(|bit| self.literal(bit));
+                for (left, right) in [(first, second), (first, third), (second, third)] {
+                    self.add(&[&[-left, -right, out], &[left, right, -out]]);
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, clauses: &[&[i32]]) {
+        for clause in clauses {
+            self.cadical.add_clause(clause.iter().copied());
+        }
+    }
+
+    fn inputs(&self, gates: &Gates, cone: &[usize]) -> Vec<(u32, bool)> {
+        let input = |gate: &usize| match gates.get(*gate) {
+            Gate::Input(number) => {
+                let is_set = self.cadical.value(self.variables[*gate]) == Some(false);
+                Some((*number, is_set))
+            }
+            _ => None,
+        };
+        cone.iter().filter_map(input).collect()
+    }
+}

@@ -1,0 +1,151 @@
+//! What a caller can choose about a solver.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::LogConfig;
+
+#[derive(Clone, Debug)]
+pub struct SolverConfig {
+    /// The stages that come before the back end. They run in the order of [`StageKind::ALL`].
+    pub stages: StageSet,
+    /// Off, every query sees all constraints.
+    pub independence: bool,
+    /// The conflicts after which the SAT stage leaves a query to the back end.
+    pub conflict_budget: u32,
+    pub backend: Backend,
+    pub max_query_time: Option<Duration>,
+    /// Checks every answer against Boolector and every model by evaluation.
+    pub check_stages: bool,
+    /// A second solver that must agree with each answer of the SAT stage and the back end.
+    pub crosscheck: Option<Backend>,
+    pub logs: LogConfig,
+}
+
+impl Default for SolverConfig {
+    fn default() -> Self {
+        Self {
+            stages: StageKind::ALL.into_iter().collect(),
+            independence: true,
+            conflict_budget: 20_000,
+            backend: Backend::Boolector,
+            max_query_time: None,
+            check_stages: false,
+            crosscheck: None,
+            logs: LogConfig::default(),
+        }
+    }
+}
+
+/// A step of the chain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum StageKind {
+    /// The values left for each input byte.
+    ByteSets,
+    /// Comparisons of one term with constants.
+    Ranges,
+    /// Earlier answers and unsatisfiable subsets.
+    Cache,
+    /// Every value of a few bytes.
+    Enumeration,
+    /// Recent solutions, and the path's model with one byte changed.
+    Guesses,
+    /// Bit-blasting into incremental CaDiCaL.
+    Sat,
+    /// The back end, which is always there.
+    #[value(skip)]
+    Backend,
+}
+
+impl StageKind {
+    pub const ALL: [Self; 7] = [
+        Self::ByteSets,
+        Self::Ranges,
+        Self::Cache,
+        Self::Enumeration,
+        Self::Guesses,
+        Self::Sat,
+        Self::Backend,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ByteSets => "byte-sets",
+            Self::Cache => "cache",
+            Self::Ranges => "ranges",
+            Self::Enumeration => "enumeration",
+            Self::Guesses => "guesses",
+            Self::Sat => "sat",
+            Self::Backend => "back end",
+        }
+    }
+
+    /// Whether this is a search, which KLEE's statistics and logs call the (core) solver.
+    pub fn is_core(self) -> bool {
+        matches!(self, Self::Sat | Self::Backend)
+    }
+}
+
+/// A set of stages; empty by default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StageSet([bool; StageKind::ALL.len()]);
+
+impl StageSet {
+    pub fn contains(self, stage: StageKind) -> bool {
+        self.0[stage as usize]
+    }
+
+    pub fn remove(&mut self, stage: StageKind) {
+        self.0[stage as usize] = false;
+    }
+}
+
+impl FromIterator<StageKind> for StageSet {
+    fn from_iter<Stages: IntoIterator<Item = StageKind>>(stages: Stages) -> Self {
+        let mut set = Self::default();
+        for stage in stages {
+            set.0[stage as usize] = true;
+        }
+        set
+    }
+}
+
+/// A solver that can answer any query.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Backend {
+    Boolector,
+    /// A program that reads an SMT-LIB script on its standard input.
+    Process {
+        program: String,
+        arguments: Vec<String>,
+    },
+    /// Fails every query.
+    Dummy,
+}
+
+impl Backend {
+    pub fn z3() -> Self {
+        Self::Process {
+            program: "z3".into(),
+            arguments: vec!["-smt2".into(), "-in".into()],
+        }
+    }
+
+    pub fn cvc5() -> Self {
+        Self::Process {
+            program: "cvc5".into(),
+            arguments: vec!["--lang=smt2".into()],
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Boolector => "Boolector",
+            Self::Process { program, .. } if program == "z3" => "Z3",
+            Self::Process { program, .. } => program,
+            Self::Dummy => "dummy",
+        })
+    }
+}

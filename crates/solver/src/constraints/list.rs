@@ -1,0 +1,42 @@
+//! A persistent list of constraints, newest first.
+//!
+//! Invariant: dropping one does not recurse, whatever its length.
+
+use std::sync::Arc;
+
+use super::Constraint;
+
+#[derive(Clone, Default)]
+pub struct List(Option<Arc<Cell>>);
+
+struct Cell {
+    constraint: Constraint,
+    older: List,
+}
+
+impl List {
+    pub fn push(&mut self, constraint: Constraint) {
+        let older = std::mem::take(self);
+        self.0 = Some(Arc::new(Cell { constraint, older }));
+    }
+
+    pub fn drop_newest_if(&mut self, is_redundant: impl FnOnce(&Constraint) -> bool) {
+        if let Some(cell) = (self.0.as_ref()).filter(|cell| is_redundant(&cell.constraint)) {
+            *self = cell.older.clone();
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Constraint> {
+        std::iter::successors(self.0.as_deref(), |cell| cell.older.0.as_deref())
+            .map(|cell| &cell.constraint)
+    }
+}
+
+impl Drop for List {
+    fn drop(&mut self) {
+        let mut next = self.0.take();
+        while let Some(mut cell) = next.and_then(Arc::into_inner) {
+            next = cell.older.0.take();
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! One question as the stages see it, and the part of the path that bears on it.
+//!
+//! Invariant: the model satisfies the constraints and not the goal. So a solution of the goal's
+//! group, laid over the model, solves the whole query.
+
+use std::cell::{OnceCell, RefCell, RefMut};
+
+use klee_expr::{Array, InputRange, InputSet, Model, Term, Terms};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use crate::byte_set::ByteSet;
+use crate::constraints::{Constraint, Constraints};
+use crate::deadline::Deadline;
+use crate::interval::Interval;
+use crate::lanes::Lanes;
+
+/// The most input bytes of a group that the stages before the SAT solver take on.
+pub const MAX_SMALL_GROUP: usize = 64;
+
+pub struct Query<'a> {
+    pub terms: &'a Terms,
+    pub constraints: &'a Constraints,
+    pub model: &'a Model,
+    pub goal: &'a Term,
+    pub goal_inputs: &'a InputSet,
+    pub deadline: &'a Deadline,
+    pub independence: bool,
+    pub lanes: &'a RefCell<Lanes>,
+    pub groups: Groups<'a>,
+}
+
+/// The group, once a stage has asked for it.
+#[derive(Default)]
+pub struct Groups<'a> {
+    small: OnceCell<Option<Group<'a>>>,
+    large: OnceCell<Group<'a>>,
+}
+
+/// An input byte, and the values that the constraints on it alone leave it.
+#[derive(Clone, Copy)]
+pub struct Domain<'a> {
+    pub array: &'a Array,
+    pub index: u32,
+    pub values: ByteSet,
+}
+
+impl Domain<'_> {
+    pub fn is_pinned(&self) -> bool {
+        self.values.len() == 1
+    }
+}
+
+/// The constraints that mention one byte.
+pub struct ByteFacts<'a> {
+    pub domain: Domain<'a>,
+    /// Those that the domain expresses.
+    own: SmallVec<[&'a Constraint; 8]>,
+    /// The others, which tie it to other bytes.
+    pub ties: SmallVec<[&'a Constraint; 8]>,
+}
+
+/// The constraints connected to the goal. A byte with one value left is a constant: it brings the
+/// constraints that pin it, and connects nothing.
+#[derive(Default)]
+pub struct Group<'a> {
+    pub constraints: Vec<&'a Term>,
+    /// Those of `constraints` that no domain expresses.
+    pub ties: Vec<&'a Term>,
+    /// In a small group, every byte that the goal and the constraints mention.
+    pub bytes: Vec<Domain<'a>>,
+}
+
+impl<'a> Query<'a> {
+    pub fn lanes(&self) -> RefMut<'a, Lanes> {
+        self.lanes.borrow_mut()
+    }
+
+    pub fn byte_facts(&self, array: &'a Array, index: u32) -> ByteFacts<'a> {
+        let values = ByteSet::FULL;
+        let mut facts = ByteFacts {
+            domain: Domain {
+                array,
+                index,
+                values,
+            },
+            own: SmallVec::new(),
+            ties: SmallVec::new(),
+        };
+        let mut lanes = self.lanes();
+        self.constraints
+            .visit_touching(array, index..index + 1, |constraint| {
+                let allowed = if constraint.inputs.byte_count() == 1 {
+                    lanes.truth_set(&constraint.term, array, index)
+                } else {
+                    pinned_by(&constraint.term, array, index)
+                        .map(|value| ByteSet::from_iter([value]))
+                };
+                if let Some(allowed) = allowed {
+                    facts.domain.values &= allowed;
+                    facts.own.push(constraint);
+                } else {
+                    facts.ties.push(constraint);
+                }
+            });
+        facts
+    }
+
+    /// The group, unless it has more than [`MAX_SMALL_GROUP`] bytes. Finding that out costs little.
+    pub fn small_group(&self) -> Option<&Group<'a>> {
+        let small = self
+            .groups
+            .small
+            .get_or_init(|| self.gather(MAX_SMALL_GROUP));
+        small.as_ref()
+    }
+
+    pub fn group(&self) -> &Group<'a> {
+        self.small_group().unwrap_or_else(|| {
+            let gather_all = || {
+                self.gather(usize::MAX)
+                    .expect("there is no limit to exceed")
+            };
+            self.groups.large.get_or_init(gather_all)
+        })
+    }
+
+    /// The group's constraints, then the goal.
+    pub fn conditions(&self) -> Vec<&'a Term> {
+        (self.group().constraints.iter().copied().chain([self.goal])).collect()
+    }
+
+    fn gather(&self, max_bytes: usize) -> Option<Group<'a>> {
+        let mut search = Search::default();
+        search.pending.extend(self.goal_inputs.ranges());
+        if !self.independence {
+            self.constraints
+                .iter()
+                .for_each(|constraint| search.add(constraint, true));
+        }
+        let mut seen_bytes = FxHashSet::default();
+        let mut seen_long: Vec<&InputRange> = Vec::new();
+        while let Some(range) = search.pending.pop() {
+            let bytes = range.start..range.end;
+            if bytes.len() > max_bytes {
+                return None;
+            }
+            // A symbolic index makes a long range, which is not worth taking apart.
+            if bytes.len() > MAX_SMALL_GROUP {
+                if !seen_long
+                    .iter()
+                    .rev()
+                    .take(8)
+                    .any(|seen| covers(seen, range))
+                {
+                    seen_long.push(range);
+                    let add = |constraint| search.add(constraint, true);
+                    self.constraints.visit_touching(&range.array, bytes, add);
+                }
+                continue;
+            }
+            for index in bytes.filter(|index| seen_bytes.insert((&range.array, *index))) {
+                let facts = self.byte_facts(&range.array, index);
+                facts
+                    .own
+                    .iter()
+                    .for_each(|constraint| search.add(constraint, false));
+                if !facts.domain.is_pinned() {
+                    facts
+                        .ties
+                        .iter()
+                        .for_each(|constraint| search.add(constraint, true));
+                }
+                search.group.bytes.push(facts.domain);
+            }
+            if search.group.bytes.len() > max_bytes {
+                return None;
+            }
+        }
+        Some(search.group)
+    }
+}
+
+#[derive(Default)]
+struct Search<'a> {
+    group: Group<'a>,
+    seen: FxHashSet<&'a Term>,
+    pending: Vec<&'a InputRange>,
+}
+
+impl<'a> Search<'a> {
+    fn add(&mut self, constraint: &'a Constraint, is_tie: bool) {
+        if self.seen.insert(&constraint.term) {
+            self.group.constraints.push(&constraint.term);
+            if is_tie {
+                self.group.ties.push(&constraint.term);
+            }
+            self.pending.extend(constraint.inputs.ranges());
+        }
+    }
+}
+
+fn covers(outer: &InputRange, inner: &InputRange) -> bool {
+    outer.array == inner.array && outer.start <= inner.start && inner.end <= outer.end
+}
+
+/// The value that a constraint such as `x == 5`, for a word `x` of input, gives one byte of it.
+fn pinned_by(constraint: &Term, array: &Array, index: u32) -> Option<u8> {
+    let interval = Interval::of(constraint)?;
+    let value = interval.single_value()?;
+    let position = (interval.subject_bytes()?.iter()).position(|byte| *byte == (array, index))?;
+    Some(value.to_le_bytes()[position])
+}

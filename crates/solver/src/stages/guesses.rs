@@ -1,0 +1,147 @@
+//! Tries likely solutions: those of recent queries, and the path's model with one byte changed.
+//!
+//! The second needs only the constraints on that byte, so it keeps a query cheap when a chain of
+//! constraints ties a whole input into one group.
+
+use klee_expr::{Array, Term};
+
+use super::{Lesson, Solution, Stage, Verdict};
+use crate::Unknown;
+use crate::bounded_map::BoundedMap;
+use crate::byte_set::ByteSet;
+use crate::lanes::{Candidates, Column, EVERY_VALUE, LANES};
+use crate::query::Query;
+
+const RECENT_SOLUTIONS: usize = 16;
+const MAX_REMEMBERED_BYTES: usize = 1 << 12;
+/// How many of the goal's bytes are changed in turn.
+const MAX_CHANGED_BYTES: usize = 16;
+/// In steps of one lane, for each byte changed and for the recent solutions.
+const WORK_BUDGET: usize = 1 << 20;
+
+pub struct Guesses {
+    /// Each byte's value in each recent solution. Where one left it out, an older value remains.
+    recent: BoundedMap<(Array, u32), [u8; RECENT_SOLUTIONS]>,
+    solutions: usize,
+}
+
+impl Default for Guesses {
+    fn default() -> Self {
+        Self {
+            recent: BoundedMap::new(MAX_REMEMBERED_BYTES),
+            solutions: 0,
+        }
+    }
+}
+
+/// The first of the `alive` lanes in which the goal and the ties hold, as a solution.
+fn first_survivor<'a>(
+    query: &Query<'a>,
+    ties: impl Iterator<Item = &'a Term>,
+    candidates: &Candidates,
+    mut alive: ByteSet,
+) -> Option<Solution> {
+    let mut lanes = query.lanes();
+    let mut work = 0;
+    for condition in std::iter::once(query.goal).chain(ties) {
+        alive.first()?;
+        let tape = lanes.tape(condition)?;
+        work += tape.steps.len() * candidates.count;
+        if work > WORK_BUDGET {
+            return None;
+        }
+        alive &= lanes.run(&tape, candidates);
+    }
+    let lane = usize::from(alive.first()?);
+    let columns = candidates.columns.iter();
+    Some(
+        columns
+            .map(|column| (column.array, column.index, column.values[lane]))
+            .collect(),
+    )
+}
+
+impl Guesses {
+    fn try_recent_solutions(&mut self, query: &Query) -> Option<Solution> {
+        let group = query.small_group()?;
+        let mut remembered = Vec::new();
+        for byte in &group.bytes {
+            if let Some(values) = self.recent.get(&(byte.array.clone(), byte.index)) {
+                let current = query.model.byte(byte.array, byte.index);
+                let allowed = |value| {
+                    if byte.values.contains(value) {
+                        value
+                    } else {
+                        current
+                    }
+                };
+                remembered.push((byte, values.map(allowed)));
+            }
+        }
+        let columns: Vec<Column> = (remembered.iter())
+            .map(|(byte, values)| Column {
+                array: byte.array,
+                index: byte.index,
+                values,
+            })
+            .collect();
+        let candidates = Candidates {
+            model: query.model,
+            columns: Some(&columns).filter(|columns| !columns.is_empty())?,
+            count: RECENT_SOLUTIONS,
+        };
+        first_survivor(
+            query,
+            group.ties.iter().copied(),
+            &candidates,
+            ByteSet::FULL,
+        )
+    }
+}
+
+fn try_changing<'a>(query: &Query<'a>, array: &'a Array, index: u32) -> Option<Solution> {
+    let facts = Some(query.byte_facts(array, index)).filter(|facts| !facts.domain.is_pinned())?;
+    let values = &EVERY_VALUE;
+    let candidates = Candidates {
+        model: query.model,
+        columns: &[Column {
+            array,
+            index,
+            values,
+        }],
+        count: LANES,
+    };
+    let ties = facts.ties.iter().map(|tie| &tie.term);
+    first_survivor(query, ties, &candidates, facts.domain.values)
+}
+
+impl Stage for Guesses {
+    fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
+        let solution = self.try_recent_solutions(query).or_else(|| {
+            // The last bytes first: they are the newest input, or a word's most significant.
+            let ranges = query.goal_inputs.ranges().iter().rev();
+            ranges
+                .flat_map(|range| (range.start..range.end).rev().map(|at| (&range.array, at)))
+                .take(MAX_CHANGED_BYTES)
+                .find_map(|(array, index)| try_changing(query, array, index))
+        });
+        Ok(solution.map(Verdict::Sat))
+    }
+
+    fn learn(&mut self, query: &Query, lesson: &Lesson) {
+        let (Lesson::Sat(model), Some(group)) = (lesson, query.small_group()) else {
+            return;
+        };
+        self.solutions += 1;
+        for byte in &group.bytes {
+            let key = (byte.array.clone(), byte.index);
+            let value = model.byte(byte.array, byte.index);
+            let mut values = self
+                .recent
+                .remove(&key)
+                .unwrap_or([value; RECENT_SOLUTIONS]);
+            values[self.solutions % RECENT_SOLUTIONS] = value;
+            self.recent.insert(key, values, 1);
+        }
+    }
+}
