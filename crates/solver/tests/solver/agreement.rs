@@ -1,0 +1,228 @@
+//! Seeded random queries, on which every stage must agree with plain evaluation and with Boolector.
+
+use klee_basic::{BinaryOp, BitVec, CompareOp};
+use klee_expr::testing::Generator;
+use klee_expr::{Model, Term, Terms};
+use klee_solver::{SolverConfig, StageKind};
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use crate::{Path, compare_with, only, variable};
+
+/// Odd seeds keep every operator as it was drawn.
+fn builder(seed: u64) -> Terms {
+    if seed.is_multiple_of(2) {
+        Terms::new()
+    } else {
+        Terms::new().verbatim()
+    }
+}
+
+/// Fixes all inputs in a way that no stage can see through without solving.
+fn fix_inputs(path: &mut Path, generator: &Generator, model: &Model) {
+    let terms = path.terms.verbatim();
+    for input in generator.inputs() {
+        let word = crate::word_at(&terms, input, 0, input.size());
+        let inverse = terms.constant(model.evaluate(&word).not());
+        let is_fixed = terms.compare(CompareOp::Eq, &terms.not(&word), &inverse);
+        path.constraints.add(&terms, is_fixed);
+    }
+    path.model = model.clone();
+}
+
+#[test]
+fn encodings_compute_what_evaluation_does() {
+    let cases = [
+        (StageKind::Sat, 1500, &[1, 3, 8, 16, 32, 33, 64][..]),
+        (StageKind::Sat, 100, &[7, 65, 128, 130]),
+        (StageKind::Backend, 600, &[1, 3, 8, 16, 32, 33, 64]),
+        (StageKind::Backend, 100, &[7, 65, 128, 130]),
+    ];
+    for (stage, seeds, widths) in cases {
+        let mut hits = 0;
+        for seed in 0..seeds {
+            let terms = builder(seed);
+            let mut generator = Generator::new(&terms, seed, &[3, 5]).with_widths(widths);
+            let (width, model) = (generator.width(), generator.model());
+            let term = generator.term(width, 3);
+            let mut path = Path::new(&terms, &only(&[stage]));
+            fix_inputs(&mut path, &generator, &model);
+            let differs =
+                terms.compare(CompareOp::Ne, &term, &terms.constant(model.evaluate(&term)));
+            assert!(
+                !path.is_feasible(&differs),
+                "{stage:?}, seed {seed}: {term}"
+            );
+            hits += path.hits(stage);
+        }
+        assert!(hits > seeds / 3, "{stage:?} answered only {hits}");
+    }
+}
+
+#[test]
+fn every_operator_is_right_on_every_small_operand() {
+    let terms = Terms::new().verbatim();
+    let byte = variable(&terms, "x", 1);
+    for stage in [
+        StageKind::ByteSets,
+        StageKind::Enumeration,
+        StageKind::Sat,
+        StageKind::Backend,
+    ] {
+        let mut path = Path::new(&terms, &only(&[stage]));
+        for (op, width) in BinaryOp::ALL
+            .into_iter()
+            .flat_map(|op| [(op, 1), (op, 3), (op, 4)])
+        {
+            let left = terms.extract(&byte, 0, width);
+            let constants = (0..1 << width).map(|value| terms.word(width, value));
+            for right in constants.chain([terms.extract(&byte, 4, width)]) {
+                let result = terms.binary(op, &left, &right);
+                let table = terms.constant_array(&tabulate(&terms, &result));
+                let expected = terms.read(&table, &terms.resize(&byte, 32, false));
+                let differs =
+                    terms.compare(CompareOp::Ne, &terms.resize(&result, 8, false), &expected);
+                assert!(!path.is_feasible(&differs), "{stage:?}: {result}");
+            }
+        }
+        assert!(path.hits(stage) > 300, "{stage:?}");
+    }
+}
+
+/// A term's value for each value of the input `x`.
+fn tabulate(terms: &Terms, term: &Term) -> Vec<u8> {
+    let mut model = Model::default();
+    let value_at = |value| {
+        model.set_byte(&terms.input("x", 1), 0, value);
+        model.evaluate(term).low_u64() as u8
+    };
+    (0..=u8::MAX).map(value_at).collect()
+}
+
+#[test]
+fn one_byte_queries_and_bounds_match_brute_force() {
+    let chains = [
+        &StageKind::ALL[..],
+        &[StageKind::Enumeration],
+        &[StageKind::Sat],
+    ];
+    for seed in 0..300 {
+        let terms = builder(seed);
+        let mut generator = Generator::new(&terms, seed, &[1]);
+        let mut path = Path::new(&terms, &only(chains[seed as usize % chains.len()]));
+        let model_with = |value| {
+            let mut model = Model::default();
+            model.set_byte(&generator.inputs()[0], 0, value);
+            model
+        };
+        let mut models: Vec<Model> = (0..=u8::MAX).map(model_with).collect();
+        for _ in 0..4 {
+            let goal = generator.condition(3);
+            let expected = models.iter().any(|model| model.holds(&goal));
+            assert_eq!(path.is_feasible(&goal), expected, "seed {seed}: {goal}");
+            if expected {
+                path.assume(&goal);
+                models.retain(|model| model.holds(&goal));
+            }
+        }
+        let term = generator.term(16, 2);
+        let values = || models.iter().map(|model| model.evaluate(&term).low_u64());
+        let expected =
+            [values().min(), values().max()].map(|value| BitVec::new(16, value.unwrap()));
+        let bounds = path.solver.bounds(&path.constraints, &path.model, &term);
+        assert_eq!(bounds, Ok(expected.into()), "seed {seed}: {term}");
+    }
+}
+
+/// Conditions like those of programs: a few bytes or words, compared with each other and with constants.
+fn simple_condition(terms: &Terms, generator: &Generator, random: &mut SmallRng) -> Term {
+    let count = [1, 1, 1, 2][random.random_range(0..4)];
+    let operand = |random: &mut SmallRng| {
+        let input = &generator.inputs()[random.random_range(0..generator.inputs().len())];
+        let count = count.min(input.size());
+        let word = crate::word_at(
+            terms,
+            input,
+            random.random_range(0..input.size() / count) * count,
+            count,
+        );
+        terms.resize(&word, 16, false)
+    };
+    let (left, right) = (operand(random), operand(random));
+    let op = CompareOp::ALL[random.random_range(0..CompareOp::ALL.len())];
+    match random.random_range(0..4) {
+        0 => terms.compare(op, &left, &right),
+        1 => compare_with(
+            terms,
+            &terms.binary(BinaryOp::Add, &left, &right),
+            op,
+            random.random_range(0..40),
+        ),
+        _ => compare_with(terms, &left, op, random.random_range(0..20)),
+    }
+}
+
+#[test]
+fn every_stage_agrees_with_boolector_while_exploring() {
+    let mut hits = [0; StageKind::ALL.len()];
+    for seed in 0..120 {
+        let terms = builder(seed / 4);
+        let mut random = SmallRng::seed_from_u64(seed);
+        let sizes = [&[2][..], &[2, 1], &[4, 2], &[8, 70]][seed as usize % 4];
+        let mut generator = Generator::new(&terms, seed, sizes).with_widths(&[1, 5, 8, 12]);
+        let mut config = SolverConfig {
+            check_stages: true,
+            independence: seed % 11 != 0,
+            ..SolverConfig::default()
+        };
+        config
+            .stages
+            .remove(StageKind::ALL[seed as usize % StageKind::ALL.len()]);
+        let mut path = Path::new(&terms, &config);
+        let mut draw = |random: &mut SmallRng| match random.random_range(0..3) {
+            0 => generator.condition(2),
+            _ => simple_condition(&terms, &generator, random),
+        };
+        let conditions: Vec<Term> = (0..24).map(|_| draw(&mut random)).collect();
+        for _ in 0..3 {
+            (path.constraints, path.model) = Default::default();
+            for condition in &conditions {
+                let sides = [condition.clone(), terms.not(condition)];
+                let feasible: Vec<&Term> =
+                    sides.iter().filter(|side| path.is_feasible(side)).collect();
+                path.assume(feasible[random.random_range(0..feasible.len())]);
+            }
+        }
+        for (total, stage) in hits.iter_mut().zip(StageKind::ALL) {
+            *total += path.hits(stage);
+        }
+    }
+    assert!(
+        hits.iter().all(|count| *count >= 50),
+        "hits by stage: {hits:?}"
+    );
+}
+
+#[test]
+fn deep_terms_need_no_stack() {
+    let terms = Terms::new();
+    for (bytes, depth, stage) in [
+        (1, 20_000, StageKind::ByteSets),
+        (1, 100_000, StageKind::Sat),
+        (3, 20_000, StageKind::Backend),
+    ] {
+        let input = variable(&terms, "x", bytes);
+        let mut term = terms.extract(&input, 0, 1);
+        for level in 0..depth {
+            let bit = terms.extract(&input, (level * 5 + 1) % input.width(), 1);
+            term = terms.binary(
+                [BinaryOp::Xor, BinaryOp::Or][level as usize % 2],
+                &term,
+                &bit,
+            );
+        }
+        let mut path = Path::new(&terms, &only(&[stage]));
+        assert!(path.is_feasible(&term));
+        assert_eq!(path.hits(stage), 1, "{stage:?}");
+    }
+}

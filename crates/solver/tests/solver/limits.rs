@@ -1,0 +1,74 @@
+//! A query that is stopped is unknown, and costs nothing else.
+
+use std::thread;
+use std::time::Duration;
+
+use klee_expr::{Term, Terms};
+use klee_solver::{Backend, Interrupt, Solver, SolverConfig, StageKind, Unknown};
+
+use crate::{Path, has_factors, only};
+
+/// Proving this prime prime takes any of the solvers hours.
+fn hopeless(terms: &Terms) -> Term {
+    has_factors(terms, (1 << 61) - 1, 4)
+}
+
+fn searching_chains() -> [SolverConfig; 3] {
+    let sat = SolverConfig {
+        conflict_budget: u32::MAX,
+        ..only(&[StageKind::Sat])
+    };
+    let process = SolverConfig {
+        backend: Backend::z3(),
+        ..only(&[])
+    };
+    [sat, only(&[]), process]
+}
+
+#[test]
+fn a_timeout_costs_one_query() {
+    let terms = &Terms::new();
+    for mut config in searching_chains() {
+        config.max_query_time = Some(Duration::from_secs(2));
+        let mut path = Path::new(terms, &config);
+        assert_eq!(
+            path.try_solve(&hopeless(terms)).err(),
+            Some(Unknown::Timeout)
+        );
+        assert!(path.is_feasible(&has_factors(terms, 15, 1)));
+        assert_eq!(path.solver.statistics().unknown, 1);
+    }
+}
+
+#[test]
+fn an_interrupt_stops_a_running_query() {
+    let terms = &Terms::new();
+    for config in searching_chains() {
+        let interrupt = Interrupt::default();
+        let mut path = Path::new(terms, &config);
+        path.solver = Solver::new(&config, terms.clone(), interrupt.clone()).unwrap();
+        thread::spawn(move || {
+            thread::sleep(Duration::from_millis(100));
+            interrupt.raise();
+        });
+        assert_eq!(
+            path.try_solve(&hopeless(terms)).err(),
+            Some(Unknown::Interrupted)
+        );
+    }
+}
+
+#[test]
+fn enumeration_keeps_the_time_limit() {
+    let terms = &Terms::new();
+    let config = SolverConfig {
+        max_query_time: Some(Duration::ZERO),
+        ..only(&[StageKind::Enumeration])
+    };
+    let mut path = Path::new(terms, &config);
+    assert_eq!(
+        path.try_solve(&has_factors(terms, 251, 1)).err(),
+        Some(Unknown::Timeout)
+    );
+    assert_eq!(path.solver.statistics().core_queries, 0);
+}

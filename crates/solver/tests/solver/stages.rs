@@ -1,0 +1,157 @@
+//! Typical queries must end in the stage that is meant for them.
+
+use klee_basic::BinaryOp::{Add, Mul, URem};
+use klee_basic::BitVec;
+use klee_basic::CompareOp::{Eq, Ne, Sgt, Slt, Ugt, Ule, Ult};
+use klee_expr::{Term, Terms};
+use klee_solver::{SolverConfig, StageKind};
+
+use crate::{Path, compare_with, has_factors, variable, word_at};
+
+fn answering_stage(path: &mut Path, goal: &Term, expected: bool) -> Option<StageKind> {
+    let before = StageKind::ALL.map(|stage| path.hits(stage));
+    assert_eq!(path.is_feasible(goal), expected, "{goal}");
+    (StageKind::ALL.into_iter()).find(|stage| path.hits(*stage) > before[*stage as usize])
+}
+
+#[test]
+fn each_stage_takes_its_own() {
+    use StageKind::{Backend, ByteSets, Enumeration, Guesses, Ranges, Sat};
+    let terms = &Terms::new();
+    let is = |term, op, value| compare_with(terms, term, op, value);
+    let less = |left, right| terms.compare(Slt, left, right);
+    let [first, second, third] = &["a", "b", "c"].map(|name| variable(terms, name, 4));
+    let (byte, short) = (&variable(terms, "byte", 1), &variable(terms, "short", 2));
+    let remainder = &terms.binary(URem, short, &terms.word(16, 366));
+    let sum = &terms.binary(Add, first, &terms.resize(byte, 32, false));
+    let big = terms.input("big", 1 << 20);
+    let index = terms.resize(&terms.extract(first, 0, 20), 32, false);
+    let differ = terms.compare(Ne, &terms.read(&big, &index), &terms.read_at(&big, 0));
+    let square = &terms.binary(Mul, first, first);
+    let cases = [
+        (vec![is(byte, Ugt, 47)], is(byte, Eq, 57), true, ByteSets),
+        (vec![is(byte, Ugt, 47)], is(byte, Ult, 9), false, ByteSets),
+        (
+            vec![is(first, Eq, 258)],
+            is(&terms.extract(first, 8, 8), Ugt, 1),
+            false,
+            ByteSets,
+        ),
+        (
+            vec![is(first, Sgt, 5), is(first, Ne, 7)],
+            is(first, Sgt, 6),
+            true,
+            Ranges,
+        ),
+        (vec![is(sum, Ult, 10)], is(sum, Ugt, 20), false, Ranges),
+        (vec![], is(remainder, Eq, 365), true, Enumeration),
+        (
+            vec![is(short, Ule, 300)],
+            is(remainder, Eq, 365),
+            false,
+            Enumeration,
+        ),
+        (
+            vec![is(first, Eq, 1000)],
+            is(sum, Eq, 1200),
+            true,
+            Enumeration,
+        ),
+        (
+            vec![less(first, second)],
+            less(second, third),
+            true,
+            Guesses,
+        ),
+        (
+            vec![less(first, second), less(second, third)],
+            less(third, first),
+            false,
+            Sat,
+        ),
+        (vec![], is(square, Eq, 0x1234_5679), true, Sat),
+        (
+            vec![],
+            terms.and(&differ, &is(square, Eq, 0x1234_5679)),
+            true,
+            Backend,
+        ),
+    ];
+    for (constraints, goal, expected, stage) in cases {
+        let mut path = Path::new(terms, &SolverConfig::default());
+        constraints
+            .iter()
+            .for_each(|constraint| path.assume(constraint));
+        assert_eq!(
+            answering_stage(&mut path, &goal, expected),
+            Some(stage),
+            "{goal}"
+        );
+    }
+}
+
+#[test]
+fn the_cache_answers_on_other_paths() {
+    let terms = &Terms::new();
+    let [first, second, third, fourth] = &["a", "b", "c", "d"].map(|name| variable(terms, name, 4));
+    let less = |left, right| terms.compare(Slt, left, right);
+    let mut path = Path::new(terms, &SolverConfig::default());
+    let factors = has_factors(terms, 251 * 65_521, 2);
+    for (extra, stage) in [
+        (less(fourth, first), StageKind::Sat),
+        (less(first, fourth), StageKind::Cache),
+    ] {
+        (path.constraints, path.model) = Default::default();
+        for constraint in [extra, less(first, second), less(second, third)] {
+            path.assume(&constraint);
+        }
+        assert_eq!(
+            answering_stage(&mut path, &less(third, first), false),
+            Some(stage)
+        );
+        assert_eq!(answering_stage(&mut path, &factors, true), Some(stage));
+    }
+}
+
+#[test]
+fn a_query_over_the_conflict_budget_goes_to_the_back_end() {
+    let terms = &Terms::new();
+    let config = SolverConfig {
+        conflict_budget: 5,
+        ..SolverConfig::default()
+    };
+    let prime = has_factors(terms, 65_521, 2);
+    let stage = answering_stage(&mut Path::new(terms, &config), &prime, false);
+    assert_eq!(stage, Some(StageKind::Backend));
+}
+
+#[test]
+fn a_model_changes_only_in_the_goals_group() {
+    let terms = &Terms::new();
+    let input = terms.input("x", 12);
+    let mut path = Path::new(terms, &SolverConfig::default());
+    path.model.set_bytes(&input, &[7; 12]);
+    let middle = word_at(terms, &input, 4, 4);
+    path.assume(&compare_with(
+        terms,
+        &terms.binary(Mul, &middle, &middle),
+        Eq,
+        0x1234_5679,
+    ));
+    let bytes = path.model.bytes(&input);
+    assert_eq!([&bytes[..4], &bytes[8..]], [[7; 4]; 2]);
+}
+
+#[test]
+fn bounds_of_wide_terms_are_exact() {
+    let terms = &Terms::new();
+    let wide = variable(terms, "x", 10);
+    let [low, high] = [1 << 70, (1 << 75) + 3].map(|value| BitVec::from_u128(80, value));
+    let mut path = Path::new(terms, &SolverConfig::default());
+    path.assume(&terms.compare(Ule, &terms.constant(low.clone()), &wide));
+    path.assume(&terms.compare(Ule, &wide, &terms.constant(high.clone())));
+    assert_eq!(
+        path.solver.bounds(&path.constraints, &path.model, &wide),
+        Ok((low, high))
+    );
+}
