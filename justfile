@@ -4,9 +4,12 @@ set positional-arguments
 default:
     @just --list
 
-# Build every tool and libkleeRuntest into target/release
-build:
+# Build every tool and libkleeRuntest into target/release, and the bitcode libraries
+build: runtime
     cargo build --release --workspace
+
+# Fetch and compile musl, once for each user, then build the bitcode libraries
+libraries: (runtime "libraries")
 
 # Check formatting and lints, then run all tests
 test: lint build-for-tests
@@ -34,8 +37,12 @@ docs:
 
 # With all targets, cargo picks the features that `cargo test` will, and compiles nothing twice.
 [private]
-build-for-tests:
+build-for-tests: libraries
     cargo build --workspace --all-targets
+
+[private]
+runtime target="all":
+    make --no-print-directory -C runtime -j {{ num_cpus() }} {{ target }}
 
 [private]
 example profile:
