@@ -6,6 +6,7 @@
 mod array;
 mod evaluate;
 mod facts;
+mod float;
 mod inputs;
 mod model;
 mod node;
@@ -22,6 +23,7 @@ mod walk;
 
 pub use array::{Array, ArrayKind, Write};
 pub use evaluate::Evaluator;
+pub use float::float_is_encodable;
 pub use inputs::{InputRange, InputSet};
 pub use model::Model;
 pub use term::{Kind, Term};

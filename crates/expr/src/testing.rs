@@ -3,7 +3,7 @@
 //! Invariant: one seed gives one sequence of terms. They lean towards the shapes and the edge values
 //! that rewrites and solvers treat specially.
 
-use klee_basic::{BinaryOp, BitVec, CompareOp, UnaryOp, Width};
+use klee_basic::{BinaryOp, BitVec, CompareOp, FloatFormat, UnaryOp, Width};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -69,6 +69,34 @@ impl Generator {
                 BitVec::from_le_bytes(width, &bytes)
             }
         }
+    }
+
+    /// A bit pattern of the format; most have an exponent at which some operation changes behaviour.
+    pub fn float(&mut self, format: FloatFormat) -> BitVec {
+        let (bias, precision) = (format.bias(), format.precision());
+        let exponent = match self.random.random_range(0..10) {
+            0 | 1 => pick(&mut self.random, &[0, 0, 1, 2, precision]),
+            2 => 2 * bias + pick(&mut self.random, &[0, 1, 1]),
+            3 => {
+                bias + pick(&mut self.random, &[7, 15, 31, 63, 127, precision - 1])
+                    + self.random.random_range(0..2)
+            }
+            4 => {
+                pick(&mut self.random, &[bias / 2, bias + bias / 2])
+                    + self.random.random_range(0..3)
+            }
+            5 => self.random.random_range(0..=2 * bias),
+            6 => bias - self.random.random_range(0..=precision),
+            _ => bias + self.random.random_range(0..8) - 3,
+        };
+        let exponent = BitVec::new(format.exponent_bits(), exponent.into());
+        let mut bits = BitVec::from_bool(self.random.random()).concat(&exponent);
+        if format == FloatFormat::X87 {
+            bits = bits.concat(&BitVec::from_bool(
+                exponent.is_zero() == self.random.random_ratio(1, 16),
+            ));
+        }
+        bits.concat(&self.value(precision - 1))
     }
 
     pub fn model(&mut self) -> Model {

@@ -18,7 +18,7 @@ pub struct IntConversion {
 impl IntConversion {
     pub fn new(format: FloatFormat, signed: bool, width: Width) -> Self {
         if format == FloatFormat::Quad || width > 64 {
-            return Self::saturating(signed, width.max(32));
+            return Self::saturating(signed || width < 32, width.max(32));
         }
         let narrowest = if format == FloatFormat::X87 { 16 } else { 32 };
         let needed = width + u32::from(!signed);
@@ -34,6 +34,7 @@ impl IntConversion {
             conversion.limits[0] = BitVec::ones(carrier);
             if format == FloatFormat::X87 {
                 conversion.overflows[0] = BitVec::zero(carrier);
+                conversion.nans.fill(BitVec::zero(carrier));
             }
         }
         conversion

@@ -1,0 +1,4 @@
+//! Tests of terms through their public interface.
+
+mod floats;
+mod properties;
