@@ -1,1 +1,34 @@
+//! The engine: states, memory, the interpreter, searchers and seeding.
+//!
+//! Invariant: every feasible path is followed to its end, or the [`Summary`] says where and why
+//! it was not. Nothing here is global, so several engines can run in one process.
 
+mod builtins;
+pub mod config;
+mod coverage;
+mod engine;
+mod error;
+mod executor;
+mod halt;
+mod interpreter;
+mod libraries;
+mod memory;
+mod memory_cap;
+mod native;
+mod report;
+mod run;
+mod searcher;
+mod seed;
+mod start;
+mod state;
+mod stop;
+mod summary;
+mod value;
+mod worker;
+
+pub use config::Config;
+pub use error::EngineError;
+pub use halt::Halt;
+pub use run::run;
+pub use stop::FaultKind;
+pub use summary::{Finding, Loss, LossCount, Summary};

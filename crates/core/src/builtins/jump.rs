@@ -1,0 +1,85 @@
+//! `setjmp` and `longjmp`, in all their spellings.
+//!
+//! A jump buffer holds four 32-bit words: the thread, the depth of the frame, its token, and the
+//! call of `setjmp`. A jump checks them all, so a stale or damaged buffer is a finding.
+
+use klee_basic::CompareOp;
+use klee_module::ir::{Inst, Pc};
+
+use super::{Arguments, Builtin, Returned};
+use crate::executor::{Executor, ForkCause};
+use crate::stop::{Fault, Flow};
+use crate::value::Value;
+
+const BUFFER_WIDTH: u32 = 128;
+
+pub(super) const BUILTINS: &[Builtin] = &[
+    Builtin::new(
+        &["setjmp", "_setjmp", "__setjmp", "sigsetjmp", "__sigsetjmp"],
+        1,
+        setjmp,
+    ),
+    Builtin::new(
+        &["longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"],
+        2,
+        longjmp,
+    ),
+];
+
+fn setjmp(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
+    let thread = executor.state.thread();
+    // No two activations reach a call with the same count of instructions behind them.
+    let fresh_token = executor.state.progress.instructions as u32 | 1 << 31;
+    let token = Some(thread.frame().jump_token)
+        .filter(|token| *token != 0)
+        .unwrap_or(fresh_token);
+    let words = [
+        executor.state.running as u32,
+        thread.frames.len() as u32,
+        token,
+        thread.pc.raw(),
+    ];
+    let buffer = executor
+        .algebra()
+        .concat(words.map(|word| (Value::Word(word.into()), 32)));
+    executor.store(&args.get(0), BUFFER_WIDTH, &buffer)?;
+    executor.state.thread_mut().frame_mut().jump_token = token;
+    Ok(Returned::word(0))
+}
+
+fn longjmp(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
+    let (algebra, program) = (executor.algebra(), &executor.engine.program);
+    let buffer = executor.load(&args.get(0), BUFFER_WIDTH)?;
+    let buffer = executor.split(&buffer.term(&algebra.terms, BUFFER_WIDTH), ForkCause::Call)?;
+    let [running, depth, token, call] =
+        [0, 32, 64, 96].map(|offset| buffer.extract(offset, 32).low_u64() as usize);
+    let frame = depth
+        .checked_sub(1)
+        .and_then(|position| executor.state.thread().frames.get(position));
+    let is_valid = frame.is_some_and(|frame| {
+        (running, token) == (executor.state.running, frame.jump_token as usize)
+            && token != 0
+            && matches!(program.code.raw.get(call), Some(Inst::Call(_)))
+            && program.site_at(Pc::new(call)).function == frame.function
+    });
+    if !is_valid {
+        return Err(Fault::memory(
+            "longjmp to a function that has returned or never called setjmp",
+        )
+        .into());
+    }
+    let (thread, memory) = executor.state.thread_and_memory();
+    while thread.frames.len() > depth {
+        thread.pop_frame(memory);
+    }
+    thread.pc = Pc::new(call);
+    let value = args.resized(1, 32);
+    let value = algebra.select(
+        32,
+        &algebra.compare(CompareOp::Eq, 32, &value, &Value::ZERO),
+        &Value::Word(1),
+        &value,
+    );
+    executor.complete_call(&[(value, 32)]);
+    Ok(Returned::Jumped)
+}

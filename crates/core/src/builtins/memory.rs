@@ -1,0 +1,95 @@
+//! The `mem*` functions, and the parts of `klee.h` that ask about or declare objects.
+
+use super::{Arguments, Builtin, Returned};
+use crate::executor::{Access, Executor};
+use crate::memory::{MAX_OBJECT_SIZE, ObjectKind, Origin, Request};
+use crate::stop::{Fault, FaultKind, Flow, Stop};
+use crate::value::Value;
+
+pub(super) const BUILTINS: &[Builtin] = &[
+    Builtin::new(&["memcpy"], 3, |executor, args| copy(executor, args, false)),
+    Builtin::new(&["memmove"], 3, |executor, args| copy(executor, args, true)),
+    Builtin::new(&["memset"], 3, |executor, args| {
+        executor.fill(&args.get(0), &args.resized(1, 8), &args.get(2))?;
+        Ok(args.result(args.get(0)))
+    }),
+    Builtin::new(&["klee_get_obj_size"], 1, |executor, args| {
+        let origin = object_at(executor, &args.get(0), "klee_get_obj_size")?;
+        Ok(args.result(executor.state.memory.object(origin).size()))
+    }),
+    Builtin::new(&["klee_mark_global"], 1, |executor, args| {
+        let origin = object_at(executor, &args.get(0), "mark_global")?;
+        let object = executor.state.memory.object_mut(origin);
+        if matches!(object.kind, ObjectKind::Heap(_)) {
+            object.kind = ObjectKind::Static;
+        }
+        Ok(Returned::Nothing)
+    }),
+    Builtin::new(&["klee_check_memory_access"], 2, check_memory_access),
+    Builtin::new(&["klee_define_fixed_object"], 2, define_fixed_object),
+];
+
+fn copy(executor: &mut Executor, args: &Arguments, may_overlap: bool) -> Flow<Returned> {
+    executor.copy(&args.get(0), &args.get(1), &args.get(2), may_overlap)?;
+    Ok(args.result(args.get(0)))
+}
+
+pub(super) fn object_at(executor: &mut Executor, pointer: &Value, operation: &str) -> Flow<Origin> {
+    executor
+        .block_at(pointer, operation)?
+        .ok_or_else(|| Fault::memory(&format!("invalid pointer: {operation}")).into())
+}
+
+fn constant_pair(
+    executor: &mut Executor,
+    args: &Arguments,
+    complaint: &str,
+) -> Flow<(Value, Value)> {
+    let pair = executor
+        .unique(&args.get(0))?
+        .zip(executor.unique(&args.get(1))?);
+    pair.ok_or_else(|| Fault::user(complaint).into())
+}
+
+fn check_memory_access(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
+    let (pointer, size) =
+        constant_pair(executor, args, "check_memory_access requires constant args")?;
+    match executor.resolve(&pointer, &size, Access::Read) {
+        Err(Stop::Fault(fault)) if fault.kind == FaultKind::Ptr => Err(Fault {
+            message: "check_memory_access: memory error".into(),
+            ..*fault
+        }
+        .into()),
+        resolved => resolved.map(|_| Returned::Nothing),
+    }
+}
+
+fn define_fixed_object(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
+    let (address, size) = constant_pair(
+        executor,
+        args,
+        "klee_define_fixed_object requires constant args",
+    )?;
+    let (address, size) = (
+        executor.example_word(&address),
+        executor.example_word(&size),
+    );
+    let request = Request {
+        allocated_at: Some(executor.state.pc()),
+        ..Request::fixed(size)
+    };
+    let regions = &executor.engine.regions;
+    let is_engines = [&regions.heap, &regions.stack]
+        .iter()
+        .any(|region| address < region.end && region.start < address.saturating_add(size));
+    if size > MAX_OBJECT_SIZE
+        || is_engines
+        || executor.state.memory.place(address, request).is_none()
+    {
+        return Err(Fault::user(
+            "klee_define_fixed_object: the range is too large or already in use",
+        )
+        .into());
+    }
+    Ok(Returned::Nothing)
+}

@@ -1,0 +1,155 @@
+//! What all paths and workers of one run share.
+//!
+//! Invariant: it is immutable but for the ledger and the coverage, which synchronise themselves.
+
+use index_vec::IndexVec;
+use klee_expr::Terms;
+use klee_module::ir::{Constant, ConstantKind, FunctionId, Pc, Program};
+use klee_support::{Console, OutputDirectory};
+
+use crate::builtins::{self, Builtin};
+use crate::config::Config;
+use crate::coverage::Coverage;
+use crate::halt::Halt;
+use crate::interpreter::FastCode;
+use crate::memory::{Blank, Origin, Regions};
+use crate::report::Ledger;
+use crate::state::State;
+use crate::value::{Algebra, Marks, Value, byte_mask};
+
+pub(crate) struct Engine {
+    pub config: Config,
+    pub program: Program,
+    pub algebra: Algebra,
+    pub regions: Regions,
+    /// The program's constants, by their ids.
+    pub constants: Vec<Value>,
+    pub bindings: IndexVec<FunctionId, Binding>,
+    pub fast_code: FastCode,
+    /// The sides that `--replay-path` forces.
+    pub replayed_path: Option<Vec<bool>>,
+    pub coverage: Coverage,
+    pub ledger: Ledger,
+    pub console: Console,
+    pub output: OutputDirectory,
+    pub halt: Halt,
+}
+
+/// What calling a function does.
+#[derive(Clone, Copy)]
+pub(crate) enum Binding {
+    Defined,
+    Builtin(&'static Builtin),
+    External,
+}
+
+impl Engine {
+    pub fn new(
+        config: Config,
+        program: Program,
+        replayed_path: Option<Vec<bool>>,
+        console: Console,
+        output: OutputDirectory,
+        halt: Halt,
+    ) -> Self {
+        let algebra = Algebra {
+            terms: Terms::new(),
+            pointer_width: program.pointer_width,
+        };
+        let semantics = &config.semantics;
+        let moved = |region: &std::ops::Range<u64>, start: Option<u64>| {
+            start.map_or(region.clone(), |start| {
+                start..start.saturating_add(region.end - region.start)
+            })
+        };
+        let regions = Regions {
+            heap: moved(&program.address_space.heap, semantics.heap_start),
+            stack: moved(&program.address_space.stack, semantics.stack_start),
+        };
+        let constants = program
+            .constants
+            .iter()
+            .map(|constant| constant_value(&algebra.terms, constant, semantics.check_uninitialised))
+            .collect();
+        let bindings = program.functions.iter().map(|function| {
+            match (&function.body, builtins::find(&function.name)) {
+                (Some(_), _) => Binding::Defined,
+                (None, Some(builtin)) => Binding::Builtin(builtin),
+                (None, None) => Binding::External,
+            }
+        });
+        Self {
+            bindings: bindings.collect(),
+            fast_code: FastCode::new(&program, &config),
+            coverage: Coverage::new(&program),
+            ledger: Ledger::default(),
+            config,
+            program,
+            algebra,
+            regions,
+            constants,
+            replayed_path,
+            console,
+            output,
+            halt,
+        }
+    }
+
+    /// What fresh stack and heap memory holds.
+    pub fn fresh_memory(&self) -> Blank {
+        if self.config.semantics.check_uninitialised {
+            Blank::Uninitialised
+        } else {
+            Blank::Filler
+        }
+    }
+
+    /// The innermost instruction of the user's own code that the path is at.
+    pub fn user_pc(&self, state: &State) -> Pc {
+        let is_users = |function: FunctionId| {
+            function != self.program.entry
+                && self.program.functions[function]
+                    .body
+                    .as_ref()
+                    .is_some_and(|body| !body.is_library)
+        };
+        state
+            .thread()
+            .positions()
+            .find(|(frame, _)| is_users(frame.function))
+            .map_or(state.pc(), |(_, pc)| pc)
+    }
+
+    /// `FILE:LINE`, if there is debug information.
+    pub fn source_line(&self, pc: Pc) -> Option<String> {
+        let location = self.program.site_at(pc).location?;
+        Some(format!(
+            "{}:{}",
+            self.program.files[location.file].name, location.line
+        ))
+    }
+
+    /// `FILE:LINE`, or else the function.
+    pub fn position(&self, pc: Pc) -> String {
+        self.source_line(pc)
+            .unwrap_or_else(|| format!("{}()", self.function_name(pc)))
+    }
+
+    pub fn function_name(&self, pc: Pc) -> &str {
+        &self.program.functions[self.program.site_at(pc).function].name
+    }
+}
+
+fn constant_value(terms: &Terms, constant: &Constant, tracks_uninitialised: bool) -> Value {
+    let value = Value::from_bits(terms, constant.bits.clone());
+    match (constant.kind, value) {
+        (ConstantKind::Pointer(global), Value::Word(address)) => {
+            Value::Pointer(Origin::of_global(global), address)
+        }
+        (ConstantKind::Uninitialised, value) if tracks_uninitialised => value.with_marks(Marks {
+            uninitialised: byte_mask(constant.bits.width()),
+            ..Marks::default()
+        }),
+        (_, value) => value,
+    }
+}

@@ -1,0 +1,44 @@
+//! What ends a whole run, as opposed to one path.
+
+use std::io;
+use std::path::PathBuf;
+
+use klee_module::LoadError;
+use klee_solver::SolverError;
+use klee_support::OutputError;
+use klee_support::ktest::KTestError;
+
+use crate::libraries::LibraryError;
+
+/// The caller prints it after `KLEE: ERROR: ` and exits with status 1.
+#[derive(Debug, thiserror::Error)]
+pub enum EngineError {
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error(transparent)]
+    Library(#[from] LibraryError),
+    #[error(transparent)]
+    Output(#[from] OutputError),
+    #[error(transparent)]
+    Solver(#[from] SolverError),
+    #[error("unable to open: {}: {source}", path.display())]
+    Test { path: PathBuf, source: KTestError },
+    #[error("unable to open: {}: {source}", path.display())]
+    Unreadable { path: PathBuf, source: io::Error },
+    #[error("seeds directory is empty: {}", .0.display())]
+    NoSeeds(PathBuf),
+    #[error("no .ktest file to replay in {}", .0.display())]
+    NothingToReplay(PathBuf),
+    #[error("seeds cannot be combined with --replay-ktest-file or --replay-ktest-dir")]
+    SeedsWithReplay,
+    #[error("{}:{line}: a path file holds 0 or 1 on each line", path.display())]
+    PathFile { path: PathBuf, line: usize },
+    #[error("Unable to change directory to: {} - {source}", path.display())]
+    Directory { path: PathBuf, source: io::Error },
+    #[error("Unable to load symbol({0}) while initializing globals")]
+    UndefinedVariable(String),
+    #[error("no room for the program's arguments at the chosen heap address")]
+    NoRoomForArguments,
+    #[error("EXITING ON ERROR:\n{0}")]
+    ExitOnError(String),
+}

@@ -1,0 +1,269 @@
+//! From a pointer to the object and the offset that it names.
+//!
+//! Invariant: a pointer that has an origin reaches that object or faults. One without forks over
+//! the objects that hold its possible addresses, with one faulty path for all that miss.
+
+use klee_basic::{BinaryOp, CompareOp};
+use klee_expr::Term;
+
+use crate::executor::{Executor, ForkCause};
+use crate::interpreter::Usage;
+use crate::memory::{MANY_OFFSETS, Object, Offset, Origin, Status};
+use crate::stop::{Detail, Fault, FaultKind, Flow};
+use crate::value::{Marks, Provenance, Value};
+
+const NULL_PAGE_SIZE: u64 = 4096;
+/// A read that may touch more bytes than this is worth asking the solver for its real range.
+const WIDE_READ: u64 = 4096;
+/// An access that may touch more bytes than this has its offset fixed.
+const WIDEST_ACCESS: u64 = 16 << 20;
+/// AddressSanitizer is sure to see an access this near an object.
+const RED_ZONE: u64 = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub origin: Origin,
+    pub offset: Offset,
+}
+
+impl Executor<'_> {
+    /// Finds where the `size` bytes at `pointer` are; inputs for which they are nowhere fault.
+    pub fn resolve(&mut self, pointer: &Value, size: &Value, access: Access) -> Flow<Place> {
+        let pointer = self.settle(pointer)?;
+        let origin = match pointer.provenance() {
+            Provenance::Object(origin) => self.reach_from(origin, &pointer, size)?,
+            _ => self.reach_by_address(&pointer, size)?,
+        };
+        let object = self.state.memory.object(origin);
+        if access == Access::Write && object.is_read_only {
+            return Err(Fault::new(FaultKind::ReadOnly, "memory error: object read only").into());
+        }
+        let offset = self.offset_in(object, &pointer);
+        let offset = match offset.as_term() {
+            None => Offset::Fixed(self.example_word(&offset)),
+            Some(term) => self.narrow(term, object.capacity, size.word().unwrap_or(0), access)?,
+        };
+        Ok(Place { origin, offset })
+    }
+
+    /// Checks that `pointer` is defined, and forks until it has at most one origin.
+    pub fn settle(&mut self, pointer: &Value) -> Flow<Value> {
+        self.require_defined(pointer, Usage::Address)?;
+        let Provenance::Choice(choice) = pointer.provenance() else {
+            return Ok(pointer.clone());
+        };
+        let origin =
+            Origin::from_code(self.split(&choice, ForkCause::ResolvePointer)?.low_u64() as u32);
+        let settled = pointer
+            .clone()
+            .with_marks(Marks::from(Provenance::from(origin)));
+        // Choosing the object usually chooses the address too.
+        Ok(self.unique(&settled)?.unwrap_or(settled))
+    }
+
+    fn reach_from(&mut self, origin: Origin, pointer: &Value, size: &Value) -> Flow<Origin> {
+        let origin = self.follow_reallocations(origin, pointer)?;
+        let fits = match self.state.memory.get(origin) {
+            Some(object) if object.is_live() => self.fits(object, pointer, size),
+            _ => false.into(),
+        };
+        if self.semantics().check_pointer_origin {
+            self.check(&fits, ForkCause::MemoryAccess, |faulty| {
+                faulty.access_fault(pointer, size, Some(origin))
+            })?;
+        } else if !self.decide_on(&fits, ForkCause::MemoryAccess)? {
+            return self.reach_by_address(pointer, size);
+        }
+        Ok(origin)
+    }
+
+    /// A pointer that was moved along with its reallocated block, by `p += new - old`, belongs to
+    /// the new block.
+    pub fn follow_reallocations(&mut self, origin: Origin, pointer: &Value) -> Flow<Origin> {
+        let mut latest = origin;
+        while let Some(Status::Freed {
+            moved_to: Some(successor),
+            ..
+        }) = self.state.memory.get(latest).map(Object::status)
+        {
+            latest = successor;
+        }
+        let is_moved = match self.state.memory.get(latest) {
+            Some(successor) if latest != origin => self.fits(successor, pointer, &Value::ZERO),
+            // The chain is forgotten, so only the address can tell.
+            None if !latest.is_local() => {
+                let holder = pointer
+                    .word()
+                    .and_then(|address| self.state.memory.at_address(address));
+                return Ok(holder.map_or(origin, |object| object.origin));
+            }
+            _ => return Ok(origin),
+        };
+        Ok(if self.decide_on(&is_moved, ForkCause::ResolvePointer)? {
+            latest
+        } else {
+            origin
+        })
+    }
+
+    fn reach_by_address(&mut self, pointer: &Value, size: &Value) -> Flow<Origin> {
+        loop {
+            let holder = self
+                .state
+                .memory
+                .at_address(self.example_word(pointer))
+                .filter(|object| object.is_live());
+            let candidate = holder.map(|object| (object.origin, self.fits(object, pointer, size)));
+            let is_fine = match candidate {
+                Some((origin, fits)) if self.example_word(&fits) != 0 => {
+                    if self.decide_on(&fits, ForkCause::ResolvePointer)? {
+                        return Ok(origin);
+                    }
+                    continue;
+                }
+                _ if pointer.is_symbolic() => self.fits_anywhere(pointer, size),
+                Some((_, fits)) => fits,
+                None => false.into(),
+            };
+            self.check(&is_fine, ForkCause::ResolvePointer, |faulty| {
+                faulty.access_fault(pointer, size, None)
+            })?;
+        }
+    }
+
+    fn offset_in(&self, object: &Object, pointer: &Value) -> Value {
+        let offset = self.algebra().binary(
+            BinaryOp::Sub,
+            self.pointer_width(),
+            pointer,
+            &Value::Word(object.address),
+        );
+        offset.with_marks(Marks::default())
+    }
+
+    /// Whether the `size` bytes at `pointer` lie in `object`.
+    pub fn fits(&self, object: &Object, pointer: &Value, size: &Value) -> Value {
+        let (algebra, width) = (self.algebra(), self.pointer_width());
+        let is_small_enough = algebra.compare(CompareOp::Ule, width, size, &object.size());
+        let last_offset = algebra.binary(BinaryOp::Sub, width, &object.size(), size);
+        let starts_early_enough = algebra.compare(
+            CompareOp::Ule,
+            width,
+            &self.offset_in(object, pointer),
+            &last_offset,
+        );
+        algebra.binary(BinaryOp::And, 1, &is_small_enough, &starts_early_enough)
+    }
+
+    fn fits_anywhere(&self, pointer: &Value, size: &Value) -> Value {
+        let each = self
+            .state
+            .memory
+            .live_objects()
+            .map(|object| self.fits(object, pointer, size));
+        each.fold(false.into(), |any, fits| {
+            self.algebra().binary(BinaryOp::Or, 1, &any, &fits)
+        })
+    }
+
+    /// Bounds a symbolic offset as tightly as is worth the queries.
+    fn narrow(&mut self, term: &Term, capacity: u64, size: u64, access: Access) -> Flow<Offset> {
+        if self
+            .semantics()
+            .max_symbolic_array_size
+            .is_some_and(|limit| capacity >= limit)
+        {
+            return self.fix_offset(term, "max-sym-array-size");
+        }
+        let last = capacity - size;
+        let offset = Offset::within(term.clone(), 0, last);
+        // A write makes everything in its reach symbolic, so it pays to look closer sooner.
+        if access == Access::Write
+            && offset.count() > 1
+            && let Some(only) = self.unique(&Value::Term(term.clone()))?
+        {
+            return Ok(Offset::Fixed(self.example_word(&only)));
+        }
+        let is_wide = match access {
+            Access::Read => offset.span() > WIDE_READ && offset.count() > MANY_OFFSETS,
+            Access::Write => offset.count() > MANY_OFFSETS,
+        };
+        if !is_wide {
+            return Ok(offset);
+        }
+        let (least, most) = self.bounds(term)?;
+        let offset = Offset::within(term.clone(), least, most.min(last));
+        if offset.span() > WIDEST_ACCESS {
+            self.fix_offset(term, "index range over 16 MiB")
+        } else {
+            Ok(offset)
+        }
+    }
+
+    fn fix_offset(&mut self, term: &Term, reason: &'static str) -> Flow<Offset> {
+        let fixed = self.concretize(&Value::Term(term.clone()), reason)?;
+        Ok(Offset::Fixed(self.example_word(&fixed)))
+    }
+
+    fn access_fault(&self, pointer: &Value, size: &Value, origin: Option<Origin>) -> Fault {
+        let (memory, address) = (&self.state.memory, self.example_word(pointer));
+        let object = match origin {
+            Some(origin) => memory.get(origin),
+            None => memory.at_address(address),
+        };
+        let message = match (object.map(Object::status), origin) {
+            (Some(Status::Freed { .. }), _) => "use after free",
+            (Some(Status::OutOfScope), _) => "use after scope",
+            (None, Some(origin)) if origin.is_local() => "use after return",
+            (None, Some(_)) => "use after free",
+            (None, None) if address < NULL_PAGE_SIZE && !pointer.is_symbolic() => {
+                "null page access"
+            }
+            _ => "out of bound pointer",
+        };
+        let detail = Detail::Address {
+            address: pointer.term(self.terms(), self.pointer_width()),
+            origin,
+        };
+        let nearby = object.or_else(|| memory.nearest_below(address));
+        Fault::memory(message)
+            .with_detail(detail)
+            .preferring(self.visible_misses(nearby, pointer, size))
+    }
+
+    /// The ways to miss that a native run would notice, best first. Far from the object, the
+    /// access might land in another one.
+    fn visible_misses(&self, object: Option<&Object>, pointer: &Value, size: &Value) -> Vec<Term> {
+        let (algebra, width) = (self.algebra(), self.pointer_width());
+        let is_within = |value: &Value, first: &Value, count: u64| {
+            let distance = algebra.binary(BinaryOp::Sub, width, value, first);
+            algebra
+                .compare(CompareOp::Ult, width, &distance, &Value::Word(count))
+                .term(&algebra.terms, 1)
+        };
+        let mut misses = Vec::new();
+        if let Some(object) = object {
+            let offset = self.offset_in(object, pointer);
+            if !object.is_live() {
+                misses.push(is_within(&offset, &Value::ZERO, object.capacity));
+            }
+            let last_byte = algebra.offset_by(&algebra.offset(&offset, size), -1);
+            misses.push(is_within(&offset, &object.size(), 1));
+            misses.push(is_within(&last_byte, &object.size(), RED_ZONE));
+            misses.push(is_within(
+                &offset,
+                &algebra.offset_by(&Value::ZERO, -(RED_ZONE as i64)),
+                RED_ZONE,
+            ));
+            misses.push(is_within(&offset, &object.size(), 8 * RED_ZONE));
+        }
+        misses.push(is_within(pointer, &Value::ZERO, NULL_PAGE_SIZE));
+        misses
+    }
+}

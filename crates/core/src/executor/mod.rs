@@ -1,0 +1,119 @@
+//! One worker running one path: the context of every instruction and builtin.
+//!
+//! Invariant: an instruction asks all its questions before it changes anything. The side of a fork
+//! that does not go on at once can then simply run the instruction again, and a halt leaves the
+//! path intact.
+
+mod fork;
+mod memory;
+mod query;
+mod shares;
+
+use klee_basic::Width;
+use klee_expr::Terms;
+use klee_module::ir::{Operand, Reg};
+use klee_solver::Solver;
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+
+pub(crate) use self::fork::{Fork, ForkCause};
+pub(crate) use self::memory::{Access, Length, Place, Size};
+use self::shares::Shares;
+use crate::config::Semantics;
+use crate::coverage::{EdgeCounter, edge_counters};
+use crate::engine::Engine;
+use crate::error::EngineError;
+use crate::state::State;
+use crate::stop::Stop;
+use crate::summary::Loss;
+use crate::value::{Algebra, Value};
+
+pub(crate) struct Executor<'a> {
+    pub engine: &'a Engine,
+    pub bench: &'a mut Workbench,
+    pub state: &'a mut State,
+}
+
+/// What one worker keeps from path to path.
+pub(crate) struct Workbench {
+    pub solver: Solver,
+    pub random: SmallRng,
+    pub edges: Vec<EdgeCounter>,
+    pub instructions: u64,
+    /// The paths that the running one has forked off, for the worker to collect.
+    pub offspring: Vec<Offspring>,
+    /// Set while there is no memory for more states.
+    pub is_at_memory_cap: bool,
+    shares: Shares,
+}
+
+pub(crate) struct Offspring {
+    pub state: Box<State>,
+    /// Set if the new path has already ended.
+    pub stop: Option<Stop>,
+}
+
+impl Workbench {
+    pub fn new(engine: &Engine) -> Result<Self, EngineError> {
+        Ok(Self {
+            solver: Solver::new(
+                &engine.config.solver,
+                engine.algebra.terms.clone(),
+                engine.halt.interrupt(),
+            )?,
+            random: SmallRng::seed_from_u64(engine.config.search.random_seed),
+            edges: edge_counters(&engine.program),
+            instructions: 0,
+            offspring: Vec::new(),
+            is_at_memory_cap: false,
+            shares: Shares::default(),
+        })
+    }
+}
+
+impl<'a> Executor<'a> {
+    /// The same worker on another path.
+    pub fn on<'b>(&'b mut self, state: &'b mut State) -> Executor<'b> {
+        Executor {
+            engine: self.engine,
+            bench: self.bench,
+            state,
+        }
+    }
+
+    pub fn algebra(&self) -> &'a Algebra {
+        &self.engine.algebra
+    }
+
+    pub fn terms(&self) -> &'a Terms {
+        &self.engine.algebra.terms
+    }
+
+    pub fn semantics(&self) -> &'a Semantics {
+        &self.engine.config.semantics
+    }
+
+    pub fn pointer_width(&self) -> Width {
+        self.engine.program.pointer_width
+    }
+
+    #[inline]
+    pub fn operand(&self, operand: Operand) -> &Value {
+        match operand {
+            Operand::Reg(register) => self.state.thread().register(register),
+            Operand::Const(constant) => &self.engine.constants[constant.index()],
+        }
+    }
+
+    #[inline]
+    pub fn set(&mut self, register: Reg, value: Value) {
+        self.state.thread_mut().set_register(register, value);
+    }
+
+    /// Counts inputs that go unexplored here.
+    pub fn lose(&self, loss: Loss) {
+        self.engine
+            .ledger
+            .lose(loss, self.engine.user_pc(self.state));
+    }
+}

@@ -1,0 +1,151 @@
+//! Questions about the running path that do not fork it.
+//!
+//! Invariant: an unanswered query never passes for "infeasible".
+
+use std::time::Instant;
+
+use klee_basic::{BitVec, CompareOp, Width};
+use klee_expr::{Model, Term};
+use klee_solver::{Answer, Unknown};
+
+use super::Executor;
+use crate::stop::{Fault, FaultKind, Flow, Stop};
+use crate::summary::Loss;
+use crate::value::Value;
+
+impl Executor<'_> {
+    /// Looks for a model of the path in which `goal` holds. Fails only if the run is halting.
+    pub fn satisfy(&mut self, goal: &Term) -> Flow<Answer> {
+        let started = Instant::now();
+        self.bench
+            .solver
+            .set_instruction_count(self.bench.instructions);
+        let answer = self
+            .bench
+            .solver
+            .satisfy(&self.state.constraints, &self.state.model, goal);
+        self.state.progress.solver_seconds += started.elapsed().as_secs_f32();
+        match answer {
+            Answer::Unknown(Unknown::Interrupted) => Err(Stop::Interrupted),
+            answer => Ok(answer),
+        }
+    }
+
+    /// Whether `condition` is known to hold for every input of the path.
+    pub fn must_hold(&mut self, condition: &Term) -> Flow<bool> {
+        Ok(self.state.model.holds(condition)
+            && matches!(self.satisfy(&self.terms().not(condition))?, Answer::Unsat))
+    }
+
+    /// The value under the path's model. This constrains nothing.
+    pub fn example(&self, value: &Value, width: Width) -> BitVec {
+        match value.as_term() {
+            Some(term) => self.state.model.evaluate(term),
+            None => value
+                .concrete(width)
+                .expect("bits that are no term are concrete"),
+        }
+    }
+
+    /// The same, for a value that fits in a word.
+    pub fn example_word(&self, value: &Value) -> u64 {
+        value
+            .word()
+            .unwrap_or_else(|| self.example(value, 64).low_u64())
+    }
+
+    /// The value made concrete, with its marks, if the path is known to allow only one.
+    pub fn unique(&mut self, value: &Value) -> Flow<Option<Value>> {
+        let Some(term) = value.as_term() else {
+            return Ok(Some(value.clone()));
+        };
+        let (example, is_example) = self.example_of(term);
+        Ok(self
+            .must_hold(&is_example)?
+            .then(|| Value::from_bits(self.terms(), example).with_marks(value.marks())))
+    }
+
+    /// Fixes the value to one of its possible ones. If it had others, that is counted as a loss.
+    pub fn concretize(&mut self, value: &Value, reason: &'static str) -> Flow<Value> {
+        let Some(term) = value.as_term() else {
+            return Ok(value.clone());
+        };
+        let (example, is_example) = self.example_of(term);
+        if !self.must_hold(&is_example)? {
+            let position = self.engine.position(self.engine.user_pc(self.state));
+            self.engine.console.warning_once(
+                &format!("{reason} {position}"),
+                format_args!("silently concretizing (reason: {reason}) expression {term} to value {example} ({position})"),
+            );
+            self.lose(Loss::Concretized(reason));
+            self.constrain(is_example, self.state.model.clone());
+        }
+        Ok(Value::from_bits(self.terms(), example).with_marks(value.marks()))
+    }
+
+    /// The term's value under the model, and the condition that it has that value.
+    pub fn example_of(&self, term: &Term) -> (BitVec, Term) {
+        let example = self.state.model.evaluate(term);
+        let is_example =
+            self.terms()
+                .compare(CompareOp::Eq, term, &self.terms().constant(example.clone()));
+        (example, is_example)
+    }
+
+    /// The least and greatest value of a term of at most 64 bits; wider than the truth if the
+    /// solver gives up.
+    pub fn bounds(&mut self, term: &Term) -> Flow<(u64, u64)> {
+        match self
+            .bench
+            .solver
+            .bounds(&self.state.constraints, &self.state.model, term)
+        {
+            Ok((least, most)) => Ok((least.low_u64(), most.low_u64())),
+            Err(Unknown::Interrupted) => Err(Stop::Interrupted),
+            Err(_) => Ok(term.unsigned_bounds()),
+        }
+    }
+
+    /// Restricts the path to the inputs that satisfy `condition`, unless there are none.
+    pub fn assume(&mut self, condition: &Term) -> Flow<bool> {
+        let model = if self.state.model.holds(condition) {
+            self.state.model.clone()
+        } else {
+            match self.satisfy(condition)? {
+                Answer::Sat(model) => model,
+                Answer::Unsat => return Ok(false),
+                Answer::Unknown(why) => return Err(solver_fault(&why, "assume").into()),
+            }
+        };
+        if condition.as_constant().is_none() {
+            self.constrain(condition.clone(), model);
+        }
+        Ok(true)
+    }
+
+    /// Adds a constraint that `model` satisfies along with the others. Seeds that do not are patched.
+    pub fn constrain(&mut self, condition: Term, model: Model) {
+        self.state.model = model;
+        if self.state.is_seeded() {
+            self.patch_seeds(&condition);
+        }
+        self.state
+            .constraints
+            .add(&self.engine.algebra.terms, condition);
+    }
+
+    /// Has the test satisfy `condition` if the path and the earlier preferences allow it.
+    pub fn prefer(&mut self, condition: Term) {
+        if condition.as_constant().is_none() {
+            self.state.extras_mut().preferences.push_back_mut(condition);
+        }
+    }
+}
+
+pub(super) fn solver_fault(why: &Unknown, activity: &str) -> Fault {
+    let message = match why {
+        Unknown::Failed(reason) => format!("Query failed ({activity}): {reason}"),
+        Unknown::Timeout | Unknown::Interrupted => format!("Query timed out ({activity})."),
+    };
+    Fault::new(FaultKind::Solver, message).losing(Loss::SolverFailed)
+}

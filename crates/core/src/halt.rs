@@ -1,0 +1,51 @@
+//! Asking a run to stop, from another thread, a signal handler or a timer.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use klee_solver::Interrupt;
+
+/// A request for an orderly halt: a running query is abandoned, and live paths get their tests.
+#[derive(Clone, Debug, Default)]
+pub struct Halt(Arc<AtomicBool>);
+
+impl Halt {
+    /// Safe to call from a signal handler.
+    pub fn request(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    /// The flag behind the request, for libraries that set one on a signal.
+    pub fn flag(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.0)
+    }
+
+    pub(crate) fn interrupt(&self) -> Interrupt {
+        Interrupt::from_flag(self.flag())
+    }
+}
+
+/// Runs `work`, and calls `on_timeout` from another thread if it takes longer than `limit`.
+pub(crate) fn with_timer<T>(
+    limit: Option<Duration>,
+    on_timeout: impl FnOnce() + Send,
+    work: impl FnOnce() -> T,
+) -> T {
+    let Some(limit) = limit else { return work() };
+    thread::scope(|scope| {
+        let (_working, finished) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            if finished.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) {
+                on_timeout();
+            }
+        });
+        work()
+    })
+}

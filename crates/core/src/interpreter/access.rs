@@ -1,0 +1,182 @@
+//! The instructions that make locals and addresses, and that load through them.
+
+use klee_basic::{BinaryOp, CompareOp, Width, word};
+use klee_module::ir::{Operand, Reg, ScaledIndex};
+use rand::Rng;
+
+use crate::executor::{Access, Executor};
+use crate::memory::{Contents, ObjectKind, Status};
+use crate::stop::{Fault, Flow};
+use crate::value::{Marks, Provenance, Value};
+
+impl Executor<'_> {
+    pub(super) fn alloca(
+        &mut self,
+        dst: Reg,
+        element_size: u64,
+        count: Operand,
+        align: u32,
+    ) -> Flow {
+        let size = self.product(&Value::Word(element_size), self.operand(count));
+        let Some(size) = self.object_size(&size)? else {
+            return Err(Fault::memory("stack allocation of 4 GiB or more").into());
+        };
+        let pointer = self
+            .allocate(
+                ObjectKind::Local,
+                size,
+                align.into(),
+                self.engine.fresh_memory(),
+            )?
+            .pointer();
+        self.set(dst, pointer);
+        Ok(())
+    }
+
+    /// The product of two sizes, or the greatest size if it overflows.
+    pub fn product(&self, lhs: &Value, rhs: &Value) -> Value {
+        let (algebra, width) = (self.algebra(), self.pointer_width());
+        let greatest = word::mask(width);
+        let product = algebra.binary(BinaryOp::Mul, width, lhs, rhs);
+        let fits = match (lhs.word(), rhs.word()) {
+            (Some(0), _) | (_, Some(0)) => return product,
+            (Some(factor), _) => {
+                algebra.compare(CompareOp::Ule, width, rhs, &Value::Word(greatest / factor))
+            }
+            (_, Some(factor)) => {
+                algebra.compare(CompareOp::Ule, width, lhs, &Value::Word(greatest / factor))
+            }
+            (None, None) => {
+                let widened = |value| algebra.resize(value, width, 2 * width, false);
+                let exact = algebra.binary(BinaryOp::Mul, 2 * width, &widened(lhs), &widened(rhs));
+                algebra.compare(
+                    CompareOp::Eq,
+                    width,
+                    &algebra.extract(&exact, 2 * width, width, width),
+                    &Value::ZERO,
+                )
+            }
+        };
+        algebra.select(width, &fits, &product, &Value::Word(greatest))
+    }
+
+    pub(super) fn restore_stack(&mut self, mark: Operand) {
+        let mark = self.example_word(self.operand(mark));
+        let (thread, memory) = self.state.thread_and_memory();
+        thread.release_locals(mark.max(thread.frame().first_local.into()) as usize, memory);
+    }
+
+    pub(super) fn mark_lifetime(&mut self, pointer: Operand, starts: bool) {
+        let semantics = self.semantics();
+        let &Value::Pointer(origin, _) = self.operand(pointer) else {
+            return;
+        };
+        let Some(object) = self
+            .state
+            .memory
+            .get(origin)
+            .filter(|object| object.kind == ObjectKind::Local)
+        else {
+            return;
+        };
+        let status = if starts || !semantics.check_scope {
+            Status::Live
+        } else {
+            Status::OutOfScope
+        };
+        if object.status() != status {
+            self.state.memory.object_mut(origin).set_status(status);
+        }
+        if starts && semantics.check_uninitialised {
+            self.state.memory.object_mut(origin).contents =
+                Contents::new(self.engine.fresh_memory());
+        }
+    }
+
+    pub(super) fn address(&self, base: Operand, index: Option<ScaledIndex>, offset: i64) -> Value {
+        let (algebra, width) = (self.algebra(), self.pointer_width());
+        let pointer = algebra.offset_by(self.operand(base), offset);
+        let Some(index) = index else { return pointer };
+        let position = algebra.resize(self.operand(index.value), index.width, width, true);
+        let scale = Value::Word(index.scale as u64 & word::mask(width));
+        algebra.offset(
+            &pointer,
+            &algebra.binary(BinaryOp::Mul, width, &position, &scale),
+        )
+    }
+
+    pub(super) fn thread_local(&self, pointer: Operand) -> Value {
+        let (pointer, memory) = (self.operand(pointer), &self.state.memory);
+        let copies = &self.state.thread().thread_locals;
+        let Some(&(global, copy)) = copies
+            .iter()
+            .find(|(global, _)| pointer.provenance() == Provenance::Object(*global))
+        else {
+            return pointer.clone();
+        };
+        let distance = memory
+            .object(copy)
+            .address
+            .wrapping_sub(memory.object(global).address);
+        self.algebra()
+            .offset_by(pointer, distance as i64)
+            .with_marks(Marks::from(Provenance::Object(copy)))
+    }
+
+    /// The address of a load or store. Once the path has chosen among a pointer's origins, its
+    /// register keeps the choice, so that later accesses need not ask again.
+    pub(super) fn pointer_at(&mut self, operand: Operand, offset: i32) -> Flow<Value> {
+        let mut pointer = self.operand(operand).clone();
+        if let (Operand::Reg(register), Value::Marked(_)) = (operand, &pointer) {
+            pointer = self.settle(&pointer)?;
+            self.set(register, pointer.clone());
+        }
+        Ok(self.algebra().offset_by(&pointer, offset.into()))
+    }
+
+    /// An aligned word never crosses a page, so string functions read whole ones at the end of an
+    /// object. Only its first byte has to be inside.
+    pub(super) fn load_aligned(
+        &mut self,
+        pointer: &Value,
+        width: Width,
+        align: u32,
+    ) -> Flow<Value> {
+        let size = width.div_ceil(8);
+        let is_aligned_word = width == self.pointer_width()
+            && align >= size
+            && pointer
+                .word()
+                .is_some_and(|address| address.is_multiple_of(size.into()));
+        let checked_size = if is_aligned_word && self.semantics().allow_word_overread {
+            1
+        } else {
+            size
+        };
+        let place = self.resolve(pointer, &Value::Word(checked_size.into()), Access::Read)?;
+        let value = self.load_from(&place, width);
+        match self.semantics().make_concrete_symbolic {
+            Some(rarity)
+                if !value.is_symbolic()
+                    && self.bench.random.random_range(0..rarity.max(1)) == 0 =>
+            {
+                self.pinned_symbol(&value, width)
+            }
+            _ => Ok(value),
+        }
+    }
+
+    /// A symbol that can only be `value`: it sends concrete code through the solver, to test that.
+    fn pinned_symbol(&mut self, value: &Value, width: Width) -> Flow<Value> {
+        let (algebra, size) = (self.algebra(), width.div_ceil(8));
+        let mut holder = Contents::new(self.engine.fresh_memory());
+        holder.store_array(0, size.into(), self.new_array("pinned", size), 0);
+        let symbol = algebra.resize(&holder.load(algebra, 0, size), 8 * size, width, false);
+        self.assume(
+            &algebra
+                .compare(CompareOp::Eq, width, &symbol, value)
+                .term(&algebra.terms, 1),
+        )?;
+        Ok(symbol.with_marks(value.marks()))
+    }
+}

@@ -1,0 +1,107 @@
+//! Integer and float arithmetic: the checks around what [`crate::value::Algebra`] computes.
+
+use klee_basic::{BinaryOp, BitVec, CompareOp, FloatOp, Width};
+use klee_module::ir::{Hazard, Operand, WrapFlags};
+use smallvec::SmallVec;
+
+use super::Usage;
+use crate::executor::{Executor, ForkCause};
+use crate::stop::{Fault, FaultKind, Flow};
+use crate::value::{PoisonCause, Value};
+
+impl Executor<'_> {
+    pub(super) fn binary(
+        &mut self,
+        op: BinaryOp,
+        flags: WrapFlags,
+        width: Width,
+        lhs: &Value,
+        rhs: &Value,
+    ) -> Flow<Value> {
+        let algebra = self.algebra();
+        let result = algebra.binary(op, width, lhs, rhs);
+        match op {
+            BinaryOp::UDiv | BinaryOp::URem => self.check_divisor(width, rhs)?,
+            BinaryOp::SDiv | BinaryOp::SRem => {
+                self.check_divisor(width, rhs)?;
+                self.check_quotient(width, lhs, rhs)?;
+            }
+            BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr => {
+                let last_bit = self.constant(BitVec::new(width, u64::from(width) - 1));
+                let is_valid = algebra.compare(CompareOp::Ule, width, rhs, &last_bit);
+                return self.guard(result, &is_valid, PoisonCause::Hazard(Hazard::Overshift));
+            }
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul
+                if flags.no_signed_wrap
+                    && self.semantics().check_signed_overflow
+                    && !self.running_body().is_library =>
+            {
+                let wide = if op == BinaryOp::Mul {
+                    2 * width
+                } else {
+                    width + 1
+                };
+                let widened = |value| algebra.resize(value, width, wide, true);
+                let exact = algebra.binary(op, wide, &widened(lhs), &widened(rhs));
+                let is_valid = algebra.compare(CompareOp::Eq, wide, &exact, &widened(&result));
+                return self.guard(result, &is_valid, PoisonCause::SignedOverflow);
+            }
+            _ => {}
+        }
+        Ok(result)
+    }
+
+    fn constant(&self, bits: BitVec) -> Value {
+        Value::from_bits(self.terms(), bits)
+    }
+
+    fn check_divisor(&mut self, width: Width, divisor: &Value) -> Flow {
+        self.require_defined(divisor, Usage::Divisor)?;
+        if !self.semantics().check_div_zero {
+            return Ok(());
+        }
+        let is_nonzero = self.algebra().compare(
+            CompareOp::Ne,
+            width,
+            divisor,
+            &self.constant(BitVec::zero(width)),
+        );
+        self.check(&is_nonzero, ForkCause::Check, |_| Fault::division_by_zero())
+    }
+
+    fn check_quotient(&mut self, width: Width, dividend: &Value, divisor: &Value) -> Flow {
+        let algebra = self.algebra();
+        let is_not_minus_one = algebra.compare(
+            CompareOp::Ne,
+            width,
+            divisor,
+            &self.constant(BitVec::ones(width)),
+        );
+        if !self.semantics().check_div_overflow || is_not_minus_one.word() == Some(1) {
+            return Ok(());
+        }
+        let most_negative =
+            BitVec::new(width, 1).binary(BinaryOp::Shl, &BitVec::new(width, u64::from(width) - 1));
+        let can_be_negated = algebra.compare(
+            CompareOp::Ne,
+            width,
+            dividend,
+            &self.constant(most_negative),
+        );
+        let fits = algebra.binary(BinaryOp::Or, 1, &is_not_minus_one, &can_be_negated);
+        self.check(&fits, ForkCause::Check, |_| {
+            Fault::new(FaultKind::Overflow, "integer division overflow")
+        })
+    }
+
+    pub(super) fn float(&mut self, op: FloatOp, args: &[Operand]) -> Flow<Value> {
+        let mut operands: SmallVec<[Value; 3]> =
+            args.iter().map(|arg| self.operand(*arg).clone()).collect();
+        if !(self.semantics().symbolic_floats && klee_expr::float_is_encodable(op)) {
+            for operand in operands.iter_mut().filter(|operand| operand.is_symbolic()) {
+                *operand = self.concretize(operand, "floating point")?;
+            }
+        }
+        Ok(self.algebra().float(op, &operands))
+    }
+}

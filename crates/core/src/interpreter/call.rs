@@ -1,0 +1,193 @@
+//! Calls and returns, between prototypes that need not match.
+
+use klee_basic::{BinaryOp, BitVec, CompareOp, Width};
+use klee_module::ir::{Argument, Call, Callee, FunctionId, Inst, Operand};
+use smallvec::SmallVec;
+
+use super::Usage;
+use crate::engine::Binding;
+use crate::executor::{Executor, ForkCause};
+use crate::stop::{Early, Fault, FaultKind, Flow, Stop};
+use crate::value::Value;
+
+/// An argument as the caller passes it.
+pub(crate) struct Passed<'a> {
+    pub value: Value,
+    pub form: &'a Argument,
+}
+
+impl Passed<'_> {
+    pub fn width(&self) -> Width {
+        self.form.scalar.width
+    }
+}
+
+impl<'a> Executor<'a> {
+    pub(super) fn call(&mut self, call: &Call) -> Flow {
+        let function = match call.callee {
+            Callee::Direct(function) => function,
+            Callee::Pointer(pointer) => self.function_at(&self.operand(pointer).clone())?,
+        };
+        let args: SmallVec<[_; 6]> = call
+            .args
+            .iter()
+            .map(|form| Passed {
+                value: self.operand(form.value).clone(),
+                form,
+            })
+            .collect();
+        for arg in args.iter().filter(|arg| arg.form.noundef) {
+            self.require_defined(&arg.value, Usage::Passing)?;
+        }
+        match self.engine.bindings[function] {
+            Binding::Defined => self.enter(function, &args),
+            Binding::Builtin(builtin) => self.call_builtin(builtin, &args),
+            Binding::External => self.call_external(function, call, &args),
+        }
+    }
+
+    /// Forks over the functions that `pointer` may point to.
+    pub fn function_at(&mut self, pointer: &Value) -> Flow<FunctionId> {
+        self.require_defined(pointer, Usage::Address)?;
+        let (program, algebra) = (&self.engine.program, self.algebra());
+        let points_to = |address| {
+            algebra.compare(
+                CompareOp::Eq,
+                program.pointer_width,
+                pointer,
+                &Value::Word(address),
+            )
+        };
+        loop {
+            let address = self.example_word(pointer);
+            let Some(function) = program.function_at(address) else {
+                let addresses = program
+                    .functions
+                    .iter()
+                    .map(|function| function.address)
+                    .filter(|address| *address != 0);
+                let is_valid = addresses.fold(false.into(), |any, address| {
+                    algebra.binary(BinaryOp::Or, 1, &any, &points_to(address))
+                });
+                self.check(&is_valid, ForkCause::Call, |_| {
+                    Fault::new(FaultKind::Execution, "invalid function pointer")
+                })?;
+                continue;
+            };
+            if self.decide_on(&points_to(address), ForkCause::Call)? {
+                if pointer.is_symbolic() {
+                    let warning = format!(
+                        "resolved symbolic function pointer to: {}",
+                        program.functions[function].name
+                    );
+                    self.engine.console.warning_once(&warning, &warning);
+                }
+                return Ok(function);
+            }
+        }
+    }
+
+    /// Starts a defined function; its return completes the call that the path is at.
+    pub fn enter(&mut self, function: FunctionId, args: &[Passed]) -> Flow {
+        let callee = &self.engine.program.functions[function];
+        let body = callee.body.as_ref().expect("the function is defined");
+        if self
+            .engine
+            .config
+            .limits
+            .stack_frames
+            .is_some_and(|limit| self.state.thread().frames.len() > limit as usize)
+        {
+            self.engine
+                .console
+                .warning_once("stack frames", Early::StackSize.message());
+            return Err(Stop::Early(Early::StackSize));
+        }
+        let Some((named, rest)) = args.split_at_checked(callee.params.len()) else {
+            return Err(Fault::user("calling function with too few arguments").into());
+        };
+        if !rest.is_empty() && !callee.is_variadic {
+            let warning = format!("calling {} with extra arguments.", callee.name);
+            self.engine.console.warning_once(&warning, &warning);
+        }
+        let varargs = if callee.is_variadic {
+            Some(self.lay_out_varargs(named, rest)?)
+        } else {
+            None
+        };
+
+        let algebra = self.algebra();
+        let thread = self.state.thread_mut();
+        let coerced = named.iter().zip(&callee.params).map(|(arg, param)| {
+            algebra.resize(
+                &arg.value,
+                arg.width(),
+                param.scalar.width,
+                arg.form.sign_extend,
+            )
+        });
+        thread.registers.extend(coerced);
+        thread.push_frame(function, named.len(), body.registers);
+        if let Some(varargs) = varargs {
+            self.attach_varargs(varargs)?;
+        }
+        self.take_edge(body.entry);
+        Ok(())
+    }
+
+    pub(super) fn return_from_call(&mut self, values: &[(Operand, Width)], noundef: bool) -> Flow {
+        let values: SmallVec<[_; 2]> = values
+            .iter()
+            .map(|(value, width)| (self.operand(*value).clone(), *width))
+            .collect();
+        for (value, _) in values.iter().filter(|_| noundef) {
+            self.require_defined(value, Usage::Passing)?;
+        }
+        let (thread, memory) = self.state.thread_and_memory();
+        if thread.frames.len() == 1 {
+            return Err(self.exit());
+        }
+        thread.pop_frame(memory);
+        self.complete_call(&values);
+        Ok(())
+    }
+
+    /// The call that the path is at.
+    pub fn pending_call(&self) -> &'a Call {
+        match &self.engine.program.code[self.state.pc()] {
+            Inst::Call(call) => call,
+            _ => unreachable!("frames and builtins are entered by calls"),
+        }
+    }
+
+    /// Gives the pending call its results and goes on after it. As in machine registers, results
+    /// of another shape are cut from the same bits, and missing ones are unspecified.
+    pub fn complete_call(&mut self, values: &[(Value, Width)]) {
+        let (algebra, call) = (self.algebra(), self.pending_call());
+        if values.len() == call.results.len() {
+            for ((value, width), (register, scalar)) in values.iter().zip(&call.results) {
+                self.set(
+                    *register,
+                    algebra.resize(value, *width, scalar.width, false),
+                );
+            }
+        } else if !call.results.is_empty() {
+            let wanted: Width = call.results.iter().map(|(_, scalar)| scalar.width).sum();
+            let padding = (
+                Value::from_bits(&algebra.terms, BitVec::zero(wanted)),
+                wanted,
+            );
+            let width = values.iter().map(|(_, width)| width).sum::<Width>() + wanted;
+            let bits = algebra.concat(values.iter().cloned().chain([padding]));
+            let mut offset = 0;
+            for (register, scalar) in &call.results {
+                self.set(
+                    *register,
+                    algebra.extract(&bits, width, offset, scalar.width),
+                );
+                offset += scalar.width;
+            }
+        }
+        self.take_edge(call.next);
+    }
+}

@@ -1,0 +1,145 @@
+//! Jumps, branches and switches, and the counting that every transfer of control pays for.
+
+use klee_basic::{BinaryOp, BitVec, CompareOp};
+use klee_expr::Term;
+use klee_module::ir::{Body, EdgeId, Operand, Switch};
+
+use super::Usage;
+use crate::executor::{Executor, Fork, ForkCause};
+use crate::stop::{Fault, Flow};
+use crate::value::Value;
+
+impl<'a> Executor<'a> {
+    pub fn running_body(&self) -> &'a Body {
+        let function = &self.engine.program.functions[self.state.thread().frame().function];
+        function
+            .body
+            .as_ref()
+            .expect("only defined functions have frames")
+    }
+
+    pub fn take_edge(&mut self, edge: EdgeId) {
+        let counter = &mut self.bench.edges[edge.index()];
+        counter.taken += 1;
+        let (is_first, instructions) = (counter.taken == 1, counter.instructions);
+        self.count_instructions(instructions.into());
+        self.state.thread_mut().pc = self.engine.program.edges[edge].target;
+        if is_first && let Some(sites) = self.engine.coverage.cover(&self.engine.program, edge) {
+            self.state.progress.has_covered_new = true;
+            self.state.progress.last_new_coverage = self.state.progress.instructions;
+            if self.engine.config.output.coverage {
+                self.state.extras_mut().covered_sites.extend(sites);
+            }
+        }
+    }
+
+    pub(super) fn branch(&mut self, condition: Operand, on_true: EdgeId, on_false: EdgeId) -> Flow {
+        let condition = self.operand(condition).clone();
+        self.require_defined(&condition, Usage::Branch)?;
+        let fork = match (&self.engine.replayed_path, condition.as_term()) {
+            (Some(path), _) => Fork::Only(self.follow_path(path, &condition)?),
+            (None, Some(term)) => self.fork(term, ForkCause::Conditional)?,
+            (None, None) => Fork::Only(condition.word() != Some(0)),
+        };
+        match fork {
+            Fork::Only(side) => {
+                self.take_branch(side, if side { on_true } else { on_false }, false)
+            }
+            Fork::Both(mut sibling) => {
+                self.take_branch(true, on_true, true);
+                self.on(&mut sibling).take_branch(false, on_false, true);
+                self.spawn(sibling);
+            }
+        }
+        Ok(())
+    }
+
+    fn take_branch(&mut self, side: bool, edge: EdgeId, has_forked: bool) {
+        let output = &self.engine.config.output;
+        if output.paths || self.engine.replayed_path.is_some() {
+            self.state.extras_mut().branches.push_front_mut(side);
+        }
+        if output.symbolic_paths && has_forked {
+            self.state.extras_mut().forked_branches.push_front_mut(side);
+        }
+        self.take_edge(edge);
+    }
+
+    fn follow_path(&mut self, path: &[bool], condition: &Value) -> Flow<bool> {
+        let position = self.state.extras().branches.len();
+        let side = *path
+            .get(position)
+            .ok_or_else(|| Fault::user("ran out of branches in replay path mode"))?;
+        let is_taken = self
+            .algebra()
+            .compare(CompareOp::Eq, 1, condition, &side.into());
+        if !self.assume(&is_taken.term(self.terms(), 1))? {
+            return Err(Fault::user(format!(
+                "hit invalid branch in replay path mode (line {} of the path file)",
+                position + 1
+            ))
+            .into());
+        }
+        Ok(side)
+    }
+
+    /// Goes where the model does. The other inputs come back to the switch as a new path.
+    pub(super) fn switch(&mut self, switch: &Switch) -> Flow {
+        let value = self.operand(switch.value).clone();
+        self.require_defined(&value, Usage::Branch)?;
+        loop {
+            let edge = destination(switch, &self.example(&value, switch.width));
+            let goes_there = match value.as_term().filter(|_| value.is_symbolic()) {
+                Some(term) => self.decide(&self.leads_to(switch, term, edge), ForkCause::Switch)?,
+                None => true,
+            };
+            if goes_there {
+                self.take_edge(edge);
+                return Ok(());
+            }
+        }
+    }
+
+    fn leads_to(&self, switch: &Switch, value: &Term, edge: EdgeId) -> Term {
+        let terms = self.terms();
+        let is_default = edge == switch.default;
+        let cases: Vec<_> = switch
+            .cases
+            .iter()
+            .filter(|(_, target)| (*target == edge) != is_default)
+            .map(|(case, _)| case)
+            .collect();
+        let one = BitVec::new(switch.width, 1);
+        let ranges = cases
+            .chunk_by(|case, next| case.binary(BinaryOp::Add, &one) == **next)
+            .map(|range| match range {
+                [only] => terms.compare(CompareOp::Eq, value, &terms.constant((*only).clone())),
+                _ => {
+                    let distance =
+                        terms.binary(BinaryOp::Sub, value, &terms.constant(range[0].clone()));
+                    terms.compare(
+                        CompareOp::Ule,
+                        &distance,
+                        &terms.word(switch.width, range.len() as u64 - 1),
+                    )
+                }
+            });
+        let is_listed = ranges.fold(terms.boolean(false), |any, range| terms.or(&any, &range));
+        if is_default {
+            terms.not(&is_listed)
+        } else {
+            is_listed
+        }
+    }
+}
+
+fn destination(switch: &Switch, value: &BitVec) -> EdgeId {
+    let position = switch
+        .cases
+        .partition_point(|(case, _)| case.compare(CompareOp::Ult, value));
+    switch
+        .cases
+        .get(position)
+        .filter(|(case, _)| case == value)
+        .map_or(switch.default, |(_, edge)| *edge)
+}

@@ -1,0 +1,245 @@
+//! Runs instructions.
+//!
+//! There are two tiers. [`fast`] runs the common instructions on concrete words and gives up,
+//! having changed nothing, at anything else. The modules beside it define every instruction in
+//! full, one family each.
+
+mod access;
+mod arithmetic;
+mod call;
+mod control;
+mod fast;
+mod poison;
+mod varargs;
+
+use klee_module::ir::{Inst, Trap};
+
+pub(crate) use self::call::Passed;
+pub(crate) use self::fast::FastCode;
+pub(crate) use self::poison::Usage;
+use crate::executor::Executor;
+use crate::stop::{Fault, FaultKind, Flow};
+use crate::value::{Marks, PoisonCause, Value};
+
+impl Executor<'_> {
+    /// Runs the path until it forks, ends or has used up about `quantum` instructions.
+    pub fn run(&mut self, quantum: u64) -> Flow {
+        let limit = self.bench.instructions.saturating_add(quantum);
+        let was_seeded = self.state.is_seeded();
+        while self.bench.instructions < limit
+            && self.bench.offspring.is_empty()
+            && was_seeded == self.state.is_seeded()
+        {
+            let used = fast::run(
+                self.engine,
+                self.state,
+                &mut self.bench.edges,
+                limit - self.bench.instructions,
+            );
+            self.count_instructions(used);
+            if self.bench.instructions < limit {
+                self.step()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn count_instructions(&mut self, count: u64) {
+        self.bench.instructions += count;
+        self.state.progress.instructions += count;
+    }
+
+    fn step(&mut self) -> Flow {
+        let algebra = self.algebra();
+        match self.engine.program.code[self.state.pc()] {
+            Inst::Move { dst, src } => self.set(dst, self.operand(src).clone()),
+            Inst::Binary {
+                op,
+                flags,
+                width,
+                dst,
+                lhs,
+                rhs,
+            } => {
+                let result = self.binary(
+                    op,
+                    flags,
+                    width,
+                    &self.operand(lhs).clone(),
+                    &self.operand(rhs).clone(),
+                )?;
+                self.set(dst, result);
+            }
+            Inst::Unary {
+                op,
+                width,
+                dst,
+                src,
+            } => self.set(dst, algebra.unary(op, width, self.operand(src))),
+            Inst::Compare {
+                op,
+                width,
+                dst,
+                lhs,
+                rhs,
+            } => self.set(
+                dst,
+                algebra.compare(op, width, self.operand(lhs), self.operand(rhs)),
+            ),
+            Inst::Resize {
+                signed,
+                from,
+                to,
+                dst,
+                src,
+            } => self.set(dst, algebra.resize(self.operand(src), from, to, signed)),
+            Inst::Extract {
+                from,
+                offset,
+                to,
+                dst,
+                src,
+            } => self.set(dst, algebra.extract(self.operand(src), from, offset, to)),
+            Inst::Concat { dst, ref parts } => {
+                self.set(
+                    dst,
+                    algebra.concat(
+                        parts
+                            .iter()
+                            .map(|(part, width)| (self.operand(*part).clone(), *width)),
+                    ),
+                );
+            }
+            Inst::Select {
+                width,
+                dst,
+                condition,
+                on_true,
+                on_false,
+            } => {
+                self.set(
+                    dst,
+                    algebra.select(
+                        width,
+                        self.operand(condition),
+                        self.operand(on_true),
+                        self.operand(on_false),
+                    ),
+                );
+            }
+            Inst::Freeze { dst, src } => {
+                let value = self.operand(src);
+                self.set(
+                    dst,
+                    value.clone().with_marks(Marks::from(value.provenance())),
+                );
+            }
+            Inst::Guard {
+                hazard,
+                dst,
+                src,
+                valid,
+                ..
+            } => {
+                let result = self.guard(
+                    self.operand(src).clone(),
+                    &self.operand(valid).clone(),
+                    PoisonCause::Hazard(hazard),
+                )?;
+                self.set(dst, result);
+            }
+            Inst::Float { op, dst, ref args } => {
+                let result = self.float(op, args)?;
+                self.set(dst, result);
+            }
+
+            Inst::Alloca {
+                dst,
+                size,
+                count,
+                align,
+            } => self.alloca(dst, size, count, align)?,
+            Inst::StackSave { dst } => {
+                self.set(dst, Value::Word(self.state.thread().locals.len() as u64))
+            }
+            Inst::StackRestore { mark } => self.restore_stack(mark),
+            Inst::Lifetime { starts, pointer } => self.mark_lifetime(pointer, starts),
+            Inst::Address {
+                dst,
+                base,
+                index,
+                offset,
+            } => self.set(dst, self.address(base, index, offset)),
+            Inst::ThreadLocal { dst, pointer } => self.set(dst, self.thread_local(pointer)),
+            Inst::Load {
+                width,
+                align,
+                dst,
+                pointer,
+                offset,
+            } => {
+                let pointer = self.pointer_at(pointer, offset)?;
+                let value = self.load_aligned(&pointer, width, align)?;
+                self.set(dst, value);
+            }
+            Inst::Store {
+                width,
+                src,
+                pointer,
+                offset,
+            } => {
+                let pointer = self.pointer_at(pointer, offset)?;
+                self.store(&pointer, width, &self.operand(src).clone())?;
+            }
+            Inst::Copy {
+                may_overlap,
+                to,
+                from,
+                length,
+            } => {
+                let [to, from, length] =
+                    [to, from, length].map(|operand| self.operand(operand).clone());
+                self.copy(&to, &from, &length, may_overlap)?;
+            }
+            Inst::Fill { to, byte, length } => {
+                let [to, byte, length] =
+                    [to, byte, length].map(|operand| self.operand(operand).clone());
+                self.fill(&to, &byte, &length)?;
+            }
+            Inst::VaStart { list } => self.start_varargs(list)?,
+
+            Inst::Jump { edge } => {
+                self.take_edge(edge);
+                return Ok(());
+            }
+            Inst::Branch {
+                condition,
+                on_true,
+                on_false,
+            } => return self.branch(condition, on_true, on_false),
+            Inst::Switch(ref switch) => return self.switch(switch),
+            Inst::Call(ref call) => return self.call(call),
+            Inst::Return {
+                ref values,
+                noundef,
+            } => return self.return_from_call(values, noundef),
+            Inst::LandingPad(_) | Inst::Resume { .. } => {
+                return Err(Fault::unsupported("exceptions are not supported").into());
+            }
+            Inst::Trap(ref trap) => return Err(trap_fault(trap).into()),
+        }
+        self.state.thread_mut().pc += 1;
+        Ok(())
+    }
+}
+
+fn trap_fault(trap: &Trap) -> Fault {
+    match trap {
+        Trap::Unreachable => {
+            Fault::new(FaultKind::Execution, "reached \"unreachable\" instruction")
+        }
+        Trap::Abort => Fault::new(FaultKind::Abort, "abort failure"),
+        Trap::IllegalLabel => Fault::new(FaultKind::Execution, "indirectbr: illegal label address"),
+        Trap::Unsupported(what) => Fault::unsupported(&**what),
+    }
+}

@@ -1,0 +1,206 @@
+//! Chooses the runtime libraries that a run links, and finds them.
+//!
+//! Invariant: all archives come from one directory, so they are from one build. A library that an
+//! option asks for is linked or the run fails; one that is only a default may be left out with a note.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use klee_module::Library;
+
+use crate::config::{Libc, LibraryConfig};
+
+#[derive(Debug, Default)]
+pub(crate) struct Libraries {
+    pub libraries: Vec<Library>,
+    pub start_up: Option<String>,
+    pub keep: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LibraryError {
+    #[error("{option} needs {problem}")]
+    Missing {
+        option: &'static str,
+        problem: String,
+    },
+    #[error("--libcxx needs libcxx.bca, and this build has no libc++")]
+    NoLibcxx,
+}
+
+#[derive(Clone, Copy)]
+struct Archive {
+    file: &'static str,
+    /// What builds it, in the source tree.
+    command: &'static str,
+}
+
+const FREESTANDING: Archive = Archive {
+    file: "freestanding.bca",
+    command: "just build",
+};
+const SMALL_LIBC: Archive = Archive {
+    file: "libc.bca",
+    command: "just build",
+};
+const UBSAN: Archive = Archive {
+    file: "ubsan.bca",
+    command: "just build",
+};
+const POSIX: Archive = Archive {
+    file: "posix.bca",
+    command: "just build",
+};
+const MUSL: Archive = Archive {
+    file: "musl.bca",
+    command: "./bootstrap libraries",
+};
+const LIBCXX: Archive = Archive {
+    file: "libcxx.bca",
+    command: "./bootstrap libraries",
+};
+
+pub(crate) fn resolve(config: &LibraryConfig) -> Result<Libraries, LibraryError> {
+    let chosen = config
+        .directory
+        .clone()
+        .or_else(|| path_variable("KLEE_RUNTIME_LIBRARY_PATH"));
+    let searched = chosen.map_or_else(usual_directories, |directory| vec![directory]);
+    let found = searched
+        .iter()
+        .find(|directory| directory.join(FREESTANDING.file).is_file());
+    let mut choice = Choice {
+        searched: found.map_or(&searched, std::slice::from_ref),
+        libraries: Libraries::default(),
+    };
+    choice.choose(config)?;
+    Ok(choice.libraries)
+}
+
+fn path_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
+}
+
+/// Beside the executable, in its installation or its cargo target directory, and in the user's data.
+fn usual_directories() -> Vec<PathBuf> {
+    let executable = env::current_exe().unwrap_or_default();
+    let beside = executable.parent();
+    let installed = beside
+        .and_then(Path::parent)
+        .map(|prefix| prefix.join("lib/klee"));
+    let data = path_variable("XDG_DATA_HOME")
+        .or_else(|| Some(path_variable("HOME")?.join(".local/share")));
+    [
+        beside.map(Path::to_owned),
+        installed,
+        data.map(|data| data.join("klee/lib")),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+struct Choice<'a> {
+    searched: &'a [PathBuf],
+    libraries: Libraries,
+}
+
+impl Choice<'_> {
+    fn choose(&mut self, config: &LibraryConfig) -> Result<(), LibraryError> {
+        if config.ubsan_runtime {
+            self.require(UBSAN, "--ubsan-runtime")?;
+        }
+        if config.libcxx {
+            self.link(LIBCXX).map_err(|_| LibraryError::NoLibcxx)?;
+        }
+        // The model sits below the system calls, so only musl can reach it; musl has all of the others.
+        match config.libc {
+            _ if config.posix_runtime => self.require_musl("--posix-runtime")?,
+            _ if config.libcxx => self.require_musl("--libcxx")?,
+            Libc::Musl => self.require_musl("--libc=musl")?,
+            Libc::Klee => drop(self.require(SMALL_LIBC, "--libc=klee")?),
+            Libc::OnDemand if self.link_best_libc() => {}
+            Libc::OnDemand | Libc::None => {
+                if let Err(problem) = self.link(FREESTANDING) {
+                    self.libraries
+                        .notes
+                        .push(format!("calling memcmp natively for want of {problem}"));
+                }
+                return Ok(());
+            }
+        }
+        let start_up = if config.posix_runtime {
+            "__klee_start_posix"
+        } else {
+            "__klee_start"
+        };
+        self.libraries.start_up = Some(start_up.to_owned());
+        Ok(())
+    }
+
+    fn require_musl(&mut self, option: &'static str) -> Result<(), LibraryError> {
+        let musl = self.require(MUSL, option)?;
+        let posix = self.require(POSIX, option)?;
+        self.libraries
+            .notes
+            .push(format!("Using POSIX model: {}", posix.display()));
+        self.libraries
+            .notes
+            .push(format!("Using musl: {}", musl.display()));
+        Ok(())
+    }
+
+    /// Whether there is a C library at all.
+    fn link_best_libc(&mut self) -> bool {
+        let Err(problem) = self
+            .find(POSIX)
+            .and_then(|_| self.link(MUSL))
+            .and_then(|_| self.link(POSIX))
+        else {
+            return true;
+        };
+        let has_small_libc = self.link(SMALL_LIBC).is_ok();
+        let fallback = if has_small_libc {
+            "using the small C library (--libc=klee)"
+        } else {
+            "calling the C library natively"
+        };
+        self.libraries
+            .notes
+            .push(format!("{fallback} for want of {problem}"));
+        has_small_libc
+    }
+
+    fn require(&mut self, archive: Archive, option: &'static str) -> Result<PathBuf, LibraryError> {
+        self.link(archive)
+            .map_err(|problem| LibraryError::Missing { option, problem })
+    }
+
+    fn link(&mut self, archive: Archive) -> Result<PathBuf, String> {
+        let path = self.find(archive)?;
+        self.libraries.libraries.push(Library {
+            path: path.clone(),
+            is_runtime: true,
+        });
+        Ok(path)
+    }
+
+    /// The archive's path, or else what is missing and how to get it.
+    fn find(&self, Archive { file, command }: Archive) -> Result<PathBuf, String> {
+        let mut paths = self.searched.iter().map(|directory| directory.join(file));
+        paths.find(|path| path.is_file()).ok_or_else(|| {
+            let directories: Vec<_> = self
+                .searched
+                .iter()
+                .map(|directory| directory.display().to_string())
+                .collect();
+            format!(
+                "{file}, which is not in {}; build it with `{command}`",
+                directories.join(" or ")
+            )
+        })
+    }
+}

@@ -1,0 +1,294 @@
+//! The bytes of one object, read and written at concrete offsets.
+//!
+//! Invariant: a page that was never written takes no memory, and nothing here knows of bounds.
+
+use klee_basic::BitVec;
+use klee_expr::{Array, Term};
+use klee_module::ir::UNINITIALISED_BYTE;
+use smallvec::SmallVec;
+use triomphe::Arc;
+
+use super::Origin;
+use super::page::{Overlay, PAGE_SIZE, Page, Piece};
+use super::trie::Trie;
+use crate::value::{Algebra, Marks, Value};
+
+const PAGE_BYTES: u64 = PAGE_SIZE as u64;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Contents {
+    pages: Trie<Page>,
+    blank: Blank,
+}
+
+/// What bytes hold until they are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Blank {
+    Zero,
+    /// The filler of fresh memory, where nobody asks whether it is initialised.
+    Filler,
+    Uninitialised,
+}
+
+impl Blank {
+    #[inline(always)]
+    fn page(self) -> &'static Page {
+        static PAGES: [Page; 3] = [
+            Page::filled(0, false),
+            Page::filled(UNINITIALISED_BYTE, false),
+            Page::filled(UNINITIALISED_BYTE, true),
+        ];
+        &PAGES[self as usize]
+    }
+}
+
+/// Splits a range at page boundaries: the offset of each part, its start in the page, its length.
+fn page_parts(offset: u64, length: u64) -> impl Iterator<Item = (u64, usize, usize)> {
+    let (mut next, end) = (offset, offset + length);
+    std::iter::from_fn(move || {
+        let (at, start) = (next, next % PAGE_BYTES);
+        let length = (end - at).min(PAGE_BYTES - start);
+        next += length;
+        (length > 0).then_some((at, start as usize, length as usize))
+    })
+}
+
+impl Contents {
+    pub fn new(blank: Blank) -> Self {
+        Self {
+            pages: Trie::default(),
+            blank,
+        }
+    }
+
+    #[inline(always)]
+    fn page(&self, offset: u64) -> &Page {
+        match self.pages.get(offset / PAGE_BYTES) {
+            Some(page) => page,
+            None => self.blank.page(),
+        }
+    }
+
+    fn page_mut(&mut self, offset: u64) -> &mut Page {
+        let blank = self.blank;
+        self.pages
+            .get_mut(offset / PAGE_BYTES, || blank.page().clone())
+    }
+
+    /// The common load: `None` if the bytes have to be put together by [`Self::load`].
+    #[inline(always)]
+    pub fn load_word<const SIZE: usize>(&self, offset: u64) -> Option<Value> {
+        self.page(offset)
+            .load_word::<SIZE>((offset % PAGE_BYTES) as usize)
+    }
+
+    /// The common store: `None`, with nothing written, if it takes [`Self::store`].
+    #[inline(always)]
+    pub fn store_word<const SIZE: usize>(
+        &mut self,
+        offset: u64,
+        bits: u64,
+        origin: Option<Origin>,
+    ) -> Option<()> {
+        let start = (offset % PAGE_BYTES) as usize;
+        match self.pages.get_unshared(offset / PAGE_BYTES) {
+            Some(page) => page.store_word::<SIZE>(start, bits, origin),
+            None => self
+                .page_mut(offset)
+                .store_word::<SIZE>(start, bits, origin),
+        }
+    }
+
+    pub(super) fn pieces(
+        &self,
+        offset: u64,
+        length: u64,
+    ) -> impl Iterator<Item = (u64, Piece<'_>)> {
+        let (mut next, end) = (offset, offset + length);
+        std::iter::from_fn(move || {
+            let at = next;
+            let limit = (end - at).min(PAGE_BYTES) as usize;
+            let piece =
+                (limit > 0).then(|| self.page(at).piece((at % PAGE_BYTES) as usize, limit))?;
+            next += piece.len() as u64;
+            Some((at, piece))
+        })
+    }
+
+    /// Reads `size` bytes, at least one, as a little-endian value.
+    pub fn load(&self, algebra: &Algebra, offset: u64, size: u32) -> Value {
+        let mut parts = SmallVec::<[_; 8]>::new();
+        for (_, piece) in self.pieces(offset, size.into()) {
+            let width = 8 * piece.len() as u32;
+            match piece {
+                Piece::Plain {
+                    bytes,
+                    uninitialised,
+                    origin,
+                } => {
+                    let bits =
+                        Value::from_bits(&algebra.terms, BitVec::from_le_bytes(width, bytes));
+                    parts.push((
+                        bits.with_marks(Marks {
+                            uninitialised,
+                            ..Marks::from(crate::value::Provenance::from(origin))
+                        }),
+                        width,
+                    ));
+                }
+                Piece::Value {
+                    value, size, skip, ..
+                } => parts.push((algebra.extract(value, 8 * size, 8 * skip, width), width)),
+                Piece::Array {
+                    array,
+                    index,
+                    length,
+                } => parts.extend((index..index + length).map(|index| {
+                    (
+                        algebra
+                            .terms
+                            .read(array, &algebra.terms.word(32, index.into()))
+                            .into(),
+                        8,
+                    )
+                })),
+            }
+        }
+        algebra.concat(parts)
+    }
+
+    pub fn byte(&self, algebra: &Algebra, offset: u64) -> Term {
+        self.load(algebra, offset, 1).term(&algebra.terms, 8)
+    }
+
+    /// Writes a value of `8 * size` bits.
+    pub fn store(&mut self, offset: u64, size: u32, value: &Value) {
+        let length = u64::from(size);
+        match value {
+            Value::Word(bits) => self.store_bytes(offset, &bits.to_le_bytes()[..size as usize]),
+            Value::Pointer(origin, bits) => {
+                self.store_bytes(offset, &bits.to_le_bytes()[..size as usize]);
+                self.mark_pointer(offset, length, *origin);
+            }
+            Value::Term(term) if let Some(bits) = term.as_constant() => {
+                self.store_bytes(offset, &bits.to_le_bytes())
+            }
+            _ => self.cover(
+                offset,
+                length,
+                &Overlay::Value {
+                    value: value.clone(),
+                    size,
+                    skip: 0,
+                },
+            ),
+        }
+    }
+
+    pub fn store_bytes(&mut self, offset: u64, bytes: &[u8]) {
+        for (at, start, length) in page_parts(offset, bytes.len() as u64) {
+            self.page_mut(at)
+                .store_bytes(start, &bytes[(at - offset) as usize..][..length]);
+        }
+    }
+
+    /// Says that the plain bytes there are a pointer that came from `origin`.
+    pub fn mark_pointer(&mut self, offset: u64, length: u64, origin: Origin) {
+        self.cover(offset, length, &Overlay::Origin(origin));
+    }
+
+    /// Makes the bytes the elements of `array` from `index` on.
+    pub fn store_array(&mut self, offset: u64, length: u64, array: Array, index: u32) {
+        self.cover(offset, length, &Overlay::Array { array, index });
+    }
+
+    fn cover(&mut self, offset: u64, length: u64, overlay: &Overlay) {
+        for (at, start, length) in page_parts(offset, length) {
+            self.page_mut(at)
+                .cover(start, length, overlay.advanced((at - offset) as u32));
+        }
+    }
+
+    /// Sets every byte of the range to the one-byte value `byte`.
+    pub fn fill(&mut self, offset: u64, length: u64, byte: &Value) {
+        let mut pattern = Page::filled(byte.word().unwrap_or(0) as u8, false);
+        if !matches!(byte, Value::Word(_) | Value::Pointer(..)) {
+            for start in 0..PAGE_SIZE {
+                pattern.cover(
+                    start,
+                    1,
+                    Overlay::Value {
+                        value: byte.clone(),
+                        size: 1,
+                        skip: 0,
+                    },
+                );
+            }
+        }
+        let is_blank = pattern == *self.blank.page();
+        let mut shared = None;
+        for (at, start, length) in page_parts(offset, length) {
+            if length < PAGE_SIZE {
+                self.page_mut(at).copy_from(start, &pattern, start, length);
+            } else if is_blank {
+                self.pages.remove(at / PAGE_BYTES);
+            } else {
+                self.pages.insert(
+                    at / PAGE_BYTES,
+                    shared
+                        .get_or_insert_with(|| Arc::new(pattern.clone()))
+                        .clone(),
+                );
+            }
+        }
+    }
+
+    /// Copies a range of `source`, marks included. Whole aligned pages are shared.
+    pub fn copy_from(&mut self, offset: u64, source: &Self, source_offset: u64, length: u64) {
+        for (at, _, length) in page_parts(offset, length) {
+            let from = source_offset + (at - offset);
+            if length == PAGE_SIZE && from.is_multiple_of(PAGE_BYTES) {
+                match source.pages.get(from / PAGE_BYTES) {
+                    Some(page) => self.pages.insert(at / PAGE_BYTES, page.clone()),
+                    None if source.blank == self.blank => self.pages.remove(at / PAGE_BYTES),
+                    None => *self.page_mut(at) = source.blank.page().clone(),
+                }
+                continue;
+            }
+            let page = self.page_mut(at);
+            for (part, source_start, length) in page_parts(from, length as u64) {
+                page.copy_from(
+                    ((at + (part - from)) % PAGE_BYTES) as usize,
+                    source.page(part),
+                    source_start,
+                    length,
+                );
+            }
+        }
+    }
+
+    /// The offsets of the pages that hold anything but blank bytes, ascending, with the page size.
+    pub fn written_ranges(&self) -> impl Iterator<Item = std::ops::Range<u64>> {
+        self.pages
+            .iter()
+            .map(|(key, _)| key * PAGE_BYTES..(key + 1) * PAGE_BYTES)
+    }
+
+    /// The ranges, ascending, outside which these contents and `other` are surely the same.
+    pub fn ranges_differing_from(&self, other: &Self) -> Vec<std::ops::Range<u64>> {
+        let mut ranges: Vec<_> = self
+            .written_ranges()
+            .chain(other.written_ranges())
+            .collect();
+        ranges.sort_by_key(|range| range.start);
+        ranges.dedup();
+        ranges.retain(|range| {
+            let (ours, theirs) = (self.page(range.start), other.page(range.start));
+            !std::ptr::eq(ours, theirs) && ours != theirs
+        });
+        ranges
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,181 @@
+//! Random operations on contents, checked against a plain byte vector under a model.
+
+use klee_basic::BinaryOp;
+use klee_expr::{Model, Terms};
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use super::*;
+use crate::memory::Offset;
+
+const SIZE: u64 = 700;
+
+struct Subject {
+    algebra: Algebra,
+    random: SmallRng,
+    model: Model,
+    contents: Contents,
+    expected: Vec<u8>,
+    inputs: u32,
+}
+
+impl Subject {
+    fn new(seed: u64) -> Self {
+        Self {
+            algebra: Algebra {
+                terms: Terms::new(),
+                pointer_width: 64,
+            },
+            random: SmallRng::seed_from_u64(seed),
+            model: Model::default(),
+            contents: Contents::new(Blank::Uninitialised),
+            expected: vec![UNINITIALISED_BYTE; SIZE as usize],
+            inputs: 0,
+        }
+    }
+
+    fn random_bytes(&mut self, length: u64) -> Vec<u8> {
+        (0..length).map(|_| self.random.random()).collect()
+    }
+
+    fn input(&mut self, bytes: &[u8]) -> Array {
+        self.inputs += 1;
+        let array = self
+            .algebra
+            .terms
+            .input(&format!("input{}", self.inputs), bytes.len() as u32);
+        self.model.set_bytes(&array, bytes);
+        array
+    }
+
+    fn symbolic(&mut self, bytes: &[u8]) -> Value {
+        let mut holder = Contents::new(Blank::Zero);
+        holder.store_array(0, bytes.len() as u64, self.input(bytes), 0);
+        holder.load(&self.algebra, 0, bytes.len() as u32)
+    }
+
+    fn value(&mut self, bytes: &[u8]) -> Value {
+        let bits = Value::from_bits(
+            &self.algebra.terms,
+            BitVec::from_le_bytes(8 * bytes.len() as u32, bytes),
+        );
+        match (self.random.random_range(0..3), bits) {
+            (0, _) => self.symbolic(bytes),
+            (1, Value::Word(address)) => Value::Pointer(Origin::from_code(7).unwrap(), address),
+            (_, bits) => bits,
+        }
+    }
+
+    /// A fixed or symbolic offset for `size` bytes, and its value under the model.
+    fn offset(&mut self, size: u64) -> (Offset, usize) {
+        let step = 1 << self.random.random_range(0..3);
+        let at = self.random.random_range(0..=SIZE - size) / step * step;
+        let reach = [0, 10, 100, SIZE][self.random.random_range(0..4)];
+        let index = self.symbolic(&(at / step).to_le_bytes());
+        let term = self
+            .algebra
+            .binary(BinaryOp::Mul, 64, &index, &Value::Word(step))
+            .term(&self.algebra.terms, 64);
+        (
+            Offset::within(
+                term,
+                at.saturating_sub(reach),
+                (at + reach).min(SIZE - size),
+            ),
+            at as usize,
+        )
+    }
+
+    fn change(&mut self) {
+        let length = self.random.random_range(1..200);
+        let at =
+            self.random.random_range(0..=SIZE - length) & [!0, !63][self.random.random_range(0..2)];
+        let (at, bytes) = match self.random.random_range(0..5) {
+            0 => {
+                let from = self.random.random_range(0..=SIZE - length)
+                    & [!0, !63][self.random.random_range(0..2)];
+                self.contents
+                    .copy_from(at, &self.contents.clone(), from, length);
+                (
+                    at as usize,
+                    self.expected[from as usize..][..length as usize].to_vec(),
+                )
+            }
+            1 => {
+                let byte = self.random_bytes(1);
+                let value = self.value(&byte);
+                self.contents.fill(at, length, &value);
+                (at as usize, byte.repeat(length as usize))
+            }
+            2 => {
+                let bytes = self.random_bytes(length);
+                let array = self.input(&bytes);
+                self.contents.store_array(at, length, array, 0);
+                (at as usize, bytes)
+            }
+            _ => {
+                let size = self.random.random_range(1..12);
+                let (bytes, (offset, at)) = (self.random_bytes(size), self.offset(size));
+                let value = self.value(&bytes);
+                self.contents
+                    .write(&self.algebra, &offset, size as u32, &value);
+                (at, bytes)
+            }
+        };
+        self.expected[at..at + bytes.len()].copy_from_slice(&bytes);
+    }
+
+    fn bytes_of(&self, value: &Value, size: u32) -> Vec<u8> {
+        self.model
+            .evaluate(&value.term(&self.algebra.terms, 8 * size))
+            .to_le_bytes()
+            .to_vec()
+    }
+}
+
+#[test]
+fn reads_give_what_was_written() {
+    for seed in 0..30 {
+        let mut subject = Subject::new(seed);
+        for _ in 0..20 {
+            subject.change();
+            let size = subject.random.random_range(1..12);
+            let (offset, at) = subject.offset(size.into());
+            let value = subject.contents.read(&subject.algebra, &offset, size);
+            assert_eq!(
+                subject.bytes_of(&value, size),
+                subject.expected[at..at + size as usize],
+                "seed {seed}"
+            );
+        }
+        for at in 0..SIZE - 4 {
+            let value = subject.contents.load(&subject.algebra, at, 4);
+            if let Some(word) = subject.contents.load_word::<4>(at) {
+                assert_eq!(word, value, "seed {seed}, offset {at}");
+            }
+            if at % 4 == 0 {
+                assert_eq!(
+                    subject.bytes_of(&value, 4),
+                    subject.expected[at as usize..][..4],
+                    "seed {seed}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_pointer_copied_byte_by_byte_keeps_its_origin() {
+    let Subject {
+        algebra,
+        mut contents,
+        ..
+    } = Subject::new(0);
+    let pointer = Value::Pointer(Origin::from_code(3).unwrap(), 0x1234_5678_9ABC);
+    contents.store(8, 8, &pointer);
+    for byte in 0..8 {
+        contents.store(61 + byte, 1, &contents.load(&algebra, 8 + byte, 1));
+    }
+    assert_eq!(contents.load(&algebra, 61, 8), pointer);
+    assert_eq!(contents.load(&algebra, 60, 2).marks().uninitialised, 0b01);
+}

@@ -1,0 +1,268 @@
+//! Reading and writing an object at a symbolic offset.
+//!
+//! A few possible offsets become an if-then-else over whole values, which keeps their marks. Many
+//! become a read of, or a write to, an array term, whose size does not grow with their number.
+
+use klee_basic::{BinaryOp, CompareOp};
+use klee_expr::{Array, Term};
+
+use super::Contents;
+use super::page::Piece;
+use crate::value::{Algebra, Value};
+
+/// Up to this many offsets, a read is an if-then-else whatever the bytes are.
+const FEW_OFFSETS: u64 = 16;
+/// Up to this many, a write is one, and so is a read of values that carry marks.
+pub(crate) const MANY_OFFSETS: u64 = 256;
+/// Pointers keep their origins through a read at up to this many offsets.
+const MOST_MARKED_OFFSETS: u64 = 4096;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Offset {
+    Fixed(u64),
+    Varying(VaryingOffset),
+}
+
+/// An offset whose value on this path is one of `first`, `first + step`, ... `last`.
+#[derive(Clone, Debug)]
+pub(crate) struct VaryingOffset {
+    term: Term,
+    first: u64,
+    last: u64,
+    step: u64,
+}
+
+impl Offset {
+    /// The offset `term`, which on this path lies between `least` and `most`.
+    pub fn within(term: Term, least: u64, most: u64) -> Self {
+        let (low, high) = term.unsigned_bounds();
+        let (known_bits, remainder) = term.known_low_bits();
+        let step = 1 << known_bits.min(32);
+        let least = least.max(low);
+        let first = least + remainder.wrapping_sub(least) % step;
+        let last = first + most.min(high).saturating_sub(first) / step * step;
+        if first == last {
+            Self::Fixed(first)
+        } else {
+            Self::Varying(VaryingOffset {
+                term,
+                first,
+                last,
+                step,
+            })
+        }
+    }
+
+    pub fn advanced(&self, algebra: &Algebra, distance: u64) -> Self {
+        match self {
+            Self::Fixed(offset) => Self::Fixed(offset + distance),
+            Self::Varying(offset) => {
+                let terms = &algebra.terms;
+                let term = terms.binary(
+                    BinaryOp::Add,
+                    &offset.term,
+                    &terms.word(offset.term.width(), distance),
+                );
+                Self::Varying(VaryingOffset {
+                    term,
+                    first: offset.first + distance,
+                    last: offset.last + distance,
+                    step: offset.step,
+                })
+            }
+        }
+    }
+
+    /// The distance between the least and the greatest value that the offset may have.
+    pub fn span(&self) -> u64 {
+        match self {
+            Self::Fixed(_) => 0,
+            Self::Varying(offset) => offset.last - offset.first,
+        }
+    }
+
+    /// How many values the offset may have.
+    pub fn count(&self) -> u64 {
+        match self {
+            Self::Fixed(_) => 1,
+            Self::Varying(offset) => offset.count(),
+        }
+    }
+}
+
+impl VaryingOffset {
+    fn count(&self) -> u64 {
+        (self.last - self.first) / self.step + 1
+    }
+}
+
+/// An array that holds a range of the bytes: the byte at offset `o` is its element `o + shift`.
+struct Window {
+    array: Array,
+    shift: u32,
+}
+
+impl Window {
+    fn index(&self, algebra: &Algebra, offset: &Term, byte: u32) -> Term {
+        let terms = &algebra.terms;
+        terms.binary(
+            BinaryOp::Add,
+            &terms.resize(offset, 32, false),
+            &terms.word(32, self.shift.wrapping_add(byte).into()),
+        )
+    }
+}
+
+impl Contents {
+    pub fn read(&self, algebra: &Algebra, offset: &Offset, size: u32) -> Value {
+        let offset = match offset {
+            Offset::Fixed(offset) => return self.load(algebra, *offset, size),
+            Offset::Varying(offset) => offset,
+        };
+        let length = offset.last + u64::from(size) - offset.first;
+        if offset.count() <= FEW_OFFSETS
+            || (offset.count() <= MOST_MARKED_OFFSETS && self.has_values(offset.first, length))
+        {
+            return self.choose_among(algebra, offset, offset.first, offset.last, size);
+        }
+        let window = self.window(algebra, offset.first, length);
+        let byte = |byte| {
+            algebra
+                .terms
+                .read(&window.array, &window.index(algebra, &offset.term, byte))
+        };
+        algebra.concat((0..size).map(|position| (byte(position).into(), 8)))
+    }
+
+    pub fn write(&mut self, algebra: &Algebra, offset: &Offset, size: u32, value: &Value) {
+        let offset = match offset {
+            Offset::Fixed(offset) => return self.store(*offset, size, value),
+            Offset::Varying(offset) => offset,
+        };
+        let (terms, width) = (&algebra.terms, 8 * size);
+        if offset.count() <= MANY_OFFSETS {
+            for at in (offset.first..=offset.last).step_by(offset.step as usize) {
+                let is_here = terms.compare(
+                    CompareOp::Eq,
+                    &offset.term,
+                    &terms.word(offset.term.width(), at),
+                );
+                self.store(
+                    at,
+                    size,
+                    &algebra.choose(width, &is_here, value, &self.load(algebra, at, size)),
+                );
+            }
+            return;
+        }
+        let length = offset.last + u64::from(size) - offset.first;
+        let mut window = self.window(algebra, offset.first, length);
+        let bits = value.term(terms, width);
+        for byte in 0..size {
+            window.array = terms.write(
+                &window.array,
+                &window.index(algebra, &offset.term, byte),
+                &terms.extract(&bits, 8 * byte, 8),
+            );
+        }
+        self.store_array(
+            offset.first,
+            length,
+            window.array,
+            window.shift.wrapping_add(offset.first as u32),
+        );
+    }
+
+    /// A decision tree on the offset's bits over the values at `first..=last`.
+    fn choose_among(
+        &self,
+        algebra: &Algebra,
+        offset: &VaryingOffset,
+        first: u64,
+        last: u64,
+        size: u32,
+    ) -> Value {
+        if first == last {
+            return self.load(algebra, first, size);
+        }
+        let bit = (first ^ last).ilog2();
+        let middle = last >> bit << bit | first % offset.step;
+        let high = self.choose_among(algebra, offset, middle, last, size);
+        let low = self.choose_among(algebra, offset, first, middle - offset.step, size);
+        algebra.choose(
+            8 * size,
+            &algebra.terms.extract(&offset.term, bit, 1),
+            &high,
+            &low,
+        )
+    }
+
+    /// Whether the range holds anything that an array term would lose or take apart.
+    fn has_values(&self, offset: u64, length: u64) -> bool {
+        self.pieces(offset, length).any(|(_, piece)| match piece {
+            Piece::Plain {
+                uninitialised,
+                origin,
+                ..
+            } => uninitialised != 0 || origin.is_some(),
+            Piece::Value { .. } => true,
+            Piece::Array { .. } => false,
+        })
+    }
+
+    /// Starts from an array that already holds most of the range, or else from its plain bytes.
+    fn window(&self, algebra: &Algebra, offset: u64, length: u64) -> Window {
+        let shift_of = |at: u64, index: u32| index.wrapping_sub(at as u32);
+        let is_held_by = |window: &Window, at: u64, piece: &Piece| matches!(piece, Piece::Array { array, index, .. } if **array == window.array && shift_of(at, *index) == window.shift);
+        let spanning = self.pieces(offset, length).find_map(|(at, piece)| {
+            let Piece::Array { array, index, .. } = piece else {
+                return None;
+            };
+            let start = u64::from(index).checked_sub(at - offset)?;
+            (start + length <= u64::from(array.size())).then(|| Window {
+                array: array.clone(),
+                shift: shift_of(at, index),
+            })
+        });
+        let reused = spanning.filter(|window| {
+            let held = self
+                .pieces(offset, length)
+                .filter(|(at, piece)| is_held_by(window, *at, piece));
+            2 * held.map(|(_, piece)| piece.len() as u64).sum::<u64>() >= length
+        });
+        let is_reused = reused.is_some();
+        let base = reused.unwrap_or_else(|| self.plain_window(algebra, offset, length));
+        let mut array = base.array.clone();
+        for (at, piece) in self.pieces(offset, length) {
+            let is_held = if is_reused {
+                is_held_by(&base, at, &piece)
+            } else {
+                matches!(piece, Piece::Plain { .. })
+            };
+            for at in (at..at + piece.len() as u64).filter(|_| !is_held) {
+                let index = algebra
+                    .terms
+                    .word(32, base.shift.wrapping_add(at as u32).into());
+                array = algebra.terms.write(&array, &index, &self.byte(algebra, at));
+            }
+        }
+        Window {
+            array,
+            shift: base.shift,
+        }
+    }
+
+    fn plain_window(&self, algebra: &Algebra, offset: u64, length: u64) -> Window {
+        let mut plain = Vec::with_capacity(length as usize);
+        for (_, piece) in self.pieces(offset, length) {
+            match piece {
+                Piece::Plain { bytes, .. } => plain.extend_from_slice(bytes),
+                _ => plain.resize(plain.len() + piece.len(), 0),
+            }
+        }
+        Window {
+            array: algebra.terms.constant_array(&plain),
+            shift: (offset as u32).wrapping_neg(),
+        }
+    }
+}

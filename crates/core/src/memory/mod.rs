@@ -1,0 +1,268 @@
+//! The objects of one path.
+//!
+//! Invariant: addresses depend on the path alone and are never reused, so objects are in the same
+//! order by address as by age. Cloning shares everything; a write copies one page and the few
+//! nodes above it.
+
+mod contents;
+mod indexed;
+mod object;
+mod page;
+mod trie;
+
+use std::ops::Range;
+
+use klee_module::ir::Pc;
+use triomphe::Arc;
+
+pub(crate) use self::contents::{Blank, Contents};
+pub(crate) use self::indexed::{MANY_OFFSETS, Offset};
+use self::object::Slot;
+pub(crate) use self::object::{Allocator, Object, ObjectKind, Origin, Request, Status};
+use self::trie::Trie;
+use crate::value::Value;
+
+/// The largest object: array terms have 32-bit indices.
+pub(crate) const MAX_OBJECT_SIZE: u64 = u32::MAX as u64;
+/// Unused bytes after each object, so that a small overrun without an origin hits no neighbour.
+const GAP: u64 = 32;
+/// A freed block's size and history are kept until this many later allocations.
+const REMEMBERED_ALLOCATIONS: u32 = 1 << 16;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Memory {
+    /// Globals and heap blocks, by number.
+    numbered: Trie<Object>,
+    next_number: u32,
+    /// The locals of all threads with their addresses. A released one leaves a hole until those
+    /// above it are gone too.
+    locals: Vec<(u64, Option<Arc<Object>>)>,
+    next_local_serial: u32,
+    next_heap_address: u64,
+    next_stack_address: u64,
+    /// Objects at addresses that others chose, which are out of order and so kept apart.
+    placed: Option<Arc<Vec<Arc<Object>>>>,
+}
+
+/// Where a path allocates.
+#[derive(Clone, Debug)]
+pub(crate) struct Regions {
+    pub heap: Range<u64>,
+    pub stack: Range<u64>,
+}
+
+/// The numbers from here up name placed objects.
+const FIRST_PLACED_NUMBER: u32 = (1 << 31) - (1 << 20);
+
+impl Memory {
+    /// Adds the next of the module's globals, which come before any allocation.
+    pub fn add_global(&mut self, address: u64, request: Request) -> Option<&mut Object> {
+        let number = self.next_number;
+        let origin = Origin::numbered(number).filter(|_| number < FIRST_PLACED_NUMBER)?;
+        self.next_number += 1;
+        Some(
+            self.numbered
+                .get_mut(number.into(), || Object::new(origin, address, request)),
+        )
+    }
+
+    /// Adds an object at an address outside the engine's own regions, unless one is there.
+    pub fn place(&mut self, address: u64, request: Request) -> Option<&mut Object> {
+        let last = address.checked_add(request.capacity.max(1) - 1)?;
+        if self
+            .nearest_below(last)
+            .is_some_and(|object| object.address + object.capacity.max(1) > address)
+        {
+            return None;
+        }
+        let placed = Arc::make_mut(self.placed.get_or_insert_default());
+        let origin = Origin::numbered(FIRST_PLACED_NUMBER + placed.len() as u32)?;
+        placed.push(Arc::new(Object::new(origin, address, request)));
+        placed.last_mut().map(Arc::make_mut)
+    }
+
+    /// `None` if the path has used up its addresses.
+    pub fn allocate(&mut self, regions: &Regions, request: Request) -> Option<&mut Object> {
+        if request.kind != ObjectKind::Local {
+            let address = take_addresses(&mut self.next_heap_address, &regions.heap, &request)?;
+            if let Some(old) = self.next_number.checked_sub(REMEMBERED_ALLOCATIONS) {
+                self.forget_if_freed(old.into());
+            }
+            return self.add_global(address, request);
+        }
+        let origin = Origin::local(self.locals.len(), self.next_local_serial)?;
+        let address = take_addresses(&mut self.next_stack_address, &regions.stack, &request)?;
+        self.next_local_serial = self.next_local_serial.wrapping_add(1);
+        self.locals.push((
+            address,
+            Some(Arc::new(Object::new(origin, address, request))),
+        ));
+        self.locals.last_mut()?.1.as_mut().map(Arc::make_mut)
+    }
+
+    pub fn free(&mut self, origin: Origin, at: Pc, moved_to: Option<Origin>) {
+        let object = self.object_mut(origin);
+        object.set_status(Status::Freed { at, moved_to });
+        object.contents = Contents::new(Blank::Zero);
+    }
+
+    fn forget_if_freed(&mut self, number: u64) {
+        if self
+            .numbered
+            .get(number)
+            .is_some_and(|object| !object.is_live())
+        {
+            self.numbered.remove(number);
+        }
+    }
+
+    pub fn release_local(&mut self, origin: Origin) {
+        if let Slot::Local(position) = origin.slot() {
+            self.locals[position].1 = None;
+        }
+        while self.locals.pop_if(|(_, object)| object.is_none()).is_some() {}
+    }
+
+    /// `None` for a local whose function has returned, and for a block freed long ago.
+    #[inline(always)]
+    pub fn get(&self, origin: Origin) -> Option<&Object> {
+        match origin.slot() {
+            Slot::Numbered(number) => match self.numbered.get(number) {
+                Some(object) => Some(object),
+                None => self
+                    .placed
+                    .as_ref()?
+                    .get(placed_position(number)?)
+                    .map(|object| &**object),
+            },
+            Slot::Local(position) => self
+                .locals
+                .get(position)?
+                .1
+                .as_deref()
+                .filter(|object| object.origin == origin),
+        }
+    }
+
+    /// An object that is known to exist.
+    pub fn object(&self, origin: Origin) -> &Object {
+        self.get(origin)
+            .expect("the origin was resolved on this path")
+    }
+
+    pub fn object_mut(&mut self, origin: Origin) -> &mut Object {
+        let shared = match origin.slot() {
+            Slot::Numbered(number) => match placed_position(number) {
+                Some(position) => self
+                    .placed
+                    .as_mut()
+                    .map(|placed| &mut Arc::make_mut(placed)[position]),
+                None => {
+                    return self.numbered.get_mut(number, || {
+                        unreachable!("the origin was resolved on this path")
+                    });
+                }
+            },
+            Slot::Local(position) => self.locals[position].1.as_mut(),
+        };
+        Arc::make_mut(shared.expect("the origin was resolved on this path"))
+    }
+
+    /// The common load, through a concrete pointer: `None` if it needs any more thought.
+    #[inline(always)]
+    pub fn load_word<const SIZE: usize>(&self, origin: Origin, address: u64) -> Option<Value> {
+        let object = self.get(origin)?;
+        object
+            .contents
+            .load_word::<SIZE>(object.unchecked_offset(address, SIZE as u64)?)
+    }
+
+    /// The common store, to an object that this path already owns: `None` if nothing was written.
+    #[inline(always)]
+    pub fn store_word<const SIZE: usize>(
+        &mut self,
+        origin: Origin,
+        address: u64,
+        bits: u64,
+        stored_origin: Option<Origin>,
+    ) -> Option<()> {
+        let object = match origin.slot() {
+            Slot::Numbered(number) => self.numbered.get_unshared(number)?,
+            Slot::Local(position) => Arc::get_mut(self.locals.get_mut(position)?.1.as_mut()?)?,
+        };
+        if object.is_read_only || object.origin != origin {
+            return None;
+        }
+        let offset = object.unchecked_offset(address, SIZE as u64)?;
+        object
+            .contents
+            .store_word::<SIZE>(offset, bits, stored_origin)
+    }
+
+    /// The object, live or remembered, with the highest address that is at most `address`.
+    pub fn nearest_below(&self, address: u64) -> Option<&Object> {
+        let numbered = self.numbered.last_where(|object| object.address <= address);
+        let below = self.locals.partition_point(|(start, _)| *start <= address);
+        let local = self.locals[..below]
+            .iter()
+            .rev()
+            .find_map(|(_, object)| object.as_deref());
+        let placed = self
+            .placed_objects()
+            .filter(|object| object.address <= address);
+        numbered
+            .into_iter()
+            .chain(local)
+            .chain(placed)
+            .max_by_key(|object| object.address)
+    }
+
+    /// The object, live or remembered, that `address` is in or just past.
+    pub fn at_address(&self, address: u64) -> Option<&Object> {
+        self.nearest_below(address)
+            .filter(|object| object.reaches(address))
+    }
+
+    pub fn live_objects(&self) -> impl Iterator<Item = &Object> {
+        let numbered = self.numbered.iter().map(|(_, object)| &**object);
+        let locals = self
+            .locals
+            .iter()
+            .filter_map(|(_, object)| object.as_deref());
+        numbered
+            .chain(locals)
+            .chain(self.placed_objects())
+            .filter(|object| object.is_live())
+    }
+
+    fn placed_objects(&self) -> impl Iterator<Item = &Object> {
+        self.placed
+            .iter()
+            .flat_map(|placed| placed.iter().map(|object| &**object))
+    }
+
+    /// Makes sure that no later allocation takes a name or an address that `other` has used.
+    pub fn skip_allocations_of(&mut self, other: &Self) {
+        self.next_number = self.next_number.max(other.next_number);
+        self.next_heap_address = self.next_heap_address.max(other.next_heap_address);
+        self.next_stack_address = self.next_stack_address.max(other.next_stack_address);
+    }
+}
+
+#[inline(always)]
+fn placed_position(number: u64) -> Option<usize> {
+    number
+        .checked_sub(FIRST_PLACED_NUMBER.into())
+        .map(|position| position as usize)
+}
+
+fn take_addresses(next: &mut u64, region: &Range<u64>, request: &Request) -> Option<u64> {
+    let address = (*next)
+        .max(region.start)
+        .checked_next_multiple_of(request.align.max(16))?;
+    *next = address
+        .checked_add(request.capacity)?
+        .checked_add(GAP)
+        .filter(|end| *end <= region.end)?;
+    Some(address)
+}

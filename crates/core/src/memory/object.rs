@@ -1,0 +1,191 @@
+//! One allocation: a global, a local or a heap block.
+
+use std::num::NonZeroU32;
+
+use klee_expr::Term;
+use klee_module::ir::{GlobalId, Pc};
+
+use super::{Blank, Contents};
+use crate::value::Value;
+
+/// The name of an object on one path, which pointers carry as their origin.
+///
+/// A global or heap block has its number in the order of allocation. A local has its position on
+/// the stack and a few bits that tell it from earlier locals there; if those repeat, the stale
+/// pointer still misses, since addresses are never reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Origin(NonZeroU32);
+
+const LOCAL_FLAG: u32 = 1 << 31;
+const POSITION_BITS: u32 = 22;
+
+pub(super) enum Slot {
+    Numbered(u64),
+    Local(usize),
+}
+
+impl Origin {
+    pub fn of_global(global: GlobalId) -> Self {
+        Self::numbered(global.raw()).expect("a module has fewer than 2^31 globals")
+    }
+
+    pub(super) fn numbered(number: u32) -> Option<Self> {
+        Self::from_code(number + 1).filter(|origin| !origin.is_local())
+    }
+
+    pub(super) fn local(position: usize, serial: u32) -> Option<Self> {
+        let code = LOCAL_FLAG | serial << POSITION_BITS | position as u32;
+        Self::from_code(code).filter(|_| position < 1 << POSITION_BITS)
+    }
+
+    pub fn from_code(code: u32) -> Option<Self> {
+        NonZeroU32::new(code).map(Self)
+    }
+
+    pub fn code(self) -> u32 {
+        self.0.get()
+    }
+
+    #[inline(always)]
+    pub fn is_local(self) -> bool {
+        self.code() & LOCAL_FLAG != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn slot(self) -> Slot {
+        if self.is_local() {
+            Slot::Local(self.code() as usize % (1 << POSITION_BITS))
+        } else {
+            Slot::Numbered(u64::from(self.code() - 1))
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Object {
+    pub origin: Origin,
+    pub address: u64,
+    /// The size, or the most it can be if it is symbolic.
+    pub capacity: u64,
+    pub symbolic_size: Option<Term>,
+    /// How many bytes can be accessed with no further check: none if the size is symbolic or the
+    /// object is not live.
+    pub(super) unchecked_size: u64,
+    pub contents: Contents,
+    pub kind: ObjectKind,
+    pub is_read_only: bool,
+    pub allocated_at: Option<Pc>,
+    pub(super) status: Status,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ObjectKind {
+    Global(GlobalId),
+    /// Memory that lives as long as the process and that the module does not name.
+    Static,
+    Local,
+    Heap(Allocator),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Allocator {
+    Malloc,
+    New,
+    NewArray,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Live,
+    OutOfScope,
+    /// `moved_to` is the block that `realloc` made of this one.
+    Freed {
+        at: Pc,
+        moved_to: Option<Origin>,
+    },
+}
+
+/// What to allocate.
+#[derive(Clone, Debug)]
+pub(crate) struct Request {
+    pub kind: ObjectKind,
+    pub capacity: u64,
+    pub symbolic_size: Option<Term>,
+    pub align: u64,
+    pub blank: Blank,
+    pub allocated_at: Option<Pc>,
+}
+
+impl Request {
+    /// Zeroed memory for the life of the process.
+    pub fn fixed(size: u64) -> Self {
+        Self {
+            kind: ObjectKind::Static,
+            capacity: size,
+            symbolic_size: None,
+            align: 16,
+            blank: Blank::Zero,
+            allocated_at: None,
+        }
+    }
+}
+
+impl Object {
+    pub(super) fn new(origin: Origin, address: u64, request: Request) -> Self {
+        Self {
+            origin,
+            address,
+            capacity: request.capacity,
+            unchecked_size: if request.symbolic_size.is_some() {
+                0
+            } else {
+                request.capacity
+            },
+            symbolic_size: request.symbolic_size,
+            contents: Contents::new(request.blank),
+            kind: request.kind,
+            is_read_only: false,
+            allocated_at: request.allocated_at,
+            status: Status::Live,
+        }
+    }
+
+    pub fn pointer(&self) -> Value {
+        Value::Pointer(self.origin, self.address)
+    }
+
+    pub fn size(&self) -> Value {
+        self.symbolic_size
+            .clone()
+            .map_or(Value::Word(self.capacity), Value::Term)
+    }
+
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.status == Status::Live
+    }
+
+    pub fn set_status(&mut self, status: Status) {
+        self.status = status;
+        self.unchecked_size = if self.is_live() && self.symbolic_size.is_none() {
+            self.capacity
+        } else {
+            0
+        };
+    }
+
+    /// Whether `address` is in the object or just past its end.
+    pub fn reaches(&self, address: u64) -> bool {
+        address.wrapping_sub(self.address) <= self.capacity
+    }
+
+    /// The offset of `size` bytes at `address`, if they are surely accessible.
+    #[inline(always)]
+    pub fn unchecked_offset(&self, address: u64, size: u64) -> Option<u64> {
+        let offset = address.wrapping_sub(self.address);
+        (offset < self.unchecked_size && size <= self.unchecked_size - offset).then_some(offset)
+    }
+}

@@ -1,0 +1,179 @@
+//! What a path prints on the engine's own standard output and error.
+//!
+//! Invariant: printing neither forks nor constrains. A line of concrete text is shown as soon as
+//! it is complete; one with symbolic parts is kept as terms, and shown when its path ends with the
+//! values of that path's test.
+
+mod float;
+
+use std::io::Write;
+
+use klee_basic::BitVec;
+use klee_expr::{Model, Term};
+use rpds::VectorSync;
+
+pub(crate) use self::float::{Field, format_float};
+
+/// Concrete text is shown before its line ends once there is this much of it.
+const LONGEST_PENDING_TEXT: usize = 4096;
+/// A width can ask for gigabytes of padding. What goes beyond this is shown as a count.
+const LONGEST_RUN: u64 = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stream {
+    Output,
+    Error,
+}
+
+impl Stream {
+    pub const ALL: [Self; 2] = [Self::Output, Self::Error];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Output => "stdout",
+            Self::Error => "stderr",
+        }
+    }
+
+    /// A closed pipe is no reason to stop exploring, so failures are ignored.
+    fn show(self, text: &[u8]) {
+        let write = |stream: &mut dyn Write| stream.write_all(text).and_then(|()| stream.flush());
+        let _ = match self {
+            _ if text.is_empty() => Ok(()),
+            Self::Output => write(&mut std::io::stdout().lock()),
+            Self::Error => write(&mut std::io::stderr().lock()),
+        };
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Piece {
+    Text(Vec<u8>),
+    /// `length` of the `bytes`, from `start` on.
+    Slice { bytes: Vec<Term>, start: Term, length: Term },
+    Repeated { byte: Term, times: Term },
+    Float { field: [Term; 4], bits: Term },
+}
+
+impl Piece {
+    pub fn render(&self, evaluate: &impl Fn(&Term) -> BitVec, text: &mut Vec<u8>) {
+        let word = |term| evaluate(term).low_u64();
+        match self {
+            Self::Text(bytes) => text.extend(bytes),
+            Self::Slice { bytes, start, length } => {
+                let shown = bytes.iter().skip(word(start) as usize).take(word(length) as usize);
+                text.extend(shown.map(|byte| word(byte) as u8));
+            }
+            Self::Repeated { byte, times } => repeat(text, word(byte) as u8, word(times)),
+            Self::Float { field, bits } => {
+                let field = Field::new(field.each_ref().map(|member| word(member) as u32));
+                for (byte, times) in format_float(field, &evaluate(bits)).0 {
+                    repeat(text, byte, times);
+                }
+            }
+        }
+    }
+
+    /// The same piece as text, if it has no symbolic part.
+    fn simplified(self) -> Self {
+        let is_concrete = |term: &Term| term.as_constant().is_some();
+        let has_only_constants = match &self {
+            Self::Text(_) => return self,
+            Self::Slice { bytes, start, length } => bytes.iter().chain([start, length]).all(is_concrete),
+            Self::Repeated { byte, times } => is_concrete(byte) && is_concrete(times),
+            Self::Float { field, bits } => field.iter().chain([bits]).all(is_concrete),
+        };
+        if has_only_constants { Self::Text(render([&self], &Model::default())) } else { self }
+    }
+}
+
+fn repeat(text: &mut Vec<u8>, byte: u8, times: u64) {
+    text.resize(text.len() + times.min(LONGEST_RUN) as usize, byte);
+    if times > LONGEST_RUN {
+        text.extend(format!("[KLEE: and {} more]", times - LONGEST_RUN).bytes());
+    }
+}
+
+fn render<'p>(pieces: impl IntoIterator<Item = &'p Piece>, model: &Model) -> Vec<u8> {
+    let mut text = Vec::new();
+    for piece in pieces {
+        piece.render(&|term| model.evaluate(term), &mut text);
+    }
+    text
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Printed([Channel; 2]);
+
+#[derive(Clone, Default)]
+struct Channel {
+    /// The concrete text since the last piece that was shown or held.
+    pending: Vec<u8>,
+    /// The lines that have symbolic parts.
+    held: VectorSync<Piece>,
+    /// Whether the unfinished line is one of those.
+    is_holding: bool,
+    /// Everything, in order, if that is written with the test.
+    record: VectorSync<Piece>,
+}
+
+impl Printed {
+    pub fn print(&mut self, stream: Stream, piece: Piece, is_recorded: bool) {
+        let (channel, piece) = (&mut self.0[stream as usize], piece.simplified());
+        if is_recorded {
+            channel.record.push_back_mut(piece.clone());
+        }
+        match piece {
+            Piece::Text(text) => stream.show(&channel.add_text(&text)),
+            symbolic => {
+                channel.hold_pending();
+                channel.held.push_back_mut(symbolic);
+                channel.is_holding = true;
+            }
+        }
+    }
+
+    /// Shows what the path has printed and nobody has seen yet.
+    pub fn finish(&self, model: &Model) {
+        for (stream, channel) in Stream::ALL.into_iter().zip(&self.0) {
+            let mut text = render(&channel.held, model);
+            text.extend(&channel.pending);
+            stream.show(&text);
+        }
+    }
+
+    /// All that was recorded.
+    pub fn transcript(&self, stream: Stream, model: &Model) -> Vec<u8> {
+        render(&self.0[stream as usize].record, model)
+    }
+}
+
+impl Channel {
+    /// Gives what can be shown now.
+    fn add_text(&mut self, mut text: &[u8]) -> Vec<u8> {
+        let is_newline = |byte: &u8| *byte == b'\n';
+        if self.is_holding {
+            let end = text.iter().position(is_newline);
+            let (rest_of_line, following) = text.split_at(end.map_or(text.len(), |end| end + 1));
+            self.pending.extend(rest_of_line);
+            if end.is_some() || self.pending.len() > LONGEST_PENDING_TEXT {
+                self.hold_pending();
+            }
+            self.is_holding = end.is_none();
+            text = following;
+        }
+        self.pending.extend(text);
+        let unfinished = match text.iter().rposition(is_newline) {
+            Some(end) => text.len() - end - 1,
+            None if self.pending.len() > LONGEST_PENDING_TEXT => 0,
+            None => return Vec::new(),
+        };
+        self.pending.drain(..self.pending.len() - unfinished).collect()
+    }
+
+    fn hold_pending(&mut self) {
+        if !self.pending.is_empty() {
+            self.held.push_back_mut(Piece::Text(std::mem::take(&mut self.pending)));
+        }
+    }
+}

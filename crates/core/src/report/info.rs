@@ -1,0 +1,97 @@
+//! The `info` file, and the lines that close a run.
+
+use std::time::Instant;
+
+use klee_solver::SolverStatistics;
+use klee_support::OutputError;
+
+use crate::engine::Engine;
+use crate::summary::Summary;
+
+/// The terminal shows this many of the places where inputs were lost; `info` has them all.
+const SHOWN_LOSSES: usize = 10;
+
+pub(crate) struct InfoFile {
+    opening: String,
+    started: Instant,
+}
+
+fn now() -> impl std::fmt::Display {
+    chrono::Local::now().format("%Y-%m-%d %H:%M:%S")
+}
+
+impl InfoFile {
+    pub fn start(engine: &Engine, searcher: &str) -> Result<Self, OutputError> {
+        let opening = format!(
+            "{}\nPID: {}\nUsing monotonic steady clock with 1/1000000000s resolution\nStarted: {}\n\
+             BEGIN searcher description\n{searcher}END searcher description\n",
+            engine.config.output.command_line,
+            std::process::id(),
+            now(),
+        );
+        engine.output.write("info", opening.as_bytes())?;
+        Ok(Self {
+            opening,
+            started: Instant::now(),
+        })
+    }
+
+    pub fn finish(
+        self,
+        engine: &Engine,
+        summary: &Summary,
+        solver: &SolverStatistics,
+    ) -> Result<(), OutputError> {
+        let seconds = self.started.elapsed().as_secs();
+        let mut text = self.opening;
+        text += &format!(
+            "Finished: {}\nElapsed: {:02}:{:02}:{:02}\n",
+            now(),
+            seconds / 3600,
+            seconds / 60 % 60,
+            seconds % 60
+        );
+        text += &done("explored paths", engine.ledger.forks() + 1);
+        if let Some(average) = solver.core_constructs.checked_div(solver.core_queries) {
+            text += &done("avg. constructs per query", average);
+        }
+        text += &done("total queries", solver.core_queries);
+        text += &done("valid queries", solver.core_unsat);
+        text += &done("invalid queries", solver.core_sat);
+        text += &done("query cex", solver.core_sat);
+        text += &closing_lines(summary, usize::MAX);
+        engine
+            .console
+            .stderr_only(closing_lines(summary, SHOWN_LOSSES).trim_end());
+        engine.output.write("info", text.as_bytes())
+    }
+}
+
+fn done(name: &str, count: u64) -> String {
+    format!("KLEE: done: {name} = {count}\n")
+}
+
+fn closing_lines(summary: &Summary, shown_losses: usize) -> String {
+    let mut text = String::from("\n");
+    text += &done("total instructions", summary.instructions);
+    text += &done("completed paths", summary.completed_paths);
+    text += &done("partially completed paths", summary.partial_paths);
+    text += &done("generated tests", summary.generated_tests);
+    if summary.is_complete() {
+        return text + "KLEE: exploration complete: all feasible paths were followed\n";
+    }
+    text += "KLEE: exploration incomplete:\n";
+    for lost in summary.losses.iter().take(shown_losses) {
+        text += &format!(
+            "KLEE:   {}: {} (x{})\n",
+            lost.position, lost.loss, lost.count
+        );
+    }
+    if summary.losses.len() > shown_losses {
+        text += &format!(
+            "KLEE:   and {} more, listed in the info file\n",
+            summary.losses.len() - shown_losses
+        );
+    }
+    text
+}

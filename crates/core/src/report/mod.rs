@@ -1,0 +1,12 @@
+//! What a run tells its user: tests, error reports, the `info` file and the closing lines.
+
+mod error_file;
+mod info;
+mod ledger;
+mod test_case;
+mod xml;
+
+pub(crate) use self::error_file::stack_trace;
+pub(crate) use self::info::InfoFile;
+pub(crate) use self::ledger::{AssumptionPlace, Ledger};
+pub(crate) use self::xml::write_metadata as write_xml_metadata;

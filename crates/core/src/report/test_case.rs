@@ -1,0 +1,272 @@
+//! Ends a path: counts it, reports its fault, and writes its test.
+//!
+//! Invariant: every path is concluded exactly once. The test is the path's model, so it costs a
+//! query only if the path has preferences.
+
+use std::os::unix::ffi::OsStrExt;
+use std::time::Instant;
+
+use klee_expr::{Term, cvc, kquery, smtlib};
+use klee_solver::Answer;
+use klee_support::ktest::{KTest, KTestObject};
+use rpds::ListSync;
+
+use super::xml;
+use crate::error::EngineError;
+use crate::executor::Executor;
+use crate::stop::{Fault, Stop};
+use crate::summary::Finding;
+
+/// The file that says why a path did not complete.
+struct Explanation<'a> {
+    suffix: &'a str,
+    text: String,
+}
+
+impl Executor<'_> {
+    pub fn conclude(&mut self, stop: &Stop) -> Result<(), EngineError> {
+        let config = &self.engine.config;
+        self.engine.ledger.count_path(matches!(stop, Stop::Exit));
+        if self
+            .state
+            .extras()
+            .replay
+            .as_ref()
+            .is_some_and(|replay| !replay.is_used_up())
+        {
+            let warning = "replay did not consume all objects in test input.";
+            self.engine.console.warning_once(warning, warning);
+        }
+        let is_wanted = !config.output.only_covering_new
+            || self.state.progress.has_covered_new
+            || (config.seeding.always_output && self.state.is_seeded());
+        let explanation = match stop {
+            Stop::Fault(fault) => return self.report_fault(fault),
+            Stop::Silent | Stop::FalseAssumption => return Ok(()),
+            Stop::Interrupted => {
+                self.lose(crate::summary::Loss::Halted);
+                return Ok(());
+            }
+            Stop::Exit => None,
+            Stop::Early(reason) => {
+                self.lose(reason.loss());
+                Some(Explanation {
+                    suffix: "early",
+                    text: format!("{}\n", reason.message()),
+                })
+            }
+        };
+        if is_wanted {
+            self.apply_preferences(&[]);
+            self.write_test(explanation.as_ref())?;
+            self.exit_if_asked(explanation)?;
+        }
+        Ok(())
+    }
+
+    fn report_fault(&mut self, fault: &Fault) -> Result<(), EngineError> {
+        let (engine, config) = (self.engine, &self.engine.config);
+        if let Some(loss) = &fault.loss {
+            self.lose(loss.clone());
+        }
+        let pc = engine.user_pc(self.state);
+        if !config.output.emit_all_errors
+            && !engine
+                .ledger
+                .is_new_fault(pc, self.state.pc(), &fault.message)
+        {
+            return Ok(());
+        }
+        match engine.source_line(pc) {
+            Some(line) => engine
+                .console
+                .program_error(format_args!("{line}: {}", fault.message)),
+            None => engine.console.program_error(format_args!(
+                "(location information missing) {}",
+                fault.message
+            )),
+        }
+        if !config.output.emit_all_errors {
+            engine
+                .console
+                .note("now ignoring this error at this location");
+        }
+        self.apply_preferences(&fault.preferences);
+        let explanation = Explanation {
+            suffix: &fault.suffix,
+            text: self.error_file(fault, pc),
+        };
+        let test = self.write_test(Some(&explanation))?;
+        engine.ledger.add_finding(Finding {
+            kind: fault.kind,
+            message: fault.message.clone(),
+            position: engine.position(pc),
+            test,
+        });
+        if config.limits.halt_on.contains(&fault.kind) {
+            engine.halt.request();
+        }
+        self.exit_if_asked(Some(explanation))
+    }
+
+    fn exit_if_asked(&self, explanation: Option<Explanation>) -> Result<(), EngineError> {
+        match explanation {
+            Some(Explanation { text, .. }) if self.engine.config.limits.exit_on_error => {
+                Err(EngineError::ExitOnError(text))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Moves the model to one that meets each preference that the earlier ones allow.
+    fn apply_preferences(&mut self, first: &[Term]) {
+        let preferences = self.state.extras().preferences.clone();
+        if self.engine.config.output.no_tests || (first.is_empty() && preferences.is_empty()) {
+            return;
+        }
+        let mut narrowed = self.state.constraints.clone();
+        for preference in first
+            .iter()
+            .chain(&preferences)
+            .filter(|preference| preference.as_constant().is_none())
+        {
+            if !self.state.model.holds(preference) {
+                let Answer::Sat(model) =
+                    self.bench
+                        .solver
+                        .satisfy(&narrowed, &self.state.model, preference)
+                else {
+                    continue;
+                };
+                self.state.model = model;
+            }
+            narrowed.add(self.terms(), preference.clone());
+        }
+    }
+
+    fn ktest(&self) -> KTest {
+        let (model, extras) = (&self.state.model, self.state.extras());
+        let objects = extras.inputs.iter().map(|input| {
+            let mut bytes = model.bytes(&input.array);
+            if let Some(length) = &input.length {
+                bytes.truncate(model.evaluate(length).low_u64() as usize);
+            }
+            KTestObject {
+                name: input.name.clone(),
+                bytes,
+            }
+        });
+        let args = match &extras.replay {
+            Some(replay) => replay.arguments().to_vec(),
+            None => self
+                .engine
+                .config
+                .process
+                .arguments
+                .iter()
+                .map(|argument| argument.as_bytes().to_vec())
+                .collect(),
+        };
+        KTest {
+            args,
+            objects: objects.collect(),
+        }
+    }
+
+    /// Gives the test's number, unless tests are not written.
+    fn write_test(&self, explanation: Option<&Explanation>) -> Result<Option<u64>, EngineError> {
+        let (engine, wanted) = (self.engine, &self.engine.config.output);
+        if wanted.no_tests {
+            return Ok(None);
+        }
+        let started = wanted.test_info.then(Instant::now);
+        let number = engine
+            .ledger
+            .new_test_number(wanted.ktests || wanted.xml.is_some());
+        let write =
+            |suffix: &str, content: &[u8]| engine.output.write_test(number, suffix, content);
+        let (test, constraints) = (self.ktest(), || self.state.constraints.to_vec());
+        if wanted.ktests {
+            write("ktest", &test.to_bytes())?;
+        }
+        if wanted.xml.is_some() {
+            write(
+                "xml",
+                xml::test_case(&test, explanation.is_some()).as_bytes(),
+            )?;
+        }
+        if let Some(Explanation { suffix, text }) = explanation {
+            write(suffix, text.as_bytes())?;
+        }
+        if wanted.kqueries || explanation.is_some() {
+            write(
+                "kquery",
+                kquery::path_condition(&constraints(), &wanted.kquery_style).as_bytes(),
+            )?;
+        }
+        if wanted.smt2s {
+            write(
+                "smt2",
+                smtlib::path_condition(&constraints(), &wanted.smtlib_style).as_bytes(),
+            )?;
+        }
+        if wanted.cvcs {
+            write("cvc", cvc::path_condition(&constraints()).as_bytes())?;
+        }
+        if wanted.paths {
+            write("path", &path_file(&self.state.extras().branches))?;
+        }
+        if wanted.symbolic_paths {
+            write("sym.path", &path_file(&self.state.extras().forked_branches))?;
+        }
+        if wanted.coverage {
+            write("cov", self.covered_lines().as_bytes())?;
+        }
+        if let Some(started) = started {
+            write(
+                "info",
+                format!(
+                    "Time to generate test case: {}s\n",
+                    xml::scientific(started.elapsed().as_secs_f64(), 6)
+                )
+                .as_bytes(),
+            )?;
+        }
+        if engine
+            .config
+            .limits
+            .tests
+            .is_some_and(|limit| engine.ledger.generated_tests() >= limit)
+        {
+            engine.halt.request();
+        }
+        Ok(Some(number))
+    }
+
+    fn covered_lines(&self) -> String {
+        let program = &self.engine.program;
+        let locations = self
+            .state
+            .extras()
+            .covered_sites
+            .iter()
+            .filter_map(|site| program.sites[*site].location);
+        let lines: std::collections::BTreeSet<_> = locations
+            .map(|location| (&program.files[location.file].name, location.line))
+            .collect();
+        lines
+            .into_iter()
+            .filter(|(_, line)| *line != 0)
+            .map(|(file, line)| format!("{file}:{line}\n"))
+            .collect()
+    }
+}
+
+fn path_file(newest_first: &ListSync<bool>) -> Vec<u8> {
+    let mut text: Vec<u8> = newest_first
+        .iter()
+        .flat_map(|side| [b'\n', b'0' + u8::from(*side)])
+        .collect();
+    text.reverse();
+    text
+}

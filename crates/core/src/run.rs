@@ -1,0 +1,196 @@
+//! A run from end to end: load the program, explore it, and close the books.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use klee_module::{Loaded, load};
+use klee_support::ktest::KTest;
+use klee_support::{Console, OutputDirectory, text};
+
+use crate::config::Config;
+use crate::engine::Engine;
+use crate::error::EngineError;
+use crate::halt::{Halt, with_timer};
+use crate::report::{InfoFile, write_xml_metadata};
+use crate::seed::{Replay, Seed, read_tests};
+use crate::start::initial_state;
+use crate::summary::Summary;
+use crate::worker::Worker;
+use crate::{builtins, libraries, native};
+
+/// Explores the program that `config` names and writes its tests. Progress goes to stderr.
+pub fn run(config: Config, halt: &Halt) -> Result<Summary, EngineError> {
+    let seeds = read_tests(
+        &config.seeding.files,
+        &config.seeding.directories,
+        EngineError::NoSeeds,
+    )?;
+    let replays = read_tests(
+        &config.replay.ktest_files,
+        &config.replay.ktest_directories,
+        EngineError::NothingToReplay,
+    )?;
+    if !seeds.is_empty() && !replays.is_empty() {
+        return Err(EngineError::SeedsWithReplay);
+    }
+    let engine = prepare(config, halt)?;
+    let mut worker = Worker::new(&engine)?;
+    let info = InfoFile::start(&engine, &worker.describe_searcher())?;
+    if let Some(path) = &engine.config.process.run_in_directory {
+        std::env::set_current_dir(path).map_err(|source| EngineError::Directory {
+            path: path.clone(),
+            source,
+        })?;
+    }
+    let on_timeout = || {
+        engine.console.message("HaltTimer invoked");
+        halt.request();
+    };
+    with_timer(engine.config.limits.time, on_timeout, || {
+        if replays.is_empty() {
+            explore(&engine, &mut worker, seeds)
+        } else {
+            replay(&engine, &mut worker, replays)
+        }
+    })?;
+    if let Err(failure) = worker.bench.solver.flush_logs() {
+        engine.console.warning(failure);
+    }
+    let summary = engine.ledger.summary(&engine, worker.bench.instructions);
+    info.finish(&engine, &summary, &worker.bench.solver.statistics())?;
+    Ok(summary)
+}
+
+/// Nothing is written until the program is known to load.
+fn prepare(mut config: Config, halt: &Halt) -> Result<Engine, EngineError> {
+    let replayed_path = config
+        .replay
+        .path_file
+        .as_deref()
+        .map(read_path_file)
+        .transpose()?;
+    let runtime = libraries::resolve(&config.libraries)?;
+    let module = &mut config.module;
+    module.libraries.extend(runtime.libraries);
+    module.keep.extend(runtime.keep);
+    module.start_up = runtime.start_up;
+    module
+        .engine_functions
+        .extend(builtins::overriding_names().map(String::from));
+    (module.check_div_zero, module.check_overshift) = (
+        config.semantics.check_div_zero,
+        config.semantics.check_overshift,
+    );
+    let Loaded {
+        program,
+        warnings,
+        notes,
+        bitcode,
+    } = load(module)?;
+    tracing::debug!(
+        functions = program.functions.len(),
+        instructions = program.code.len(),
+        "module lowered"
+    );
+
+    let output = OutputDirectory::create(config.output.directory.as_deref(), &config.module.input)?;
+    let console = Console::new(&output, config.output.warnings_only_to_file)?;
+    runtime
+        .notes
+        .iter()
+        .for_each(|note| console.stderr_only(format_args!("KLEE: NOTE: {note}")));
+    console.stderr_only(format_args!(
+        "KLEE: output directory is \"{}\"",
+        output.path().display()
+    ));
+    console.message(format_args!(
+        "Using {} solver backend",
+        config.solver.backend
+    ));
+    notes.iter().for_each(|note| console.message(note));
+    warnings.iter().for_each(|warning| console.warning(warning));
+    if config.output.source
+        || config.statistics.stats.is_some()
+        || config.statistics.istats.is_some()
+    {
+        output.write("assembly.ll", program.assembly.as_bytes())?;
+    }
+    if let Some(bitcode) = bitcode {
+        output.write("final.bc", &bitcode)?;
+    }
+    if config.debug.print_escaping_functions {
+        let escaping = program
+            .functions
+            .iter()
+            .filter(|function| function.is_address_taken)
+            .map(|function| function.name.as_str());
+        console.message(format_args!(
+            "escaping functions: [{}]",
+            escaping.collect::<Vec<_>>().join(", ")
+        ));
+    }
+    config.solver.logs.directory = output.path().to_owned();
+
+    let engine = Engine::new(
+        config,
+        program,
+        replayed_path,
+        console,
+        output,
+        halt.clone(),
+    );
+    native::warn_of_undefined_symbols(&engine);
+    write_xml_metadata(&engine)?;
+    Ok(engine)
+}
+
+fn explore(engine: &Engine, worker: &mut Worker, seeds: Vec<KTest>) -> Result<(), EngineError> {
+    let arguments: Vec<_> = engine
+        .config
+        .process
+        .arguments
+        .iter()
+        .map(|argument| argument.as_bytes().to_vec())
+        .collect();
+    let mut state = initial_state(engine, &arguments)?;
+    if !seeds.is_empty() {
+        engine
+            .console
+            .message(format_args!("KLEE: using {} seeds", seeds.len()));
+        state.extras_mut().seeds = seeds.into_iter().map(Seed::new).collect();
+    }
+    worker.explore(state)
+}
+
+fn replay(engine: &Engine, worker: &mut Worker, tests: Vec<KTest>) -> Result<(), EngineError> {
+    let total = tests.len();
+    for (number, test) in (1..).zip(tests) {
+        let bytes: usize = test.objects.iter().map(|object| object.bytes.len()).sum();
+        engine.console.stderr_only(format_args!(
+            "KLEE: replaying: test {number} ({bytes} bytes) ({number}/{total})"
+        ));
+        let mut state = initial_state(engine, &test.args)?;
+        state.extras_mut().replay = Some(Replay::new(test));
+        worker.explore(state)?;
+    }
+    Ok(())
+}
+
+fn read_path_file(path: &Path) -> Result<Vec<bool>, EngineError> {
+    let content = text::read_to_string(path).map_err(|source| EngineError::Unreadable {
+        path: path.to_owned(),
+        source,
+    })?;
+    let lines = (1..)
+        .zip(content.lines().map(str::trim))
+        .filter(|(_, side)| !side.is_empty());
+    lines
+        .map(|(line, side)| match side {
+            "0" | "1" => Ok(side == "1"),
+            _ => Err(EngineError::PathFile {
+                path: path.to_owned(),
+                line,
+            }),
+        })
+        .collect()
+}

@@ -1,0 +1,135 @@
+//! How many instructions a path is from code that no path has covered.
+//!
+//! The distances are a guide, not a fact: calls count as one step, and the table is refreshed only
+//! when enough work has been done to pay for it.
+
+use std::collections::VecDeque;
+
+use klee_module::ir::{Callee, Inst, Pc, Program};
+
+use super::View;
+use crate::state::State;
+
+const UNREACHABLE: u32 = u32::MAX;
+/// Asking for a distance stands for a fork, which costs about as much as this many steps of a refresh.
+const WORK_PER_QUESTION: u64 = 100;
+
+#[derive(Default)]
+pub(super) struct Distances {
+    /// Each step of the code as (to, from, enters a callee), in order.
+    steps: Vec<(Pc, Pc, bool)>,
+    /// Where the steps to each instruction start.
+    first_steps: Vec<u32>,
+    to_return: Vec<u32>,
+    to_uncovered: Vec<u32>,
+    coverage_version: u64,
+    work_since_refresh: u64,
+}
+
+impl Distances {
+    pub fn to_uncovered(&mut self, state: &State, view: &View) -> Option<u32> {
+        self.refresh(view);
+        let (mut nearest, mut travelled) = (UNREACHABLE, 0_u32);
+        for (depth, (_, pc)) in state.thread().positions().enumerate() {
+            let pc = match &view.engine.program.code[pc] {
+                Inst::Call(call) if depth > 0 => view.engine.program.edges[call.next].target,
+                _ => pc,
+            };
+            nearest = nearest.min(travelled.saturating_add(self.to_uncovered[pc.index()]));
+            travelled = travelled.saturating_add(self.to_return[pc.index()]);
+            if travelled >= nearest {
+                break;
+            }
+        }
+        (nearest != UNREACHABLE).then_some(nearest)
+    }
+
+    fn refresh(&mut self, view: &View) {
+        let (program, coverage) = (&view.engine.program, &view.engine.coverage);
+        self.work_since_refresh += WORK_PER_QUESTION;
+        if self.first_steps.is_empty() {
+            self.index_steps(program);
+            self.to_return = self.distances_to(program, false, |pc| {
+                matches!(program.code[pc], Inst::Return { .. })
+            });
+        } else if coverage.version() == self.coverage_version
+            || self.work_since_refresh < program.code.len() as u64
+        {
+            return;
+        }
+        (self.coverage_version, self.work_since_refresh) = (coverage.version(), 0);
+        self.to_uncovered = self.distances_to(program, true, |pc| {
+            program.site_at(pc).is_coverable && !coverage.is_covered(program.code_sites[pc])
+        });
+    }
+
+    fn index_steps(&mut self, program: &Program) {
+        for (from, inst) in program.code.iter_enumerated() {
+            let mut step = |edge, enters| {
+                self.steps.push((
+                    program.edges[edge as klee_module::ir::EdgeId].target,
+                    from,
+                    enters,
+                ))
+            };
+            match inst {
+                Inst::Jump { edge } => step(*edge, false),
+                Inst::Branch {
+                    on_true, on_false, ..
+                } => [on_true, on_false]
+                    .into_iter()
+                    .for_each(|edge| step(*edge, false)),
+                Inst::Switch(switch) => switch
+                    .cases
+                    .iter()
+                    .map(|(_, edge)| *edge)
+                    .chain([switch.default])
+                    .for_each(|edge| step(edge, false)),
+                Inst::Call(call) => {
+                    call.unwind
+                        .into_iter()
+                        .chain([call.next])
+                        .for_each(|edge| step(edge, false));
+                    if let Callee::Direct(callee) = call.callee
+                        && let Some(body) = &program.functions[callee].body
+                    {
+                        step(body.entry, true);
+                    }
+                }
+                Inst::Return { .. } | Inst::Resume { .. } | Inst::Trap(_) => {}
+                _ => self.steps.push((from + 1, from, false)),
+            }
+        }
+        self.steps.sort();
+        let mut position = 0;
+        for pc in 0..=program.code.len() {
+            position += self.steps[position..]
+                .iter()
+                .take_while(|(to, ..)| to.index() < pc)
+                .count();
+            self.first_steps.push(position as u32);
+        }
+    }
+
+    fn distances_to(
+        &self,
+        program: &Program,
+        through_calls: bool,
+        is_goal: impl Fn(Pc) -> bool,
+    ) -> Vec<u32> {
+        let mut distances = vec![UNREACHABLE; program.code.len()];
+        let mut frontier: VecDeque<Pc> = program.code.indices().filter(|pc| is_goal(*pc)).collect();
+        frontier.iter().for_each(|goal| distances[goal.index()] = 1);
+        while let Some(to) = frontier.pop_front() {
+            let steps =
+                self.first_steps[to.index()] as usize..self.first_steps[to.index() + 1] as usize;
+            for &(_, from, enters) in &self.steps[steps] {
+                if distances[from.index()] == UNREACHABLE && (through_calls || !enters) {
+                    distances[from.index()] = distances[to.index()] + 1;
+                    frontier.push_back(from);
+                }
+            }
+        }
+        distances
+    }
+}

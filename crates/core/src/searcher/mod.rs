@@ -1,0 +1,93 @@
+//! Chooses which path runs next.
+//!
+//! Invariant: a searcher only orders the paths. Whichever is used, a run without limits ends with
+//! the same ones.
+
+mod distance;
+mod pacing;
+mod plain;
+mod random_path;
+mod sum_tree;
+mod weighted;
+
+use rand::rngs::SmallRng;
+
+use self::pacing::{Batching, Interleaved, IterativeDeepening};
+use self::plain::{BreadthFirst, DepthFirst, RandomState};
+use self::random_path::RandomPath;
+use self::weighted::Weighted;
+use crate::config::{SearchConfig, Strategy, Weight};
+use crate::coverage::EdgeCounter;
+use crate::engine::Engine;
+use crate::state::State;
+
+index_vec::define_index_type! {
+    /// A live path's place in its worker's pool. Places are small numbers, and are reused.
+    pub(crate) struct Slot = u32;
+}
+
+/// What a searcher may look at beside a path.
+pub(crate) struct View<'a> {
+    pub engine: &'a Engine,
+    pub edges: &'a [EdgeCounter],
+    /// Of all paths so far.
+    pub instructions: u64,
+}
+
+pub(crate) trait Searcher {
+    /// A new path; `parent` is the one it was forked from, if this searcher has that.
+    fn add(&mut self, slot: Slot, parent: Option<Slot>, state: &State, view: &View);
+
+    /// The selected path has run and goes on. Any paths that it forked off are added next.
+    fn update(&mut self, _slot: Slot, _state: &State, _has_forked: bool, _view: &View) {}
+
+    fn remove(&mut self, slot: Slot);
+
+    /// `None` if there are no paths.
+    fn select(&mut self, random: &mut SmallRng) -> Option<Slot>;
+
+    /// Lines for the `info` file.
+    fn describe(&self) -> String;
+}
+
+pub(crate) fn build(config: &SearchConfig) -> Box<dyn Searcher> {
+    let strategies: &[Strategy] = match (&config.strategies[..], config.merge) {
+        ([], false) => &[
+            Strategy::RandomPath,
+            Strategy::Weighted(Weight::CoveringNew),
+        ],
+        ([], true) => &[Strategy::Weighted(Weight::CoveringNew)],
+        (chosen, _) => chosen,
+    };
+    let mut searcher = match strategies {
+        [only] => for_strategy(*only),
+        _ => Box::new(Interleaved::new(
+            strategies.iter().copied().map(for_strategy).collect(),
+        )),
+    };
+    if let Some(batch) = config.batching {
+        searcher = Box::new(Batching::new(searcher, batch));
+    }
+    if config.iterative_deepening {
+        searcher = Box::new(IterativeDeepening::new(searcher));
+    }
+    searcher
+}
+
+fn for_strategy(strategy: Strategy) -> Box<dyn Searcher> {
+    match strategy {
+        Strategy::DepthFirst => Box::<DepthFirst>::default(),
+        Strategy::BreadthFirst => Box::<BreadthFirst>::default(),
+        Strategy::RandomState => Box::<RandomState>::default(),
+        Strategy::RandomPath => Box::<RandomPath>::default(),
+        Strategy::Weighted(weight) => Box::new(Weighted::new(weight)),
+    }
+}
+
+/// The entry of a table by slot, which grows as needed.
+fn entry<T: Default>(table: &mut Vec<T>, slot: Slot) -> &mut T {
+    if table.len() <= slot.index() {
+        table.resize_with(slot.index() + 1, T::default);
+    }
+    &mut table[slot.index()]
+}

@@ -1,0 +1,210 @@
+//! Why a path stops running.
+//!
+//! Invariant: each reason says whose fault it is: the program's, the harness's or the engine's.
+
+use klee_expr::Term;
+use klee_module::ir::Pc;
+
+use crate::memory::Origin;
+use crate::summary::Loss;
+
+/// The result of anything that may end the running path.
+pub(crate) type Flow<T = ()> = Result<T, Stop>;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Stop {
+    /// The program exited.
+    Exit,
+    /// The program asked for the path to be dropped, or it cannot happen: no test.
+    Silent,
+    /// A `klee_assume` that cannot hold here: an error only if it holds on no other path either.
+    FalseAssumption,
+    /// A limit ended the path.
+    Early(Early),
+    Fault(Box<Fault>),
+    /// The run is halting. The path is intact, at the start of its instruction.
+    Interrupted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Early {
+    Halt,
+    Depth,
+    Memory,
+    StackSize,
+}
+
+impl Early {
+    pub fn message(self) -> &'static str {
+        match self {
+            Self::Halt => "Execution halting.",
+            Self::Depth => "max-depth exceeded.",
+            Self::Memory => "Memory limit exceeded.",
+            Self::StackSize => "Maximum stack size reached.",
+        }
+    }
+
+    pub fn loss(self) -> Loss {
+        match self {
+            Self::Halt => Loss::Halted,
+            Self::Depth => Loss::DepthLimit,
+            Self::Memory => Loss::MemoryLimit,
+            Self::StackSize => Loss::StackLimit,
+        }
+    }
+}
+
+/// The kinds that `--exit-on-error-type` names, and the engine's own failures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FaultKind {
+    Abort,
+    Assert,
+    BadVectorAccess,
+    Execution,
+    External,
+    Free,
+    Model,
+    Overflow,
+    Ptr,
+    ReadOnly,
+    ReportError,
+    InvalidBuiltin,
+    ImplicitTruncation,
+    ImplicitConversion,
+    UnreachableCall,
+    MissingReturn,
+    InvalidLoad,
+    NullableAttribute,
+    User,
+    Solver,
+    Leak,
+    Uninitialised,
+    Internal,
+}
+
+impl FaultKind {
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Abort => "abort.err",
+            Self::Assert => "assert.err",
+            Self::BadVectorAccess => "bad_vector_access.err",
+            Self::Execution => "exec.err",
+            Self::External => "external.err",
+            Self::Free => "free.err",
+            Self::Model => "model.err",
+            Self::Overflow => "overflow.err",
+            Self::Ptr => "ptr.err",
+            Self::ReadOnly => "read_only.err",
+            Self::ReportError => "report_error.err",
+            Self::InvalidBuiltin => "invalid_builtin_use.err",
+            Self::ImplicitTruncation => "implicit_truncation.err",
+            Self::ImplicitConversion => "implicit_conversion.err",
+            Self::UnreachableCall => "unreachable_call.err",
+            Self::MissingReturn => "missing_return.err",
+            Self::InvalidLoad => "invalid_load.err",
+            Self::NullableAttribute => "nullable_attribute.err",
+            Self::User => "user.err",
+            Self::Solver => "solver.err",
+            Self::Leak => "leak.err",
+            Self::Uninitialised => "uninit.err",
+            Self::Internal => "internal.err",
+        }
+    }
+}
+
+/// What ends a path with an `.err` file.
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    pub kind: FaultKind,
+    pub message: String,
+    pub suffix: String,
+    /// Set if the program may be fine and its path goes on natively, so that inputs stay unexplored.
+    pub loss: Option<Loss>,
+    pub detail: Detail,
+    /// Conditions that make the test easier to confirm natively, best first.
+    pub preferences: Vec<Term>,
+}
+
+/// The `Info:` part of an error file. It is rendered only if the fault is reported.
+#[derive(Clone, Debug)]
+pub(crate) enum Detail {
+    None,
+    Text(String),
+    Address {
+        address: Term,
+        origin: Option<Origin>,
+    },
+    /// The instruction that made the poison.
+    Source(Pc),
+}
+
+impl Fault {
+    pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            suffix: kind.suffix().to_owned(),
+            loss: None,
+            detail: Detail::None,
+            preferences: Vec::new(),
+        }
+    }
+
+    /// A misuse of `klee.h`, a seed or a replay file.
+    pub fn user(message: impl Into<String>) -> Self {
+        Self::new(FaultKind::User, message).losing(Loss::Misuse)
+    }
+
+    /// Something that the engine cannot run.
+    pub fn unsupported(message: impl Into<String>) -> Self {
+        Self::new(FaultKind::Execution, message).losing(Loss::Unsupported)
+    }
+
+    pub fn memory(message: &str) -> Self {
+        Self::new(FaultKind::Ptr, format!("memory error: {message}"))
+    }
+
+    /// A finding with a file suffix of its own.
+    pub fn reported(suffix: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            suffix: suffix.into(),
+            ..Self::new(FaultKind::ReportError, message)
+        }
+    }
+
+    pub fn division_by_zero() -> Self {
+        Self::reported("div.err", "divide by zero")
+    }
+
+    pub fn false_assumption() -> Self {
+        Self::user("invalid klee_assume call (provably false)")
+    }
+
+    pub fn overshift() -> Self {
+        Self::reported("overshift.err", "overshift error")
+    }
+
+    pub fn losing(self, loss: Loss) -> Self {
+        Self {
+            loss: Some(loss),
+            ..self
+        }
+    }
+
+    pub fn with_detail(self, detail: Detail) -> Self {
+        Self { detail, ..self }
+    }
+
+    pub fn preferring(self, preferences: Vec<Term>) -> Self {
+        Self {
+            preferences,
+            ..self
+        }
+    }
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(Box::new(fault))
+    }
+}

@@ -1,0 +1,125 @@
+//! What travels with a value beside its bits: its origin, its uninitialised bytes and its poison.
+//!
+//! Invariant: marks never claim too much. Where they cannot be tracked exactly they are dropped,
+//! which can hide a finding but never makes one up.
+
+use klee_basic::Width;
+use klee_expr::{Term, Terms};
+use klee_module::ir::{Hazard, Pc};
+
+use crate::memory::Origin;
+
+/// One bit for each of a value's first 64 bytes.
+pub(crate) type ByteMask = u64;
+
+/// The mask of all bytes of a value of `width` bits.
+pub(crate) fn byte_mask(width: Width) -> ByteMask {
+    klee_basic::word::mask(width.div_ceil(8).min(64))
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Marks {
+    pub provenance: Provenance,
+    pub uninitialised: ByteMask,
+    /// At most one entry for each instruction and cause.
+    pub poison: Vec<Poison>,
+}
+
+/// The object that a pointer came from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Provenance {
+    /// Not known: an access goes to whichever object holds the address.
+    #[default]
+    None,
+    Object(Origin),
+    /// An if-then-else over the codes of origins, with 0 for none.
+    Choice(Term),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Poison {
+    /// The inputs for which the value is poison.
+    pub condition: Term,
+    pub cause: PoisonCause,
+    /// The instruction that made it, if there is one.
+    pub source: Option<Pc>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PoisonCause {
+    Hazard(Hazard),
+    SignedOverflow,
+    /// Uninitialised for some inputs only.
+    Uninitialised,
+}
+
+impl Marks {
+    pub fn is_defined(&self) -> bool {
+        self.uninitialised == 0 && self.poison.is_empty()
+    }
+
+    pub fn add_poison(&mut self, terms: &Terms, poison: Poison) {
+        if poison
+            .condition
+            .as_constant()
+            .is_some_and(|bits| bits.is_zero())
+        {
+            return;
+        }
+        let same =
+            |known: &&mut Poison| known.source == poison.source && known.cause == poison.cause;
+        match self.poison.iter_mut().find(same) {
+            Some(known) => known.condition = terms.or(&known.condition, &poison.condition),
+            None => self.poison.push(poison),
+        }
+    }
+
+    /// Adds the poison of `other` for the inputs where `guard` holds, or for all.
+    pub fn inherit_poison(&mut self, terms: &Terms, other: &Self, guard: Option<&Term>) {
+        for poison in &other.poison {
+            let condition = guard.map_or_else(
+                || poison.condition.clone(),
+                |guard| terms.and(guard, &poison.condition),
+            );
+            self.add_poison(
+                terms,
+                Poison {
+                    condition,
+                    ..*poison
+                },
+            );
+        }
+    }
+}
+
+impl From<Provenance> for Marks {
+    fn from(provenance: Provenance) -> Self {
+        Self {
+            provenance,
+            ..Self::default()
+        }
+    }
+}
+
+impl Provenance {
+    pub fn select(terms: &Terms, condition: &Term, on_true: Self, on_false: Self) -> Self {
+        if on_true == on_false {
+            return on_true;
+        }
+        Self::Choice(terms.select(condition, &on_true.code(terms), &on_false.code(terms)))
+    }
+
+    fn code(self, terms: &Terms) -> Term {
+        match self {
+            Self::None => terms.word(32, 0),
+            Self::Object(origin) => terms.word(32, origin.code().into()),
+            Self::Choice(term) => term,
+        }
+    }
+}
+
+impl From<Option<Origin>> for Provenance {
+    fn from(origin: Option<Origin>) -> Self {
+        origin.map_or(Self::None, Self::Object)
+    }
+}

@@ -1,0 +1,138 @@
+//! What a register holds: a machine word or a term, and what the engine knows beyond its bits.
+//!
+//! Invariant: a value has one form. Concrete bits that fit in a word are never a term, and
+//! [`Value::Marked`] is used only where no smaller variant would do. A word does not know its
+//! width; the instruction does, and the bits above it are zero.
+
+mod algebra;
+mod marks;
+
+use klee_basic::{BitVec, Width};
+use klee_expr::{Term, Terms};
+use triomphe::Arc;
+
+pub(crate) use self::algebra::Algebra;
+pub(crate) use self::marks::{ByteMask, Marks, Poison, PoisonCause, Provenance, byte_mask};
+use crate::memory::Origin;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Value {
+    Word(u64),
+    Pointer(Origin, u64),
+    /// Symbolic, or wider than a word.
+    Term(Term),
+    Marked(Arc<Marked>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Marked {
+    /// A [`Value::Word`] or a [`Value::Term`].
+    bits: Value,
+    marks: Marks,
+}
+
+impl Value {
+    pub const ZERO: Self = Self::Word(0);
+
+    pub fn from_bits(terms: &Terms, bits: BitVec) -> Self {
+        if bits.width() <= 64 {
+            Self::Word(bits.low_u64())
+        } else {
+            Self::Term(terms.constant(bits))
+        }
+    }
+
+    /// The concrete bits, if they fit in a word.
+    #[inline]
+    pub fn word(&self) -> Option<u64> {
+        match self {
+            Self::Word(bits) | Self::Pointer(_, bits) => Some(*bits),
+            Self::Term(_) => None,
+            Self::Marked(marked) => match marked.bits {
+                Self::Word(bits) => Some(bits),
+                _ => None,
+            },
+        }
+    }
+
+    /// The term, unless the bits are a word.
+    pub fn as_term(&self) -> Option<&Term> {
+        match self {
+            Self::Word(_) | Self::Pointer(..) => None,
+            Self::Term(term) => Some(term),
+            Self::Marked(marked) => marked.bits.as_term(),
+        }
+    }
+
+    pub fn concrete(&self, width: Width) -> Option<BitVec> {
+        match self.as_term() {
+            Some(term) => term.as_constant().cloned(),
+            None => self.word().map(|bits| BitVec::new(width, bits)),
+        }
+    }
+
+    pub fn is_symbolic(&self) -> bool {
+        self.as_term()
+            .is_some_and(|term| term.as_constant().is_none())
+    }
+
+    pub fn term(&self, terms: &Terms, width: Width) -> Term {
+        match self.as_term() {
+            Some(term) => term.clone(),
+            None => terms.word(width, self.word().expect("bits are a word or a term")),
+        }
+    }
+
+    pub fn has_marks(&self) -> bool {
+        matches!(self, Self::Pointer(..) | Self::Marked(_))
+    }
+
+    pub fn marks(&self) -> Marks {
+        match self {
+            Self::Word(_) | Self::Term(_) => Marks::default(),
+            Self::Pointer(origin, _) => Marks::from(Provenance::Object(*origin)),
+            Self::Marked(marked) => marked.marks.clone(),
+        }
+    }
+
+    pub fn provenance(&self) -> Provenance {
+        match self {
+            Self::Word(_) | Self::Term(_) => Provenance::None,
+            Self::Pointer(origin, _) => Provenance::Object(*origin),
+            Self::Marked(marked) => marked.marks.provenance.clone(),
+        }
+    }
+
+    /// The same bits with these marks in place of their own.
+    pub fn with_marks(self, marks: Marks) -> Self {
+        let bits = match self {
+            Self::Pointer(_, bits) => Self::Word(bits),
+            Self::Marked(marked) => marked.bits.clone(),
+            bare => bare,
+        };
+        match (&bits, &marks.provenance) {
+            (_, Provenance::None) if marks.is_defined() => bits,
+            (Self::Word(address), Provenance::Object(origin)) if marks.is_defined() => {
+                Self::Pointer(*origin, *address)
+            }
+            _ => Self::Marked(Arc::new(Marked { bits, marks })),
+        }
+    }
+}
+
+impl From<Term> for Value {
+    fn from(term: Term) -> Self {
+        match term.as_constant() {
+            Some(bits) if bits.width() <= 64 => Self::Word(bits.low_u64()),
+            _ => Self::Term(term),
+        }
+    }
+}
+
+impl From<bool> for Value {
+    fn from(truth: bool) -> Self {
+        Self::Word(truth.into())
+    }
+}
+
+const _: () = assert!(size_of::<Value>() == 16, "registers are two words");
