@@ -2,4 +2,57 @@
 //!
 //! Invariant: this is the only crate that sees LLVM. An [`ir::Program`] holds no LLVM handle.
 
+mod config;
+mod error;
+mod input;
 pub mod ir;
+mod link;
+mod llvm;
+mod lower;
+mod prepare;
+
+pub use config::{Library, LoadConfig, SwitchType};
+pub use error::{FileProblem, LoadError};
+
+#[derive(Debug)]
+pub struct Loaded {
+    pub program: ir::Program,
+    /// For the user, each without the `KLEE: WARNING: ` in front.
+    pub warnings: Vec<String>,
+    /// For the user, each without the `KLEE: ` in front.
+    pub notes: Vec<String>,
+    /// The final module, if [`LoadConfig::keep_bitcode`] asks for it.
+    pub bitcode: Option<Vec<u8>>,
+}
+
+/// What loading has to tell the user besides errors.
+#[derive(Default)]
+struct Messages {
+    warnings: Vec<String>,
+    notes: Vec<String>,
+}
+
+/// Reads the program, links what it needs from the libraries, and lowers the result.
+pub fn load(config: &LoadConfig) -> Result<Loaded, LoadError> {
+    if config.entry_point.is_empty() {
+        return Err(LoadError::EmptyEntryPoint);
+    }
+    let mut messages = Messages::default();
+    let context = llvm::Context::new();
+    let mut module = input::read_program(&context, config, &mut messages)?;
+    let aliases = prepare::parse_function_aliases(&config.function_aliases)?;
+    let roots = std::iter::once(&config.entry_point)
+        .chain(&config.start_up)
+        .chain(&config.keep)
+        .chain(aliases.iter().map(|alias| &alias.replacement));
+    link::link_libraries(&mut module, roots, config, &mut messages)?;
+    let entry = prepare::prepare(&mut module, &aliases, config, &mut messages)?;
+    let bitcode = config.keep_bitcode.then(|| module.to_bitcode());
+    let program = lower::lower(&module, entry, config, &mut messages)?;
+    Ok(Loaded {
+        program,
+        warnings: messages.warnings,
+        notes: messages.notes,
+        bitcode,
+    })
+}

@@ -5,8 +5,10 @@
 //! and pointers are bit patterns, and phis are moves. Registers are mutable, and none is read
 //! before it is written.
 
+mod dump;
 mod inst;
 mod program;
+mod visit;
 
 pub use inst::*;
 pub use program::*;

@@ -1,0 +1,82 @@
+//! What to load, and how.
+
+use std::path::PathBuf;
+
+#[derive(Clone, Debug)]
+pub struct LoadConfig {
+    /// Bitcode, textual IR or an archive of bitcode; `-` is standard input.
+    pub input: PathBuf,
+    pub entry_point: String,
+    /// Searched in order for what the program leaves undefined.
+    pub libraries: Vec<Library>,
+    /// The engine owns these: any definition is dropped, and none comes from a library.
+    pub engine_functions: Vec<String>,
+    /// A library function `int f(int argc, char **argv, char **envp, int (*main)(int, char **,
+    /// char **), void (*init)(void), void (*fini)(void))`. If set, it runs the constructors, the
+    /// entry function and the destructors.
+    pub start_up: Option<String>,
+    /// Symbols to link and keep although the program does not refer to them.
+    pub keep: Vec<String>,
+    /// Each is `PATTERN:REPLACEMENT`.
+    pub function_aliases: Vec<String>,
+    pub optimize: bool,
+    pub disable_inlining: bool,
+    /// With `optimize`, drops debug information and the names of local symbols.
+    pub strip_all: bool,
+    /// With `optimize`, drops debug information.
+    pub strip_debug: bool,
+    pub disable_verify: bool,
+    pub verify_each: bool,
+    /// Whether `optimize` may change functions that call a `klee_*` function.
+    pub klee_call_optimisation: bool,
+    /// Whether `optimize` must preserve a division by zero.
+    pub check_div_zero: bool,
+    /// Whether `optimize` must preserve an overshift.
+    pub check_overshift: bool,
+    /// Whether to return the final module as bitcode.
+    pub keep_bitcode: bool,
+    pub switch_type: SwitchType,
+}
+
+#[derive(Clone, Debug)]
+pub struct Library {
+    pub path: PathBuf,
+    /// Whether it is one of the engine's own, and not the user's.
+    pub is_runtime: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SwitchType {
+    /// One instruction that forks once for each destination.
+    #[default]
+    Internal,
+    /// One comparison for each case.
+    Simple,
+    /// A binary search over ranges of cases, as in LLVM's `lower-switch`.
+    Llvm,
+}
+
+impl Default for LoadConfig {
+    fn default() -> Self {
+        Self {
+            input: PathBuf::from("-"),
+            entry_point: "main".to_owned(),
+            libraries: Vec::new(),
+            engine_functions: Vec::new(),
+            start_up: None,
+            keep: Vec::new(),
+            function_aliases: Vec::new(),
+            optimize: false,
+            disable_inlining: false,
+            strip_all: false,
+            strip_debug: false,
+            disable_verify: false,
+            verify_each: false,
+            klee_call_optimisation: true,
+            check_div_zero: true,
+            check_overshift: true,
+            keep_bitcode: false,
+            switch_type: SwitchType::Internal,
+        }
+    }
+}

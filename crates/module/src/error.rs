@@ -1,0 +1,80 @@
+//! Why a program could not be loaded. Every message is one line.
+
+use crate::llvm::VERSION;
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("Loading file {file} failed: {problem}")]
+    File { file: String, problem: FileProblem },
+    #[error("Linking failed: {0}")]
+    Link(String),
+    #[error("entry-point cannot be empty")]
+    EmptyEntryPoint,
+    #[error("Entry function '{0}' not found in module.")]
+    EntryNotFound(String),
+    #[error("invalid main function (expect 0-3 arguments)")]
+    InvalidEntry,
+    #[error("invalid entry function '{0}': its arguments must be integers or pointers")]
+    InvalidEntryArgument(String),
+    #[error("start-up function '{0}' not found in any library")]
+    StartUpNotFound(String),
+    #[error("function-alias: {0}")]
+    FunctionAlias(String),
+    #[error("global variable '{0}' does not fit in the address space")]
+    GlobalTooLarge(String),
+    #[error("LLVM could not transform the module: {0}")]
+    Transform(String),
+    #[error("the linked module could not be read back: {0}")]
+    ReadBack(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum FileProblem {
+    #[error("{0}")]
+    Unreadable(String),
+    #[error("the file is empty")]
+    Empty,
+    #[error("the bitcode is truncated")]
+    Truncated,
+    #[error(
+        "this is source code, not LLVM bitcode; compile it with `clang-{VERSION} -emit-llvm -c -g`"
+    )]
+    SourceCode,
+    #[error(
+        "this is native code (ELF), not LLVM bitcode; compile with `clang-{VERSION} -emit-llvm -c -g`"
+    )]
+    NativeCode,
+    #[error("Unrecognized file type: not LLVM bitcode, textual IR or an archive")]
+    Unrecognised,
+    #[error(
+        "the bitcode is from LLVM {0}, but the newest that can be read is LLVM {VERSION}; \
+         compile with clang-{VERSION} or older"
+    )]
+    TooNew(String),
+    #[error("the bitcode is corrupt: {0}")]
+    Corrupt(String),
+    #[error("the file is corrupt: LLVM crashed or hung while reading it")]
+    CrashesLlvm,
+    #[error("invalid textual IR: {0}")]
+    Syntax(String),
+    #[error("the module is not valid: {0}")]
+    Invalid(String),
+    #[error("bad archive: {0}")]
+    Archive(String),
+    #[error("its target '{triple}' {reason}; compile for x86-64")]
+    Target { triple: String, reason: String },
+}
+
+impl FileProblem {
+    pub(crate) fn in_file(self, file: &str) -> LoadError {
+        LoadError::File {
+            file: file.to_owned(),
+            problem: self,
+        }
+    }
+}
+
+/// LLVM follows its messages with lines that quote the input.
+pub(crate) fn first_line(message: &str) -> String {
+    message.lines().next().unwrap_or_default().to_owned()
+}

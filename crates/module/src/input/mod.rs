@@ -1,0 +1,144 @@
+//! Turns files into modules.
+//!
+//! Invariant: bytes from the user reach LLVM in this process only after a child has survived them.
+
+mod archive;
+mod bitcode;
+mod target;
+
+pub use archive::{InputFile, Member};
+
+use crate::error::{FileProblem, LoadError, first_line};
+use crate::llvm::{self, Context, Module};
+use crate::{LoadConfig, Messages, link};
+
+/// Reads the program under test. Every member of an archive is part of it.
+pub fn read_program<'c>(
+    context: &'c Context,
+    config: &LoadConfig,
+    messages: &mut Messages,
+) -> Result<Module<'c>, LoadError> {
+    let file = InputFile::open(&config.input)?;
+    let mut modules = (file.members()?.iter())
+        .map(|member| read_untrusted(context, member, !config.disable_verify))
+        .collect::<Result<Vec<_>, _>>()?;
+    let module = match modules.len() {
+        0 => return Err(FileProblem::Archive("it has no members".to_owned()).in_file(&file.name)),
+        1 => modules.remove(0),
+        _ => link::merge(context, modules)?,
+    };
+    target::check(&module, messages).map_err(|problem| problem.in_file(&file.name))?;
+    Ok(module)
+}
+
+/// Reads a part of the engine's own runtime, leaving function bodies for later.
+pub fn read_trusted<'c>(context: &'c Context, member: &Member) -> Result<Module<'c>, LoadError> {
+    let module = recognise(member).and_then(|format| match format {
+        Format::Bitcode { .. } => (context.parse_bitcode_lazily(member.bytes, &member.name))
+            .map_err(|reason| FileProblem::Corrupt(first_line(&reason))),
+        Format::Text => parse(context, member, format),
+    });
+    module.map_err(|problem| problem.in_file(&member.name))
+}
+
+pub fn read_untrusted<'c>(
+    context: &'c Context,
+    member: &Member,
+    verify: bool,
+) -> Result<Module<'c>, LoadError> {
+    let read = || {
+        let format = recognise(member)?;
+        let cpu_seconds = 5 + member.bytes.len() as u64 / 100_000;
+        let is_valid = llvm::succeeds_in_child(cpu_seconds, || {
+            let module = std::mem::ManuallyDrop::new(parse(context, member, format));
+            (module.as_ref()).is_ok_and(|module| !verify || module.verify().is_ok())
+        });
+        let is_valid = is_valid.ok_or(FileProblem::CrashesLlvm)?;
+        let module = parse(context, member, format)?;
+        if verify && !is_valid && module.verify().is_err() {
+            // As in LLVM's own tools, bad debug information alone does not stop the run.
+            module.strip_debug_info();
+            (module.verify()).map_err(|reason| FileProblem::Invalid(first_line(&reason)))?;
+        }
+        Ok(module)
+    };
+    read().map_err(|problem: FileProblem| problem.in_file(&member.name))
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Bitcode { major_version: Option<u32> },
+    Text,
+}
+
+fn recognise(member: &Member) -> Result<Format, FileProblem> {
+    let bytes = member.bytes;
+    if bytes.is_empty() {
+        return Err(FileProblem::Empty);
+    }
+    if bytes.starts_with(b"\x7FELF") {
+        return Err(FileProblem::NativeCode);
+    }
+    if !bitcode::is_bitcode(bytes) {
+        return match bytes.contains(&0) {
+            true => Err(FileProblem::Unrecognised),
+            false => Ok(Format::Text),
+        };
+    }
+    let version = bitcode::producer_version(bytes).unwrap_or_default();
+    let major_version = bitcode::major_version(&version);
+    if major_version > Some(llvm::VERSION) {
+        return Err(FileProblem::TooNew(version));
+    }
+    if bitcode::is_truncated(bytes) {
+        return Err(FileProblem::Truncated);
+    }
+    Ok(Format::Bitcode { major_version })
+}
+
+fn parse<'c>(
+    context: &'c Context,
+    member: &Member,
+    format: Format,
+) -> Result<Module<'c>, FileProblem> {
+    let (module, aligns_i128) = match format {
+        Format::Bitcode { major_version } => {
+            let module = (context.parse_bitcode(member.bytes, &member.name))
+                .map_err(|reason| FileProblem::Corrupt(first_line(&reason)))?;
+            (
+                module,
+                major_version.is_none_or(|major| major >= target::FIRST_TO_ALIGN_I128),
+            )
+        }
+        Format::Text => {
+            let text = String::from_utf8_lossy(member.bytes);
+            let module = (context.parse_text(member.bytes, &member.name))
+                .map_err(|reason| explain_bad_text(&member.name, &text, &reason))?;
+            let layout = text
+                .lines()
+                .find(|line| line.starts_with("target datalayout"));
+            (
+                module,
+                layout.is_none_or(|line| line.contains(target::I128_ALIGNMENT)),
+            )
+        }
+    };
+    target::settle_layout(&module, aligns_i128);
+    Ok(module)
+}
+
+fn explain_bad_text(name: &str, text: &str, reason: &str) -> FileProblem {
+    let starts_a_line = |starts: &[&str]| {
+        (text.lines()).any(|line| starts.iter().any(|start| line.starts_with(start)))
+    };
+    let has_suffix = |suffixes: &[&str]| suffixes.iter().any(|suffix| name.ends_with(suffix));
+    if has_suffix(&[".ll"]) || starts_a_line(&["define ", "declare ", "target ", "; ModuleID"]) {
+        FileProblem::Syntax(first_line(reason))
+    } else if has_suffix(&[".c", ".cc", ".cpp", ".cxx", ".h", ".i"])
+        || starts_a_line(&["#include", "int main"])
+    {
+        FileProblem::SourceCode
+    } else {
+        FileProblem::Unrecognised
+    }
+}

@@ -1,0 +1,45 @@
+//! Which targets can run, and under which data layout.
+
+use crate::Messages;
+use crate::error::FileProblem;
+use crate::llvm::{self, Module};
+
+pub const I128_ALIGNMENT: &str = "-i128:128";
+pub const FIRST_TO_ALIGN_I128: u32 = 18;
+const X86_64_LAYOUT: &str =
+    "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+
+/// Gives a module that states no layout the host's, and one from an older LLVM its own back: the
+/// reader raises the alignment of `i128` on x86, which would move the fields of structs.
+pub fn settle_layout(module: &Module, aligns_i128: bool) {
+    let (layout, triple) = (module.layout_text(), module.triple());
+    if layout.is_empty() && (triple.is_empty() || triple.starts_with("x86_64")) {
+        module.set_layout_text(X86_64_LAYOUT);
+    } else if !aligns_i128 && (triple.starts_with("x86_64") || triple.contains("86-")) {
+        module.set_layout_text(&layout.replace(I128_ALIGNMENT, ""));
+    }
+}
+
+pub fn check(module: &Module, messages: &mut Messages) -> Result<(), FileProblem> {
+    let (layout, triple, host) = (module.data_layout(), module.triple(), llvm::host_triple());
+    let refusal = match layout.pointer_width() {
+        _ if layout.is_big_endian() => Some("is big-endian".to_owned()),
+        32 | 64 => None,
+        width => Some(format!("has {width}-bit pointers")),
+    };
+    if let Some(reason) = refusal {
+        return Err(FileProblem::Target { triple, reason });
+    }
+    if !triple.is_empty() && !without_vendor(&triple).eq(without_vendor(&host)) {
+        let warning =
+            format!("Module and host target triples do not match: '{triple}' != '{host}'");
+        messages.warnings.push(warning);
+    }
+    Ok(())
+}
+
+fn without_vendor(triple: &str) -> impl Iterator<Item = &str> {
+    triple
+        .split('-')
+        .filter(|part| !matches!(*part, "pc" | "unknown"))
+}

@@ -1,0 +1,129 @@
+//! Links what the program needs from its libraries.
+
+mod library;
+mod references;
+mod resolve;
+
+pub use references::References;
+
+use self::library::OpenLibrary;
+use self::resolve::Resolver;
+use crate::error::{LoadError, first_line};
+use crate::input::InputFile;
+use crate::llvm::{Context, Linkage, Module, Value, ValueKind};
+use crate::{LoadConfig, Messages};
+
+/// Marks the functions that come from the engine's runtime or from the loader.
+pub const RUNTIME_ATTRIBUTE: &str = "klee-runtime";
+
+pub fn link_libraries<'n>(
+    program: &mut Module,
+    roots: impl Iterator<Item = &'n String>,
+    config: &LoadConfig,
+    messages: &mut Messages,
+) -> Result<(), LoadError> {
+    if program.take_assembly() {
+        let warning = "executable has module level assembly (ignoring)";
+        messages.warnings.push(warning.to_owned());
+    }
+    let context = program.context;
+    let files = (config.libraries.iter())
+        .map(|library| InputFile::open(&library.path))
+        .collect::<Result<Vec<_>, _>>()?;
+    let libraries = (files.iter().zip(&config.libraries))
+        .map(|(file, library)| {
+            OpenLibrary::new(context, file, library.is_runtime, !config.disable_verify)
+        })
+        .collect::<Result<Vec<_>, _>>()?;
+    let members = Resolver::new(program, libraries, config, messages).resolve(roots)?;
+    if !members.is_empty() {
+        let needed = merge(context, members)?;
+        absorb(program, needed)?;
+        program.take_assembly();
+    }
+    for name in &config.engine_functions {
+        let is_replaced = |global: &Value| {
+            !global.is_declaration() && !global.is_variable() && *name != config.entry_point
+        };
+        if let Some(global) = program.global(name).filter(is_replaced) {
+            replace_with_declaration(program, global);
+        }
+    }
+    Ok(())
+}
+
+/// Links `modules` into one. Each step costs as much as its destination is large, so they are
+/// joined as a tree and not one by one.
+pub fn merge<'c>(
+    context: &'c Context,
+    mut modules: Vec<Module<'c>>,
+) -> Result<Module<'c>, LoadError> {
+    const FAN_IN: usize = 8;
+    loop {
+        let mut parts = std::mem::take(&mut modules).into_iter().peekable();
+        while let Some(first) = parts.peek() {
+            // A module with unread bodies cannot be a destination.
+            let mut group = context.empty_module();
+            group.set_triple(&first.triple());
+            group.set_layout_text(&first.layout_text());
+            for part in parts.by_ref().take(FAN_IN) {
+                absorb(&mut group, part)?;
+            }
+            modules.push(group);
+        }
+        if modules.len() <= 1 {
+            return Ok(modules.pop().unwrap_or_else(|| context.empty_module()));
+        }
+    }
+}
+
+fn absorb<'c>(into: &mut Module<'c>, part: Module<'c>) -> Result<(), LoadError> {
+    (into.absorb(part)).map_err(|reason| LoadError::Link(first_line(&reason)))
+}
+
+/// The definitions that other modules can refer to.
+fn exports(module: &Module) -> impl Iterator<Item = Value> + use<> {
+    module.globals().filter(|global| {
+        use Linkage::{LLVMAppendingLinkage, LLVMAvailableExternallyLinkage};
+        let is_special = matches!(
+            global.linkage(),
+            LLVMAppendingLinkage | LLVMAvailableExternallyLinkage
+        );
+        !global.is_declaration() && !global.is_local() && !is_special
+    })
+}
+
+/// Makes every use of `global` refer to a new declaration of its name. Its aliases keep the old
+/// definition, which becomes local.
+fn replace_with_declaration(module: &Module, global: Value) {
+    let name = global.name_bytes().to_vec();
+    global.set_name([&name, b".replaced".as_slice()].concat());
+    global.set_linkage(Linkage::LLVMInternalLinkage);
+    let declaration = module.declare("", global.value_type());
+    declaration.set_name(name);
+    if declaration.is_variable() && global.is_thread_local() {
+        declaration.make_thread_local();
+    }
+    redirect_uses(global, declaration);
+}
+
+/// Replaces the uses of `global`, but for those that need its own definition.
+pub fn redirect_uses(global: Value, replacement: Value) {
+    let has_kind = |kind| move |user: &Value| user.kind() == kind;
+    let aliases: Vec<_> = global
+        .users()
+        .filter(has_kind(ValueKind::LLVMGlobalAliasValueKind))
+        .collect();
+    let labels: Vec<_> = global
+        .users()
+        .filter(has_kind(ValueKind::LLVMBlockAddressValueKind))
+        .collect();
+    // The replaced body never runs, and a label cannot move to another function.
+    for label in labels {
+        label.replace_uses(label.ty().zero());
+    }
+    global.replace_uses(replacement);
+    for alias in aliases {
+        alias.set_alias_target(global);
+    }
+}

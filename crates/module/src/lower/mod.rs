@@ -1,0 +1,159 @@
+//! Lowers the final module to the register IR.
+//!
+//! Invariant: lowering takes time linear in the module, and no instruction makes it fail: what
+//! cannot run becomes a trap. llvm-ir says what each instruction does; operands, types and
+//! constants, which it gets wrong or loses, come from LLVM's own view, walked in step with it.
+
+mod body;
+mod constant;
+mod emit;
+mod initialiser;
+mod intrinsics;
+mod mirror;
+mod optimised;
+mod passes;
+mod shape;
+mod sites;
+mod symbols;
+mod unit;
+mod x86;
+
+use std::fmt::Display;
+
+use index_vec::IndexVec;
+
+pub use intrinsics::library_function_for;
+pub use optimised::was_optimised;
+
+use self::unit::Unit;
+use crate::ir::{Function, FunctionId, Global, Parameter, Program};
+use crate::link::RUNTIME_ATTRIBUTE;
+use crate::llvm::{Module, Value};
+use crate::{LoadConfig, LoadError, Messages};
+
+/// What the engine cannot run, as a message that names it.
+#[derive(Clone, Debug)]
+struct Unsupported(String);
+
+type Lowered<T> = Result<T, Unsupported>;
+
+fn unsupported<T>(kind: &str, what: impl Display) -> Lowered<T> {
+    Err(Unsupported(format!("unsupported {kind}: {what}")))
+}
+
+/// Leaves `module` without initialisers and debug information.
+pub fn lower(
+    module: &Module,
+    entry: Value,
+    config: &LoadConfig,
+    messages: &mut Messages,
+) -> Result<Program, LoadError> {
+    mirror::normalise(module);
+    let mut unit = Unit::new(module, config)?;
+    let function_values = unit.symbols.functions.clone();
+    let assembly = module.to_text();
+    let sites = sites::collect(&function_values, &assembly);
+    let mut program = Program {
+        pointer_width: unit.pointer_width,
+        address_space: unit.symbols.address_space.clone(),
+        code: IndexVec::new(),
+        code_sites: IndexVec::new(),
+        edges: IndexVec::new(),
+        constants: IndexVec::new(),
+        functions: (function_values.iter_enumerated())
+            .map(|(id, &function)| {
+                declare(&mut unit, function, &sites.functions[id].parameter_names)
+            })
+            .collect(),
+        globals: lower_globals(&mut unit, messages),
+        sites: sites.sites,
+        files: sites.files,
+        entry: unit
+            .symbols
+            .function_id(entry)
+            .expect("the entry function is in the module"),
+        assembly,
+    };
+    let is_optimised = |&function: &Value| match config.optimize {
+        true => !function.has_attribute("optnone"),
+        false => !function.is_declaration() && was_optimised(function),
+    };
+    let is_optimised: IndexVec<FunctionId, bool> =
+        function_values.iter().map(is_optimised).collect();
+
+    for (function, mirrored) in module.defined_functions().zip(mirror::read(module)?) {
+        let id = unit
+            .symbols
+            .function_id(function)
+            .expect("every definition has an id");
+        let source = body::Source {
+            function,
+            mirrored: &mirrored,
+            first_site: sites.functions[id].sites.start,
+            switch_type: config.switch_type,
+        };
+        let placed = body::lower(&mut unit, &source, &mut program);
+        program.functions[id].body = Some(crate::ir::Body {
+            entry: placed.entry,
+            code: placed.code,
+            sites: sites.functions[id].sites.clone(),
+            assembly_line: sites.functions[id].assembly_line,
+            registers: placed.registers,
+            is_optimised: is_optimised[id],
+            is_library: function.has_attribute(RUNTIME_ATTRIBUTE),
+        });
+    }
+    program.constants = unit.constants.into_table();
+    Ok(program)
+}
+
+fn declare(unit: &mut Unit, function: Value, names: &[String]) -> Function {
+    let ty = function.value_type();
+    let mut scalars = |ty| {
+        unit.shape(ty)
+            .map(|shape| shape.scalars.clone())
+            .unwrap_or_default()
+    };
+    let mut params = Vec::new();
+    for (index, ty) in ty.parameters().into_iter().enumerate() {
+        let name = names.get(index).cloned().unwrap_or_default();
+        params.extend(scalars(ty).into_iter().map(|scalar| Parameter {
+            name: name.clone(),
+            scalar,
+        }));
+    }
+    Function {
+        name: function.name().into_owned(),
+        results: scalars(ty.result()).into(),
+        address: unit.symbols.address_of(function),
+        params: params.into(),
+        is_variadic: ty.is_variadic(),
+        is_address_taken: symbols::is_address_taken(function),
+        body: None,
+    }
+}
+
+fn lower_globals(
+    unit: &mut Unit,
+    messages: &mut Messages,
+) -> IndexVec<crate::ir::GlobalId, Global> {
+    let variables = unit.symbols.variables.clone();
+    let lower_one = |variable: Value| Global {
+        name: variable.name().into_owned(),
+        address: unit.symbols.address_of(variable),
+        size: unit.layout.size_of(variable.value_type()),
+        is_constant: variable.is_read_only(),
+        is_thread_local: variable.is_thread_local(),
+        initialiser: variable.definition().map(|contents| {
+            let (initialiser, problem) = initialiser::lower(unit, contents);
+            if let Some(Unsupported(problem)) = problem {
+                let name = variable.name();
+                messages
+                    .warnings
+                    .push(format!("part of {name} starts as zero: {problem}"));
+            }
+            initialiser
+        }),
+    };
+    variables.into_iter().map(lower_one).collect()
+}

@@ -1,0 +1,60 @@
+//! Tidies the draft of a function, assigns its registers and appends it to the program.
+
+mod copies;
+mod dead_code;
+mod registers;
+mod usage;
+
+use std::ops::Range;
+
+use super::emit::Draft;
+use crate::ir::{Edge, EdgeId, Pc, Program, SiteId};
+
+/// Where a function's code ended up.
+pub struct Placed {
+    pub entry: EdgeId,
+    pub code: Range<Pc>,
+    pub registers: u32,
+}
+
+/// The first `parameters` registers keep their numbers. If the function calls one that
+/// `returns_twice`, control can come back from anywhere, so no register is shared.
+pub fn finish(
+    mut draft: Draft,
+    entry: EdgeId,
+    parameters: u32,
+    returns_twice: bool,
+    program: &mut Program,
+) -> Placed {
+    dead_code::remove(&mut draft);
+    if !returns_twice {
+        copies::forward(&mut draft);
+        copies::retarget(&mut draft);
+    }
+    let registers = registers::assign(&mut draft, parameters, !returns_twice);
+
+    let start = program.code.next_idx();
+    let mut addresses = Vec::with_capacity(draft.lines.len());
+    for line in draft.lines {
+        addresses.push(program.code.next_idx());
+        if !line.is_deleted {
+            program.code.push(line.inst);
+            program.code_sites.push(line.site);
+        }
+    }
+    let no_sites = SiteId::new(0)..SiteId::new(0);
+    program.edges.extend(draft.edges.iter().map(|edge| {
+        Edge {
+            target: addresses[draft.labels[edge.target].position],
+            sites: edge
+                .counts
+                .map_or(&no_sites, |label| &draft.labels[label].sites)
+                .clone(),
+        }
+    }));
+    Placed {
+        entry,
+        code: start..program.code.next_idx(),
+        registers,
+    }
+}

@@ -1,0 +1,56 @@
+//! Turns the linked module into the final one, which `assembly.ll` shows.
+//!
+//! Invariant: without `optimize`, no function of the user's changes its control flow.
+
+mod entry;
+mod function_alias;
+mod ifunc;
+mod optimise;
+mod prune;
+
+pub use entry::lists_start_up_code;
+pub use function_alias::{FunctionAlias, parse_function_aliases};
+pub use prune::drop_linker_lists;
+
+use crate::error::LoadError;
+use crate::llvm::{Module, Value};
+use crate::lower::library_function_for;
+use crate::{LoadConfig, Messages};
+
+/// Gives the function at which a run starts.
+pub fn prepare(
+    module: &mut Module,
+    aliases: &[FunctionAlias],
+    config: &LoadConfig,
+    messages: &mut Messages,
+) -> Result<Value, LoadError> {
+    drop_linker_lists(module);
+    let entry = entry::synthesise(module, config)?;
+    for alias in aliases {
+        alias.apply(module, messages)?;
+    }
+    let kept = config.keep.iter().filter_map(|name| module.global(name));
+    let roots: Vec<_> = kept
+        .filter(|global| !global.is_declaration())
+        .chain([entry])
+        .collect();
+    prune::drop_unreachable(module, &roots)?;
+    if config.optimize {
+        optimise::optimise(module, &roots, config)?;
+        prune::drop_unreachable(module, &roots)?;
+    }
+    for (name, ty) in library_functions(module) {
+        module.global_or_declare(&name, ty);
+    }
+    Ok(entry)
+}
+
+/// The C functions that the module's intrinsics lower to.
+fn library_functions(module: &Module) -> Vec<(String, crate::llvm::Type)> {
+    let intrinsics = module
+        .functions()
+        .filter(|function| function.is_intrinsic());
+    intrinsics
+        .filter_map(|intrinsic| library_function_for(intrinsic, module.context))
+        .collect()
+}

@@ -1,0 +1,63 @@
+//! Drops what a run cannot reach.
+
+use crate::error::LoadError;
+use crate::link::References;
+use crate::llvm::{Linkage, Module, Value};
+use crate::lower::library_function_for;
+
+/// Removes the lists that only tell a native linker what to keep.
+pub fn drop_linker_lists(module: &Module) {
+    let lists = ["llvm.used", "llvm.compiler.used", "llvm.global.annotations"];
+    lists
+        .iter()
+        .filter_map(|name| module.global(name))
+        .for_each(Value::delete);
+}
+
+pub fn drop_unreachable(module: &mut Module, roots: &[Value]) -> Result<(), LoadError> {
+    let mut live = References::default();
+    for &root in roots {
+        keep(root, &mut live);
+    }
+    while let Some(global) = live.next_global() {
+        live.add_definition(global);
+        if !global.is_function() {
+            continue;
+        }
+        if let Some(personality) = global.personality() {
+            live.add(personality);
+        }
+        let library_function = library_function_for(global, module.context);
+        if let Some(function) = library_function.and_then(|(name, _)| module.global(&name)) {
+            keep(function, &mut live);
+        }
+    }
+
+    let (dead, alive): (Vec<_>, Vec<_>) =
+        module.globals().partition(|&global| !live.contains(global));
+    let is_loose = |global: &Value| {
+        (global.is_function() || global.is_variable()) && global.users().next().is_none()
+    };
+    // Setting up LLVM's passes would be a large part of loading a small program.
+    if dead.iter().all(is_loose) {
+        dead.into_iter().for_each(Value::delete);
+        return Ok(());
+    }
+    for global in dead.into_iter().filter(|global| !global.is_declaration()) {
+        global.set_linkage(Linkage::LLVMInternalLinkage);
+    }
+    for global in alive {
+        global.set_linkage(global.linkage());
+    }
+    module
+        .run_passes("globaldce", false)
+        .map_err(LoadError::Transform)
+}
+
+/// Keeps `global` although nothing in the module uses it.
+fn keep(global: Value, live: &mut References) {
+    if !global.is_declaration() {
+        global.set_linkage(Linkage::LLVMExternalLinkage);
+    }
+    live.add(global);
+}
