@@ -1,8 +1,7 @@
 /* Turns a system call with a constant number into a direct call of its model, so that a program
  * links only the calls that it can make.
  *
- * The C library's syscall_arch.h includes this after <sys/syscall.h> and routes __syscall0 to
- * __syscall6 and __syscall_cp to __klee_dispatch. The number folds only when optimising. */
+ * Include it after the definitions of __NR_*. The number folds only when optimising. */
 #ifndef KLEE_POSIX_DISPATCH_H
 #define KLEE_POSIX_DISPATCH_H
 
@@ -32,13 +31,6 @@ __klee_select_syscall(long number, long a, long b, long c, long d, long e, long 
   default:
     return __klee_unmodelled_syscall(number);
   }
-}
-
-static __inline__ __attribute__((__always_inline__, __unused__)) long
-__klee_dispatch(long number, long a, long b, long c, long d, long e, long f) {
-  if (__builtin_constant_p(number))
-    return __klee_select_syscall(number, a, b, c, d, e, f);
-  return __klee_syscall(number, a, b, c, d, e, f);
 }
 
 #endif

@@ -27,7 +27,4 @@ enum {
 };
 int __klee_output_of(int descriptor);
 
-/* Whether stdio should buffer the descriptor by lines. Unlike the ioctl, it never forks. */
-int __klee_is_host_terminal(int descriptor);
-
 #endif

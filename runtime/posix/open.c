@@ -43,8 +43,10 @@ static long open_existing(struct Node *node, int flags) {
     return -EACCES;
   if (is_unexpected(S_ISSOCK(mode)))
     return -ENXIO;
+  /* Decided here for a symbolic file, so that stdio's test for a terminal does not fork. */
+  bool is_stream = writes && is_unexpected(S_ISCHR(mode) | S_ISFIFO(mode));
   long descriptor = open_node(node, flags);
-  if (descriptor >= 0 && flags & O_TRUNC && node->operations == &regular_operations)
+  if (descriptor >= 0 && flags & O_TRUNC && !is_stream)
     resize_regular(node, 0);
   return descriptor;
 }

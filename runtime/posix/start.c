@@ -88,8 +88,8 @@ static void add_symbolic_argument(struct Request *request, size_t length) {
 }
 
 static void read_argument_range(struct Request *request) {
-  const char *expectation = "expects three integers <min-count> <max-count> <max-length>, "
-                            "with at most 1024 arguments,";
+  const char *expectation = "expects three integers <min-count> <max-count> <max-length> "
+                            "(at most 1024 arguments)";
   int least = take_number(request, 0, MOST_ARGUMENTS, expectation);
   int most = take_number(request, 0, MOST_ARGUMENTS, expectation);
   size_t length = take_number(request, 0, LARGEST_SIZE, expectation);
@@ -101,7 +101,7 @@ static void read_argument_range(struct Request *request) {
 }
 
 static void read_files(struct Request *request) {
-  const char *expectation = "expects two positive integers <count> <size>, with at most 26 files,";
+  const char *expectation = "expects two positive integers <count> <size> (at most 26 files)";
   if (request->file_count)
     refuse(request, "can be given only once");
   request->file_count = take_number(request, 1, MOST_FILES, expectation);
@@ -109,7 +109,7 @@ static void read_files(struct Request *request) {
 }
 
 static void read_peers(struct Request *request) {
-  const char *expectation = "expects two positive integers <count> <size>, with at most 1024 peers,";
+  const char *expectation = "expects two positive integers <count> <size> (at most 1024 peers)";
   if (request->peer_count)
     refuse(request, "can be given only once");
   request->peer_count = take_number(request, 1, MOST_PEERS, expectation);

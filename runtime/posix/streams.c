@@ -74,9 +74,3 @@ int __klee_output_of(int descriptor) {
   int stream = host_stream_of(file->node);
   return stream > 0 ? stream : KLEE_OUTPUT_STORED;
 }
-
-int __klee_is_host_terminal(int descriptor) {
-  struct File *file = file_of(descriptor);
-  struct stat status;
-  return file && host_stream_of(file->node) >= 0 && describe_stream(file->node, &status) == 1;
-}

@@ -25,6 +25,8 @@ static const struct {
     {"getcwd_fail", "-*-fail"},
     {"stdout", "-*sym-stdout"},
     {"stdout[-_]stat", "-*sym-stdout"},
+    {"env[0-9]*", "-*sym-env"},
+    {"socket[0-9]*", "-*sym-sockets"},
     {"model_version", "*"},
 };
 

@@ -7,6 +7,7 @@ pub mod cli;
 mod console;
 pub mod ktest;
 mod output_directory;
+pub mod posix;
 pub mod text;
 
 pub use console::Console;

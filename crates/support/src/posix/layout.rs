@@ -1,0 +1,232 @@
+//! Which objects a request has, in which order, and what the program sees of them.
+
+use thiserror::Error;
+
+use super::request::{ArgumentError, Request, Word};
+use super::status::{FileRole, FileStatus, STATUS_BYTES};
+use crate::ktest::{KTest, KTestObject};
+
+pub(super) const STDOUT_BYTES: usize = 1024;
+const FALLIBLE_CALLS: [&str; 5] = ["read", "write", "close", "ftruncate", "getcwd"];
+
+/// What an object's bytes stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// How many arguments follow.
+    Count {
+        least: usize,
+        most: usize,
+    },
+    /// A string, which ends at its first NUL or before its last byte.
+    Text,
+    Data,
+    /// The `struct stat` of a file of `size` bytes.
+    Status {
+        size: usize,
+    },
+    /// Which call of one kind fails, counted from 1.
+    FailingCall,
+}
+
+/// One object that a test must hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub name: String,
+    pub size: usize,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileInput {
+    pub bytes: Vec<u8>,
+    pub status: FileStatus,
+}
+
+/// The concrete inputs of one run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Inputs {
+    /// Without the program's name.
+    pub arguments: Vec<Vec<u8>>,
+    /// Each file with its name.
+    pub files: Vec<(String, FileInput)>,
+    pub stdin: Option<FileInput>,
+    /// The kinds of call of which one is chosen to fail, each with that call's number.
+    pub failures: Vec<(&'static str, i32)>,
+    pub stdout: Option<FileInput>,
+    pub variables: Vec<(Vec<u8>, Vec<u8>)>,
+    /// What each symbolic peer sends.
+    pub peers: Vec<Vec<u8>>,
+}
+
+#[derive(Debug, Error, PartialEq, Eq)]
+pub enum InputsError {
+    #[error(transparent)]
+    Argument(#[from] ArgumentError),
+    #[error(
+        "its arguments call for an object '{name}' of {size} bytes, but it has no more objects"
+    )]
+    Missing { name: String, size: usize },
+    #[error(
+        "its arguments call for an object '{name}' of {size} bytes, \
+         but the next is {found:?} of {found_size}"
+    )]
+    WrongSize {
+        name: String,
+        size: usize,
+        found: String,
+        found_size: usize,
+    },
+    #[error("its object 'n_args' is {count}, but its arguments allow {least} to {most}")]
+    Count {
+        count: i32,
+        least: usize,
+        most: usize,
+    },
+}
+
+struct Collector<Source>(Source);
+
+impl<Source: FnMut(&Slot) -> Result<Vec<u8>, InputsError>> Collector<Source> {
+    fn take(
+        &mut self,
+        name: String,
+        size: usize,
+        content: Content,
+    ) -> Result<Vec<u8>, InputsError> {
+        self.0(&Slot {
+            name,
+            size,
+            content,
+        })
+    }
+
+    fn integer(&mut self, name: String, content: Content) -> Result<i32, InputsError> {
+        let bytes = self.take(name, size_of::<i32>(), content)?;
+        Ok(bytes.first_chunk().copied().map_or(0, i32::from_le_bytes))
+    }
+
+    fn count(&mut self, least: usize, most: usize) -> Result<usize, InputsError> {
+        if least == most {
+            return Ok(least);
+        }
+        let count = self.integer("n_args".into(), Content::Count { least, most })?;
+        let allowed = usize::try_from(count).ok();
+        allowed
+            .filter(|count| (least..=most).contains(count))
+            .ok_or(InputsError::Count { count, least, most })
+    }
+
+    fn text(&mut self, name: String, length: usize) -> Result<Vec<u8>, InputsError> {
+        let bytes = self.take(name, length + 1, Content::Text)?.into_iter();
+        Ok(bytes.take(length).take_while(|&byte| byte != 0).collect())
+    }
+
+    fn file(&mut self, name: &str, size: usize, role: FileRole) -> Result<FileInput, InputsError> {
+        let bytes = self.take(name.into(), size, Content::Data)?;
+        let status = self.take(
+            format!("{name}_stat"),
+            STATUS_BYTES,
+            Content::Status { size },
+        )?;
+        let status = FileStatus::decode(&status, role);
+        Ok(FileInput { bytes, status })
+    }
+}
+
+impl Request {
+    /// Asks `source` for each object in turn. It must give as many bytes as the slot has.
+    pub fn collect(
+        &self,
+        source: impl FnMut(&Slot) -> Result<Vec<u8>, InputsError>,
+    ) -> Result<Inputs, InputsError> {
+        let mut objects = Collector(source);
+        let mut inputs = Inputs::default();
+        let mut numbers = 0..;
+        for word in &self.words {
+            match *word {
+                Word::Concrete(ref bytes) => inputs.arguments.push(bytes.clone()),
+                Word::Symbolic {
+                    least,
+                    most,
+                    length,
+                } => {
+                    for number in numbers.by_ref().take(objects.count(least, most)?) {
+                        let argument = objects.text(format!("arg{number:02}"), length)?;
+                        inputs.arguments.push(argument);
+                    }
+                }
+            }
+        }
+        for letter in ('A'..='Z').take(self.file_count) {
+            let file = objects.file(&format!("{letter}_data"), self.file_size, FileRole::Named)?;
+            inputs.files.push((letter.into(), file));
+        }
+        if self.stdin_size > 0 {
+            inputs.stdin = Some(objects.file("stdin", self.stdin_size, FileRole::Stdin)?);
+        }
+        if self.failure_budget > 0 {
+            for call in FALLIBLE_CALLS {
+                let number = objects.integer(format!("{call}_fail"), Content::FailingCall)?;
+                inputs
+                    .failures
+                    .extend((number > 0).then_some((call, number)));
+            }
+        }
+        if self.has_stdout {
+            inputs.stdout = Some(objects.file("stdout", STDOUT_BYTES, FileRole::Stdout)?);
+        }
+        for (number, (name, length)) in self.variables.iter().enumerate() {
+            let value = objects.text(format!("env{number:02}"), *length)?;
+            inputs.variables.push((name.clone(), value));
+        }
+        for number in 0..self.peer_count {
+            let name = format!("socket{number:02}");
+            inputs
+                .peers
+                .push(objects.take(name, self.peer_size, Content::Data)?);
+        }
+        Ok(inputs)
+    }
+
+    /// Makes the objects of a test from `source`, whose bytes are cut or padded to fit.
+    pub fn objects(
+        &self,
+        mut source: impl FnMut(&Slot) -> Vec<u8>,
+    ) -> Result<Vec<KTestObject>, InputsError> {
+        let mut objects = Vec::new();
+        self.collect(|slot| {
+            let mut bytes = source(slot);
+            bytes.resize(slot.size, 0);
+            objects.push(KTestObject {
+                name: slot.name.clone().into_bytes(),
+                bytes: bytes.clone(),
+            });
+            Ok(bytes)
+        })?;
+        Ok(objects)
+    }
+}
+
+impl Inputs {
+    /// Takes the test's objects by position, as KLEE's releases and tools name them differently.
+    pub fn of_test(test: &KTest) -> Result<Self, InputsError> {
+        let request = Request::parse(test.args.get(1..).unwrap_or_default())?;
+        let mut objects = test.objects.iter();
+        request.collect(|slot| {
+            let (name, size) = (slot.name.clone(), slot.size);
+            // KLEE's ktest-randgen writes a count even where only one is possible.
+            let is_spare =
+                |object: &KTestObject| slot.content == Content::Text && object.name == b"n_args";
+            match objects.find(|object| !is_spare(object)) {
+                None => Err(InputsError::Missing { name, size }),
+                Some(object) if object.bytes.len() == size => Ok(object.bytes.clone()),
+                Some(object) => Err(InputsError::WrongSize {
+                    name,
+                    size,
+                    found: String::from_utf8_lossy(&object.name).into_owned(),
+                    found_size: object.bytes.len(),
+                }),
+            }
+        })
+    }
+}

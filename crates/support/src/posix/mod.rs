@@ -1,0 +1,17 @@
+//! The inputs of the POSIX model as a test holds them: the `--sym-*` arguments, and the objects
+//! that follow from those.
+//!
+//! Invariant: the grammar, the objects' order and the meaning of a status are those of
+//! `runtime/posix/start.c` and `inputs.c`. The order is written once, in [`Request::collect`].
+
+mod layout;
+mod request;
+mod seed;
+mod status;
+#[cfg(test)]
+mod tests;
+
+pub use layout::{Content, FileInput, Inputs, InputsError, Slot};
+pub use request::{ArgumentError, Request, Word};
+pub use seed::{Seed, SeedError, SeedFile};
+pub use status::{FileKind, FileRole, FileStatus};

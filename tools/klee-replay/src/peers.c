@@ -1,0 +1,220 @@
+/* Preloaded into a replayed program to play the peers of --sym-sockets.
+ *
+ * As in the model, every internet address is this machine's: the program is bound and connected to
+ * the loopback address only, where each peer is a real socket that sends its message and stops. */
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { FIRST_SPARE_DESCRIPTOR = 500, PORT_COUNT = 1 << 16 };
+
+struct Address {
+  union {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+    struct sockaddr_storage storage;
+  };
+  socklen_t size;
+};
+
+/* The messages lie one after another in a file. */
+static int messages = -1, peer_count, peers_used;
+static size_t message_size;
+/* For each port that the program asked for, the one that it got, in network order. */
+static in_port_t granted_ports[PORT_COUNT];
+/* For each of the program's sockets: the peer that waits to be accepted, or that gets its
+ * datagrams. Zero for none. */
+static int peer_of[FIRST_SPARE_DESCRIPTOR];
+
+__attribute__((constructor)) static void find_messages(void) {
+  const char *description = getenv("KLEE_REPLAY_PEERS");
+  if (!description || sscanf(description, "%d %d %zu", &messages, &peer_count, &message_size) != 3)
+    peer_count = 0;
+}
+
+static int option_of(int descriptor, int name) {
+  int value = -1;
+  getsockopt(descriptor, SOL_SOCKET, name, &value, &(socklen_t){sizeof value});
+  return value;
+}
+
+static bool is_tracked(int descriptor) { return (unsigned)descriptor < FIRST_SPARE_DESCRIPTOR; }
+
+static bool is_internet(int descriptor, const struct sockaddr *name, socklen_t size) {
+  return is_tracked(descriptor) && name && size >= sizeof(struct sockaddr_in) &&
+         (name->sa_family == AF_INET || name->sa_family == AF_INET6) &&
+         name->sa_family == option_of(descriptor, SO_DOMAIN);
+}
+
+/* Both families keep the port in the same place. */
+static in_port_t port_in(const struct sockaddr *name) {
+  return ((const struct sockaddr_in *)name)->sin_port;
+}
+
+static struct Address loopback(int family, in_port_t port) {
+  if (family == AF_INET6)
+    return (struct Address){.v6 = {AF_INET6, port, .sin6_addr = IN6ADDR_LOOPBACK_INIT},
+                            .size = sizeof(struct sockaddr_in6)};
+  return (struct Address){.v4 = {AF_INET, port, {htonl(INADDR_LOOPBACK)}, {0}},
+                          .size = sizeof(struct sockaddr_in)};
+}
+
+static struct Address address_of(int descriptor) {
+  struct Address address = {.size = sizeof address.storage};
+  getsockname(descriptor, &address.any, &address.size);
+  return address.any.sa_family == AF_UNIX ? address
+                                          : loopback(address.any.sa_family, address.v4.sin_port);
+}
+
+static int bind_to(int descriptor, struct Address address) {
+  return syscall(SYS_bind, descriptor, &address.any, address.size);
+}
+
+static int connect_to(int descriptor, struct Address address) {
+  return syscall(SYS_connect, descriptor, &address.any, address.size);
+}
+
+static int move_aside(int descriptor) {
+  int spare = fcntl(descriptor, F_DUPFD_CLOEXEC, FIRST_SPARE_DESCRIPTOR);
+  close(descriptor);
+  return spare;
+}
+
+static int new_peer(int like) {
+  int family = option_of(like, SO_DOMAIN);
+  int peer = move_aside(socket(family, option_of(like, SO_TYPE), 0));
+  if (family != AF_UNIX)
+    bind_to(peer, loopback(family, 0));
+  return peer;
+}
+
+static void send_next_message(int peer) {
+  char *bytes = malloc(message_size);
+  if (pread(messages, bytes, message_size, peers_used++ * message_size) != (ssize_t)message_size ||
+      send(peer, bytes, message_size, MSG_DONTWAIT | MSG_NOSIGNAL) != (ssize_t)message_size)
+    fputs("KLEE-REPLAY: WARNING: a peer could not send its whole message\n", stderr);
+  free(bytes);
+  if (option_of(peer, SO_TYPE) == SOCK_STREAM)
+    shutdown(peer, SHUT_WR);
+}
+
+/* The first datagram socket to have an address gets all the messages that are left. */
+static int datagram_peer(int descriptor) {
+  if (address_of(descriptor).v4.sin_port == 0)
+    bind_to(descriptor, address_of(descriptor));
+  else if (peer_of[descriptor])
+    return peer_of[descriptor];
+  int peer = peer_of[descriptor] = new_peer(descriptor);
+  connect_to(peer, address_of(descriptor));
+  while (peers_used < peer_count)
+    send_next_message(peer);
+  return peer;
+}
+
+int bind(int descriptor, const struct sockaddr *name, socklen_t size) {
+  if (!is_internet(descriptor, name, size))
+    return syscall(SYS_bind, descriptor, name, size);
+  /* The model lets a program have a privileged port. */
+  if (bind_to(descriptor, loopback(name->sa_family, port_in(name))) != 0 &&
+      (errno != EACCES || bind_to(descriptor, loopback(name->sa_family, 0)) != 0))
+    return -1;
+  in_port_t granted = address_of(descriptor).v4.sin_port;
+  granted_ports[granted] = granted_ports[port_in(name) ? port_in(name) : granted] = granted;
+  peer_of[descriptor] = 0;
+  if (option_of(descriptor, SO_TYPE) == SOCK_DGRAM)
+    datagram_peer(descriptor);
+  return 0;
+}
+
+/* A peer connects ahead of time, so that poll sees it, but takes its message only when accepted. */
+static void send_peer_to(int listener) {
+  peer_of[listener] = peers_used < peer_count ? new_peer(listener) : 0;
+  if (peer_of[listener])
+    connect_to(peer_of[listener], address_of(listener));
+}
+
+int listen(int descriptor, int backlog) {
+  bool was_listening = option_of(descriptor, SO_ACCEPTCONN) == 1;
+  if (syscall(SYS_listen, descriptor, backlog) != 0)
+    return -1;
+  if (is_tracked(descriptor) && !was_listening)
+    send_peer_to(descriptor);
+  return 0;
+}
+
+int accept4(int listener, struct sockaddr *name, socklen_t *size, int flags) {
+  bool would_wait = option_of(listener, SO_ACCEPTCONN) == 1 &&
+                    !(fcntl(listener, F_GETFL) & O_NONBLOCK) &&
+                    poll(&(struct pollfd){listener, POLLIN, 0}, 1, 0) == 0;
+  /* Nobody else will come, and the test's path ended here. */
+  if (would_wait && peers_used == peer_count)
+    exit(0);
+  int accepted = syscall(SYS_accept4, listener, name, size, flags);
+  if (accepted >= 0 && is_tracked(listener) && peer_of[listener] && peers_used < peer_count) {
+    send_next_message(peer_of[listener]);
+    send_peer_to(listener);
+  }
+  return accepted;
+}
+
+int accept(int listener, struct sockaddr *name, socklen_t *size) {
+  return accept4(listener, name, size, 0);
+}
+
+static int connect_to_peer(int descriptor) {
+  if (peers_used == peer_count) {
+    errno = ECONNREFUSED;
+    return -1;
+  }
+  int listener = new_peer(descriptor), flags = fcntl(descriptor, F_GETFL);
+  syscall(SYS_listen, listener, 1);
+  fcntl(descriptor, F_SETFL, flags & ~O_NONBLOCK);
+  int result = connect_to(descriptor, address_of(listener));
+  fcntl(descriptor, F_SETFL, flags);
+  if (result == 0)
+    send_next_message(move_aside(syscall(SYS_accept, listener, NULL, NULL)));
+  close(listener);
+  return result;
+}
+
+/* The program's own socket on that port, or else the peer of its datagrams. */
+static struct Address destination(int descriptor, const struct sockaddr *name) {
+  in_port_t own = granted_ports[port_in(name)];
+  return own ? loopback(name->sa_family, own) : address_of(datagram_peer(descriptor));
+}
+
+int connect(int descriptor, const struct sockaddr *name, socklen_t size) {
+  if (!is_internet(descriptor, name, size))
+    return syscall(SYS_connect, descriptor, name, size);
+  if (option_of(descriptor, SO_TYPE) == SOCK_STREAM && !granted_ports[port_in(name)])
+    return connect_to_peer(descriptor);
+  return connect_to(descriptor, destination(descriptor, name));
+}
+
+ssize_t sendto(int descriptor, const void *bytes, size_t count, int flags,
+               const struct sockaddr *name, socklen_t size) {
+  if (!is_internet(descriptor, name, size) || option_of(descriptor, SO_TYPE) != SOCK_DGRAM)
+    return syscall(SYS_sendto, descriptor, bytes, count, flags, name, size);
+  struct Address address = destination(descriptor, name);
+  return syscall(SYS_sendto, descriptor, bytes, count, flags, &address.any, address.size);
+}
+
+ssize_t sendmsg(int descriptor, const struct msghdr *message, int flags) {
+  struct msghdr redirected = *message;
+  struct Address address;
+  if (is_internet(descriptor, message->msg_name, message->msg_namelen) &&
+      option_of(descriptor, SO_TYPE) == SOCK_DGRAM) {
+    address = destination(descriptor, message->msg_name);
+    redirected.msg_name = &address.any;
+    redirected.msg_namelen = address.size;
+  }
+  return syscall(SYS_sendmsg, descriptor, &redirected, flags);
+}
