@@ -32,9 +32,13 @@ impl Terms {
         }
     }
 
-    /// Frees what is no longer held, as happens by itself from time to time, and counts the rest.
-    pub fn count_live_nodes(&self) -> usize {
+    /// Frees the terms and arrays that nothing holds, as also happens by itself from time to time.
+    pub fn free_unused(&self) {
         self.table.sweep();
+    }
+
+    /// The number of terms and arrays in memory.
+    pub fn node_count(&self) -> usize {
         self.table.len()
     }
 

@@ -15,7 +15,7 @@ pub(super) struct Identifiers {
 }
 
 impl Identifiers {
-    fn legalise(&self, name: &str) -> String {
+    pub fn legalise(&self, name: &str) -> String {
         let is_legal = |character: char| {
             character.is_ascii_alphanumeric() || self.extra_characters.contains(character)
         };

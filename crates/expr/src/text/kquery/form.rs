@@ -21,6 +21,13 @@ pub(super) enum Item<'a> {
     IsBelowWidth(&'a Term),
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Spelling {
+    pub joins_reads: bool,
+    /// Whether a negated condition is `(Not X)` rather than KLEE's usual `(Eq false X)`.
+    pub keeps_not: bool,
+}
+
 pub(super) struct Form<'a> {
     pub operator: Operator,
     pub width: Width,
@@ -35,7 +42,7 @@ impl<'a> Item<'a> {
     }
 
     /// `None` for constants and versions.
-    pub fn form(self, joins_reads: bool) -> Option<Form<'a>> {
+    pub fn form(self, spelling: Spelling) -> Option<Form<'a>> {
         match self {
             Self::Version(_) | Self::Number(..) => None,
             Self::Clamped(distance) => {
@@ -55,11 +62,11 @@ impl<'a> Item<'a> {
                     &[Self::Term(distance), limit],
                 ))
             }
-            Self::Term(term) => Form::of_term(term, joins_reads),
+            Self::Term(term) => Form::of_term(term, spelling),
         }
     }
 
-    pub fn operands(self, joins_reads: bool) -> SmallVec<[Self; 3]> {
+    pub fn operands(self, spelling: Spelling) -> SmallVec<[Self; 3]> {
         match self {
             Self::Version(array) => array.newest_write().map_or_else(SmallVec::new, |write| {
                 [
@@ -70,7 +77,7 @@ impl<'a> Item<'a> {
                 .into()
             }),
             _ => self
-                .form(joins_reads)
+                .form(spelling)
                 .map(|form| form.operands)
                 .unwrap_or_default(),
         }
@@ -87,7 +94,7 @@ impl<'a> Form<'a> {
         }
     }
 
-    fn of_term(term: &'a Term, joins_reads: bool) -> Option<Self> {
+    fn of_term(term: &'a Term, spelling: Spelling) -> Option<Self> {
         use Item::Term as Operand;
         let form = |operator, operands: &[Item<'a>]| Self::new(operator, term.width(), operands);
         let shift = Operator::Binary(BinaryOp::AShr);
@@ -96,7 +103,7 @@ impl<'a> Form<'a> {
             Kind::Input { .. } | Kind::Read { .. } => {
                 form(Operator::Read, &ByteRead::of(term)?.operands())
             }
-            Kind::Not(operand) if term.width() == 1 => form(
+            Kind::Not(operand) if term.width() == 1 && !spelling.keeps_not => form(
                 Operator::Compare(CompareOp::Eq),
                 &[Item::Number(1, 0), Operand(operand)],
             ),
@@ -125,10 +132,12 @@ impl<'a> Form<'a> {
                 offset: Some(*offset),
                 ..form(Operator::Extract, &[Operand(operand)])
             },
-            Kind::Concat(high, low) => match joins_reads.then(|| as_joined_read(term)).flatten() {
-                Some((operator, first)) => form(operator, &first.operands()),
-                None => form(Operator::Concat, &[Operand(high), Operand(low)]),
-            },
+            Kind::Concat(high, low) => {
+                match spelling.joins_reads.then(|| as_joined_read(term)).flatten() {
+                    Some((operator, first)) => form(operator, &first.operands()),
+                    None => form(Operator::Concat, &[Operand(high), Operand(low)]),
+                }
+            }
             Kind::ZeroExtend(operand) => form(Operator::ZExt, &[Operand(operand)]),
             Kind::SignExtend(operand) => form(Operator::SExt, &[Operand(operand)]),
         })

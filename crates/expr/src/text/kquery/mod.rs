@@ -2,13 +2,21 @@
 //!
 //! Invariant: with the default style, what is printed can be read back, here and by KLEE's kleaver.
 
+mod error;
+mod expression;
 mod form;
+mod lexer;
+mod operands;
+mod parser;
 mod print;
 mod vocabulary;
 
 use std::{fmt, slice};
 
+pub use self::error::{ParseError, SyntaxError};
 use self::form::Item;
+pub use self::lexer::dump_tokens;
+pub use self::parser::{Parser, Statement};
 use self::print::Printer;
 use super::names::{Identifiers, Names};
 use super::{Query, QueryView};
@@ -55,10 +63,12 @@ pub fn query(query: &Query, style: &Style) -> String {
     with_declarations(query.view(), style)
 }
 
-/// The query alone, for a text that has already declared its arrays.
+/// The query alone, for reprinting a text that declares its own arrays. `Not` stays `Not`.
 pub fn bare_query(query: &Query, style: &Style) -> String {
     let query = query.view();
-    Printer::new(query, &Names::new(query, &IDENTIFIERS), style).query(query)
+    Printer::new(query, &Names::new(query, &IDENTIFIERS), style)
+        .keeping_not()
+        .query(query)
 }
 
 /// The names that the query's text gives its wanted arrays.
@@ -73,6 +83,7 @@ pub fn wanted_array_names(query: &Query) -> Vec<String> {
 
 /// The line that declares an array's root.
 pub fn declaration(name: &str, array: &Array, style: &Style) -> String {
+    let name = IDENTIFIERS.legalise(name);
     let element = |byte: &u8| {
         if style.all_const_widths {
             format!("(w8 {byte})")

@@ -6,7 +6,7 @@ use klee_basic::Width;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Style;
-use super::form::{Form, Item};
+use super::form::{Form, Item, Spelling};
 use super::vocabulary::Operator;
 use crate::Array;
 use crate::text::QueryView;
@@ -28,6 +28,7 @@ enum Task<'a> {
 
 pub(super) struct Printer<'a, 'text> {
     style: &'text Style,
+    spelling: Spelling,
     names: &'text Names<'a>,
     repeated: FxHashSet<Item<'a>>,
     labels: FxHashMap<Item<'a>, usize>,
@@ -46,12 +47,17 @@ impl Write for Printer<'_, '_> {
 
 impl<'a, 'text> Printer<'a, 'text> {
     pub fn new(query: QueryView<'a>, names: &'text Names<'a>, style: &'text Style) -> Self {
+        let spelling = Spelling {
+            joins_reads: style.multibyte_reads,
+            keeps_not: false,
+        };
         let sharing = Sharing::find(query.terms().map(Item::Term), |item| {
-            item.operands(style.multibyte_reads)
+            item.operands(spelling)
         });
         let (repeated, labels) = (sharing.repeated, FxHashMap::default());
         Self {
             style,
+            spelling,
             names,
             repeated,
             labels,
@@ -59,6 +65,11 @@ impl<'a, 'text> Printer<'a, 'text> {
             text: String::new(),
             column: 0,
         }
+    }
+
+    pub fn keeping_not(mut self) -> Self {
+        self.spelling.keeps_not = true;
+        self
     }
 
     pub fn term(mut self, item: Item<'a>) -> String {
@@ -168,7 +179,7 @@ impl<'a, 'text> Printer<'a, 'text> {
         if let Item::Version(version) = item {
             self.put("[");
             tasks.push(Task::Writes(version, self.column));
-        } else if let Some(form) = item.form(self.style.multibyte_reads) {
+        } else if let Some(form) = item.form(self.spelling) {
             self.form(&form, tasks);
         }
     }
@@ -257,7 +268,7 @@ impl<'a, 'text> Printer<'a, 'text> {
 
     fn is_simple(&self, item: Item<'a>) -> bool {
         self.is_atom(item)
-            || item.form(self.style.multibyte_reads).is_some_and(|form| {
+            || item.form(self.spelling).is_some_and(|form| {
                 !matches!(form.operator, Operator::ReadLsb | Operator::ReadMsb)
                     && form.operands.iter().all(|operand| self.is_atom(*operand))
             })

@@ -55,6 +55,13 @@ const OPERATORS: [(&str, Operator); 32] = [
 ];
 
 impl Operator {
+    pub fn named(name: &[u8]) -> Option<Self> {
+        OPERATORS
+            .iter()
+            .find(|(known, _)| known.as_bytes() == name)
+            .map(|(_, operator)| *operator)
+    }
+
     pub fn name(self) -> &'static str {
         OPERATORS
             .iter()
