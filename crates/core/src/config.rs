@@ -331,6 +331,8 @@ pub struct OutputConfig {
     pub paths: bool,
     pub symbolic_paths: bool,
     pub test_info: bool,
+    /// Write what each path printed through the C library.
+    pub program_output: bool,
     pub xml: Option<XmlMetadata>,
     pub emit_all_errors: bool,
     pub only_covering_new: bool,
@@ -356,6 +358,7 @@ impl Default for OutputConfig {
             paths: false,
             symbolic_paths: false,
             test_info: false,
+            program_output: false,
             xml: None,
             emit_all_errors: false,
             only_covering_new: false,

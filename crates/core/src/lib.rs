@@ -15,6 +15,7 @@ mod libraries;
 mod memory;
 mod memory_cap;
 mod native;
+mod printing;
 mod report;
 mod run;
 mod searcher;

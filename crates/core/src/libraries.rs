@@ -14,7 +14,6 @@ use crate::config::{Libc, LibraryConfig};
 pub(crate) struct Libraries {
     pub libraries: Vec<Library>,
     pub start_up: Option<String>,
-    pub keep: Vec<String>,
     pub notes: Vec<String>,
 }
 

@@ -72,8 +72,8 @@ fn prepare(mut config: Config, halt: &Halt) -> Result<Engine, EngineError> {
     let runtime = libraries::resolve(&config.libraries)?;
     let module = &mut config.module;
     module.libraries.extend(runtime.libraries);
-    module.keep.extend(runtime.keep);
     module.start_up = runtime.start_up;
+    module.start_up_on_demand = !config.libraries.posix_runtime;
     module
         .engine_functions
         .extend(builtins::overriding_names().map(String::from));

@@ -11,6 +11,7 @@ use smallvec::{SmallVec, smallvec};
 use triomphe::Arc;
 
 use crate::memory::{Memory, Origin};
+use crate::printing::Printed;
 use crate::seed::{Replay, Seed};
 use crate::value::Value;
 
@@ -58,6 +59,7 @@ pub(crate) struct Extras {
     /// What this path was first to cover, if that is written.
     pub covered_sites: Vec<SiteId>,
     pub errno: Option<Origin>,
+    pub printed: Printed,
 }
 
 /// One object of the test.

@@ -15,6 +15,8 @@ pub struct LoadConfig {
     /// char **), void (*init)(void), void (*fini)(void))`. If set, it runs the constructors, the
     /// entry function and the destructors.
     pub start_up: Option<String>,
+    /// Whether to do without `start_up` if the program needs nothing else of the runtime.
+    pub start_up_on_demand: bool,
     /// Symbols to link and keep although the program does not refer to them.
     pub keep: Vec<String>,
     /// Each is `PATTERN:REPLACEMENT`.
@@ -64,6 +66,7 @@ impl Default for LoadConfig {
             libraries: Vec::new(),
             engine_functions: Vec::new(),
             start_up: None,
+            start_up_on_demand: false,
             keep: Vec::new(),
             function_aliases: Vec::new(),
             optimize: false,

@@ -42,7 +42,6 @@ pub fn load(config: &LoadConfig) -> Result<Loaded, LoadError> {
     let mut module = input::read_program(&context, config, &mut messages)?;
     let aliases = prepare::parse_function_aliases(&config.function_aliases)?;
     let roots = std::iter::once(&config.entry_point)
-        .chain(&config.start_up)
         .chain(&config.keep)
         .chain(aliases.iter().map(|alias| &alias.replacement));
     link::link_libraries(&mut module, roots, config, &mut messages)?;

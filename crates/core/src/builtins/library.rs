@@ -28,13 +28,21 @@ fn readable_bytes(executor: &Executor, args: &Arguments) -> Option<u64> {
     };
     let object = object.filter(|object| object.is_live())?;
     let size = object.size();
-    let size = size.word().or_else(|| Some(size.as_term()?.unsigned_bounds().0))?;
+    let size = size
+        .word()
+        .or_else(|| Some(size.as_term()?.unsigned_bounds().0))?;
     let offset = address.checked_sub(object.address)?;
     let count = size.checked_sub(offset)?.min(args.get(1).word()?);
     if !executor.semantics().check_uninitialised {
         return Some(count);
     }
-    let is_defined = |index: &u64| object.contents.load(executor.algebra(), offset + index, 1).marks().is_defined();
+    let is_defined = |index: &u64| {
+        object
+            .contents
+            .load(executor.algebra(), offset + index, 1)
+            .marks()
+            .is_defined()
+    };
     Some((0..count).take_while(is_defined).count() as u64)
 }
 

@@ -7,7 +7,9 @@ mod heap;
 mod inspect;
 mod jump;
 mod leaks;
+mod library;
 mod memory;
+mod printing;
 mod process;
 mod symbolic;
 
@@ -22,7 +24,9 @@ const TOPICS: &[&[Builtin]] = &[
     heap::BUILTINS,
     inspect::BUILTINS,
     jump::BUILTINS,
+    library::BUILTINS,
     memory::BUILTINS,
+    printing::BUILTINS,
     process::BUILTINS,
     symbolic::BUILTINS,
 ];

@@ -43,10 +43,18 @@ fn print(executor: &mut Executor, args: &Arguments, piece: Piece) -> Flow<Return
 }
 
 /// Reads the arguments `field`, `value` and `size`, which start at position `first`.
-fn float_operands(executor: &mut Executor, args: &Arguments, first: usize) -> Flow<([Term; 4], Term)> {
+fn float_operands(
+    executor: &mut Executor,
+    args: &Arguments,
+    first: usize,
+) -> Flow<([Term; 4], Term)> {
     let field = executor.load(&args.get(first), 128)?;
     let field = executor.printable(&field, 128)?;
-    let width = if executor.example_word(&args.get(first + 2)) == 8 { 64 } else { 80 };
+    let width = if executor.example_word(&args.get(first + 2)) == 8 {
+        64
+    } else {
+        80
+    };
     let bits = executor.load(&args.get(first + 1), width)?;
     let members = [0, 32, 64, 96].map(|offset| executor.terms().extract(&field, offset, 32));
     Ok((members, executor.printable(&bits, width)?))
@@ -61,12 +69,20 @@ fn store_float(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     let model = &executor.state.model;
     let field = Field::new(field.map(|member| model.evaluate(&member).low_u64() as u32));
     let text = format_float(field, &model.evaluate(&bits));
-    let (offset, capacity) = (executor.example_word(&args.get(3)), executor.example_word(&args.get(5)));
+    let (offset, capacity) = (
+        executor.example_word(&args.get(3)),
+        executor.example_word(&args.get(5)),
+    );
 
     let algebra = executor.algebra();
     let contents = &mut executor.state.memory.object_mut(buffer.origin).contents;
     for (index, byte) in (0..capacity).zip(text.bytes_from(offset)) {
-        contents.write(algebra, &buffer.offset.advanced(algebra, index), 1, &Value::Word(byte.into()));
+        contents.write(
+            algebra,
+            &buffer.offset.advanced(algebra, index),
+            1,
+            &Value::Word(byte.into()),
+        );
     }
     Ok(Returned::word(text.length()))
 }
@@ -74,11 +90,20 @@ fn store_float(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
 impl Executor<'_> {
     pub fn print(&mut self, stream: Stream, piece: Piece) {
         let is_recorded = self.engine.config.output.program_output;
-        self.state.extras_mut().printed.print(stream, piece, is_recorded);
+        self.state
+            .extras_mut()
+            .printed
+            .print(stream, piece, is_recorded);
     }
 
     /// `length` bytes from `start` on, out of the `count` that `pointer` points to.
-    pub fn slice_of(&mut self, pointer: &Value, count: u64, start: &Value, length: &Value) -> Flow<Piece> {
+    pub fn slice_of(
+        &mut self,
+        pointer: &Value,
+        count: u64,
+        start: &Value,
+        length: &Value,
+    ) -> Flow<Piece> {
         if count == 0 {
             return Ok(Piece::Text(Vec::new()));
         }
@@ -88,13 +113,20 @@ impl Executor<'_> {
         let read = |index| contents.read(algebra, &place.offset.advanced(algebra, index), 1);
         let bytes: Vec<_> = (0..count).map(read).collect();
         if length.word() == Some(count) {
-            let plain = |byte: &Value| byte.word().filter(|_| !byte.has_marks()).map(|byte| byte as u8);
+            let plain = |byte: &Value| {
+                byte.word()
+                    .filter(|_| !byte.has_marks())
+                    .map(|byte| byte as u8)
+            };
             if let Some(text) = bytes.iter().map(plain).collect() {
                 return Ok(Piece::Text(text));
             }
         }
         Ok(Piece::Slice {
-            bytes: bytes.iter().map(|byte| self.printable(byte, 8)).collect::<Flow<_>>()?,
+            bytes: bytes
+                .iter()
+                .map(|byte| self.printable(byte, 8))
+                .collect::<Flow<_>>()?,
             start: self.printable(start, width)?,
             length: self.printable(length, width)?,
         })

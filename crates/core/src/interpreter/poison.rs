@@ -16,6 +16,7 @@ pub(crate) enum Usage {
     Address,
     Size,
     Divisor,
+    Output,
     /// Passing or returning it where poison is ruled out. Uninitialised bytes may still travel.
     Passing,
 }
@@ -101,6 +102,7 @@ fn fault(cause: PoisonCause, usage: Usage) -> Fault {
                 Usage::Address => "address",
                 Usage::Size => "size",
                 Usage::Divisor => "divisor",
+                Usage::Output => "output",
                 Usage::Passing => "argument",
             };
             Fault::new(

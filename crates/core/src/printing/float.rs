@@ -26,7 +26,12 @@ impl Field {
     /// From the struct's four ints.
     pub fn new([conversion, flags, width, precision]: [u32; 4]) -> Self {
         let precision = (precision.cast_signed() >= 0).then_some(precision);
-        Self { conversion: conversion as u8, flags, width, precision }
+        Self {
+            conversion: conversion as u8,
+            flags,
+            width,
+            precision,
+        }
     }
 
     fn has(self, flag: u32) -> bool {
@@ -97,7 +102,9 @@ pub(crate) fn format_float(field: Field, bits: &BitVec) -> Runs {
         Ok(magnitude) => write_decimal(&mut text, field, Decimal::of(magnitude)),
     }
     if field.conversion != style {
-        text.0.iter_mut().for_each(|(byte, _)| byte.make_ascii_uppercase());
+        text.0
+            .iter_mut()
+            .for_each(|(byte, _)| byte.make_ascii_uppercase());
     }
 
     let padding = u64::from(field.width).saturating_sub(text.length());
@@ -117,11 +124,21 @@ fn decode(bits: &BitVec) -> Result<Binary, &'static str> {
     let is_double = bits.width() == 64;
     let (fraction_bits, exponent_bits) = if is_double { (52, 11) } else { (63, 15) };
     let fraction = bits.extract(0, fraction_bits).low_u64();
-    let biased = bits.extract(bits.width() - 1 - exponent_bits, exponent_bits).low_u64() as i64;
-    let has_integer_bit = if is_double { biased != 0 } else { bits.bit(fraction_bits) };
+    let biased = bits
+        .extract(bits.width() - 1 - exponent_bits, exponent_bits)
+        .low_u64() as i64;
+    let has_integer_bit = if is_double {
+        biased != 0
+    } else {
+        bits.bit(fraction_bits)
+    };
     let largest = (1 << exponent_bits) - 1;
     if biased == largest || (biased != 0 && !has_integer_bit) {
-        return Err(if fraction == 0 && has_integer_bit { "inf" } else { "nan" });
+        return Err(if fraction == 0 && has_integer_bit {
+            "inf"
+        } else {
+            "nan"
+        });
     }
     Ok(Binary {
         significand: u64::from(has_integer_bit) << fraction_bits | fraction,
@@ -131,13 +148,26 @@ fn decode(bits: &BitVec) -> Result<Binary, &'static str> {
 }
 
 fn write_hexadecimal(text: &mut Runs, field: Field, magnitude: &Binary) {
-    let Binary { significand, exponent, fraction_digits } = *magnitude;
-    let mut exponent = if significand == 0 { 0 } else { exponent + 4 * i64::from(fraction_digits) };
-    let precision = field.precision.unwrap_or(fraction_digits.saturating_sub(significand.trailing_zeros() / 4));
+    let Binary {
+        significand,
+        exponent,
+        fraction_digits,
+    } = *magnitude;
+    let mut exponent = if significand == 0 {
+        0
+    } else {
+        exponent + 4 * i64::from(fraction_digits)
+    };
+    let precision = field
+        .precision
+        .unwrap_or(fraction_digits.saturating_sub(significand.trailing_zeros() / 4));
     let kept_digits = precision.min(fraction_digits);
 
     let unit = 1u128 << (4 * (fraction_digits - kept_digits));
-    let (mut kept, dropped) = (u128::from(significand) / unit, u128::from(significand) % unit);
+    let (mut kept, dropped) = (
+        u128::from(significand) / unit,
+        u128::from(significand) % unit,
+    );
     kept += u128::from(2 * dropped > unit || (2 * dropped == unit && kept % 2 == 1));
     if kept >> (4 * kept_digits) > 0xf {
         kept >>= 4;
@@ -190,7 +220,10 @@ impl Decimal {
             Err(_) => significand << magnitude.exponent,
         };
         let digits = scaled.to_string().into_bytes();
-        let mut number = Self { point: digits.len() as i64 + magnitude.exponent.min(0), digits };
+        let mut number = Self {
+            point: digits.len() as i64 + magnitude.exponent.min(0),
+            digits,
+        };
         number.trim();
         number
     }
@@ -204,7 +237,9 @@ impl Decimal {
 
     /// Keeps `count` digits, rounding half to even.
     fn round(&mut self, count: i64) {
-        let dropped = self.digits.split_off(count.clamp(0, self.digits.len() as i64) as usize);
+        let dropped = self
+            .digits
+            .split_off(count.clamp(0, self.digits.len() as i64) as usize);
         let is_odd = self.digits.last().is_some_and(|digit| digit % 2 == 1);
         let half: &[u8] = b"5";
         if count >= 0 && (*dropped > *half || (dropped == half && is_odd)) {

@@ -50,9 +50,19 @@ impl Stream {
 pub(crate) enum Piece {
     Text(Vec<u8>),
     /// `length` of the `bytes`, from `start` on.
-    Slice { bytes: Vec<Term>, start: Term, length: Term },
-    Repeated { byte: Term, times: Term },
-    Float { field: [Term; 4], bits: Term },
+    Slice {
+        bytes: Vec<Term>,
+        start: Term,
+        length: Term,
+    },
+    Repeated {
+        byte: Term,
+        times: Term,
+    },
+    Float {
+        field: [Term; 4],
+        bits: Term,
+    },
 }
 
 impl Piece {
@@ -60,8 +70,15 @@ impl Piece {
         let word = |term| evaluate(term).low_u64();
         match self {
             Self::Text(bytes) => text.extend(bytes),
-            Self::Slice { bytes, start, length } => {
-                let shown = bytes.iter().skip(word(start) as usize).take(word(length) as usize);
+            Self::Slice {
+                bytes,
+                start,
+                length,
+            } => {
+                let shown = bytes
+                    .iter()
+                    .skip(word(start) as usize)
+                    .take(word(length) as usize);
                 text.extend(shown.map(|byte| word(byte) as u8));
             }
             Self::Repeated { byte, times } => repeat(text, word(byte) as u8, word(times)),
@@ -79,11 +96,19 @@ impl Piece {
         let is_concrete = |term: &Term| term.as_constant().is_some();
         let has_only_constants = match &self {
             Self::Text(_) => return self,
-            Self::Slice { bytes, start, length } => bytes.iter().chain([start, length]).all(is_concrete),
+            Self::Slice {
+                bytes,
+                start,
+                length,
+            } => bytes.iter().chain([start, length]).all(is_concrete),
             Self::Repeated { byte, times } => is_concrete(byte) && is_concrete(times),
             Self::Float { field, bits } => field.iter().chain([bits]).all(is_concrete),
         };
-        if has_only_constants { Self::Text(render([&self], &Model::default())) } else { self }
+        if has_only_constants {
+            Self::Text(render([&self], &Model::default()))
+        } else {
+            self
+        }
     }
 }
 
@@ -168,12 +193,15 @@ impl Channel {
             None if self.pending.len() > LONGEST_PENDING_TEXT => 0,
             None => return Vec::new(),
         };
-        self.pending.drain(..self.pending.len() - unfinished).collect()
+        self.pending
+            .drain(..self.pending.len() - unfinished)
+            .collect()
     }
 
     fn hold_pending(&mut self) {
         if !self.pending.is_empty() {
-            self.held.push_back_mut(Piece::Text(std::mem::take(&mut self.pending)));
+            self.held
+                .push_back_mut(Piece::Text(std::mem::take(&mut self.pending)));
         }
     }
 }

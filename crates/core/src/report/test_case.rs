@@ -14,6 +14,7 @@ use rpds::ListSync;
 use super::xml;
 use crate::error::EngineError;
 use crate::executor::Executor;
+use crate::printing::Stream;
 use crate::stop::{Fault, Stop};
 use crate::summary::Finding;
 
@@ -25,6 +26,12 @@ struct Explanation<'a> {
 
 impl Executor<'_> {
     pub fn conclude(&mut self, stop: &Stop) -> Result<(), EngineError> {
+        let outcome = self.report(stop);
+        self.state.extras().printed.finish(&self.state.model);
+        outcome
+    }
+
+    fn report(&mut self, stop: &Stop) -> Result<(), EngineError> {
         let config = &self.engine.config;
         self.engine.ledger.count_path(matches!(stop, Stop::Exit));
         if self
@@ -218,6 +225,15 @@ impl Executor<'_> {
         }
         if wanted.symbolic_paths {
             write("sym.path", &path_file(&self.state.extras().forked_branches))?;
+        }
+        if wanted.program_output {
+            for stream in Stream::ALL {
+                let printed = &self.state.extras().printed;
+                write(
+                    stream.name(),
+                    &printed.transcript(stream, &self.state.model),
+                )?;
+            }
         }
         if wanted.coverage {
             write("cov", self.covered_lines().as_bytes())?;

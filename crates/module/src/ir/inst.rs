@@ -217,6 +217,8 @@ pub struct Call {
     pub args: Box<[Argument]>,
     /// One for each scalar of the result.
     pub results: Box<[(Reg, Scalar)]>,
+    /// False if no instruction reads the result.
+    pub is_result_used: bool,
     /// How many of `args` the prototype at the call names, if it is variadic.
     pub fixed_args: Option<u32>,
     /// Taken on return, after `results` are written.

@@ -35,7 +35,7 @@ pub fn link_libraries<'n>(
             OpenLibrary::new(context, file, library.is_runtime, !config.disable_verify)
         })
         .collect::<Result<Vec<_>, _>>()?;
-    let members = Resolver::new(program, libraries, config, messages).resolve(roots)?;
+    let members = Resolver::new(program, libraries, config, messages).resolve(roots, config)?;
     if !members.is_empty() {
         let needed = merge(context, members)?;
         absorb(program, needed)?;

@@ -65,17 +65,26 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
     pub fn resolve<'n>(
         mut self,
         roots: impl Iterator<Item = &'n String>,
+        config: &LoadConfig,
     ) -> Result<Vec<Module<'c>>, LoadError> {
+        self.follow_all(roots)?;
+        if !config.start_up_on_demand || self.members.iter().any(|&(_, is_runtime)| is_runtime) {
+            self.follow_all(config.start_up.iter())?;
+        }
+        let members = std::mem::take(&mut self.members).into_iter();
+        Ok(members
+            .map(|(member, is_runtime)| self.settle(member, is_runtime))
+            .collect())
+    }
+
+    fn follow_all<'n>(&mut self, roots: impl Iterator<Item = &'n String>) -> Result<(), LoadError> {
         for root in roots {
             self.refer_to(root.as_bytes(), true)?;
         }
         while let Some(global) = self.references.next_global() {
             self.follow(global)?;
         }
-        let members = std::mem::take(&mut self.members).into_iter();
-        Ok(members
-            .map(|(member, is_runtime)| self.settle(member, is_runtime))
-            .collect())
+        Ok(())
     }
 
     fn follow(&mut self, global: Value) -> Result<(), LoadError> {

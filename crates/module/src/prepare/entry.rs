@@ -92,14 +92,16 @@ pub fn synthesise(module: &Module, config: &LoadConfig) -> Result<Value, LoadErr
         .iter()
         .chain([&main])
         .map(|function| function.parameters().count());
-    let count = match config.start_up {
+    let start_up = (config.start_up.as_ref())
+        .filter(|name| !config.start_up_on_demand || defined_function(module, name).is_some());
+    let count = match start_up {
         Some(_) => parameters.len(),
         None => wanted.max().unwrap_or(0).min(parameters.len()),
     };
     let (entry, body) = define(module, "__klee_entry", int.function(&parameters[..count]));
     let arguments: Vec<_> = entry.parameters().collect();
     resolve_ifuncs(module, &body);
-    let status = match &config.start_up {
+    let status = match start_up {
         None => {
             call_each(&body, &constructors, &arguments);
             let status = call(&body, main, &arguments);

@@ -126,9 +126,10 @@ impl BodyLowering<'_, '_> {
         }
         let fixed_args = prototype.is_variadic().then_some(fixed_args);
         let result = self.shape_of(call)?;
+        let is_used = call.users().next().is_some();
         Ok(self
             .emit
-            .call(callee, args, fixed_args, &result.scalars, ways_out))
+            .call(callee, args, fixed_args, &result.scalars, is_used, ways_out))
     }
 
     /// Lowers a call of an intrinsic or of inline assembly, which may jump to `labels`.

@@ -111,6 +111,7 @@ impl Emitter<'_> {
         args: Vec<Argument>,
         fixed_args: Option<u32>,
         results: &[Scalar],
+        is_result_used: bool,
         ways_out: Option<(EdgeId, EdgeId)>,
     ) -> Scalars {
         let (next, unwind) = match ways_out {
@@ -140,6 +141,7 @@ impl Emitter<'_> {
             callee,
             args: args.into(),
             results: results.collect(),
+            is_result_used,
             fixed_args,
             next,
             unwind,
@@ -175,6 +177,7 @@ impl Emitter<'_> {
             args.collect(),
             None,
             results,
+            true,
             None,
         ))
     }
