@@ -32,7 +32,7 @@ impl Unknown {
         match self {
             Self::Timeout => "SOLVER TIMEOUT",
             Self::Interrupted => "SOLVER INTERRUPTED",
-            Self::Failed(_) => "SOLVER FAILURE",
+            Self::Failed(_) => "OPERATION FAILED",
         }
     }
 }

@@ -26,7 +26,6 @@ const PRINTING: &str = "Printing of constraints";
     NoEffect::Flag("use-construct-hash-metasmt"),
     NoEffect::Flag("use-construct-hash-stp"),
     NoEffect::Flag("use-construct-hash-z3"),
-    NoEffect::Flag("use-fast-cex-solver"),
     NoEffect::Flag("use-forked-solver"),
     NoEffect::Flag("use-visitor-hash"),
     NoEffect::Number("debug-z3-verbosity"),
@@ -70,6 +69,9 @@ pub struct SolverOptions {
     /// Use the guesses stage.
     #[arg(long, default_value_t = true, hide = true)]
     use_cex_cache: bool,
+    /// Keep the stages before the core solver even with the dummy back end.
+    #[arg(long, hide = true)]
+    use_fast_cex_solver: bool,
     /// Show a query only the constraints that are connected to it.
     #[arg(long, default_value_t = true, hide = true)]
     use_independent_solver: bool,
@@ -207,7 +209,7 @@ impl SolverOptions {
 
     fn uses(&self, stage: StageKind) -> bool {
         let wanted = match (stage, &self.solver_backend.backend) {
-            (_, Backend::Dummy) => false,
+            (_, Backend::Dummy) if !self.use_fast_cex_solver => false,
             // Whoever names another solver wants that one to do the searching.
             (StageKind::Sat, backend) => *backend == Backend::Boolector,
             (StageKind::Cache, _) => self.use_branch_cache,

@@ -7,6 +7,7 @@ use klee_expr::{Model, Term, Terms};
 
 use crate::chain::Chain;
 use crate::deadline::Deadline;
+use crate::interval::Interval;
 use crate::lanes::Lanes;
 use crate::log::Logger;
 use crate::query::{Groups, Query};
@@ -20,8 +21,8 @@ pub struct Solver {
     independence: bool,
     lanes: RefCell<Lanes>,
     chain: Chain,
-    log: Option<Logger>,
-    core_log: Option<Logger>,
+    log: Option<Box<Logger>>,
+    core_log: Option<Box<Logger>>,
 }
 
 /// A model, or `None` if there is none.
@@ -42,8 +43,8 @@ impl Solver {
             independence: config.independence,
             lanes: RefCell::default(),
             chain: Chain::new(config)?,
-            log: Logger::open(&config.logs, &terms, false)?,
-            core_log: Logger::open(&config.logs, &terms, true)?,
+            log: Logger::open(&config.logs, &terms, false)?.map(Box::new),
+            core_log: Logger::open(&config.logs, &terms, true)?.map(Box::new),
             terms,
         })
     }
@@ -51,11 +52,35 @@ impl Solver {
     /// Looks for a model of the constraints and the goal. `model` must satisfy the constraints; the
     /// new one differs from it only in bytes that are connected to the goal.
     pub fn satisfy(&mut self, constraints: &Constraints, model: &Model, goal: &Term) -> Answer {
-        match self.solve(constraints, model, goal) {
-            Ok(Some(model)) => Answer::Sat(model),
-            Ok(None) => Answer::Unsat,
-            Err(unknown) => Answer::Unknown(unknown),
-        }
+        self.solve(constraints, model, goal).into()
+    }
+
+    /// Looks for a model of conditions of which nothing is known yet, such as a query in a file.
+    ///
+    /// They are solved one after the other, as along a path, so queries that start alike share work.
+    pub fn satisfy_all(&mut self, constraints: &[Term], goal: &Term) -> Answer {
+        let mut conditions: Vec<&Term> = constraints.iter().chain([goal]).collect();
+        // A condition that fixes input is easy, and can make a hard one so.
+        conditions.sort_by_cached_key(|condition| {
+            let fixed =
+                Interval::of(condition).filter(|interval| interval.single_value().is_some());
+            fixed.and_then(Interval::subject_bytes).is_none()
+        });
+        let solve = |solver: &mut Self, _| {
+            let (mut path, mut model) = (Constraints::default(), Model::default());
+            for condition in conditions {
+                if !model.holds(condition) {
+                    match solver.run_chain(&path, &model, condition, Instant::now())? {
+                        Some(found) => model = found,
+                        None => return Ok(None),
+                    }
+                }
+                path.add(&solver.terms, condition.clone());
+            }
+            Ok(Some(model))
+        };
+        self.as_one_query(|| constraints.to_vec(), goal, solve)
+            .into()
     }
 
     pub fn statistics(&self) -> SolverStatistics {
@@ -71,7 +96,7 @@ impl Solver {
 
     /// Completes the compressed logs. Dropping the solver does too, but cannot report a failure.
     pub fn flush_logs(&self) -> Result<(), Unknown> {
-        (self.log.iter().chain(&self.core_log)).try_for_each(Logger::flush)
+        (self.log.iter().chain(&self.core_log)).try_for_each(|log| log.flush())
     }
 
     pub(crate) fn solve(
@@ -80,25 +105,62 @@ impl Solver {
         model: &Model,
         goal: &Term,
     ) -> Outcome {
-        let mut solve = || {
+        self.as_one_query(
+            || constraints.to_vec(),
+            goal,
+            |solver, start| solver.run_chain(constraints, model, goal, start),
+        )
+    }
+
+    /// Gives `solve` one time limit and one record in the log of all queries.
+    fn as_one_query(
+        &mut self,
+        constraints: impl Fn() -> Vec<Term>,
+        goal: &Term,
+        solve: impl FnOnce(&mut Self, Instant) -> Outcome,
+    ) -> Outcome {
+        let solve = |solver: &mut Self| {
             let start = Instant::now();
-            self.deadline.expiry = (self.max_query_time).and_then(|limit| start.checked_add(limit));
-            let query = Query {
-                terms: &self.terms,
-                constraints,
-                model,
-                goal,
-                goal_inputs: &goal.inputs(),
-                deadline: &self.deadline,
-                independence: self.independence,
-                lanes: &self.lanes,
-                groups: Groups::default(),
-            };
-            self.chain.solve(&query, start, self.core_log.as_ref())
+            solver.deadline.expiry =
+                (solver.max_query_time).and_then(|limit| start.checked_add(limit));
+            solve(solver, start)
         };
-        match &self.log {
-            Some(log) => log.record(|| constraints.to_vec(), goal, solve),
-            None => solve(),
+        let Some(log) = self.log.take() else {
+            return solve(self);
+        };
+        let outcome = log.record(constraints, goal, || solve(self));
+        self.log = Some(log);
+        outcome
+    }
+
+    fn run_chain(
+        &mut self,
+        constraints: &Constraints,
+        model: &Model,
+        goal: &Term,
+        start: Instant,
+    ) -> Outcome {
+        let query = Query {
+            terms: &self.terms,
+            constraints,
+            model,
+            goal,
+            goal_inputs: &goal.inputs(),
+            deadline: &self.deadline,
+            independence: self.independence,
+            lanes: &self.lanes,
+            groups: Groups::default(),
+        };
+        self.chain.solve(&query, start, self.core_log.as_deref())
+    }
+}
+
+impl From<Outcome> for Answer {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Ok(Some(model)) => Self::Sat(model),
+            Ok(None) => Self::Unsat,
+            Err(unknown) => Self::Unknown(unknown),
         }
     }
 }

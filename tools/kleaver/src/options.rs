@@ -1,0 +1,107 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use anyhow::{Result, bail};
+use klee_solver::options::SolverOptions;
+
+const MAX_JOBS: usize = 1024;
+
+/// Solves or reprints the queries in a KQuery file, such as a query log of klee.
+#[derive(Debug, clap::Parser)]
+#[command(name = "kleaver", next_help_heading = klee_support::cli::FIRST_TOPIC)]
+pub struct Options {
+    /// The queries, plain or gzipped; - is standard input.
+    #[arg(value_name = "FILE", default_value = "-")]
+    pub file: PathBuf,
+
+    /// Solve each query. This is what happens if no other action is chosen.
+    #[arg(long)]
+    evaluate: bool,
+    /// Print the queries as KQuery.
+    #[arg(long)]
+    print_ast: bool,
+    /// Print the queries as SMT-LIB scripts.
+    #[arg(long)]
+    print_smtlib: bool,
+    /// Print the file's tokens.
+    #[arg(long)]
+    print_tokens: bool,
+
+    /// Solve on this many threads, or on one for each core with auto.
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub jobs: Jobs,
+    /// Compare each answer with the one recorded in the log, and fail if any differs.
+    #[arg(long)]
+    pub check_answers: bool,
+    /// Print how many queries each stage of the solver answered, and its time.
+    #[arg(long)]
+    pub print_stages: bool,
+    /// Whether printed terms are simplified; the default keeps them as they are written.
+    #[arg(long, value_name = "BUILDER", default_value = "default")]
+    pub builder: Builder,
+    /// The existing directory for query logs.
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub query_log_dir: PathBuf,
+    /// Forget the declared arrays after each query.
+    #[arg(long)]
+    pub clear_array_decls_after_query: bool,
+
+    #[command(flatten)]
+    pub solver: SolverOptions,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Evaluate,
+    PrintAst,
+    PrintSmtLib,
+    PrintTokens,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Builder {
+    Default,
+    ConstantFolding,
+    Simplify,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Jobs(pub usize);
+
+impl FromStr for Jobs {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text == "auto" {
+            return Ok(Self(
+                std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
+            ));
+        }
+        match klee_support::cli::unsigned(text) {
+            Ok(count @ 1..=MAX_JOBS) => Ok(Self(count)),
+            _ => Err(format!(
+                "'{text}' is neither auto nor a number from 1 to {MAX_JOBS}!"
+            )),
+        }
+    }
+}
+
+impl Options {
+    pub fn action(&self) -> Result<Action> {
+        let actions = [
+            (self.evaluate, Action::Evaluate),
+            (self.print_ast, Action::PrintAst),
+            (self.print_smtlib, Action::PrintSmtLib),
+            (self.print_tokens, Action::PrintTokens),
+        ];
+        let mut chosen = actions.into_iter().filter(|(is_chosen, _)| *is_chosen);
+        match (chosen.next(), chosen.next()) {
+            (None, _) => Ok(Action::Evaluate),
+            (Some((_, action)), None) => Ok(action),
+            _ => bail!("choose one of --evaluate, --print-ast, --print-smtlib and --print-tokens"),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! What is printed after the last answer.
+
+use std::io::{self, Write};
+use std::ops::AddAssign;
+
+use klee_solver::{SolverStatistics, StageKind};
+
+/// How the answers compare with those that the log records.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Comparison {
+    pub agreeing: u64,
+    pub differing: u64,
+    /// Without a record, or without an answer.
+    pub unchecked: u64,
+}
+
+impl AddAssign for Comparison {
+    fn add_assign(&mut self, other: Self) {
+        self.agreeing += other.agreeing;
+        self.differing += other.differing;
+        self.unchecked += other.unchecked;
+    }
+}
+
+impl Comparison {
+    pub fn write(self, output: &mut impl Write) -> io::Result<()> {
+        let Self {
+            agreeing,
+            differing,
+            unchecked,
+        } = self;
+        writeln!(
+            output,
+            "--\nrecorded answers: {agreeing} agree, {differing} differ, {unchecked} not checked"
+        )
+    }
+}
+
+/// KLEE's totals, which count what reached the core solver.
+pub fn write_totals(statistics: &SolverStatistics, output: &mut impl Write) -> io::Result<()> {
+    if statistics.core_queries == 0 {
+        return Ok(());
+    }
+    writeln!(output, "--")?;
+    writeln!(output, "total queries = {}", statistics.core_queries)?;
+    writeln!(
+        output,
+        "total query constructs = {}",
+        statistics.core_constructs
+    )?;
+    writeln!(output, "valid queries = {}", statistics.core_unsat)?;
+    writeln!(output, "invalid queries = {}", statistics.core_sat)?;
+    writeln!(output, "query cex = {}", statistics.core_queries)
+}
+
+pub fn write_stages(statistics: &SolverStatistics, output: &mut impl Write) -> io::Result<()> {
+    writeln!(
+        output,
+        "--\n{:<12}{:>12}{:>12}{:>12}",
+        "stage", "answered", "passed on", "time (ms)"
+    )?;
+    for kind in StageKind::ALL {
+        let stage = statistics.stage(kind);
+        let milliseconds = stage.time.as_secs_f64() * 1000.0;
+        writeln!(
+            output,
+            "{:<12}{:>12}{:>12}{milliseconds:>12.1}",
+            kind.name(),
+            stage.hits,
+            stage.misses
+        )?;
+    }
+    Ok(())
+}
