@@ -14,7 +14,7 @@ use crate::results::{self, Ending, Test};
 use crate::toolchain::{self, Language};
 
 const OUTPUT_DIRECTORY: &str = "out";
-const COMPLETE: &str = "KLEE: done: all paths were explored";
+const COMPLETE: &str = "KLEE: exploration complete";
 
 pub fn check(case: &Case, expected: &Exploration) -> Result<()> {
     let cflags = [&case.spec.cflags[..], &case.variant.cflags].concat();
