@@ -33,6 +33,7 @@ pub(crate) struct Engine {
     pub console: Console,
     pub output: OutputDirectory,
     pub halt: Halt,
+    pub standard_input: builtins::StandardInput,
 }
 
 /// What calling a function does.
@@ -83,6 +84,7 @@ impl Engine {
             fast_code: FastCode::new(&program, &config),
             coverage: Coverage::new(&program),
             ledger: Ledger::default(),
+            standard_input: builtins::StandardInput::default(),
             config,
             program,
             algebra,
@@ -133,6 +135,16 @@ impl Engine {
     pub fn position(&self, pc: Pc) -> String {
         self.source_line(pc)
             .unwrap_or_else(|| format!("{}()", self.function_name(pc)))
+    }
+
+    /// The instruction as `assembly.ll` has it.
+    pub fn assembly_line(&self, pc: Pc) -> &str {
+        let number = self.program.site_at(pc).assembly_line as usize;
+        self.program
+            .assembly
+            .lines()
+            .nth(number.saturating_sub(1))
+            .unwrap_or_default()
     }
 
     pub fn function_name(&self, pc: Pc) -> &str {

@@ -14,6 +14,7 @@ mod interpreter;
 mod libraries;
 mod memory;
 mod memory_cap;
+mod merge;
 mod native;
 mod printing;
 mod report;

@@ -118,6 +118,9 @@ fn prepare(mut config: Config, halt: &Halt) -> Result<Engine, EngineError> {
     if let Some(bitcode) = bitcode {
         output.write("final.bc", &bitcode)?;
     }
+    if config.search.merge && config.search.strategies.is_empty() {
+        console.warning("--use-merge enabled. Using NURS_CovNew as default searcher.");
+    }
     if config.debug.print_escaping_functions {
         let escaping = program
             .functions

@@ -11,6 +11,7 @@ use smallvec::{SmallVec, smallvec};
 use triomphe::Arc;
 
 use crate::memory::{Memory, Origin};
+use crate::merge::RegionId;
 use crate::printing::Printed;
 use crate::seed::{Replay, Seed};
 use crate::value::Value;
@@ -59,7 +60,19 @@ pub(crate) struct Extras {
     /// What this path was first to cover, if that is written.
     pub covered_sites: Vec<SiteId>,
     pub errno: Option<Origin>,
+    /// The open merge regions, innermost last.
+    pub merge_regions: Vec<RegionId>,
     pub printed: Printed,
+}
+
+impl Extras {
+    /// Whether these can stand for `other` too, once the paths' values are merged.
+    pub fn can_merge_with(&self, other: &Self) -> bool {
+        self.inputs == other.inputs
+            && self.input_names == other.input_names
+            && self.errno == other.errno
+            && self.merge_regions == other.merge_regions
+    }
 }
 
 /// One object of the test.

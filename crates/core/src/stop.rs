@@ -6,6 +6,7 @@ use klee_expr::Term;
 use klee_module::ir::Pc;
 
 use crate::memory::Origin;
+use crate::merge::RegionId;
 use crate::summary::Loss;
 
 /// The result of anything that may end the running path.
@@ -19,6 +20,8 @@ pub(crate) enum Stop {
     Silent,
     /// A `klee_assume` that cannot hold here: an error only if it holds on no other path either.
     FalseAssumption,
+    /// The path has closed a merge region, and waits for the others in it.
+    AwaitMerge(RegionId),
     /// A limit ended the path.
     Early(Early),
     Fault(Box<Fault>),

@@ -1,7 +1,7 @@
 //! One thread of exploration: picks a path, runs it for a while, and files what came of it.
 //!
 //! Invariant: a live path is in exactly one place: the seeded stack, the pool with the searcher,
-//! or held at a false assumption. Each leaves through [`Worker::conclude`].
+//! waiting to merge, or held at a false assumption. Each leaves through [`Worker::conclude`].
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
@@ -81,6 +81,8 @@ impl<'a> Worker<'a> {
                 .expect("the searcher has only live paths");
             self.take_turn(state, Some(slot))?;
         }
+        self.bench.merger.release_all();
+        self.admit_merged();
         self.release_held()?;
         self.dump_remaining()
     }
@@ -144,6 +146,9 @@ impl<'a> Worker<'a> {
             }
         }
         self.bench.offspring = offspring;
+        if self.engine.config.search.incomplete_merge && outcome.is_none() {
+            self.bench.merger.give_up_on(self.engine, &state);
+        }
         match (outcome, slot) {
             (None, Some(slot)) => self.pool[slot] = Some(state),
             (None, None) => self.admit(state, None),
@@ -152,7 +157,17 @@ impl<'a> Worker<'a> {
                 self.conclude(state, stop)?;
             }
         }
-        self.respect_memory_cap()
+        self.respect_memory_cap()?;
+        self.admit_merged();
+        Ok(())
+    }
+
+    /// Seeds end at a merge: their paths have waited for unseeded ones.
+    fn admit_merged(&mut self) {
+        while let Some(mut state) = self.bench.merger.released.pop() {
+            state.extras_mut().seeds.clear();
+            self.admit(Box::new(state), None);
+        }
     }
 
     /// A bug of ours ends only the path that met it.
@@ -231,6 +246,13 @@ impl<'a> Worker<'a> {
     }
 
     fn conclude(&mut self, mut state: Box<State>, stop: Stop) -> Result<(), EngineError> {
+        if let Stop::AwaitMerge(region) = stop {
+            let Some(absorbed) = self.bench.merger.arrive(self.engine, region, *state) else {
+                return Ok(());
+            };
+            state = Box::new(absorbed);
+        }
+        self.bench.merger.leave(&state);
         if matches!(stop, Stop::FalseAssumption) {
             let place = self.executor(&mut state).assumption_place();
             if !self.engine.ledger.is_assumption_met(place)

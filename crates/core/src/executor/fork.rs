@@ -185,6 +185,7 @@ impl Executor<'_> {
         let mut sibling = Box::new(self.state.clone());
         sibling.id = self.engine.ledger.new_state_id();
         sibling.progress.has_covered_new = false;
+        self.bench.merger.enter(&sibling);
         if !sibling.extras().covered_sites.is_empty() {
             sibling.extras_mut().covered_sites.clear();
         }

@@ -23,6 +23,7 @@ use crate::config::Semantics;
 use crate::coverage::{EdgeCounter, edge_counters};
 use crate::engine::Engine;
 use crate::error::EngineError;
+use crate::merge::Merger;
 use crate::state::State;
 use crate::stop::Stop;
 use crate::summary::Loss;
@@ -44,6 +45,7 @@ pub(crate) struct Workbench {
     pub offspring: Vec<Offspring>,
     /// Set while there is no memory for more states.
     pub is_at_memory_cap: bool,
+    pub merger: Merger,
     shares: Shares,
 }
 
@@ -66,6 +68,7 @@ impl Workbench {
             instructions: 0,
             offspring: Vec::new(),
             is_at_memory_cap: false,
+            merger: Merger::default(),
             shares: Shares::default(),
         })
     }

@@ -61,6 +61,10 @@ impl Contents {
         }
     }
 
+    pub fn blank(&self) -> Blank {
+        self.blank
+    }
+
     #[inline(always)]
     fn page(&self, offset: u64) -> &Page {
         match self.pages.get(offset / PAGE_BYTES) {

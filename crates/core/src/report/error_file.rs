@@ -103,18 +103,11 @@ impl Executor<'_> {
                 "allocated at global:{}",
                 engine.program.globals[global].name
             ),
-            (_, Some(pc)) => {
-                let line = engine
-                    .program
-                    .assembly
-                    .lines()
-                    .nth(engine.program.site_at(pc).assembly_line as usize - 1);
-                format!(
-                    "allocated at {}(): {}",
-                    engine.function_name(pc),
-                    line.unwrap_or_default()
-                )
-            }
+            (_, Some(pc)) => format!(
+                "allocated at {}(): {}",
+                engine.function_name(pc),
+                engine.assembly_line(pc)
+            ),
             (_, None) => "(no allocation info)".into(),
         };
         let mut text = format!(

@@ -49,7 +49,7 @@ impl Executor<'_> {
             || (config.seeding.always_output && self.state.is_seeded());
         let explanation = match stop {
             Stop::Fault(fault) => return self.report_fault(fault),
-            Stop::Silent | Stop::FalseAssumption => return Ok(()),
+            Stop::Silent | Stop::FalseAssumption | Stop::AwaitMerge(_) => return Ok(()),
             Stop::Interrupted => {
                 self.lose(crate::summary::Loss::Halted);
                 return Ok(());

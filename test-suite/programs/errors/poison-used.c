@@ -1,0 +1,8 @@
+// cflags: -O2
+// errors: overshift
+// In optimised code an overshift is a finding once its result is used.
+#include <klee/klee.h>
+
+__attribute__((noinline)) unsigned bit(unsigned position) { return 1u << position; }
+
+int main(void) { return bit(klee_range(0, 40, "position")) == 4; }
