@@ -22,12 +22,13 @@ long reserve_bytes(struct Bytes *bytes, size_t size) {
   /* A symbolic size gets room for its largest value, but the solver cannot take vast arrays. */
   size_t affordable = larger(bytes->capacity, 4 * PAGE_BYTES);
   if (klee_is_symbolic(size) && size > affordable)
-    size = __klee_fix_value(size, "symbolic position far past the end of a file");
+    size = __klee_fix_value(size);
   if (size > larger(bytes->capacity, LARGEST_CAPACITY)) {
     __klee_unmodelled("file contents beyond 256 MiB");
     return -ENOSPC;
   }
-  while (!bytes->data || __klee_possible(size > bytes->capacity))
+  size_t most = klee_is_symbolic(size) ? affordable : size;
+  while (!bytes->data || (bytes->capacity < most && __klee_possible(size > bytes->capacity)))
     grow(bytes);
   return 0;
 }

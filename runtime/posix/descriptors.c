@@ -101,7 +101,7 @@ long __klee_sys_close(int descriptor) {
 static long duplicate_from(struct File *file, long lowest, bool closes_on_exec) {
   if ((unsigned long)lowest >= descriptor_limit)
     return -EINVAL;
-  long descriptor = lowest_free(__klee_fix_value(lowest, "symbolic number of a new descriptor"));
+  long descriptor = lowest_free(__klee_fix_value(lowest));
   TRY(descriptor);
   return install(descriptor, file, closes_on_exec);
 }
@@ -115,7 +115,7 @@ long __klee_sys_dup3(int descriptor, int copy, int flags) {
   if (!file || (unsigned)copy >= descriptor_limit)
     return -EBADF;
   if (!entry_of(copy))
-    copy = __klee_fix_value(copy, "symbolic number of a new descriptor");
+    copy = __klee_fix_value(copy);
   return install(each_value(copy), file, flags);
 }
 

@@ -20,8 +20,9 @@ _Noreturn void _exit(int status);
 
 /* Whether some input of this path makes the condition true. Neither forks nor constrains. */
 int __klee_possible(int condition);
-/* Fixes the value to one example and, if it had others, counts the loss under `reason`. */
-long __klee_fix_value(long value, const char *reason);
+/* Fix the value to its example and, if it had others, count the loss; each names its own reason. */
+long __klee_fix_value(long value);
+long __klee_fix_path(long value);
 /* Names something that the model leaves out in the run's summary. */
 void __klee_unmodelled(const char *what);
 

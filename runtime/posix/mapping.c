@@ -95,7 +95,7 @@ static void delete_mapping(struct Mapping *mapping) {
 
 /* Marks part of a mapping, and returns whether any page is still mapped. */
 static bool mark_pages(struct Mapping *mapping, size_t offset, size_t size, bool is_unmapped) {
-  size_t page_count = __klee_fix_value(mapping->size, "symbolic size of a split mapping") / PAGE_BYTES;
+  size_t page_count = __klee_fix_value(mapping->size) / PAGE_BYTES;
   if (!mapping->is_unmapped)
     mapping->is_unmapped = calloc(page_count, sizeof(bool));
   memset(mapping->is_unmapped + offset / PAGE_BYTES, is_unmapped, size / PAGE_BYTES);

@@ -65,7 +65,7 @@ struct Name fix_name(struct Name name) {
   while (length < name.extent && (example[length] = klee_get_value_i32(name.text[length])) != 0)
     length++;
   struct Name fixed = {example, length, false};
-  __klee_fix_value(same_name(name, fixed), "symbolic path name");
+  __klee_fix_path(same_name(name, fixed));
   return fixed;
 }
 

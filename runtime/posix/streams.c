@@ -24,8 +24,7 @@ static long stream_size(struct File *file) {
 static long read_stream(struct File *file, void *buffer, size_t count, long offset) {
   if (host_stream_of(file->node) != 0)
     return -EBADF;
-  const char *reason = "symbolic position in the real standard input";
-  return __klee_host_input(buffer, __klee_fix_value(count, reason), __klee_fix_value(offset, reason));
+  return __klee_host_input(buffer, __klee_fix_value(count), __klee_fix_value(offset));
 }
 
 static long write_stream(struct File *file, const void *buffer, size_t count, long offset) {

@@ -4,17 +4,20 @@
 //! builtin asks all its questions before it changes anything.
 
 mod heap;
+mod host;
 mod inspect;
 mod jump;
 mod leaks;
 mod library;
 mod memory;
+mod merge;
 mod printing;
 mod process;
 mod symbolic;
 
 use klee_basic::Width;
 
+pub(crate) use self::host::StandardInput;
 use crate::executor::Executor;
 use crate::interpreter::Passed;
 use crate::stop::{Fault, Flow};
@@ -22,10 +25,12 @@ use crate::value::{Algebra, Value};
 
 const TOPICS: &[&[Builtin]] = &[
     heap::BUILTINS,
+    host::BUILTINS,
     inspect::BUILTINS,
     jump::BUILTINS,
     library::BUILTINS,
     memory::BUILTINS,
+    merge::BUILTINS,
     printing::BUILTINS,
     process::BUILTINS,
     symbolic::BUILTINS,
