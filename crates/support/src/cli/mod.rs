@@ -25,7 +25,8 @@
 //!     /// A boolean that is on by default; `hide` leaves it to `--help-hidden`.
 //!     #[arg(long, default_value_t = true, hide = true)]
 //!     use_cex_cache: bool,
-//!     /// `u32`, `u64`, `usize` and `i64` take every base, with no `value_parser`.
+//!     /// `u32`, `u64`, `usize` and `i64` take every base. Their `value_parser` is replaced, so a
+//!     /// number with rules of its own needs a type of its own, with `FromStr`.
 //!     #[arg(long, value_name = "N", default_value_t = 8)]
 //!     recent_models: u32,
 //!     /// A time span. `.limit()` is `None` for zero.

@@ -1,0 +1,49 @@
+//! Stops a run from outside: on Ctrl-C, and when the watchdog finds it overdue.
+//!
+//! Invariant: each first asks for an orderly halt, and then ends the process with status 1 in a
+//! way that needs no help from the engine.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+use std::{io, thread};
+
+use klee_core::Halt;
+use signal_hook::consts::SIGINT;
+use signal_hook::iterator::Signals;
+use signal_hook::{flag, low_level};
+
+use crate::say;
+
+/// The least time that the watchdog leaves for writing the live paths' tests.
+const SHORTEST_GRACE: Duration = Duration::from_secs(15);
+
+pub fn on_interrupt(halt: &Halt) -> io::Result<()> {
+    // The halt's own flag will not do: after a time limit has set it, one Ctrl-C would be fatal.
+    let interrupted = Arc::new(AtomicBool::new(false));
+    flag::register_conditional_shutdown(SIGINT, 1, Arc::clone(&interrupted))?;
+    flag::register(SIGINT, interrupted)?;
+
+    let mut signals = Signals::new([SIGINT])?;
+    let halt = halt.clone();
+    thread::spawn(move || {
+        for _ in signals.forever() {
+            say("ctrl-c detected, requesting interpreter to halt.");
+            halt.request();
+        }
+    });
+    Ok(())
+}
+
+pub fn start_watchdog(limit: Duration, halt: &Halt) {
+    let halt = halt.clone();
+    thread::spawn(move || {
+        let tolerance = limit / 10;
+        thread::sleep(limit.saturating_add(tolerance));
+        say("WATCHDOG: time expired, requesting a halt");
+        halt.request();
+        thread::sleep(tolerance.max(SHORTEST_GRACE));
+        say("WATCHDOG: the run did not halt in time; ending it");
+        low_level::exit(1);
+    });
+}

@@ -1,0 +1,63 @@
+//! `klee`: turns a command line into a [`Config`](klee_core::Config) and runs the engine on it.
+//!
+//! Invariant: everything that belongs to the process (signals, the environment, the allocator,
+//! the exit status) is handled here, so that the engine stays a library.
+
+mod halting;
+mod options;
+
+use std::error::Error;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use klee_core::Halt;
+use klee_support::cli::{self, Parsed};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+use options::Options;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    match run(cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            say(format_args!("ERROR: {}", error.to_string().trim_end()));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(parsed: Parsed<Options>) -> Result<(), Box<dyn Error>> {
+    let options = &parsed.options;
+    let config = options.to_config(&parsed.words, &std::env::vars_os().collect::<Vec<_>>())?;
+    for note in parsed.notes.iter().chain(&options.solver.notes()) {
+        say(format_args!("NOTE: {note}"));
+    }
+    if let Some(targets) = &options.debug.log {
+        start_log(targets.clone());
+    }
+    let halt = Halt::default();
+    halting::on_interrupt(&halt)?;
+    if let Some(limit) = config.limits.time.filter(|_| options.limits.watchdog) {
+        halting::start_watchdog(limit, &halt);
+    }
+    klee_core::run(config, &halt)?;
+    Ok(())
+}
+
+fn start_log(targets: Targets) {
+    let subscriber = tracing_subscriber::fmt()
+        .with_max_level(LevelFilter::TRACE)
+        .with_timer(tracing_subscriber::fmt::time::uptime())
+        .with_writer(io::stderr);
+    subscriber.finish().with(targets).init();
+}
+
+/// Prints a `KLEE:` line. Unlike `eprintln!`, it does not panic on a closed pipe.
+fn say(text: impl Display) {
+    let _ = io::stderr().write_all(format!("KLEE: {text}\n").as_bytes());
+}

@@ -1,0 +1,69 @@
+//! Looking inside the engine.
+
+use klee_core::config::{DebugConfig, TraceDetail};
+use tracing_subscriber::filter::Targets;
+
+use super::one_of;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Destination {
+    Stderr,
+    File,
+}
+
+const TRACES: &[(&str, (TraceDetail, Destination))] = &[
+    ("all:stderr", (TraceDetail::All, Destination::Stderr)),
+    ("src:stderr", (TraceDetail::Source, Destination::Stderr)),
+    (
+        "compact:stderr",
+        (TraceDetail::Compact, Destination::Stderr),
+    ),
+    ("all:file", (TraceDetail::All, Destination::File)),
+    ("src:file", (TraceDetail::Source, Destination::File)),
+    ("compact:file", (TraceDetail::Compact, Destination::File)),
+];
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Debugging")]
+pub struct DebugOptions {
+    /// Print the engine's own log at this level, such as debug, or for some of its modules, such
+    /// as klee_solver=trace.
+    #[arg(long, value_name = "FILTER")]
+    pub log: Option<Targets>,
+    /// List each instruction that runs, on standard error or in instructions.txt.
+    #[arg(long, value_name = "TRACE", value_delimiter = ',', value_parser = one_of(TRACES))]
+    debug_print_instructions: Vec<(TraceDetail, Destination)>,
+    /// Compress instructions.txt with gzip.
+    #[arg(long, hide = true)]
+    debug_compress_instructions: bool,
+    /// List the functions whose address is taken.
+    #[arg(long, hide = true)]
+    debug_print_escaping_functions: bool,
+    /// Say when a merge opens and closes.
+    #[arg(long, hide = true)]
+    debug_log_merge: bool,
+    /// Say when a merge stops waiting for slow paths.
+    #[arg(long, hide = true)]
+    debug_log_incomplete_merge: bool,
+}
+
+impl DebugOptions {
+    pub fn to_config(&self) -> DebugConfig {
+        DebugConfig {
+            trace_to_stderr: self.most_detail(Destination::Stderr),
+            trace_to_file: self.most_detail(Destination::File),
+            compress_trace: self.debug_compress_instructions,
+            print_escaping_functions: self.debug_print_escaping_functions,
+            log_merge: self.debug_log_merge,
+            log_incomplete_merge: self.debug_log_incomplete_merge,
+        }
+    }
+
+    fn most_detail(&self, wanted: Destination) -> Option<TraceDetail> {
+        self.debug_print_instructions
+            .iter()
+            .filter(|(_, destination)| *destination == wanted)
+            .map(|(detail, _)| *detail)
+            .max()
+    }
+}

@@ -1,0 +1,45 @@
+//! Calls to functions that have no bitcode.
+
+use klee_core::config::{ExternalCalls, ExternalConfig, ExternalWarnings};
+
+use super::one_of;
+
+const POLICIES: &[(&str, ExternalCalls)] = &[
+    ("none", ExternalCalls::None),
+    ("concrete", ExternalCalls::Concrete),
+    ("all", ExternalCalls::All),
+    ("over-approx", ExternalCalls::OverApproximate),
+];
+
+const WARNINGS: &[(&str, ExternalWarnings)] = &[
+    ("none", ExternalWarnings::None),
+    ("once-per-function", ExternalWarnings::OncePerFunction),
+    ("all", ExternalWarnings::All),
+];
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "External calls")]
+pub struct ExternalOptions {
+    /// Which undefined functions run natively: none, those with concrete arguments, all with their
+    /// arguments fixed, or all on example values that stay unconstrained.
+    #[arg(long, value_name = "POLICY", default_value = "concrete")]
+    #[arg(value_parser = one_of(POLICIES))]
+    external_calls: ExternalCalls,
+    /// How often to warn of a native call.
+    #[arg(long, value_name = "WHEN", default_value = "once-per-function")]
+    #[arg(value_parser = one_of(WARNINGS))]
+    external_call_warnings: ExternalWarnings,
+    /// At the start, also warn of the undefined symbols that are harmless.
+    #[arg(long)]
+    warn_all_external_symbols: bool,
+}
+
+impl ExternalOptions {
+    pub fn to_config(&self) -> ExternalConfig {
+        ExternalConfig {
+            policy: self.external_calls,
+            warnings: self.external_call_warnings,
+            warn_all_symbols: self.warn_all_external_symbols,
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! When a run or a path stops early.
+
+use klee_core::FaultKind;
+use klee_core::config::{Limits, StaticShares};
+use klee_support::cli::{FIRST_TOPIC, TimeSpan};
+
+use super::{OptionError, one_of, unless_zero};
+
+const FAULT_KINDS: &[(&str, FaultKind)] = &[
+    ("Abort", FaultKind::Abort),
+    ("Assert", FaultKind::Assert),
+    ("BadVectorAccess", FaultKind::BadVectorAccess),
+    ("Execution", FaultKind::Execution),
+    ("External", FaultKind::External),
+    ("Free", FaultKind::Free),
+    ("Model", FaultKind::Model),
+    ("Overflow", FaultKind::Overflow),
+    ("Ptr", FaultKind::Ptr),
+    ("ReadOnly", FaultKind::ReadOnly),
+    ("ReportError", FaultKind::ReportError),
+    ("InvalidBuiltin", FaultKind::InvalidBuiltin),
+    ("ImplicitTruncation", FaultKind::ImplicitTruncation),
+    ("ImplicitConversion", FaultKind::ImplicitConversion),
+    ("UnreachableCall", FaultKind::UnreachableCall),
+    ("MissingReturn", FaultKind::MissingReturn),
+    ("InvalidLoad", FaultKind::InvalidLoad),
+    ("NullableAttribute", FaultKind::NullableAttribute),
+    ("User", FaultKind::User),
+    ("Leak", FaultKind::Leak),
+    ("Uninitialised", FaultKind::Uninitialised),
+];
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Limits")]
+pub struct LimitOptions {
+    /// Halt after this long, and write tests for the unfinished paths; 0 is never.
+    #[arg(long, value_name = "TIME", default_value = "0", help_heading = FIRST_TOPIC)]
+    max_time: TimeSpan,
+    /// Exit with status 1 at the first error or unfinished path.
+    #[arg(long, help_heading = FIRST_TOPIC)]
+    exit_on_error: bool,
+    /// Halt, with status 0, after an error of this kind.
+    #[arg(long, value_name = "KIND", value_parser = one_of(FAULT_KINDS))]
+    exit_on_error_type: Vec<FaultKind>,
+    /// Exit with status 1 if the run has not halted well after --max-time.
+    #[arg(long)]
+    pub watchdog: bool,
+    /// Halt after N instructions in all; 0 is never.
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    max_instructions: u64,
+    /// Halt after N tests; 0 is never.
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    max_tests: u64,
+    /// After N forks in all, take one random side of each branch.
+    #[arg(long, value_name = "N")]
+    max_forks: Option<u64>,
+    /// End a path at its Nth fork; 0 is never.
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    max_depth: u32,
+    /// End a path whose stack grows beyond N frames; 0 is never.
+    #[arg(long, value_name = "N", default_value_t = 8192)]
+    max_stack_frames: u32,
+    /// Stop forking, and then end paths, to stay within this many megabytes; 0 is no cap.
+    #[arg(long, value_name = "MB", default_value_t = 2000)]
+    max_memory: u64,
+    /// Stop forking at the memory cap, and not only end paths.
+    #[arg(long, default_value_t = true, hide = true)]
+    max_memory_inhibit: bool,
+    /// Stop forking at a branch that owns more than this fraction of all forks.
+    #[arg(long, value_name = "X", default_value_t = 1.0, hide = true)]
+    max_static_fork_pct: f64,
+    /// The same, counted for each call path.
+    #[arg(long, value_name = "X", default_value_t = 1.0, hide = true)]
+    max_static_cpfork_pct: f64,
+    /// Stop forking at a branch that owns more than this fraction of the solver's time.
+    #[arg(long, value_name = "X", default_value_t = 1.0, hide = true)]
+    max_static_solve_pct: f64,
+    /// The same, counted for each call path.
+    #[arg(long, value_name = "X", default_value_t = 1.0, hide = true)]
+    max_static_cpsolve_pct: f64,
+    /// Apply those four fractions only after N forks.
+    #[arg(long, value_name = "N", default_value_t = 1000, hide = true)]
+    max_static_pct_check_delay: u64,
+}
+
+impl LimitOptions {
+    pub fn to_config(&self) -> Result<Limits, OptionError> {
+        if self.watchdog && self.max_time.limit().is_none() {
+            return Err(OptionError::WatchdogWithoutTime);
+        }
+        Ok(Limits {
+            exit_on_error: self.exit_on_error,
+            halt_on: self.exit_on_error_type.clone(),
+            time: self.max_time.limit(),
+            instructions: unless_zero(self.max_instructions),
+            tests: unless_zero(self.max_tests),
+            forks: self.max_forks,
+            depth: unless_zero(self.max_depth),
+            stack_frames: unless_zero(self.max_stack_frames),
+            memory_megabytes: unless_zero(self.max_memory),
+            memory_inhibits_forks: self.max_memory_inhibit,
+            static_shares: StaticShares {
+                forks: self.max_static_fork_pct,
+                call_path_forks: self.max_static_cpfork_pct,
+                solver_time: self.max_static_solve_pct,
+                call_path_solver_time: self.max_static_cpsolve_pct,
+                delay: self.max_static_pct_check_delay,
+            },
+        })
+    }
+}

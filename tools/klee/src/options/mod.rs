@@ -1,0 +1,132 @@
+//! The options of `klee`, one file for each topic.
+//!
+//! Invariant: an option is declared once, in the file that also says where it goes in the
+//! [`Config`]. Its doc comment is its help and its row in `docs/options.md`.
+
+mod debug;
+mod external;
+mod limits;
+mod module;
+mod no_effect;
+mod output;
+mod search;
+mod seeds;
+mod semantics;
+mod start;
+mod statistics;
+#[cfg(test)]
+mod tests;
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use klee_core::Config;
+use klee_solver::options::SolverOptions;
+use klee_support::{cli, text};
+
+/// Explores the paths of a C or C++ program and writes a test for each.
+#[derive(Debug, clap::Parser)]
+#[command(name = "klee", args = cli::no_effect(no_effect::OPTIONS))]
+pub struct Options {
+    /// Bitcode, textual IR or an archive of bitcode; - is standard input.
+    #[arg(value_name = "FILE", default_value = "-")]
+    file: OsString,
+    /// Every word after FILE goes to the program.
+    #[arg(value_name = "ARGUMENT", trailing_var_arg = true)]
+    arguments: Vec<OsString>,
+
+    #[command(flatten)]
+    start: start::StartOptions,
+    #[command(flatten)]
+    module: module::ModuleOptions,
+    #[command(flatten)]
+    semantics: semantics::SemanticsOptions,
+    #[command(flatten)]
+    output: output::OutputOptions,
+    #[command(flatten)]
+    pub limits: limits::LimitOptions,
+    #[command(flatten)]
+    search: search::SearchOptions,
+    #[command(flatten)]
+    seeds: seeds::SeedOptions,
+    #[command(flatten)]
+    external: external::ExternalOptions,
+    #[command(flatten)]
+    statistics: statistics::StatisticsOptions,
+    #[command(flatten)]
+    pub solver: SolverOptions,
+    #[command(flatten)]
+    pub debug: debug::DebugOptions,
+}
+
+/// Options that are each well formed but cannot be followed.
+#[derive(Debug, thiserror::Error)]
+pub enum OptionError {
+    #[error("--watchdog used without --max-time")]
+    WatchdogWithoutTime,
+    #[error("--{0}-write-after-instructions needs --{0}-write-interval=0")]
+    TwoCadences(&'static str),
+    #[error("KLEE_COMPAT: {0}")]
+    CompatVariable(String),
+    #[error("Error opening --env-file: {}: {}", path.display(), text::reason(source))]
+    EnvironmentFile { path: PathBuf, source: io::Error },
+}
+
+/// The variables that `klee` itself was started with.
+pub type Environment = [(OsString, OsString)];
+
+impl Options {
+    /// `words` is the whole command line, for the record.
+    pub fn to_config(
+        &self,
+        words: &[OsString],
+        environment: &Environment,
+    ) -> Result<Config, OptionError> {
+        let compat = self.semantics.is_compat(environment)?;
+        let mut config = Config {
+            libraries: self.start.libraries(compat, environment),
+            semantics: self.semantics.to_config(compat),
+            external: self.external.to_config(),
+            limits: self.limits.to_config()?,
+            search: self.search.to_config(),
+            seeding: self.seeds.seeding(),
+            replay: self.seeds.replay(),
+            output: self.output.to_config(&self.solver),
+            statistics: self.statistics.to_config()?,
+            debug: self.debug.to_config(),
+            solver: self.solver.to_config(),
+            ..Config::default()
+        };
+        config.module.input = self.file.clone().into();
+        config.process.arguments = [&[self.file.clone()], &self.arguments[..]].concat();
+        config.output.command_line = words.join(OsStr::new(" ")).display().to_string();
+        self.start.apply(&mut config, environment)?;
+        self.module.apply(&mut config);
+        Ok(config)
+    }
+}
+
+/// The value of one of `klee`'s own variables. An empty one counts as unset.
+fn variable<'a>(environment: &'a Environment, name: &str) -> Option<&'a OsStr> {
+    let entry = environment.iter().find(|(key, _)| key == name);
+    entry
+        .map(|(_, value)| value.as_os_str())
+        .filter(|value| !value.is_empty())
+}
+
+/// A parser for an option whose values are the names in `table`.
+fn one_of<Value: Copy + Send + Sync + 'static>(
+    table: &'static [(&'static str, Value)],
+) -> impl TypedValueParser<Value = Value> {
+    PossibleValuesParser::new(table.iter().map(|(name, _)| name)).map(|given| {
+        let row = table.iter().find(|(name, _)| *name == given);
+        row.expect("the parser accepts only the table's names").1
+    })
+}
+
+/// A count as a limit, where zero means none.
+fn unless_zero<Count: Default + PartialEq>(count: Count) -> Option<Count> {
+    (count != Count::default()).then_some(count)
+}

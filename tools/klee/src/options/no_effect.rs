@@ -1,0 +1,34 @@
+//! KLEE's options for machinery that this engine does not have. The solver's are with the solver.
+
+use klee_support::cli::NoEffect::{self, Flag, Number, Text, Time};
+
+pub const OPTIONS: &[NoEffect] = &[
+    // Addresses always depend on the path alone, and a path never reuses one.
+    Flag("kdalloc"),
+    Flag("kdalloc-mark-as-unneeded"),
+    Number("kdalloc-constants-size"),
+    Number("kdalloc-constants-start-address"),
+    Number("kdalloc-external-page-threshold"),
+    Number("kdalloc-globals-size"),
+    Number("kdalloc-globals-start-address"),
+    Number("kdalloc-heap-size"),
+    Number("kdalloc-stack-size"),
+    Text("kdalloc-quarantine"),
+    // The interpreter and its records.
+    Flag("compress-exec-tree"),
+    Flag("debug-check-for-implied-values"),
+    Flag("debug-log-state-merge"),
+    Flag("disable-internalize"),
+    Flag("equality-substitution"),
+    Flag("simplify-sym-indices"),
+    Flag("use-constant-arrays"),
+    Number("exec-tree-batch-size"),
+    Number("stats-commit-after"),
+    Text("runtime-build"),
+    Time("timer-interval"),
+    Time("uncovered-update-interval"),
+    // LLVM's own, which KLEE inherits.
+    Flag("color"),
+    Flag("stats"),
+    Flag("time-passes"),
+];

@@ -1,0 +1,90 @@
+//! What the program is linked with, and what it starts with.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use klee_core::config::{Config, Libc, LibraryConfig};
+use klee_module::Library;
+use klee_support::cli::FIRST_TOPIC;
+use klee_support::text;
+
+use super::{Environment, OptionError, one_of, variable};
+
+const LIBCS: &[(&str, Libc)] = &[
+    ("none", Libc::None),
+    ("klee", Libc::Klee),
+    ("musl", Libc::Musl),
+    ("uclibc", Libc::Musl),
+];
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Start-up and linking")]
+pub struct StartOptions {
+    /// Start at this function.
+    #[arg(long, value_name = "FUNCTION", default_value = "main", help_heading = FIRST_TOPIC)]
+    entry_point: String,
+    /// Model files and arguments, and accept --sym-arg, --sym-args, --sym-files, --sym-stdin and
+    /// --sym-stdout after FILE.
+    #[arg(long, help_heading = FIRST_TOPIC)]
+    posix_runtime: bool,
+    /// The C library to link; uclibc is another name for musl. Without the option, musl supplies
+    /// whatever the program leaves undefined.
+    #[arg(long, value_name = "LIBRARY", value_parser = one_of(LIBCS))]
+    libc: Option<Libc>,
+    /// Link libc++ and exception support.
+    #[arg(long)]
+    libcxx: bool,
+    /// Report the checks that -fsanitize=undefined compiled into the program.
+    #[arg(long)]
+    ubsan_runtime: bool,
+    /// Take undefined symbols from this bitcode file or archive.
+    #[arg(long, value_name = "FILE")]
+    link_llvm_lib: Vec<PathBuf>,
+    /// Give the program the NAME=VALUE lines of this file in place of klee's own environment.
+    #[arg(long, value_name = "FILE")]
+    env_file: Option<PathBuf>,
+    /// Change to this directory just before the program starts.
+    #[arg(long, value_name = "DIR")]
+    run_in_dir: Option<PathBuf>,
+}
+
+impl StartOptions {
+    pub fn libraries(&self, compat: bool, environment: &Environment) -> LibraryConfig {
+        let default_libc = if compat { Libc::None } else { Libc::OnDemand };
+        LibraryConfig {
+            libc: self.libc.unwrap_or(default_libc),
+            posix_runtime: self.posix_runtime,
+            libcxx: self.libcxx,
+            ubsan_runtime: self.ubsan_runtime,
+            directory: variable(environment, "KLEE_RUNTIME_LIBRARY_PATH").map(PathBuf::from),
+        }
+    }
+
+    pub fn apply(&self, config: &mut Config, environment: &Environment) -> Result<(), OptionError> {
+        let library = |path: &PathBuf| Library {
+            path: path.clone(),
+            is_runtime: false,
+        };
+        config.module.entry_point.clone_from(&self.entry_point);
+        config.module.libraries = self.link_llvm_lib.iter().map(library).collect();
+        config.process.environment = self.program_environment(environment)?;
+        config.process.run_in_directory.clone_from(&self.run_in_dir);
+        Ok(())
+    }
+
+    fn program_environment(&self, inherited: &Environment) -> Result<Vec<OsString>, OptionError> {
+        let Some(path) = &self.env_file else {
+            let entries = inherited
+                .iter()
+                .map(|(name, value)| [name.as_os_str(), value].join(OsStr::new("=")));
+            return Ok(entries.collect());
+        };
+        let content = text::read(path).map_err(|source| OptionError::EnvironmentFile {
+            path: path.clone(),
+            source,
+        })?;
+        let entries = text::trimmed_lines(&content).map(|line| OsStr::from_bytes(line).into());
+        Ok(entries.collect())
+    }
+}
