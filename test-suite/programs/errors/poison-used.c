@@ -5,4 +5,4 @@
 
 __attribute__((noinline)) unsigned bit(unsigned position) { return 1u << position; }
 
-int main(void) { return bit(klee_range(0, 40, "position")) == 4; }
+int main(void) { return (int)(bit(klee_range(0, 40, "position")) % 7); }

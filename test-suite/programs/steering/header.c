@@ -16,7 +16,8 @@ int main(void) {
     klee_abort();
   char *block = malloc(24);
   klee_check_memory_access(block + 8, 16);
-  klee_print_expr("size", klee_get_obj_size(block));
+  if (!klee_is_replay())
+    klee_print_expr("size", klee_get_obj_size(block));
   klee_print_expr("again", again);
   klee_print_range("value", value);
   for (int i = 0; i < 2; i++)
