@@ -154,11 +154,8 @@ impl Choice<'_> {
 
     /// Whether there is a C library at all.
     fn link_best_libc(&mut self) -> bool {
-        let Err(problem) = self
-            .find(POSIX)
-            .and_then(|_| self.link(MUSL))
-            .and_then(|_| self.link(POSIX))
-        else {
+        let both = self.find(MUSL).and(self.find(POSIX));
+        let Err(problem) = both.and_then(|_| self.link(MUSL).and(self.link(POSIX))) else {
             return true;
         };
         let has_small_libc = self.link(SMALL_LIBC).is_ok();

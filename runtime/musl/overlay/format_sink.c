@@ -67,7 +67,7 @@ size_t __klee_sink_measure(const struct sink *sink, const char *text, size_t lim
   bool continues = true;
   for (size_t readable = 0; !is_surely_zero(continues &= index < limit); index++) {
     if (!readable)
-      readable = __klee_readable_bytes(text + index, 4096);
+      readable = __klee_readable_bytes(text + index, 256);
     /* Where reading might fault, only the paths that must read go on. */
     if (readable)
       readable--;

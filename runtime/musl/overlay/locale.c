@@ -125,3 +125,6 @@ locale_t newlocale(int mask, const char *name, locale_t base) {
 }
 
 void freelocale(locale_t locale) { free(locale); }
+
+/* MB_CUR_MAX, for which glibc still counts the sequences that UTF-8 once had. */
+size_t __ctype_get_mb_cur_max(void) { return CURRENT_UTF8 ? 6 : 1; }
