@@ -8,6 +8,7 @@ mod console;
 pub mod ktest;
 mod output_directory;
 pub mod posix;
+pub mod records;
 pub mod text;
 
 pub use console::Console;
