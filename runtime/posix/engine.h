@@ -25,6 +25,8 @@ long __klee_fix_value(long value);
 long __klee_fix_path(long value);
 /* Names something that the model leaves out in the run's summary. */
 void __klee_unmodelled(const char *what);
+/* Tells sigsetjmp and siglongjmp, which are the engine's, where the blocked signals are kept. */
+void __klee_locate_signal_mask(unsigned long *mask);
 
 long __klee_host_status(const char *path, struct stat *status);
 long __klee_host_file_system(const char *path, struct statfs *status);

@@ -28,6 +28,11 @@ static struct {
 } queued[LAST_SIGNAL + 1];
 static unsigned long pending, blocked;
 
+static void set_blocked(unsigned long mask) {
+  __klee_locate_signal_mask(&blocked);
+  blocked = mask & ~UNBLOCKABLE;
+}
+
 static void act_by_default(int number) {
   if (SET_OF(number) & HARMLESS)
     return;
@@ -63,7 +68,7 @@ static enum Wake deliver_one(void) {
     return WAKE_NO_HANDLER;
 
   unsigned long interrupted_mask = blocked;
-  blocked |= (action.mask | choose(action.flags & SA_NODEFER, 0, SET_OF(number))) & ~UNBLOCKABLE;
+  set_blocked(blocked | action.mask | choose(action.flags & SA_NODEFER, 0, SET_OF(number)));
   if (action.flags & SA_RESETHAND)
     actions[number].handler = SIG_DFL;
   if (action.flags & SA_SIGINFO) {
@@ -95,7 +100,7 @@ enum Wake send_signal(int number, int code) {
 enum Wake swap_mask(unsigned long mask, unsigned long *old) {
   if (old)
     *old = blocked;
-  blocked = mask & ~UNBLOCKABLE;
+  set_blocked(mask);
   return deliver();
 }
 

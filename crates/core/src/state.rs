@@ -60,6 +60,8 @@ pub(crate) struct Extras {
     /// What this path was first to cover, if that is written.
     pub covered_sites: Vec<SiteId>,
     pub errno: Option<Origin>,
+    /// Points to the POSIX model's set of blocked signals, for `sigsetjmp`.
+    pub signal_mask: Option<Value>,
     /// The open merge regions, innermost last.
     pub merge_regions: Vec<RegionId>,
     pub printed: Printed,
@@ -71,6 +73,7 @@ impl Extras {
         self.inputs == other.inputs
             && self.input_names == other.input_names
             && self.errno == other.errno
+            && self.signal_mask == other.signal_mask
             && self.merge_regions == other.merge_regions
     }
 }

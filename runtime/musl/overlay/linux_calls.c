@@ -1,9 +1,8 @@
 /* System calls that glibc wraps and musl does not. Left undefined, they would act on the host. */
-#include "libc/engine.h"
+#include "optional_argument.h"
 #include "syscall.h"
 #include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <sys/uio.h>
 
 int fcntl64(int descriptor, int command, ...) {

@@ -1,7 +1,8 @@
 //! `setjmp` and `longjmp`, in all their spellings.
 //!
 //! A jump buffer holds four 32-bit words: the thread, the depth of the frame, its token, and the
-//! call of `setjmp`. A jump checks them all, so a stale or damaged buffer is a finding.
+//! call of `setjmp`. A jump checks them all, so a stale or damaged buffer is a finding. Two
+//! 64-bit words follow: whether the signal mask was saved, and that mask.
 
 use klee_basic::CompareOp;
 use klee_module::ir::{Inst, Pc};
@@ -12,13 +13,20 @@ use crate::stop::{Fault, Flow};
 use crate::value::Value;
 
 const BUFFER_WIDTH: u32 = 128;
+const IS_MASK_SAVED_OFFSET: i64 = 16;
+const MASK_OFFSET: i64 = 24;
 
 pub(super) const BUILTINS: &[Builtin] = &[
-    Builtin::new(
-        &["setjmp", "_setjmp", "__setjmp", "sigsetjmp", "__sigsetjmp"],
-        1,
-        setjmp,
-    ),
+    Builtin::new(&["setjmp", "_setjmp", "__setjmp"], 1, |executor, args| {
+        setjmp(executor, args, &Value::ZERO)
+    }),
+    Builtin::new(&["sigsetjmp", "__sigsetjmp"], 2, |executor, args| {
+        setjmp(executor, args, &args.resized(1, 32))
+    }),
+    Builtin::new(&["__klee_locate_signal_mask"], 1, |executor, args| {
+        executor.state.extras_mut().signal_mask = Some(args.get(0));
+        Ok(Returned::Nothing)
+    }),
     Builtin::new(
         &["longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"],
         2,
@@ -26,7 +34,36 @@ pub(super) const BUILTINS: &[Builtin] = &[
     ),
 ];
 
-fn setjmp(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
+/// No signal is blocked until the POSIX model has said where it keeps the mask.
+fn save_mask(executor: &mut Executor, buffer: &Value, is_wanted: &Value) -> Flow {
+    let algebra = executor.algebra();
+    let mask = match executor.state.extras().signal_mask.clone() {
+        Some(place) => executor.load(&place, 64)?,
+        None => Value::ZERO,
+    };
+    executor.store(&algebra.offset_by(buffer, MASK_OFFSET), 64, &mask)?;
+    let is_saved = algebra.resize(is_wanted, 32, 64, false);
+    executor.store(
+        &algebra.offset_by(buffer, IS_MASK_SAVED_OFFSET),
+        64,
+        &is_saved,
+    )
+}
+
+fn restore_mask(executor: &mut Executor, buffer: &Value) -> Flow {
+    let Some(place) = executor.state.extras().signal_mask.clone() else {
+        return Ok(());
+    };
+    let algebra = executor.algebra();
+    let is_saved = executor.load(&algebra.offset_by(buffer, IS_MASK_SAVED_OFFSET), 64)?;
+    let is_saved = algebra.compare(CompareOp::Ne, 64, &is_saved, &Value::ZERO);
+    let saved = executor.load(&algebra.offset_by(buffer, MASK_OFFSET), 64)?;
+    let current = executor.load(&place, 64)?;
+    executor.store(&place, 64, &algebra.select(64, &is_saved, &saved, &current))
+}
+
+fn setjmp(executor: &mut Executor, args: &Arguments, saves_mask: &Value) -> Flow<Returned> {
+    save_mask(executor, &args.get(0), saves_mask)?;
     let thread = executor.state.thread();
     // No two activations reach a call with the same count of instructions behind them.
     let fresh_token = executor.state.progress.instructions as u32 | 1 << 31;
@@ -68,6 +105,7 @@ fn longjmp(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
         )
         .into());
     }
+    restore_mask(executor, &args.get(0))?;
     let (thread, memory) = executor.state.thread_and_memory();
     while thread.frames.len() > depth {
         thread.pop_frame(memory);

@@ -1,0 +1,13 @@
+// complete: no
+// stderr: unmodelled system call fork
+// stderr: unmodelled system call inotify_init1
+// no-replay: Linux has these calls
+// A call that the model lacks gives ENOSYS and is named, also without --posix-runtime.
+#include "inputs/check.h"
+#include <sys/syscall.h>
+
+int main(void) {
+  FAILS(fork(), ENOSYS);
+  volatile long number = SYS_inotify_init1;
+  FAILS(syscall(number, 0), ENOSYS);
+}
