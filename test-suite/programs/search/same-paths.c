@@ -1,6 +1,6 @@
 // paths: 24
 // complete: yes
-// each-klee: | --search=dfs | --search=bfs | --search=random-state | --search=random-path | --search=nurs:covnew | --search=nurs:md2u | --search=nurs:depth | --search=nurs:rp | --search=nurs:icnt | --search=nurs:cpicnt | --search=nurs:qc | --use-batching-search --batch-instructions=20 | --use-iterative-deepening-time-search
+// each-klee: | --search=dfs | --jobs=2 | --jobs=16 | --jobs=auto --search=dfs | --search=bfs | --search=random-state | --search=random-path | --search=nurs:covnew | --search=nurs:md2u | --search=nurs:depth | --search=nurs:rp | --search=nurs:icnt | --search=nurs:cpicnt | --search=nurs:qc | --use-batching-search --batch-instructions=20 | --use-iterative-deepening-time-search
 // Every searcher finds the same paths: one for each order of four values.
 #include <klee/klee.h>
 
