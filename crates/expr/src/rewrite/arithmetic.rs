@@ -71,9 +71,6 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn rewrite_product(&self, left: &Term, right: &Term) -> Option<Term> {
-        if left.width() == 1 {
-            return Some(self.binary(And, left, right));
-        }
         let factor = left.as_constant()?;
         if factor.is_zero() {
             return Some(left.clone());
@@ -120,7 +117,7 @@ impl Rewriter<'_> {
         left: &Term,
         right: &Term,
     ) -> Option<Term> {
-        let divides_by_one = left.width() > 1 && right.as_u64() == Some(1);
+        let divides_by_one = right.as_u64() == Some(1);
         (divides_by_one || left.is_never_negative() && right.is_never_negative())
             .then(|| self.binary(if op == SDiv { UDiv } else { URem }, left, right))
     }

@@ -15,6 +15,18 @@ impl Rewriter<'_> {
         }
     }
 
+    pub(super) fn one_bit_arithmetic(&self, op: BinaryOp, left: &Term, right: &Term) -> Term {
+        use BinaryOp::{AShr, Add, LShr, Mul, SDiv, SRem, Shl, Sub, UDiv, URem};
+        match op {
+            Add | Sub | Xor => self.binary(Xor, left, right),
+            Mul | And => self.binary(And, left, right),
+            Or => self.binary(Or, left, right),
+            UDiv | SDiv => self.binary(Or, left, &self.not(right)),
+            URem | SRem | Shl | LShr => self.binary(And, left, &self.not(right)),
+            AShr => left.clone(),
+        }
+    }
+
     pub(super) fn rewrite_logic(&self, op: BinaryOp, left: &Term, right: &Term) -> Option<Term> {
         let width = left.width();
         if left == right {

@@ -74,13 +74,13 @@ impl<'a> Rewriter<'a> {
         };
         let rewritten = self.attempt(|| {
             let specific = match op {
-                Add | Sub if left.width() == 1 => Some(self.binary(Xor, left, right)),
+                And | Or | Xor => self.rewrite_logic(op, left, right),
+                _ if left.width() == 1 => Some(self.one_bit_arithmetic(op, left, right)),
                 Add => self.rewrite_sum(left, right),
                 Sub => self.rewrite_difference(left, right),
                 Mul => self.rewrite_product(left, right),
                 UDiv | URem => self.rewrite_unsigned_division(op, left, right),
                 SDiv | SRem => self.rewrite_signed_division(op, left, right),
-                And | Or | Xor => self.rewrite_logic(op, left, right),
                 Shl | LShr | AShr => self.rewrite_shift(op, left, right),
             };
             specific

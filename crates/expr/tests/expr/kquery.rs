@@ -54,6 +54,25 @@ fn text_is_laid_out_as_klee_does() {
 }
 
 #[test]
+fn conditions_take_the_forms_that_klee_can_solve_unless_reprinted() {
+    let text = "(query [] (Not (Extract 0 (Concat w9 true (w8 1)))))";
+    let query = only_query(&Terms::new().verbatim(), text);
+    assert_eq!(
+        kquery::bare_query(&query, &Style::default()).trim_end(),
+        text
+    );
+    assert_eq!(
+        query
+            .expression
+            .to_string()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" "),
+        "(Eq false (Extract 0 (Or w9 (Shl w9 (ZExt w9 true) 8) (ZExt w9 (w8 1)))))"
+    );
+}
+
+#[test]
 fn styles_change_the_spelling() {
     let text = "array x[2] : w32 -> w8 = symbolic (query [] (Eq 5 (ReadLSB w16 0 x)))";
     let term = only_query(&Terms::new(), text).expression;

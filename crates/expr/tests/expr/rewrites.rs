@@ -35,6 +35,7 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("times a power of two", "(Mul w32 8 x)", "(Shl w32 x 3)"),
     ("factors meet", "(Mul w32 3 (Mul w32 5 x))", "(Mul w32 15 x)"),
     ("one-bit product", "(Mul c (Not c))", "false"),
+    ("one-bit division", "(UDiv false c)", "(Not c)"),
     ("quotient by a power of two", "(UDiv w32 x 8)", "(LShr w32 x 3)"),
     ("remainder by a power of two", "(URem w32 x 8)", "(And w32 7 x)"),
     ("small dividend", "(URem w32 za 300)", "za"),

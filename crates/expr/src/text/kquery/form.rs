@@ -19,13 +19,15 @@ pub(super) enum Item<'a> {
     /// A shift distance, held below the width: beyond it KQuery's `AShr` gives 0, and ours the sign.
     Clamped(&'a Term),
     IsBelowWidth(&'a Term),
+    /// A term zero-extended to a width, and then shifted left by a distance.
+    Placed(&'a Term, Width, u32),
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Spelling {
     pub joins_reads: bool,
-    /// Whether a negated condition is `(Not X)` rather than KLEE's usual `(Eq false X)`.
-    pub keeps_not: bool,
+    /// Whether `Not` and `Concat` of conditions stay so, rather than take the forms that KLEE uses.
+    pub is_literal: bool,
 }
 
 pub(super) struct Form<'a> {
@@ -61,6 +63,13 @@ impl<'a> Item<'a> {
                     1,
                     &[Self::Term(distance), limit],
                 ))
+            }
+            Self::Placed(part, width, 0) => {
+                Some(Form::new(Operator::ZExt, width, &[Self::Term(part)]))
+            }
+            Self::Placed(part, width, distance) => {
+                let operands = [Self::Placed(part, width, 0), Self::Number(width, distance)];
+                Some(Form::new(Operator::Binary(BinaryOp::Shl), width, &operands))
             }
             Self::Term(term) => Form::of_term(term, spelling),
         }
@@ -103,7 +112,7 @@ impl<'a> Form<'a> {
             Kind::Input { .. } | Kind::Read { .. } => {
                 form(Operator::Read, &ByteRead::of(term)?.operands())
             }
-            Kind::Not(operand) if term.width() == 1 && !spelling.keeps_not => form(
+            Kind::Not(operand) if term.width() == 1 && !spelling.is_literal => form(
                 Operator::Compare(CompareOp::Eq),
                 &[Item::Number(1, 0), Operand(operand)],
             ),
@@ -132,6 +141,16 @@ impl<'a> Form<'a> {
                 offset: Some(*offset),
                 ..form(Operator::Extract, &[Operand(operand)])
             },
+            // KLEE's solvers take one bit for a Boolean, which they cannot concatenate.
+            Kind::Concat(high, low)
+                if high.width().min(low.width()) == 1 && !spelling.is_literal =>
+            {
+                let parts = [
+                    Item::Placed(high, term.width(), low.width()),
+                    Item::Placed(low, term.width(), 0),
+                ];
+                form(Operator::Binary(BinaryOp::Or), &parts)
+            }
             Kind::Concat(high, low) => {
                 match spelling.joins_reads.then(|| as_joined_read(term)).flatten() {
                     Some((operator, first)) => form(operator, &first.operands()),

@@ -63,12 +63,10 @@ pub fn query(query: &Query, style: &Style) -> String {
     with_declarations(query.view(), style)
 }
 
-/// The query alone, for reprinting a text that declares its own arrays. `Not` stays `Not`.
+/// The query alone, for reprinting a text that declares its own arrays. Operators stay as they are.
 pub fn bare_query(query: &Query, style: &Style) -> String {
     let query = query.view();
-    Printer::new(query, &Names::new(query, &IDENTIFIERS), style)
-        .keeping_not()
-        .query(query)
+    Printer::new(query, &Names::new(query, &IDENTIFIERS), style, true).query(query)
 }
 
 /// The names that the query's text gives its wanted arrays.
@@ -103,7 +101,7 @@ pub fn declaration(name: &str, array: &Array, style: &Style) -> String {
 
 pub fn term(term: &Term, style: &Style) -> String {
     let view = QueryView::of_path(slice::from_ref(term));
-    Printer::new(view, &Names::new(view, &IDENTIFIERS), style).term(Item::Term(term))
+    Printer::new(view, &Names::new(view, &IDENTIFIERS), style, false).term(Item::Term(term))
 }
 
 fn with_declarations(query: QueryView<'_>, style: &Style) -> String {
@@ -113,7 +111,7 @@ fn with_declarations(query: QueryView<'_>, style: &Style) -> String {
         .into_iter()
         .map(|(name, array)| declaration(name, array, style))
         .collect();
-    declarations + &Printer::new(query, &names, style).query(query)
+    declarations + &Printer::new(query, &names, style, false).query(query)
 }
 
 impl fmt::Display for Term {

@@ -46,10 +46,15 @@ impl Write for Printer<'_, '_> {
 }
 
 impl<'a, 'text> Printer<'a, 'text> {
-    pub fn new(query: QueryView<'a>, names: &'text Names<'a>, style: &'text Style) -> Self {
+    pub fn new(
+        query: QueryView<'a>,
+        names: &'text Names<'a>,
+        style: &'text Style,
+        is_literal: bool,
+    ) -> Self {
         let spelling = Spelling {
             joins_reads: style.multibyte_reads,
-            keeps_not: false,
+            is_literal,
         };
         let sharing = Sharing::find(query.terms().map(Item::Term), |item| {
             item.operands(spelling)
@@ -65,11 +70,6 @@ impl<'a, 'text> Printer<'a, 'text> {
             text: String::new(),
             column: 0,
         }
-    }
-
-    pub fn keeping_not(mut self) -> Self {
-        self.spelling.keeps_not = true;
-        self
     }
 
     pub fn term(mut self, item: Item<'a>) -> String {
