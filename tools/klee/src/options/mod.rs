@@ -18,8 +18,8 @@ mod statistics;
 mod tests;
 
 use std::ffi::{OsStr, OsString};
-use std::io;
 use std::path::PathBuf;
+use std::{io, slice};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use klee_core::Config;
@@ -100,7 +100,7 @@ impl Options {
             ..Config::default()
         };
         config.module.input = self.file.clone().into();
-        config.process.arguments = [&[self.file.clone()], &self.arguments[..]].concat();
+        config.process.arguments = [slice::from_ref(&self.file), &self.arguments].concat();
         config.output.command_line = words.join(OsStr::new(" ")).display().to_string();
         self.start.apply(&mut config, environment)?;
         self.module.apply(&mut config);
