@@ -48,7 +48,7 @@ pub enum StageKind {
     Cache,
     /// Every value of a few bytes.
     Enumeration,
-    /// Recent solutions, and the path's model with one byte changed.
+    /// Recent solutions, and the path's model with a few bytes changed.
     Guesses,
     /// Bit-blasting into incremental CaDiCaL.
     Sat,

@@ -37,7 +37,7 @@ pub struct Groups<'a> {
     large: OnceCell<Group<'a>>,
 }
 
-/// An input byte, and the values that the constraints on it alone leave it.
+/// An input byte, and the values that are left to it, or more.
 #[derive(Clone, Copy)]
 pub struct Domain<'a> {
     pub array: &'a Array,
@@ -52,10 +52,12 @@ impl Domain<'_> {
 }
 
 /// The constraints that mention one byte.
-pub struct ByteFacts<'a> {
-    pub domain: Domain<'a>,
+pub struct ByteFacts<'a, 'array> {
+    pub domain: Domain<'array>,
     /// Those that the domain expresses.
     own: SmallVec<[&'a Constraint; 8]>,
+    /// Those of `ties` that narrow the domain: comparisons of a word of input with constants.
+    bounds: SmallVec<[&'a Constraint; 4]>,
     /// The others, which tie it to other bytes.
     pub ties: SmallVec<[&'a Constraint; 8]>,
 }
@@ -76,7 +78,7 @@ impl<'a> Query<'a> {
         self.lanes.borrow_mut()
     }
 
-    pub fn byte_facts(&self, array: &'a Array, index: u32) -> ByteFacts<'a> {
+    pub fn byte_facts<'array>(&self, array: &'array Array, index: u32) -> ByteFacts<'a, 'array> {
         let values = ByteSet::FULL;
         let mut facts = ByteFacts {
             domain: Domain {
@@ -85,24 +87,40 @@ impl<'a> Query<'a> {
                 values,
             },
             own: SmallVec::new(),
+            bounds: SmallVec::new(),
             ties: SmallVec::new(),
         };
+        // The range of an input word that the byte is part of, and its position there.
+        let mut word: Option<(Interval, usize)> = None;
         let mut lanes = self.lanes();
         self.constraints
             .visit_touching(array, index..index + 1, |constraint| {
-                let allowed = if constraint.inputs.byte_count() == 1 {
-                    lanes.truth_set(&constraint.term, array, index)
-                } else {
-                    pinned_by(&constraint.term, array, index)
-                        .map(|value| ByteSet::from_iter([value]))
-                };
-                if let Some(allowed) = allowed {
+                if constraint.inputs.byte_count() == 1
+                    && let Some(allowed) = lanes.truth_set(&constraint.term, array, index)
+                {
                     facts.domain.values &= allowed;
-                    facts.own.push(constraint);
-                } else {
-                    facts.ties.push(constraint);
+                    return facts.own.push(constraint);
+                }
+                facts.ties.push(constraint);
+                let narrowed = Interval::of(&constraint.term).and_then(|interval| match word {
+                    Some((known, position)) => (known.subject == interval.subject)
+                        .then(|| (known.narrowed_by(interval), position)),
+                    None => Some((
+                        interval,
+                        interval
+                            .subject_bytes()?
+                            .iter()
+                            .position(|byte| *byte == (array, index))?,
+                    )),
+                });
+                if narrowed.is_some() {
+                    word = narrowed;
+                    facts.bounds.push(constraint);
                 }
             });
+        if let Some((interval, position)) = word {
+            facts.domain.values &= interval.byte_values(position);
+        }
         facts
     }
 
@@ -165,12 +183,13 @@ impl<'a> Query<'a> {
                     .own
                     .iter()
                     .for_each(|constraint| search.add(constraint, false));
-                if !facts.domain.is_pinned() {
-                    facts
-                        .ties
-                        .iter()
-                        .for_each(|constraint| search.add(constraint, true));
-                }
+                let ties: &[_] = if facts.domain.is_pinned() {
+                    &facts.bounds
+                } else {
+                    &facts.ties
+                };
+                ties.iter()
+                    .for_each(|constraint| search.add(constraint, true));
                 search.group.bytes.push(facts.domain);
             }
             if search.group.bytes.len() > max_bytes {
@@ -202,12 +221,4 @@ impl<'a> Search<'a> {
 
 fn covers(outer: &InputRange, inner: &InputRange) -> bool {
     outer.array == inner.array && outer.start <= inner.start && inner.end <= outer.end
-}
-
-/// The value that a constraint such as `x == 5`, for a word `x` of input, gives one byte of it.
-fn pinned_by(constraint: &Term, array: &Array, index: u32) -> Option<u8> {
-    let interval = Interval::of(constraint)?;
-    let value = interval.single_value()?;
-    let position = (interval.subject_bytes()?.iter()).position(|byte| *byte == (array, index))?;
-    Some(value.to_le_bytes()[position])
 }

@@ -20,8 +20,8 @@ impl List {
         self.0 = Some(Arc::new(Cell { constraint, older }));
     }
 
-    pub fn drop_newest_if(&mut self, is_redundant: impl FnOnce(&Constraint) -> bool) {
-        if let Some(cell) = (self.0.as_ref()).filter(|cell| is_redundant(&cell.constraint)) {
+    pub fn drop_newest(&mut self) {
+        if let Some(cell) = &self.0 {
             *self = cell.older.clone();
         }
     }

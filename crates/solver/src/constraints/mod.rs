@@ -13,7 +13,7 @@ mod trie;
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
-use klee_basic::BinaryOp;
+use klee_basic::{BinaryOp, word};
 use klee_expr::{Array, InputSet, Kind, Term, Terms};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
@@ -52,6 +52,8 @@ impl Constraint {
 pub struct Constraints {
     all: List,
     filed: Trie,
+    /// The union of the unfiled constraints' sketches, which saves most looks at them.
+    unfiled_sketch: u64,
     len: u32,
     path_hash: u8,
     /// How many of the newest are not in `filed`.
@@ -75,8 +77,43 @@ fn keys(array: &Array, bytes: &Range<u32>, level: u32) -> RangeInclusive<u64> {
     key(bytes.start)..=key(bytes.end - 1)
 }
 
+/// A bit for each byte, so that ranges which overlap have one in common.
+fn sketch(array: &Array, bytes: &Range<u32>) -> u64 {
+    let first_bit = bytes.start.wrapping_add(array.structural_hash() as u32);
+    word::mask(bytes.end - bytes.start).rotate_left(first_bit)
+}
+
 fn level_of(bytes: &Range<u32>) -> u32 {
     (bytes.len().next_power_of_two().ilog2()).div_ceil(LEVEL_BITS)
+}
+
+/// A loop up to a symbolic bound tightens one comparison over and over, with `<` or with `!=`. Each
+/// then takes the place of the one before, so that the list stays short.
+fn file(terms: &Terms, list: &mut List, constraint: &Constraint) {
+    let mut filed = constraint.clone();
+    let replaces = |older: &Constraint| {
+        let (old, new) = (
+            word_interval(&older.term)?,
+            word_interval(&constraint.term)?,
+        );
+        let tightened = new.implies(old).then(|| constraint.term.clone());
+        // The builder could simplify a merged term into one that belongs in other lists.
+        tightened.or_else(|| {
+            old.without_end(new, terms)
+                .filter(|both| both.inputs() == constraint.inputs)
+        })
+    };
+    let replacement = list.iter().next().and_then(replaces);
+    if let Some(term) = replacement {
+        filed.term = term;
+        list.drop_newest();
+    }
+    list.push(filed);
+}
+
+/// Comparisons of bytes stay as they are: a byte has few, and their truth sets are cached.
+fn word_interval(condition: &Term) -> Option<Interval<'_>> {
+    Interval::of(condition).filter(|interval| interval.subject.width() > 8)
 }
 
 impl Constraints {
@@ -92,7 +129,7 @@ impl Constraints {
                     [terms.not(right), terms.not(left)]
                 }
                 _ => {
-                    self.add_conjunct(condition);
+                    self.add_conjunct(terms, condition);
                     continue;
                 }
             };
@@ -102,43 +139,38 @@ impl Constraints {
         }
     }
 
-    fn add_conjunct(&mut self, term: Term) {
+    fn add_conjunct(&mut self, terms: &Terms, term: Term) {
         if self.implies_syntactically(&term) == Some(true) {
             return;
         }
         self.path_hash = (self.path_hash.rotate_left(3).wrapping_mul(37))
             .wrapping_add(term.structural_hash() as u8);
         let inputs = term.inputs();
+        for range in inputs.ranges() {
+            self.unfiled_sketch |= sketch(&range.array, &(range.start..range.end));
+        }
         self.all.push(Constraint { term, inputs });
         self.len += 1;
         self.unfiled += 1;
         if self.unfiled == MAX_BATCH || u32::from(self.path_hash).is_multiple_of(MEAN_BATCH) {
-            self.file_batch();
+            self.file_batch(terms);
         }
     }
 
-    fn file_batch(&mut self) {
+    fn file_batch(&mut self, terms: &Terms) {
         let batch: SmallVec<[&Constraint; MAX_BATCH as usize]> =
             self.all.iter().take(self.unfiled.into()).collect();
         for constraint in batch.into_iter().rev() {
-            let interval = Interval::of(&constraint.term);
-            // A loop up to a symbolic bound tightens one comparison over and over.
-            let is_redundant = |older: &Constraint| {
-                older.term == constraint.term
-                    || interval.is_some_and(|interval| interval.implies(&older.term))
-            };
             for range in constraint.inputs.ranges() {
                 let bytes = range.start..range.end;
                 let level = level_of(&bytes);
                 self.levels |= 1 << level;
                 for key in keys(&range.array, &bytes, level) {
-                    let list = self.filed.entry(key);
-                    list.drop_newest_if(is_redundant);
-                    list.push(constraint.clone());
+                    file(terms, self.filed.entry(key), constraint);
                 }
             }
         }
-        self.unfiled = 0;
+        (self.unfiled, self.unfiled_sketch) = (0, 0);
     }
 
     /// The conjuncts, in the order in which they were added.
@@ -156,27 +188,35 @@ impl Constraints {
         self.len == 0
     }
 
-    /// The condition's value, if it is constant or a quick look finds it or its negation here.
+    /// The condition's value, if it is constant or a quick look finds it, its negation or a
+    /// tighter comparison of the same term with a constant.
     pub fn implies_syntactically(&self, condition: &Term) -> Option<bool> {
         if let Some(value) = condition.as_constant() {
             return Some(!value.is_zero());
         }
         let (wanted, wanted_positive) = atom(condition);
+        let interval = word_interval(condition);
         let decide = |constraint: &Constraint| {
             let (found, positive) = atom(&constraint.term);
-            (found == wanted).then_some(positive == wanted_positive)
+            if found == wanted {
+                return Some(positive == wanted_positive);
+            }
+            let interval = interval?;
+            Interval::of(&constraint.term)?.decides(interval)
         };
-        self.unfiled().find_map(decide).or_else(|| {
-            let inputs = condition.inputs();
-            let range = inputs.ranges().last()?;
-            let bytes = range.start..range.end;
-            let key = *keys(&range.array, &bytes, level_of(&bytes)).end();
-            let mut answer = None;
-            self.filed.visit(&(key..=key), &mut |list| {
-                answer = list.iter().take(MAX_SCANNED).find_map(decide);
-            });
-            answer
-        })
+        let inputs = condition.inputs();
+        let range = inputs.ranges().last()?;
+        let bytes = range.start..range.end;
+        self.unfiled_near(&range.array, &bytes)
+            .find_map(decide)
+            .or_else(|| {
+                let key = *keys(&range.array, &bytes, level_of(&bytes)).end();
+                let mut answer = None;
+                self.filed.visit(&(key..=key), &mut |list| {
+                    answer = list.iter().take(MAX_SCANNED).find_map(decide);
+                });
+                answer
+            })
     }
 
     /// Newest first.
@@ -184,8 +224,15 @@ impl Constraints {
         self.all.iter()
     }
 
-    fn unfiled(&self) -> impl Iterator<Item = &Constraint> {
-        self.iter().take(self.unfiled.into())
+    /// The unfiled constraints, unless none of them can mention one of `bytes`.
+    fn unfiled_near(
+        &self,
+        array: &Array,
+        bytes: &Range<u32>,
+    ) -> impl Iterator<Item = &Constraint> + use<'_> {
+        let is_near = self.unfiled_sketch & sketch(array, bytes) != 0;
+        self.iter()
+            .take(if is_near { self.unfiled.into() } else { 0 })
     }
 
     /// Visits constraints that mention one of `bytes`, some perhaps twice. Any that it leaves out
@@ -201,7 +248,7 @@ impl Constraints {
                 visitor(constraint);
             }
         };
-        self.unfiled().for_each(&mut offer);
+        self.unfiled_near(array, &bytes).for_each(&mut offer);
         let mut levels = self.levels;
         while levels != 0 {
             let keys = keys(array, &bytes, levels.trailing_zeros());

@@ -69,7 +69,7 @@ impl Default for Lanes {
 }
 
 impl Lanes {
-    /// The compiled form of a condition, if it has one.
+    /// The compiled form of a term, if it has one.
     pub fn tape(&mut self, condition: &Term) -> Option<Rc<Tape>> {
         if let Some(tape) = self.tapes.get(condition) {
             return tape.clone();
@@ -82,6 +82,11 @@ impl Lanes {
 
     /// The lanes in which the tape's condition holds.
     pub fn run(&mut self, tape: &Tape, candidates: &Candidates) -> ByteSet {
+        ByteSet::from_flags(self.values(tape, candidates))
+    }
+
+    /// The value of the tape's term in each lane.
+    pub fn values(&mut self, tape: &Tape, candidates: &Candidates) -> &[u64] {
         if self.registers.len() < tape.registers {
             self.registers.resize(tape.registers, [0; LANES].into());
         }
@@ -97,7 +102,7 @@ impl Lanes {
             );
             self.registers[last] = target;
         }
-        ByteSet::from_flags(&self.registers[last][..candidates.count])
+        &self.registers[last][..candidates.count]
     }
 
     /// The values of a byte for which a condition on that byte alone holds.

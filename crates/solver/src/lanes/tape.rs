@@ -53,6 +53,18 @@ pub struct Tape {
 }
 
 impl Tape {
+    /// Whether it divides, or multiplies two unknowns, which SAT solvers are bad at.
+    pub fn is_nonlinear(&self) -> bool {
+        use BinaryOp::{Mul, SDiv, SRem, UDiv, URem};
+        self.steps.iter().any(|step| match step.action {
+            Action::Binary(op) => matches!(op, Mul | UDiv | SDiv | URem | SRem),
+            Action::BinaryWith(op, divisor) => {
+                matches!(op, UDiv | SDiv | URem | SRem) && !divisor.is_power_of_two()
+            }
+            _ => false,
+        })
+    }
+
     /// Fails for a term that is very large or has a part wider than 64 bits.
     pub fn compile(root: &Term) -> Option<Self> {
         let mut compiler = Compiler::default();

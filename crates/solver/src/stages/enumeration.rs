@@ -18,11 +18,37 @@ use crate::constraints::atom;
 use crate::lanes::{Candidates, Column, LANES, Tape};
 use crate::query::{Domain, Group, Query};
 
-const MAX_ASSIGNMENTS: usize = 1 << 16;
-const MAX_ROWS: usize = 1 << 10;
+/// The largest tables that are quicker to fill than their queries are to search.
+const LINEAR_LIMIT: Size = Size {
+    assignments: 1 << 16,
+    rows: 1 << 10,
+};
+const NONLINEAR_LIMIT: Size = Size {
+    assignments: 1 << 22,
+    rows: 1 << 14,
+};
 /// In steps of one lane, each about a nanosecond.
-const WORK_BUDGET: usize = 1 << 26;
-const MAX_CACHED_ROWS: usize = 1 << 16;
+const WORK_BUDGET: usize = 1 << 28;
+const MAX_CACHED_ROWS: usize = 1 << 18;
+
+#[derive(Clone, Copy)]
+struct Size {
+    assignments: usize,
+    rows: usize,
+}
+
+impl Size {
+    fn of(group: &Group) -> Option<Self> {
+        let counts = || group.bytes.iter().map(|byte| byte.values.len());
+        let assignments = counts().try_fold(1, usize::checked_mul)?;
+        let rows = assignments / counts().max()?;
+        Some(Self { assignments, rows })
+    }
+
+    fn is_within(self, limit: Self) -> bool {
+        self.assignments <= limit.assignments && self.rows <= limit.rows
+    }
+}
 
 pub struct Enumeration {
     truths: BoundedMap<(Term, Rc<Table>), Vec<Truth>>,
@@ -67,12 +93,9 @@ struct Condition<'a> {
 
 impl Table {
     /// The table and the cells of it that the domains allow.
-    fn of(group: &Group) -> Option<(Self, Vec<ByteSet>)> {
+    fn of(group: &Group) -> (Self, Vec<ByteSet>) {
         let (mut pinned, mut free): (Vec<&Domain>, Vec<&Domain>) =
             group.bytes.iter().partition(|byte| byte.is_pinned());
-        let assignments = (free.iter())
-            .try_fold(1_usize, |count, byte| count.checked_mul(byte.values.len()))
-            .filter(|count| *count <= MAX_ASSIGNMENTS)?;
         for bytes in [&mut pinned, &mut free] {
             bytes.sort_by_key(|byte| (byte.array.structural_hash(), byte.index));
         }
@@ -80,9 +103,6 @@ impl Table {
         let is_complete = free.len() <= 2;
         if !is_complete {
             free.sort_by_key(|byte| std::cmp::Reverse(byte.values.len()));
-            if assignments / free[0].values.len() > MAX_ROWS {
-                return None;
-            }
         }
         let axis = |byte: &Domain, values: ByteSet| Axis {
             array: byte.array.clone(),
@@ -105,7 +125,7 @@ impl Table {
             axes.push(axis(byte, values));
         }
         let pinned = pinned.iter().map(|byte| axis(byte, byte.values)).collect();
-        Some((Self { axes, pinned }, alive))
+        (Self { axes, pinned }, alive)
     }
 
     /// The values of all bytes but the columns' in a row.
@@ -130,13 +150,12 @@ impl Stage for Enumeration {
         let Some(group) = query.small_group() else {
             return Ok(None);
         };
-        if group.bytes.iter().all(Domain::is_pinned) {
-            return Ok(Some(Verdict::Unsat(None)));
-        }
-        let Some((table, alive)) = Table::of(group) else {
+        let Some(size) = Size::of(group).filter(|size| size.is_within(NONLINEAR_LIMIT)) else {
             return Ok(None);
         };
-        let table = Rc::new(table);
+        if size.assignments == 1 {
+            return Ok(Some(Verdict::Unsat(None)));
+        }
         let compile = |condition| {
             let (atom, positive) = atom(condition);
             let tape = query.lanes().tape(atom)?;
@@ -152,7 +171,13 @@ impl Stage for Enumeration {
         let Some(mut conditions) = conditions.map(compile).collect::<Option<Vec<_>>>() else {
             return Ok(None);
         };
+        if !size.is_within(LINEAR_LIMIT) && !conditions.iter().any(|each| each.tape.is_nonlinear())
+        {
+            return Ok(None);
+        }
 
+        let (table, alive) = Table::of(group);
+        let table = Rc::new(table);
         let key = |condition: &Condition| (condition.atom.clone(), table.clone());
         for condition in &mut conditions {
             condition.rows = (self.truths.remove(&key(condition)))

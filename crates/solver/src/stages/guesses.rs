@@ -1,11 +1,12 @@
-//! Tries likely solutions: those of recent queries, and the path's model with one byte changed.
+//! Tries likely solutions: those of recent queries, the path's model with one byte changed, and
+//! that model repaired step by step.
 //!
-//! The second needs only the constraints on that byte, so it keeps a query cheap when a chain of
+//! The last two need only the constraints on the bytes they change, so they keep a query cheap when a chain of
 //! constraints ties a whole input into one group.
 
 use klee_expr::{Array, Term};
 
-use super::{Lesson, Solution, Stage, Verdict};
+use super::{Lesson, Solution, Stage, Verdict, repair};
 use crate::Unknown;
 use crate::bounded_map::BoundedMap;
 use crate::byte_set::ByteSet;
@@ -18,11 +19,18 @@ const MAX_REMEMBERED_BYTES: usize = 1 << 12;
 const MAX_CHANGED_BYTES: usize = 16;
 /// In steps of one lane, for each byte changed and for the recent solutions.
 const WORK_BUDGET: usize = 1 << 20;
+/// A hit saves about as much time as this many misses cost.
+const MISSES_PER_HIT: u32 = 3;
+const DEBT_PER_SKIP: u32 = 8;
+const MAX_DEBT: u32 = 128;
 
 pub struct Guesses {
     /// Each byte's value in each recent solution. Where one left it out, an older value remains.
     recent: BoundedMap<(Array, u32), [u8; RECENT_SOLUTIONS]>,
     solutions: usize,
+    /// Grows with each miss and shrinks with each hit. The higher it is, the rarer a guess.
+    debt: u32,
+    skipped: u32,
 }
 
 impl Default for Guesses {
@@ -30,6 +38,8 @@ impl Default for Guesses {
         Self {
             recent: BoundedMap::new(MAX_REMEMBERED_BYTES),
             solutions: 0,
+            debt: 0,
+            skipped: 0,
         }
     }
 }
@@ -117,6 +127,12 @@ fn try_changing<'a>(query: &Query<'a>, array: &'a Array, index: u32) -> Option<S
 
 impl Stage for Guesses {
     fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
+        // For a large group the search costs so much more that a guess is always worth making.
+        if self.skipped < self.debt / DEBT_PER_SKIP && query.small_group().is_some() {
+            self.skipped += 1;
+            return Ok(None);
+        }
+        self.skipped = 0;
         let solution = self.try_recent_solutions(query).or_else(|| {
             // The last bytes first: they are the newest input, or a word's most significant.
             let ranges = query.goal_inputs.ranges().iter().rev();
@@ -125,6 +141,11 @@ impl Stage for Guesses {
                 .take(MAX_CHANGED_BYTES)
                 .find_map(|(array, index)| try_changing(query, array, index))
         });
+        let solution = solution.or_else(|| repair::attempt(query));
+        self.debt = match solution {
+            Some(_) => self.debt.saturating_sub(MISSES_PER_HIT),
+            None => MAX_DEBT.min(self.debt + 1),
+        };
         Ok(solution.map(Verdict::Sat))
     }
 

@@ -8,6 +8,7 @@ mod cache;
 mod enumeration;
 mod guesses;
 mod ranges;
+mod repair;
 
 use klee_expr::{Array, Model, Term};
 use smallvec::SmallVec;

@@ -60,9 +60,10 @@ fn long_paths_never_reach_the_core() {
     let input = terms.input("x", LENGTH + 1);
     let byte = |index| terms.read_at(&input, index);
     let bound = variable(terms, "n", 4);
-    let shapes: [&dyn Fn(u32) -> _; 3] = [
+    let shapes: [&dyn Fn(u32) -> _; 4] = [
         &|step| compare_with(terms, &byte(step), Ugt, 100),
         &|step| compare_with(terms, &bound, Ugt, step.into()),
+        &|step| compare_with(terms, &bound, Ne, step.into()),
         &|step| terms.compare(Ne, &byte(step), &byte(step + 1)),
     ];
     for shape in shapes {

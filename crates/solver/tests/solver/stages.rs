@@ -28,9 +28,16 @@ fn each_stage_takes_its_own() {
     let index = terms.resize(&terms.extract(first, 0, 20), 32, false);
     let differ = terms.compare(Ne, &terms.read(&big, &index), &terms.read_at(&big, 0));
     let square = &terms.binary(Mul, first, first);
+    let product = &terms.binary(Mul, first, second);
     let cases = [
         (vec![is(byte, Ugt, 47)], is(byte, Eq, 57), true, ByteSets),
         (vec![is(byte, Ugt, 47)], is(byte, Ult, 9), false, ByteSets),
+        (
+            vec![is(first, Sgt, 0), is(first, Slt, 99), is(second, Ult, 300)],
+            is(product, Eq, 10_007),
+            false,
+            Enumeration,
+        ),
         (
             vec![is(first, Eq, 258)],
             is(&terms.extract(first, 8, 8), Ugt, 1),
@@ -154,4 +161,35 @@ fn bounds_of_wide_terms_are_exact() {
         path.solver.bounds(&path.constraints, &path.model, &wide),
         Ok((low, high))
     );
+}
+
+#[test]
+fn magic_numbers_and_checksums_need_no_search() {
+    let terms = &Terms::new();
+    let input = terms.input("packet", 104);
+    let word = |index| terms.resize(&terms.read_at(&input, index), 32, false);
+    let fold = |bytes: std::ops::Range<u32>, factor| {
+        let step = |total, byte| {
+            terms.binary(
+                Add,
+                &terms.binary(Mul, &total, &terms.word(32, factor)),
+                &byte,
+            )
+        };
+        bytes.map(word).reduce(step).unwrap()
+    };
+    let mut path = Path::new(terms, &SolverConfig::default());
+    let goals = [
+        compare_with(terms, &fold(0..4, 256), Eq, 0x8950_4e47),
+        terms.compare(Eq, &fold(0..100, 16_777_619), &fold(100..104, 256)),
+        compare_with(terms, &word(50), Eq, 7),
+        compare_with(terms, &word_at(terms, &input, 8, 4), Eq, 0x0102_0304),
+    ];
+    for goal in goals {
+        assert_eq!(
+            answering_stage(&mut path, &goal, true),
+            Some(StageKind::Guesses)
+        );
+        path.assume(&goal);
+    }
 }

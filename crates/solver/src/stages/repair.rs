@@ -1,0 +1,144 @@
+//! A guess that follows its consequences: change bytes until the goal holds, then mend each
+//! constraint that this broke. It gets past magic numbers and checksums without any search.
+//!
+//! Invariant: every condition that a changed byte appears in is evaluated again afterwards, and a
+//! byte keeps the value that one step has given it.
+
+use klee_basic::CompareOp;
+use klee_expr::{Array, Kind, Model, Term};
+
+use super::Solution;
+use crate::lanes::{Candidates, Column, EVERY_VALUE, LANES};
+use crate::query::{ByteFacts, Domain, Query};
+
+const MAX_STEPS: usize = 8;
+const MAX_EVALUATIONS: usize = 128;
+/// The most bytes of a term that is given a value.
+const MAX_FIELD_BYTES: u64 = 8;
+/// A second pass settles bytes that affect each other, as through a carry.
+const PASSES: usize = 2;
+
+struct Repair<'a, 'path> {
+    query: &'a Query<'path>,
+    model: Model,
+    changed: Vec<(Array, u32)>,
+    unchecked: Vec<&'path Term>,
+}
+
+pub fn attempt(query: &Query) -> Option<Solution> {
+    let mut repair = Repair {
+        query,
+        model: query.model.clone(),
+        changed: Vec::new(),
+        unchecked: vec![query.goal],
+    };
+    let mut steps = 0;
+    for _ in 0..MAX_EVALUATIONS {
+        let Some(condition) = repair.unchecked.pop() else {
+            let bytes = repair.changed.iter();
+            return Some(
+                bytes
+                    .map(|(array, index)| (array, *index, repair.model.byte(array, *index)))
+                    .collect(),
+            );
+        };
+        if !repair.model.holds(condition) {
+            steps += 1;
+            if steps > MAX_STEPS || !repair.mend(condition) {
+                break;
+            }
+        }
+    }
+    None
+}
+
+impl<'path> Repair<'_, 'path> {
+    fn mend(&mut self, condition: &Term) -> bool {
+        let Kind::Compare(CompareOp::Eq, left, right) = condition.kind() else {
+            return self.assign(condition, 1);
+        };
+        let mut sides = [(left, right), (right, left)];
+        sides.sort_by_key(|(field, _)| field.inputs().byte_count());
+        sides.into_iter().any(|(field, other)| {
+            let is_separate = field.width() <= 64 && !field.inputs().intersects(&other.inputs());
+            is_separate && self.assign(field, self.model.evaluate(other).low_u64())
+        }) || self.assign(condition, 1)
+    }
+
+    /// Gives `field` the value `target`, if choosing each byte to get the most bits right does it.
+    fn assign(&mut self, field: &Term, target: u64) -> bool {
+        let inputs = field.inputs();
+        if inputs.byte_count() > MAX_FIELD_BYTES {
+            return false;
+        }
+        let Some(tape) = self.query.lanes().tape(field) else {
+            return false;
+        };
+        let bytes: Vec<ByteFacts> = (inputs.bytes())
+            .filter(|(array, index)| !self.changed.contains(&((*array).clone(), *index)))
+            .map(|(array, index)| self.query.byte_facts(array, index))
+            .collect();
+        let mut model = self.model.clone();
+        for _ in 0..PASSES {
+            let mut has_moved = false;
+            for Domain {
+                array,
+                index,
+                values,
+            } in bytes.iter().map(|facts| facts.domain)
+            {
+                let candidates = Candidates {
+                    model: &model,
+                    columns: &[Column {
+                        array,
+                        index,
+                        values: &EVERY_VALUE,
+                    }],
+                    count: LANES,
+                };
+                let mut lanes = self.query.lanes();
+                let results = lanes.values(&tape, &candidates);
+                let wrong_bits = |value: &u8| (results[usize::from(*value)] ^ target).count_ones();
+                let current = model.byte(array, index);
+                let best = ([current]
+                    .into_iter()
+                    .chain(values.values())
+                    .min_by_key(wrong_bits))
+                .unwrap_or(current);
+                let is_done = wrong_bits(&best) == 0;
+                has_moved |= best != current;
+                model.set_byte(array, index, best);
+                if is_done {
+                    self.adopt(model, &bytes);
+                    return true;
+                }
+            }
+            if !has_moved {
+                break;
+            }
+        }
+        false
+    }
+
+    fn adopt(&mut self, model: Model, bytes: &[ByteFacts<'path, '_>]) {
+        for facts in bytes {
+            let Domain { array, index, .. } = facts.domain;
+            if model.byte(array, index) != self.model.byte(array, index) {
+                self.changed.push((array.clone(), index));
+                for condition in facts
+                    .ties
+                    .iter()
+                    .map(|tie| &tie.term)
+                    .chain([self.query.goal])
+                {
+                    if self.unchecked.len() > MAX_EVALUATIONS
+                        || !self.unchecked.contains(&condition)
+                    {
+                        self.unchecked.push(condition);
+                    }
+                }
+            }
+        }
+        self.model = model;
+    }
+}
