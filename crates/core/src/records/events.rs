@@ -1,0 +1,202 @@
+//! What the interpreter tells the records, and the names that the files have for it.
+
+use std::time::{Duration, Instant};
+
+use klee_module::ir::{Callee, EdgeId, FunctionId, Inst, Program, Trap};
+use klee_solver::Answer;
+use klee_support::records::{BranchKind, Termination};
+use rustix::time::{ClockId, clock_gettime};
+
+use super::profile::{Cost, Event};
+use super::with_file;
+use crate::executor::{Executor, ForkCause};
+use crate::stop::{Early, FaultKind, Flow, Stop};
+
+impl Executor<'_> {
+    /// The running path is one that no fork made.
+    pub fn record_start(&mut self) {
+        self.bench.tally.work.created_states += 1;
+        with_file(&self.engine.records.tree, |tree| {
+            tree.start(self.state.id, self.assembly_line());
+        });
+    }
+
+    /// The running path has been copied, which began at `started`.
+    pub fn record_fork(&mut self, sibling: u64, cause: ForkCause, started: Instant) {
+        let program = &self.engine.program;
+        let kind = branch_kind(program, &program.code[self.state.pc()], cause);
+        let work = &mut self.bench.tally.work;
+        work.fork_time += started.elapsed();
+        work.count_fork(kind);
+        self.charge(Cost::of([(Event::Forks, 1)]));
+        with_file(&self.engine.records.tree, |tree| {
+            let states = [sibling, self.state.id];
+            tree.fork(self.engine, states, kind, self.assembly_line());
+        });
+    }
+
+    pub fn record_end(&mut self, stop: &Stop) {
+        let kind = Termination::from(stop);
+        self.bench.tally.work.count_termination(kind.class());
+        with_file(&self.engine.records.tree, |tree| {
+            tree.end(self.state.id, kind, self.assembly_line());
+        });
+    }
+
+    /// Closes a query that `start_query` opened, and gives its duration.
+    pub fn record_query(&mut self, started: Instant, answer: Option<&Answer>) -> Duration {
+        let time = self.bench.end_query(started);
+        let is_sat = matches!(answer, Some(Answer::Sat(_)));
+        let is_unsat = matches!(answer, Some(Answer::Unsat));
+        self.charge(Cost::of([
+            (Event::Queries, 1),
+            (Event::InvalidQueries, is_sat.into()),
+            (Event::ValidQueries, is_unsat.into()),
+            (Event::QueryTime, time.as_nanos() as u64),
+        ]));
+        time
+    }
+
+    /// The search for a symbolic pointer's object, which began at `started`, is over.
+    pub fn record_resolution(&mut self, started: Instant) {
+        let time = started.elapsed();
+        self.bench.tally.work.resolve_time += time;
+        self.charge(Cost::of([(Event::ResolveTime, time.as_nanos() as u64)]));
+    }
+
+    /// The running path is about to enter `function`. The edges count the direct calls already.
+    pub fn record_call(&mut self, function: FunctionId) {
+        let pc = self.state.pc();
+        if direct_callee(&self.engine.program.code[pc]) != Some(function)
+            && let Some(profile) = &mut self.bench.tally.profile
+        {
+            profile.count_indirect_call((pc, function));
+        }
+    }
+
+    #[inline]
+    pub fn record_edge(&self, edge: EdgeId) {
+        with_file(&self.engine.records.trace, |trace| {
+            trace.write(self.engine, edge, self.state.id);
+        });
+    }
+
+    /// Runs one instruction against the clocks.
+    #[cold]
+    pub fn timed(&mut self, step: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let pc = self.state.pc();
+        let frames = self.state.thread().frames.clone();
+        let instructions = self.bench.instructions;
+        let processor_started = processor_time(ClockId::ThreadCPUTime);
+        let started = Instant::now();
+        let outcome = step(self);
+        let real = started.elapsed();
+        let processor = processor_time(ClockId::ThreadCPUTime) - processor_started;
+        if let Some(profile) = &mut self.bench.tally.profile {
+            let times = Cost::of([
+                (Event::RealTime, real.as_nanos() as u64),
+                // Reading the processor's clock costs more than most instructions do.
+                (Event::ProcessorTime, processor.min(real).as_nanos() as u64),
+            ]);
+            profile.charge(pc, &frames, &times);
+            // An edge counts the instructions ahead of it, which belong to the frames it leads to.
+            let counted = Cost::of([(Event::Instructions, self.bench.instructions - instructions)]);
+            profile.charge_calls(&self.state.thread().frames, &counted);
+        }
+        outcome
+    }
+
+    fn charge(&mut self, cost: Cost) {
+        if let Some(profile) = &mut self.bench.tally.profile {
+            profile.charge(self.state.pc(), &self.state.thread().frames, &cost);
+        }
+    }
+
+    fn assembly_line(&self) -> u32 {
+        self.engine.program.site_at(self.state.pc()).assembly_line
+    }
+}
+
+pub(super) fn processor_time(clock: ClockId) -> Duration {
+    clock_gettime(clock).try_into().unwrap_or_default()
+}
+
+pub(super) fn direct_callee(inst: &Inst) -> Option<FunctionId> {
+    match inst {
+        Inst::Call(call) => match call.callee {
+            Callee::Direct(function) => Some(function),
+            Callee::Pointer(_) => None,
+        },
+        _ => None,
+    }
+}
+
+fn branch_kind(program: &Program, inst: &Inst, cause: ForkCause) -> BranchKind {
+    let is_computed_goto = || {
+        let Inst::Switch(switch) = inst else {
+            return false;
+        };
+        let default = &program.code[program.edges[switch.default].target];
+        matches!(default, Inst::Trap(Trap::IllegalLabel))
+    };
+    let release = || match program.functions[direct_callee(inst)?].name.as_str() {
+        "realloc" | "reallocarray" => Some(BranchKind::Realloc),
+        "free" => Some(BranchKind::Free),
+        // `operator delete` and `operator delete[]`.
+        name => (name.starts_with("_Zdl") || name.starts_with("_Zda")).then_some(BranchKind::Free),
+    };
+    match cause {
+        ForkCause::Switch if is_computed_goto() => BranchKind::Indirect,
+        ForkCause::Switch => BranchKind::Switch,
+        ForkCause::Call => BranchKind::Call,
+        ForkCause::MemoryAccess => BranchKind::MemOp,
+        ForkCause::ResolvePointer => release().unwrap_or(BranchKind::ResolvePointer),
+        ForkCause::Allocation => release().unwrap_or(BranchKind::Alloc),
+        ForkCause::GetValue => BranchKind::GetVal,
+        // KLEE's checks are branches in its runtime.
+        _ => BranchKind::Conditional,
+    }
+}
+
+impl From<&Stop> for Termination {
+    fn from(stop: &Stop) -> Self {
+        match stop {
+            Stop::Exit => Self::Exit,
+            Stop::Silent | Stop::FalseAssumption => Self::SilentExit,
+            Stop::AwaitMerge(_) => Self::Merge,
+            Stop::Interrupted | Stop::Early(Early::Halt) => Self::Interrupted,
+            Stop::Early(Early::Depth) => Self::MaxDepth,
+            Stop::Early(Early::Memory) => Self::OutOfMemory,
+            Stop::Early(Early::StackSize) => Self::OutOfStackMemory,
+            Stop::Fault(fault) => fault.kind.into(),
+        }
+    }
+}
+
+impl From<FaultKind> for Termination {
+    fn from(kind: FaultKind) -> Self {
+        match kind {
+            FaultKind::Abort => Self::Abort,
+            FaultKind::Assert => Self::Assert,
+            FaultKind::BadVectorAccess => Self::BadVectorAccess,
+            FaultKind::Execution | FaultKind::Internal => Self::Execution,
+            FaultKind::External => Self::External,
+            FaultKind::Free => Self::Free,
+            FaultKind::Model => Self::Model,
+            FaultKind::Overflow => Self::Overflow,
+            FaultKind::Ptr => Self::Ptr,
+            FaultKind::ReadOnly => Self::ReadOnly,
+            FaultKind::InvalidBuiltin => Self::InvalidBuiltin,
+            FaultKind::ImplicitTruncation => Self::ImplicitTruncation,
+            FaultKind::ImplicitConversion => Self::ImplicitConversion,
+            FaultKind::UnreachableCall => Self::UnreachableCall,
+            FaultKind::MissingReturn => Self::MissingReturn,
+            FaultKind::InvalidLoad => Self::InvalidLoad,
+            FaultKind::NullableAttribute => Self::NullableAttribute,
+            FaultKind::User => Self::User,
+            FaultKind::Solver => Self::Solver,
+            // Also the findings that KLEE's tools have no number for.
+            _ => Self::ReportError,
+        }
+    }
+}

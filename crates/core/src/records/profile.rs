@@ -1,0 +1,151 @@
+//! What each instruction and each call has cost one worker.
+//!
+//! Invariant: a cost goes to each call on the stack once, however often recursion repeats it.
+
+use std::ops::{AddAssign, Index, IndexMut};
+
+use klee_module::ir::{FunctionId, Pc};
+use rustc_hash::FxHashMap;
+
+use crate::coverage::EdgeCounter;
+use crate::state::Frame;
+
+/// The columns of `run.istats`, in order. Times are counted in nanoseconds.
+#[derive(Clone, Copy)]
+pub(super) enum Event {
+    Covered,
+    Forks,
+    RealTime,
+    ProcessorTime,
+    Instructions,
+    DistanceToUncovered,
+    ResolveTime,
+    States,
+    Uncovered,
+    Queries,
+    InvalidQueries,
+    ValidQueries,
+    QueryTime,
+}
+
+pub(super) const EVENT_COUNT: usize = Event::QueryTime as usize + 1;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cost(pub [u64; EVENT_COUNT]);
+
+impl Cost {
+    pub fn of<const N: usize>(counts: [(Event, u64); N]) -> Self {
+        let mut cost = Self::default();
+        for (event, count) in counts {
+            cost[event] = count;
+        }
+        cost
+    }
+}
+
+impl Index<Event> for Cost {
+    type Output = u64;
+
+    fn index(&self, event: Event) -> &u64 {
+        &self.0[event as usize]
+    }
+}
+
+impl IndexMut<Event> for Cost {
+    fn index_mut(&mut self, event: Event) -> &mut u64 {
+        &mut self.0[event as usize]
+    }
+}
+
+impl AddAssign<&Self> for Cost {
+    fn add_assign(&mut self, other: &Self) {
+        for (total, count) in self.0.iter_mut().zip(other.0) {
+            *total += count;
+        }
+    }
+}
+
+/// A call instruction, and a function that it has entered.
+pub(super) type CallPair = (Pc, FunctionId);
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct CallCost {
+    pub indirect_calls: u64,
+    pub inclusive: Cost,
+    last_charge: u64,
+}
+
+pub(super) struct Profile {
+    own: FxHashMap<Pc, Cost>,
+    calls: FxHashMap<CallPair, CallCost>,
+    follows_calls: bool,
+    charges: u64,
+}
+
+#[derive(Default)]
+pub(super) struct PostedProfile {
+    /// How often each edge was taken.
+    pub edges: Vec<u64>,
+    pub own: FxHashMap<Pc, Cost>,
+    pub calls: FxHashMap<CallPair, CallCost>,
+}
+
+impl Profile {
+    pub fn new(follows_calls: bool) -> Self {
+        Self {
+            own: FxHashMap::default(),
+            calls: FxHashMap::default(),
+            follows_calls,
+            charges: 0,
+        }
+    }
+
+    pub fn charge(&mut self, pc: Pc, frames: &[Frame], cost: &Cost) {
+        *self.own.entry(pc).or_default() += cost;
+        self.charge_calls(frames, cost);
+    }
+
+    pub fn charge_calls(&mut self, frames: &[Frame], cost: &Cost) {
+        if !self.follows_calls {
+            return;
+        }
+        self.charges += 1;
+        let mut previous = None;
+        for frame in frames.iter().skip(1) {
+            let pair = (frame.call, frame.function);
+            if previous.replace(pair) == Some(pair) {
+                continue;
+            }
+            let call = self.calls.entry(pair).or_default();
+            if call.last_charge != self.charges {
+                call.last_charge = self.charges;
+                call.inclusive += cost;
+            }
+        }
+    }
+
+    pub fn count_indirect_call(&mut self, pair: CallPair) {
+        if self.follows_calls {
+            self.calls.entry(pair).or_default().indirect_calls += 1;
+        }
+    }
+
+    pub fn snapshot(&self, edges: &[EdgeCounter]) -> PostedProfile {
+        PostedProfile {
+            edges: edges.iter().map(|edge| edge.taken).collect(),
+            own: self.own.clone(),
+            calls: self.calls.clone(),
+        }
+    }
+}
+
+impl PostedProfile {
+    /// The first path at an instruction gives its distance from uncovered code.
+    pub fn add_waiting_path(&mut self, pc: Pc, distance: impl FnOnce() -> Option<u32>) {
+        let cost = self.own.entry(pc).or_default();
+        if cost[Event::States] == 0 {
+            cost[Event::DistanceToUncovered] = distance().unwrap_or(0).into();
+        }
+        cost[Event::States] += 1;
+    }
+}

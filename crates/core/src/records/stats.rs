@@ -1,0 +1,98 @@
+//! Sums what the workers have posted into the rows of `run.stats`.
+//!
+//! Invariant: the first row is the state before the first instruction, whenever it is written.
+
+use std::fs;
+use std::time::Duration;
+
+use klee_support::records::run_stats::{FILE_NAME, Writer};
+use klee_support::records::{FileCoverage, Row};
+use rustix::time::ClockId;
+
+use super::census::Census;
+use super::events::processor_time;
+use super::warn_on_failure;
+use crate::engine::Engine;
+
+pub(super) struct StatsFile {
+    /// What loading the program took, which the wall time leaves out too.
+    processor_time_before: Duration,
+    /// A query that ends while a row is made is missing from it, and must not seem undone.
+    solver_time: Duration,
+    census: Option<Census>,
+    writer: Option<Writer>,
+}
+
+impl StatsFile {
+    pub fn new() -> Self {
+        Self {
+            processor_time_before: processor_time(ClockId::ProcessCPUTime),
+            solver_time: Duration::ZERO,
+            census: None,
+            writer: None,
+        }
+    }
+
+    /// Does nothing the second time.
+    pub fn open(&mut self, engine: &Engine) {
+        if self.census.is_some() {
+            return;
+        }
+        let census = self.census.insert(Census::new(&engine.program));
+        let files = census.take(&engine.program, None);
+        let path = engine.output.path().join(FILE_NAME);
+        let created = Writer::create(&path, &row_without_work(&files), &files);
+        self.writer = warn_on_failure(engine, FILE_NAME, created);
+    }
+
+    pub fn append(&mut self, engine: &Engine) {
+        let (row, files) = self.measure(engine);
+        if let Some(writer) = &mut self.writer {
+            warn_on_failure(engine, FILE_NAME, writer.append(&row, &files));
+        }
+    }
+
+    pub fn finish(&mut self, engine: &Engine) {
+        let (row, files) = self.measure(engine);
+        if let Some(writer) = self.writer.take() {
+            warn_on_failure(engine, FILE_NAME, writer.finish(&row, &files));
+        }
+    }
+
+    fn measure(&mut self, engine: &Engine) -> (Row, Vec<FileCoverage>) {
+        self.open(engine);
+        let take = |census: &Census| census.take(&engine.program, Some(&engine.coverage));
+        let files = self.census.as_ref().map(take).unwrap_or_default();
+        let mut row = Row {
+            wall_time: engine.records.started.elapsed(),
+            processor_time: processor_time(ClockId::ProcessCPUTime) - self.processor_time_before,
+            ..row_without_work(&files)
+        };
+        for post in engine.records.posts() {
+            row.work += &post.work(row.wall_time);
+        }
+        self.solver_time = self.solver_time.max(row.work.solver_time);
+        row.work.solver_time = self.solver_time;
+        (row, files)
+    }
+}
+
+fn row_without_work(files: &[FileCoverage]) -> Row {
+    let mut row = Row {
+        memory_bytes: private_memory().unwrap_or(0),
+        ..Row::default()
+    };
+    files.iter().for_each(|file| row.covered += file.covered);
+    row
+}
+
+/// The resident bytes that no file backs.
+fn private_memory() -> Option<u64> {
+    let statm = fs::read_to_string("/proc/self/statm").ok()?;
+    let mut pages = statm
+        .split(' ')
+        .skip(1)
+        .map(|count| count.parse::<u64>().ok());
+    let (resident, mapped) = (pages.next()??, pages.next()??);
+    Some(resident.saturating_sub(mapped) * rustix::param::page_size() as u64)
+}
