@@ -3,6 +3,7 @@
 //! Invariant: `Default` gives what `klee` does with no flags, and a limit of `None` is off.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -86,6 +87,8 @@ pub struct Semantics {
     pub allow_partial_symbolic: bool,
     /// Drop the false paths of `klee_assume(a && b)` without an error.
     pub short_circuit_assume: bool,
+    /// `O_TRUNC` empties a symbolic file, and its mode is one that replay can reproduce.
+    pub realistic_files: bool,
     /// Drop the path of any false `klee_assume` without an error.
     pub silent_assume: bool,
     pub symbolic_floats: bool,
@@ -124,6 +127,7 @@ impl Semantics {
             allow_word_overread: improved,
             allow_partial_symbolic: improved,
             short_circuit_assume: improved,
+            realistic_files: improved,
             silent_assume: false,
             symbolic_floats: improved,
             symbolic_sizes: improved,
@@ -144,11 +148,24 @@ impl Default for Semantics {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct ExternalConfig {
     pub policy: ExternalCalls,
     pub warnings: ExternalWarnings,
     pub warn_all_symbols: bool,
+    /// How long one native call may take.
+    pub time_limit: Option<Duration>,
+}
+
+impl Default for ExternalConfig {
+    fn default() -> Self {
+        Self {
+            policy: ExternalCalls::default(),
+            warnings: ExternalWarnings::default(),
+            warn_all_symbols: false,
+            time_limit: Some(Duration::from_secs(30)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -236,6 +253,8 @@ pub struct SearchConfig {
     pub random_seed: u64,
     pub merge: bool,
     pub incomplete_merge: bool,
+    /// With one, a run without a time limit writes the same tests every time.
+    pub workers: NonZeroUsize,
 }
 
 impl Default for SearchConfig {
@@ -247,6 +266,7 @@ impl Default for SearchConfig {
             random_seed: 5489,
             merge: false,
             incomplete_merge: false,
+            workers: NonZeroUsize::MIN,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What all paths and workers of one run share.
 //!
-//! Invariant: it is immutable but for the ledger and the coverage, which synchronise themselves.
+//! Invariant: it is immutable but for the ledger, the coverage and the exchange, which
+//! synchronise themselves.
 
 use index_vec::IndexVec;
 use klee_expr::Terms;
@@ -10,9 +11,11 @@ use klee_support::{Console, OutputDirectory};
 use crate::builtins::{self, Builtin};
 use crate::config::Config;
 use crate::coverage::Coverage;
+use crate::crew::Exchange;
 use crate::halt::Halt;
 use crate::interpreter::FastCode;
 use crate::memory::{Blank, Origin, Regions};
+use crate::records::Records;
 use crate::report::Ledger;
 use crate::state::State;
 use crate::value::{Algebra, Marks, Value, byte_mask};
@@ -30,9 +33,12 @@ pub(crate) struct Engine {
     pub replayed_path: Option<Vec<bool>>,
     pub coverage: Coverage,
     pub ledger: Ledger,
+    pub records: Records,
+    pub exchange: Exchange,
     pub console: Console,
     pub output: OutputDirectory,
     pub halt: Halt,
+    pub native_host: klee_native::Host,
     pub standard_input: builtins::StandardInput,
 }
 
@@ -84,6 +90,9 @@ impl Engine {
             fast_code: FastCode::new(&program, &config),
             coverage: Coverage::new(&program),
             ledger: Ledger::default(),
+            native_host: crate::native::host_for(&config.process),
+            records: Records::new(&config, &program, &output),
+            exchange: Exchange::default(),
             standard_input: builtins::StandardInput::default(),
             config,
             program,

@@ -37,8 +37,12 @@ pub enum EngineError {
     Directory { path: PathBuf, source: io::Error },
     #[error("Unable to load symbol({0}) while initializing globals")]
     UndefinedVariable(String),
+    #[error("cannot read the host's variables: {0}")]
+    Native(klee_native::Failure),
     #[error("no room for the program's arguments at the chosen heap address")]
     NoRoomForArguments,
+    #[error("cannot start a worker thread: {0}")]
+    Thread(io::Error),
     #[error("EXITING ON ERROR:\n{0}")]
     ExitOnError(String),
 }

@@ -27,6 +27,10 @@ impl Halt {
         Arc::clone(&self.0)
     }
 
+    pub(crate) fn as_flag(&self) -> &AtomicBool {
+        &self.0
+    }
+
     pub(crate) fn interrupt(&self) -> Interrupt {
         Interrupt::from_flag(self.flag())
     }

@@ -17,7 +17,7 @@ pub(crate) fn initial_state(
 ) -> Result<Box<State>, EngineError> {
     let mut memory = Memory::default();
     for (id, global) in engine.program.globals.iter_enumerated() {
-        add_global(engine, &mut memory, id, global)?;
+        add_global(engine, &mut memory, id, global);
     }
     let environment: Vec<_> = engine
         .config
@@ -41,19 +41,12 @@ pub(crate) fn initial_state(
         entry.params.len(),
         entry.body.as_ref().expect("the entry is defined").registers,
     );
-    Ok(Box::new(State::new(
-        engine.ledger.new_initial_state_id(),
-        thread,
-        memory,
-    )))
+    let mut state = State::new(engine.ledger.new_initial_state_id(), thread, memory);
+    native::copy_variables(engine, &mut state)?;
+    Ok(Box::new(state))
 }
 
-fn add_global(
-    engine: &Engine,
-    memory: &mut Memory,
-    id: GlobalId,
-    global: &Global,
-) -> Result<(), EngineError> {
+fn add_global(engine: &Engine, memory: &mut Memory, id: GlobalId, global: &Global) {
     let request = Request {
         kind: ObjectKind::Global(id),
         ..Request::fixed(global.size)
@@ -63,10 +56,7 @@ fn add_global(
         .expect("a module has fewer than 2^30 globals");
     object.is_read_only = global.is_constant;
     let Some(initialiser) = &global.initialiser else {
-        let bytes = native::variable(&global.name, global.size)
-            .ok_or_else(|| EngineError::UndefinedVariable(global.name.clone()))?;
-        object.contents.store_bytes(0, &bytes);
-        return Ok(());
+        return;
     };
     for (offset, bytes) in &initialiser.runs {
         object.contents.store_bytes(*offset, bytes);
@@ -78,7 +68,6 @@ fn add_global(
             Origin::of_global(*target),
         );
     }
-    Ok(())
 }
 
 /// `argv` and `envp`. As on Linux they are one array, with a null after each.

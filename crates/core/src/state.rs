@@ -60,6 +60,7 @@ pub(crate) struct Extras {
     /// What this path was first to cover, if that is written.
     pub covered_sites: Vec<SiteId>,
     pub errno: Option<Origin>,
+    pub native: crate::native::NativeState,
     /// Points to the POSIX model's set of blocked signals, for `sigsetjmp`.
     pub signal_mask: Option<Value>,
     /// The open merge regions, innermost last.

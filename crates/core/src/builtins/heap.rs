@@ -135,7 +135,7 @@ fn block_size(executor: &mut Executor, size: &Value) -> Flow<Option<Size>> {
         return Ok(None);
     };
     if executor.semantics().malloc_may_fail && !executor.running_body().is_library {
-        let mut failed = executor.sibling();
+        let mut failed = executor.sibling(ForkCause::Allocation);
         let mut failing = executor.on(&mut failed);
         failing.set_errno(libc::ENOMEM)?;
         // `posix_memalign` returns its error; the others return a pointer.
@@ -341,6 +341,7 @@ impl Executor<'_> {
         };
         loop {
             let address = self.example_word(&pointer);
+            self.import_if_host_memory(address)?;
             let may_be_meant = |object: &&crate::memory::Object| {
                 object.is_live() && origin.is_none_or(|origin| origin == object.origin)
             };

@@ -42,6 +42,8 @@ impl Executor<'_> {
         let leaked = memory
             .live_objects()
             .filter(is_block)
+            // A library may point to its own blocks from memory that the path cannot see.
+            .filter(|block| !block.origin.is_placed())
             .find(|block| !reached.contains(&block.origin))?;
         let place = leaked
             .allocated_at

@@ -54,7 +54,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
             Fault::overshift,
         )
     }),
-    Builtin::new(&["__errno_location"], 0, errno_location).as_fallback(),
+    Builtin::new(&["__errno_location"], 0, errno_location),
     Builtin::new(&["klee_get_errno"], 0, |executor, _| {
         Ok(Returned::Value(executor.errno()?, 32))
     }),

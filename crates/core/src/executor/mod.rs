@@ -24,6 +24,7 @@ use crate::coverage::{EdgeCounter, edge_counters};
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::merge::Merger;
+use crate::records::Tally;
 use crate::state::State;
 use crate::stop::Stop;
 use crate::summary::Loss;
@@ -46,6 +47,9 @@ pub(crate) struct Workbench {
     /// Set while there is no memory for more states.
     pub is_at_memory_cap: bool,
     pub merger: Merger,
+    pub tally: Tally,
+    /// The process for the native calls of paths that have none yet.
+    pub native: Option<crate::native::SharedConnection>,
     shares: Shares,
 }
 
@@ -56,19 +60,21 @@ pub(crate) struct Offspring {
 }
 
 impl Workbench {
-    pub fn new(engine: &Engine) -> Result<Self, EngineError> {
+    pub fn new(engine: &Engine, worker: usize) -> Result<Self, EngineError> {
         Ok(Self {
             solver: Solver::new(
                 &engine.config.solver,
                 engine.algebra.terms.clone(),
                 engine.halt.interrupt(),
             )?,
-            random: SmallRng::seed_from_u64(engine.config.search.random_seed),
+            random: SmallRng::seed_from_u64(engine.config.search.random_seed.wrapping_add(worker as u64)),
             edges: edge_counters(&engine.program),
             instructions: 0,
             offspring: Vec::new(),
             is_at_memory_cap: false,
             merger: Merger::default(),
+            tally: Tally::new(engine),
+            native: None,
             shares: Shares::default(),
         })
     }

@@ -5,6 +5,7 @@
 //! nodes above it.
 
 mod contents;
+mod image;
 mod indexed;
 mod object;
 mod page;
@@ -16,6 +17,7 @@ use klee_module::ir::Pc;
 use triomphe::Arc;
 
 pub(crate) use self::contents::{Blank, Contents};
+pub(crate) use self::image::Image;
 pub(crate) use self::indexed::{MANY_OFFSETS, Offset};
 use self::object::Slot;
 pub(crate) use self::object::{Allocator, Object, ObjectKind, Origin, Request, Status};

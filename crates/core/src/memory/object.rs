@@ -51,6 +51,11 @@ impl Origin {
         self.code() & LOCAL_FLAG != 0
     }
 
+    /// Whether the object is at an address that the host or the program chose.
+    pub fn is_placed(self) -> bool {
+        !self.is_local() && self.code() > super::FIRST_PLACED_NUMBER
+    }
+
     #[inline(always)]
     pub(super) fn slot(self) -> Slot {
         if self.is_local() {

@@ -1,6 +1,7 @@
 //! Calls to functions that have no bitcode.
 
 use klee_core::config::{ExternalCalls, ExternalConfig, ExternalWarnings};
+use klee_support::cli::TimeSpan;
 
 use super::one_of;
 
@@ -32,6 +33,9 @@ pub struct ExternalOptions {
     /// At the start, also warn of the undefined symbols that are harmless.
     #[arg(long)]
     warn_all_external_symbols: bool,
+    /// End a path whose native call takes longer than this; 0 waits for ever.
+    #[arg(long, value_name = "TIME", default_value = "30s")]
+    max_external_call_time: TimeSpan,
 }
 
 impl ExternalOptions {
@@ -40,6 +44,7 @@ impl ExternalOptions {
             policy: self.external_calls,
             warnings: self.external_call_warnings,
             warn_all_symbols: self.warn_all_external_symbols,
+            time_limit: self.max_external_call_time.limit(),
         }
     }
 }

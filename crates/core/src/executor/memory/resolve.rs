@@ -35,6 +35,15 @@ pub(crate) struct Place {
 impl Executor<'_> {
     /// Finds where the `size` bytes at `pointer` are; inputs for which they are nowhere fault.
     pub fn resolve(&mut self, pointer: &Value, size: &Value, access: Access) -> Flow<Place> {
+        let started = pointer.is_symbolic().then(std::time::Instant::now);
+        let place = self.find_place(pointer, size, access);
+        if let Some(started) = started {
+            self.record_resolution(started);
+        }
+        place
+    }
+
+    fn find_place(&mut self, pointer: &Value, size: &Value, access: Access) -> Flow<Place> {
         let pointer = self.settle(pointer)?;
         let origin = match pointer.provenance() {
             Provenance::Object(origin) => self.reach_from(origin, &pointer, size)?,
@@ -114,6 +123,7 @@ impl Executor<'_> {
 
     fn reach_by_address(&mut self, pointer: &Value, size: &Value) -> Flow<Origin> {
         loop {
+            self.import_if_host_memory(self.example_word(pointer))?;
             let holder = self
                 .state
                 .memory

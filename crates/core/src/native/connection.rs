@@ -1,0 +1,95 @@
+//! The process that runs a path's native calls, and what the path has in it.
+//!
+//! Invariant: a path stays with the first process that it used, even on another worker, since
+//! the handles that it got mean nothing elsewhere. If that process dies, the summary says so.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use klee_native::{Failure, Host, Patience, Process};
+use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
+use rustc_hash::FxHashMap;
+
+use crate::config::ProcessConfig;
+use crate::engine::Engine;
+use crate::executor::Executor;
+use crate::memory::{Contents, ObjectKind, Origin};
+use crate::summary::Loss;
+
+pub(crate) type SharedConnection = Arc<Mutex<Connection>>;
+
+pub(crate) struct Connection {
+    pub(super) process: Process,
+    /// The read-only extents read so far, by address. Paths share their pages.
+    pub(super) constants: FxHashMap<u64, Contents>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct NativeState {
+    connection: Option<SharedConnection>,
+    /// The objects that are copies of writable host memory.
+    pub(super) mirrors: RedBlackTreeMapSync<Origin, Mirror>,
+    /// The program's objects that a library may still point to.
+    pub(super) kept: RedBlackTreeSetSync<Origin>,
+}
+
+#[derive(Clone)]
+pub(super) struct Mirror {
+    /// The object's own address, unless it is an external variable.
+    pub host_address: u64,
+    /// The contents after the last exchange, which show what the program has written since.
+    pub exchanged: Contents,
+}
+
+pub(crate) fn host_for(process: &ProcessConfig) -> Host {
+    let name = process.arguments.first().cloned().unwrap_or_default();
+    Host::new(name, process.environment.clone())
+}
+
+/// A panic of ours during one path's call is no reason to fail the others.
+pub(super) fn lock(connection: &SharedConnection) -> MutexGuard<'_, Connection> {
+    connection.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Engine {
+    pub(super) fn patience(&self) -> Patience<'_> {
+        Patience {
+            limit: self.config.external.time_limit,
+            interrupt: self.halt.as_flag(),
+        }
+    }
+}
+
+impl Executor<'_> {
+    pub(super) fn connection(&mut self) -> Result<SharedConnection, Failure> {
+        let is_alive = |connection: &&SharedConnection| lock(connection).process.is_alive();
+        if let Some(own) = &self.state.extras().native.connection {
+            if is_alive(&own) {
+                return Ok(own.clone());
+            }
+            self.lose(Loss::Approximated(
+                "state of native libraries lost in a restart".into(),
+            ));
+            self.forget_host_memory();
+        }
+        let connection = match self.bench.native.as_ref().filter(is_alive) {
+            Some(workers) => workers.clone(),
+            None => Arc::new(Mutex::new(Connection {
+                process: self.engine.native_host.spawn()?,
+                constants: FxHashMap::default(),
+            })),
+        };
+        self.bench.native = Some(connection.clone());
+        self.state.extras_mut().native.connection = Some(connection.clone());
+        Ok(connection)
+    }
+
+    /// The copies stay readable, but only variables are at the same place in the next process.
+    fn forget_host_memory(&mut self) {
+        let (memory, mirrors) = (&self.state.memory, &self.state.extras().native.mirrors);
+        let variables = mirrors
+            .iter()
+            .filter(|(origin, _)| matches!(memory.object(**origin).kind, ObjectKind::Global(_)))
+            .map(|(origin, mirror)| (*origin, mirror.clone()));
+        self.state.extras_mut().native.mirrors = variables.collect();
+    }
+}

@@ -1,0 +1,126 @@
+//! What is known of undefined symbols by name, and the first values of external variables.
+
+use klee_native::{Failure, Process};
+
+use super::connection::Mirror;
+use crate::engine::{Binding, Engine};
+use crate::error::EngineError;
+use crate::memory::Origin;
+use crate::state::State;
+
+/// These act on the process that they run in, which is not the program's.
+const UNSAFE: &[&str] = &["error", "exec", "fork", "kill", "raise"];
+/// These only ask, and what they answer is as true for the program as for the engine.
+const HARMLESS: &[&str] = &[
+    "clock_gettime",
+    "fflush",
+    "getcwd",
+    "getegid",
+    "geteuid",
+    "getgid",
+    "getgroups",
+    "gethostname",
+    "getpagesize",
+    "getpgrp",
+    "getpid",
+    "getppid",
+    "getpriority",
+    "getrlimit",
+    "gettimeofday",
+    "getuid",
+    "sysconf",
+    "uname",
+];
+/// The functions of libc after which a later call may use an argument's memory.
+const KEEP_POINTERS: &[&str] = &[
+    "aio_read",
+    "aio_write",
+    "fmemopen",
+    "getopt",
+    "getopt_long",
+    "getopt_long_only",
+    "hsearch",
+    "hsearch_r",
+    "initstate",
+    "open_memstream",
+    "open_wmemstream",
+    "openlog",
+    "putenv",
+    "setbuf",
+    "setbuffer",
+    "setstate",
+    "setvbuf",
+    "strtok",
+];
+
+pub(super) fn keeps_pointers(function: &str) -> bool {
+    KEEP_POINTERS.contains(&function)
+}
+
+pub(crate) fn warn_of_undefined_symbols(engine: &Engine) {
+    let functions = engine.program.functions.iter().zip(&engine.bindings);
+    let functions = functions
+        .filter(|(function, binding)| matches!(binding, Binding::External) && function.address != 0)
+        .map(|(function, _)| (function.name.as_str(), "function"));
+    let variables = engine
+        .program
+        .globals
+        .iter()
+        .filter(|global| global.initialiser.is_none());
+    let mut undefined: Vec<_> = functions
+        .chain(variables.map(|global| (global.name.as_str(), "variable")))
+        .collect();
+    undefined
+        .retain(|(name, _)| engine.config.external.warn_all_symbols || !HARMLESS.contains(name));
+    undefined.sort_by_key(|(name, _)| (UNSAFE.contains(name), *name));
+    for (name, kind) in undefined {
+        let mark = if UNSAFE.contains(&name) {
+            " (UNSAFE)!"
+        } else {
+            ""
+        };
+        engine
+            .console
+            .warning(format_args!("undefined reference to {kind}: {name}{mark}"));
+    }
+}
+
+/// Gives the variables that the module only declares the values that they have in the host.
+pub(crate) fn copy_variables(engine: &Engine, state: &mut State) -> Result<(), EngineError> {
+    let mut process = None;
+    for (id, global) in engine.program.globals.iter_enumerated() {
+        if global.initialiser.is_some() {
+            continue;
+        }
+        let found = read_variable(engine, &mut process, &global.name, global.size)
+            .map_err(EngineError::Native)?;
+        let (host_address, bytes) =
+            found.ok_or_else(|| EngineError::UndefinedVariable(global.name.clone()))?;
+        let origin = Origin::of_global(id);
+        let contents = &mut state.memory.object_mut(origin).contents;
+        contents.store_bytes(0, &bytes);
+        let mirror = Mirror {
+            host_address,
+            exchanged: contents.clone(),
+        };
+        state.extras_mut().native.mirrors.insert_mut(origin, mirror);
+    }
+    Ok(())
+}
+
+fn read_variable(
+    engine: &Engine,
+    process: &mut Option<Process>,
+    name: &str,
+    size: u64,
+) -> Result<Option<(u64, Vec<u8>)>, Failure> {
+    let process = match process {
+        Some(process) => process,
+        None => process.insert(engine.native_host.spawn()?),
+    };
+    let Some(symbol) = process.symbol(name, engine.patience())? else {
+        return Ok(None);
+    };
+    let bytes = process.read(symbol.address..symbol.address + size, engine.patience())?;
+    Ok(Some((symbol.address, bytes)))
+}

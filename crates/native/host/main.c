@@ -1,0 +1,103 @@
+/* Forks a server for each socket that arrives on standard input, so that all servers have their
+ * libraries at the same addresses. Every process here ends when the engine closes its socket. */
+#include "host.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Leaves the low descriptors to the callee, as in a native run. */
+enum { ENGINE_DESCRIPTOR = 250 };
+
+struct connection {
+  int engine, input;
+};
+
+static bool receive_connection(struct connection *connection) {
+  char byte;
+  _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof *connection)];
+  struct msghdr message = {.msg_iov = &(struct iovec){&byte, 1},
+                           .msg_iovlen = 1,
+                           .msg_control = control,
+                           .msg_controllen = sizeof control};
+  if (recvmsg(STDIN_FILENO, &message, 0) <= 0 || !CMSG_FIRSTHDR(&message))
+    return false;
+  memcpy(connection, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof *connection);
+  return true;
+}
+
+/* Runs a server. Tells the engine how it ended, or kills it if the engine hangs up. */
+static _Noreturn void supervise(int engine) {
+  sigset_t child_ended;
+  sigemptyset(&child_ended);
+  sigaddset(&child_ended, SIGCHLD);
+  signal(SIGCHLD, SIG_DFL);
+  sigprocmask(SIG_BLOCK, &child_ended, NULL);
+  pid_t server = fork();
+  if (server < 0)
+    _exit(1);
+  if (server == 0) {
+    sigprocmask(SIG_UNBLOCK, &child_ended, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setsid();
+    serve(engine);
+  }
+  struct pollfd events[] = {{.fd = engine, .events = POLLRDHUP},
+                            {.fd = signalfd(-1, &child_ended, 0), .events = POLLIN}};
+  struct signalfd_siginfo signal_taken;
+  int status;
+  while (waitpid(server, &status, WNOHANG) != server) {
+    poll(events, 2, -1);
+    if (events[0].revents || read(events[1].fd, &signal_taken, sizeof signal_taken) < 0) {
+      kill(-server, SIGKILL);
+      _exit(0);
+    }
+  }
+  kill(-server, SIGKILL);
+  begin_reply(WIFSIGNALED(status) ? SIGNALLED : EXITED);
+  put_word(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+  send_reply(engine);
+  _exit(0);
+}
+
+/* The engine can read heap blocks, but not the stack. */
+static void move_strings_off_the_stack(void) {
+  size_t count = 0;
+  while (environ[count])
+    count++;
+  char **copy = calloc(count + 1, sizeof *copy);
+  for (size_t index = 0; index < count; index++)
+    copy[index] = strdup(environ[index]);
+  environ = copy;
+  program_invocation_name = strdup(program_invocation_name);
+  program_invocation_short_name = strdup(program_invocation_short_name);
+}
+
+int main(void) {
+  /* Ctrl-C is for the engine, and a callee that signals its process group must not reach it. */
+  setsid();
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  signal(SIGCHLD, SIG_IGN);
+  move_strings_off_the_stack();
+  struct connection connection;
+  while (receive_connection(&connection)) {
+    if (fork() == 0) {
+      int engine = fcntl(connection.engine, F_DUPFD_CLOEXEC, ENGINE_DESCRIPTOR);
+      dup2(connection.input, STDIN_FILENO);
+      close(connection.input);
+      close(connection.engine);
+      supervise(engine);
+    }
+    close(connection.input);
+    close(connection.engine);
+  }
+  _exit(0);
+}

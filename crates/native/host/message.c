@@ -1,0 +1,78 @@
+/* Reads requests and writes replies. The engine is trusted to send well-formed ones. */
+#include "host.h"
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static struct buffer request, reply;
+static size_t taken;
+
+void *extend(struct buffer *buffer, size_t length) {
+  if (buffer->length + length > buffer->capacity) {
+    buffer->capacity = 2 * buffer->capacity + length;
+    buffer->start = __libc_realloc(buffer->start, buffer->capacity);
+    if (!buffer->start)
+      __builtin_trap();
+  }
+  buffer->length += length;
+  return buffer->start + buffer->length - length;
+}
+
+static bool receive_all(int engine, char *next, size_t length) {
+  while (length) {
+    ssize_t count = recv(engine, next, length, 0);
+    if (count < 0 && errno == EINTR)
+      continue;
+    if (count <= 0)
+      return false;
+    next += count;
+    length -= count;
+  }
+  return true;
+}
+
+bool receive_request(int engine) {
+  uint64_t length;
+  request.length = taken = 0;
+  return receive_all(engine, (char *)&length, sizeof length) &&
+         receive_all(engine, extend(&request, length), length);
+}
+
+uint64_t take_word(void) {
+  uint64_t word;
+  memcpy(&word, request.start + taken, sizeof word);
+  taken += sizeof word;
+  return word;
+}
+
+struct bytes take_bytes(void) {
+  size_t length = take_word();
+  taken += length;
+  return (struct bytes){request.start + taken - length, length};
+}
+
+void begin_reply(enum reply kind) {
+  reply.length = 0;
+  put_word(0);
+  put_word(kind);
+}
+
+void put_word(uint64_t word) { memcpy(extend(&reply, sizeof word), &word, sizeof word); }
+
+void put_bytes(const void *start, size_t length) {
+  put_word(length);
+  memcpy(extend(&reply, length), start, length);
+}
+
+void send_reply(int engine) {
+  uint64_t length = reply.length - sizeof length;
+  memcpy(reply.start, &length, sizeof length);
+  for (size_t sent = 0; sent < reply.length;) {
+    ssize_t count = send(engine, reply.start + sent, reply.length - sent, MSG_NOSIGNAL);
+    if (count >= 0)
+      sent += count;
+    else if (errno != EINTR)
+      _exit(0);
+  }
+}

@@ -1,0 +1,105 @@
+//! Starts the program in `host/`, which this crate carries, and has it fork processes.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, IoSlice, Write};
+use std::mem::MaybeUninit;
+use std::net::Shutdown;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::sync::{Mutex, PoisonError};
+
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
+
+use crate::process::Process;
+
+const EXECUTABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host"));
+/// These choose the libraries, so they apply whatever the program's environment is.
+const LOADER_VARIABLES: [&str; 2] = ["LD_PRELOAD", "LD_LIBRARY_PATH"];
+
+/// The source of processes that all have the same libraries at the same addresses. It costs
+/// nothing until the first is asked for.
+pub struct Host {
+    program_name: OsString,
+    environment: Vec<OsString>,
+    parent: Mutex<Option<Parent>>,
+}
+
+struct Parent {
+    socket: UnixStream,
+    child: Child,
+}
+
+impl Host {
+    /// `environment` has `NAME=value` entries.
+    pub fn new(program_name: OsString, environment: Vec<OsString>) -> Self {
+        Self {
+            program_name,
+            environment,
+            parent: Mutex::new(None),
+        }
+    }
+
+    pub fn spawn(&self) -> io::Result<Process> {
+        let mut parent = self.parent.lock().unwrap_or_else(PoisonError::into_inner);
+        let parent = match &mut *parent {
+            Some(parent) => parent,
+            absent => absent.insert(self.start()?),
+        };
+        let (ours, theirs) = UnixStream::pair()?;
+        let input = io::stdin();
+        let descriptors = [theirs.as_fd(), input.as_fd()];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        control.push(SendAncillaryMessage::ScmRights(&descriptors));
+        sendmsg(
+            &parent.socket,
+            &[IoSlice::new(&[0])],
+            &mut control,
+            SendFlags::NOSIGNAL,
+        )?;
+        Process::new(ours)
+    }
+
+    fn start(&self) -> io::Result<Parent> {
+        let mut executable = File::from(memfd_create("klee-native", MemfdFlags::CLOEXEC)?);
+        executable.write_all(EXECUTABLE)?;
+        let (socket, theirs) = UnixStream::pair()?;
+        let for_loader = LOADER_VARIABLES
+            .iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let child = Command::new(format!("/proc/self/fd/{}", executable.as_raw_fd()))
+            .arg0(&self.program_name)
+            .env_clear()
+            .envs(for_loader)
+            .envs(
+                self.environment
+                    .iter()
+                    .filter_map(|entry| split_entry(entry)),
+            )
+            .stdin(OwnedFd::from(theirs))
+            .spawn()?;
+        Ok(Parent { socket, child })
+    }
+}
+
+fn split_entry(entry: &OsStr) -> Option<(&OsStr, &OsStr)> {
+    let mut parts = entry
+        .as_bytes()
+        .splitn(2, |byte| *byte == b'=')
+        .map(OsStr::from_bytes);
+    Some((parts.next()?, parts.next()?))
+}
+
+impl Drop for Parent {
+    fn drop(&mut self) {
+        // These fail only if it has ended already.
+        _ = self.socket.shutdown(Shutdown::Both);
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}

@@ -1,0 +1,16 @@
+//! Calls functions of the host's libraries in a child process.
+//!
+//! Invariant: whatever a callee does, the caller's process is unharmed and gets an answer. The
+//! child is a small C program (`host/`) that shares no memory with it. This crate deals in
+//! concrete bytes and knows nothing of paths.
+
+mod call;
+mod frame;
+mod host;
+mod message;
+mod process;
+
+pub use call::{Call, Change, Outcome, Return};
+pub use frame::{Class, Frame, Results};
+pub use host::Host;
+pub use process::{Extent, ExtentKind, Failure, Patience, Process, Symbol};

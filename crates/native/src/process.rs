@@ -1,0 +1,213 @@
+//! One child process, and the questions that it answers (`host/serve.c`).
+//!
+//! Invariant: after a [`Failure`] the process is gone, and every later question fails too.
+
+use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::net::Shutdown;
+use std::ops::Range;
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+
+use crate::call::{Call, Outcome};
+use crate::message::{Reply, Request, Topic, WORD, garbled};
+
+/// How often a wait looks at the clock and for an interruption.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+const LONGEST_REPLY: u64 = 1 << 32;
+
+/// Ends, with all that it has started, when this is dropped or its owner dies.
+pub struct Process {
+    socket: BufReader<UnixStream>,
+    symbols: FxHashMap<String, Symbol>,
+    is_alive: bool,
+}
+
+/// When to give up waiting.
+#[derive(Clone, Copy)]
+pub struct Patience<'a> {
+    pub limit: Option<Duration>,
+    pub interrupt: &'a AtomicBool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("it was killed by signal {0}")]
+    Signalled(i32),
+    #[error("it exited with status {0}")]
+    Exited(i32),
+    #[error("it did not return in time")]
+    TimedOut,
+    #[error("it was interrupted")]
+    Interrupted,
+    #[error("the process for native calls failed: {0}")]
+    Io(#[from] io::Error),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Symbol {
+    pub address: u64,
+    /// Whether it belongs to libc or libm.
+    pub is_standard: bool,
+}
+
+/// A heap block, a mapping, or a segment of a library.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub range: Range<u64>,
+    pub kind: ExtentKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExtentKind {
+    HeapBlock,
+    Writable,
+    ReadOnly,
+}
+
+impl Process {
+    pub(crate) fn new(socket: UnixStream) -> io::Result<Self> {
+        socket.set_read_timeout(Some(POLL_INTERVAL))?;
+        socket.set_write_timeout(Some(POLL_INTERVAL))?;
+        Ok(Self {
+            socket: BufReader::new(socket),
+            symbols: FxHashMap::default(),
+            is_alive: true,
+        })
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.is_alive
+    }
+
+    pub fn symbol(&mut self, name: &str, patience: Patience) -> Result<Option<Symbol>, Failure> {
+        if let Some(symbol) = self.symbols.get(name) {
+            return Ok(Some(*symbol));
+        }
+        let mut request = Request::new(Topic::FindSymbol);
+        request.bytes(format!("{name}\0").as_bytes());
+        let symbol = self.ask(request, patience, |reply| {
+            Ok(Symbol {
+                address: reply.word()?,
+                is_standard: reply.word()? != 0,
+            })
+        })?;
+        Ok((symbol.address != 0).then(|| *self.symbols.entry(name.to_owned()).or_insert(symbol)))
+    }
+
+    /// The libraries' memory at `address`. From now on it stays there, even if they free it.
+    pub fn extent(&mut self, address: u64, patience: Patience) -> Result<Option<Extent>, Failure> {
+        let mut request = Request::new(Topic::FindExtent);
+        request.words([address]);
+        self.ask(request, patience, |reply| {
+            let kind = match reply.word()? {
+                0 => return Ok(None),
+                1 => ExtentKind::HeapBlock,
+                2 => ExtentKind::Writable,
+                _ => ExtentKind::ReadOnly,
+            };
+            let start = reply.word()?;
+            let end = start.checked_add(reply.word()?).ok_or_else(garbled)?;
+            Ok(Some(Extent {
+                range: start..end,
+                kind,
+            }))
+        })
+    }
+
+    pub fn read(&mut self, range: Range<u64>, patience: Patience) -> Result<Vec<u8>, Failure> {
+        let (mut request, length) = (Request::new(Topic::Read), range.end - range.start);
+        request.words([range.start, length]);
+        self.ask(request, patience, |reply| match reply.bytes()? {
+            bytes if bytes.len() as u64 == length => Ok(bytes.to_vec()),
+            _ => Err(garbled()),
+        })
+    }
+
+    pub fn call(&mut self, call: &Call, patience: Patience) -> Result<Outcome, Failure> {
+        self.ask(call.request(), patience, |reply| call.outcome(reply))
+    }
+
+    fn ask<T>(
+        &mut self,
+        mut request: Request,
+        patience: Patience,
+        parse: impl FnOnce(&mut Reply) -> io::Result<T>,
+    ) -> Result<T, Failure> {
+        let answer = self
+            .exchange(request.finish(), patience)
+            .and_then(|mut reply| match reply.word()? {
+                0 => Ok(parse(&mut reply)?),
+                1 => Err(Failure::Signalled(reply.word()? as i32)),
+                _ => Err(Failure::Exited(reply.word()? as i32)),
+            });
+        if answer.is_err() {
+            self.is_alive = false;
+            // Hanging up kills it; this fails only if it is gone already.
+            _ = self.socket.get_ref().shutdown(Shutdown::Both);
+        }
+        answer
+    }
+
+    fn exchange(&mut self, request: &[u8], patience: Patience) -> Result<Reply, Failure> {
+        let wait = Wait {
+            patience,
+            started: Instant::now(),
+        };
+        match wait.transfer(request.len(), |done| {
+            self.socket.get_mut().write(&request[done..])
+        }) {
+            // If it has died, the reply says how.
+            Ok(()) | Err(Failure::Io(_)) => {}
+            Err(failure) => return Err(failure),
+        }
+        let mut length = [0; WORD];
+        wait.transfer(WORD, |done| self.socket.read(&mut length[done..]))?;
+        let length = Some(u64::from_le_bytes(length)).filter(|length| *length <= LONGEST_REPLY);
+        let mut content = vec![0; length.ok_or_else(garbled)? as usize];
+        wait.transfer(content.len(), |done| self.socket.read(&mut content[done..]))?;
+        Ok(Reply::new(content))
+    }
+}
+
+struct Wait<'a> {
+    patience: Patience<'a>,
+    started: Instant,
+}
+
+impl Wait<'_> {
+    /// Repeats `step`, which is told how many bytes are done, until all `length` are.
+    fn transfer(
+        &self,
+        length: usize,
+        mut step: impl FnMut(usize) -> io::Result<usize>,
+    ) -> Result<(), Failure> {
+        let mut done = 0;
+        while done < length {
+            match step(done) {
+                Ok(0) => return Err(io::Error::from(ErrorKind::UnexpectedEof).into()),
+                Ok(count) => done += count,
+                Err(error)
+                    if !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
+                {
+                    return Err(error.into());
+                }
+                Err(_) if self.patience.interrupt.load(Ordering::Relaxed) => {
+                    return Err(Failure::Interrupted);
+                }
+                Err(_)
+                    if self
+                        .patience
+                        .limit
+                        .is_some_and(|limit| self.started.elapsed() > limit) =>
+                {
+                    return Err(Failure::TimedOut);
+                }
+                Err(_) => {}
+            }
+        }
+        Ok(())
+    }
+}
