@@ -28,6 +28,10 @@ programs *filter: build-for-tests
 bench upstream *arguments: build
     target/release/klee-bench "$@"
 
+# Compare with native builds on random programs: just csmith [COUNT] [--seed N] [--full-size]
+csmith *arguments: build
+    target/release/klee-csmith "$@"
+
 # Explore get_sign.c, show a test, and replay each test natively
 demo: build (example "release")
 
