@@ -1,4 +1,5 @@
-/* The comparisons that a compiler calls by itself. Copying and filling are built into the engine. */
+/* The comparisons that a compiler calls by itself. Copying and filling are built into the engine.
+ */
 #include "libc/compare.h"
 #include <string.h>
 

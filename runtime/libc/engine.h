@@ -55,6 +55,7 @@ static inline bool fork_on(bool condition) {
 /* Ends the path with a memory error. */
 #define REPORT_OVERFLOW(message) klee_report_error(__FILE__, __LINE__, message, "ptr.err")
 
-#define ALIAS(name, target) extern __typeof(target) name __attribute__((__weak__, __alias__(#target)))
+#define ALIAS(name, target)                                                                        \
+  extern __typeof(target) name __attribute__((__weak__, __alias__(#target)))
 
 #endif

@@ -136,3 +136,11 @@ HANDLER(missing_return, void *) { REPORT("missing-return", "missing_return"); }
 HANDLER(function_type_mismatch, void *, operand) {
   REPORT("function-type-mismatch", "function_type_mismatch");
 }
+
+/* -fsanitize=undefined includes the vptr check in C++. A miss in this cache is no fault by itself,
+ * and telling whether it is one takes the C++ library's type information. */
+operand __ubsan_vptr_type_cache[128];
+
+HANDLER(dynamic_type_cache_miss, void *, operand, operand) {
+  klee_warning_once("-fsanitize=vptr is not checked");
+}

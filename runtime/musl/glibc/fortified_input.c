@@ -10,7 +10,7 @@ FORTIFIED(ssize_t, pread, (int file, void *to, size_t count, off_t offset, size_
 FORTIFIED(char *, fgets, (char *to, size_t room, int size, FILE *stream), size < 0 ? 0 : size,
           (to, size, stream))
 FORTIFIED(size_t, fread, (void *to, size_t room, size_t size, size_t count, FILE *stream),
-          size && count > SIZE_MAX / size ? SIZE_MAX : size * count, (to, size, count, stream))
+          size &&count > SIZE_MAX / size ? SIZE_MAX : size * count, (to, size, count, stream))
 
 ALIAS(__pread64_chk, __pread_chk);
 ALIAS(__fgets_unlocked_chk, __fgets_chk);

@@ -21,10 +21,10 @@ FORTIFIED(int, getlogin_r, (char *to, size_t size, size_t room), size, (to, size
 FORTIFIED(size_t, confstr, (int name, char *to, size_t size, size_t room), size, (name, to, size))
 FORTIFIED(int, getgroups, (int count, gid_t *to, size_t room), count < 0 ? 0 : count * sizeof *to,
           (count, to))
-FORTIFIED(int, poll, (struct pollfd *files, nfds_t count, int timeout, size_t room),
+FORTIFIED(int, poll, (struct pollfd * files, nfds_t count, int timeout, size_t room),
           count * sizeof *files, (files, count, timeout))
 FORTIFIED(int, ppoll,
-          (struct pollfd *files, nfds_t count, const struct timespec *timeout,
+          (struct pollfd * files, nfds_t count, const struct timespec *timeout,
            const sigset_t *blocked, size_t room),
           count * sizeof *files, (files, count, timeout, blocked))
 FORTIFIED(ssize_t, recv, (int socket, void *to, size_t size, size_t room, int flags), size,

@@ -245,8 +245,8 @@ int getopt_long(int argc, char *const *argv, const char *letters, const struct o
   return next_option((struct request){.argc = argc, (char **)argv, letters, options, index}, false);
 }
 
-int getopt_long_only(int argc, char *const *argv, const char *letters,
-                     const struct option *options, int *index) {
-  return next_option((struct request){.argc = argc, (char **)argv, letters, options, index, options},
-                     false);
+int getopt_long_only(int argc, char *const *argv, const char *letters, const struct option *options,
+                     int *index) {
+  return next_option(
+      (struct request){.argc = argc, (char **)argv, letters, options, index, options}, false);
 }

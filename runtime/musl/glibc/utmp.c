@@ -38,9 +38,9 @@ static bool is_process(short type) { return type >= INIT_PROCESS && type <= DEAD
 
 struct utmpx *getutxid(const struct utmpx *wanted) {
   for (struct utmpx *entry; (entry = getutxent());)
-    if (is_process(wanted->ut_type)
-            ? is_process(entry->ut_type) && !strncmp(entry->ut_id, wanted->ut_id, sizeof entry->ut_id)
-            : entry->ut_type == wanted->ut_type)
+    if (is_process(wanted->ut_type) ? is_process(entry->ut_type) &&
+                                          !strncmp(entry->ut_id, wanted->ut_id, sizeof entry->ut_id)
+                                    : entry->ut_type == wanted->ut_type)
       return entry;
   return NULL;
 }

@@ -114,8 +114,10 @@ static void put_integer(struct sink *sink, const struct directive *directive, un
 
   size_t zeros = shortfall(field->precision < 0 ? 1 : field->precision, count);
   zeros += is_alternate & (base == 8) & !zeros;
-  bool fills = ((field->flags & (FIELD_ZEROS | FIELD_LEFT)) == FIELD_ZEROS) & (field->precision < 0);
-  zeros = __klee_sink_settle(sink, zeros + fills * shortfall((unsigned)field->width, length + zeros));
+  bool fills =
+      ((field->flags & (FIELD_ZEROS | FIELD_LEFT)) == FIELD_ZEROS) & (field->precision < 0);
+  zeros =
+      __klee_sink_settle(sink, zeros + fills * shortfall((unsigned)field->width, length + zeros));
 
   bool is_padded = !is_surely_zero(field->width);
   if (is_padded)
@@ -141,7 +143,8 @@ static void put_pointer(struct sink *sink, struct directive *directive, unsigned
 
 static bool stores_length(const char *format) {
   struct directive directive;
-  while ((format = strchr(format, '%')) && (format = __klee_parse_directive(format + 1, &directive)))
+  while ((format = strchr(format, '%')) &&
+         (format = __klee_parse_directive(format + 1, &directive)))
     if (directive.field.conversion == 'n')
       return true;
   return false;

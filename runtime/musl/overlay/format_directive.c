@@ -71,8 +71,10 @@ static const char *read_length(const char *text, struct directive *directive) {
 }
 
 const char *__klee_parse_directive(const char *text, struct directive *directive) {
-  *directive = (struct directive){
-      .field.precision = -1, .width_source = NO_ARGUMENT, .precision_source = NO_ARGUMENT, .size = 4};
+  *directive = (struct directive){.field.precision = -1,
+                                  .width_source = NO_ARGUMENT,
+                                  .precision_source = NO_ARGUMENT,
+                                  .size = 4};
   struct klee_field *field = &directive->field;
   /* Most directives are a single letter. */
   if (!IS_ALPHA(*text) | (*text == 'I')) {

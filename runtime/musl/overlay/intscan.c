@@ -4,7 +4,8 @@
 #include "libc/number.h"
 #include "shgetc.h"
 
-/* An odd `limit` asks for an unsigned result. If `can_back_up`, more than one byte can be unread. */
+/* An odd `limit` asks for an unsigned result. If `can_back_up`, more than one byte can be unread.
+ */
 unsigned long long __intscan(FILE *stream, unsigned base, int can_back_up,
                              unsigned long long limit) {
   if (base == 1 || base > 36) {

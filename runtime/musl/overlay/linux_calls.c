@@ -41,7 +41,8 @@ ssize_t preadv2(int descriptor, const struct iovec *parts, int count, off_t offs
 ssize_t pwritev2(int descriptor, const struct iovec *parts, int count, off_t offset, int flags) {
   if (flags)
     return syscall(SYS_pwritev2, descriptor, parts, count, offset, 0, flags);
-  return offset == -1 ? writev(descriptor, parts, count) : pwritev(descriptor, parts, count, offset);
+  return offset == -1 ? writev(descriptor, parts, count)
+                      : pwritev(descriptor, parts, count, offset);
 }
 
 ALIAS(preadv64v2, preadv2);

@@ -9,9 +9,9 @@ const int32_t **__ctype_tolower_loc(void), **__ctype_toupper_loc(void);
 
 /* In glibc's order, where LC_ALL lies in the middle. */
 static const char *const category_names[] = {
-    "LC_CTYPE", "LC_NUMERIC", "LC_TIME",    "LC_COLLATE",   "LC_MONETARY",    "LC_MESSAGES",
-    "LC_ALL",   "LC_PAPER",   "LC_NAME",    "LC_ADDRESS",   "LC_TELEPHONE",   "LC_MEASUREMENT",
-    "LC_IDENTIFICATION"};
+    "LC_CTYPE",     "LC_NUMERIC",     "LC_TIME",          "LC_COLLATE", "LC_MONETARY",
+    "LC_MESSAGES",  "LC_ALL",         "LC_PAPER",         "LC_NAME",    "LC_ADDRESS",
+    "LC_TELEPHONE", "LC_MEASUREMENT", "LC_IDENTIFICATION"};
 enum { CATEGORIES = sizeof category_names / sizeof *category_names };
 enum { ALL_CATEGORIES = (1 << CATEGORIES) - 1 - (1 << LC_ALL) };
 

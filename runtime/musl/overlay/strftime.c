@@ -49,9 +49,12 @@ static bool append_conversion(struct time_text *text, struct time_directive dire
   char letter = directive.conversion, buffer[100];
   char padding = directive.padding ? directive.padding : strchr("ekl", letter) ? '_' : '\0';
   size_t length;
-  const char *field = __strftime_fmt_1(
-      &buffer, &length, letter == 'k' ? 'H' : letter == 'l' ? 'I' : letter == 'P' ? 'p' : letter,
-      time, locale, padding);
+  const char *field = __strftime_fmt_1(&buffer, &length,
+                                       letter == 'k'   ? 'H'
+                                       : letter == 'l' ? 'I'
+                                       : letter == 'P' ? 'p'
+                                                       : letter,
+                                       time, locale, padding);
   if (!field)
     return false;
 

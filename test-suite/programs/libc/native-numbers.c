@@ -36,6 +36,15 @@ int main(void) {
     int count = sscanf(texts[index], "%li%n%7s", &first, &used, rest);
     printf("%d %ld %d %s\n", count, first, used, rest);
   }
+  static const char *const reals[] = {"", "x", "-.", "1e", "1e+5z", "0x", "0x.8p1", "1e999",
+                                      "1e-999", "1e-310", "infin", "INFINITY", "nan(1)", "nan("};
+  for (size_t index = 0; index < sizeof reals / sizeof *reals; index++) {
+    char *end;
+    errno = 0;
+    double value = strtod(reals[index], &end);
+    printf("%a %d %td\n", value, errno, end - reals[index]);
+  }
+
   int day, month;
   double amount;
   char name[8];

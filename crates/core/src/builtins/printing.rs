@@ -63,7 +63,12 @@ fn float_operands(
 fn store_float(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     let (field, bits) = float_operands(executor, args, 0)?;
     let buffer = executor.resolve(&args.get(4), &args.get(5), Access::Write)?;
-    for operand in field.iter().chain([&bits]) {
+    // The conversion and the flags have few values, so each gets its own path.
+    let (choices, amounts) = field.split_at(2);
+    for choice in choices {
+        executor.split_word(&choice.clone().into(), ForkCause::Call)?;
+    }
+    for operand in amounts.iter().chain([&bits]) {
         executor.concretize(&operand.clone().into(), "text of a float")?;
     }
     let model = &executor.state.model;
