@@ -46,6 +46,8 @@ pub struct Format {
     pub alignments: [&'static str; 2],
     pub has_total: bool,
     pub trims_lines: bool,
+    /// Follows the first cell of each row below the heading.
+    pub after_first_cell: &'static str,
 }
 
 impl Format {
@@ -74,6 +76,7 @@ const fn rows(name: &'static str, row: Row, padding: usize) -> Format {
         alignments: ["center", "right"],
         has_total: true,
         trims_lines: true,
+        after_first_cell: "",
     }
 }
 
@@ -225,7 +228,7 @@ static FORMATS: &[Format] = &[
     latex("latex_booktabs", ["\\begin{tabular}{{columns}}\n\\toprule", "\\midrule", "\\bottomrule\n\\end{tabular}"]),
     latex("latex_longtable", ["\\begin{longtable}{{columns}}\n\\hline", "\\hline\n\\endhead", "\\hline\n\\end{longtable}"]),
     rows("tsv", ["", "\t", ""], 0),
-    Format { alignments: ["=", ">"], ..wiki("textile", ["|_. ", "|_.", "|"], ["|{align}.", "|{align}.", "|"]) },
+    Format { alignments: ["=", ">"], after_first_cell: " ", ..wiki("textile", ["|_. ", "|_.", "|"], ["|{align}.", "|{align}.", "|"]) },
     Format {
         above: Rule::Text("[cols=\"{widths}\",options=\"header\"]\n|===="),
         below: Rule::Text("|===="),

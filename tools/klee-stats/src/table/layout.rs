@@ -105,6 +105,9 @@ impl Format {
                 false => line += &self.escape.apply(text),
             }
             line += &" ".repeat(spare - before + self.padding);
+            if index == 0 && number > 0 {
+                line += self.after_first_cell;
+            }
         }
         line += close;
         if self.trims_lines {
