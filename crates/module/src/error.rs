@@ -20,12 +20,27 @@ pub enum LoadError {
     StartUpNotFound(String),
     #[error("function-alias: {0}")]
     FunctionAlias(String),
+    #[error("function-alias: no (replacable) match for '{pattern}' found")]
+    NothingToAlias {
+        pattern: String,
+        warnings: Vec<String>,
+    },
     #[error("global variable '{0}' does not fit in the address space")]
     GlobalTooLarge(String),
     #[error("LLVM could not transform the module: {0}")]
     Transform(String),
     #[error("the linked module could not be read back: {0}")]
     ReadBack(String),
+}
+
+impl LoadError {
+    /// The warnings that explain the error, to be shown before it.
+    pub fn warnings(&self) -> &[String] {
+        match self {
+            Self::NothingToAlias { warnings, .. } => warnings,
+            _ => &[],
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

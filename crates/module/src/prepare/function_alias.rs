@@ -70,9 +70,10 @@ impl FunctionAlias {
         }
         match replaced_any {
             true => Ok(()),
-            false => Err(LoadError::FunctionAlias(format!(
-                "no (replacable) match for '{pattern}' found"
-            ))),
+            false => Err(LoadError::NothingToAlias {
+                pattern: pattern.clone(),
+                warnings: std::mem::take(&mut messages.warnings),
+            }),
         }
     }
 

@@ -26,6 +26,8 @@ pub const TABLE: Table = &[
     ("instrprof.increment", Nothing),
     ("instrprof.increment.step", Nothing),
     ("instrprof.value.profile", Nothing),
+    ("xray.customevent", Nothing),
+    ("xray.typedevent", Nothing),
     ("is.constant", Custom(is_constant)),
     ("allow.runtime.check", Number(1)),
     ("allow.ubsan.check", Number(1)),

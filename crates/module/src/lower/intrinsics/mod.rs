@@ -1,6 +1,7 @@
 //! Expands intrinsics into the primitive instructions. Each is declared once, in the table of its
 //! family, under its name without `llvm.` and without type suffixes.
 
+mod fixed_point;
 mod float;
 mod integer;
 mod library;
@@ -74,13 +75,14 @@ enum Expansion {
 
 type Table = &'static [(&'static str, Expansion)];
 
-const TABLES: [Table; 6] = [
+const TABLES: [Table; 7] = [
     memory::TABLE,
     integer::TABLE,
     float::TABLE,
     misc::TABLE,
     vector::TABLE,
     library::TABLE,
+    fixed_point::TABLE,
 ];
 
 /// `llvm.memcpy.p0.p0.i64` gives `memcpy`. The engine has one rounding mode and no float

@@ -1,0 +1,10 @@
+//! Tests of loading and lowering. What the lowered code computes is tested by running it, in
+//! `test-suite/programs/instructions`.
+
+mod input;
+mod intrinsics;
+mod invariants;
+mod linking;
+mod lowering;
+mod program;
+mod scratch;
