@@ -8,7 +8,7 @@ default:
 build: runtime
     cargo build --release --workspace
 
-# Fetch and compile musl, once for each user, then build the bitcode libraries
+# Fetch and compile musl and libc++, once for each user, then build the bitcode libraries
 libraries: (runtime "libraries")
 
 # Check formatting and lints, then run all tests

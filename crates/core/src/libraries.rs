@@ -24,8 +24,6 @@ pub enum LibraryError {
         option: &'static str,
         problem: String,
     },
-    #[error("--libcxx needs libcxx.bca, and this build has no libc++")]
-    NoLibcxx,
 }
 
 #[derive(Clone, Copy)]
@@ -113,7 +111,10 @@ impl Choice<'_> {
             self.require(UBSAN, "--ubsan-runtime")?;
         }
         if config.libcxx {
-            self.link(LIBCXX).map_err(|_| LibraryError::NoLibcxx)?;
+            self.require(LIBCXX, "--libcxx")?;
+        } else {
+            // It holds the language runtime too. A path that misses it says so when it ends.
+            _ = self.link(LIBCXX);
         }
         // The model sits below the system calls, so only musl can reach it; musl has all of the others.
         match config.libc {

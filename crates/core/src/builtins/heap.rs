@@ -26,6 +26,9 @@ pub(super) const BUILTINS: &[Builtin] = &[
             None => fail(executor, libc::EINVAL),
         },
     ),
+    Builtin::new(&["__klee_allocate_pages"], 1, |executor, args| {
+        allocate_block(executor, args, &args.get(0), PAGE_SIZE, Blank::Zero)
+    }),
     Builtin::new(&["posix_memalign"], 3, posix_memalign),
     Builtin::new(&["calloc"], 2, |executor, args| {
         let size = executor.product(&args.get(0), &args.get(1));
@@ -237,6 +240,9 @@ fn new(
     is_aligned: bool,
 ) -> Flow<Returned> {
     match new_or_null(executor, args, allocator, is_aligned)? {
+        Returned::Value(Value::Word(0), _) if executor.fails_natively(&args.get(0))? => {
+            executor.fail_new()
+        }
         Returned::Value(Value::Word(0), _) => {
             Err(Fault::unsupported("operator new of 4 GiB or more").into())
         }

@@ -3,6 +3,7 @@
 //! Invariant: each is declared once, in the table of its topic's file. Like an instruction, a
 //! builtin asks all its questions before it changes anything.
 
+mod exceptions;
 mod heap;
 mod host;
 mod inspect;
@@ -24,6 +25,7 @@ use crate::stop::{Fault, Flow};
 use crate::value::{Algebra, Value};
 
 const TOPICS: &[&[Builtin]] = &[
+    exceptions::BUILTINS,
     heap::BUILTINS,
     host::BUILTINS,
     inspect::BUILTINS,

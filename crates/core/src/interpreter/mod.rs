@@ -10,6 +10,7 @@ mod call;
 mod control;
 mod fast;
 mod poison;
+mod unwind;
 mod varargs;
 
 use klee_module::ir::{Inst, Trap};
@@ -17,6 +18,7 @@ use klee_module::ir::{Inst, Trap};
 pub(crate) use self::call::Passed;
 pub(crate) use self::fast::FastCode;
 pub(crate) use self::poison::Usage;
+pub(crate) use self::unwind::landing_pad_of;
 use crate::executor::Executor;
 use crate::stop::{Fault, FaultKind, Flow};
 use crate::value::{Marks, PoisonCause, Value};
@@ -38,7 +40,10 @@ impl Executor<'_> {
             );
             self.count_instructions(used);
             if self.bench.instructions < limit {
-                self.step()?;
+                match self.bench.tally.times_instructions {
+                    true => self.timed(Self::step)?,
+                    false => self.step()?,
+                }
             }
         }
         Ok(())
@@ -223,9 +228,9 @@ impl Executor<'_> {
                 ref values,
                 noundef,
             } => return self.return_from_call(values, noundef),
-            Inst::LandingPad(_) | Inst::Resume { .. } => {
-                return Err(Fault::unsupported("exceptions are not supported").into());
-            }
+            // Unwinding has written its registers.
+            Inst::LandingPad(_) => {}
+            Inst::Resume { exception, .. } => return self.unwind(&self.operand(exception).clone()),
             Inst::Trap(ref trap) => return Err(trap_fault(trap).into()),
         }
         self.state.thread_mut().pc += 1;

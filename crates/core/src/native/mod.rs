@@ -5,6 +5,7 @@
 
 mod arguments;
 mod connection;
+mod cxx;
 mod export;
 mod import;
 mod policy;
@@ -15,6 +16,7 @@ use klee_native::{Failure, Outcome, Return};
 
 use self::connection::{Connection, lock};
 pub(crate) use self::connection::{NativeState, SharedConnection, host_for};
+pub(crate) use self::cxx::demangle;
 pub(crate) use self::symbols::{copy_variables, warn_of_undefined_symbols};
 use crate::executor::Executor;
 use crate::interpreter::Passed;
@@ -53,6 +55,9 @@ impl From<Fault> for Problem {
 impl Executor<'_> {
     pub fn call_external(&mut self, function: FunctionId, call: &Call, args: &[Passed]) -> Flow {
         let name = &self.engine.program.functions[function].name;
+        if cxx::is_standard(name) {
+            return Err(self.engine.missing_from_cxx_library(name).into());
+        }
         let args = self.admit_call(name, args)?;
         self.announce_call(name, &args);
         self.run_natively(name, call, &args)

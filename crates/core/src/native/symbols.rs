@@ -5,13 +5,14 @@ use klee_native::{Failure, Process};
 use super::connection::Mirror;
 use crate::engine::{Binding, Engine};
 use crate::error::EngineError;
-use crate::memory::Origin;
+use crate::memory::{Origin, Status};
 use crate::state::State;
 
 /// These act on the process that they run in, which is not the program's.
 const UNSAFE: &[&str] = &["error", "exec", "fork", "kill", "raise"];
 /// These only ask, and what they answer is as true for the program as for the engine.
 const HARMLESS: &[&str] = &[
+    "__dso_handle",
     "clock_gettime",
     "fflush",
     "getcwd",
@@ -92,11 +93,23 @@ pub(crate) fn copy_variables(engine: &Engine, state: &mut State) -> Result<(), E
         if global.initialiser.is_some() {
             continue;
         }
+        let origin = Origin::of_global(id);
+        if super::cxx::is_standard(&global.name) {
+            // Only a path that uses it has to end.
+            state
+                .memory
+                .object_mut(origin)
+                .set_status(Status::OutOfScope);
+            continue;
+        }
+        // The linker defines it, and only its address matters.
+        if global.name == "__dso_handle" {
+            continue;
+        }
         let found = read_variable(engine, &mut process, &global.name, global.size)
             .map_err(EngineError::Native)?;
         let (host_address, bytes) =
             found.ok_or_else(|| EngineError::UndefinedVariable(global.name.clone()))?;
-        let origin = Origin::of_global(id);
         let contents = &mut state.memory.object_mut(origin).contents;
         contents.store_bytes(0, &bytes);
         let mirror = Mirror {

@@ -84,6 +84,12 @@ impl Executor<'_> {
         }))
     }
 
+    /// Forks off the inputs for which no real system could allocate `size` either.
+    pub fn fails_natively(&mut self, size: &Value) -> Flow<bool> {
+        let size = size.term(self.terms(), self.pointer_width());
+        Ok(!self.decide(&self.is_at_most(&size, IMPOSSIBLE_SIZE), ForkCause::Allocation)?)
+    }
+
     pub fn is_at_most(&self, term: &Term, limit: u64) -> Term {
         let limit = limit.min(klee_basic::word::mask(term.width()));
         self.terms().compare(
@@ -153,6 +159,7 @@ impl Executor<'_> {
         align: u64,
         blank: Blank,
     ) -> Flow<&mut Object> {
+        self.bench.tally.count_allocation();
         let allocated_at = Some(if kind == ObjectKind::Local {
             self.state.pc()
         } else {

@@ -227,6 +227,9 @@ impl Executor<'_> {
             Some(origin) => memory.get(origin),
             None => memory.at_address(address),
         };
+        if let Some(fault) = object.and_then(|object| self.engine.missing_variable(object)) {
+            return fault;
+        }
         let message = match (object.map(Object::status), origin) {
             (Some(Status::Freed { .. }), _) => "use after free",
             (Some(Status::OutOfScope), _) => "use after scope",
