@@ -49,6 +49,10 @@ impl Coverage {
         self.sites[site].load(Relaxed)
     }
 
+    pub fn is_taken(&self, edge: EdgeId) -> bool {
+        self.edges[edge].load(Relaxed)
+    }
+
     /// Grows whenever the coverage does.
     pub fn version(&self) -> u64 {
         self.covered_edges.load(Relaxed)

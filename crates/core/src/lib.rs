@@ -6,6 +6,7 @@
 mod builtins;
 pub mod config;
 mod coverage;
+mod crew;
 mod engine;
 mod error;
 mod executor;
@@ -17,6 +18,7 @@ mod memory_cap;
 mod merge;
 mod native;
 mod printing;
+mod records;
 mod report;
 mod run;
 mod searcher;

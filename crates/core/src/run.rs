@@ -4,6 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use klee_module::{Loaded, load};
+use klee_solver::SolverStatistics;
 use klee_support::ktest::KTest;
 use klee_support::{Console, OutputDirectory, text};
 
@@ -16,7 +17,7 @@ use crate::seed::{Replay, Seed, read_tests};
 use crate::start::initial_state;
 use crate::summary::Summary;
 use crate::worker::Worker;
-use crate::{builtins, libraries, native};
+use crate::{builtins, crew, libraries, native, records};
 
 /// Explores the program that `config` names and writes its tests. Progress goes to stderr.
 pub fn run(config: Config, halt: &Halt) -> Result<Summary, EngineError> {
@@ -34,7 +35,7 @@ pub fn run(config: Config, halt: &Halt) -> Result<Summary, EngineError> {
         return Err(EngineError::SeedsWithReplay);
     }
     let engine = prepare(config, halt)?;
-    let mut worker = Worker::new(&engine)?;
+    let mut worker = Worker::new(&engine, 0)?;
     let info = InfoFile::start(&engine, &worker.describe_searcher())?;
     if let Some(path) = &engine.config.process.run_in_directory {
         std::env::set_current_dir(path).map_err(|source| EngineError::Directory {
@@ -46,18 +47,25 @@ pub fn run(config: Config, halt: &Halt) -> Result<Summary, EngineError> {
         engine.console.message("HaltTimer invoked");
         halt.request();
     };
-    with_timer(engine.config.limits.time, on_timeout, || {
-        if replays.is_empty() {
-            explore(&engine, &mut worker, seeds)
-        } else {
-            replay(&engine, &mut worker, replays)
-        }
+    let mut solvers = with_timer(engine.config.limits.time, on_timeout, || {
+        records::keep(&engine, || {
+            let outcome = if replays.is_empty() {
+                explore(&engine, &mut worker, seeds)
+            } else {
+                replay(&engine, &mut worker, replays)
+            };
+            worker.bench.post_records(&engine);
+            outcome
+        })
     })?;
     if let Err(failure) = worker.bench.solver.flush_logs() {
         engine.console.warning(failure);
     }
-    let summary = engine.ledger.summary(&engine, worker.bench.instructions);
-    info.finish(&engine, &summary, &worker.bench.solver.statistics())?;
+    solvers += &worker.bench.solver.statistics();
+    let summary = engine
+        .ledger
+        .summary(&engine, engine.exchange.instructions());
+    info.finish(&engine, &summary, &solvers)?;
     Ok(summary)
 }
 
@@ -133,6 +141,9 @@ fn prepare(mut config: Config, halt: &Halt) -> Result<Engine, EngineError> {
         ));
     }
     config.solver.logs.directory = output.path().to_owned();
+    for announcement in config.solver.logs.announcements() {
+        console.message(announcement);
+    }
 
     let engine = Engine::new(
         config,
@@ -147,7 +158,11 @@ fn prepare(mut config: Config, halt: &Halt) -> Result<Engine, EngineError> {
     Ok(engine)
 }
 
-fn explore(engine: &Engine, worker: &mut Worker, seeds: Vec<KTest>) -> Result<(), EngineError> {
+fn explore(
+    engine: &Engine,
+    worker: &mut Worker,
+    seeds: Vec<KTest>,
+) -> Result<SolverStatistics, EngineError> {
     let arguments: Vec<_> = engine
         .config
         .process
@@ -162,11 +177,15 @@ fn explore(engine: &Engine, worker: &mut Worker, seeds: Vec<KTest>) -> Result<()
             .message(format_args!("KLEE: using {} seeds", seeds.len()));
         state.extras_mut().seeds = seeds.into_iter().map(Seed::new).collect();
     }
-    worker.explore(state)
+    crew::explore(engine, worker, state)
 }
 
-fn replay(engine: &Engine, worker: &mut Worker, tests: Vec<KTest>) -> Result<(), EngineError> {
-    let total = tests.len();
+fn replay(
+    engine: &Engine,
+    worker: &mut Worker,
+    tests: Vec<KTest>,
+) -> Result<SolverStatistics, EngineError> {
+    let (total, mut solvers) = (tests.len(), SolverStatistics::default());
     for (number, test) in (1..).zip(tests) {
         let bytes: usize = test.objects.iter().map(|object| object.bytes.len()).sum();
         engine.console.stderr_only(format_args!(
@@ -174,9 +193,9 @@ fn replay(engine: &Engine, worker: &mut Worker, tests: Vec<KTest>) -> Result<(),
         ));
         let mut state = initial_state(engine, &test.args)?;
         state.extras_mut().replay = Some(Replay::new(test));
-        worker.explore(state)?;
+        solvers += &crew::explore(engine, worker, state)?;
     }
-    Ok(())
+    Ok(solvers)
 }
 
 fn read_path_file(path: &Path) -> Result<Vec<bool>, EngineError> {

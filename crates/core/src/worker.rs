@@ -9,6 +9,7 @@ use std::time::Instant;
 use index_vec::IndexVec;
 use rand::seq::SliceRandom;
 
+use crate::crew::Shift;
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::executor::{Executor, Offspring, Workbench};
@@ -23,6 +24,7 @@ use crate::summary::Loss;
 const QUANTUM: u64 = 10_000;
 /// Limits on memory are looked at once in this many turns.
 const TURNS_PER_REVIEW: u64 = 32;
+const MOST_HANDED_OVER: usize = 4096;
 
 pub(crate) struct Worker<'a> {
     engine: &'a Engine,
@@ -39,11 +41,12 @@ pub(crate) struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(engine: &'a Engine) -> Result<Self, EngineError> {
+    /// Workers are numbered from 0.
+    pub fn new(engine: &'a Engine, number: usize) -> Result<Self, EngineError> {
         let limits = &engine.config.limits;
         Ok(Self {
             engine,
-            bench: Workbench::new(engine)?,
+            bench: Workbench::new(engine, number)?,
             searcher: searcher::build(&engine.config.search),
             pool: IndexVec::new(),
             free_slots: Vec::new(),
@@ -60,19 +63,64 @@ impl<'a> Worker<'a> {
         self.searcher.describe()
     }
 
-    /// Follows `initial` and all that forks from it, until they have ended or the run halts.
-    pub fn explore(&mut self, mut initial: Box<State>) -> Result<(), EngineError> {
+    /// Takes on a program's first state, and follows its seeds.
+    pub fn start(&mut self, mut initial: Box<State>) -> Result<(), EngineError> {
         let entry = self.engine.program.functions[self.engine.program.entry]
             .body
             .as_ref()
             .expect("the entry is defined")
             .entry;
         self.executor(&mut initial).take_edge(entry);
+        self.executor(&mut initial).record_start();
+        self.engine
+            .exchange
+            .count_instructions(initial.progress.instructions);
         let is_seeded = initial.is_seeded();
         self.admit(initial, None);
         if is_seeded {
             self.follow_seeds()?;
         }
+        Ok(())
+    }
+
+    /// Follows its own paths and those that others hand over, until all have ended or the run halts.
+    pub fn work(&mut self, mut shift: Shift) -> Result<(), EngineError> {
+        loop {
+            self.run_own_paths()?;
+            self.bench.post_records(self.engine);
+            let Some(states) = shift.next_work() else {
+                return self.release_held();
+            };
+            for state in states {
+                self.admit(Box::new(state), None);
+            }
+        }
+    }
+
+    /// Hands over every other path, shallowest first: those have the most work below them.
+    fn share_work(&mut self) {
+        let state = |slot: Slot| self.pool[slot].as_ref().expect("the slot is live");
+        let mut slots: Vec<_> = self
+            .live_slots()
+            .filter(|slot| state(*slot).extras().merge_regions.is_empty())
+            .collect();
+        slots.sort_by_cached_key(|slot| state(*slot).progress.depth);
+        let spare = slots
+            .into_iter()
+            .step_by(2)
+            .take((self.live_paths() / 2).min(MOST_HANDED_OVER));
+        let states: Vec<_> = spare.map(|slot| *self.withdraw(slot)).collect();
+        if !states.is_empty() {
+            self.engine.exchange.offer(states);
+        }
+    }
+
+    fn withdraw(&mut self, slot: Slot) -> Box<State> {
+        self.vacate(slot);
+        self.pool[slot].take().expect("the slot is live")
+    }
+
+    fn run_own_paths(&mut self) -> Result<(), EngineError> {
         while !self.must_halt()
             && let Some(slot) = self.searcher.select(&mut self.bench.random)
         {
@@ -80,11 +128,17 @@ impl<'a> Worker<'a> {
                 .take()
                 .expect("the searcher has only live paths");
             self.take_turn(state, Some(slot))?;
+            if self.engine.exchange.is_work_wanted() && self.live_paths() > 1 {
+                self.share_work();
+            }
         }
         self.bench.merger.release_all();
         self.admit_merged();
-        self.release_held()?;
-        self.dump_remaining()
+        if self.engine.exchange.has_failed() {
+            Ok(())
+        } else {
+            self.dump_remaining()
+        }
     }
 
     fn follow_seeds(&mut self) -> Result<(), EngineError> {
@@ -159,6 +213,9 @@ impl<'a> Worker<'a> {
         }
         self.respect_memory_cap()?;
         self.admit_merged();
+        let live = self.pool.iter().flatten().chain(&self.seeded);
+        self.bench
+            .review_records(self.engine, self.live_paths(), live.map(Box::as_ref));
         Ok(())
     }
 
@@ -177,10 +234,17 @@ impl<'a> Worker<'a> {
             .config
             .limits
             .instructions
-            .map_or(QUANTUM, |limit| limit - self.bench.instructions);
+            .map_or(QUANTUM, |limit| {
+                limit.saturating_sub(self.engine.exchange.instructions())
+            });
+        let allowed = allowed.min(self.bench.instructions_until_record());
+        let before = self.bench.instructions;
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             self.executor(state).run(allowed.min(QUANTUM)).err()
         }));
+        self.engine
+            .exchange
+            .count_instructions(self.bench.instructions - before);
         outcome.unwrap_or_else(|panic| {
             let reason = panic
                 .downcast_ref::<String>()
@@ -212,11 +276,11 @@ impl<'a> Worker<'a> {
             .config
             .limits
             .instructions
-            .is_some_and(|limit| self.bench.instructions >= limit)
+            .is_some_and(|limit| self.engine.exchange.instructions() >= limit)
         {
             self.engine.halt.request();
         }
-        self.engine.halt.is_requested()
+        self.engine.halt.is_requested() || self.engine.exchange.has_failed()
     }
 
     fn live_paths(&self) -> usize {
@@ -268,7 +332,7 @@ impl<'a> Worker<'a> {
     /// `klee_assume(a && b)` is reached with 0 wherever `a` is false, which is no mistake. An
     /// assumption that no path at all could meet is one; after a halt there is no telling.
     fn release_held(&mut self) -> Result<(), EngineError> {
-        let is_exhausted = self.live_paths() == 0;
+        let is_exhausted = !self.engine.halt.is_requested();
         for (place, mut state) in std::mem::take(&mut self.held) {
             let is_mistake = is_exhausted && !self.engine.ledger.is_assumption_met(place);
             self.executor(&mut state).conclude(&if is_mistake {
@@ -306,8 +370,7 @@ impl<'a> Worker<'a> {
 
     fn end_paths(&mut self, slots: &[Slot], stop: &Stop) -> Result<(), EngineError> {
         for &slot in slots {
-            let state = self.pool[slot].take().expect("the slot is live");
-            self.vacate(slot);
+            let state = self.withdraw(slot);
             self.conclude(state, stop.clone())?;
         }
         Ok(())

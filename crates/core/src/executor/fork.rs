@@ -3,6 +3,8 @@
 //! Invariant: the side that the model takes is feasible for free, so a fork costs one query. A
 //! feasible side that is not followed is counted as a loss.
 
+use std::time::Instant;
+
 use klee_basic::BitVec;
 use klee_expr::{Model, Term};
 use klee_solver::Answer;
@@ -80,7 +82,7 @@ impl Executor<'_> {
                 if !self.semantics().survive_solver_failure {
                     return Err(fault.into());
                 }
-                let abandoned = self.sibling();
+                let abandoned = self.sibling(cause);
                 self.end(abandoned, fault.into());
                 self.constrain(taken, self.state.model.clone());
                 return Ok(Fork::Only(side));
@@ -88,6 +90,7 @@ impl Executor<'_> {
         };
         if let Some(reason) = self.reason_not_to_fork(&untaken, cause) {
             self.lose(Loss::ForkSkipped(reason));
+            self.bench.tally.count_inhibited_fork();
             let stays = self.state.is_seeded() || self.bench.random.random();
             let (constraint, model) = if stays {
                 (taken, self.state.model.clone())
@@ -98,7 +101,7 @@ impl Executor<'_> {
             return Ok(Fork::Only(side == stays));
         }
 
-        let mut sibling = self.sibling();
+        let mut sibling = self.sibling(cause);
         self.account_for_fork();
         let mut sides = [(taken, self.state.model.clone()), (untaken, other_model)];
         if !side {
@@ -181,7 +184,8 @@ impl Executor<'_> {
     }
 
     /// A copy of the running path, as a new path.
-    pub fn sibling(&mut self) -> Box<State> {
+    pub fn sibling(&mut self, cause: ForkCause) -> Box<State> {
+        let started = Instant::now();
         let mut sibling = Box::new(self.state.clone());
         sibling.id = self.engine.ledger.new_state_id();
         sibling.progress.has_covered_new = false;
@@ -189,6 +193,7 @@ impl Executor<'_> {
         if !sibling.extras().covered_sites.is_empty() {
             sibling.extras_mut().covered_sites.clear();
         }
+        self.record_fork(sibling.id, cause, started);
         sibling
     }
 

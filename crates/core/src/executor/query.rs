@@ -2,8 +2,6 @@
 //!
 //! Invariant: an unanswered query never passes for "infeasible".
 
-use std::time::Instant;
-
 use klee_basic::{BitVec, CompareOp, Width};
 use klee_expr::{Model, Term};
 use klee_solver::{Answer, Unknown};
@@ -16,7 +14,7 @@ use crate::value::Value;
 impl Executor<'_> {
     /// Looks for a model of the path in which `goal` holds. Fails only if the run is halting.
     pub fn satisfy(&mut self, goal: &Term) -> Flow<Answer> {
-        let started = Instant::now();
+        let started = self.bench.start_query(&self.engine.records);
         self.bench
             .solver
             .set_instruction_count(self.bench.instructions);
@@ -24,7 +22,8 @@ impl Executor<'_> {
             .bench
             .solver
             .satisfy(&self.state.constraints, &self.state.model, goal);
-        self.state.progress.solver_seconds += started.elapsed().as_secs_f32();
+        self.state.progress.solver_seconds +=
+            self.record_query(started, Some(&answer)).as_secs_f32();
         match answer {
             Answer::Unknown(Unknown::Interrupted) => Err(Stop::Interrupted),
             answer => Ok(answer),
@@ -95,11 +94,13 @@ impl Executor<'_> {
     /// The least and greatest value of a term of at most 64 bits; wider than the truth if the
     /// solver gives up.
     pub fn bounds(&mut self, term: &Term) -> Flow<(u64, u64)> {
-        match self
+        let started = self.bench.start_query(&self.engine.records);
+        let bounds = self
             .bench
             .solver
-            .bounds(&self.state.constraints, &self.state.model, term)
-        {
+            .bounds(&self.state.constraints, &self.state.model, term);
+        self.record_query(started, None);
+        match bounds {
             Ok((least, most)) => Ok((least.low_u64(), most.low_u64())),
             Err(Unknown::Interrupted) => Err(Stop::Interrupted),
             Err(_) => Ok(term.unsigned_bounds()),

@@ -42,7 +42,10 @@ impl<'a> Executor<'a> {
         match self.engine.bindings[function] {
             Binding::Defined => self.enter(function, &args),
             Binding::Builtin(builtin) => self.call_builtin(builtin, &args),
-            Binding::External => self.call_external(function, call, &args),
+            Binding::External => {
+                self.bench.tally.count_external_call();
+                self.call_external(function, call, &args)
+            }
         }
     }
 
@@ -116,6 +119,7 @@ impl<'a> Executor<'a> {
             None
         };
 
+        self.record_call(function);
         let algebra = self.algebra();
         let thread = self.state.thread_mut();
         let coerced = named.iter().zip(&callee.params).map(|(arg, param)| {

@@ -19,6 +19,7 @@ impl<'a> Executor<'a> {
     }
 
     pub fn take_edge(&mut self, edge: EdgeId) {
+        self.record_edge(edge);
         let counter = &mut self.bench.edges[edge.index()];
         counter.taken += 1;
         let (is_first, instructions) = (counter.taken == 1, counter.instructions);

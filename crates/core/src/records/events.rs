@@ -7,7 +7,7 @@ use klee_solver::Answer;
 use klee_support::records::{BranchKind, Termination};
 use rustix::time::{ClockId, clock_gettime};
 
-use super::profile::{Cost, Event};
+use super::profile::{Counts, Event};
 use super::with_file;
 use crate::executor::{Executor, ForkCause};
 use crate::stop::{Early, FaultKind, Flow, Stop};
@@ -16,6 +16,7 @@ impl Executor<'_> {
     /// The running path is one that no fork made.
     pub fn record_start(&mut self) {
         self.bench.tally.work.created_states += 1;
+        self.bench.tally.work.live_states += 1;
         with_file(&self.engine.records.tree, |tree| {
             tree.start(self.state.id, self.assembly_line());
         });
@@ -28,7 +29,7 @@ impl Executor<'_> {
         let work = &mut self.bench.tally.work;
         work.fork_time += started.elapsed();
         work.count_fork(kind);
-        self.charge(Cost::of([(Event::Forks, 1)]));
+        self.charge(&[(Event::Forks, 1)]);
         with_file(&self.engine.records.tree, |tree| {
             let states = [sibling, self.state.id];
             tree.fork(self.engine, states, kind, self.assembly_line());
@@ -46,14 +47,16 @@ impl Executor<'_> {
     /// Closes a query that `start_query` opened, and gives its duration.
     pub fn record_query(&mut self, started: Instant, answer: Option<&Answer>) -> Duration {
         let time = self.bench.end_query(started);
-        let is_sat = matches!(answer, Some(Answer::Sat(_)));
-        let is_unsat = matches!(answer, Some(Answer::Unsat));
-        self.charge(Cost::of([
+        let outcome = match answer {
+            Some(Answer::Sat(_)) => (Event::InvalidQueries, 1),
+            Some(Answer::Unsat) => (Event::ValidQueries, 1),
+            _ => (Event::ValidQueries, 0),
+        };
+        self.charge(&[
             (Event::Queries, 1),
-            (Event::InvalidQueries, is_sat.into()),
-            (Event::ValidQueries, is_unsat.into()),
+            outcome,
             (Event::QueryTime, time.as_nanos() as u64),
-        ]));
+        ]);
         time
     }
 
@@ -61,7 +64,7 @@ impl Executor<'_> {
     pub fn record_resolution(&mut self, started: Instant) {
         let time = started.elapsed();
         self.bench.tally.work.resolve_time += time;
-        self.charge(Cost::of([(Event::ResolveTime, time.as_nanos() as u64)]));
+        self.charge(&[(Event::ResolveTime, time.as_nanos() as u64)]);
     }
 
     /// The running path is about to enter `function`. The edges count the direct calls already.
@@ -93,22 +96,22 @@ impl Executor<'_> {
         let real = started.elapsed();
         let processor = processor_time(ClockId::ThreadCPUTime) - processor_started;
         if let Some(profile) = &mut self.bench.tally.profile {
-            let times = Cost::of([
+            let times = &[
                 (Event::RealTime, real.as_nanos() as u64),
                 // Reading the processor's clock costs more than most instructions do.
                 (Event::ProcessorTime, processor.min(real).as_nanos() as u64),
-            ]);
-            profile.charge(pc, &frames, &times);
+            ];
+            profile.charge(pc, &frames, times);
             // An edge counts the instructions ahead of it, which belong to the frames it leads to.
-            let counted = Cost::of([(Event::Instructions, self.bench.instructions - instructions)]);
-            profile.charge_calls(&self.state.thread().frames, &counted);
+            let counted = &[(Event::Instructions, self.bench.instructions - instructions)];
+            profile.charge_calls(&self.state.thread().frames, counted);
         }
         outcome
     }
 
-    fn charge(&mut self, cost: Cost) {
+    fn charge(&mut self, counts: &Counts) {
         if let Some(profile) = &mut self.bench.tally.profile {
-            profile.charge(self.state.pc(), &self.state.thread().frames, &cost);
+            profile.charge(self.state.pc(), &self.state.thread().frames, counts);
         }
     }
 

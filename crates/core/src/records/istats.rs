@@ -187,8 +187,8 @@ impl Totals {
                 ];
                 match own.next_if(|(site, _)| **site == id) {
                     Some((_, charged)) => {
-                        let mut cost = Cost::of(counts);
-                        cost += charged;
+                        let mut cost = *charged;
+                        cost.add_counts(&counts);
                         write_row(out, position, cost)?;
                     }
                     None => write_plain_row(out, position, counts.map(|(_, count)| count))?,

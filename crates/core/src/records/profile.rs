@@ -30,16 +30,17 @@ pub(super) enum Event {
 
 pub(super) const EVENT_COUNT: usize = Event::QueryTime as usize + 1;
 
+/// The few events that one charge is made of.
+pub(super) type Counts = [(Event, u64)];
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cost(pub [u64; EVENT_COUNT]);
 
 impl Cost {
-    pub fn of<const N: usize>(counts: [(Event, u64); N]) -> Self {
-        let mut cost = Self::default();
-        for (event, count) in counts {
-            cost[event] = count;
+    pub fn add_counts(&mut self, counts: &Counts) {
+        for &(event, count) in counts {
+            self[event] += count;
         }
-        cost
     }
 }
 
@@ -100,12 +101,12 @@ impl Profile {
         }
     }
 
-    pub fn charge(&mut self, pc: Pc, frames: &[Frame], cost: &Cost) {
-        *self.own.entry(pc).or_default() += cost;
-        self.charge_calls(frames, cost);
+    pub fn charge(&mut self, pc: Pc, frames: &[Frame], counts: &Counts) {
+        self.own.entry(pc).or_default().add_counts(counts);
+        self.charge_calls(frames, counts);
     }
 
-    pub fn charge_calls(&mut self, frames: &[Frame], cost: &Cost) {
+    pub fn charge_calls(&mut self, frames: &[Frame], counts: &Counts) {
         if !self.follows_calls {
             return;
         }
@@ -119,7 +120,7 @@ impl Profile {
             let call = self.calls.entry(pair).or_default();
             if call.last_charge != self.charges {
                 call.last_charge = self.charges;
-                call.inclusive += cost;
+                call.inclusive.add_counts(counts);
             }
         }
     }

@@ -26,6 +26,7 @@ struct Explanation<'a> {
 
 impl Executor<'_> {
     pub fn conclude(&mut self, stop: &Stop) -> Result<(), EngineError> {
+        self.record_end(stop);
         let outcome = self.report(stop);
         self.state.extras().printed.finish(&self.state.model);
         outcome

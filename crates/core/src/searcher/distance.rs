@@ -15,7 +15,7 @@ const UNREACHABLE: u32 = u32::MAX;
 const WORK_PER_QUESTION: u64 = 100;
 
 #[derive(Default)]
-pub(super) struct Distances {
+pub(crate) struct Distances {
     /// Each step of the code as (to, from, enters a callee), in order.
     steps: Vec<(Pc, Pc, bool)>,
     /// Where the steps to each instruction start.

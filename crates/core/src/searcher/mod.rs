@@ -12,6 +12,7 @@ mod weighted;
 
 use rand::rngs::SmallRng;
 
+pub(crate) use self::distance::Distances;
 use self::pacing::{Batching, Interleaved, IterativeDeepening};
 use self::plain::{BreadthFirst, DepthFirst, RandomState};
 use self::random_path::RandomPath;

@@ -62,6 +62,9 @@ fn spare_bits(width: Width) -> Option<u8> {
 
 impl Decoder<'_> {
     fn decode(&mut self, pc: Pc) -> Option<Op> {
+        if crate::records::watches_every_instruction(self.config) {
+            return None;
+        }
         let semantics = &self.config.semantics;
         Some(match self.program.code[pc] {
             Inst::Move { dst, src } => Op::Move {
