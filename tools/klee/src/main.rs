@@ -11,7 +11,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use klee_core::Halt;
+use klee_core::{EngineError, Halt};
 use klee_support::cli::{self, Parsed};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
@@ -25,6 +25,11 @@ fn main() -> ExitCode {
     match run(cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
+            if let Some(EngineError::Load(error)) = error.downcast_ref() {
+                for warning in error.warnings() {
+                    say(format_args!("WARNING: {warning}"));
+                }
+            }
             say(format_args!("ERROR: {}", error.to_string().trim_end()));
             ExitCode::FAILURE
         }
