@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 use crate::Unknown;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// A flag that stops the running query, and every later one, of the solvers that hold it.
 #[derive(Clone, Debug, Default)]
@@ -40,6 +43,21 @@ impl Deadline {
             Err(Unknown::Timeout)
         } else {
             Ok(())
+        }
+    }
+
+    /// Waits for the result of another thread, but not past the limits.
+    pub fn wait_for<Value>(&self, result: &Receiver<Value>) -> Result<Value, Unknown> {
+        loop {
+            match result.recv_timeout(POLL_INTERVAL) {
+                Ok(value) => return Ok(value),
+                Err(RecvTimeoutError::Timeout) => self.check()?,
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(Unknown::Failed(
+                        "a solver thread ended without a result".into(),
+                    ));
+                }
+            }
         }
     }
 }

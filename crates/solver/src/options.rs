@@ -252,9 +252,4 @@ impl SolverOptions {
             .map(|solver| format!("{solver} is not built in; using Boolector in its place"))
             .collect()
     }
-
-    /// The line with which `klee` names its solver, such as `Using Z3 solver backend`.
-    pub fn announcement(&self) -> String {
-        format!("Using {} solver backend", self.solver_backend.backend)
-    }
 }

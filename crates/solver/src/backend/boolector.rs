@@ -2,14 +2,24 @@
 //!
 //! Invariant: it shares no encoding with the SAT stage, so each can check the other.
 
+use std::sync::mpsc;
+use std::thread;
+
 use klee_basic::{BinaryOp, BitVec, CompareOp};
 use klee_boolector::{Binary, Boolector, Node};
 use klee_expr::{Array, Kind, Part, PostOrder, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Unknown;
+use crate::blast::is_quadratic;
+use crate::deadline::Deadline;
 use crate::query::Query;
 use crate::stages::{Solution, Stage, Verdict};
+
+/// Boolector's rewriter recurses some thousand levels deep.
+const STACK_SIZE: usize = 32 << 20;
+/// Boolector encodes this many gates in some hundredths of a second.
+const MAX_QUICK_GATES: u64 = 1 << 15;
 
 #[derive(Default)]
 pub struct BoolectorBackend {
@@ -17,33 +27,64 @@ pub struct BoolectorBackend {
 }
 
 impl Stage for BoolectorBackend {
+    /// Boolector can be stopped in its search but not while it rewrites and encodes, so a large
+    /// query gets a thread of its own. One that is left behind ends as soon as it reaches the search.
     fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
-        let conditions = query.conditions();
-        let parts: Vec<Part> = PostOrder::new(conditions.iter().copied()).parts().collect();
-        self.constructs += parts.len() as u64;
+        let conditions: Vec<Term> = query.conditions().into_iter().cloned().collect();
+        let mut size = 0_u64;
+        for term in PostOrder::new(&conditions) {
+            self.constructs += 1;
+            size = size.saturating_add(estimated_gates(term));
+        }
+        if size <= MAX_QUICK_GATES {
+            return decide(&conditions, query.deadline);
+        }
         let deadline = query.deadline.clone();
-        let mut problem = Problem {
-            solver: Boolector::new(move || deadline.check().is_err()),
-            nodes: FxHashMap::default(),
-            indexed: parts.iter().filter_map(array_needed_by).collect(),
-            input_reads: Vec::new(),
-        };
-        for part in parts {
-            query.deadline.check()?;
-            problem.translate(part);
-        }
-        for condition in conditions {
-            problem.solver.assert(problem.nodes[&Part::Term(condition)]);
-        }
-        match problem.solver.solve() {
-            Some(true) => Ok(Some(Verdict::Sat(problem.solution()))),
-            Some(false) => Ok(Some(Verdict::Unsat(None))),
-            None => query.deadline.check().map(|()| None),
-        }
+        let (sender, receiver) = mpsc::channel();
+        thread::Builder::new()
+            .stack_size(STACK_SIZE)
+            .spawn(move || sender.send(decide(&conditions, &deadline)).is_ok())
+            .map_err(|cause| {
+                Unknown::Failed(format!("cannot start Boolector's thread: {cause}"))
+            })?;
+        query.deadline.wait_for(&receiver)?
     }
 
     fn constructs(&self) -> u64 {
         self.constructs
+    }
+}
+
+fn estimated_gates(term: &Term) -> u64 {
+    let width = u64::from(term.width());
+    match term.kind() {
+        Kind::Binary(op, ..) if is_quadratic(*op) => width * width,
+        Kind::Read { array, .. } => width * u64::from(array.size()),
+        // Even a single bit is a level for the rewriter.
+        _ => width.max(32),
+    }
+}
+
+fn decide(conditions: &[Term], deadline: &Deadline) -> Result<Option<Verdict>, Unknown> {
+    let parts: Vec<Part> = PostOrder::new(conditions).parts().collect();
+    let limits = deadline.clone();
+    let mut problem = Problem {
+        solver: Boolector::new(move || limits.check().is_err()),
+        nodes: FxHashMap::default(),
+        indexed: parts.iter().filter_map(array_needed_by).collect(),
+        input_reads: Vec::new(),
+    };
+    for part in parts {
+        deadline.check()?;
+        problem.translate(part);
+    }
+    for condition in conditions {
+        problem.solver.assert(problem.node(condition));
+    }
+    match problem.solver.solve() {
+        Some(true) => Ok(Some(Verdict::Sat(problem.solution()))),
+        Some(false) => Ok(Some(Verdict::Unsat(None))),
+        None => deadline.check().map(|()| None),
     }
 }
 

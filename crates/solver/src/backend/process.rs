@@ -3,11 +3,10 @@
 //! Invariant: nothing that the process does is trusted. It is ended when its query is, and a model
 //! from it is checked before it is used.
 
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::sync::mpsc::{self, Receiver};
 use std::{env, thread};
 
 use klee_expr::{InputSet, PostOrder, Term, smtlib};
@@ -17,8 +16,6 @@ use crate::log::LogFile;
 use crate::query::Query;
 use crate::stages::{Solution, Stage, Verdict};
 use crate::{LogConfig, SolverError, Unknown};
-
-const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 pub struct ProcessBackend {
     program: String,
@@ -74,7 +71,7 @@ impl ProcessBackend {
         // A solver that stops reading shows it by its answer.
         thread::spawn(move || input.write_all(script.as_bytes()));
         let [output, errors] = [read_all(output), read_all(errors)];
-        Ok([wait_for(&output, deadline)?, wait_for(&errors, deadline)?])
+        Ok([deadline.wait_for(&output)?, deadline.wait_for(&errors)?])
     }
 }
 
@@ -89,28 +86,16 @@ impl Drop for Running {
     }
 }
 
-fn read_all(mut stream: impl Read + Send + 'static) -> Receiver<io::Result<Vec<u8>>> {
+fn read_all(mut stream: impl Read + Send + 'static) -> Receiver<String> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
         let mut bytes = Vec::new();
-        sender.send(stream.read_to_end(&mut bytes).map(|_| bytes))
+        stream.read_to_end(&mut bytes).ok()?;
+        sender
+            .send(String::from_utf8_lossy(&bytes).into_owned())
+            .ok()
     });
     receiver
-}
-
-fn wait_for(
-    stream: &Receiver<io::Result<Vec<u8>>>,
-    deadline: &Deadline,
-) -> Result<String, Unknown> {
-    loop {
-        match stream.recv_timeout(POLL_INTERVAL) {
-            Ok(Ok(bytes)) => return Ok(String::from_utf8_lossy(&bytes).into_owned()),
-            Err(RecvTimeoutError::Timeout) => deadline.check()?,
-            Ok(Err(_)) | Err(RecvTimeoutError::Disconnected) => {
-                return Err(Unknown::Failed("cannot read the solver's answer".into()));
-            }
-        }
-    }
 }
 
 impl Stage for ProcessBackend {

@@ -15,6 +15,7 @@ use crate::query::Query;
 use crate::stages::{Solution, Stage, Verdict};
 use sat::{Outcome, SatSolver};
 use translate::Translator;
+pub use translate::is_quadratic;
 
 pub struct BitBlasting {
     translator: Translator,

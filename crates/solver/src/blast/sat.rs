@@ -8,7 +8,7 @@ use crate::Unknown;
 use crate::deadline::Deadline;
 
 /// Loading a gate costs about as much as assigning this many.
-const LOAD_COST: usize = 24;
+const LOAD_COST: usize = 16;
 /// So does starting an instance.
 const START_COST: usize = 4000;
 const GATES_BETWEEN_POLLS: usize = 4096;

@@ -223,7 +223,8 @@ impl Translator {
     }
 }
 
-fn is_quadratic(op: BinaryOp) -> bool {
+/// Whether the operator's circuit grows with the square of its width.
+pub fn is_quadratic(op: BinaryOp) -> bool {
     use BinaryOp::{Mul, SDiv, SRem, UDiv, URem};
     matches!(op, Mul | UDiv | SDiv | URem | SRem)
 }

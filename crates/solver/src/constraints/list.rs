@@ -2,7 +2,7 @@
 //!
 //! Invariant: dropping one does not recurse, whatever its length.
 
-use std::sync::Arc;
+use triomphe::Arc;
 
 use super::Constraint;
 
@@ -35,7 +35,7 @@ impl List {
 impl Drop for List {
     fn drop(&mut self) {
         let mut next = self.0.take();
-        while let Some(mut cell) = next.and_then(Arc::into_inner) {
+        while let Some(mut cell) = next.and_then(Arc::into_unique) {
             next = cell.older.0.take();
         }
     }

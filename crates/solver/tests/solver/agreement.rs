@@ -1,6 +1,6 @@
 //! Seeded random queries, on which every stage must agree with plain evaluation and with Boolector.
 
-use klee_basic::{BinaryOp, BitVec, CompareOp};
+use klee_basic::{BinaryOp, BitVec, CompareOp, word};
 use klee_expr::testing::Generator;
 use klee_expr::{Model, Term, Terms};
 use klee_solver::{SolverConfig, StageKind};
@@ -201,6 +201,59 @@ fn every_stage_agrees_with_boolector_while_exploring() {
         hits.iter().all(|count| *count >= 50),
         "hits by stage: {hits:?}"
     );
+}
+
+#[test]
+fn tightening_one_word_loses_no_constraint() {
+    for seed in 0..200 {
+        let terms = Terms::new();
+        let mut random = SmallRng::seed_from_u64(seed);
+        let word = variable(&terms, "x", 2);
+        let mut path = Path::new(&terms, &SolverConfig::default());
+        // Values on both sides of a byte's carry, or of the unsigned or the signed wrap-round.
+        let base: u16 = [240, 0xfff0, 0x7ff0][seed as usize % 3];
+        let position = terms.binary(BinaryOp::Sub, &word, &terms.word(16, base.into()));
+        path.assume(&compare_with(&terms, &position, CompareOp::Ult, 32));
+        let mut left: Vec<u16> = (0..32).map(|step| base.wrapping_add(step)).collect();
+        for _ in 0..40 {
+            let (op, constant) = match random.random_range(0..8) {
+                0 => (
+                    CompareOp::ALL[random.random_range(0..CompareOp::ALL.len())],
+                    base.wrapping_add(random.random_range(0..32)),
+                ),
+                1..4 => (CompareOp::Ne, left[0]),
+                _ => (CompareOp::Ne, left[left.len() - 1]),
+            };
+            let holds = |value: &u16| word::compare(op, 16, (*value).into(), constant.into());
+            let goal = compare_with(&terms, &word, op, constant.into());
+            let truths = [false, true].map(|truth| left.iter().any(|value| holds(value) == truth));
+            assert_eq!(
+                [path.is_feasible(&terms.not(&goal)), path.is_feasible(&goal)],
+                truths,
+                "seed {seed}: {goal}"
+            );
+            let quick = path.constraints.implies_syntactically(&goal);
+            assert!(
+                quick.is_none_or(|truth| !truths[usize::from(!truth)]),
+                "seed {seed}: {goal}"
+            );
+            if truths[1] {
+                path.assume(&goal);
+                left.retain(holds);
+            }
+            let low_byte = compare_with(
+                &terms,
+                &terms.extract(&word, 0, 8),
+                CompareOp::Eq,
+                (constant & 0xff).into(),
+            );
+            assert_eq!(
+                path.is_feasible(&low_byte),
+                left.contains(&constant),
+                "seed {seed}: {low_byte}"
+            );
+        }
+    }
 }
 
 #[test]

@@ -131,10 +131,7 @@ fn options_choose_stages_and_back_end() {
         let mut missing = StageKind::ALL.to_vec();
         missing.retain(|stage| !options.to_config().stages.contains(*stage));
         assert_eq!(missing, left_out, "{option}");
-        assert_eq!(
-            options.announcement(),
-            format!("Using {backend} solver backend")
-        );
+        assert_eq!(options.to_config().backend.to_string(), backend);
         assert_eq!(options.notes().len(), notes, "{option}");
     }
 }

@@ -3,10 +3,11 @@
 use std::thread;
 use std::time::Duration;
 
+use klee_basic::{BinaryOp, CompareOp};
 use klee_expr::{Term, Terms};
 use klee_solver::{Backend, Interrupt, Solver, SolverConfig, StageKind, Unknown};
 
-use crate::{Path, has_factors, only};
+use crate::{Path, compare_with, has_factors, only, variable};
 
 /// Proving this prime prime takes any of the solvers hours.
 fn hopeless(terms: &Terms) -> Term {
@@ -71,4 +72,19 @@ fn enumeration_keeps_the_time_limit() {
         Some(Unknown::Timeout)
     );
     assert_eq!(path.solver.statistics().core_queries, 0);
+}
+
+#[test]
+fn a_query_too_large_to_encode_in_time_times_out() {
+    let terms = &Terms::new();
+    let [left, right] = ["left", "right"].map(|name| variable(terms, name, 40));
+    let remainder = terms.binary(BinaryOp::URem, &left, &right);
+    let goal = compare_with(terms, &remainder, CompareOp::Eq, 12_345);
+    for mut config in [only(&[StageKind::Sat]), only(&[])] {
+        config.max_query_time = Some(Duration::from_millis(1));
+        assert_eq!(
+            Path::new(terms, &config).try_solve(&goal).err(),
+            Some(Unknown::Timeout)
+        );
+    }
 }
