@@ -5,10 +5,10 @@ enum { SMALLEST_CAPACITY = 64, LARGEST_CAPACITY = 256 << 20 };
 
 void load_bytes(const struct Bytes *bytes, size_t offset, void *to, size_t count) {
   size_t stored = smaller(count, remaining(bytes->capacity, offset));
+  if (__klee_possible(stored != count))
+    memset(to, 0, count);
   if (bytes->capacity)
     memcpy(to, bytes->data + smaller(offset, bytes->capacity), stored);
-  if (__klee_possible(stored != count))
-    memset((char *)to + stored, 0, count - stored);
 }
 
 static void grow(struct Bytes *bytes) {

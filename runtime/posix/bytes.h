@@ -10,7 +10,8 @@ struct Bytes {
   size_t capacity;
 };
 
-void load_bytes(const struct Bytes *bytes, size_t offset, void *to, size_t count) SHARED(load_bytes);
+void load_bytes(const struct Bytes *bytes, size_t offset, void *to, size_t count)
+    SHARED(load_bytes);
 long reserve_bytes(struct Bytes *bytes, size_t size) SHARED(reserve_bytes);
 long store_bytes(struct Bytes *bytes, size_t offset, const void *from, size_t count)
     SHARED(store_bytes);

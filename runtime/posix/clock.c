@@ -47,7 +47,16 @@ long deadline_after_timeval(const struct timeval *span) {
   return deadline_after(&(struct timespec){span->tv_sec, span->tv_usec * 1000});
 }
 
+void notify_threads(void) {
+  __klee_thread_acquire(NULL);
+  __klee_thread_release(NULL);
+  __klee_thread_wake(NULL);
+}
+
 enum Wake wait_until(long deadline, enum Awaited awaited) {
+  /* Time passes only once no other thread can run. */
+  if (__klee_thread_wait(NULL, remaining(deadline, now)))
+    return WAKE_NO_HANDLER;
   if (timer.expire && timer.deadline <= deadline) {
     now = larger(now, timer.deadline);
     return timer.expire();
@@ -153,11 +162,12 @@ long __klee_sys_clock_nanosleep(int clock, int flags, const struct timespec *tim
 
 long __klee_sys_pause(void) { return sleep_until(NEVER, NULL); }
 
-/* With one thread there is nobody to wake, and nobody to be woken by. */
+/* A wake rouses every waiter, which futexes allow. */
 long __klee_sys_futex(const int *word, int operation, int expected, const struct timespec *span) {
   switch (operation & FUTEX_CMD_MASK) {
   case FUTEX_WAKE:
   case FUTEX_REQUEUE:
+    notify_threads();
     return 0;
   case FUTEX_WAIT: {
     long deadline = deadline_after(span);

@@ -1,6 +1,7 @@
 /* The table of descriptors, and the calls that only concern it. */
 #include "file.h"
 
+#include <linux/close_range.h>
 #include <sys/file.h>
 
 enum { CHANGEABLE_FLAGS = O_APPEND | O_NONBLOCK | O_ASYNC | O_DIRECT | O_NOATIME };
@@ -47,7 +48,6 @@ static void release(struct Descriptor *entry) {
     return;
   if (file->node->operations->close && !(file->flags & O_PATH))
     file->node->operations->close(file);
-  free(file);
 }
 
 static long install(int descriptor, struct File *file, bool closes_on_exec) {
@@ -73,7 +73,7 @@ long open_node(struct Node *node, int flags) {
   struct File opened = {.node = node, .flags = flags & ~OPENING_FLAGS};
   if (node->operations->open && !(flags & O_PATH))
     TRY(node->operations->open(&opened));
-  struct File *file = malloc(sizeof *file);
+  struct File *file = keep(sizeof *file);
   *file = opened;
   return install(lowest_free(0), file, flags & O_CLOEXEC);
 }
@@ -95,6 +95,21 @@ long __klee_sys_close(int descriptor) {
   if (call_fails(FAIL_CLOSE))
     return -EIO;
   release(entry);
+  notify_threads();
+  return 0;
+}
+
+long __klee_sys_close_range(unsigned first, unsigned last, unsigned flags) {
+  if ((first > last) | ((flags & ~(CLOSE_RANGE_UNSHARE | CLOSE_RANGE_CLOEXEC)) != 0))
+    return -EINVAL;
+  for (unsigned descriptor = 0; descriptor < (unsigned)table_size; descriptor++) {
+    if (!table[descriptor].file || (descriptor < first) | (descriptor > last))
+      continue;
+    if (flags & CLOSE_RANGE_CLOEXEC)
+      table[descriptor].closes_on_exec = true;
+    else
+      release(&table[descriptor]);
+  }
   return 0;
 }
 
@@ -164,5 +179,6 @@ long __klee_sys_flock(int descriptor, int operation) {
   if (!file_of(descriptor))
     return -EBADF;
   operation &= ~LOCK_NB;
-  return choose((operation == LOCK_SH) | (operation == LOCK_EX) | (operation == LOCK_UN), 0, -EINVAL);
+  return choose((operation == LOCK_SH) | (operation == LOCK_EX) | (operation == LOCK_UN), 0,
+                -EINVAL);
 }

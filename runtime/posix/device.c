@@ -51,9 +51,8 @@ static long refuse(struct File *file) {
 const struct Operations *device_operations(const struct stat *status) {
   static const struct Operations refused = {.open = refuse};
   static const struct Operations full = {read_device, write_device, .seekable_size = device_size};
-  static const struct Operations bottomless = {read_device, write_device,
-                                               .seekable_size = device_size,
-                                               .discards_writes = true};
+  static const struct Operations bottomless = {
+      read_device, write_device, .seekable_size = device_size, .discards_writes = true};
   switch (S_ISCHR(status->st_mode) ? status->st_rdev : 0) {
   case FULL:
     return &full;

@@ -16,7 +16,7 @@ struct Listing {
   struct File *file;
 };
 
-/* A symbolic name or type goes into the record as it is, so listing never forks. */
+/* A symbolic name or type goes into the record as it is, without a fork. */
 static bool add_record(struct Listing *listing, struct Name name, const struct Node *node) {
   if (listing->position++ < listing->file->offset || !node)
     return true;
@@ -27,7 +27,7 @@ static bool add_record(struct Listing *listing, struct Name name, const struct N
   record->inode = node->status.st_ino;
   record->next_position = listing->file->offset = listing->position;
   record->size = size;
-  record->type = choose(node->is_behind_link, S_IFLNK, node->status.st_mode & S_IFMT) >> 12;
+  record->type = (node->status.st_mode & S_IFMT) >> 12;
   memcpy(record->name, name.text, name.extent);
   listing->used += size;
   return true;
@@ -46,8 +46,11 @@ long __klee_sys_getdents64(int descriptor, void *buffer, unsigned size) {
   struct Listing listing = {.buffer = buffer, .size = size, .file = file};
   bool fits = add_record(&listing, LITERAL_NAME("."), node) &&
               add_record(&listing, LITERAL_NAME(".."), node->directory->parent);
-  for (struct Entry *entry = node->directory->first; entry && fits; entry = entry->next)
+  for (struct Entry *entry = node->directory->first; entry && fits; entry = entry->next) {
+    if (__klee_has_realistic_files())
+      settle_link(entry);
     fits = add_record(&listing, entry->name, entry->node);
+  }
   return fits || listing.used ? (long)listing.used : -EINVAL;
 }
 

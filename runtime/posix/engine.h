@@ -11,18 +11,21 @@
 void *malloc(size_t size);
 void *calloc(size_t count, size_t size);
 void *realloc(void *block, size_t size);
-void *memalign(size_t alignment, size_t size);
 void free(void *block);
 void *memcpy(void *to, const void *from, size_t count);
 void *memmove(void *to, const void *from, size_t count);
 void *memset(void *to, int byte, size_t count);
 _Noreturn void _exit(int status);
 
+/* A heap block that is zeroed, at no cost, and starts on a page. */
+void *__klee_allocate_pages(size_t size);
 /* Whether some input of this path makes the condition true. Neither forks nor constrains. */
 int __klee_possible(int condition);
 /* Fix the value to its example and, if it had others, count the loss; each names its own reason. */
 long __klee_fix_value(long value);
 long __klee_fix_path(long value);
+/* The option --realistic-files. */
+int __klee_has_realistic_files(void);
 /* Names something that the model leaves out in the run's summary. */
 void __klee_unmodelled(const char *what);
 /* Tells sigsetjmp and siglongjmp, which are the engine's, where the blocked signals are kept. */

@@ -40,6 +40,8 @@ struct Node {
   struct Name target;
   /* For a symbolic file: whether its name is really a link to it. May be symbolic. */
   bool is_behind_link;
+  /* For a symbolic file without --realistic-files. */
+  bool ignores_truncation;
   struct Directory *directory;
   /* The state of a pipe or socket. */
   void *endpoint;

@@ -51,7 +51,9 @@ long __klee_sys_getgroups(int room, unsigned *groups) {
   return other_group_count;
 }
 
-static bool keeps(unsigned own, unsigned wanted) { return (wanted == own) | (wanted == UNCHANGED_ID); }
+static bool keeps(unsigned own, unsigned wanted) {
+  return (wanted == own) | (wanted == UNCHANGED_ID);
+}
 
 static long set_ids(unsigned own, unsigned real, unsigned effective, unsigned saved) {
   return choose(keeps(own, real) & keeps(own, effective) & keeps(own, saved), 0, -EPERM);

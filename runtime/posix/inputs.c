@@ -41,8 +41,8 @@ char *new_symbolic_string(const char *prefix, int number, size_t length) {
 /* Any 16 bits stand for a mode that replay can give a file, so nothing needs to be assumed. */
 static unsigned replayable_mode(unsigned short stored, enum Role role) {
   unsigned type = stored & S_IFMT;
-  bool is_kept = ((type == S_IFDIR) & (role != STANDARD_OUTPUT)) |
-                 ((type == S_IFSOCK) & (role == NAMED_FILE));
+  bool is_kept =
+      ((type == S_IFDIR) & (role != STANDARD_OUTPUT)) | ((type == S_IFSOCK) & (role == NAMED_FILE));
   unsigned mode = choose(is_kept, stored, S_IFREG | (stored & 07777));
   mode = choose(type == S_IFIFO, S_IFIFO | 0600, mode);
   mode = choose(type == S_IFCHR, S_IFCHR | 0620, mode);
@@ -56,16 +56,19 @@ static struct timespec replayable_time(struct timespec stored) {
 /* Of the symbolic status, the program sees only what replay can reproduce. */
 static struct Node *new_symbolic_file(struct Name name, size_t size, enum Role role) {
   char *data = new_object(name.text, size);
-  struct stat *stored = new_object(join_names(name, '_', LITERAL_NAME("stat")).text, sizeof *stored);
+  struct stat *stored =
+      new_object(join_names(name, '_', LITERAL_NAME("stat")).text, sizeof *stored);
   unsigned short mode = stored->st_mode;
   /* KLEE takes these bits literally, and refuses an inode of zero. */
   klee_prefer_cex(stored, (mode & S_IFMT) == S_IFREG);
   klee_prefer_cex(stored, (mode & 07777) == 0644);
   klee_prefer_cex(stored, (unsigned char)stored->st_ino == 1);
 
-  struct Node *node = new_node(replayable_mode(mode, role),
+  bool is_realistic = __klee_has_realistic_files();
+  struct Node *node = new_node(is_realistic ? replayable_mode(mode, role) : mode,
                                role == STANDARD_OUTPUT ? &sink_operations : &regular_operations);
   node->contents = (struct Bytes){data, size};
+  node->ignores_truncation = !is_realistic;
   node->status.st_size = size;
   node->status.st_nlink = 1;
   node->status.st_atim = replayable_time(stored->st_atim);

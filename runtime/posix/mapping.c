@@ -75,8 +75,11 @@ static long share(struct Mapping *mapping, struct File *file, long offset, int p
 }
 
 static struct Mapping *new_mapping(size_t size) {
+  char *start = __klee_allocate_pages(size);
+  if (!start)
+    return NULL;
   struct Mapping *mapping = calloc(1, sizeof *mapping);
-  mapping->start = memset(memalign(PAGE_BYTES, size), 0, size);
+  mapping->start = start;
   mapping->size = size;
   mapping->next = mappings;
   return mappings = mapping;
@@ -159,6 +162,8 @@ long __klee_sys_mmap(char *address, unsigned long size, int protection, int flag
     return flags & MAP_FIXED ? map_fixed(address, size, flags, file, offset) : -EEXIST;
   }
   struct Mapping *mapping = new_mapping(size);
+  if (!mapping)
+    return -ENOMEM;
   mapping->is_private_anonymous = !file && !(flags & MAP_SHARED);
   long result = fill(mapping->start, size, file, offset);
   if (result == 0 && file && flags & MAP_SHARED && file->node->operations == &regular_operations)
@@ -202,6 +207,8 @@ long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size
     return -ENOMEM;
   write_back(old);
   struct Mapping *moved = new_mapping(size);
+  if (!moved)
+    return -ENOMEM;
   struct Mapping source = *old;
   moved->is_private_anonymous = source.is_private_anonymous;
   size_t skipped = (size_t)address - (size_t)old->start;

@@ -158,7 +158,9 @@ long __klee_sys_unlinkat(int base, const char *path, int flags) {
 
 long __klee_sys_unlink(const char *path) { return __klee_sys_unlinkat(AT_FDCWD, path, 0); }
 
-long __klee_sys_rmdir(const char *path) { return __klee_sys_unlinkat(AT_FDCWD, path, AT_REMOVEDIR); }
+long __klee_sys_rmdir(const char *path) {
+  return __klee_sys_unlinkat(AT_FDCWD, path, AT_REMOVEDIR);
+}
 
 static bool contains(const struct Node *ancestor, const struct Node *directory) {
   while (directory != ancestor && directory != root_directory())
@@ -171,10 +173,17 @@ static void put_entry(const struct Place *place, struct Node *node) {
   count_subdirectory(place->directory, node, 1);
 }
 
+/* A directory that gets a new parent has its ".." rewritten. */
+static long check_reparenting(const struct Place *from, const struct Place *to) {
+  bool is_refused = S_ISDIR(from->node->status.st_mode) & !is_permitted(from->node, W_OK);
+  return from->directory != to->directory && is_unexpected(is_refused) ? -EACCES : 0;
+}
+
 static long replace_target(const struct Place *from, const struct Place *to) {
   bool moves_directory = S_ISDIR(from->node->status.st_mode);
   if (is_unexpected(moves_directory != S_ISDIR(to->node->status.st_mode)))
     return choose(moves_directory, -ENOTDIR, -EISDIR);
+  TRY(check_reparenting(from, to));
   if (to->node->directory)
     TRY(check_empty(to->node));
   remove_entry(to);
@@ -200,6 +209,8 @@ static long check_move(const struct Place *from, const struct Place *to, unsigne
     return -EINVAL;
   if (to->node && contains(to->node, from->directory))
     return flags & RENAME_EXCHANGE ? -EINVAL : -ENOTEMPTY;
+  if (from->node == to->node)
+    return 0;
   TRY(check_removable(from));
   return to->node ? check_removable(to) : check_changeable(to->directory);
 }
@@ -215,10 +226,12 @@ long __klee_sys_renameat2(int old_base, const char *old_path, int base, const ch
   if (from.node == to.node)
     return 0;
   if (flags & RENAME_EXCHANGE) {
+    TRY(check_reparenting(&from, &to));
+    TRY(check_reparenting(&to, &from));
     remove_entry(&to);
     put_entry(&from, to.node);
-  } else if (to.node) {
-    TRY(replace_target(&from, &to));
+  } else {
+    TRY(to.node ? replace_target(&from, &to) : check_reparenting(&from, &to));
   }
   remove_entry(&from);
   put_entry(&to, from.node);

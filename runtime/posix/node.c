@@ -29,10 +29,16 @@ bool is_permitted(const struct Node *node, int wanted) {
   return (wanted & ~granted & 7) == 0;
 }
 
+static long count_blocks(const struct stat *status) {
+  bool has_storage = S_ISREG(status->st_mode) | S_ISDIR(status->st_mode);
+  size_t pages = ((size_t)status->st_size + PAGE_BYTES - 1) / PAGE_BYTES;
+  return choose(has_storage | !__klee_has_realistic_files(), pages * (PAGE_BYTES / 512), 0);
+}
+
 void describe_node(struct Node *node, struct stat *status) {
   *status = node->status;
   if (node->operations->describe)
     node->operations->describe(node, status);
   else if (!node->contents_on_host)
-    status->st_blocks = ((size_t)status->st_size + PAGE_BYTES - 1) / PAGE_BYTES * (PAGE_BYTES / 512);
+    status->st_blocks = count_blocks(status);
 }

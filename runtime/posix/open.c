@@ -29,6 +29,8 @@ long create_node(struct Place *place, unsigned mode, const struct Operations *op
 
 static long open_existing(struct Node *node, int flags) {
   unsigned mode = node->status.st_mode;
+  if (node->ignores_truncation)
+    flags &= ~O_TRUNC;
   if (flags & O_DIRECTORY && !S_ISDIR(mode))
     return -ENOTDIR;
   if (flags & O_PATH)
@@ -64,8 +66,9 @@ static long open_nameless(struct Node *directory, int flags, unsigned mode) {
 
 static long open_or_create(int base, const char *path, int flags, unsigned mode) {
   struct Place place;
-  TRY(find_place(base, path, flags & (O_EXCL | O_NOFOLLOW) ? KEEP_LAST_LINK : FOLLOW_LINKS, &place));
-  if (place.ends_with_slash && place.name.text)
+  enum Links links = flags & (O_EXCL | O_NOFOLLOW) ? KEEP_LAST_LINK : FOLLOW_TO_CREATE;
+  TRY(find_place(base, path, links, &place));
+  if (place.ends_with_slash && (place.entry || !place.node))
     return -EISDIR;
   if (place.node && !(flags & O_EXCL))
     return open_existing(place.node, flags);

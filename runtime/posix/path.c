@@ -59,12 +59,12 @@ static long step(struct Node *directory, struct Name name, struct Place *place) 
 static long walk(struct Node *directory, struct Name path, enum Links links, struct Place *place,
                  int *links_left);
 
-static long follow(struct Place *place, int *links_left) {
+static long follow(struct Place *place, enum Links links, int *links_left) {
   if (!place->node || !place->node->target.text)
     return 0;
   if (--*links_left < 0)
     return -ELOOP;
-  return walk(place->directory, place->node->target, FOLLOW_LINKS, place, links_left);
+  return walk(place->directory, place->node->target, links, place, links_left);
 }
 
 static long walk(struct Node *directory, struct Name path, enum Links links, struct Place *place,
@@ -89,7 +89,7 @@ static long walk(struct Node *directory, struct Name path, enum Links links, str
     }
     if (name.is_symbolic && !is_narrowed && path.text[0] == 0)
       break;
-    TRY(follow(place, links_left));
+    TRY(follow(place, FOLLOW_LINKS, links_left));
     if (!place->node)
       return -ENOENT;
     if (name.is_symbolic && !is_narrowed) {
@@ -102,8 +102,8 @@ static long walk(struct Node *directory, struct Name path, enum Links links, str
     path = after(path, name.extent);
   }
 
-  if (links == FOLLOW_LINKS)
-    TRY(follow(place, links_left));
+  if (links == FOLLOW_LINKS || (links == FOLLOW_TO_CREATE && !ends_with_slash))
+    TRY(follow(place, links, links_left));
   place->ends_with_slash |= ends_with_slash;
   return 0;
 }
@@ -138,7 +138,7 @@ long find_node(int base, const char *path, int flags, struct Node **node) {
   TRY(find_place(base, path, flags & AT_SYMLINK_NOFOLLOW ? KEEP_LAST_LINK : FOLLOW_LINKS, &place));
   bool needs_directory = place.ends_with_slash;
   if (needs_directory)
-    TRY(follow(&place, &(int){MOST_LINKS}));
+    TRY(follow(&place, FOLLOW_LINKS, &(int){MOST_LINKS}));
   if (!place.node)
     return -ENOENT;
   if (needs_directory && !S_ISDIR(place.node->status.st_mode))

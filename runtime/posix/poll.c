@@ -1,26 +1,45 @@
 /* Waiting for one of several descriptors. Readiness may be symbolic; only waiting forks on it. */
-#include "file.h"
+#include "events.h"
 #include "signals.h"
 
 #include <poll.h>
 
 enum { SET_BITS = 8 * sizeof(unsigned long) };
 
-static int events_of(int descriptor) {
-  struct File *file = file_of(descriptor);
-  if (!file)
-    return POLLNVAL;
-  int events = file->node->operations->events ? file->node->operations->events(file)
-                                              : POLLIN | POLLOUT;
+int events_of(struct File *file) {
+  int events =
+      file->node->operations->events ? file->node->operations->events(file) : POLLIN | POLLOUT;
   return events | choose(events & POLLIN, POLLRDNORM, 0) | choose(events & POLLOUT, POLLWRNORM, 0);
 }
 
-static long count_ready(struct pollfd *watched, size_t count) {
+long deadline_after_milliseconds(int milliseconds) {
+  return fork_on(milliseconds < 0) ? NEVER : elapsed() + milliseconds * (SECOND / 1000);
+}
+
+long await_events(long (*count_ready)(void *subject), void *subject, long deadline,
+                  const unsigned long *mask) {
+  TRY(deadline);
+  unsigned long old_mask;
+  enum Wake wake = mask ? swap_mask(*mask, &old_mask) : WAKE_NO_HANDLER;
+  long ready;
+  while ((ready = count_ready(subject)) == 0 && wake == WAKE_NO_HANDLER)
+    wake = wait_until(deadline, AWAIT_OUTSIDE);
+  if (mask)
+    swap_mask(old_mask, NULL);
+  return choose((ready == 0) & (wake > WAKE_NO_HANDLER), -EINTR, ready);
+}
+
+struct Watched {
+  struct pollfd *first, *end;
+};
+
+static long count_ready(void *subject) {
+  const struct Watched *watched = subject;
   long ready = 0;
-  for (struct pollfd *entry = watched; entry < watched + count; entry++) {
-    entry->revents = 0;
-    if (entry->fd >= 0)
-      entry->revents = events_of(entry->fd) & (entry->events | POLLERR | POLLHUP | POLLNVAL);
+  for (struct pollfd *entry = watched->first; entry < watched->end; entry++) {
+    struct File *file = file_of(entry->fd);
+    entry->revents = file ? events_of(file) & (entry->events | POLLERR | POLLHUP)
+                          : choose(entry->fd < 0, 0, POLLNVAL);
     ready += entry->revents != 0;
   }
   return ready;
@@ -28,22 +47,13 @@ static long count_ready(struct pollfd *watched, size_t count) {
 
 static long poll_until(struct pollfd *watched, size_t count, long deadline,
                        const unsigned long *mask) {
-  TRY(deadline);
   if (count > descriptor_limit)
     return -EINVAL;
-  unsigned long old_mask;
-  enum Wake wake = mask ? swap_mask(*mask, &old_mask) : WAKE_NO_HANDLER;
-  long ready;
-  while ((ready = count_ready(watched, count)) == 0 && wake == WAKE_NO_HANDLER)
-    wake = wait_until(deadline, AWAIT_OUTSIDE);
-  if (mask)
-    swap_mask(old_mask, NULL);
-  return wake > WAKE_NO_HANDLER ? -EINTR : ready;
+  return await_events(count_ready, &(struct Watched){watched, watched + count}, deadline, mask);
 }
 
 long __klee_sys_poll(struct pollfd *watched, unsigned long count, int milliseconds) {
-  long deadline = milliseconds < 0 ? NEVER : elapsed() + milliseconds * (SECOND / 1000);
-  return poll_until(watched, count, deadline, NULL);
+  return poll_until(watched, count, deadline_after_milliseconds(milliseconds), NULL);
 }
 
 long __klee_sys_ppoll(struct pollfd *watched, unsigned long count, const struct timespec *span,

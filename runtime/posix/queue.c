@@ -12,6 +12,7 @@ size_t peek_queue(const struct Queue *queue, void *buffer, size_t count) {
 }
 
 void drop_from_queue(struct Queue *queue, size_t count) {
+  notify_threads();
   queue->start += count;
   if (certainly(queue->start > QUEUE_CAPACITY) || certainly(queue->start == queue->end)) {
     if (queue->bytes.data)
@@ -24,6 +25,7 @@ void drop_from_queue(struct Queue *queue, size_t count) {
 long add_to_queue(struct Queue *queue, const void *buffer, size_t count) {
   TRY(store_bytes(&queue->bytes, queue->end, buffer, count));
   queue->end += count;
+  notify_threads();
   return count;
 }
 

@@ -48,8 +48,8 @@ static bool is_nonblocking(const struct File *file, int flags) {
   return (file->flags & O_NONBLOCK) | (flags & MSG_DONTWAIT);
 }
 
-static long send_on(struct File *file, const void *buffer, size_t count, int flags, const void *name,
-                    unsigned name_size) {
+static long send_on(struct File *file, const void *buffer, size_t count, int flags,
+                    const void *name, unsigned name_size) {
   struct Socket *socket = file->node->endpoint;
   if (!is_stream(socket))
     return send_datagram(socket, buffer, count, name, name_size);
@@ -208,7 +208,8 @@ static int socket_events(struct File *file) {
   if (!socket->incoming)
     return POLLOUT | POLLHUP;
   bool has_ended = socket->incoming->writers == 0 || socket->has_stopped_reading;
-  bool can_read = (queued_size(socket->incoming) > 0) | has_ended | expects_symbolic_datagram(socket);
+  bool can_read =
+      (queued_size(socket->incoming) > 0) | has_ended | expects_symbolic_datagram(socket);
   bool can_write = !socket->outgoing || queued_size(socket->outgoing) < QUEUE_CAPACITY;
   bool is_deserted = socket->domain == AF_UNIX && socket->outgoing && !socket->outgoing->readers;
   return choose(can_read, POLLIN, 0) | choose(can_write, POLLOUT, 0) | (has_ended ? POLLRDHUP : 0) |

@@ -69,14 +69,15 @@ static char *take_word(struct Request *request, const char *expectation) {
   return *request->next++;
 }
 
-static int take_number(struct Request *request, long lowest, long highest, const char *expectation) {
+static int take_number(struct Request *request, long lowest, long highest,
+                       const char *expectation) {
   const char *word = take_word(request, expectation), *digit = word;
   long value = 0;
   for (; *digit >= '0' && *digit <= '9' && value <= highest; digit++)
     value = 10 * value + *digit - '0';
   if (*digit || digit == word || value < lowest || value > highest) {
-    struct Name found = join_names(join_names(LITERAL_NAME("but got "), '"', name_of(word)), '"',
-                                   LITERAL_NAME(""));
+    struct Name found =
+        join_names(join_names(LITERAL_NAME("but got "), '"', name_of(word)), '"', LITERAL_NAME(""));
     refuse(request, join_names(name_of(expectation), ' ', found).text);
   }
   return value;
@@ -175,7 +176,8 @@ static void add_variables(const struct Request *request, char ***environment) {
   for (int number = 0; number < request->variable_count; number++) {
     struct Variable variable = request->variables[number];
     struct Name name = name_of(variable.name);
-    struct Name value = {new_symbolic_string("env", number, variable.length), variable.length, true};
+    struct Name value = {new_symbolic_string("env", number, variable.length), variable.length,
+                         true};
     char *definition = (char *)join_names(name, '=', value).text;
     int index = 0;
     while (index < variables.count && !defines(variables.items[index], name))

@@ -9,8 +9,10 @@ long __klee_sys_newfstatat(int base, const char *path, struct stat *status, int 
   if (!status)
     return -EFAULT;
   describe_node(node, status);
-  if (flags & AT_SYMLINK_NOFOLLOW && path && !certainly(path[0] == 0))
+  if (flags & AT_SYMLINK_NOFOLLOW && path && !certainly(path[0] == 0)) {
     status->st_mode = choose(node->is_behind_link, S_IFLNK | 0777, status->st_mode);
+    status->st_blocks = choose(node->is_behind_link, 0, status->st_blocks);
+  }
   return 0;
 }
 
@@ -42,7 +44,8 @@ static unsigned minor_of(unsigned long device) {
   return (device & 0xff) | ((device >> 12) & 0xffffff00);
 }
 
-long __klee_sys_statx(int base, const char *path, int flags, unsigned wanted, struct statx *result) {
+long __klee_sys_statx(int base, const char *path, int flags, unsigned wanted,
+                      struct statx *result) {
   if (wanted & STATX__RESERVED)
     return -EINVAL;
   struct stat status;
@@ -103,25 +106,6 @@ long __klee_sys_access(const char *path, int wanted) {
   return __klee_sys_faccessat2(AT_FDCWD, path, wanted, 0);
 }
 
-/* Once the program knows that symbolic file A is a link, A becomes one, to the file A.lnk. */
-static void reveal_link(struct Place *place) {
-  struct Node *file = place->node;
-  struct Name target = LITERAL_NAME("");
-  for (struct Entry *entry = symbolic_entries; entry; entry = entry->next)
-    if (entry->node == file)
-      target = join_names(entry->name, '.', LITERAL_NAME("lnk"));
-  file->is_behind_link = false;
-  file->status.st_nlink--;
-  add_entry(start_directory(), target, file);
-
-  struct Node *link = new_node(S_IFLNK | 0777, &regular_operations);
-  link->status.st_dev = file->status.st_dev;
-  link->status.st_nlink = 1;
-  link->status.st_size = target.extent;
-  link->target = target;
-  place->node = place->entry->node = link;
-}
-
 long __klee_sys_readlinkat(int base, const char *path, char *buffer, long size) {
   if (size <= 0)
     return -EINVAL;
@@ -133,8 +117,10 @@ long __klee_sys_readlinkat(int base, const char *path, char *buffer, long size) 
     TRY(find_node(base, path, 0, &place.node));
     return -EINVAL;
   }
-  if (place.entry && place.node->is_behind_link)
-    reveal_link(&place);
+  if (place.entry) {
+    settle_link(place.entry);
+    place.node = place.entry->node;
+  }
   if (!place.node->target.text)
     return -EINVAL;
   size = smaller(size, name_length(place.node->target));

@@ -57,11 +57,10 @@ static struct Node stream_nodes[3] = {
     {.status = {.st_mode = S_IFIFO | 0666}, .operations = &output_operations},
 };
 
-/* The second reference keeps these, which are not on the heap, from being freed. */
 struct File standard_files[3] = {
-    {.node = &stream_nodes[0], .flags = O_RDONLY, .references = 2},
-    {.node = &stream_nodes[1], .flags = O_WRONLY, .references = 2},
-    {.node = &stream_nodes[2], .flags = O_WRONLY, .references = 2},
+    {.node = &stream_nodes[0], .flags = O_RDONLY, .references = 1},
+    {.node = &stream_nodes[1], .flags = O_WRONLY, .references = 1},
+    {.node = &stream_nodes[2], .flags = O_WRONLY, .references = 1},
 };
 
 int __klee_output_of(int descriptor) {

@@ -39,7 +39,9 @@ static inline long choose(bool condition, long if_true, long if_false) {
   return if_false ^ ((if_true ^ if_false) & -(long)condition);
 }
 
-static inline size_t smaller(size_t left, size_t right) { return choose(left < right, left, right); }
+static inline size_t smaller(size_t left, size_t right) {
+  return choose(left < right, left, right);
+}
 
 static inline size_t larger(size_t left, size_t right) { return choose(left > right, left, right); }
 
@@ -47,6 +49,14 @@ static inline size_t larger(size_t left, size_t right) { return choose(left > ri
 static inline size_t remaining(size_t size, size_t offset) { return size - smaller(offset, size); }
 
 static inline bool certainly(bool condition) { return !klee_is_symbolic(condition) && condition; }
+
+/* The condition as a constant. The optimiser would turn a plain `if` into a symbolic choice. */
+static inline bool fork_on(bool condition) {
+  volatile bool holds = false;
+  if (condition)
+    holds = true;
+  return holds;
+}
 
 /* Forks once for each value that is still possible, and returns it as a constant. */
 static inline long each_value(long value) {

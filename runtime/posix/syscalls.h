@@ -6,6 +6,7 @@
 #ifndef KLEE_POSIX_SYSCALLS_H
 #define KLEE_POSIX_SYSCALLS_H
 
+struct epoll_event;
 struct iovec;
 struct itimerval;
 struct kernel_sigaction;
@@ -29,6 +30,7 @@ enum { KLEE_EPERM = -1, KLEE_ECHILD = -10, KLEE_ENOTSUP = -95 };
 #define KLEE_SYSCALLS(CALL, ANSWER)                                                                \
   /* descriptors.c */                                                                              \
   CALL(close, 1, int)                                                                              \
+  CALL(close_range, 3, unsigned, unsigned, unsigned)                                               \
   CALL(dup, 1, int)                                                                                \
   CALL(dup2, 2, int, int)                                                                          \
   CALL(dup3, 3, int, int, int)                                                                     \
@@ -117,6 +119,10 @@ enum { KLEE_EPERM = -1, KLEE_ECHILD = -10, KLEE_ENOTSUP = -95 };
   CALL(select, 5, int, unsigned long *, unsigned long *, unsigned long *, const struct timeval *)  \
   CALL(pselect6, 6, int, unsigned long *, unsigned long *, unsigned long *,                        \
        const struct timespec *, const unsigned long *const *)                                      \
+  /* epoll.c */                                                                                    \
+  CALL(epoll_create1, 1, int)                                                                      \
+  CALL(epoll_ctl, 4, int, int, int, struct epoll_event *)                                          \
+  CALL(epoll_pwait, 5, int, struct epoll_event *, int, int, const unsigned long *)                 \
   /* mapping.c */                                                                                  \
   CALL(mmap, 6, char *, unsigned long, int, int, int, long)                                        \
   CALL(munmap, 2, char *, unsigned long)                                                           \

@@ -23,8 +23,8 @@ long __klee_sys_getitimer(int which, struct itimerval *value) {
     return -EINVAL;
   *value = (struct itimerval){0};
   if (which == ITIMER_REAL && timer.expire)
-    *value = (struct itimerval){to_timeval(interval),
-                                to_timeval(remaining(timer.deadline, elapsed()))};
+    *value =
+        (struct itimerval){to_timeval(interval), to_timeval(remaining(timer.deadline, elapsed()))};
   return 0;
 }
 

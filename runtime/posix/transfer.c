@@ -24,7 +24,7 @@ long write_file(struct File *file, const void *buffer, size_t count, long *posit
   if (!buffer)
     return choose(count == 0, 0, -EFAULT);
   if (file->flags & O_APPEND)
-    *position = file->node->status.st_size;
+    *position = choose(count == 0, *position, file->node->status.st_size);
   long result = file->node->operations->write(file, buffer, count, *position);
   TRY(result);
   *position += result;

@@ -81,6 +81,24 @@ void add_entry(struct Node *directory, struct Name name, struct Node *node) {
   mark_modified(directory);
 }
 
+void settle_link(struct Entry *entry) {
+  struct Node *file = entry->node;
+  if (!file || !file->is_behind_link)
+    return;
+  const struct Entry *original = symbolic_entries;
+  while (original->node != file)
+    original = original->next;
+  file->is_behind_link = false;
+  file->status.st_mode = S_IFREG | (file->status.st_mode & 07777);
+
+  struct Node *link = entry->node = new_node(S_IFLNK | 0777, &regular_operations);
+  link->target = join_names(original->name, '.', LITERAL_NAME("lnk"));
+  link->status.st_dev = file->status.st_dev;
+  link->status.st_nlink = 1;
+  link->status.st_size = link->target.extent;
+  append_entry(start_directory(), link->target, file);
+}
+
 static bool lists_descriptors(const struct Node *directory) {
   return directory->host_path.text &&
          same_name(directory->host_path, LITERAL_NAME("/proc/self/fd"));

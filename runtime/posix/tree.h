@@ -34,6 +34,8 @@ extern struct Entry *symbolic_entries SHARED(symbolic_entries);
 struct Entry *find_entry(struct Node *directory, struct Name name) SHARED(find_entry);
 /* Gives the node one more name. */
 void add_entry(struct Node *directory, struct Name name, struct Node *node) SHARED(add_entry);
+/* Forks on whether a symbolic file A is a link, and if so makes it one, to the file A.lnk. */
+void settle_link(struct Entry *entry) SHARED(settle_link);
 /* Makes the entries complete. */
 long list_directory(struct Node *directory) SHARED(list_directory);
 
@@ -48,7 +50,8 @@ struct Place {
   bool ends_with_slash;
 };
 
-enum Links { KEEP_LAST_LINK, FOLLOW_LINKS };
+/* Creating a file gives up at a final slash, before it follows the link that is there. */
+enum Links { KEEP_LAST_LINK, FOLLOW_LINKS, FOLLOW_TO_CREATE };
 
 /* Succeeds if all but the last component exist. `base` is a descriptor or AT_FDCWD. */
 long find_place(int base, const char *path, enum Links links, struct Place *place)

@@ -6,6 +6,7 @@
 #include "inputs/check.h"
 #include <poll.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/select.h>
 #include <sys/uio.h>
@@ -16,7 +17,24 @@ static int events(int file) {
   return watched.revents;
 }
 
+static void watch_with_epoll(void) {
+  int ends[2], instance = epoll_create1(0);
+  struct epoll_event found[2], wanted = {EPOLLIN | EPOLLONESHOT, {.u32 = 7}};
+  OK(pipe(ends) | epoll_ctl(instance, EPOLL_CTL_ADD, ends[0], &wanted));
+  FAILS(epoll_ctl(instance, EPOLL_CTL_ADD, ends[0], &wanted), EEXIST);
+  FAILS(epoll_ctl(instance, EPOLL_CTL_DEL, ends[1], NULL), ENOENT);
+  FAILS(epoll_ctl(instance, EPOLL_CTL_ADD, creat("file", 0600), &wanted), EPERM);
+  assert(epoll_wait(instance, found, 2, 1) == 0 && write(ends[1], "x", 1) == 1);
+  assert(events(instance) == POLLIN && epoll_wait(instance, found, 2, -1) == 1);
+  assert(found[0].events == EPOLLIN && found[0].data.u32 == 7);
+  OK(epoll_wait(instance, found, 2, 0) | epoll_ctl(instance, EPOLL_CTL_MOD, ends[0], &wanted));
+  assert(events(instance) == POLLIN);
+  closefrom(ends[0]);
+  assert(epoll_wait(instance, found, 2, 0) == 0 && events(ends[1]) == POLLNVAL);
+}
+
 int main(void) {
+  watch_with_epoll();
   int ends[2], waiting;
   char first[2], second[2];
   OK(pipe(ends));

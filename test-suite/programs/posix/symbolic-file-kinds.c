@@ -17,9 +17,18 @@
 // CHECK-NEXT: found unreadable
 // CHECK-NOT: found
 #include "inputs/check.h"
+#include <dirent.h>
 #include <stdio.h>
 
 static int found(const char *what) { return printf("found %s\n", what), 0; }
+
+static int is_listed(const char *name) {
+  DIR *directory = opendir(".");
+  struct dirent *entry;
+  while ((entry = readdir(directory)) && strcmp(entry->d_name, name))
+    continue;
+  return closedir(directory), entry != NULL;
+}
 
 int main(void) {
   char bytes[8];
@@ -27,8 +36,9 @@ int main(void) {
   OK(stat("A", &file) | fstat(0, &input) | fstat(1, &output));
   if (S_ISCHR(file.st_mode))
     return READS(open("A", O_RDONLY), "\4\n\177") ? found("terminal") : 0;
-  if (readlink("A", bytes, 8) == 5)
-    return OK(access("A.lnk", F_OK)), found("link");
+  if (is_listed("A.lnk"))
+    return assert(readlink("A", bytes, 8) == 5), OK(access("A.lnk", F_OK)), found("link");
+  FAILS(readlink("A", bytes, 8), EINVAL);
   if (S_ISDIR(file.st_mode))
     return OK(rmdir("A")), found("directory");
   if (S_ISSOCK(file.st_mode))

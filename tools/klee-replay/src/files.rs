@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, FileTimes, Permissions};
 use std::io::{self, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::thread;
@@ -72,6 +73,10 @@ fn set_status(file: &File, status: &FileStatus) -> io::Result<()> {
 
 fn create_special(path: &Path, file_type: FileType, status: &FileStatus) -> io::Result<()> {
     rustix::fs::mknodat(CWD, path, file_type, Mode::empty(), 0)?;
+    set_special_status(path, status)
+}
+
+fn set_special_status(path: &Path, status: &FileStatus) -> io::Result<()> {
     let time = |seconds: u32| Timespec {
         tv_sec: seconds.into(),
         tv_nsec: 0,
@@ -99,11 +104,12 @@ fn create_pipe(path: &Path, file: &FileInput) -> io::Result<Service> {
     let holder = rustix::fs::open(path, flags, Mode::empty())?;
     let open_writer = |path: &Path| File::options().write(true).open(path);
     let finish_feeding = feed(open_writer(path)?, &file.bytes)?;
+    set_special_status(path, &file.status)?;
     Ok(Box::new(move || {
         finish_feeding()?;
         // Opening for reading waits until a writer has come, however briefly.
         loop {
-            let descriptor = std::os::fd::AsRawFd::as_raw_fd(&holder);
+            let descriptor = holder.as_raw_fd();
             open_writer(Path::new(&format!("/proc/self/fd/{descriptor}")))?;
             thread::sleep(REOPENING_PERIOD);
         }

@@ -34,6 +34,9 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["__klee_fix_path"], 1, |executor, args| {
         Ok(args.result(executor.concretize(&args.get(0), "symbolic path name")?))
     }),
+    Builtin::new(&["__klee_has_realistic_files"], 0, |executor, _| {
+        Ok(Returned::word(executor.semantics().realistic_files.into()))
+    }),
     Builtin::new(&["__klee_unmodelled"], 1, |executor, args| {
         let feature = executor.read_string(&args.get(0))?;
         leave_out(executor, format!("unmodelled: {feature}"));

@@ -5,11 +5,26 @@ use std::str::FromStr;
 use klee_core::config::Semantics;
 use klee_support::cli;
 
-use super::{Environment, OptionError, unless_zero, variable};
+use super::{Environment, OptionError, one_of, unless_zero, variable};
 
 const DIFFERENCES: &str = "Differences from KLEE (each is on unless --compat is given)";
 const MEMORY: &str = "Memory";
 const PAGE_SIZE: u64 = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Check {
+    Leak,
+    Uninitialised,
+    SignedOverflow,
+    All,
+}
+
+const CHECKS: &[(&str, Check)] = &[
+    ("leak", Check::Leak),
+    ("uninit", Check::Uninitialised),
+    ("signed-overflow", Check::SignedOverflow),
+    ("all", Check::All),
+];
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Checks")]
@@ -20,15 +35,13 @@ pub struct SemanticsOptions {
     /// Report a shift by the value's width or more.
     #[arg(long, default_value_t = true)]
     check_overshift: bool,
-    /// Report signed arithmetic that overflows.
-    #[arg(long)]
-    check_signed_overflow: bool,
-    /// Report the use of an uninitialised value.
-    #[arg(long, alias = "check-uninitialized")]
-    check_uninitialised: bool,
-    /// Report heap blocks that are lost when the program exits.
-    #[arg(long)]
-    check_leaks: bool,
+
+    /// Turn on the checks that are off by default: leak, uninit, signed-overflow, or all three.
+    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = one_of(CHECKS))]
+    check: Vec<Check>,
+    /// Explore the thread schedules with up to N preemptions, and report data races.
+    #[arg(long, value_name = "N")]
+    max_preemptions: Option<u32>,
     /// End the path of any false klee_assume without an error.
     #[arg(long)]
     silent_klee_assume: bool,
@@ -64,12 +77,18 @@ pub struct SemanticsOptions {
     /// Drop the false paths of klee_assume(a && b) without an error.
     #[arg(long, help_heading = DIFFERENCES)]
     short_circuit_assume: Option<bool>,
+    /// Let O_TRUNC empty a symbolic file, and give it only modes that replay can reproduce.
+    #[arg(long, help_heading = DIFFERENCES)]
+    realistic_files: Option<bool>,
     /// Keep floating-point values symbolic, and do not fix them to one value.
     #[arg(long, help_heading = DIFFERENCES)]
     symbolic_floats: Option<bool>,
     /// Keep allocation sizes symbolic, and do not fix them to one value.
     #[arg(long, help_heading = DIFFERENCES)]
     symbolic_sizes: Option<bool>,
+    /// Run POSIX threads.
+    #[arg(long, help_heading = DIFFERENCES)]
+    threads: Option<bool>,
     /// After a failed query, go on along the side that is known to be feasible.
     #[arg(long, help_heading = DIFFERENCES)]
     survive_solver_failure: Option<bool>,
@@ -122,14 +141,20 @@ impl SemanticsOptions {
         }
     }
 
+    pub fn runs_threads(&self, compat: bool) -> bool {
+        self.threads.unwrap_or(!compat)
+    }
+
     pub fn to_config(&self, compat: bool) -> Semantics {
         let improved = |given: Option<bool>| given.unwrap_or(!compat);
+        let checks = |check| self.check.contains(&check) || self.check.contains(&Check::All);
         Semantics {
             check_div_zero: self.check_div_zero,
             check_overshift: self.check_overshift,
-            check_signed_overflow: self.check_signed_overflow,
-            check_uninitialised: self.check_uninitialised,
-            check_leaks: self.check_leaks,
+            check_signed_overflow: checks(Check::SignedOverflow),
+            check_uninitialised: checks(Check::Uninitialised),
+            check_leaks: checks(Check::Leak),
+            max_preemptions: self.max_preemptions,
             silent_assume: self.silent_klee_assume,
             check_pointer_origin: improved(self.check_pointer_origin)
                 || self.single_object_resolution,
@@ -141,6 +166,7 @@ impl SemanticsOptions {
             allow_word_overread: improved(self.allow_word_overread),
             allow_partial_symbolic: improved(self.allow_partial_symbolic),
             short_circuit_assume: improved(self.short_circuit_assume),
+            realistic_files: improved(self.realistic_files),
             symbolic_floats: improved(self.symbolic_floats),
             symbolic_sizes: improved(self.symbolic_sizes),
             survive_solver_failure: improved(self.survive_solver_failure),
