@@ -24,6 +24,7 @@ use index_vec::IndexVec;
 
 pub use intrinsics::library_function_for;
 pub use optimised::was_optimised;
+pub use x86::add_time_stamp_counter;
 
 use self::unit::Unit;
 use crate::ir::{Function, FunctionId, Global, Parameter, Program};

@@ -9,7 +9,8 @@ use super::Lowered;
 use super::constant::ConstantPool;
 use super::shape::Shape;
 use super::symbols::Symbols;
-use crate::ir::ConstId;
+use super::x86::TIME_STAMP_COUNTER;
+use crate::ir::{ConstId, Constant};
 use crate::llvm::{DataLayout, Module, Type};
 use crate::{LoadConfig, LoadError};
 
@@ -18,6 +19,9 @@ pub struct Unit {
     pub pointer_width: Width,
     pub symbols: Symbols,
     pub constants: ConstantPool,
+    pub is_x86: bool,
+    /// A pointer to it, if the program reads it.
+    pub time_stamp_counter: Option<Constant>,
     shapes: FxHashMap<Type, Lowered<Rc<Shape>>>,
     selectors: FxHashMap<ConstId, i32>,
 }
@@ -25,9 +29,14 @@ pub struct Unit {
 impl Unit {
     pub fn new(module: &Module, config: &LoadConfig) -> Result<Self, LoadError> {
         let layout = module.data_layout();
+        let (pointer_width, triple) = (layout.pointer_width(), module.triple());
+        let symbols = Symbols::new(module, &layout, config)?;
+        let counter = module.global(TIME_STAMP_COUNTER);
         Ok(Self {
-            pointer_width: layout.pointer_width(),
-            symbols: Symbols::new(module, &layout, config)?,
+            pointer_width,
+            is_x86: triple.is_empty() || triple.starts_with("x86_64") || triple.contains("86-"),
+            time_stamp_counter: counter.map(|counter| symbols.pointer_to(counter, pointer_width)),
+            symbols,
             layout,
             constants: ConstantPool::default(),
             shapes: FxHashMap::default(),

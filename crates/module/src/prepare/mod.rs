@@ -14,7 +14,7 @@ pub use prune::drop_linker_lists;
 
 use crate::error::LoadError;
 use crate::llvm::{Module, Value};
-use crate::lower::library_function_for;
+use crate::lower::{add_time_stamp_counter, library_function_for};
 use crate::{LoadConfig, Messages};
 
 /// Gives the function at which a run starts.
@@ -42,6 +42,7 @@ pub fn prepare(
     for (name, ty) in library_functions(module) {
         module.global_or_declare(&name, ty);
     }
+    add_time_stamp_counter(module);
     Ok(entry)
 }
 
