@@ -65,6 +65,8 @@ impl Driver {
 pub fn compile(source: &Path, level: &str, clang: u32) -> Result<PathBuf> {
     let bitcode = source.with_file_name(format!("{level}.bc"));
     let mut compiler = toolchain::bitcode_compiler(Language::C, clang);
+    // Free inputs can make a loop endless, which the optimiser would take for unreachable.
+    compiler.arg("-fno-finite-loops");
     compiler.args(["-g0", "-w", &format!("-{level}"), "-I"]);
     compiler.arg(sources()).arg(source).arg("-o").arg(&bitcode);
     process::succeed(&compiler, TOOL_LIMIT)?;
