@@ -90,7 +90,7 @@ impl Engine {
             fast_code: FastCode::new(&program, &config),
             coverage: Coverage::new(&program),
             ledger: Ledger::default(),
-            native_host: crate::native::host_for(&config.process),
+            native_host: crate::native::host_for(&config, &program),
             records: Records::new(&config, &program, &output),
             exchange: Exchange::default(),
             standard_input: builtins::StandardInput::default(),

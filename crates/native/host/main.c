@@ -1,6 +1,7 @@
 /* Forks a server for each socket that arrives on standard input, so that all servers have their
  * libraries at the same addresses. Every process here ends when the engine closes its socket. */
 #include "host.h"
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -81,12 +82,22 @@ static void move_strings_off_the_stack(void) {
   program_invocation_short_name = strdup(program_invocation_short_name);
 }
 
-int main(void) {
+static void load_libstdcxx(void) {
+  static char initialiser;
+  void *library = dlopen("libstdc++.so.6", RTLD_NOW | RTLD_GLOBAL);
+  void (*set_up_streams)(void *) = library ? dlsym(library, "_ZNSt8ios_base4InitC1Ev") : NULL;
+  if (set_up_streams)
+    set_up_streams(&initialiser);
+}
+
+int main(int argc, char **argv) {
   /* Ctrl-C is for the engine, and a callee that signals its process group must not reach it. */
   setsid();
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   signal(SIGCHLD, SIG_IGN);
   move_strings_off_the_stack();
+  if (argc > 1 && !strcmp(argv[1], "--libstdc++"))
+    load_libstdcxx();
   struct connection connection;
   while (receive_connection(&connection)) {
     if (fork() == 0) {

@@ -26,6 +26,7 @@ const LOADER_VARIABLES: [&str; 2] = ["LD_PRELOAD", "LD_LIBRARY_PATH"];
 pub struct Host {
     program_name: OsString,
     environment: Vec<OsString>,
+    has_libstdcxx: bool,
     parent: Mutex<Option<Parent>>,
 }
 
@@ -36,10 +37,11 @@ struct Parent {
 
 impl Host {
     /// `environment` has `NAME=value` entries.
-    pub fn new(program_name: OsString, environment: Vec<OsString>) -> Self {
+    pub fn new(program_name: OsString, environment: Vec<OsString>, has_libstdcxx: bool) -> Self {
         Self {
             program_name,
             environment,
+            has_libstdcxx,
             parent: Mutex::new(None),
         }
     }
@@ -74,6 +76,7 @@ impl Host {
             .filter_map(|name| Some((name, std::env::var_os(name)?)));
         let child = Command::new(format!("/proc/self/fd/{}", executable.as_raw_fd()))
             .arg0(&self.program_name)
+            .args(self.has_libstdcxx.then_some("--libstdc++"))
             .env_clear()
             .envs(for_loader)
             .envs(

@@ -1,5 +1,5 @@
 // each-cflags: -stdlib=libc++ -O0 | -stdlib=libstdc++ -O2
-// each-klee: --check-leaks | --optimize | --libc=none
+// each-klee: --check=leak | --optimize | --libc=none
 // paths: 1
 // Destructors run in order through rethrows, and may themselves throw and catch.
 #include <exception>

@@ -1,5 +1,5 @@
 // each-cflags: -stdlib=libc++ | -stdlib=libstdc++
-// klee: --check-leaks
+// klee: --check=leak
 // paths: 1
 // An exception outlives its handler in an exception_ptr, and nests in another.
 #include <cstring>

@@ -299,6 +299,8 @@ fn releasable_block(
         return Ok(None);
     };
     let message = match executor.state.memory.object(origin).kind {
+        // Which allocator a native library used is not known.
+        ObjectKind::Heap(_) if origin.is_placed() => return Ok(Some(origin)),
         ObjectKind::Heap(allocator)
             if allocator == releaser || !executor.semantics().check_deallocator =>
         {

@@ -6,6 +6,7 @@ use klee_native::{Class, Results};
 
 use super::export::Export;
 use super::{Connection, Problem};
+use crate::engine::Binding;
 use crate::executor::{Access, Executor};
 use crate::interpreter::Passed;
 use crate::memory::Image;
@@ -32,6 +33,29 @@ pub(super) fn x87_results(call: &Call) -> usize {
 }
 
 impl Executor<'_> {
+    /// An argument that points to an external function gets the host's address of it.
+    pub(super) fn point_to_native_functions(
+        &self,
+        connection: &mut Connection,
+        args: &mut [Passed],
+    ) -> Result<(), Problem> {
+        let engine = self.engine;
+        for arg in args {
+            if let Some(function) = arg
+                .value
+                .word()
+                .and_then(|word| engine.program.function_at(word))
+                && matches!(engine.bindings[function], Binding::External)
+                && let Some(symbol) = connection
+                    .process
+                    .symbol(&engine.program.functions[function].name, engine.patience())?
+            {
+                arg.value = Value::Word(symbol.address);
+            }
+        }
+        Ok(())
+    }
+
     /// Lays out concrete arguments. Gives the images of those that are copied to the stack.
     pub(super) fn export_arguments(
         &mut self,

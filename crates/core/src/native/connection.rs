@@ -5,11 +5,12 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use klee_module::ir::Program;
 use klee_native::{Failure, Host, Patience, Process};
 use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use rustc_hash::FxHashMap;
 
-use crate::config::ProcessConfig;
+use crate::config::Config;
 use crate::engine::Engine;
 use crate::executor::Executor;
 use crate::memory::{Contents, ObjectKind, Origin};
@@ -40,9 +41,14 @@ pub(super) struct Mirror {
     pub exchanged: Contents,
 }
 
-pub(crate) fn host_for(process: &ProcessConfig) -> Host {
+pub(crate) fn host_for(config: &Config, program: &Program) -> Host {
+    let process = &config.process;
     let name = process.arguments.first().cloned().unwrap_or_default();
-    Host::new(name, process.environment.clone())
+    Host::new(
+        name,
+        process.environment.clone(),
+        super::cxx::needs_host_library(config, program),
+    )
 }
 
 /// A panic of ours during one path's call is no reason to fail the others.

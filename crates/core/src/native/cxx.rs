@@ -1,6 +1,9 @@
-//! Symbols of a C++ standard library. None is taken from the host: native code could neither
-//! throw into the program nor call its virtual functions.
+//! Symbols of a C++ standard library. Native code can neither throw into the program nor call its
+//! virtual functions, so the host's libstdc++ is used only where its C library was asked for too.
 
+use klee_module::ir::Program;
+
+use crate::config::{Config, Libc};
 use crate::engine::Engine;
 use crate::memory::{Object, ObjectKind};
 use crate::stop::Fault;
@@ -18,18 +21,50 @@ pub(crate) fn demangle(name: &str) -> String {
         .unwrap_or_else(|| name.to_owned())
 }
 
-pub(super) fn is_standard(name: &str) -> bool {
+fn is_in_library(name: &str) -> bool {
     // After the marks of tables, nesting and `const` comes the outermost namespace.
     let scope = name
         .strip_prefix("_Z")
         .map(|rest| rest.trim_start_matches(['T', 'V', 'I', 'N', 'K']));
-    let is_in_library = scope.is_some_and(|scope| {
+    scope.is_some_and(|scope| {
         ["St", "Sa", "Ss", "Si", "So", "Sd", "9__gnu_cxx"]
             .iter()
             .any(|start| scope.starts_with(start))
-    });
-    is_in_library
-        || RUNTIME_PREFIXES.iter().any(|start| name.starts_with(start)) && !IN_LIBC.contains(&name)
+    })
+}
+
+fn is_in_libcxx(name: &str) -> bool {
+    name.contains("St3__1")
+}
+
+fn is_left_to_host(config: &Config, name: &str) -> bool {
+    let libraries = &config.libraries;
+    let uses_host_libc = matches!(libraries.libc, Libc::None | Libc::Klee)
+        && !libraries.posix_runtime
+        && !libraries.libcxx;
+    uses_host_libc && is_in_library(name) && !is_in_libcxx(name)
+}
+
+pub(super) fn needs_host_library(config: &Config, program: &Program) -> bool {
+    let functions = program
+        .functions
+        .iter()
+        .filter(|function| function.body.is_none());
+    let variables = program
+        .globals
+        .iter()
+        .filter(|global| global.initialiser.is_none());
+    let mut names = functions
+        .map(|function| &function.name)
+        .chain(variables.map(|global| &global.name));
+    names.any(|name| is_left_to_host(config, name))
+}
+
+/// Whether an undefined symbol is one of C++'s that the host is not asked for.
+pub(super) fn is_missing(config: &Config, name: &str) -> bool {
+    let is_in_runtime =
+        RUNTIME_PREFIXES.iter().any(|start| name.starts_with(start)) && !IN_LIBC.contains(&name);
+    is_in_runtime || is_in_library(name) && !is_left_to_host(config, name)
 }
 
 impl Engine {
@@ -41,7 +76,7 @@ impl Engine {
             .libraries
             .iter()
             .any(|library| library.path.ends_with("libcxx.bca"));
-        let advice = match (is_linked, name.contains("St3__1")) {
+        let advice = match (is_linked, is_in_libcxx(name)) {
             (false, _) => "needs the C++ library; build it with `./bootstrap libraries`",
             (true, true) => "is not in libc++ 19; recompile against its headers",
             (true, false) => "is in libstdc++, which has no bitcode; recompile with -stdlib=libc++",

@@ -78,18 +78,12 @@ impl Executor<'_> {
     }
 
     /// The changed bytes without those of the guard.
-    fn legal_part<'c>(
-        &self,
-        name: &str,
-        origin: Origin,
-        change: &'c Change,
-    ) -> Result<&'c [u8], Fault> {
+    fn legal_part<'c>(&self, name: &str, origin: Origin, change: &'c Change) -> Flow<&'c [u8]> {
         let object = self.state.memory.object(origin);
         if object.is_read_only {
-            return Err(Fault::new(
-                FaultKind::External,
-                "external modified read-only object",
-            ));
+            return Err(
+                Fault::new(FaultKind::External, "external modified read-only object").into(),
+            );
         }
         let room = object.capacity.saturating_sub(change.offset) as usize;
         let (inside, beyond) = change.bytes.split_at(room.min(change.bytes.len()));
@@ -100,12 +94,12 @@ impl Executor<'_> {
             .terms()
             .word(self.pointer_width(), object.address + object.capacity);
         Err(
-            Fault::memory(&format!("out of bound write by external call {name}")).with_detail(
-                Detail::Address {
+            Fault::memory(&format!("out of bound write by external call {name}"))
+                .with_detail(Detail::Address {
                     address,
                     origin: Some(origin),
-                },
-            ),
+                })
+                .into(),
         )
     }
 

@@ -55,16 +55,21 @@ impl From<Fault> for Problem {
 impl Executor<'_> {
     pub fn call_external(&mut self, function: FunctionId, call: &Call, args: &[Passed]) -> Flow {
         let name = &self.engine.program.functions[function].name;
-        if cxx::is_standard(name) {
+        if cxx::is_missing(&self.engine.config, name) {
             return Err(self.engine.missing_from_cxx_library(name).into());
         }
-        let args = self.admit_call(name, args)?;
+        let mut args = self.admit_call(name, args)?;
         self.announce_call(name, &args);
-        self.run_natively(name, call, &args)
+        self.run_natively(name, call, &mut args)
             .map_err(|problem| self.stop_for(problem, name))
     }
 
-    fn run_natively(&mut self, name: &str, call: &Call, args: &[Passed]) -> Result<(), Problem> {
+    fn run_natively(
+        &mut self,
+        name: &str,
+        call: &Call,
+        args: &mut [Passed],
+    ) -> Result<(), Problem> {
         let shared = self.connection()?;
         let connection = &mut *lock(&shared);
         // A child that shares its parent's memory could not be ended when it returns.
@@ -74,6 +79,7 @@ impl Executor<'_> {
             .symbol(native_name, self.engine.patience())?;
         let symbol = symbol.ok_or_else(|| Problem::Failed("no library defines it".into()))?;
         let may_keep_pointers = !symbol.is_standard || symbols::keeps_pointers(name);
+        self.point_to_native_functions(connection, args)?;
         let mut export = self.export(args, may_keep_pointers)?;
         self.admit_memory(name, &export)?;
         self.note_unmodelled_arguments(name, call, args);

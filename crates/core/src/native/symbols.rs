@@ -94,7 +94,7 @@ pub(crate) fn copy_variables(engine: &Engine, state: &mut State) -> Result<(), E
             continue;
         }
         let origin = Origin::of_global(id);
-        if super::cxx::is_standard(&global.name) {
+        if super::cxx::is_missing(&engine.config, &global.name) {
             // Only a path that uses it has to end.
             state
                 .memory
