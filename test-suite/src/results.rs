@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 /// The per-test files that say nothing about how the path ended.
-const NEUTRAL_SUFFIXES: [&str; 9] = [
-    "ktest", "kquery", "smt2", "cvc", "cov", "path", "sym.path", "info", "xml",
+const NEUTRAL_SUFFIXES: [&str; 12] = [
+    "ktest", "kquery", "smt2", "cvc", "cov", "path", "sym.path", "info", "xml", "stdout", "stderr",
+    "status",
 ];
 
 #[derive(Debug)]

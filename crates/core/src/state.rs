@@ -66,6 +66,8 @@ pub(crate) struct Extras {
     /// The open merge regions, innermost last.
     pub merge_regions: Vec<RegionId>,
     pub printed: Printed,
+    /// What the path exited with, if that is written.
+    pub exit_status: Option<Term>,
 }
 
 impl Extras {

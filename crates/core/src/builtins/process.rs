@@ -1,6 +1,6 @@
 //! Ending a path, and `errno`.
 
-use klee_basic::CompareOp;
+use klee_basic::{CompareOp, Width};
 
 use super::{Arguments, Builtin, Returned};
 use crate::executor::{Executor, ForkCause};
@@ -9,8 +9,8 @@ use crate::stop::{Fault, FaultKind, Flow, Stop};
 use crate::value::Value;
 
 pub(super) const BUILTINS: &[Builtin] = &[
-    Builtin::new(&["_exit", "_Exit"], 0, |executor, _| Err(executor.exit())),
-    Builtin::new(&["exit"], 0, |executor, _| Err(executor.exit())).as_fallback(),
+    Builtin::new(&["_exit", "_Exit"], 0, exit),
+    Builtin::new(&["exit"], 0, exit).as_fallback(),
     Builtin::new(&["klee_silent_exit"], 0, |_, _| Err(Stop::Silent)),
     Builtin::new(&["abort", "klee_abort"], 0, |_, _| {
         Err(Fault::new(FaultKind::Abort, "abort failure").into())
@@ -60,6 +60,13 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
 ];
 
+fn exit(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
+    if let Some(status) = args.passed.first() {
+        executor.note_exit_status(&status.value, status.width());
+    }
+    Err(executor.exit())
+}
+
 fn check(
     executor: &mut Executor,
     op: CompareOp,
@@ -81,6 +88,14 @@ fn errno_location(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
 }
 
 impl Executor<'_> {
+    /// Keeps the byte of `status` that a parent process would see, if tests are to show it.
+    pub fn note_exit_status(&mut self, status: &Value, width: Width) {
+        if self.engine.config.output.program_output {
+            let status = status.term(self.terms(), width);
+            self.state.extras_mut().exit_status = Some(self.terms().resize(&status, 8, false));
+        }
+    }
+
     /// How a path ends when the program exits.
     pub fn exit(&self) -> Stop {
         let leak = self

@@ -149,6 +149,9 @@ impl<'a> Executor<'a> {
         }
         let (thread, memory) = self.state.thread_and_memory();
         if thread.frames.len() == 1 {
+            if let [(status, width)] = values.as_slice() {
+                self.note_exit_status(status, *width);
+            }
             return Err(self.exit());
         }
         thread.pop_frame(memory);

@@ -236,6 +236,10 @@ impl Executor<'_> {
                 )?;
             }
         }
+        if let Some(status) = &self.state.extras().exit_status {
+            let status = self.state.model.evaluate(status);
+            write("status", format!("{status}\n").as_bytes())?;
+        }
         if wanted.coverage {
             write("cov", self.covered_lines().as_bytes())?;
         }

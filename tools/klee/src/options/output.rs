@@ -42,7 +42,8 @@ pub struct OutputOptions {
     /// Write the lines that each path was first to cover, to .cov.
     #[arg(long)]
     write_cov: bool,
-    /// Write what each path printed through the C library, to .stdout and .stderr.
+    /// Write what each path printed through the C library, to .stdout and .stderr, and its
+    /// exit status to .status.
     #[arg(long)]
     write_program_output: bool,
     /// Write the side taken at every branch, to .path.
