@@ -9,9 +9,9 @@ use klee_expr::Term;
 use super::{Access, Place};
 use crate::executor::{Executor, ForkCause};
 use crate::interpreter::Usage;
-use crate::memory::{Blank, Contents, Offset};
+use crate::memory::{Blank, Contents, Object, Offset};
 use crate::stop::{Fault, Flow};
-use crate::value::Value;
+use crate::value::{Provenance, Value};
 
 /// A symbolic length that may be greater than this forks per value.
 const LONGEST_SYMBOLIC_LENGTH: u64 = 1 << 20;
@@ -72,18 +72,32 @@ impl Executor<'_> {
             self.algebra()
                 .compare(CompareOp::Eq, self.pointer_width(), length, &Value::ZERO);
         // With a sound pointer an empty range needs no path of its own.
-        let holder = pointer
-            .word()
-            .and_then(|address| self.state.memory.at_address(address));
-        let is_sound = holder.is_some_and(|object| {
-            object.is_live() && object.symbolic_size.is_none() && !object.is_read_only
-        });
-        if !(is_sound && length.is_symbolic())
+        if !(length.is_symbolic() && self.is_sound(pointer, access)?)
             && self.decide_on(&is_empty, ForkCause::MemoryAccess)?
         {
             return Ok(None);
         }
         self.resolve(pointer, length, access).map(Some)
+    }
+
+    /// Whether the pointer is certain to lie in an object that allows the access, or at its end.
+    fn is_sound(&mut self, pointer: &Value, access: Access) -> Flow<bool> {
+        let memory = &self.state.memory;
+        let holder = match pointer.provenance() {
+            Provenance::Object(origin) if self.semantics().check_pointer_origin => {
+                memory.get(origin)
+            }
+            _ => pointer
+                .word()
+                .and_then(|address| memory.at_address(address)),
+        };
+        let is_usable =
+            |object: &&Object| object.is_live() && (access == Access::Read || !object.is_read_only);
+        let Some(object) = holder.filter(is_usable) else {
+            return Ok(false);
+        };
+        let fits = self.fits(object, pointer, &Value::ZERO);
+        self.must_hold(&fits.term(self.terms(), 1))
     }
 
     /// Compilers copy a struct onto itself with `memcpy`, so equal ranges are fine.
