@@ -45,7 +45,7 @@ const SYMPTOMS: &[Symptom] = &[
     Symptom { kind: "ptr", sanitizer: Some("address"), texts: &[ADDRESS_REPORT, UNDEFINED_REPORT], signals: &[SIGSEGV, SIGBUS, SIGABRT] },
     Symptom { kind: "free", sanitizer: Some("address"), texts: &["attempting free"], signals: &[SIGABRT] },
     Symptom { kind: "read_only", sanitizer: None, texts: &["AddressSanitizer: SEGV"], signals: &[SIGSEGV] },
-    Symptom { kind: "div", sanitizer: Some("integer-divide-by-zero"), texts: &["division by zero"], signals: &[SIGFPE] },
+    Symptom { kind: "div", sanitizer: Some("integer-divide-by-zero"), texts: &["division by zero", "AddressSanitizer: FPE"], signals: &[SIGFPE] },
     Symptom { kind: "overshift", sanitizer: Some("shift-exponent"), texts: &["shift exponent"], signals: &[] },
     Symptom { kind: "overflow", sanitizer: Some("signed-integer-overflow"), texts: &[UNDEFINED_REPORT], signals: &[SIGFPE] },
 ];
@@ -143,7 +143,8 @@ impl NativeBuild {
     }
 }
 
-fn ends_as_predicted(error: Option<&str>, signal: Option<i32>, stderr: &str) -> bool {
+/// Whether a native run that printed `stderr` shows the kind of `error`, or none if there is none.
+pub fn ends_as_predicted(error: Option<&str>, signal: Option<i32>, stderr: &str) -> bool {
     let says_any = |texts: &[&str]| texts.iter().any(|text| stderr.contains(text));
     if says_any(&[TEST_DOES_NOT_FIT, TEST_UNREADABLE, "KLEE-REPLAY: ERROR"]) {
         return false;
