@@ -19,7 +19,7 @@ include libcxx/stock.mk
 
 objects_of = $(patsubst %.c,$(OBJ)/%.bc,$(wildcard $(1:%=%/*.c)))
 
-all: $(OUT)/freestanding.bca $(OUT)/libc.bca $(OUT)/ubsan.bca $(OUT)/posix.bca
+all: $(OUT)/freestanding.bca $(OUT)/libc.bca $(OUT)/ubsan.bca $(OUT)/posix.bca $(OUT)/threads.bca
 all: $(if $(wildcard $(MUSL)/complete),$(OUT)/musl.bca)
 all: $(if $(wildcard $(LIBCXX)/complete),$(OUT)/libcxx.bca)
 libraries: all $(OUT)/musl.bca $(OUT)/libcxx.bca
@@ -71,6 +71,7 @@ $(OUT)/freestanding.bca: $(FREESTANDING)
 $(OUT)/libc.bca: $(LIBC)
 $(OUT)/ubsan.bca: $(call objects_of,ubsan)
 $(OUT)/posix.bca: $(call objects_of,posix)
+$(OUT)/threads.bca: $(call objects_of,threads)
 $(OUT)/musl.bca: $(LIBC) $(call objects_of,musl/overlay musl/glibc) $(MUSL)/complete musl/replaced
 $(OUT)/musl.bca: STOCK = $(filter-out $(REPLACED),$(shell ls $(MUSL)/objects/*/*.bc))
 $(OUT)/libcxx.bca: $(LIBCXX_OWN) $(LIBCXX_OBJECTS) $(LIBCXX)/complete

@@ -39,8 +39,10 @@ static void run(struct handler **list, int status) {
   }
 }
 
+void __klee_run_thread_handlers(void) { run(&thread_handlers, 0); }
+
 void __klee_run_exit_handlers(int status) {
-  run(&thread_handlers, status);
+  __klee_run_thread_handlers();
   run(&process_handlers, status);
 }
 

@@ -12,6 +12,7 @@ int __klee_start(int argc, char **argv, char **envp, main_function *main, void (
 void __klee_set_program_name(char *path);
 void __klee_set_environment(char **envp);
 void __klee_run_exit_handlers(int status);
+void __klee_run_thread_handlers(void);
 void __stdio_exit(void);
 
 #endif

@@ -7,6 +7,8 @@
 #include <sys/times.h>
 #include <time.h>
 
+#include "threads/scheduler.h"
+
 #define START_DATE 1735689600L /* 2025-01-01 00:00:00 UTC */
 #define LATEST (1L << 62)
 /* Each reading takes this long, so that a loop which watches the clock ends. */

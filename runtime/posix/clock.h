@@ -7,6 +7,9 @@
 #define SECOND 1000000000L
 #define NEVER LONG_MAX
 
+/* Has the threads that wait in a system call look again. */
+void notify_threads(void) SHARED(notify_threads);
+
 long elapsed(void) SHARED(elapsed);
 /* The calendar time, for a file's time stamps. */
 struct timespec time_stamp(void) SHARED(time_stamp);

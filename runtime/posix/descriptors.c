@@ -4,6 +4,8 @@
 #include <linux/close_range.h>
 #include <sys/file.h>
 
+#include "clock.h"
+
 enum { CHANGEABLE_FLAGS = O_APPEND | O_NONBLOCK | O_ASYNC | O_DIRECT | O_NOATIME };
 enum { OPENING_FLAGS = O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC };
 

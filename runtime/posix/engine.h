@@ -52,4 +52,8 @@ long __klee_host_input(void *buffer, size_t count, long offset);
 /* Symbolic bytes and counts are shown by example, without a fork or a constraint. */
 void __klee_host_output(int stream, const void *buffer, size_t count);
 
+/* Whether --check=uninit is on, and its check of the bytes that a system call is given. */
+int __klee_checks_initialisation(void);
+void __klee_require_initialised(const void *bytes, size_t count);
+
 #endif

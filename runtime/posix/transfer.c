@@ -104,6 +104,8 @@ static long transfer(int descriptor, enum Direction direction, const struct iove
   }
   if (call_fails(direction == WRITING ? FAIL_WRITE : FAIL_READ))
     return -EIO;
+  for (int part = 0; direction == WRITING && __klee_checks_initialisation() && part < count; part++)
+    __klee_require_initialised(parts[part].iov_base, parts[part].iov_len);
   if (count > 1 && file->node->operations->transfers_whole)
     return transfer_whole(file, direction, parts, count, position);
   return transfer_parts(file, direction, parts, count, position);

@@ -37,6 +37,8 @@ pub struct LibraryConfig {
     pub posix_runtime: bool,
     pub libcxx: bool,
     pub ubsan_runtime: bool,
+    /// Leave out the model of threads, as KLEE does.
+    pub without_threads: bool,
     /// Where the runtime bitcode is, if not in the usual places.
     pub directory: Option<PathBuf>,
 }
@@ -95,6 +97,8 @@ pub struct Semantics {
     pub symbolic_sizes: bool,
     /// After a failed query, go on along the side that is known to be feasible.
     pub survive_solver_failure: bool,
+    /// Explore the thread schedules with up to this many preemptions, and report data races.
+    pub max_preemptions: Option<u32>,
     pub malloc_may_fail: bool,
     pub null_on_zero_malloc: bool,
     /// Fix symbolic offsets into objects of this many bytes or more.
@@ -132,6 +136,7 @@ impl Semantics {
             symbolic_floats: improved,
             symbolic_sizes: improved,
             survive_solver_failure: improved,
+            max_preemptions: None,
             malloc_may_fail: false,
             null_on_zero_malloc: false,
             max_symbolic_array_size: None,

@@ -27,6 +27,7 @@ mod start;
 mod state;
 mod stop;
 mod summary;
+mod threads;
 mod value;
 mod worker;
 

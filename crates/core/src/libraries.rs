@@ -45,6 +45,10 @@ const UBSAN: Archive = Archive {
     file: "ubsan.bca",
     command: "just build",
 };
+const THREADS: Archive = Archive {
+    file: "threads.bca",
+    command: "just build",
+};
 const POSIX: Archive = Archive {
     file: "posix.bca",
     command: "just build",
@@ -109,6 +113,10 @@ impl Choice<'_> {
     fn choose(&mut self, config: &LibraryConfig) -> Result<(), LibraryError> {
         if config.ubsan_runtime {
             self.require(UBSAN, "--ubsan-runtime")?;
+        }
+        if !config.without_threads {
+            // Without it, starting a thread ends the path and says so.
+            _ = self.link(THREADS);
         }
         if config.libcxx {
             self.require(LIBCXX, "--libcxx")?;

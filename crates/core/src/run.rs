@@ -20,7 +20,7 @@ use crate::worker::Worker;
 use crate::{builtins, crew, libraries, native, records};
 
 /// Explores the program that `config` names and writes its tests. Progress goes to stderr.
-pub fn run(config: Config, halt: &Halt) -> Result<Summary, EngineError> {
+pub fn run(mut config: Config, halt: &Halt) -> Result<Summary, EngineError> {
     let seeds = read_tests(
         &config.seeding.files,
         &config.seeding.directories,
@@ -33,6 +33,9 @@ pub fn run(config: Config, halt: &Halt) -> Result<Summary, EngineError> {
     )?;
     if !seeds.is_empty() && !replays.is_empty() {
         return Err(EngineError::SeedsWithReplay);
+    }
+    if replays.iter().any(crate::threads::has_schedule) {
+        config.semantics.max_preemptions.get_or_insert(0);
     }
     let engine = prepare(config, halt)?;
     let mut worker = Worker::new(&engine, 0)?;

@@ -15,6 +15,7 @@ use crate::error::EngineError;
 use crate::executor::Executor;
 use crate::state::Input;
 use crate::stop::{Fault, Flow};
+use crate::threads::take_schedule;
 
 #[derive(Clone)]
 pub(crate) struct Seed {
@@ -29,6 +30,7 @@ pub(crate) struct Seed {
 pub(crate) struct Replay {
     test: Arc<KTest>,
     next_object: usize,
+    schedule: Vec<u16>,
 }
 
 /// Reads the given tests and those in the given directories; `empty` is the error for one with none.
@@ -118,11 +120,19 @@ impl Seed {
 }
 
 impl Replay {
-    pub fn new(test: KTest) -> Self {
+    pub fn new(mut test: KTest) -> Self {
         Self {
+            schedule: take_schedule(&mut test).unwrap_or_default(),
             test: Arc::new(test),
             next_object: 0,
         }
+    }
+
+    /// The thread that ran after this many choices between threads.
+    pub fn scheduled_thread(&self, choices: usize) -> Option<usize> {
+        self.schedule
+            .get(choices)
+            .map(|thread| usize::from(*thread))
     }
 
     pub fn arguments(&self) -> &[Vec<u8>] {

@@ -2,11 +2,12 @@
 
 use std::os::unix::ffi::OsStrExt;
 
+use klee_basic::Width;
 use klee_module::ir::{Global, GlobalId};
 
 use crate::engine::Engine;
 use crate::error::EngineError;
-use crate::memory::{Memory, ObjectKind, Origin, Request};
+use crate::memory::{Memory, Object, ObjectKind, Origin, Request};
 use crate::native;
 use crate::state::{State, Thread};
 use crate::value::Value;
@@ -54,6 +55,11 @@ fn add_global(engine: &Engine, memory: &mut Memory, id: GlobalId, global: &Globa
     let object = memory
         .add_global(global.address, request)
         .expect("a module has fewer than 2^30 globals");
+    initialise(object, global, engine.program.pointer_width);
+}
+
+/// Makes a zeroed object a copy of the global as the program starts with it.
+pub(crate) fn initialise(object: &mut Object, global: &Global, pointer_width: Width) {
     object.is_read_only = global.is_constant;
     let Some(initialiser) = &global.initialiser else {
         return;
@@ -64,7 +70,7 @@ fn add_global(engine: &Engine, memory: &mut Memory, id: GlobalId, global: &Globa
     for (offset, target) in &initialiser.pointers {
         object.contents.mark_pointer(
             *offset,
-            (engine.program.pointer_width / 8).into(),
+            (pointer_width / 8).into(),
             Origin::of_global(*target),
         );
     }

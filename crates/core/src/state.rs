@@ -3,7 +3,7 @@
 //! Invariant: `model` satisfies `constraints`, so it is always a test for the path. A state owns
 //! its data and holds no solver handle, so any worker can run it.
 
-use klee_expr::{Array, Model, Term};
+use klee_expr::{Array, InputSet, Model, Term};
 use klee_module::ir::{FunctionId, Pc, Reg, SiteId};
 use klee_solver::Constraints;
 use rpds::{ListSync, RedBlackTreeMapSync, VectorSync};
@@ -14,6 +14,7 @@ use crate::memory::{Memory, Origin};
 use crate::merge::RegionId;
 use crate::printing::Printed;
 use crate::seed::{Replay, Seed};
+use crate::threads::Scheduler;
 use crate::value::Value;
 
 #[derive(Clone)]
@@ -59,7 +60,9 @@ pub(crate) struct Extras {
     pub forked_branches: ListSync<bool>,
     /// What this path was first to cover, if that is written.
     pub covered_sites: Vec<SiteId>,
-    pub errno: Option<Origin>,
+    /// The input bytes that have gone into float operations and have not been fixed since.
+    pub float_inputs: InputSet,
+    pub scheduler: Option<Scheduler>,
     pub native: crate::native::NativeState,
     /// Points to the POSIX model's set of blocked signals, for `sigsetjmp`.
     pub signal_mask: Option<Value>,
@@ -75,7 +78,8 @@ impl Extras {
     pub fn can_merge_with(&self, other: &Self) -> bool {
         self.inputs == other.inputs
             && self.input_names == other.input_names
-            && self.errno == other.errno
+            && self.scheduler.is_none()
+            && other.scheduler.is_none()
             && self.signal_mask == other.signal_mask
             && self.merge_regions == other.merge_regions
     }
@@ -101,6 +105,9 @@ pub(crate) struct Thread {
     pub locals: Vec<Origin>,
     /// Each thread-local global with this thread's copy. The first thread uses the globals themselves.
     pub thread_locals: Vec<(Origin, Origin)>,
+    pub errno: Option<Origin>,
+    /// The last atomic instruction that the thread began.
+    pub atomic_site: Option<SiteId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -169,6 +176,8 @@ impl Thread {
             registers: Vec::new(),
             locals: Vec::new(),
             thread_locals: Vec::new(),
+            errno: None,
+            atomic_site: None,
         }
     }
 

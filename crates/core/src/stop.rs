@@ -82,6 +82,8 @@ pub enum FaultKind {
     Solver,
     Leak,
     Uninitialised,
+    Deadlock,
+    Race,
     Internal,
 }
 
@@ -110,6 +112,8 @@ impl FaultKind {
             Self::Solver => "solver.err",
             Self::Leak => "leak.err",
             Self::Uninitialised => "uninit.err",
+            Self::Deadlock => "deadlock.err",
+            Self::Race => "race.err",
             Self::Internal => "internal.err",
         }
     }
@@ -124,6 +128,8 @@ pub(crate) struct Fault {
     /// Set if the program may be fine and its path goes on natively, so that inputs stay unexplored.
     pub loss: Option<Loss>,
     pub detail: Detail,
+    /// The instruction to blame, if it is not where the path stands.
+    pub culprit: Option<Pc>,
     /// Conditions that make the test easier to confirm natively, best first.
     pub preferences: Vec<Term>,
 }
@@ -149,6 +155,7 @@ impl Fault {
             suffix: kind.suffix().to_owned(),
             loss: None,
             detail: Detail::None,
+            culprit: None,
             preferences: Vec::new(),
         }
     }

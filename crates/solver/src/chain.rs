@@ -17,6 +17,8 @@ pub struct Chain {
     first_core_stage: usize,
     checks: Vec<Check>,
     statistics: SolverStatistics,
+    /// Give up where the back end, which has no budget, would take over from the SAT stage.
+    pub is_frugal: bool,
 }
 
 impl Chain {
@@ -27,6 +29,7 @@ impl Chain {
             stages,
             checks: Check::all_of(config)?,
             statistics: SolverStatistics::default(),
+            is_frugal: false,
         })
     }
 
@@ -59,8 +62,18 @@ impl Chain {
         let mut search = || {
             let start = Instant::now();
             let mut clock = start;
-            let outcome = (self.run(query, self.first_core_stage..self.stages.len(), &mut clock))
-                .unwrap_or_else(|| Err(Unknown::Failed("the back end gave no answer".into())));
+            let stops_short = self.is_frugal
+                && self
+                    .stages
+                    .iter()
+                    .any(|(kind, _)| *kind == crate::StageKind::Sat);
+            let stages = self.first_core_stage..self.stages.len() - usize::from(stops_short);
+            let outcome =
+                self.run(query, stages, &mut clock)
+                    .unwrap_or_else(|| match stops_short {
+                        true => Err(Unknown::Timeout),
+                        false => Err(Unknown::Failed("the back end gave no answer".into())),
+                    });
             self.statistics.core_queries += 1;
             self.statistics.core_sat += u64::from(matches!(outcome, Ok(Some(_))));
             self.statistics.core_unsat += u64::from(matches!(outcome, Ok(None)));

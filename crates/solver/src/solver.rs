@@ -83,6 +83,19 @@ impl Solver {
             .into()
     }
 
+    /// The same, but a query that exceeds the SAT stage's budget of conflicts times out.
+    pub fn satisfy_within_budget(
+        &mut self,
+        constraints: &Constraints,
+        model: &Model,
+        goal: &Term,
+    ) -> Answer {
+        self.chain.is_frugal = true;
+        let answer = self.satisfy(constraints, model, goal);
+        self.chain.is_frugal = false;
+        answer
+    }
+
     pub fn statistics(&self) -> SolverStatistics {
         self.chain.statistics()
     }

@@ -1,5 +1,5 @@
 // klee: --posix-runtime
-// each-klee: | --optimize | --check-leaks --check-uninitialised --malloc-may-fail
+// each-klee: | --optimize | --check=leak --check=uninit --malloc-may-fail
 // args: --sym-arg 2
 // paths: 22
 // complete: yes

@@ -45,20 +45,17 @@ impl Executor<'_> {
             // A library may point to its own blocks from memory that the path cannot see.
             .filter(|block| !block.origin.is_placed())
             .find(|block| !reached.contains(&block.origin))?;
-        let place = leaked
-            .allocated_at
-            .map(|pc| self.engine.position(pc))
-            .unwrap_or_default();
         let detail = Detail::Address {
             address: self.terms().word(self.pointer_width(), leaked.address),
             origin: Some(leaked.origin),
         };
-        Some(
-            Fault::new(
-                FaultKind::Leak,
-                format!("memory leak: block allocated at {place} is unreachable at exit"),
-            )
-            .with_detail(detail),
-        )
+        let fault = Fault::new(
+            FaultKind::Leak,
+            "memory leak: the block allocated here is unreachable at exit",
+        );
+        Some(Fault {
+            culprit: leaked.allocated_at,
+            ..fault.with_detail(detail)
+        })
     }
 }

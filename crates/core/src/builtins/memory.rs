@@ -2,6 +2,7 @@
 
 use super::{Arguments, Builtin, Returned};
 use crate::executor::{Access, Executor};
+use crate::interpreter::Usage;
 use crate::memory::{MAX_OBJECT_SIZE, ObjectKind, Origin, Request};
 use crate::stop::{Fault, FaultKind, Flow, Stop};
 use crate::value::Value;
@@ -25,6 +26,12 @@ pub(super) const BUILTINS: &[Builtin] = &[
         }
         Ok(Returned::Nothing)
     }),
+    Builtin::new(&["__klee_checks_initialisation"], 0, |executor, _| {
+        Ok(Returned::word(
+            executor.semantics().check_uninitialised.into(),
+        ))
+    }),
+    Builtin::new(&["__klee_require_initialised"], 2, require_initialised),
     Builtin::new(&["klee_check_memory_access"], 2, check_memory_access),
     Builtin::new(&["klee_define_fixed_object"], 2, define_fixed_object),
 ];
@@ -49,6 +56,21 @@ fn constant_pair(
         .unique(&args.get(0))?
         .zip(executor.unique(&args.get(1))?);
     pair.ok_or_else(|| Fault::user(complaint).into())
+}
+
+/// For the bytes that a system call is given; of a symbolic number of them, those it surely is.
+fn require_initialised(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
+    let size = args.get(1);
+    let size = match size.as_term() {
+        Some(term) => executor.bounds(term)?.0,
+        None => executor.example_word(&size),
+    };
+    for done in (0..size).step_by(8) {
+        let pointer = executor.algebra().offset_by(&args.get(0), done as i64);
+        let word = executor.load(&pointer, 8 * (size - done).min(8) as u32)?;
+        executor.require_defined(&word, Usage::Output)?;
+    }
+    Ok(Returned::Nothing)
 }
 
 fn check_memory_access(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {

@@ -15,6 +15,7 @@ mod merge;
 mod printing;
 mod process;
 mod symbolic;
+mod threads;
 
 use klee_basic::Width;
 
@@ -36,6 +37,7 @@ const TOPICS: &[&[Builtin]] = &[
     printing::BUILTINS,
     process::BUILTINS,
     symbolic::BUILTINS,
+    threads::BUILTINS,
 ];
 
 type Handler = fn(&mut Executor, &Arguments) -> Flow<Returned>;

@@ -107,13 +107,13 @@ impl Executor<'_> {
     }
 
     fn errno_object(&mut self) -> Flow<Origin> {
-        if let Some(origin) = self.state.extras().errno {
+        if let Some(origin) = self.state.thread().errno {
             return Ok(origin);
         }
         let origin = self
             .allocate(ObjectKind::Static, 4.into(), 4, Blank::Zero)?
             .origin;
-        self.state.extras_mut().errno = Some(origin);
+        self.state.thread_mut().errno = Some(origin);
         Ok(origin)
     }
 

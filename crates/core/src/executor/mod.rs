@@ -4,6 +4,7 @@
 //! that does not go on at once can then simply run the instruction again, and a halt leaves the
 //! path intact.
 
+mod floats;
 mod fork;
 mod memory;
 mod query;
@@ -67,7 +68,9 @@ impl Workbench {
                 engine.algebra.terms.clone(),
                 engine.halt.interrupt(),
             )?,
-            random: SmallRng::seed_from_u64(engine.config.search.random_seed.wrapping_add(worker as u64)),
+            random: SmallRng::seed_from_u64(
+                engine.config.search.random_seed.wrapping_add(worker as u64),
+            ),
             edges: edge_counters(&engine.program),
             instructions: 0,
             offspring: Vec::new(),

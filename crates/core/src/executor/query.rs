@@ -18,10 +18,11 @@ impl Executor<'_> {
         self.bench
             .solver
             .set_instruction_count(self.bench.instructions);
-        let answer = self
-            .bench
-            .solver
-            .satisfy(&self.state.constraints, &self.state.model, goal);
+        let answer = self.satisfy_with_floats(goal).unwrap_or_else(|| {
+            self.bench
+                .solver
+                .satisfy(&self.state.constraints, &self.state.model, goal)
+        });
         self.state.progress.solver_seconds +=
             self.record_query(started, Some(&answer)).as_secs_f32();
         match answer {

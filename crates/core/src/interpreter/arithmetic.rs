@@ -102,6 +102,9 @@ impl Executor<'_> {
                 *operand = self.concretize(operand, "floating point")?;
             }
         }
+        for term in operands.iter().filter_map(Value::as_term) {
+            self.note_float_operand(term);
+        }
         Ok(self.algebra().float(op, &operands))
     }
 }

@@ -32,6 +32,9 @@ impl Executor<'_> {
             && self.bench.offspring.is_empty()
             && was_seeded == self.state.is_seeded()
         {
+            if self.has_threads() {
+                self.share_processor();
+            }
             let used = fast::run(
                 self.engine,
                 self.state,
@@ -210,6 +213,11 @@ impl Executor<'_> {
                 let [to, byte, length] =
                     [to, byte, length].map(|operand| self.operand(operand).clone());
                 self.fill(&to, &byte, &length)?;
+            }
+            Inst::Atomic => {
+                let site = self.engine.program.code_sites[self.state.pc()];
+                self.state.thread_mut().pc += 1;
+                return self.before_atomic(site);
             }
             Inst::VaStart { list } => self.start_varargs(list)?,
 

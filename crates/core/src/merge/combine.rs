@@ -64,7 +64,14 @@ fn conjunction(terms: &Terms, constraints: &[Term]) -> Term {
 }
 
 fn have_same_shape(ours: &State, theirs: &State) -> bool {
-    let control = |thread: &Thread| (thread.pc, thread.frames.clone(), thread.locals.clone());
+    let control = |thread: &Thread| {
+        (
+            thread.pc,
+            thread.frames.clone(),
+            thread.locals.clone(),
+            thread.errno,
+        )
+    };
     let layout = |object: &Object| {
         (
             object.origin,

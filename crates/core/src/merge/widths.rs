@@ -170,6 +170,7 @@ fn reads(program: &Program, inst: &Inst) -> Vec<(Operand, Width)> {
         Inst::Move { .. }
         | Inst::Freeze { .. }
         | Inst::StackSave { .. }
+        | Inst::Atomic
         | Inst::Jump { .. }
         | Inst::LandingPad(_)
         | Inst::Trap(_) => Vec::new(),

@@ -6,12 +6,16 @@ use klee_module::ir::{Pc, Reg};
 use crate::engine::Engine;
 use crate::executor::Executor;
 use crate::memory::{Object, ObjectKind, Origin, Status};
-use crate::state::State;
+use crate::state::{State, Thread};
 use crate::stop::{Detail, Fault};
 
 /// The frames, innermost first, one to a line.
 pub(crate) fn stack_trace(engine: &Engine, state: &State) -> String {
-    let (program, thread) = (&engine.program, state.thread());
+    thread_trace(engine, state.thread())
+}
+
+pub(crate) fn thread_trace(engine: &Engine, thread: &Thread) -> String {
+    let program = &engine.program;
     let frames = thread
         .positions()
         .filter(|(frame, _)| frame.function != program.entry || thread.frames.len() == 1);

@@ -6,7 +6,7 @@ mod ledger;
 mod test_case;
 mod xml;
 
-pub(crate) use self::error_file::stack_trace;
+pub(crate) use self::error_file::{stack_trace, thread_trace};
 pub(crate) use self::info::InfoFile;
 pub(crate) use self::ledger::{AssumptionPlace, Ledger};
 pub(crate) use self::xml::write_metadata as write_xml_metadata;

@@ -17,6 +17,7 @@ use crate::executor::Executor;
 use crate::printing::Stream;
 use crate::stop::{Fault, Stop};
 use crate::summary::Finding;
+use crate::threads::Scheduler;
 
 /// The file that says why a path did not complete.
 struct Explanation<'a> {
@@ -77,7 +78,7 @@ impl Executor<'_> {
         if let Some(loss) = &fault.loss {
             self.lose(loss.clone());
         }
-        let pc = engine.user_pc(self.state);
+        let pc = fault.culprit.unwrap_or_else(|| engine.user_pc(self.state));
         if !config.output.emit_all_errors
             && !engine
                 .ledger
@@ -164,6 +165,11 @@ impl Executor<'_> {
                 bytes,
             }
         });
+        let schedule = extras
+            .scheduler
+            .as_ref()
+            .filter(|_| self.explores_schedules())
+            .map(Scheduler::schedule_object);
         let args = match &extras.replay {
             Some(replay) => replay.arguments().to_vec(),
             None => self
@@ -177,7 +183,7 @@ impl Executor<'_> {
         };
         KTest {
             args,
-            objects: objects.collect(),
+            objects: objects.chain(schedule).collect(),
         }
     }
 

@@ -148,6 +148,8 @@ pub enum Inst {
         byte: Operand,
         length: Operand,
     },
+    /// The loads and stores that follow for the same site are one atomic access.
+    Atomic,
     /// Initialises the `va_list` at `list`. `va_arg`, `va_copy` and `va_end` lower to plain code.
     VaStart {
         list: Operand,

@@ -55,7 +55,11 @@ impl Inst {
                     .iter_mut()
                     .for_each(|argument| visit(&mut argument.value));
             }
-            Self::StackSave { .. } | Self::Jump { .. } | Self::LandingPad(_) | Self::Trap(_) => {}
+            Self::StackSave { .. }
+            | Self::Atomic
+            | Self::Jump { .. }
+            | Self::LandingPad(_)
+            | Self::Trap(_) => {}
         }
     }
 
@@ -87,6 +91,7 @@ impl Inst {
             | Self::Copy { .. }
             | Self::Fill { .. }
             | Self::VaStart { .. }
+            | Self::Atomic
             | Self::Jump { .. }
             | Self::Branch { .. }
             | Self::Switch(_)

@@ -138,6 +138,7 @@ fn signature(inst: &Inst, actual: &[Width], pointer: Width) -> (Vec<Width>, Vec<
             one(&[pointer], pointer)
         }
         Inst::StackSave { .. } => one(&[], pointer),
+        Inst::Atomic => none(&[]),
         Inst::StackRestore { .. } | Inst::Lifetime { .. } | Inst::VaStart { .. } => {
             none(&[pointer])
         }

@@ -86,7 +86,11 @@ impl Options {
     ) -> Result<Config, OptionError> {
         let compat = self.semantics.is_compat(environment)?;
         let mut config = Config {
-            libraries: self.start.libraries(compat, environment),
+            libraries: self.start.libraries(
+                compat,
+                self.semantics.runs_threads(compat),
+                environment,
+            ),
             semantics: self.semantics.to_config(compat),
             external: self.external.to_config(),
             limits: self.limits.to_config()?,

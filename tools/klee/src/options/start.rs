@@ -50,13 +50,19 @@ pub struct StartOptions {
 }
 
 impl StartOptions {
-    pub fn libraries(&self, compat: bool, environment: &Environment) -> LibraryConfig {
+    pub fn libraries(
+        &self,
+        compat: bool,
+        threads: bool,
+        environment: &Environment,
+    ) -> LibraryConfig {
         let default_libc = if compat { Libc::None } else { Libc::OnDemand };
         LibraryConfig {
             libc: self.libc.unwrap_or(default_libc),
             posix_runtime: self.posix_runtime,
             libcxx: self.libcxx,
             ubsan_runtime: self.ubsan_runtime,
+            without_threads: !threads,
             directory: variable(environment, "KLEE_RUNTIME_LIBRARY_PATH").map(PathBuf::from),
         }
     }

@@ -87,7 +87,10 @@ impl Executor<'_> {
     /// Forks off the inputs for which no real system could allocate `size` either.
     pub fn fails_natively(&mut self, size: &Value) -> Flow<bool> {
         let size = size.term(self.terms(), self.pointer_width());
-        Ok(!self.decide(&self.is_at_most(&size, IMPOSSIBLE_SIZE), ForkCause::Allocation)?)
+        Ok(!self.decide(
+            &self.is_at_most(&size, IMPOSSIBLE_SIZE),
+            ForkCause::Allocation,
+        )?)
     }
 
     pub fn is_at_most(&self, term: &Term, limit: u64) -> Term {

@@ -53,6 +53,10 @@ impl Executor<'_> {
         if access == Access::Write && object.is_read_only {
             return Err(Fault::new(FaultKind::ReadOnly, "memory error: object read only").into());
         }
+        if self.detects_races() {
+            self.check_for_race(&pointer, size, access)?;
+        }
+        let object = self.state.memory.object(origin);
         let offset = self.offset_in(object, &pointer);
         let offset = match offset.as_term() {
             None => Offset::Fixed(self.example_word(&offset)),

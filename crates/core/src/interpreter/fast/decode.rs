@@ -67,6 +67,9 @@ impl Decoder<'_> {
         }
         let semantics = &self.config.semantics;
         Some(match self.program.code[pc] {
+            Inst::Load { .. } | Inst::Store { .. } if semantics.max_preemptions.is_some() => {
+                return None;
+            }
             Inst::Move { dst, src } => Op::Move {
                 dst: dst.raw(),
                 src: source(src),

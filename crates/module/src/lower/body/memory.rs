@@ -1,6 +1,6 @@
 //! Stack objects, loads, stores, addresses, atomics and `va_arg`.
 //!
-//! Threads switch only at calls, so an atomic is a plain load followed by a plain store.
+//! Threads switch only at edges and before an atomic, so that is a plain load followed by a plain store.
 
 use klee_basic::{BinaryOp, CompareOp, FloatFormat, FloatOpKind};
 use llvm_ir::instruction::RMWBinOp;

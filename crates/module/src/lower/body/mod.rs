@@ -179,6 +179,9 @@ impl BodyLowering<'_, '_> {
 
     fn instruction(&mut self, value: Value, instruction: &Instruction) -> Lowered<Scalars> {
         use Instruction::*;
+        if instruction.is_atomic() {
+            self.emit.push(Inst::Atomic);
+        }
         match instruction {
             Add(_) | Sub(_) | Mul(_) | UDiv(_) | SDiv(_) | URem(_) | SRem(_) | And(_) | Or(_)
             | Xor(_) | Shl(_) | LShr(_) | AShr(_) => self.integer_arithmetic(value, instruction),

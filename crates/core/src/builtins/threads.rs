@@ -1,0 +1,98 @@
+//! The scheduler as the C library's threads see it; `runtime/threads/scheduler.h` describes each call.
+
+use super::{Arguments, Builtin, Returned};
+use crate::engine::Binding;
+use crate::executor::{Executor, ForkCause};
+use crate::memory::{Blank, ObjectKind, Origin};
+use crate::start::initialise;
+use crate::state::Thread;
+use crate::stop::{Fault, Flow};
+
+pub(super) const BUILTINS: &[Builtin] = &[
+    Builtin::new(&["__klee_thread_create"], 2, create),
+    Builtin::new(&["__klee_thread_exit"], 0, |executor, _| {
+        executor.finish_thread().map(|()| Returned::Jumped)
+    }),
+    Builtin::new(&["__klee_thread_self"], 0, |executor, _| {
+        Ok(Returned::word(executor.state.running as u64))
+    }),
+    Builtin::new(&["__klee_thread_wait"], 2, wait),
+    Builtin::new(&["__klee_thread_wake"], 1, |executor, args| {
+        on_address(executor, args, |executor, address| executor.wake(address))
+    }),
+    Builtin::new(&["__klee_thread_release"], 1, |executor, args| {
+        on_address(executor, args, |executor, address| {
+            executor.release(address)
+        })
+    }),
+    Builtin::new(&["__klee_thread_acquire"], 1, |executor, args| {
+        on_address(executor, args, |executor, address| {
+            executor.acquire(address)
+        })
+    }),
+    Builtin::new(&["__klee_thread_yield"], 0, |executor, _| {
+        executor.complete_call(&[]);
+        executor.yield_thread().map(|()| Returned::Jumped)
+    }),
+    Builtin::new(&["__klee_thread_preempt"], 0, |executor, _| {
+        executor.complete_call(&[]);
+        executor.offer_preemption().map(|()| Returned::Jumped)
+    }),
+];
+
+fn on_address(
+    executor: &mut Executor,
+    args: &Arguments,
+    act: fn(&mut Executor, u64),
+) -> Flow<Returned> {
+    if executor.has_threads() {
+        let address = executor.split_word(&args.get(0), ForkCause::ResolvePointer)?;
+        act(executor, address);
+    }
+    Ok(Returned::Nothing)
+}
+
+fn wait(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
+    let (nanoseconds, forever) = (args.resized(1, 64), u64::MAX);
+    if !executor.has_threads() && nanoseconds.word() != Some(forever) {
+        return Ok(Returned::word(0));
+    }
+    let channel = executor.split_word(&args.get(0), ForkCause::ResolvePointer)?;
+    let patience = executor
+        .concretize(&nanoseconds, "length of a thread's wait")?
+        .word();
+    executor.wait_on(channel, patience.filter(|patience| *patience != forever))?;
+    Ok(Returned::Jumped)
+}
+
+fn create(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
+    let (engine, function) = (executor.engine, executor.function_at(&args.get(0))?);
+    let (Binding::Defined, Some(body)) = (
+        engine.bindings[function],
+        &engine.program.functions[function].body,
+    ) else {
+        return Err(Fault::unsupported("a thread that starts in an undefined function").into());
+    };
+    let mut thread = Thread::new();
+    for (id, global) in engine
+        .program
+        .globals
+        .iter_enumerated()
+        .filter(|(_, global)| global.is_thread_local)
+    {
+        let copy = executor.allocate(ObjectKind::Static, global.size.into(), 64, Blank::Zero)?;
+        initialise(copy, global, engine.program.pointer_width);
+        thread
+            .thread_locals
+            .push((Origin::of_global(id), copy.origin));
+    }
+    thread.registers.push(args.get(1));
+    thread.push_frame(function, 1, body.registers);
+
+    executor.admit_thread()?;
+    let parent = std::mem::replace(&mut executor.state.running, executor.state.threads.len());
+    executor.state.threads.push(thread);
+    executor.take_edge(body.entry);
+    executor.state.running = parent;
+    Ok(Returned::Nothing)
+}

@@ -1,0 +1,56 @@
+/* Where threads meet: one-time initialisation and barriers. */
+#include "threads.h"
+
+enum { NOT_STARTED, STARTED, DONE };
+
+int pthread_once(pthread_once_t *once, void (*initialise)(void)) {
+  __klee_thread_preempt();
+  while (*once == STARTED)
+    await(once, NULL);
+  if (*once == NOT_STARTED) {
+    *once = STARTED;
+    initialise();
+    *once = DONE;
+    __klee_thread_release(once);
+    __klee_thread_wake(once);
+  }
+  __klee_thread_acquire(once);
+  return 0;
+}
+
+/* Rounds order their threads on alternate addresses, as the next may begin before all have left. */
+struct barrier {
+  unsigned parties, arrived, round;
+  char order[2];
+};
+
+int pthread_barrier_init(pthread_barrier_t *barrier, const pthread_barrierattr_t *attributes,
+                         unsigned parties) {
+  (void)attributes;
+  if (!parties)
+    return EINVAL;
+  *(struct barrier *)barrier = (struct barrier){parties};
+  return 0;
+}
+
+int pthread_barrier_destroy(pthread_barrier_t *barrier) {
+  (void)barrier;
+  return 0;
+}
+
+int pthread_barrier_wait(pthread_barrier_t *barrier) {
+  struct barrier *state = (struct barrier *)barrier;
+  __klee_thread_preempt();
+  const char *order = &state->order[state->round % 2];
+  __klee_thread_release(order);
+  bool is_last = ++state->arrived == state->parties;
+  if (is_last) {
+    state->arrived = 0;
+    state->round++;
+    __klee_thread_wake(order);
+  } else {
+    await(order, NULL);
+  }
+  __klee_thread_acquire(order);
+  return is_last ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
+}

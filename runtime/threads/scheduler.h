@@ -1,0 +1,27 @@
+/* The engine's scheduler. Threads are numbered from 0, the first one. */
+#ifndef KLEE_SCHEDULER_H
+#define KLEE_SCHEDULER_H
+
+#include <stddef.h>
+
+/* `start` must not return. Everything before the call happens before the new thread. */
+void __klee_thread_create(void (*start)(void *), void *argument);
+_Noreturn void __klee_thread_exit(void);
+unsigned __klee_thread_self(void);
+
+/* Blocks until `channel` is woken, and returns 1. Once no thread can run, the one with the shortest
+ * wait in nanoseconds gives up, and returns 0; if all wait forever, that is a deadlock. */
+#define WAIT_FOREVER (-1L)
+int __klee_thread_wait(const void *channel, long nanoseconds);
+void __klee_thread_wake(const void *channel);
+
+/* Lets the next thread run. */
+void __klee_thread_yield(void);
+/* A point at which another schedule may switch threads. */
+void __klee_thread_preempt(void);
+
+/* What a thread did before a release happens before what follows a later acquire of that address. */
+void __klee_thread_release(const void *address);
+void __klee_thread_acquire(const void *address);
+
+#endif

@@ -1,0 +1,64 @@
+/* Unnamed semaphores. */
+#include "threads.h"
+#include <bits/local_lim.h>
+#include <semaphore.h>
+
+static int fail(int error) {
+  errno = error;
+  return -1;
+}
+
+int sem_init(sem_t *semaphore, int is_shared, unsigned value) {
+  (void)is_shared;
+  if (value > SEM_VALUE_MAX)
+    return fail(EINVAL);
+  semaphore->__align = value;
+  return 0;
+}
+
+int sem_destroy(sem_t *semaphore) {
+  (void)semaphore;
+  return 0;
+}
+
+int sem_getvalue(sem_t *semaphore, int *value) {
+  __klee_thread_preempt();
+  *value = (int)semaphore->__align;
+  return 0;
+}
+
+int sem_post(sem_t *semaphore) {
+  __klee_thread_preempt();
+  if (semaphore->__align == SEM_VALUE_MAX)
+    return fail(EOVERFLOW);
+  semaphore->__align++;
+  __klee_thread_release(semaphore);
+  __klee_thread_wake(semaphore);
+  return 0;
+}
+
+static bool take(sem_t *semaphore) {
+  if (!semaphore->__align)
+    return false;
+  semaphore->__align--;
+  __klee_thread_acquire(semaphore);
+  return true;
+}
+
+int sem_trywait(sem_t *semaphore) {
+  __klee_thread_preempt();
+  return take(semaphore) ? 0 : fail(EAGAIN);
+}
+
+int __klee_sem_wait(void *semaphore, const struct patience *patience) {
+  __klee_thread_preempt();
+  while (!take(semaphore)) {
+    if (!is_valid(patience))
+      return fail(EINVAL);
+    if (!await(semaphore, patience))
+      return fail(ETIMEDOUT);
+  }
+  return 0;
+}
+
+int sem_wait(sem_t *semaphore) { return __klee_sem_wait(semaphore, NULL); }

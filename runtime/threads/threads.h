@@ -1,0 +1,44 @@
+/* POSIX threads over the engine's scheduler, with glibc's layouts.
+ *
+ * A thread loses the processor only inside the calls below, so the code between two of them is
+ * atomic and needs no locks of its own. */
+#ifndef KLEE_THREADS_H
+#define KLEE_THREADS_H
+
+#include "scheduler.h"
+#include <errno.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <time.h>
+
+/* When a wait gives up; a null pointer stands for never. `wait` is a pointer so that a program with no
+ * timed waits links no clock. */
+struct patience {
+  bool (*wait)(const void *channel, const struct patience *patience);
+  clockid_t clock;
+  const struct timespec *until;
+};
+
+bool __klee_wait_until(const void *channel, const struct patience *patience);
+
+#define UNTIL(clock, time) (&(struct patience){__klee_wait_until, clock, time})
+
+/* Whether the thread was woken, and did not give up. */
+static inline bool await(const void *channel, const struct patience *patience) {
+  return patience ? patience->wait(channel, patience) : __klee_thread_wait(channel, WAIT_FOREVER);
+}
+
+static inline bool is_valid(const struct patience *patience) {
+  return !patience || (unsigned long)patience->until->tv_nsec < 1000000000;
+}
+
+int __klee_mutex_lock(pthread_mutex_t *mutex, const struct patience *patience);
+int __klee_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct patience *patience);
+int __klee_rwlock_lock(pthread_rwlock_t *lock, bool is_writer, const struct patience *patience);
+int __klee_sem_wait(void *semaphore, const struct patience *patience);
+clockid_t __klee_cond_clock(const pthread_cond_t *cond);
+
+/* Set once a key has a destructor; a thread calls it as it ends. */
+extern void (*__klee_destroy_keys)(void);
+
+#endif

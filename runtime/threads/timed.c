@@ -1,0 +1,50 @@
+/* The waits that give up at a time. One does so only when no thread can run. */
+#include "threads.h"
+#include <semaphore.h>
+
+enum { SECOND = 1000000000 };
+
+bool __klee_wait_until(const void *channel, const struct patience *patience) {
+  struct timespec now;
+  clock_gettime(patience->clock, &now);
+  long seconds = patience->until->tv_sec - now.tv_sec;
+  long nanoseconds =
+      (seconds < SECOND ? seconds : SECOND) * SECOND + patience->until->tv_nsec - now.tv_nsec;
+  if (seconds < 0 || nanoseconds <= 0)
+    return false;
+  if (__klee_thread_wait(channel, nanoseconds))
+    return true;
+  /* The caller may look at the clock, which must then have reached the time. */
+  clock_nanosleep(patience->clock, TIMER_ABSTIME, patience->until, NULL);
+  return false;
+}
+
+int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *time) {
+  return __klee_mutex_lock(mutex, UNTIL(clock, time));
+}
+
+int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *time) {
+  return pthread_mutex_clocklock(mutex, CLOCK_REALTIME, time);
+}
+
+int pthread_cond_clockwait(pthread_cond_t *cond, pthread_mutex_t *mutex, clockid_t clock,
+                           const struct timespec *time) {
+  return __klee_cond_wait(cond, mutex, UNTIL(clock, time));
+}
+
+int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex,
+                           const struct timespec *time) {
+  return pthread_cond_clockwait(cond, mutex, __klee_cond_clock(cond), time);
+}
+
+int pthread_rwlock_timedrdlock(pthread_rwlock_t *lock, const struct timespec *time) {
+  return __klee_rwlock_lock(lock, false, UNTIL(CLOCK_REALTIME, time));
+}
+
+int pthread_rwlock_timedwrlock(pthread_rwlock_t *lock, const struct timespec *time) {
+  return __klee_rwlock_lock(lock, true, UNTIL(CLOCK_REALTIME, time));
+}
+
+int sem_timedwait(sem_t *semaphore, const struct timespec *time) {
+  return __klee_sem_wait(semaphore, UNTIL(CLOCK_REALTIME, time));
+}
