@@ -61,11 +61,11 @@ pub fn confirm_tests(
         );
         confirmed[mode as usize] += 1;
     }
-    let halted = finished.stderr.contains("exploration incomplete");
+    let unfinished = results::summary_count(&finished.stderr, "partially completed paths")?;
     for mode in Mode::ALL {
         let count = confirmed[mode as usize];
         ensure!(
-            (count > 0 || halted) && (count <= 1 || mode == Mode::Free),
+            (count > 0 || unfinished > 0) && (count <= 1 || mode == Mode::Free),
             "the mode {mode:?} has {count} paths\n{finished}"
         );
     }
