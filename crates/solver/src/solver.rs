@@ -10,6 +10,7 @@ use crate::deadline::Deadline;
 use crate::interval::Interval;
 use crate::lanes::Lanes;
 use crate::log::Logger;
+use crate::prefixes::Prefixes;
 use crate::query::{Groups, Query};
 use crate::{Answer, Constraints, Interrupt, SolverConfig, SolverError, SolverStatistics, Unknown};
 
@@ -21,6 +22,7 @@ pub struct Solver {
     independence: bool,
     lanes: RefCell<Lanes>,
     chain: Chain,
+    prefixes: Prefixes,
     log: Option<Box<Logger>>,
     core_log: Option<Box<Logger>>,
 }
@@ -43,6 +45,7 @@ impl Solver {
             independence: config.independence,
             lanes: RefCell::default(),
             chain: Chain::new(config)?,
+            prefixes: Prefixes::default(),
             log: Logger::open(&config.logs, &terms, false)?.map(Box::new),
             core_log: Logger::open(&config.logs, &terms, true)?.map(Box::new),
             terms,
@@ -59,16 +62,14 @@ impl Solver {
     ///
     /// They are solved one after the other, as along a path, so queries that start alike share work.
     pub fn satisfy_all(&mut self, constraints: &[Term], goal: &Term) -> Answer {
-        let mut conditions: Vec<&Term> = constraints.iter().chain([goal]).collect();
-        // A condition that fixes input is easy, and can make a hard one so.
-        conditions.sort_by_cached_key(|condition| {
-            let fixed =
-                Interval::of(condition).filter(|interval| interval.single_value().is_some());
-            fixed.and_then(Interval::subject_bytes).is_none()
-        });
         let solve = |solver: &mut Self, _| {
-            let (mut path, mut model) = (Constraints::default(), Model::default());
-            for condition in conditions {
+            let (solved, mut path, mut model) = solver.prefixes.longest(constraints);
+            let mut rest: Vec<&Term> = constraints[solved..].iter().collect();
+            // A condition that fixes input is easy, and can make a hard one so.
+            let is_goal_first = solved == 0 && fixes_input(goal);
+            rest.extend(is_goal_first.then_some(goal));
+            rest.sort_by_cached_key(|condition| !fixes_input(condition));
+            for condition in rest {
                 if !model.holds(condition) {
                     match solver.run_chain(&path, &model, condition, Instant::now())? {
                         Some(found) => model = found,
@@ -77,7 +78,13 @@ impl Solver {
                 }
                 path.add(&solver.terms, condition.clone());
             }
-            Ok(Some(model))
+            if !is_goal_first && solved < constraints.len() {
+                solver.prefixes.remember(constraints, &path, &model);
+            }
+            if model.holds(goal) {
+                return Ok(Some(model));
+            }
+            solver.run_chain(&path, &model, goal, Instant::now())
         };
         self.as_one_query(|| constraints.to_vec(), goal, solve)
             .into()
@@ -94,6 +101,22 @@ impl Solver {
         let answer = self.satisfy(constraints, model, goal);
         self.chain.is_frugal = false;
         answer
+    }
+
+    /// Whether a quick look shows that `term` has its value under `model` on the whole path.
+    pub fn is_fixed(&self, constraints: &Constraints, model: &Model, term: &Term) -> bool {
+        let query = Query {
+            terms: &self.terms,
+            constraints,
+            model,
+            goal: term,
+            goal_inputs: &term.inputs(),
+            deadline: &self.deadline,
+            independence: self.independence,
+            lanes: &self.lanes,
+            groups: Groups::default(),
+        };
+        query.is_fixed(term)
     }
 
     pub fn statistics(&self) -> SolverStatistics {
@@ -166,6 +189,11 @@ impl Solver {
         };
         self.chain.solve(&query, start, self.core_log.as_deref())
     }
+}
+
+fn fixes_input(condition: &Term) -> bool {
+    let fixed = Interval::of(condition).filter(|interval| interval.single_value().is_some());
+    fixed.and_then(Interval::subject_bytes).is_some()
 }
 
 impl From<Outcome> for Answer {

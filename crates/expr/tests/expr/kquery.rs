@@ -407,3 +407,46 @@ fn tokens_are_dumped_with_their_positions() {
 "##;
     assert_eq!(String::from_utf8(output).unwrap(), expected);
 }
+
+#[test]
+fn a_repeated_constraint_means_what_it_would_on_its_own() {
+    let statements = [
+        (
+            2,
+            "(query [(Ult N0:(Read w8 0 x) 9) (Eq 3\n N0)] (Eq 1 N0))",
+        ),
+        (
+            2,
+            "(query [(Ult N0:(Read w8 1 x) 9) (Eq 3\n N0)] (Eq 1 N0))",
+        ),
+        (
+            2,
+            "(query [(Ult N0:(Read w8 1 x) 9) (Eq 3\n N0)] (Eq 1 N0))",
+        ),
+        (
+            5,
+            "(query [(Ult N0:(Read w8 1 x) 9) (Eq 3\n N0)] (Eq 1 N0))",
+        ),
+        (5, "(query [(Eq 3\n N0)] false)"),
+        (
+            5,
+            "(query [(Ult N0:(Read w8 1 x) 9) (Ult N0:(Read w8 1 x) 9)] false)",
+        ),
+        (
+            5,
+            "(query [(Ult N0:(Read w8 1 x) 9) (Eq 3\n N0) absent] false)",
+        ),
+    ];
+    let terms = Terms::new();
+    let mut text = String::new();
+    for (size, query) in statements {
+        let statement = format!("array x[{size}] : w32 -> w8 = symbolic\n{query}\n");
+        let on_its_own = "\n".repeat(text.lines().count()) + &statement;
+        text += &statement;
+        let last = |text: &str| {
+            let query = queries(&terms, text.as_bytes()).pop().unwrap();
+            query.map_err(|error| (error.line, error.column, error.message))
+        };
+        assert_eq!(last(&text), last(&on_its_own), "{query}");
+    }
+}

@@ -168,6 +168,35 @@ impl<R: Read> Lexer<R> {
         token
     }
 
+    /// The whole form that `opening` starts as one token, if it has been read into memory, has at
+    /// most `limit` bytes, and holds no comment or list.
+    pub fn plain_form(&self, opening: Token, limit: usize) -> Option<Token> {
+        let text = &self.buffer[opening.start..];
+        let text = &text[..text.len().min(limit)];
+        let mut depth = 0;
+        let last = text.iter().position(|byte| {
+            depth += i32::from(*byte == b'(') - i32::from(*byte == b')');
+            depth == 0
+        })?;
+        let is_plain = memchr::memchr2(b'#', b'[', &text[..last]).is_none();
+        is_plain.then_some(Token {
+            end: opening.start + last + 1,
+            ..opening
+        })
+    }
+
+    pub fn skip_past(&mut self, form: Token) {
+        let text = &self.buffer[form.start..form.end];
+        (self.line, self.column) = match memchr::memrchr(b'\n', text) {
+            Some(last) => (
+                form.line + text.iter().filter(|byte| **byte == b'\n').count(),
+                text.len() - last - 1,
+            ),
+            None => (form.line, form.column + text.len()),
+        };
+        self.position = form.end;
+    }
+
     pub fn bytes(&self, token: Token) -> &[u8] {
         &self.buffer[token.start..token.end]
     }

@@ -9,6 +9,7 @@ mod lexer;
 mod operands;
 mod parser;
 mod print;
+mod repeats;
 mod vocabulary;
 
 use std::{fmt, slice};

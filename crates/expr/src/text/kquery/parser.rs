@@ -1,6 +1,6 @@
 //! Reading a KQuery file, one declaration or query at a time.
 //!
-//! Invariant: between statements only the declared arrays are kept, and after a fault reading
+//! Invariant: between statements only the declared arrays and a bounded cache are kept, and after a fault reading
 //! resumes at the next `array` or `query`.
 
 use std::io::Read;
@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::error::{ParseError, SyntaxError};
 use super::lexer::{Lexer, Token, TokenKind, printable};
+use super::repeats::Repeats;
 use crate::{Array, Query, Term, Terms};
 
 /// How much of a token a message quotes.
@@ -38,6 +39,7 @@ pub struct Parser<R> {
     pub(super) term_labels: Scope<Term>,
     pub(super) version_labels: Scope<Array>,
     pub(super) constant_names: FxHashMap<Array, String>,
+    pub(super) repeats: Repeats,
 }
 
 type Scope<T> = FxHashMap<Box<[u8]>, T>;
@@ -96,6 +98,7 @@ impl<R: Read> Parser<R> {
             term_labels: Scope::default(),
             version_labels: Scope::default(),
             constant_names: FxHashMap::default(),
+            repeats: Repeats::default(),
         }
     }
 
@@ -248,7 +251,7 @@ impl<R: Read> Parser<R> {
 
     fn query(&mut self) -> Parsed<Statement> {
         self.expect(TokenKind::LSquare, "`[` before the constraints")?;
-        let constraints = self.list(|parser| parser.expression(Some(1)))?;
+        let constraints = self.list(Self::constraint)?;
         let mut query = Query::new(constraints, self.expression(Some(1))?);
         if self.accept(TokenKind::LSquare).is_some() {
             query.wanted_terms = self.list(|parser| parser.expression(None))?;
