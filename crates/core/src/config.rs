@@ -78,6 +78,8 @@ pub struct Semantics {
     pub check_deallocator: bool,
     /// Report the use of a local after its scope's end.
     pub check_scope: bool,
+    /// Report a vector index that is out of range.
+    pub check_vector_index: bool,
     pub check_leaks: bool,
     pub check_uninitialised: bool,
     pub check_signed_overflow: bool,
@@ -101,12 +103,14 @@ pub struct Semantics {
     pub max_preemptions: Option<u32>,
     pub malloc_may_fail: bool,
     pub null_on_zero_malloc: bool,
+    /// `realloc(NULL, 0)` is `malloc(0)`, as in glibc, and not `free(NULL)`.
+    pub realloc_null_allocates: bool,
     /// Fix symbolic offsets into objects of this many bytes or more.
     pub max_symbolic_array_size: Option<u64>,
     /// Turn about one in this many concrete loads into a pinned symbol.
     pub make_concrete_symbolic: Option<u32>,
-    pub heap_start: Option<u64>,
-    pub stack_start: Option<u64>,
+    /// Read a table at a symbolic index as a choice among its entries, not as an array term.
+    pub expand_tables: bool,
 }
 
 impl Semantics {
@@ -124,6 +128,7 @@ impl Semantics {
             check_memcpy_overlap: improved,
             check_deallocator: improved,
             check_scope: improved,
+            check_vector_index: improved,
             check_leaks: false,
             check_uninitialised: false,
             check_signed_overflow: false,
@@ -139,10 +144,10 @@ impl Semantics {
             max_preemptions: None,
             malloc_may_fail: false,
             null_on_zero_malloc: false,
+            realloc_null_allocates: improved,
             max_symbolic_array_size: None,
             make_concrete_symbolic: None,
-            heap_start: None,
-            stack_start: None,
+            expand_tables: false,
         }
     }
 }
@@ -363,6 +368,8 @@ pub struct OutputConfig {
     pub only_covering_new: bool,
     pub dump_states_on_halt: bool,
     pub readable_posix_inputs: bool,
+    /// Write path conditions with their equalities applied to the other constraints.
+    pub rewrite_equalities: bool,
     pub kquery_style: kquery::Style,
     pub smtlib_style: smtlib::Style,
 }
@@ -389,6 +396,7 @@ impl Default for OutputConfig {
             only_covering_new: false,
             dump_states_on_halt: true,
             readable_posix_inputs: false,
+            rewrite_equalities: true,
             kquery_style: kquery::Style::default(),
             smtlib_style: smtlib::Style::default(),
         }
@@ -437,6 +445,10 @@ pub struct DebugConfig {
     pub trace_to_file: Option<TraceDetail>,
     pub compress_trace: bool,
     pub print_escaping_functions: bool,
+    /// Say where the regions of memory are.
+    pub describe_allocator: bool,
+    /// Warn of each query, in the language of STP.
+    pub dump_stp_queries: bool,
     pub log_merge: bool,
     pub log_incomplete_merge: bool,
 }

@@ -64,14 +64,9 @@ impl Engine {
             pointer_width: program.pointer_width,
         };
         let semantics = &config.semantics;
-        let moved = |region: &std::ops::Range<u64>, start: Option<u64>| {
-            start.map_or(region.clone(), |start| {
-                start..start.saturating_add(region.end - region.start)
-            })
-        };
         let regions = Regions {
-            heap: moved(&program.address_space.heap, semantics.heap_start),
-            stack: moved(&program.address_space.stack, semantics.stack_start),
+            heap: program.address_space.heap.clone(),
+            stack: program.address_space.stack.clone(),
         };
         let constants = program
             .constants

@@ -7,6 +7,7 @@ use klee_module::LoadError;
 use klee_solver::SolverError;
 use klee_support::OutputError;
 use klee_support::ktest::KTestError;
+use klee_support::text::reason;
 
 use crate::libraries::LibraryError;
 
@@ -23,17 +24,15 @@ pub enum EngineError {
     Solver(#[from] SolverError),
     #[error("unable to open: {}: {source}", path.display())]
     Test { path: PathBuf, source: KTestError },
-    #[error("unable to open: {}: {source}", path.display())]
+    #[error("unable to open: {}: {}", path.display(), reason(source))]
     Unreadable { path: PathBuf, source: io::Error },
     #[error("seeds directory is empty: {}", .0.display())]
     NoSeeds(PathBuf),
-    #[error("no .ktest file to replay in {}", .0.display())]
-    NothingToReplay(PathBuf),
     #[error("seeds cannot be combined with --replay-ktest-file or --replay-ktest-dir")]
     SeedsWithReplay,
     #[error("{}:{line}: a path file holds 0 or 1 on each line", path.display())]
     PathFile { path: PathBuf, line: usize },
-    #[error("Unable to change directory to: {} - {source}", path.display())]
+    #[error("Unable to change directory to: {} - {}", path.display(), reason(source))]
     Directory { path: PathBuf, source: io::Error },
     #[error("Unable to load symbol({0}) while initializing globals")]
     UndefinedVariable(String),
@@ -41,7 +40,7 @@ pub enum EngineError {
     Native(klee_native::Failure),
     #[error("no room for the program's arguments at the chosen heap address")]
     NoRoomForArguments,
-    #[error("cannot start a worker thread: {0}")]
+    #[error("cannot start a worker thread: {}", reason(.0))]
     Thread(io::Error),
     #[error("EXITING ON ERROR:\n{0}")]
     ExitOnError(String),

@@ -24,22 +24,42 @@ pub fn run(mut config: Config, halt: &Halt) -> Result<Summary, EngineError> {
     let seeds = read_tests(
         &config.seeding.files,
         &config.seeding.directories,
-        EngineError::NoSeeds,
+        |directory| Err(EngineError::NoSeeds(directory)),
     )?;
+    // A run may well have written no test, so there being none to replay is no error.
+    let mut empty_directories = Vec::new();
     let replays = read_tests(
         &config.replay.ktest_files,
         &config.replay.ktest_directories,
-        EngineError::NothingToReplay,
+        |directory| {
+            empty_directories.push(directory);
+            Ok(())
+        },
     )?;
-    if !seeds.is_empty() && !replays.is_empty() {
+    let is_replay = !replays.is_empty() || !empty_directories.is_empty();
+    if !seeds.is_empty() && is_replay {
         return Err(EngineError::SeedsWithReplay);
     }
     if replays.iter().any(crate::threads::has_schedule) {
         config.semantics.max_preemptions.get_or_insert(0);
     }
     let engine = prepare(config, halt)?;
-    let mut worker = Worker::new(&engine, 0)?;
-    let info = InfoFile::start(&engine, &worker.describe_searcher())?;
+    for directory in empty_directories {
+        let directory = directory.display();
+        (engine.console).warning(format_args!("no .ktest file to replay in {directory}"));
+    }
+    conduct(&engine, seeds, is_replay.then_some(replays))
+        .inspect_err(|error| engine.console.record_fatal(error))
+}
+
+fn conduct(
+    engine: &Engine,
+    seeds: Vec<KTest>,
+    replays: Option<Vec<KTest>>,
+) -> Result<Summary, EngineError> {
+    describe(engine)?;
+    let mut worker = Worker::new(engine, 0)?;
+    let info = InfoFile::start(engine, &worker.describe_searcher())?;
     if let Some(path) = &engine.config.process.run_in_directory {
         std::env::set_current_dir(path).map_err(|source| EngineError::Directory {
             path: path.clone(),
@@ -48,16 +68,15 @@ pub fn run(mut config: Config, halt: &Halt) -> Result<Summary, EngineError> {
     }
     let on_timeout = || {
         engine.console.message("HaltTimer invoked");
-        halt.request();
+        engine.halt.request();
     };
     let mut solvers = with_timer(engine.config.limits.time, on_timeout, || {
-        records::keep(&engine, || {
-            let outcome = if replays.is_empty() {
-                explore(&engine, &mut worker, seeds)
-            } else {
-                replay(&engine, &mut worker, replays)
+        records::keep(engine, || {
+            let outcome = match replays {
+                None => explore(engine, &mut worker, seeds),
+                Some(replays) => replay(engine, &mut worker, replays),
             };
-            worker.bench.post_records(&engine);
+            worker.bench.post_records(engine);
             outcome
         })
     })?;
@@ -67,8 +86,8 @@ pub fn run(mut config: Config, halt: &Halt) -> Result<Summary, EngineError> {
     solvers += &worker.bench.solver.statistics();
     let summary = engine
         .ledger
-        .summary(&engine, engine.exchange.instructions());
-    info.finish(&engine, &summary, &solvers)?;
+        .summary(engine, engine.exchange.instructions());
+    info.finish(engine, &summary, &solvers)?;
     Ok(summary)
 }
 
@@ -120,14 +139,8 @@ fn prepare(mut config: Config, halt: &Halt) -> Result<Engine, EngineError> {
     ));
     notes.iter().for_each(|note| console.message(note));
     warnings.iter().for_each(|warning| console.warning(warning));
-    if config.output.source
-        || config.statistics.stats.is_some()
-        || config.statistics.istats.is_some()
-    {
-        output.write("assembly.ll", program.assembly.as_bytes())?;
-    }
     if let Some(bitcode) = bitcode {
-        output.write("final.bc", &bitcode)?;
+        (output.write("final.bc", &bitcode)).inspect_err(|error| console.record_fatal(error))?;
     }
     if config.search.merge && config.search.strategies.is_empty() {
         console.warning("--use-merge enabled. Using NURS_CovNew as default searcher.");
@@ -156,9 +169,35 @@ fn prepare(mut config: Config, halt: &Halt) -> Result<Engine, EngineError> {
         output,
         halt.clone(),
     );
-    native::warn_of_undefined_symbols(&engine);
-    write_xml_metadata(&engine)?;
     Ok(engine)
+}
+
+/// Writes what is known of the program before it runs.
+fn describe(engine: &Engine) -> Result<(), EngineError> {
+    let (config, program) = (&engine.config, &engine.program);
+    if config.debug.describe_allocator {
+        let say =
+            |text: &str| (engine.console).message(format_args!("Deterministic allocator: {text}"));
+        say("Using unlimited quarantine");
+        let space = &program.address_space;
+        for (name, region) in [
+            ("globals", &space.globals),
+            ("constants", &space.constants),
+            ("heap", &space.heap),
+            ("stack", &space.stack),
+        ] {
+            let (start, size) = (region.start, (region.end - region.start) >> 30);
+            say(&format!(
+                "{name} (start-address={start:#x} size={size} GiB)"
+            ));
+        }
+    }
+    native::warn_of_undefined_symbols(engine);
+    let statistics = &config.statistics;
+    if config.output.source || statistics.stats.is_some() || statistics.istats.is_some() {
+        (engine.output).write("assembly.ll", program.assembly.as_bytes())?;
+    }
+    Ok(write_xml_metadata(engine)?)
 }
 
 fn explore(

@@ -37,7 +37,7 @@ pub(crate) struct Replay {
 pub(crate) fn read_tests(
     files: &[PathBuf],
     directories: &[PathBuf],
-    empty: fn(PathBuf) -> EngineError,
+    mut on_empty: impl FnMut(PathBuf) -> Result<(), EngineError>,
 ) -> Result<Vec<KTest>, EngineError> {
     let mut paths = files.to_vec();
     for directory in directories {
@@ -46,7 +46,7 @@ pub(crate) fn read_tests(
             source,
         })?;
         if found.is_empty() {
-            return Err(empty(directory.clone()));
+            on_empty(directory.clone())?;
         }
         paths.extend(found);
     }

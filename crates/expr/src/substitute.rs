@@ -1,5 +1,6 @@
 //! Rebuilding a term with some of its parts replaced.
 
+use klee_basic::CompareOp;
 use rustc_hash::FxHashMap;
 
 use crate::{Array, Kind, Part, PostOrder, Term, Terms};
@@ -7,14 +8,33 @@ use crate::{Array, Kind, Part, PostOrder, Term, Terms};
 impl Terms {
     /// Rebuilds a term, and so simplifies it, with each part that `replacement` answers for replaced.
     /// Outer parts are asked first, and an answer is not looked into.
-    pub fn substitute(
+    pub fn substitute(&self, root: &Term, replacement: impl FnMut(&Term) -> Option<Term>) -> Term {
+        self.substitute_all(&[root], replacement).swap_remove(0)
+    }
+
+    /// The same conjunction, with what one constraint equates to a constant replaced in the others.
+    /// Those that then hold are left out.
+    pub fn apply_equalities(&self, constraints: &[Term]) -> Vec<Term> {
+        let known: FxHashMap<_, _> = constraints.iter().filter_map(as_equality).collect();
+        if known.is_empty() {
+            return constraints.to_vec();
+        }
+        let roots: Vec<_> = constraints.iter().collect();
+        let rebuilt = self.substitute_all(&roots, |term| known.get(term).copied().cloned());
+        (constraints.iter().zip(rebuilt))
+            .map(|(old, new)| as_equality(old).map_or(new, |_| old.clone()))
+            .filter(|constraint| constraint.as_u64() != Some(1))
+            .collect()
+    }
+
+    fn substitute_all(
         &self,
-        root: &Term,
+        roots: &[&Term],
         mut replacement: impl FnMut(&Term) -> Option<Term>,
-    ) -> Term {
+    ) -> Vec<Term> {
         let mut terms: FxHashMap<&Term, Term> = FxHashMap::default();
         let mut arrays: FxHashMap<&Array, Array> = FxHashMap::default();
-        let mut walk = PostOrder::new([root]);
+        let mut walk = PostOrder::new(roots.iter().copied());
         while let Some(part) = walk.next_part_unless(|part| {
             let Part::Term(term) = part else { return false };
             terms.contains_key(term)
@@ -43,7 +63,7 @@ impl Terms {
                 }
             }
         }
-        terms[root].clone()
+        roots.iter().map(|root| terms[root].clone()).collect()
     }
 
     fn rebuild<'old, 'new>(
@@ -66,5 +86,15 @@ impl Terms {
             Kind::ZeroExtend(operand) => self.resize(new(operand), term.width(), false),
             Kind::SignExtend(operand) => self.resize(new(operand), term.width(), true),
         }
+    }
+}
+
+/// The term and the constant, if the constraint equates the two.
+fn as_equality(constraint: &Term) -> Option<(&Term, &Term)> {
+    match constraint.kind() {
+        Kind::Compare(CompareOp::Eq, value, subject) if value.as_constant().is_some() => {
+            Some((subject, value))
+        }
+        _ => None,
     }
 }

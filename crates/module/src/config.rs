@@ -38,6 +38,22 @@ pub struct LoadConfig {
     /// Whether to return the final module as bitcode.
     pub keep_bitcode: bool,
     pub switch_type: SwitchType,
+    /// Whether the program's cheap branches stay branches, and are not folded into selects.
+    pub keep_branches: bool,
+    /// Whether a weak variable that the program only declares is null, and not an ordinary import.
+    pub null_weak_variables: bool,
+    /// Whether parameters that the IR leaves unnamed take their names from the debug information.
+    pub source_parameter_names: bool,
+    pub region_starts: RegionStarts,
+}
+
+/// The addresses at which regions of memory start, where they are not the usual ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegionStarts {
+    pub constants: Option<u64>,
+    pub globals: Option<u64>,
+    pub heap: Option<u64>,
+    pub stack: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +96,10 @@ impl Default for LoadConfig {
             check_overshift: true,
             keep_bitcode: false,
             switch_type: SwitchType::Internal,
+            keep_branches: true,
+            null_weak_variables: true,
+            source_parameter_names: true,
+            region_starts: RegionStarts::default(),
         }
     }
 }

@@ -27,6 +27,8 @@ pub enum LoadError {
     },
     #[error("global variable '{0}' does not fit in the address space")]
     GlobalTooLarge(String),
+    #[error("the {name} cannot start at {start:#x}: that address is taken or out of range")]
+    RegionStart { name: &'static str, start: u64 },
     #[error("LLVM could not transform the module: {0}")]
     Transform(String),
     #[error("the linked module could not be read back: {0}")]

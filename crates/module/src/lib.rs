@@ -11,7 +11,7 @@ mod llvm;
 mod lower;
 mod prepare;
 
-pub use config::{Library, LoadConfig, SwitchType};
+pub use config::{Library, LoadConfig, RegionStarts, SwitchType};
 pub use error::{FileProblem, LoadError};
 
 #[derive(Debug)]
@@ -40,6 +40,7 @@ pub fn load(config: &LoadConfig) -> Result<Loaded, LoadError> {
     let mut messages = Messages::default();
     let context = llvm::Context::new();
     let mut module = input::read_program(&context, config, &mut messages)?;
+    prepare::before_linking(&mut module, config)?;
     let aliases = prepare::parse_function_aliases(&config.function_aliases)?;
     let roots = std::iter::once(&config.entry_point)
         .chain(&config.keep)

@@ -14,14 +14,11 @@ const PRINTING: &str = "Printing of constraints";
 #[command(next_help_heading = "Solver")]
 #[command(args = cli::no_effect(&[
     NoEffect::Choice("metasmt-backend", &["stp", "z3", "btor", "cvc4", "yices2"]),
-    NoEffect::Choice("optimize-array", &["all", "index", "value"]),
     NoEffect::Choice("stp-sat-solver", &["minisat", "simpleminisat", "cryptominisat", "riss"]),
     NoEffect::Flag("cex-cache-superset"),
     NoEffect::Flag("cex-cache-try-all"),
     NoEffect::Flag("const-array-opt"),
-    NoEffect::Flag("debug-dump-stp-queries"),
     NoEffect::Flag("ignore-stp-failures"),
-    NoEffect::Flag("rewrite-equalities"),
     NoEffect::Flag("solver-optimize-divides"),
     NoEffect::Flag("use-construct-hash-metasmt"),
     NoEffect::Flag("use-construct-hash-stp"),
@@ -242,6 +239,7 @@ impl SolverOptions {
                 Base::Dec => smtlib::Constants::Decimal,
             },
             human_readable: self.smtlib_human_readable,
+            literal_reads: false,
         }
     }
 

@@ -75,9 +75,9 @@ impl Console {
         }
     }
 
-    /// `KLEE: ERROR: TEXT`, for what ends the run. The caller does the ending.
-    pub fn fatal(&self, text: impl Display) {
-        self.show(&record(&self.warnings, "ERROR: ", text), Some(BOLD_RED));
+    /// Files `KLEE: ERROR: TEXT` for what ends the run. Whoever gets the error shows it.
+    pub fn record_fatal(&self, text: impl Display) {
+        record(&self.warnings, "ERROR: ", text.to_string().trim_end());
     }
 
     /// One line, as given and in no file.
@@ -127,7 +127,7 @@ mod tests {
         console.warning("four");
         console.warning_once("key", "five");
         console.warning_once("key", "repeated");
-        console.fatal("six");
+        console.record_fatal("six");
         console.stderr_only("seven");
         let read = |name| fs::read_to_string(directory.path().join(name)).unwrap();
         assert_eq!(

@@ -6,12 +6,18 @@ use std::str::FromStr;
 
 use anyhow::{Result, bail};
 use klee_solver::options::SolverOptions;
+use klee_support::cli::NoEffect;
 
 const MAX_JOBS: usize = 1024;
 
 /// Solves or reprints the queries in a KQuery file, such as a query log of klee.
 #[derive(Debug, clap::Parser)]
 #[command(name = "kleaver", next_help_heading = klee_support::cli::FIRST_TOPIC)]
+#[command(args = klee_support::cli::no_effect(&[
+    NoEffect::Choice("optimize-array", &["all", "index", "value"]),
+    NoEffect::Flag("debug-dump-stp-queries"),
+    NoEffect::Flag("rewrite-equalities"),
+]))]
 pub struct Options {
     /// The queries, plain or gzipped; - is standard input.
     #[arg(value_name = "FILE", default_value = "-")]

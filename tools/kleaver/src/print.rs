@@ -6,7 +6,7 @@ use klee_expr::kquery::{self, Statement};
 use klee_expr::smtlib;
 
 use crate::input::Statements;
-use crate::options::Options;
+use crate::options::{Builder, Options};
 
 pub fn as_kquery(
     statements: &mut Statements,
@@ -34,7 +34,10 @@ pub fn as_smtlib(
     options: &Options,
     output: &mut impl Write,
 ) -> io::Result<()> {
-    let style = options.solver.smtlib_style();
+    let style = smtlib::Style {
+        literal_reads: options.builder == Builder::Default,
+        ..options.solver.smtlib_style()
+    };
     for (number, statement) in statements {
         if let Statement::Query(query) = statement {
             let gap = if number == 0 { "" } else { "\n" };

@@ -1,6 +1,8 @@
 //! Makes a test with random values for the given `--sym-*` arguments.
 //!
-//! Invariant: a seed other than 0 gives the same test on every run of one build.
+//! Invariant: a seed other than 0 gives the same test on every run.
+
+mod random;
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -13,8 +15,8 @@ use anyhow::{Result, anyhow, bail};
 use klee_support::ktest::KTest;
 use klee_support::posix::{Content, FileStatus, Request, Slot, Word};
 use klee_support::text;
-use rand::rngs::SmallRng;
-use rand::{Rng, SeedableRng};
+
+use random::Random;
 
 const USAGE: &str = "\
 Usage: ktest-randgen SEED INPUT...
@@ -43,9 +45,10 @@ fn main() -> ExitCode {
 }
 
 fn generate(seed: &str, args: Vec<Vec<u8>>) -> Result<()> {
-    let mut random = SmallRng::seed_from_u64(match seed.parse() {
-        Ok(0) => UNIX_EPOCH.elapsed()?.as_nanos() as u64 ^ u64::from(process::id()),
-        Ok(seed) => seed,
+    let mut random = Random::new(match seed.parse::<u64>() {
+        Ok(0) => UNIX_EPOCH.elapsed()?.as_nanos() as u32 ^ process::id(),
+        // Wider seeds are folded, so that their high bits still count.
+        Ok(seed) => (seed ^ seed >> 32) as u32,
         Err(_) => bail!("the seed must be a number, not {seed:?}"),
     });
     let request = Request::parse(&args[1..])?;
@@ -62,15 +65,17 @@ fn generate(seed: &str, args: Vec<Vec<u8>>) -> Result<()> {
 }
 
 /// What is short of the slot's size becomes zeros.
-fn random_bytes(slot: &Slot, random: &mut SmallRng) -> Vec<u8> {
+fn random_bytes(slot: &Slot, random: &mut Random) -> Vec<u8> {
     let length = match slot.content {
         Content::Count { least, most } => {
-            return random.random_range(least..=most).to_le_bytes().into();
+            return (least + random.below(most - least + 1))
+                .to_le_bytes()
+                .into();
         }
         Content::Status { size } => return FileStatus::default().encode(size),
         Content::FailingCall => 0,
-        Content::Text => random.random_range(0..slot.size),
+        Content::Text => random.below(slot.size),
         Content::Data => slot.size,
     };
-    (0..length).map(|_| random.random_range(1..=255)).collect()
+    (0..length).map(|_| 1 + random.below(255) as u8).collect()
 }

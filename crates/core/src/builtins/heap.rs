@@ -260,15 +260,21 @@ fn free(executor: &mut Executor, args: &Arguments, allocator: Allocator) -> Flow
 
 /// Always moves the block, so that a stale pointer is caught whatever the sizes.
 fn realloc(executor: &mut Executor, args: &Arguments, size: &Value) -> Flow<Returned> {
-    let Some(old) = releasable_block(executor, &args.get(0), Allocator::Malloc, "realloc")? else {
-        return malloc(executor, args, size, DEFAULT_ALIGNMENT);
-    };
-    let at = executor.engine.user_pc(executor.state);
     let is_empty =
         executor
             .algebra()
             .compare(CompareOp::Eq, executor.pointer_width(), size, &Value::ZERO);
-    if executor.decide_on(&is_empty, ForkCause::Allocation)? {
+    if !executor.semantics().realloc_null_allocates
+        && executor.decide_on(&is_empty, ForkCause::Reallocation)?
+    {
+        free(executor, args, Allocator::Malloc)?;
+        return Ok(Returned::NULL);
+    }
+    let Some(old) = releasable_block(executor, &args.get(0), Allocator::Malloc, "realloc")? else {
+        return malloc(executor, args, size, DEFAULT_ALIGNMENT);
+    };
+    let at = executor.engine.user_pc(executor.state);
+    if executor.decide_on(&is_empty, ForkCause::Reallocation)? {
         executor.state.memory.free(old, at, None);
         return Ok(Returned::NULL);
     }
@@ -361,7 +367,12 @@ impl Executor<'_> {
                 .filter(may_be_meant)
                 .map(|object| object.origin);
             if block.is_some() || address == 0 {
-                if self.decide_on(&points_to(address), ForkCause::ResolvePointer)? {
+                let cause = match (address, operation) {
+                    (0, "free") => ForkCause::Release,
+                    (0, "realloc") => ForkCause::Reallocation,
+                    _ => ForkCause::ResolvePointer,
+                };
+                if self.decide_on(&points_to(address), cause)? {
                     return Ok(block);
                 }
                 continue;

@@ -59,13 +59,10 @@ fn input_name(executor: &mut Executor, pointer: &Value) -> Flow<Vec<u8>> {
 fn make_symbolic(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     let name = input_name(executor, &args.get(2))?;
     let (pointer, size) = (args.get(0), args.get(1));
-    if size.word().is_some_and(|size| size > MAX_OBJECT_SIZE) {
-        return Err(
-            Fault::unsupported("symbolic objects of 4 GiB or more are not supported").into(),
-        );
-    }
+    size.word().map_or(Ok(()), check_input_size)?;
     let place = symbolic_place(executor, &pointer, &size)?;
     let length = executor.length_of(&size)?;
+    check_input_size(length.most)?;
     let input = new_input(executor, name, &length)?;
     // Past the end of an object of this very size there is nothing to keep.
     let fills_object = executor.state.memory.object(place.origin).size() == size;
@@ -79,6 +76,15 @@ fn make_symbolic(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     };
     executor.transfer(&place, &input, &Offset::Fixed(0), &length);
     Ok(Returned::Nothing)
+}
+
+fn check_input_size(size: u64) -> Flow {
+    if size > MAX_OBJECT_SIZE {
+        return Err(
+            Fault::unsupported("symbolic objects of 4 GiB or more are not supported").into(),
+        );
+    }
+    Ok(())
 }
 
 fn symbolic_place(executor: &mut Executor, pointer: &Value, size: &Value) -> Flow<Place> {

@@ -32,6 +32,10 @@ pub(crate) enum ForkCause {
     MemoryAccess,
     ResolvePointer,
     Allocation,
+    /// Whether `realloc` frees or allocates.
+    Reallocation,
+    /// Whether a pointer to be freed is null.
+    Release,
     GetValue,
     /// Between going on and a fault.
     Check,

@@ -3,7 +3,7 @@
 //! Invariant: an unanswered query never passes for "infeasible".
 
 use klee_basic::{BitVec, CompareOp, Width};
-use klee_expr::{Model, Term};
+use klee_expr::{Model, Term, cvc};
 use klee_solver::{Answer, Unknown};
 
 use super::Executor;
@@ -14,6 +14,12 @@ use crate::value::Value;
 impl Executor<'_> {
     /// Looks for a model of the path in which `goal` holds. Fails only if the run is halting.
     pub fn satisfy(&mut self, goal: &Term) -> Flow<Answer> {
+        if self.engine.config.debug.dump_stp_queries {
+            let mut conditions = self.state.constraints.to_vec();
+            conditions.push(goal.clone());
+            let query = cvc::path_condition(&conditions);
+            (self.engine.console).warning(format_args!("STP query:\n{}", query.trim_end()));
+        }
         let started = self.bench.start_query(&self.engine.records);
         self.bench
             .solver

@@ -62,8 +62,13 @@ impl Executor<'_> {
         is_valid: &Value,
         cause: PoisonCause,
     ) -> Flow<Value> {
-        let is_unchecked =
-            cause == PoisonCause::Hazard(Hazard::Overshift) && !self.semantics().check_overshift;
+        let is_unchecked = match cause {
+            PoisonCause::Hazard(Hazard::Overshift) => !self.semantics().check_overshift,
+            PoisonCause::Hazard(Hazard::VectorRead | Hazard::VectorWrite) => {
+                !self.semantics().check_vector_index
+            }
+            _ => false,
+        };
         if is_unchecked || is_valid.word() == Some(1) {
             return Ok(result);
         }

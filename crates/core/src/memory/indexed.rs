@@ -134,6 +134,16 @@ impl Contents {
         algebra.concat((0..size).map(|position| (byte(position).into(), 8)))
     }
 
+    /// The same, but never through an array term unless there are very many offsets.
+    pub fn read_as_choice(&self, algebra: &Algebra, offset: &Offset, size: u32) -> Value {
+        match offset {
+            Offset::Varying(offset) if offset.count() <= MOST_MARKED_OFFSETS => {
+                self.choose_among(algebra, offset, offset.first, offset.last, size)
+            }
+            _ => self.read(algebra, offset, size),
+        }
+    }
+
     pub fn write(&mut self, algebra: &Algebra, offset: &Offset, size: u32, value: &Value) {
         let offset = match offset {
             Offset::Fixed(offset) => return self.store(*offset, size, value),

@@ -24,8 +24,10 @@ pub(crate) use self::object::{Allocator, Object, ObjectKind, Origin, Request, St
 use self::trie::Trie;
 use crate::value::Value;
 
-/// The largest object: array terms have 32-bit indices.
+/// The largest input, and object of symbolic size: array terms have 32-bit indices.
 pub(crate) const MAX_OBJECT_SIZE: u64 = u32::MAX as u64;
+/// The largest object of all. Copying or filling one takes time for each page, written or not.
+pub(crate) const MAX_CONCRETE_SIZE: u64 = (16 << 30) - 1;
 /// Unused bytes after each object, so that a small overrun without an origin hits no neighbour.
 const GAP: u64 = 32;
 /// A freed block's size and history are kept until this many later allocations.
@@ -36,6 +38,8 @@ pub(crate) struct Memory {
     /// Globals and heap blocks, by number.
     numbered: Trie<Object>,
     next_number: u32,
+    /// The address of number 0. The heap may lie below it, so addresses are ordered round from here.
+    first_address: u64,
     /// The locals of all threads with their addresses. A released one leaves a hole until those
     /// above it are gone too.
     locals: Vec<(u64, Option<Arc<Object>>)>,
@@ -61,6 +65,9 @@ impl Memory {
     pub fn add_global(&mut self, address: u64, request: Request) -> Option<&mut Object> {
         let number = self.next_number;
         let origin = Origin::numbered(number).filter(|_| number < FIRST_PLACED_NUMBER)?;
+        if number == 0 {
+            self.first_address = address;
+        }
         self.next_number += 1;
         Some(
             self.numbered
@@ -203,7 +210,10 @@ impl Memory {
 
     /// The object, live or remembered, with the highest address that is at most `address`.
     pub fn nearest_below(&self, address: u64) -> Option<&Object> {
-        let numbered = self.numbered.last_where(|object| object.address <= address);
+        let rank = |address: u64| address.wrapping_sub(self.first_address);
+        let numbered = (self.numbered)
+            .last_where(|object| rank(object.address) <= rank(address))
+            .filter(|object| object.address <= address);
         let below = self.locals.partition_point(|(start, _)| *start <= address);
         let local = self.locals[..below]
             .iter()

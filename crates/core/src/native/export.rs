@@ -57,11 +57,8 @@ impl Executor<'_> {
 
     /// The object that `word` points into or just past, if it is a pointer.
     pub(super) fn pointee(&self, word: u64) -> Option<&Object> {
-        let (globals, regions) = (
-            &self.engine.program.address_space.globals,
-            &self.engine.regions,
-        );
-        let is_ours = [globals, &regions.heap, &regions.stack]
+        let space = &self.engine.program.address_space;
+        let is_ours = [&space.constants, &space.globals, &space.heap, &space.stack]
             .iter()
             .any(|region| region.contains(&word));
         (is_ours || may_be_host_address(word)).then(|| self.state.memory.at_address(word))?

@@ -142,19 +142,15 @@ fn branch_kind(program: &Program, inst: &Inst, cause: ForkCause) -> BranchKind {
         let default = &program.code[program.edges[switch.default].target];
         matches!(default, Inst::Trap(Trap::IllegalLabel))
     };
-    let release = || match program.functions[direct_callee(inst)?].name.as_str() {
-        "realloc" | "reallocarray" => Some(BranchKind::Realloc),
-        "free" => Some(BranchKind::Free),
-        // `operator delete` and `operator delete[]`.
-        name => (name.starts_with("_Zdl") || name.starts_with("_Zda")).then_some(BranchKind::Free),
-    };
     match cause {
         ForkCause::Switch if is_computed_goto() => BranchKind::Indirect,
         ForkCause::Switch => BranchKind::Switch,
         ForkCause::Call => BranchKind::Call,
         ForkCause::MemoryAccess => BranchKind::MemOp,
-        ForkCause::ResolvePointer => release().unwrap_or(BranchKind::ResolvePointer),
-        ForkCause::Allocation => release().unwrap_or(BranchKind::Alloc),
+        ForkCause::ResolvePointer => BranchKind::ResolvePointer,
+        ForkCause::Allocation => BranchKind::Alloc,
+        ForkCause::Reallocation => BranchKind::Realloc,
+        ForkCause::Release => BranchKind::Free,
         ForkCause::GetValue => BranchKind::GetVal,
         // KLEE's checks are branches in its runtime.
         _ => BranchKind::Conditional,

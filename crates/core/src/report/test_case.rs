@@ -199,7 +199,11 @@ impl Executor<'_> {
             .new_test_number(wanted.ktests || wanted.xml.is_some());
         let write =
             |suffix: &str, content: &[u8]| engine.output.write_test(number, suffix, content);
-        let (test, constraints) = (self.ktest(), || self.state.constraints.to_vec());
+        let test = self.ktest();
+        let constraints = || match self.state.constraints.to_vec() {
+            added if wanted.rewrite_equalities => self.terms().apply_equalities(&added),
+            added => added,
+        };
         if wanted.ktests {
             write("ktest", &test.to_bytes())?;
         }

@@ -4,9 +4,9 @@
 
 use klee_basic::{BinaryOp, BitVec, CompareOp, Width};
 
-use super::QueryView;
-use super::formula::{Item, Language, Printer, is_condition};
+use super::formula::{Item, Language, Printer, is_condition, is_equivalence};
 use super::names::{Identifiers, Names, is_numbered};
+use super::{QueryView, as_zeroing_shift};
 use crate::{Kind, Term};
 
 const IDENTIFIERS: Identifiers = Identifiers {
@@ -105,7 +105,13 @@ fn term_template(term: &Term) -> String {
         Kind::Binary(BinaryOp::Or, ..) if is_condition => "($0 OR $1)".into(),
         Kind::Binary(BinaryOp::Xor, ..) if is_condition => "($0 XOR $1)".into(),
         Kind::Binary(op, ..) => binary_template(*op, width),
+        Kind::Compare(..) if is_equivalence(term) => "($0 <=> $1)".into(),
         Kind::Compare(op, ..) => comparison_template(*op).into(),
+        Kind::Select(..) if as_zeroing_shift(term).is_some() => {
+            let [zero, limit] = [0, width.into()].map(|value| constant(&BitVec::new(width, value)));
+            let shifted = binary_template(BinaryOp::AShr, width);
+            format!("(IF BVLT($1, {limit}) THEN {shifted} ELSE {zero} ENDIF)")
+        }
         Kind::Select(..) => "(IF $0 THEN $1 ELSE $2 ENDIF)".into(),
         Kind::Extract { offset, .. } => format!("($0)[{}:{offset}]", offset + width - 1),
         Kind::Concat(..) => "($0 @ $1)".into(),

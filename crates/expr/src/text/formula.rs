@@ -2,12 +2,12 @@
 //!
 //! A language gives a template for each item; this module fills them in and names what repeats.
 
-use klee_basic::BinaryOp;
+use klee_basic::{BinaryOp, CompareOp};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::QueryView;
 use super::sharing::Sharing;
+use super::{QueryView, as_zeroing_shift};
 use crate::{Array, Kind, Term};
 
 /// Indentation stops growing here, so that deep terms stay linear in size.
@@ -36,7 +36,24 @@ pub(super) fn is_condition(term: &Term) -> bool {
     }
 }
 
+/// Whether the term says that two conditions are equal.
+pub(super) fn is_equivalence(term: &Term) -> bool {
+    matches!(term.kind(), Kind::Compare(CompareOp::Eq, left, right) if is_condition(left) && is_condition(right))
+}
+
 impl<'a> Item<'a> {
+    fn negation(term: &'a Term) -> Self {
+        match term.kind() {
+            Kind::Not(operand) => Self::condition(operand),
+            Kind::Compare(CompareOp::Eq, left, right)
+                if left.width() == 1 && left.as_u64() == Some(0) =>
+            {
+                Self::condition(right)
+            }
+            _ => Self::Negation(term),
+        }
+    }
+
     pub fn condition(term: &'a Term) -> Self {
         if is_condition(term) {
             Self::Term(term)
@@ -55,11 +72,9 @@ impl<'a> Item<'a> {
 
     /// The conditions that hold exactly if the query is invalid.
     pub fn counterexample(query: QueryView<'a>) -> Vec<Self> {
-        query
-            .constraints
-            .iter()
-            .map(Self::condition)
-            .chain(query.expression.map(Self::Negation))
+        let constraints = query.constraints.iter().map(Self::condition);
+        (query.expression.map(Self::negation).into_iter())
+            .chain(constraints)
             .collect()
     }
 
@@ -93,6 +108,12 @@ impl<'a> Item<'a> {
             Kind::Read { array, index } => list(&[Self::Array(array), Self::bits(index)]),
             Kind::Not(operand) => list(&[alike(operand)]),
             Kind::Binary(_, left, right) => list(&[alike(left), alike(right)]),
+            Kind::Compare(_, left, right) if is_equivalence(term) => {
+                list(&[Self::Term(left), Self::Term(right)])
+            }
+            Kind::Select(..) if let Some((value, distance)) = as_zeroing_shift(term) => {
+                list(&[Self::bits(value), Self::bits(distance)])
+            }
             Kind::Compare(_, left, right) | Kind::Concat(left, right) => {
                 list(&[Self::bits(left), Self::bits(right)])
             }
@@ -119,6 +140,8 @@ pub(super) struct Printer<'a, 'language> {
     /// Whether each operand of a compound starts its own line.
     indents: bool,
     labels: FxHashMap<Item<'a>, String>,
+    /// The templates that give a labelled item its label, until they have been printed.
+    first_uses: FxHashMap<Item<'a>, String>,
 }
 
 /// A template that is partly printed.
@@ -134,6 +157,7 @@ impl<'a, 'language> Printer<'a, 'language> {
             language,
             indents,
             labels: FxHashMap::default(),
+            first_uses: FxHashMap::default(),
         }
     }
 
@@ -173,18 +197,27 @@ impl<'a, 'language> Printer<'a, 'language> {
         (label, text)
     }
 
-    pub fn text(&self, root: Item<'a>) -> String {
-        let frame = |item: Item<'a>| Frame {
-            template: self
-                .labels
-                .get(&item)
-                .cloned()
+    /// Has an item printed as `naming(template, label)` where it first stands, and then as the label.
+    pub fn name_in_place(&mut self, item: Item<'a>, naming: fn(&str, &str) -> String) {
+        let label = self.language.label(self.labels.len() + 1);
+        let template = naming(&self.language.template(item), &label);
+        self.first_uses.insert(item, template);
+        self.labels.insert(item, label);
+    }
+
+    fn frame(&mut self, item: Item<'a>) -> Frame<'a> {
+        Frame {
+            template: (self.first_uses.remove(&item))
+                .or_else(|| self.labels.get(&item).cloned())
                 .unwrap_or_else(|| self.language.template(item)),
             position: 0,
             operands: item.operands(),
-        };
+        }
+    }
+
+    pub fn text(&mut self, root: Item<'a>) -> String {
         let mut text = String::new();
-        let mut stack = vec![frame(root)];
+        let mut stack = vec![self.frame(root)];
         while let Some(top) = stack.last_mut() {
             let rest = &top.template[top.position..];
             let Some((before, after)) = rest.split_once('$') else {
@@ -200,7 +233,7 @@ impl<'a, 'language> Printer<'a, 'language> {
                 text.push('\n');
                 text.extend(std::iter::repeat_n("  ", (stack.len() + 1).min(MAX_INDENT)));
             }
-            stack.push(frame(operand));
+            stack.push(self.frame(operand));
         }
         text
     }

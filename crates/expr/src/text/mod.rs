@@ -10,7 +10,9 @@ mod names;
 mod sharing;
 pub mod smtlib;
 
-use crate::{Array, Term};
+use klee_basic::{BinaryOp, CompareOp};
+
+use crate::{Array, Kind, Term};
 
 /// Asks whether the constraints imply the expression, and if not, for values that show it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,4 +72,18 @@ impl<'a> QueryView<'a> {
             .chain(self.expression)
             .chain(self.wanted_terms)
     }
+}
+
+/// The value and distance, if the term is what the parser makes of KQuery's `AShr`.
+fn as_zeroing_shift(term: &Term) -> Option<(&Term, &Term)> {
+    let (condition, if_true, if_false) = term.as_select()?;
+    let (
+        Kind::Compare(CompareOp::Ult, tested, limit),
+        Kind::Binary(BinaryOp::AShr, value, distance),
+    ) = (condition.kind(), if_true.kind())
+    else {
+        return None;
+    };
+    let is_guard = tested == distance && limit.as_u64() == Some(value.width().into());
+    (is_guard && if_false.as_u64() == Some(0) && term.width() > 1).then_some((value, distance))
 }

@@ -1,12 +1,13 @@
 //! Printing queries in SMT-LIB 2.
 //!
-//! Invariant: the script is satisfiable exactly if the query is invalid.
+//! Invariant: the script is satisfiable exactly if the query is invalid. It is laid out as KLEE
+//! lays it out, down to the doubled spaces, so that the two can be compared with `diff`.
 
 use klee_basic::{BinaryOp, BitVec, CompareOp};
 
 use super::formula::{Item, Language, Printer, is_condition};
 use super::names::{Identifiers, Names};
-use super::{Query, QueryView};
+use super::{Query, QueryView, as_zeroing_shift};
 use crate::{Kind, Term};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,6 +16,8 @@ pub struct Style {
     pub constants: Constants,
     /// Indents and comments.
     pub human_readable: bool,
+    /// Leaves a read past an array's end unspecified, as KQuery does, and does not make it zero.
+    pub literal_reads: bool,
 }
 
 /// How a term that is used twice is printed.
@@ -91,7 +94,7 @@ fn script(query: QueryView<'_>, style: &Style) -> String {
             .enumerate()
         {
             let value = language.constant(&BitVec::new(8, (*byte).into()));
-            text += &format!("(assert (= {} {value} ) )\n", select(name, index));
+            text += &format!("(assert (=  {} {value} ) )\n", select(name, index));
         }
     }
     text += &comment("The constraints, and the negation of what is asked");
@@ -143,32 +146,30 @@ impl SmtLib<'_> {
             printer.repeated_items(items)
         };
         let mut text = String::new();
-        let mut conjuncts = Vec::new();
+        let mut open_lets = 0;
         for group in &groups {
-            let definitions = group.iter().map(|item| printer.define(*item));
             if abbreviation == Abbreviation::Named {
-                // A name is given where its term stands, so each gets a conjunct that always holds.
-                conjuncts.extend(
-                    definitions
-                        .map(|(label, term)| format!("(= (! {term} :named {label} ) {label} )")),
-                );
-            } else {
-                let bindings: String = definitions
-                    .map(|(label, term)| format!("{gap}({label} {term} )"))
-                    .collect();
-                text += &format!("(let ({bindings} ){gap}");
+                for item in group {
+                    printer
+                        .name_in_place(*item, |text, label| format!("(! {text} :named {label})"));
+                }
+                continue;
             }
+            let bindings: String = (group.iter().map(|item| printer.define(*item)))
+                .map(|(label, term)| format!("{gap}({label} {term} )"))
+                .collect();
+            text += &format!("(let ({bindings} ){gap}");
+            open_lets += 1;
         }
-        conjuncts.extend(items.iter().map(|item| printer.text(*item)));
-        match conjuncts.as_slice() {
-            [] => text += "true",
-            [only] => text += only,
-            _ => text += &format!("(and{gap}{} )", conjuncts.join(gap)),
+        let Some((first, others)) = items.split_first() else {
+            return "true".into();
+        };
+        text += &"(and  ".repeat(others.len());
+        text += &printer.text(*first);
+        for item in others {
+            text += &format!("{gap}{} )", printer.text(*item));
         }
-        if abbreviation == Abbreviation::Let {
-            text += &" )".repeat(groups.len());
-        }
-        text
+        text + &" )".repeat(open_lets)
     }
 
     fn constant(&self, value: &BitVec) -> String {
@@ -194,32 +195,39 @@ impl SmtLib<'_> {
         match term.kind() {
             Kind::Constant(value) if is_condition => (!value.is_zero()).to_string(),
             Kind::Constant(value) => self.constant(value),
-            Kind::Input { index, .. } => format!("(select $0 {} )", self.index(*index)),
-            Kind::Read { array, index } if index.is_always_below(array.size()) => {
-                "(select $0 $1 )".into()
+            Kind::Input { index, .. } => format!("(select  $0 {} )", self.index(*index)),
+            Kind::Read { array, index }
+                if self.style.literal_reads || index.is_always_below(array.size()) =>
+            {
+                "(select  $0 $1 )".into()
             }
             Kind::Read { array, .. } => {
                 let (size, zero) = (self.index(array.size()), self.constant(&BitVec::zero(8)));
                 format!("(ite (bvult $1 {size} ) (select $0 $1 ) {zero} )")
             }
-            Kind::Not(_) if is_condition => "(not $0 )".into(),
-            Kind::Not(_) => "(bvnot $0 )".into(),
+            Kind::Not(_) if is_condition => "(=  false $0 )".into(),
+            Kind::Not(_) => "(bvnot  $0 )".into(),
             Kind::Binary(op, ..) => format!(
-                "({}{} $0 $1 )",
+                "({}{}  $0 $1 )",
                 if is_condition { "" } else { "bv" },
                 binary_name(*op)
             ),
-            Kind::Compare(op, ..) => format!("({} $0 $1 )", comparison_name(*op)),
-            Kind::Select(..) => "(ite $0 $1 $2 )".into(),
-            Kind::Extract { offset, .. } => {
-                format!("((_ extract {} {offset}) $0 )", offset + term.width() - 1)
+            Kind::Compare(op, ..) => format!("({}  $0 $1 )", comparison_name(*op)),
+            Kind::Select(..) if as_zeroing_shift(term).is_some() => {
+                let [zero, limit] = [0, term.width().into()]
+                    .map(|value| self.constant(&BitVec::new(term.width(), value)));
+                format!("(ite (bvuge $1 {limit} ) {zero} (bvashr $0 $1 ) )")
             }
-            Kind::Concat(..) => "(concat $0 $1 )".into(),
+            Kind::Select(..) => "(ite  $0 $1 $2 )".into(),
+            Kind::Extract { offset, .. } => {
+                format!("((_ extract {}  {offset})  $0 )", offset + term.width() - 1)
+            }
+            Kind::Concat(..) => "(concat  $0 $1 )".into(),
             Kind::ZeroExtend(operand) => {
-                format!("((_ zero_extend {}) $0 )", term.width() - operand.width())
+                format!("((_ zero_extend {})  $0 )", term.width() - operand.width())
             }
             Kind::SignExtend(operand) => {
-                format!("((_ sign_extend {}) $0 )", term.width() - operand.width())
+                format!("((_ sign_extend {})  $0 )", term.width() - operand.width())
             }
         }
     }
@@ -230,11 +238,11 @@ impl Language for SmtLib<'_> {
         let bit = |value| self.constant(&BitVec::from_bool(value));
         match item {
             Item::Term(term) => self.term_template(term),
-            Item::Array(array) if array.newest_write().is_some() => "(store $0 $1 $2 )".into(),
+            Item::Array(array) if array.newest_write().is_some() => "(store  $0 $1 $2 )".into(),
             Item::Array(array) => self.names.of(array).into(),
             Item::BitAsCondition(_) => format!("(= {} $0 )", bit(true)),
             Item::ConditionAsBit(_) => format!("(ite $0 {} {} )", bit(true), bit(false)),
-            Item::Negation(_) => "(not $0 )".into(),
+            Item::Negation(_) => "(=  false $0 )".into(),
         }
     }
 

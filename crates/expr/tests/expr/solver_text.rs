@@ -48,6 +48,7 @@ fn z3_agrees_on_the_value_of_random_terms() {
                 Constants::Decimal,
             ][number / 3 % 3],
             human_readable: number % 5 == 0,
+            ..Style::default()
         };
         let query = Query::new(term.inputs().bytes().map(is_fixed).collect(), claim);
         script += &smtlib::query(&query, &style).replace("(exit)", "(reset)");

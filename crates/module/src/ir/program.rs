@@ -19,7 +19,7 @@ pub struct Program {
     pub constants: IndexVec<ConstId, Constant>,
     /// In ascending order of address.
     pub functions: IndexVec<FunctionId, Function>,
-    /// In ascending order of address, with a gap after each.
+    /// With a gap after each, and in ascending order of address if counted round from the heap.
     pub globals: IndexVec<GlobalId, Global>,
     pub sites: IndexVec<SiteId, Site>,
     pub files: IndexVec<FileId, SourceFile>,
@@ -34,6 +34,8 @@ pub struct Program {
 #[derive(Clone, Debug)]
 pub struct AddressSpace {
     pub functions: Range<u64>,
+    /// Read-only variables. Unless one of the two is moved, this is the same range as `globals`.
+    pub constants: Range<u64>,
     pub globals: Range<u64>,
     pub heap: Range<u64>,
     pub stack: Range<u64>,

@@ -4,6 +4,7 @@
 //! cannot run becomes a trap. llvm-ir says what each instruction does; operands, types and
 //! constants, which it gets wrong or loses, come from LLVM's own view, walked in step with it.
 
+mod address_space;
 mod body;
 mod constant;
 mod emit;
@@ -53,7 +54,7 @@ pub fn lower(
     let mut unit = Unit::new(module, config)?;
     let function_values = unit.symbols.functions.clone();
     let assembly = module.to_text();
-    let sites = sites::collect(&function_values, &assembly);
+    let sites = sites::collect(&function_values, &assembly, config);
     let mut program = Program {
         pointer_width: unit.pointer_width,
         address_space: unit.symbols.address_space.clone(),

@@ -5,6 +5,7 @@ use std::ops::Range;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
+use crate::LoadConfig;
 use crate::ir::{FileId, FunctionId, Location, Site, SiteId, SourceFile};
 use crate::link::RUNTIME_ATTRIBUTE;
 use crate::llvm::{DebugFile, DebugLocation, Opcode, Value};
@@ -26,9 +27,16 @@ pub struct FunctionSites {
 }
 
 /// `functions` lists the definitions in the order in which `assembly` shows them.
-pub fn collect(functions: &IndexVec<FunctionId, Value>, assembly: &str) -> Sites {
+pub fn collect(
+    functions: &IndexVec<FunctionId, Value>,
+    assembly: &str,
+    config: &LoadConfig,
+) -> Sites {
     let mut table = Sites::default();
-    let described_parameters = described_parameters(assembly);
+    let described_parameters = match config.source_parameter_names {
+        true => described_parameters(assembly),
+        false => FxHashMap::default(),
+    };
     let mut lines = (1..).zip(assembly.lines());
     let mut next_line =
         |wanted: fn(&str) -> bool| lines.find(|(_, line)| wanted(line)).unwrap_or((0, ""));

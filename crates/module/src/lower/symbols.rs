@@ -1,11 +1,13 @@
 //! Gives every function, variable and addressed label its address.
 //!
-//! Invariant: code and constants lie close enough together for 32-bit relative pointers.
+//! Invariant: unless the user moves them, code and constants lie close enough together for 32-bit
+//! relative pointers.
 
 use index_vec::IndexVec;
 use klee_basic::Width;
 use rustc_hash::FxHashMap;
 
+use super::address_space;
 use crate::ir::{AddressSpace, Constant, ConstantKind, FunctionId, GlobalId};
 use crate::llvm::{Block, DataLayout, Linkage, Module, Value, ValueKind};
 use crate::{LoadConfig, LoadError};
@@ -31,23 +33,6 @@ enum Symbol {
     Variable(GlobalId),
 }
 
-fn address_space(pointer_width: Width) -> AddressSpace {
-    match pointer_width {
-        32 => AddressSpace {
-            functions: 0x0800_0000..0x1000_0000,
-            globals: 0x1000_0000..0x4000_0000,
-            heap: 0x4000_0000..0xA000_0000,
-            stack: 0xA000_0000..0xFF00_0000,
-        },
-        _ => AddressSpace {
-            functions: 0x1000_0000_0000..0x1000_1000_0000,
-            globals: 0x1000_1000_0000..0x1800_0000_0000,
-            heap: 0x1800_0000_0000..0x3000_0000_0000,
-            stack: 0x3000_0000_0000..0x4800_0000_0000,
-        },
-    }
-}
-
 impl Symbols {
     pub fn new(
         module: &Module,
@@ -55,7 +40,7 @@ impl Symbols {
         config: &LoadConfig,
     ) -> Result<Self, LoadError> {
         let mut symbols = Self {
-            address_space: address_space(layout.pointer_width()),
+            address_space: address_space::arrange(layout.pointer_width(), &config.region_starts)?,
             functions: IndexVec::new(),
             variables: IndexVec::new(),
             places: FxHashMap::default(),
@@ -109,8 +94,14 @@ impl Symbols {
             .variables()
             .filter(exists)
             .partition(|variable| variable.is_read_only());
-        let mut next = self.address_space.globals.start + GAP;
-        for group in [constants, writable] {
+        let space = self.address_space.clone();
+        let mut groups = [(space.constants, constants), (space.globals, writable)];
+        groups.sort_by_key(|(region, _)| region.start.wrapping_sub(space.heap.start));
+        let mut next = 0;
+        for (region, group) in groups {
+            if !(region.start..=region.end).contains(&next) {
+                next = region.start + GAP;
+            }
             for variable in group {
                 let ty = variable.value_type();
                 let align = variable.alignment().max(layout.align_of(ty)).max(8);
@@ -118,7 +109,7 @@ impl Symbols {
                 next = address
                     .saturating_add(layout.size_of(ty))
                     .saturating_add(GAP);
-                if next > self.address_space.globals.end {
+                if next > region.end {
                     return Err(LoadError::GlobalTooLarge(variable.name().into_owned()));
                 }
                 let id = self.variables.push(variable);

@@ -1,6 +1,7 @@
 //! Turns the linked module into the final one, which `assembly.ll` shows.
 //!
-//! Invariant: without `optimize`, no function of the user's changes its control flow.
+//! Invariant: with `keep_branches` and without `optimize`, no function of the user's changes its
+//! control flow.
 
 mod entry;
 mod function_alias;
@@ -13,9 +14,22 @@ pub use function_alias::{FunctionAlias, parse_function_aliases};
 pub use prune::drop_linker_lists;
 
 use crate::error::LoadError;
-use crate::llvm::{Module, Value};
+use crate::llvm::{Linkage, Module, Value};
 use crate::lower::{add_time_stamp_counter, library_function_for};
 use crate::{LoadConfig, Messages};
+
+/// Makes the changes that are for the program alone, and not for its libraries.
+pub fn before_linking(module: &mut Module, config: &LoadConfig) -> Result<(), LoadError> {
+    if !config.null_weak_variables {
+        (module.variables())
+            .filter(|variable| variable.linkage() == Linkage::LLVMExternalWeakLinkage)
+            .for_each(|variable| variable.set_linkage(Linkage::LLVMExternalLinkage));
+    }
+    if !config.keep_branches && !config.optimize {
+        optimise::fold_branches(module, config)?;
+    }
+    Ok(())
+}
 
 /// Gives the function at which a run starts.
 pub fn prepare(

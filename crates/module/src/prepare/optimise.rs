@@ -1,4 +1,4 @@
-//! `--optimize`: runs LLVM's optimiser without losing the faults that the engine reports.
+//! Runs LLVM's optimiser without losing the faults that the engine reports.
 
 use super::library_functions;
 use crate::LoadConfig;
@@ -40,6 +40,20 @@ pub fn optimise(
     } else {
         "default<O2>"
     };
+    run_passes(module, pipeline, config)
+}
+
+/// Simplifies the control flow alone, as KLEE always does.
+pub fn fold_branches(module: &mut Module, config: &LoadConfig) -> Result<(), LoadError> {
+    for function in module.defined_functions() {
+        if !function.has_attribute("optnone") {
+            guard_arithmetic(module, function, config);
+        }
+    }
+    run_passes(module, "function(simplifycfg)", config)
+}
+
+fn run_passes(module: &mut Module, pipeline: &str, config: &LoadConfig) -> Result<(), LoadError> {
     let mut outcome = module.run_passes(pipeline, config.verify_each);
     if !config.disable_verify {
         outcome = outcome.and_then(|()| module.verify());

@@ -39,6 +39,9 @@ pub struct DebugOptions {
     /// List the functions whose address is taken.
     #[arg(long, hide = true)]
     debug_print_escaping_functions: bool,
+    /// Print each query as a warning, in STP's input language, whichever solver answers it.
+    #[arg(long, hide = true)]
+    debug_dump_stp_queries: bool,
     /// Say when a merge opens and closes.
     #[arg(long, hide = true)]
     debug_log_merge: bool,
@@ -56,6 +59,8 @@ impl DebugOptions {
             print_escaping_functions: self.debug_print_escaping_functions,
             log_merge: self.debug_log_merge,
             log_incomplete_merge: self.debug_log_incomplete_merge,
+            dump_stp_queries: self.debug_dump_stp_queries,
+            ..DebugConfig::default()
         }
     }
 

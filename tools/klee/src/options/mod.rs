@@ -3,6 +3,7 @@
 //! Invariant: an option is declared once, in the file that also says where it goes in the
 //! [`Config`]. Its doc comment is its help and its row in `docs/options.md`.
 
+mod allocator;
 mod debug;
 mod external;
 mod limits;
@@ -43,6 +44,8 @@ pub struct Options {
     module: module::ModuleOptions,
     #[command(flatten)]
     semantics: semantics::SemanticsOptions,
+    #[command(flatten)]
+    allocator: allocator::AllocatorOptions,
     #[command(flatten)]
     output: output::OutputOptions,
     #[command(flatten)]
@@ -108,6 +111,8 @@ impl Options {
         config.output.command_line = words.join(OsStr::new(" ")).display().to_string();
         self.start.apply(&mut config, environment)?;
         self.module.apply(&mut config);
+        self.semantics.apply(&mut config.module, compat);
+        self.allocator.apply(&mut config);
         Ok(config)
     }
 }

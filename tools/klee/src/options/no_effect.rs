@@ -3,17 +3,13 @@
 use klee_support::cli::NoEffect::{self, Flag, Number, Text, Time};
 
 pub const OPTIONS: &[NoEffect] = &[
-    // Addresses always depend on the path alone, and a path never reuses one.
-    Flag("kdalloc"),
+    // A region costs only addresses, so each is as large as it can be.
     Flag("kdalloc-mark-as-unneeded"),
     Number("kdalloc-constants-size"),
-    Number("kdalloc-constants-start-address"),
     Number("kdalloc-external-page-threshold"),
     Number("kdalloc-globals-size"),
-    Number("kdalloc-globals-start-address"),
     Number("kdalloc-heap-size"),
     Number("kdalloc-stack-size"),
-    Text("kdalloc-quarantine"),
     // The interpreter and its records.
     Flag("compress-exec-tree"),
     Flag("debug-check-for-implied-values"),

@@ -39,6 +39,9 @@ pub struct OutputOptions {
     /// Write each path condition in the CVC language, to .cvc.
     #[arg(long)]
     write_cvcs: bool,
+    /// In path conditions, replace what a constraint equates to a constant, and drop what then holds.
+    #[arg(long, default_value_t = true, hide = true)]
+    rewrite_equalities: bool,
     /// Write the lines that each path was first to cover, to .cov.
     #[arg(long)]
     write_cov: bool,
@@ -79,6 +82,7 @@ impl OutputOptions {
             kqueries: self.write_kqueries,
             smt2s: self.write_smt2s,
             cvcs: self.write_cvcs,
+            rewrite_equalities: self.rewrite_equalities,
             coverage: self.write_cov,
             program_output: self.write_program_output,
             paths: self.write_paths,

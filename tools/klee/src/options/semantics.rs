@@ -1,15 +1,13 @@
 //! What counts as a fault, and where the engine deliberately differs from KLEE.
 
-use std::str::FromStr;
-
 use klee_core::config::Semantics;
+use klee_module::LoadConfig;
 use klee_support::cli;
 
 use super::{Environment, OptionError, one_of, unless_zero, variable};
 
 const DIFFERENCES: &str = "Differences from KLEE (each is on unless --compat is given)";
-const MEMORY: &str = "Memory";
-const PAGE_SIZE: u64 = 4096;
+pub const MEMORY: &str = "Memory";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Check {
@@ -65,6 +63,9 @@ pub struct SemanticsOptions {
     /// Report the use of a local variable after the end of its scope.
     #[arg(long, help_heading = DIFFERENCES)]
     check_scope: Option<bool>,
+    /// Report a vector index that is out of range, and do not let the access miss.
+    #[arg(long, help_heading = DIFFERENCES)]
+    check_vector_index: Option<bool>,
     /// In optimised code, report an overshift only where its result is used.
     #[arg(long, help_heading = DIFFERENCES)]
     defer_poison: Option<bool>,
@@ -92,6 +93,18 @@ pub struct SemanticsOptions {
     /// After a failed query, go on along the side that is known to be feasible.
     #[arg(long, help_heading = DIFFERENCES)]
     survive_solver_failure: Option<bool>,
+    /// Fork at every branch of the bitcode, and do not fold the cheap ones into selects.
+    #[arg(long, help_heading = DIFFERENCES)]
+    keep_branches: Option<bool>,
+    /// Let realloc(NULL, 0) allocate, as glibc does, and not return NULL.
+    #[arg(long, help_heading = DIFFERENCES)]
+    realloc_null_allocates: Option<bool>,
+    /// Give an undefined weak variable the null address, and do not refuse the program.
+    #[arg(long, help_heading = DIFFERENCES)]
+    null_weak_variables: Option<bool>,
+    /// Name the parameters in stack traces from the debug information too.
+    #[arg(long, help_heading = DIFFERENCES)]
+    source_parameter_names: Option<bool>,
 
     /// Also explore the path on which each allocation fails.
     #[arg(long, help_heading = MEMORY)]
@@ -105,29 +118,14 @@ pub struct SemanticsOptions {
     /// Turn --check-pointer-origin on, even under --compat.
     #[arg(long, help_heading = MEMORY, hide = true)]
     single_object_resolution: bool,
-    /// Start the heap at this page-aligned address.
-    #[arg(long, value_name = "ADDRESS", help_heading = MEMORY, hide = true)]
-    kdalloc_heap_start_address: Option<PageAddress>,
-    /// Start the stack at this page-aligned address.
-    #[arg(long, value_name = "ADDRESS", help_heading = MEMORY, hide = true)]
-    kdalloc_stack_start_address: Option<PageAddress>,
+    /// Read a table of up to 4096 entries at a symbolic index as a choice among them, not as an
+    /// array. The three modes are the same.
+    #[arg(long, value_name = "MODE", value_parser = ["all", "index", "value"])]
+    #[arg(help_heading = MEMORY, hide = true)]
+    optimize_array: Option<String>,
     /// Turn about one in N concrete loads into a pinned symbol, to test the engine; 0 is never.
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = MEMORY, hide = true)]
     make_concrete_symbolic: u32,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct PageAddress(u64);
-
-impl FromStr for PageAddress {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match cli::unsigned::<u64>(text)? {
-            address if address.is_multiple_of(PAGE_SIZE) => Ok(Self(address)),
-            _ => Err(format!("'{text}' is not page aligned!")),
-        }
-    }
 }
 
 impl SemanticsOptions {
@@ -162,6 +160,7 @@ impl SemanticsOptions {
             check_memcpy_overlap: improved(self.check_memcpy_overlap),
             check_deallocator: improved(self.check_deallocator),
             check_scope: improved(self.check_scope),
+            check_vector_index: improved(self.check_vector_index),
             defer_poison: improved(self.defer_poison),
             allow_word_overread: improved(self.allow_word_overread),
             allow_partial_symbolic: improved(self.allow_partial_symbolic),
@@ -172,14 +171,17 @@ impl SemanticsOptions {
             survive_solver_failure: improved(self.survive_solver_failure),
             malloc_may_fail: self.malloc_may_fail,
             null_on_zero_malloc: self.return_null_on_zero_malloc,
+            realloc_null_allocates: improved(self.realloc_null_allocates),
             max_symbolic_array_size: unless_zero(self.max_sym_array_size),
             make_concrete_symbolic: unless_zero(self.make_concrete_symbolic),
-            heap_start: self
-                .kdalloc_heap_start_address
-                .and_then(|start| unless_zero(start.0)),
-            stack_start: self
-                .kdalloc_stack_start_address
-                .and_then(|start| unless_zero(start.0)),
+            expand_tables: self.optimize_array.is_some(),
         }
+    }
+
+    /// Sets the differences that loading the program makes.
+    pub fn apply(&self, module: &mut LoadConfig, compat: bool) {
+        module.keep_branches = self.keep_branches.unwrap_or(!compat);
+        module.null_weak_variables = self.null_weak_variables.unwrap_or(!compat);
+        module.source_parameter_names = self.source_parameter_names.unwrap_or(!compat);
     }
 }

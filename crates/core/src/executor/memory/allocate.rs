@@ -8,7 +8,7 @@ use klee_expr::Term;
 
 use crate::executor::{Executor, Fork, ForkCause};
 use crate::interpreter::Usage;
-use crate::memory::{Blank, MAX_OBJECT_SIZE, Object, ObjectKind, Request};
+use crate::memory::{Blank, MAX_CONCRETE_SIZE, MAX_OBJECT_SIZE, Object, ObjectKind, Request};
 use crate::stop::{Detail, Fault, FaultKind, Flow};
 use crate::summary::Loss;
 use crate::value::Value;
@@ -20,6 +20,8 @@ const IMPOSSIBLE_SIZE: u64 = 1 << 47;
 /// Without symbolic sizes: the size aimed for, and the size from which allocation fails.
 const MODEST_SIZE: u64 = 128;
 const HUGE_SIZE: u64 = 1 << 31;
+/// A larger object is worth a warning: once written, it takes more than its size.
+const LARGE_SIZE: u64 = 10 << 20;
 
 /// A size that an object can have.
 pub(crate) struct Size {
@@ -42,12 +44,12 @@ impl Executor<'_> {
         self.require_defined(size, Usage::Size)?;
         let Some(term) = size.as_term() else {
             let size = self.example_word(size);
-            if (MAX_OBJECT_SIZE + 1..IMPOSSIBLE_SIZE).contains(&size) {
+            if (MAX_CONCRETE_SIZE + 1..IMPOSSIBLE_SIZE).contains(&size) {
                 self.lose(Loss::Approximated(
-                    "allocation of 4 GiB or more refused".into(),
+                    "allocation of 16 GiB or more refused".into(),
                 ));
             }
-            return Ok((size <= MAX_OBJECT_SIZE).then(|| size.into()));
+            return Ok((size <= MAX_CONCRETE_SIZE).then(|| size.into()));
         };
         if let Some(only) = self.unique(size)? {
             return self.object_size(&only);
@@ -163,6 +165,15 @@ impl Executor<'_> {
         blank: Blank,
     ) -> Flow<&mut Object> {
         self.bench.tally.count_allocation();
+        if size.capacity > LARGE_SIZE && size.symbolic.is_none() {
+            let bytes = size.capacity;
+            self.engine.console.warning_once(
+                "large allocation",
+                format_args!(
+                    "Large memory allocation ({bytes} bytes). KLEE may run out of memory."
+                ),
+            );
+        }
         let allocated_at = Some(if kind == ObjectKind::Local {
             self.state.pc()
         } else {

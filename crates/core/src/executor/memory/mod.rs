@@ -26,11 +26,12 @@ impl Executor<'_> {
 
     pub fn load_from(&self, place: &Place, width: Width) -> Value {
         let size = width.div_ceil(8);
-        let bytes = self.state.memory.object(place.origin).contents.read(
-            self.algebra(),
-            &place.offset,
-            size,
-        );
+        let contents = &self.state.memory.object(place.origin).contents;
+        let bytes = if self.semantics().expand_tables {
+            contents.read_as_choice(self.algebra(), &place.offset, size)
+        } else {
+            contents.read(self.algebra(), &place.offset, size)
+        };
         self.algebra().resize(&bytes, 8 * size, width, false)
     }
 

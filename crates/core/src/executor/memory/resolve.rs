@@ -15,6 +15,8 @@ use crate::value::{Marks, Provenance, Value};
 const NULL_PAGE_SIZE: u64 = 4096;
 /// A read that may touch more bytes than this is worth asking the solver for its real range.
 const WIDE_READ: u64 = 4096;
+/// Solvers slow down on arrays of more bytes than this.
+const LARGE_ARRAY: u64 = 4096;
 /// An access that may touch more bytes than this has its offset fixed.
 const WIDEST_ACCESS: u64 = 16 << 20;
 /// AddressSanitizer is sure to see an access this near an object.
@@ -136,7 +138,7 @@ impl Executor<'_> {
             let candidate = holder.map(|object| (object.origin, self.fits(object, pointer, size)));
             let is_fine = match candidate {
                 Some((origin, fits)) if self.example_word(&fits) != 0 => {
-                    if self.decide_on(&fits, ForkCause::ResolvePointer)? {
+                    if self.decide_on(&fits, ForkCause::MemoryAccess)? {
                         return Ok(origin);
                     }
                     continue;
@@ -145,7 +147,7 @@ impl Executor<'_> {
                 Some((_, fits)) => fits,
                 None => false.into(),
             };
-            self.check(&is_fine, ForkCause::ResolvePointer, |faulty| {
+            self.check(&is_fine, ForkCause::MemoryAccess, |faulty| {
                 faulty.access_fault(pointer, size, None)
             })?;
         }
@@ -214,10 +216,27 @@ impl Executor<'_> {
         let (least, most) = self.bounds(term)?;
         let offset = Offset::within(term.clone(), least, most.min(last));
         if offset.span() > WIDEST_ACCESS {
-            self.fix_offset(term, "index range over 16 MiB")
-        } else {
-            Ok(offset)
+            return self.fix_offset(term, "index range over 16 MiB");
         }
+        if offset.span() + size > LARGE_ARRAY && offset.count() > MANY_OFFSETS {
+            self.warn_of_large_array(offset.span() + size, access);
+        }
+        Ok(offset)
+    }
+
+    fn warn_of_large_array(&self, bytes: u64, access: Access) {
+        let verb = match access {
+            Access::Read => "read",
+            Access::Write => "write",
+        };
+        let position = self.engine.position(self.engine.user_pc(self.state));
+        self.engine.console.warning_once(
+            &format!("large array {verb}"),
+            format_args!(
+                "Symbolic memory {verb} will send the following array of {bytes} bytes to the \
+                 constraint solver, which may be slow: the one indexed at {position}"
+            ),
+        );
     }
 
     fn fix_offset(&mut self, term: &Term, reason: &'static str) -> Flow<Offset> {

@@ -6,6 +6,7 @@ use klee_basic::{BinaryOp, CompareOp, Width};
 use smallvec::SmallVec;
 
 use super::vocabulary::Operator;
+use crate::text::as_zeroing_shift;
 use crate::{Array, Kind, Term};
 
 /// Longer runs of bytes are printed as concatenations, so that looking for them stays linear.
@@ -128,15 +129,13 @@ impl<'a> Form<'a> {
             Kind::Compare(op, left, right) => {
                 form(Operator::Compare(*op), &[Operand(left), Operand(right)])
             }
-            Kind::Select(condition, if_true, if_false) => {
-                match as_zeroing_shift(condition, if_true, if_false) {
-                    Some((value, distance)) => form(shift, &[Operand(value), Operand(distance)]),
-                    None => form(
-                        Operator::Select,
-                        &[Operand(condition), Operand(if_true), Operand(if_false)],
-                    ),
-                }
-            }
+            Kind::Select(condition, if_true, if_false) => match as_zeroing_shift(term) {
+                Some((value, distance)) => form(shift, &[Operand(value), Operand(distance)]),
+                None => form(
+                    Operator::Select,
+                    &[Operand(condition), Operand(if_true), Operand(if_false)],
+                ),
+            },
             Kind::Extract { operand, offset } => Self {
                 offset: Some(*offset),
                 ..form(Operator::Extract, &[Operand(operand)])
@@ -161,23 +160,6 @@ impl<'a> Form<'a> {
             Kind::SignExtend(operand) => form(Operator::SExt, &[Operand(operand)]),
         })
     }
-}
-
-/// The value and distance, if this select is what the parser makes of KQuery's `AShr`.
-fn as_zeroing_shift<'a>(
-    condition: &Term,
-    if_true: &'a Term,
-    if_false: &Term,
-) -> Option<(&'a Term, &'a Term)> {
-    let (
-        Kind::Compare(CompareOp::Ult, tested, limit),
-        Kind::Binary(BinaryOp::AShr, value, distance),
-    ) = (condition.kind(), if_true.kind())
-    else {
-        return None;
-    };
-    let is_guard = tested == distance && limit.as_u64() == Some(value.width().into());
-    (is_guard && if_false.as_u64() == Some(0)).then_some((value, distance))
 }
 
 #[derive(Clone, Copy)]
