@@ -40,6 +40,9 @@ pub struct LoadConfig {
     pub switch_type: SwitchType,
     /// Whether the program's cheap branches stay branches, and are not folded into selects.
     pub keep_branches: bool,
+    /// Whether the program's traps and atomic operations stay as they are, and do not become calls
+    /// of `abort` and plain accesses.
+    pub keep_instructions: bool,
     /// Whether a weak variable that the program only declares is null, and not an ordinary import.
     pub null_weak_variables: bool,
     /// Whether parameters that the IR leaves unnamed take their names from the debug information.
@@ -97,6 +100,7 @@ impl Default for LoadConfig {
             keep_bitcode: false,
             switch_type: SwitchType::Internal,
             keep_branches: true,
+            keep_instructions: true,
             null_weak_variables: true,
             source_parameter_names: true,
             region_starts: RegionStarts::default(),

@@ -53,7 +53,11 @@ pub fn fold_branches(module: &mut Module, config: &LoadConfig) -> Result<(), Loa
     run_passes(module, "function(simplifycfg)", config)
 }
 
-fn run_passes(module: &mut Module, pipeline: &str, config: &LoadConfig) -> Result<(), LoadError> {
+pub fn run_passes(
+    module: &mut Module,
+    pipeline: &str,
+    config: &LoadConfig,
+) -> Result<(), LoadError> {
     let mut outcome = module.run_passes(pipeline, config.verify_each);
     if !config.disable_verify {
         outcome = outcome.and_then(|()| module.verify());

@@ -96,6 +96,10 @@ pub struct SemanticsOptions {
     /// Fork at every branch of the bitcode, and do not fold the cheap ones into selects.
     #[arg(long, help_heading = DIFFERENCES)]
     keep_branches: Option<bool>,
+    /// Do not rewrite traps to calls of abort, and atomic operations to plain ones. --threads
+    /// turns it on too.
+    #[arg(long, help_heading = DIFFERENCES)]
+    keep_instructions: Option<bool>,
     /// Let realloc(NULL, 0) allocate, as glibc does, and not return NULL.
     #[arg(long, help_heading = DIFFERENCES)]
     realloc_null_allocates: Option<bool>,
@@ -181,6 +185,8 @@ impl SemanticsOptions {
     /// Sets the differences that loading the program makes.
     pub fn apply(&self, module: &mut LoadConfig, compat: bool) {
         module.keep_branches = self.keep_branches.unwrap_or(!compat);
+        module.keep_instructions =
+            (self.keep_instructions).unwrap_or(!compat || self.runs_threads(compat));
         module.null_weak_variables = self.null_weak_variables.unwrap_or(!compat);
         module.source_parameter_names = self.source_parameter_names.unwrap_or(!compat);
     }

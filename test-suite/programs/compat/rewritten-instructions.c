@@ -1,0 +1,24 @@
+// KLEE makes a trap a call of abort, which an alias then catches, and atomic operations plain.
+// RUN: %clang %s -o a.bc
+// RUN: %klee --function-alias=abort:recover a.bc 2>&1 | grep 'abort failure'
+// RUN: %klee --compat --output-dir=plain --exit-on-error --function-alias=abort:recover a.bc
+// RUN: not grep atomicrmw plain/assembly.ll
+// RUN: %klee --compat --output-dir=threaded --threads a.bc
+// RUN: grep atomicrmw threaded/assembly.ll
+#include <assert.h>
+#include <klee/klee.h>
+#include <stdlib.h>
+
+static _Atomic int attempts;
+
+void recover(void) {
+  assert(attempts == 2);
+  exit(0);
+}
+
+int main(void) {
+  attempts += 2;
+  if (klee_int("aborts"))
+    abort();
+  __builtin_trap();
+}
