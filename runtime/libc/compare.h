@@ -17,25 +17,38 @@ static inline int comparable(unsigned char byte, enum comparison kind) {
   return kind == COMPARE_STRINGS_IGNORING_CASE ? TO_LOWER(byte) : byte;
 }
 
+/* `difference`, in a form whose comparison with zero simplifies to `is_equal`. That is a
+ * conjunction over single bytes, which the solver decides without a search. */
+static inline int outcome(bool is_equal, int difference) {
+  /* Volatile, or the optimiser would choose another form. */
+  volatile int stored = difference ? difference : -1;
+  int nonzero = stored;
+  return is_equal ? 0 : nonzero;
+}
+
 static inline __attribute__((__always_inline__)) int
 compare(const unsigned char *left, const unsigned char *right, size_t limit, enum comparison kind) {
   bool stops_at_nul = kind != COMPARE_BYTES;
   for (size_t index = 0; index < limit;) {
     int ours = comparable(left[index], kind), theirs = comparable(right[index], kind);
     int difference = ours - theirs;
-    bool undecided = (ours == theirs) & !(stops_at_nul & (ours == 0));
+    bool has_ended = stops_at_nul & (ours == 0) & (theirs == 0);
+    bool undecided = (ours == theirs) & !has_ended;
     index++;
-    if (klee_is_symbolic(undecided)) {
+    if (klee_is_symbolic(difference) || klee_is_symbolic(undecided)) {
       size_t ahead = __klee_readable_bytes(left + index, MAX_FOLDED_BYTES);
       for (ahead = __klee_readable_bytes(right + index, ahead);; ahead--, index++) {
-        if (index >= limit || is_surely_zero(undecided) || (stops_at_nul && is_surely_zero(theirs)))
-          return difference;
+        if (index >= limit || is_surely_zero(undecided) ||
+            (stops_at_nul && (is_surely_zero(ours) || is_surely_zero(theirs))))
+          return outcome(has_ended | (undecided & (index >= limit)), difference);
         if (!ahead)
           break;
         ours = comparable(left[index], kind);
         theirs = comparable(right[index], kind);
         difference = undecided ? ours - theirs : difference;
-        undecided &= (ours == theirs) & !(stops_at_nul & (ours == 0));
+        bool ends_here = stops_at_nul & (ours == 0) & (theirs == 0);
+        has_ended |= undecided & ends_here;
+        undecided &= (ours == theirs) & !ends_here;
       }
     }
     if (!undecided)

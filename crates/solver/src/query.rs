@@ -6,7 +6,7 @@
 use std::cell::{OnceCell, RefCell, RefMut};
 
 use klee_expr::{Array, InputRange, InputSet, Model, Term, Terms};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::byte_set::ByteSet;
@@ -30,11 +30,12 @@ pub struct Query<'a> {
     pub groups: Groups<'a>,
 }
 
-/// The group, once a stage has asked for it.
+/// The group and the bytes' values, once a stage has asked for them.
 #[derive(Default)]
 pub struct Groups<'a> {
     small: OnceCell<Option<Group<'a>>>,
     large: OnceCell<Group<'a>>,
+    domains: RefCell<FxHashMap<(&'a Array, u32), ByteSet>>,
 }
 
 /// An input byte, and the values that are left to it, or more.
@@ -124,6 +125,13 @@ impl<'a> Query<'a> {
         facts
     }
 
+    /// The values that are left to a byte, or more.
+    pub fn domain(&self, array: &'a Array, index: u32) -> ByteSet {
+        let mut domains = self.groups.domains.borrow_mut();
+        *(domains.entry((array, index)))
+            .or_insert_with(|| self.byte_facts(array, index).domain.values)
+    }
+
     /// The group, unless it has more than [`MAX_SMALL_GROUP`] bytes. Finding that out costs little.
     pub fn small_group(&self) -> Option<&Group<'a>> {
         let small = self
@@ -189,6 +197,7 @@ impl<'a> Query<'a> {
                     &facts.ties
                 };
                 ties.iter()
+                    .filter(|constraint| !self.is_slack(&constraint.term))
                     .for_each(|constraint| search.add(constraint, true));
                 search.group.bytes.push(facts.domain);
             }

@@ -71,6 +71,15 @@ impl Executor<'_> {
             .then(|| Value::from_bits(self.terms(), example).with_marks(value.marks())))
     }
 
+    /// The value made concrete, with its marks, if no query is needed to see that it has only one.
+    pub fn evidently_unique(&self, value: &Value) -> Option<Value> {
+        let (term, model) = (value.as_term()?, &self.state.model);
+        let solver = &self.bench.solver;
+        solver
+            .is_fixed(&self.state.constraints, model, term)
+            .then(|| Value::from_bits(self.terms(), model.evaluate(term)).with_marks(value.marks()))
+    }
+
     /// Fixes the value to one of its possible ones. If it had others, that is counted as a loss.
     pub fn concretize(&mut self, value: &Value, reason: &'static str) -> Flow<Value> {
         let Some(term) = value.as_term() else {

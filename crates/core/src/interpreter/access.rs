@@ -123,12 +123,18 @@ impl Executor<'_> {
             .with_marks(Marks::from(Provenance::Object(copy)))
     }
 
-    /// The address of a load or store. Once the path has chosen among a pointer's origins, its
-    /// register keeps the choice, so that later accesses need not ask again.
+    /// The address of a load or store. Once the path has chosen among a pointer's origins or
+    /// values, its register keeps the choice, so that later accesses need not ask again.
     pub(super) fn pointer_at(&mut self, operand: Operand, offset: i32) -> Flow<Value> {
         let mut pointer = self.operand(operand).clone();
         if let (Operand::Reg(register), Value::Marked(_)) = (operand, &pointer) {
             pointer = self.settle(&pointer)?;
+            self.set(register, pointer.clone());
+        }
+        if let Operand::Reg(register) = operand
+            && let Some(only) = self.evidently_unique(&pointer)
+        {
+            pointer = only;
             self.set(register, pointer.clone());
         }
         Ok(self.algebra().offset_by(&pointer, offset.into()))

@@ -86,6 +86,13 @@ impl Rewriter<'_> {
                 term.clone()
             }),
             Kind::Not(operand) => equals(value.not(), operand),
+            Kind::Select(condition, if_true, if_false)
+                if if_true.as_constant().or(if_false.as_constant()).is_some() =>
+            {
+                let [if_true, if_false] =
+                    [if_true, if_false].map(|side| equals(value.clone(), side));
+                Some(self.select(condition, &if_true?, &if_false?))
+            }
             Kind::Binary(op, left, right) => match (op, left.as_constant()) {
                 (Add, Some(offset)) => equals(value.binary(Sub, offset), right),
                 (Sub, Some(minuend)) => equals(minuend.binary(Sub, value), right),

@@ -84,6 +84,8 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("equal arms", "(Select w32 c x x)", "x"),
     ("negated condition", "(Select w32 (Not c) x y)", "(Select w32 c y x)"),
     ("repeated condition", "(Select w32 c (Select w32 c x 1) (Select w32 c 2 y))", "(Select w32 c x y)"),
+    ("equality with a constant arm", "(Eq 0 (Select w32 c 0 x))", "(Or c (Eq 0 x))"),
+    ("zero replaced", "(Eq 0 (Select w32 (Eq 0 x) 7 x))", "false"),
     ("select as logic", "(Select c (Not c) false)", "false"),
     ("which constant was chosen", "(Eq 5 (Select w32 c 4 5))", "(Not c)"),
     ("arithmetic on choices", "(Add w8 1 (Select w8 c 1 (Select w8 d 2 3)))", "(Select w8 c 2 (Select w8 d 3 4))"),

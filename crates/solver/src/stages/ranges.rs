@@ -1,4 +1,5 @@
-//! Answers a comparison with a constant from the other such comparisons of the same term.
+//! Answers a comparison with a constant from the other such comparisons of the same term, and
+//! refutes a goal whose parts the path has all decided.
 
 use std::ops::RangeInclusive;
 
@@ -11,7 +12,7 @@ pub struct Ranges;
 
 impl Stage for Ranges {
     fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
-        if query.constraints.implies_syntactically(query.goal) == Some(false) {
+        if query.is_fixed(query.goal) {
             return Ok(Some(Verdict::Unsat(None)));
         }
         Ok(Interval::of(query.goal).and_then(|goal| solve_interval(query, goal)))

@@ -134,6 +134,51 @@ fn one_byte_queries_and_bounds_match_brute_force() {
     }
 }
 
+#[test]
+fn conditions_joined_over_three_bytes_match_brute_force() {
+    let mut fixed_terms = 0;
+    for seed in 0..400 {
+        let (terms, mut random) = (Terms::new(), SmallRng::seed_from_u64(seed));
+        let input = terms.input("text", 3);
+        let mut path = Path::new(&terms, &SolverConfig::default());
+        // The conditions cannot tell the values from 3 up apart.
+        let model_with = |code: u8| {
+            let mut model = Model::default();
+            model.set_bytes(&input, &[code & 3, code >> 2 & 3, code >> 4]);
+            model
+        };
+        let mut models: Vec<Model> = (0..64).map(model_with).collect();
+        for _ in 0..8 {
+            let mut goal = terms.boolean(true);
+            for _ in 0..random.random_range(1..5) {
+                let byte = terms.read_at(&input, random.random_range(0..3));
+                let op = [CompareOp::Eq, CompareOp::Ne, CompareOp::Ugt][random.random_range(0..3)];
+                goal = terms.and(
+                    &goal,
+                    &compare_with(&terms, &byte, op, random.random_range(0..3)),
+                );
+                if random.random_ratio(1, 3) {
+                    goal = terms.not(&goal);
+                }
+            }
+            let meeting = models.iter().filter(|model| model.holds(&goal)).count();
+            if path.solver.is_fixed(&path.constraints, &path.model, &goal) {
+                assert!(
+                    meeting == 0 || meeting == models.len(),
+                    "seed {seed}: {goal}"
+                );
+                fixed_terms += 1;
+            }
+            assert_eq!(path.is_feasible(&goal), meeting > 0, "seed {seed}: {goal}");
+            if meeting > 0 {
+                path.assume(&goal);
+                models.retain(|model| model.holds(&goal));
+            }
+        }
+    }
+    assert!(fixed_terms > 400, "only {fixed_terms}");
+}
+
 /// Conditions like those of programs: a few bytes or words, compared with each other and with constants.
 fn simple_condition(terms: &Terms, generator: &Generator, random: &mut SmallRng) -> Term {
     let count = [1, 1, 1, 2][random.random_range(0..4)];

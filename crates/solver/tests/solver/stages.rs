@@ -98,6 +98,35 @@ fn each_stage_takes_its_own() {
 }
 
 #[test]
+fn comparing_strings_needs_no_search() {
+    let terms = &Terms::new();
+    let text = terms.input("text", 8);
+    let byte = |index: usize| terms.read_at(&text, index as u32);
+    let starts_with = |word: &str| {
+        let letters = word.bytes().enumerate();
+        let each = letters.map(|(at, letter)| compare_with(terms, &byte(at), Eq, letter.into()));
+        each.reduce(|all, next| terms.and(&all, &next)).unwrap()
+    };
+    let mut path = Path::new(terms, &SolverConfig::default());
+    path.assume(&terms.not(&starts_with("--help")));
+    let skipped = terms.resize(&starts_with("--versio"), 32, false);
+    let is_fixed = |path: &Path| {
+        path.solver
+            .is_fixed(&path.constraints, &path.model, &skipped)
+    };
+    let stage = answering_stage(&mut path, &starts_with("--versio"), true);
+    assert_eq!(stage, Some(StageKind::ByteSets));
+    assert!(!path.is_feasible(&starts_with("--help!")));
+    assert!(!is_fixed(&path));
+
+    path.assume(&compare_with(terms, &byte(0), Ugt, b'/'.into()));
+    assert!(is_fixed(&path));
+    let sum = terms.binary(Add, &byte(0), &byte(1));
+    let stage = answering_stage(&mut path, &compare_with(terms, &sum, Eq, 7), true);
+    assert_eq!(stage, Some(StageKind::Enumeration));
+}
+
+#[test]
 fn the_cache_answers_on_other_paths() {
     let terms = &Terms::new();
     let [first, second, third, fourth] = &["a", "b", "c", "d"].map(|name| variable(terms, name, 4));
