@@ -35,6 +35,9 @@ void __klee_print_float(int output, const struct klee_field *field, const void *
 size_t __klee_format_float(const struct klee_field *field, const void *value, size_t size,
                            size_t offset, char *buffer, size_t capacity);
 
+/* Fixes a character of a float's text to one value, which the run's summary reports. */
+int __klee_fix_digit(int character);
+
 /* Whether the program reads the result of the library function that it is calling. */
 int __klee_result_is_used(void);
 

@@ -108,5 +108,7 @@ long __klee_sys_fchdir(int descriptor) {
 long __klee_sys_chroot(const char *path) {
   struct Node *node;
   TRY(find_node(AT_FDCWD, path, 0, &node));
-  return S_ISDIR(node->status.st_mode) ? -EPERM : -ENOTDIR;
+  if (!S_ISDIR(node->status.st_mode))
+    return -ENOTDIR;
+  return is_permitted(node, X_OK) ? -EPERM : -EACCES;
 }

@@ -84,7 +84,17 @@ static void second(void) { puts("second"), atexit(late); }
 static void first(int status, void *text) { printf("%s %d\n", (char *)text, status); }
 __attribute__((destructor)) static void destructor(void) { puts("destructor"); }
 
+static void variables(void) {
+  printf("%d ", putenv("=nameless"));
+  printf("%d ", putenv(""));
+  printf("%d ", putenv("SOME=thing"));
+  printf("%s ", getenv("SOME"));
+  printf("%d ", putenv("SOME"));
+  printf("%d\n", !getenv("SOME"));
+}
+
 int main(void) {
+  variables();
   random_numbers();
   sorting();
   obstacks();

@@ -51,7 +51,7 @@ int main(void) {
     return found("executable from the future");
 
   if (isatty(0))
-    return READS(0, "\3x") && READS(0, "") ? found("input terminal") : 0;
+    return assert(ttyname(0)), READS(0, "\3x") && READS(0, "") ? found("input terminal") : 0;
   if (S_ISDIR(input.st_mode))
     return FAILS(read(0, bytes, 1), EISDIR), found("input directory");
   if (S_ISFIFO(input.st_mode))

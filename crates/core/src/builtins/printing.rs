@@ -31,6 +31,10 @@ pub(super) const BUILTINS: &[Builtin] = &[
         print(executor, args, Piece::Float { field, bits })
     }),
     Builtin::new(&["__klee_format_float"], 6, store_float),
+    Builtin::new(&["__klee_fix_digit"], 1, |executor, args| {
+        let digit = executor.concretize(&args.resized(0, 32), "text of a float")?;
+        Ok(Returned::Value(digit, 32))
+    }),
 ];
 
 fn print(executor: &mut Executor, args: &Arguments, piece: Piece) -> Flow<Returned> {

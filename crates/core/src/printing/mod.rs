@@ -9,7 +9,7 @@ mod float;
 use std::io::Write;
 
 use klee_basic::BitVec;
-use klee_expr::{Model, Term};
+use klee_expr::{Evaluator, Model, Term};
 use rpds::VectorSync;
 
 pub(crate) use self::float::{Field, format_float};
@@ -66,8 +66,8 @@ pub(crate) enum Piece {
 }
 
 impl Piece {
-    pub fn render(&self, evaluate: &impl Fn(&Term) -> BitVec, text: &mut Vec<u8>) {
-        let word = |term| evaluate(term).low_u64();
+    fn render<'a>(&'a self, evaluator: &mut Evaluator<'a>, text: &mut Vec<u8>) {
+        let mut word = |term| evaluator.evaluate(term).low_u64();
         match self {
             Self::Text(bytes) => text.extend(bytes),
             Self::Slice {
@@ -84,7 +84,7 @@ impl Piece {
             Self::Repeated { byte, times } => repeat(text, word(byte) as u8, word(times)),
             Self::Float { field, bits } => {
                 let field = Field::new(field.each_ref().map(|member| word(member) as u32));
-                for (byte, times) in format_float(field, &evaluate(bits)).0 {
+                for (byte, times) in format_float(field, &evaluator.evaluate(bits)).0 {
                     repeat(text, byte, times);
                 }
             }
@@ -120,9 +120,10 @@ fn repeat(text: &mut Vec<u8>, byte: u8, times: u64) {
 }
 
 fn render<'p>(pieces: impl IntoIterator<Item = &'p Piece>, model: &Model) -> Vec<u8> {
-    let mut text = Vec::new();
+    // The digits of a checksum share one large term, which is then evaluated once.
+    let (mut text, mut evaluator) = (Vec::new(), Evaluator::new(model));
     for piece in pieces {
-        piece.render(&|term| model.evaluate(term), &mut text);
+        piece.render(&mut evaluator, &mut text);
     }
     text
 }
