@@ -32,6 +32,9 @@ struct Options {
     /// Run the program unconfined, where a test can delete files and kill processes
     #[arg(long)]
     no_sandbox: bool,
+    /// Run nothing where the sandbox does not work
+    #[arg(long, conflicts_with = "no_sandbox")]
+    require_sandbox: bool,
     /// Make DIR, which must hold the executable, the program's root directory
     #[arg(short = 'r', long, value_name = "DIR")]
     chroot_to_dir: Option<PathBuf>,
@@ -63,6 +66,7 @@ pub struct Replay {
     pub tests: Vec<PathBuf>,
     pub keeps_directory: bool,
     pub is_confined: bool,
+    pub requires_sandbox: bool,
     pub writable: Vec<PathBuf>,
     pub root: Option<PathBuf>,
 }
@@ -145,6 +149,7 @@ pub fn parse() -> Result<Mode> {
         tests: options.tests,
         keeps_directory: options.keep_replay_dir,
         is_confined: !options.no_sandbox,
+        requires_sandbox: options.require_sandbox,
         writable: writable.collect::<Result<_>>()?,
         root,
     }))

@@ -7,7 +7,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use klee_support::text;
 
 use crate::options::{PROBE_OPTION, Replay};
@@ -35,6 +35,10 @@ impl<'a> Launcher<'a> {
             is_confined: replay.is_confined,
         };
         if let Some(reason) = replay.is_confined.then(|| launcher.obstacle()).flatten() {
+            ensure!(
+                !replay.requires_sandbox,
+                "the sandbox does not work here: {reason}"
+            );
             warn(format_args!(
                 "the program runs UNCONFINED, as the sandbox does not work here: {reason}"
             ));
