@@ -24,8 +24,8 @@ lint:
 programs *filter: build-for-tests
     target/debug/klee-test "$@"
 
-# Compare with upstream: just bench PATH-TO-KLEE [WORKLOAD...] [--replay] [--upstream-solver stp|z3]
-bench upstream *arguments: build
+# Compare with upstream: just bench [coreutils] PATH-TO-KLEE [NAME...], or just bench coreutils-sweep
+bench first *arguments: build
     target/release/klee-bench "$@"
 
 # Compare with native builds on random programs: just csmith [COUNT] [--seed N] [--full-size]

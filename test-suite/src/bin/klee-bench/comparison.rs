@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::thread;
 use std::time::Duration;
@@ -13,13 +13,13 @@ use klee_test_suite::replay::NativeBuild;
 use klee_test_suite::results::{self, Ending, Test};
 use klee_test_suite::toolchain::{self, Language};
 
-use crate::Options;
 use crate::measure::{Measurement, Watch, measure};
+use crate::{Options, POSIX_START_UP};
 
 pub const UPSTREAM_SOLVERS: [&str; 2] = ["stp", "z3"];
 /// The newest clang whose bitcode upstream fully supports.
 const COMMON_CLANG: u32 = 16;
-const TMPFS: &str = "/dev/shm";
+pub const TMPFS: &str = "/dev/shm";
 const LIMIT: Duration = Duration::from_secs(600);
 /// A side's runs are repeated for as long as they fit into this.
 const REPETITION_BUDGET: Duration = Duration::from_secs(6);
@@ -63,14 +63,18 @@ impl Comparison {
         let mut compiler = toolchain::bitcode_compiler(Language::C, COMMON_CLANG);
         process::succeed(compiler.arg(source).arg("-o").arg(&bitcode), LIMIT)?;
 
+        let mut flags = Vec::new();
+        if name == POSIX_START_UP {
+            flags.extend(["--libc=uclibc", "--posix-runtime"].map(str::to_owned));
+        }
         let engine = Engine {
             executable: toolchain::tool_directory().join("klee"),
-            flags: Vec::new(),
+            flags: flags.clone(),
             bitcode: bitcode.clone(),
             output: scratch.path().join("ours"),
         };
         let mut ours = Side::first_run(engine, LIMIT)?.context("this engine did not finish")?;
-        let (upstream_solver, mut upstream) = fastest_upstream(options, &bitcode)?;
+        let (upstream_solver, mut upstream) = fastest_upstream(options, &flags, &bitcode)?;
         for _ in 0..MOST_REPETITIONS {
             ours.repeat_if_short()?;
             upstream.repeat_if_short()?;
@@ -107,7 +111,7 @@ impl Comparison {
 }
 
 /// Tries each solver for as long as the best one so far took.
-fn fastest_upstream(options: &Options, bitcode: &Path) -> Result<(String, Side)> {
+fn fastest_upstream(options: &Options, flags: &[String], bitcode: &Path) -> Result<(String, Side)> {
     let chosen = options.upstream_solver.as_deref();
     let mut best: Option<(String, Side)> = None;
     for solver in UPSTREAM_SOLVERS {
@@ -115,8 +119,8 @@ fn fastest_upstream(options: &Options, bitcode: &Path) -> Result<(String, Side)>
             continue;
         }
         let engine = Engine {
-            executable: options.upstream.clone(),
-            flags: vec![format!("--solver-backend={solver}")],
+            executable: path::absolute(&options.upstream)?,
+            flags: [flags, &[format!("--solver-backend={solver}")]].concat(),
             bitcode: bitcode.to_owned(),
             output: bitcode.with_file_name(solver),
         };

@@ -1,14 +1,15 @@
-//! Compares this engine with upstream KLEE on `workloads/`.
+//! Compares this engine with upstream KLEE on `workloads/`, and on Coreutils.
 //!
 //! Invariant: both sides get the same bitcode, the same single core and a directory on tmpfs, and
 //! they run in turn, so that the machine's moods fall on both.
 
 mod comparison;
+mod coreutils;
 mod measure;
 mod report;
 
+use std::fs;
 use std::path::PathBuf;
-use std::{fs, path};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -18,13 +19,24 @@ use comparison::Comparison;
 
 /// Too short to say anything about speed; it measures start-up.
 const START_UP: &str = "get_sign";
+/// The same program with the C library and the POSIX model.
+const POSIX_START_UP: &str = "posix_sign";
 
 /// Times this engine and upstream KLEE on the same programs.
 #[derive(Parser)]
+#[command(args_conflicts_with_subcommands = true, arg_required_else_help = true)]
+struct CommandLine {
+    #[command(subcommand)]
+    coreutils: Option<coreutils::Mode>,
+    #[command(flatten)]
+    workloads: Option<Options>,
+}
+
+#[derive(clap::Args)]
 struct Options {
     /// Upstream's klee executable
     upstream: PathBuf,
-    /// The workloads to run, or get_sign; all by default
+    /// The workloads to run, or get_sign or posix_sign; all by default
     names: Vec<String>,
     /// Run upstream with this solver only, not with the faster of the two
     #[arg(long, value_parser = comparison::UPSTREAM_SOLVERS)]
@@ -35,12 +47,18 @@ struct Options {
 }
 
 fn main() -> Result<()> {
-    let mut options = Options::parse();
-    options.upstream = path::absolute(&options.upstream)?;
+    let command_line = CommandLine::parse();
+    match command_line.coreutils {
+        Some(mode) => mode.run(),
+        None => compare_workloads(&command_line.workloads.context("name upstream's klee")?),
+    }
+}
+
+fn compare_workloads(options: &Options) -> Result<()> {
     let mut comparisons = Vec::new();
     report::print_heading();
     for (name, source) in programs(&options.names)? {
-        let comparison = Comparison::run(&options, &name, &source).context(name)?;
+        let comparison = Comparison::run(options, &name, &source).context(name)?;
         report::print_row(&comparison);
         comparisons.push(comparison);
     }
@@ -70,7 +88,9 @@ fn programs(wanted: &[String]) -> Result<Vec<(String, PathBuf)>> {
         programs.push((name, source));
     }
     programs.sort();
-    programs.push((START_UP.to_owned(), suite.join("examples/get_sign.c")));
+    for name in [START_UP, POSIX_START_UP] {
+        programs.push((name.to_owned(), suite.join("examples/get_sign.c")));
+    }
     let known: Vec<_> = programs.iter().map(|(name, _)| name.clone()).collect();
     for name in wanted {
         ensure!(

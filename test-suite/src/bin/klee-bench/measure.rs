@@ -33,12 +33,26 @@ pub fn measure(
     limit: Duration,
     watch: Watch,
 ) -> Result<Option<Measurement>> {
+    measure_with(spawn_on_one_core, command, limit, watch)
+}
+
+/// Like [`measure`], for a process that runs beside another and so must be free to choose its core.
+pub fn measure_anywhere(command: &mut Command, limit: Duration) -> Result<Option<Measurement>> {
+    measure_with(spawn, command, limit, Watch::TimeOnly)
+}
+
+fn measure_with(
+    spawn: fn(&mut Command) -> Result<(Child, Instant)>,
+    command: &mut Command,
+    limit: Duration,
+    watch: Watch,
+) -> Result<Option<Measurement>> {
     // The group lets us end the solver processes that upstream forks.
     command
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .process_group(0);
-    let (mut child, start) = spawn_on_one_core(command)?;
+    let (mut child, start) = spawn(command)?;
     let pid = Pid::from_child(&child);
     let handle = pidfd_open(pid, PidfdFlags::empty())?;
     let mut llvm_bytes = 0;
@@ -77,9 +91,14 @@ fn spawn_on_one_core(command: &mut Command) -> Result<(Child, Instant)> {
     let mut only_last = CpuSet::new();
     only_last.set(last.context("no core is available")?);
     sched_setaffinity(None, &only_last)?;
+    let spawned = spawn(command);
+    sched_setaffinity(None, &allowed)?;
+    spawned
+}
+
+fn spawn(command: &mut Command) -> Result<(Child, Instant)> {
     let start = Instant::now();
     let child = command.spawn();
-    sched_setaffinity(None, &allowed)?;
     let child = child.with_context(|| format!("cannot run {}", command.get_program().display()))?;
     Ok((child, start))
 }

@@ -1,7 +1,7 @@
 //! Prints the results as a Markdown table, a row at a time.
 
-use crate::START_UP;
 use crate::comparison::{Comparison, Side};
+use crate::{POSIX_START_UP, START_UP};
 
 const HEADINGS: [&str; 9] = [
     "program   ",
@@ -41,7 +41,7 @@ pub fn print_conclusions(comparisons: &[Comparison]) {
     println!();
     let (start_up, workloads): (Vec<_>, Vec<_>) = comparisons
         .iter()
-        .partition(|comparison| comparison.name == START_UP);
+        .partition(|comparison| [START_UP, POSIX_START_UP].contains(&&*comparison.name));
     if !workloads.is_empty() {
         let logarithms = workloads.iter().map(|workload| workload.speed_up().ln());
         let mean = (logarithms.sum::<f64>() / workloads.len() as f64).exp();
@@ -49,7 +49,7 @@ pub fn print_conclusions(comparisons: &[Comparison]) {
     }
     for comparison in start_up {
         let ratio = comparison.speed_up().recip();
-        println!("{START_UP} takes {ratio:.2} times KLEE's time");
+        println!("{} takes {ratio:.2} times KLEE's time", comparison.name);
     }
     for comparison in comparisons {
         let name = &comparison.name;
@@ -72,7 +72,7 @@ fn print_cells(cells: [String; HEADINGS.len()]) {
     println!("|");
 }
 
-fn megabytes(bytes: u64) -> String {
+pub fn megabytes(bytes: u64) -> String {
     format!("{:.0}", bytes as f64 / 1e6)
 }
 
