@@ -13,7 +13,7 @@ use crate::config::Config;
 use crate::coverage::Coverage;
 use crate::crew::Exchange;
 use crate::halt::Halt;
-use crate::interpreter::FastCode;
+use crate::interpreter::{FastCode, may_scan_by_word};
 use crate::memory::{Blank, Origin, Regions};
 use crate::records::Records;
 use crate::report::Ledger;
@@ -28,6 +28,8 @@ pub(crate) struct Engine {
     /// The program's constants, by their ids.
     pub constants: Vec<Value>,
     pub bindings: IndexVec<FunctionId, Binding>,
+    /// The functions whose aligned words may stick out of their objects.
+    pub scans_by_word: IndexVec<FunctionId, bool>,
     pub fast_code: FastCode,
     /// The sides that `--replay-path` forces.
     pub replayed_path: Option<Vec<bool>>,
@@ -46,6 +48,8 @@ pub(crate) struct Engine {
 #[derive(Clone, Copy)]
 pub(crate) enum Binding {
     Defined,
+    /// A form of `new` or `delete` that calls this other form, which the program defines.
+    Replaced(FunctionId),
     Builtin(&'static Builtin),
     External,
 }
@@ -76,11 +80,17 @@ impl Engine {
         let bindings = program.functions.iter().map(|function| {
             match (&function.body, builtins::find(&function.name)) {
                 (Some(_), _) => Binding::Defined,
-                (None, Some(builtin)) => Binding::Builtin(builtin),
+                (None, Some(builtin)) => builtins::replacement_of(&program, &function.name)
+                    .map_or(Binding::Builtin(builtin), Binding::Replaced),
                 (None, None) => Binding::External,
             }
         });
+        let scans_by_word = program.functions.iter().map(|function| {
+            let body = function.body.as_ref();
+            body.is_some_and(|body| may_scan_by_word(&program, body))
+        });
         Self {
+            scans_by_word: scans_by_word.collect(),
             bindings: bindings.collect(),
             fast_code: FastCode::new(&program, &config),
             coverage: Coverage::new(&program),

@@ -107,6 +107,9 @@ fn prepare(mut config: Config, halt: &Halt) -> Result<Engine, EngineError> {
     module
         .engine_functions
         .extend(builtins::overriding_names().map(String::from));
+    module
+        .keep
+        .extend(builtins::replaceable_names().map(String::from));
     (module.check_div_zero, module.check_overshift) = (
         config.semantics.check_div_zero,
         config.semantics.check_overshift,

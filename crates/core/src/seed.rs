@@ -15,6 +15,7 @@ use crate::error::EngineError;
 use crate::executor::Executor;
 use crate::state::Input;
 use crate::stop::{Fault, Flow};
+use crate::summary::Loss;
 use crate::threads::take_schedule;
 
 #[derive(Clone)]
@@ -87,7 +88,7 @@ impl Seed {
         Some(object)
     }
 
-    fn assign(&mut self, input: &Input, config: &SeedConfig) -> Result<(), Fault> {
+    fn assign(&mut self, input: &Input, config: &SeedConfig) -> Flow {
         let size = input
             .length
             .as_ref()
@@ -96,7 +97,7 @@ impl Seed {
             }) as usize;
         let mut bytes = match self.take_object(input, config.match_by_name) {
             None if config.allow_extension => Vec::new(),
-            None => return Err(Fault::user("ran out of inputs during seeding")),
+            None => return Err(Fault::user("ran out of inputs during seeding").into()),
             Some(KTestObject { name, bytes }) => {
                 if (bytes.len() < size && !config.allow_extension)
                     || (bytes.len() > size && !config.allow_truncation)
@@ -108,7 +109,8 @@ impl Seed {
                     return Err(Fault::user(format!(
                         "replace size mismatch: {wanted}[{size}] vs {found}[{}] in test",
                         bytes.len()
-                    )));
+                    ))
+                    .into());
                 }
                 bytes.clone()
             }
@@ -159,7 +161,9 @@ impl Executor<'_> {
             return Err(Fault::user("replay size mismatch").into());
         }
         replay.next_object += 1;
-        Ok(Some(object.bytes.clone()))
+        let bytes = object.bytes.clone();
+        self.lose(Loss::Concretized("replayed test"));
+        Ok(Some(bytes))
     }
 
     /// Gives a new input its value in each seed.

@@ -81,6 +81,7 @@ impl Extras {
             && self.scheduler.is_none()
             && other.scheduler.is_none()
             && self.signal_mask == other.signal_mask
+            && self.printed.has_same_record(&other.printed)
             && self.merge_regions == other.merge_regions
     }
 }

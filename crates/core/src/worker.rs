@@ -33,7 +33,7 @@ pub(crate) struct Worker<'a> {
     pool: IndexVec<Slot, Option<Box<State>>>,
     free_slots: Vec<Slot>,
     /// Paths that seeds follow; they run before all others.
-    seeded: Vec<Box<State>>,
+    seeded: Vec<State>,
     /// The first path to fail each assumption that no path has met yet.
     held: Vec<(AssumptionPlace, Box<State>)>,
     memory_cap: Option<MemoryCap>,
@@ -147,7 +147,7 @@ impl<'a> Worker<'a> {
             && config.time.is_none_or(|limit| started.elapsed() < limit)
             && let Some(state) = self.seeded.pop()
         {
-            self.take_turn(state, None)?;
+            self.take_turn(Box::new(state), None)?;
         }
         if !self.seeded.is_empty() {
             let seeds: usize = self
@@ -162,7 +162,7 @@ impl<'a> Worker<'a> {
         }
         for mut state in std::mem::take(&mut self.seeded) {
             state.extras_mut().seeds.clear();
-            self.admit(state, None);
+            self.admit(Box::new(state), None);
         }
         self.engine.console.message(format_args!(
             "seeding done ({} states remain)",
@@ -213,9 +213,14 @@ impl<'a> Worker<'a> {
         }
         self.respect_memory_cap()?;
         self.admit_merged();
-        let live = self.pool.iter().flatten().chain(&self.seeded);
+        let live = self
+            .pool
+            .iter()
+            .flatten()
+            .map(Box::as_ref)
+            .chain(&self.seeded);
         self.bench
-            .review_records(self.engine, self.live_paths(), live.map(Box::as_ref));
+            .review_records(self.engine, self.live_paths(), live);
         Ok(())
     }
 
@@ -289,7 +294,7 @@ impl<'a> Worker<'a> {
 
     fn admit(&mut self, state: Box<State>, parent: Option<Slot>) {
         if state.is_seeded() {
-            return self.seeded.push(state);
+            return self.seeded.push(*state);
         }
         let slot = self
             .free_slots
@@ -378,15 +383,15 @@ impl<'a> Worker<'a> {
 
     fn respect_memory_cap(&mut self) -> Result<(), EngineError> {
         self.turns += 1;
+        let is_due = self.bench.is_review_due() || self.turns.is_multiple_of(TURNS_PER_REVIEW);
+        if is_due {
+            self.bench.bulk_bytes = 0;
+        }
         let live_paths = self.live_paths();
         let Some(cap) = &mut self.memory_cap else {
             return Ok(());
         };
-        let cull = self
-            .turns
-            .is_multiple_of(TURNS_PER_REVIEW)
-            .then(|| cap.review(live_paths))
-            .flatten();
+        let cull = is_due.then(|| cap.review(live_paths)).flatten();
         self.bench.is_at_memory_cap = cap.forbids_forks(live_paths);
         let Some(cull) = cull else { return Ok(()) };
         let mut slots: Vec<_> = self.live_slots().collect();

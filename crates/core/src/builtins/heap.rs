@@ -10,6 +10,8 @@ use crate::value::{Provenance, Value};
 
 const DEFAULT_ALIGNMENT: u64 = 16;
 const PAGE_SIZE: u64 = 4096;
+/// `realloc` never copies more bytes than this.
+const LONGEST_COPY: u64 = 1 << 20;
 
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["malloc"], 1, |executor, args| {
@@ -88,6 +90,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
             "_ZdlPvRKSt9nothrow_t",
             "_ZdlPvSt11align_val_t",
             "_ZdlPvmSt11align_val_t",
+            "_ZdlPvSt11align_val_tRKSt9nothrow_t",
         ],
         1,
         |executor, args| free(executor, args, Allocator::New),
@@ -99,6 +102,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
             "_ZdaPvRKSt9nothrow_t",
             "_ZdaPvSt11align_val_t",
             "_ZdaPvmSt11align_val_t",
+            "_ZdaPvSt11align_val_tRKSt9nothrow_t",
         ],
         1,
         |executor, args| free(executor, args, Allocator::NewArray),
@@ -283,13 +287,19 @@ fn realloc(executor: &mut Executor, args: &Arguments, size: &Value) -> Flow<Retu
     };
     let source = executor.state.memory.object(old);
     let (contents, kept) = (source.contents.clone(), source.capacity.min(size.capacity));
+    let is_all_kept = kept == source.capacity;
     let object = executor.allocate(
         ObjectKind::Heap(Allocator::Malloc),
         size,
         DEFAULT_ALIGNMENT,
         executor.engine.fresh_memory(),
     )?;
-    object.contents.copy_from(0, &contents, 0, kept);
+    // Taking the contents over is free. What it leaves past the kept bytes is unspecified anyway.
+    if kept > LONGEST_COPY || (is_all_kept && contents.blank() == object.contents.blank()) {
+        object.contents = contents;
+    } else {
+        object.contents.copy_from(0, &contents, 0, kept);
+    }
     let (origin, pointer) = (object.origin, object.pointer());
     executor.state.memory.free(old, at, Some(origin));
     Ok(args.result(pointer))

@@ -23,7 +23,7 @@ fn readable_bytes(executor: &Executor, args: &Arguments) -> Option<u64> {
     let address = pointer.word()?;
     let object = match pointer.provenance() {
         Provenance::Object(origin) => memory.get(origin),
-        Provenance::None => memory.at_address(address),
+        Provenance::None | Provenance::Distance(..) => memory.at_address(address),
         Provenance::Choice(_) => None,
     };
     let object = object.filter(|object| object.is_live())?;

@@ -14,12 +14,14 @@ mod memory;
 mod merge;
 mod printing;
 mod process;
+mod replaced;
 mod symbolic;
 mod threads;
 
 use klee_basic::Width;
 
 pub(crate) use self::host::StandardInput;
+pub(crate) use self::replaced::{replaceable_names, replacement_of};
 use crate::executor::Executor;
 use crate::interpreter::Passed;
 use crate::stop::{Fault, Flow};
@@ -61,7 +63,7 @@ impl Builtin {
     }
 
     /// Used only if neither the program nor a library defines the function.
-    const fn as_fallback(self) -> Self {
+    const fn into_fallback(self) -> Self {
         Self {
             overrides_definitions: false,
             ..self
@@ -121,6 +123,7 @@ pub(crate) fn overriding_names() -> impl Iterator<Item = &'static str> {
     all()
         .filter(|builtin| builtin.overrides_definitions)
         .flat_map(|builtin| builtin.names.iter().copied())
+        .filter(|name| !replaced::is_replaceable(name))
 }
 
 impl Executor<'_> {

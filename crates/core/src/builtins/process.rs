@@ -10,7 +10,7 @@ use crate::value::Value;
 
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["_exit", "_Exit"], 0, exit),
-    Builtin::new(&["exit"], 0, exit).as_fallback(),
+    Builtin::new(&["exit"], 0, exit).into_fallback(),
     Builtin::new(&["klee_silent_exit"], 0, |_, _| Err(Stop::Silent)),
     Builtin::new(&["abort", "klee_abort"], 0, |_, _| {
         Err(Fault::new(FaultKind::Abort, "abort failure").into())

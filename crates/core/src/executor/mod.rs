@@ -31,6 +31,8 @@ use crate::stop::Stop;
 use crate::summary::Loss;
 use crate::value::{Algebra, Value};
 
+const BULK_BYTES_PER_REVIEW: u64 = 1 << 20;
+
 pub(crate) struct Executor<'a> {
     pub engine: &'a Engine,
     pub bench: &'a mut Workbench,
@@ -43,6 +45,8 @@ pub(crate) struct Workbench {
     pub random: SmallRng,
     pub edges: Vec<EdgeCounter>,
     pub instructions: u64,
+    /// The memory that copies and fills may have taken since the limits were last looked at.
+    pub bulk_bytes: u64,
     /// The paths that the running one has forked off, for the worker to collect.
     pub offspring: Vec<Offspring>,
     /// Set while there is no memory for more states.
@@ -61,6 +65,11 @@ pub(crate) struct Offspring {
 }
 
 impl Workbench {
+    /// Whether so much has been copied that the limits cannot wait for the end of the quantum.
+    pub fn is_review_due(&self) -> bool {
+        self.bulk_bytes >= BULK_BYTES_PER_REVIEW
+    }
+
     pub fn new(engine: &Engine, worker: usize) -> Result<Self, EngineError> {
         Ok(Self {
             solver: Solver::new(
@@ -73,6 +82,7 @@ impl Workbench {
             ),
             edges: edge_counters(&engine.program),
             instructions: 0,
+            bulk_bytes: 0,
             offspring: Vec::new(),
             is_at_memory_cap: false,
             merger: Merger::default(),

@@ -1,13 +1,22 @@
 //! The instructions that make locals and addresses, and that load through them.
 
-use klee_basic::{BinaryOp, CompareOp, Width, word};
-use klee_module::ir::{Operand, Reg, ScaledIndex};
+use klee_basic::{BinaryOp, BitVec, CompareOp, Width, word};
+use klee_module::ir::{Body, Inst, Operand, Program, Reg, ScaledIndex};
 use rand::Rng;
 
 use crate::executor::{Access, Executor};
-use crate::memory::{Contents, ObjectKind, Status};
+use crate::memory::{Contents, Object, ObjectKind, Status};
 use crate::stop::{Fault, Flow};
-use crate::value::{Marks, Provenance, Value};
+use crate::value::{Marks, PoisonCause, Provenance, Value};
+
+/// Whether the function may scan a string by the word. Such code finishes by the byte.
+pub(crate) fn may_scan_by_word(program: &Program, body: &Body) -> bool {
+    let loads_a_byte = |inst: &Inst| matches!(inst, Inst::Load { width: 8, .. });
+    body.is_library
+        || program.code.raw[body.code.start.index()..body.code.end.index()]
+            .iter()
+            .any(loads_a_byte)
+}
 
 impl Executor<'_> {
     pub(super) fn alloca(
@@ -99,10 +108,15 @@ impl Executor<'_> {
         let Some(index) = index else { return pointer };
         let position = algebra.resize(self.operand(index.value), index.width, width, true);
         let scale = Value::Word(index.scale as u64 & word::mask(width));
-        algebra.offset(
-            &pointer,
-            &algebra.binary(BinaryOp::Mul, width, &position, &scale),
-        )
+        let distance = algebra.binary(BinaryOp::Mul, width, &position, &scale);
+        // An index that leads out of a live object strays; out of a freed one it follows a copy.
+        if let (Provenance::Object(origin), Provenance::Distance(..)) =
+            (pointer.provenance(), distance.provenance())
+            && !self.state.memory.get(origin).is_some_and(Object::is_live)
+        {
+            return algebra.binary(BinaryOp::Add, width, &pointer, &distance);
+        }
+        algebra.offset(&pointer, &distance)
     }
 
     pub(super) fn thread_local(&self, pointer: Operand) -> Value {
@@ -140,6 +154,23 @@ impl Executor<'_> {
         Ok(self.algebra().offset_by(&pointer, offset.into()))
     }
 
+    /// An optimiser takes a function's own locals to be readable outside their scopes too.
+    fn may_be_speculated(&self, pointer: &Value, size: u32) -> bool {
+        let &Value::Pointer(origin, address) = pointer else {
+            return false;
+        };
+        let is_in_ended_local = self.state.memory.get(origin).is_some_and(|object| {
+            object.status() == Status::OutOfScope
+                && object.reaches(address)
+                && object.reaches(address.wrapping_add(size.into()))
+        });
+        let thread = self.state.thread();
+        is_in_ended_local
+            && self.semantics().defer_poison
+            && self.running_body().is_optimised
+            && thread.locals[thread.frame().first_local as usize..].contains(&origin)
+    }
+
     /// An aligned word never crosses a page, so string functions read whole ones at the end of an
     /// object. Only its first byte has to be inside.
     pub(super) fn load_aligned(
@@ -149,7 +180,12 @@ impl Executor<'_> {
         align: u32,
     ) -> Flow<Value> {
         let size = width.div_ceil(8);
+        if self.may_be_speculated(pointer, size) {
+            let anything = Value::from_bits(self.terms(), BitVec::zero(width));
+            return self.guard(anything, &false.into(), PoisonCause::OutOfScope);
+        }
         let is_aligned_word = width == self.pointer_width()
+            && self.engine.scans_by_word[self.state.thread().frame().function]
             && align >= size
             && pointer
                 .word()

@@ -8,7 +8,7 @@ use super::Usage;
 use crate::engine::Binding;
 use crate::executor::{Executor, ForkCause};
 use crate::stop::{Early, Fault, FaultKind, Flow, Stop};
-use crate::value::Value;
+use crate::value::{PoisonCause, Value};
 
 /// An argument as the caller passes it.
 pub(crate) struct Passed<'a> {
@@ -41,6 +41,7 @@ impl<'a> Executor<'a> {
         }
         match self.engine.bindings[function] {
             Binding::Defined => self.enter(function, &args),
+            Binding::Replaced(replacement) => self.enter_replacement(function, replacement, &args),
             Binding::Builtin(builtin) => self.call_builtin(builtin, &args),
             Binding::External => {
                 self.bench.tally.count_external_call();
@@ -144,7 +145,17 @@ impl<'a> Executor<'a> {
             .iter()
             .map(|(value, width)| (self.operand(*value).clone(), *width))
             .collect();
-        for (value, _) in values.iter().filter(|_| noundef) {
+        // C marks no result `noundef`, but no optimiser makes up a return of an ended local.
+        let is_from_ended_local = |value: &Value| {
+            let poison = value.marks().poison;
+            poison
+                .iter()
+                .any(|poison| poison.cause == PoisonCause::OutOfScope)
+        };
+        for (value, _) in values
+            .iter()
+            .filter(|(value, _)| noundef || is_from_ended_local(value))
+        {
             self.require_defined(value, Usage::Passing)?;
         }
         let (thread, memory) = self.state.thread_and_memory();

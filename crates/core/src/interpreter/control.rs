@@ -7,6 +7,7 @@ use klee_module::ir::{Body, EdgeId, Operand, Switch};
 use super::Usage;
 use crate::executor::{Executor, Fork, ForkCause};
 use crate::stop::{Fault, Flow};
+use crate::summary::Loss;
 use crate::value::Value;
 
 impl<'a> Executor<'a> {
@@ -73,8 +74,12 @@ impl<'a> Executor<'a> {
             .ok_or_else(|| Fault::user("ran out of branches in replay path mode"))?;
         let is_taken = self
             .algebra()
-            .compare(CompareOp::Eq, 1, condition, &side.into());
-        if !self.assume(&is_taken.term(self.terms(), 1))? {
+            .compare(CompareOp::Eq, 1, condition, &side.into())
+            .term(self.terms(), 1);
+        if condition.is_symbolic() && !self.must_hold(&is_taken)? {
+            self.lose(Loss::ForkSkipped("--replay-path"));
+        }
+        if !self.assume(&is_taken)? {
             return Err(Fault::user(format!(
                 "hit invalid branch in replay path mode (line {} of the path file)",
                 position + 1

@@ -15,6 +15,7 @@ mod varargs;
 
 use klee_module::ir::{Inst, Trap};
 
+pub(crate) use self::access::may_scan_by_word;
 pub(crate) use self::call::Passed;
 pub(crate) use self::fast::FastCode;
 pub(crate) use self::poison::Usage;
@@ -30,6 +31,7 @@ impl Executor<'_> {
         let was_seeded = self.state.is_seeded();
         while self.bench.instructions < limit
             && self.bench.offspring.is_empty()
+            && !self.bench.is_review_due()
             && was_seeded == self.state.is_seeded()
         {
             if self.has_threads() {

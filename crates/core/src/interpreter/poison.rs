@@ -35,7 +35,7 @@ impl Executor<'_> {
     fn check_marks(&mut self, value: &Value, usage: Usage) -> Flow {
         let marks = value.marks();
         if marks.uninitialised != 0 && usage != Usage::Passing {
-            return Err(fault(PoisonCause::Uninitialised, usage).into());
+            return Err(fault(PoisonCause::Uninitialised(marks.uninitialised), usage).into());
         }
         for Poison {
             condition,
@@ -43,7 +43,10 @@ impl Executor<'_> {
             source,
         } in marks.poison
         {
-            if (cause, usage) != (PoisonCause::Uninitialised, Usage::Passing) {
+            if !matches!(
+                (cause, usage),
+                (PoisonCause::Uninitialised(_), Usage::Passing)
+            ) {
                 let detail = source.map_or(Detail::None, Detail::Source);
                 self.check(
                     &self.terms().not(&condition).into(),
@@ -101,7 +104,8 @@ fn fault(cause: PoisonCause, usage: Usage) -> Fault {
             "Out of bounds write when inserting element",
         ),
         PoisonCause::SignedOverflow => Fault::new(FaultKind::Overflow, "signed integer overflow"),
-        PoisonCause::Uninitialised => {
+        PoisonCause::OutOfScope => Fault::memory("use after scope"),
+        PoisonCause::Uninitialised(_) => {
             let user = match usage {
                 Usage::Branch => "branch",
                 Usage::Address => "address",

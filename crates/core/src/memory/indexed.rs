@@ -14,6 +14,10 @@ use crate::value::{Algebra, Value};
 const FEW_OFFSETS: u64 = 16;
 /// Up to this many, a write is one, and so is a read of values that carry marks.
 pub(crate) const MANY_OFFSETS: u64 = 256;
+/// So is a read at offsets this far apart: an array would hold all that lies between them.
+const SPARSE_STEP: u64 = 256;
+/// An array that is written has this much room at each end, for the members beside the first.
+const WRITE_MARGIN: u64 = 256;
 /// Pointers keep their origins through a read at up to this many offsets.
 const MOST_MARKED_OFFSETS: u64 = 4096;
 
@@ -121,11 +125,12 @@ impl Contents {
         };
         let length = offset.last + u64::from(size) - offset.first;
         if offset.count() <= FEW_OFFSETS
+            || (offset.count() <= MOST_MARKED_OFFSETS && offset.step >= SPARSE_STEP)
             || (offset.count() <= MOST_MARKED_OFFSETS && self.has_values(offset.first, length))
         {
             return self.choose_among(algebra, offset, offset.first, offset.last, size);
         }
-        let window = self.window(algebra, offset.first, length);
+        let window = self.window(algebra, offset.first, length, 0);
         let byte = |byte| {
             algebra
                 .terms
@@ -166,7 +171,7 @@ impl Contents {
             return;
         }
         let length = offset.last + u64::from(size) - offset.first;
-        let mut window = self.window(algebra, offset.first, length);
+        let mut window = self.window(algebra, offset.first, length, WRITE_MARGIN);
         let bits = value.term(terms, width);
         for byte in 0..size {
             window.array = terms.write(
@@ -175,12 +180,24 @@ impl Contents {
                 &terms.extract(&bits, 8 * byte, 8),
             );
         }
-        self.store_array(
-            offset.first,
-            length,
-            window.array,
-            window.shift.wrapping_add(offset.first as u32),
-        );
+        self.store_window(offset.first, length, window);
+    }
+
+    /// Lets the writes that cover `size` bytes at `offset` share one array, if they need any.
+    pub fn prepare_to_write(&mut self, algebra: &Algebra, offset: &Offset, size: u64) {
+        if let Offset::Varying(offset) = offset
+            && offset.count() > MANY_OFFSETS
+            && size > 0
+        {
+            let length = offset.last + size - offset.first;
+            let window = self.window(algebra, offset.first, length, WRITE_MARGIN);
+            self.store_window(offset.first, length, window);
+        }
+    }
+
+    fn store_window(&mut self, offset: u64, length: u64, window: Window) {
+        let index = window.shift.wrapping_add(offset as u32);
+        self.store_array(offset, length, window.array, index);
     }
 
     /// A decision tree on the offset's bits over the values at `first..=last`.
@@ -196,7 +213,7 @@ impl Contents {
             return self.load(algebra, first, size);
         }
         let bit = (first ^ last).ilog2();
-        let middle = last >> bit << bit | first % offset.step;
+        let middle = (last >> bit << bit) | (first % offset.step);
         let high = self.choose_among(algebra, offset, middle, last, size);
         let low = self.choose_among(algebra, offset, first, middle - offset.step, size);
         algebra.choose(
@@ -221,10 +238,15 @@ impl Contents {
     }
 
     /// Starts from an array that already holds most of the range, or else from its plain bytes.
-    fn window(&self, algebra: &Algebra, offset: u64, length: u64) -> Window {
+    fn window(&self, algebra: &Algebra, offset: u64, length: u64, margin: u64) -> Window {
         let shift_of = |at: u64, index: u32| index.wrapping_sub(at as u32);
         let is_held_by = |window: &Window, at: u64, piece: &Piece| matches!(piece, Piece::Array { array, index, .. } if **array == window.array && shift_of(at, *index) == window.shift);
-        let spanning = self.pieces(offset, length).find_map(|(at, piece)| {
+        // The ends are likely to hold older versions of the array.
+        let half = length / 2;
+        let mut from_the_middle = self
+            .pieces(offset + half, length - half)
+            .chain(self.pieces(offset, half));
+        let spanning = from_the_middle.find_map(|(at, piece)| {
             let Piece::Array { array, index, .. } = piece else {
                 return None;
             };
@@ -241,7 +263,7 @@ impl Contents {
             2 * held.map(|(_, piece)| piece.len() as u64).sum::<u64>() >= length
         });
         let is_reused = reused.is_some();
-        let base = reused.unwrap_or_else(|| self.plain_window(algebra, offset, length));
+        let base = reused.unwrap_or_else(|| self.plain_window(algebra, offset, length, margin));
         let mut array = base.array.clone();
         for (at, piece) in self.pieces(offset, length) {
             let is_held = if is_reused {
@@ -262,17 +284,18 @@ impl Contents {
         }
     }
 
-    fn plain_window(&self, algebra: &Algebra, offset: u64, length: u64) -> Window {
-        let mut plain = Vec::with_capacity(length as usize);
+    fn plain_window(&self, algebra: &Algebra, offset: u64, length: u64, margin: u64) -> Window {
+        let mut plain = vec![0; margin as usize];
         for (_, piece) in self.pieces(offset, length) {
             match piece {
                 Piece::Plain { bytes, .. } => plain.extend_from_slice(bytes),
                 _ => plain.resize(plain.len() + piece.len(), 0),
             }
         }
+        plain.resize(plain.len() + margin as usize, 0);
         Window {
             array: algebra.terms.constant_array(&plain),
-            shift: (offset as u32).wrapping_neg(),
+            shift: margin.wrapping_sub(offset) as u32,
         }
     }
 }

@@ -47,6 +47,8 @@ pub(super) fn absorb(engine: &Engine, ours: &mut State, theirs: &State) -> bool 
     for constraint in common.into_iter().chain([terms.or(&is_ours, &is_theirs)]) {
         ours.constraints.add(terms, constraint);
     }
+    let floats = &mut ours.extras_mut().float_inputs;
+    *floats = floats.union(&theirs.extras().float_inputs);
     ours.progress.has_covered_new |= theirs.progress.has_covered_new;
     ours.progress.instructions = ours.progress.instructions.max(theirs.progress.instructions);
     ours.extras_mut()

@@ -8,7 +8,6 @@ mod float;
 
 use std::io::Write;
 
-use klee_basic::BitVec;
 use klee_expr::{Evaluator, Model, Term};
 use rpds::VectorSync;
 
@@ -46,7 +45,7 @@ impl Stream {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Piece {
     Text(Vec<u8>),
     /// `length` of the `bytes`, from `start` on.
@@ -166,6 +165,11 @@ impl Printed {
             text.extend(&channel.pending);
             stream.show(&text);
         }
+    }
+
+    /// Whether the transcripts are the same, as they are if nothing is recorded.
+    pub fn has_same_record(&self, other: &Self) -> bool {
+        (self.0.iter().zip(&other.0)).all(|(ours, theirs)| ours.record == theirs.record)
     }
 
     /// All that was recorded.

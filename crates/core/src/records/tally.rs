@@ -217,7 +217,7 @@ impl Workbench {
         };
         let mut distances = Distances::default();
         for state in live {
-            posted.add_waiting_path(state.pc(), || distances.to_uncovered(state, &view));
+            posted.add_waiting_path(state.pc(), || distances.nearest_uncovered(state, &view));
         }
         *lock(&self.tally.post.profile) = posted;
     }

@@ -27,7 +27,7 @@ pub(crate) struct Distances {
 }
 
 impl Distances {
-    pub fn to_uncovered(&mut self, state: &State, view: &View) -> Option<u32> {
+    pub fn nearest_uncovered(&mut self, state: &State, view: &View) -> Option<u32> {
         self.refresh(view);
         let (mut nearest, mut travelled) = (UNREACHABLE, 0_u32);
         for (depth, (_, pc)) in state.thread().positions().enumerate() {

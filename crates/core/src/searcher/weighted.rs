@@ -54,7 +54,10 @@ impl Weighted {
             Weight::QueryCost if progress.solver_seconds < 0.1 => 1.0,
             Weight::QueryCost => 1.0 / f64::from(progress.solver_seconds),
             Weight::DistanceToUncovered | Weight::CoveringNew => {
-                let distance = self.distances.to_uncovered(state, view).unwrap_or(FAR_AWAY);
+                let distance = self
+                    .distances
+                    .nearest_uncovered(state, view)
+                    .unwrap_or(FAR_AWAY);
                 let staleness =
                     (progress.instructions - progress.last_new_coverage).saturating_sub(GRACE);
                 let bonus = if self.weight == Weight::CoveringNew {

@@ -30,8 +30,14 @@ impl Algebra {
         if !lhs.has_marks() && !rhs.has_marks() {
             return bits;
         }
-        let mut marks = self.poison_of([lhs, rhs]);
-        marks.uninitialised = uninitialised_after(op, width, lhs, rhs);
+        let after = |left, right| uninitialised_after(op, width, (lhs, left), (rhs, right));
+        let (left, right) = (lhs.marks(), rhs.marks());
+        let uninitialised = after(left.uninitialised, right.uninitialised);
+        let mut marks = self.united([
+            left.map_uninitialised(|bytes| after(bytes, 0)),
+            right.map_uninitialised(|bytes| after(0, bytes)),
+        ]);
+        marks.uninitialised = uninitialised;
         if width == self.pointer_width {
             marks.provenance = self.provenance_after(op, lhs, rhs);
         }
@@ -40,7 +46,23 @@ impl Algebra {
 
     /// Adding an integer to a pointer, tagging it or aligning it keeps its origin.
     fn provenance_after(&self, op: BinaryOp, lhs: &Value, rhs: &Value) -> Provenance {
+        use BinaryOp::{AShr, Add, Mul, SDiv, Shl, Sub};
+        use Provenance::{Distance, Object};
         let (provenance, integer) = match (lhs.provenance(), rhs.provenance()) {
+            (Object(to), Object(from)) if op == Sub && from != to => return Distance(from, to),
+            (pointer @ Object(_), distance @ Distance(..))
+            | (distance @ Distance(..), pointer @ Object(_))
+                if matches!(op, Add | Sub) =>
+            {
+                return pointer.moved_by(&distance);
+            }
+            // C counts a distance in elements.
+            (distance @ Distance(..), Provenance::None)
+            | (Provenance::None, distance @ Distance(..))
+                if matches!(op, Add | Sub | Mul | SDiv | Shl | AShr) =>
+            {
+                return distance;
+            }
             (provenance, Provenance::None) => (provenance, rhs),
             (Provenance::None, provenance) if op != BinaryOp::Sub => (provenance, lhs),
             _ => return Provenance::None,
@@ -143,19 +165,20 @@ impl Algebra {
         if !value.has_marks() {
             return bits;
         }
-        let Marks {
-            mut uninitialised,
-            poison,
-            ..
-        } = value.marks();
-        if signed && uninitialised > byte_mask(from) >> 1 {
-            uninitialised |= !byte_mask(from);
+        let mut marks = value.marks().map_uninitialised(|bytes| {
+            let has_unknown_sign = signed && bytes > byte_mask(from) >> 1;
+            (bytes
+                | if has_unknown_sign {
+                    !byte_mask(from)
+                } else {
+                    0
+                })
+                & byte_mask(to)
+        });
+        if !matches!(marks.provenance, Provenance::Distance(..)) {
+            marks.provenance = Provenance::None;
         }
-        bits.with_marks(Marks {
-            provenance: Provenance::None,
-            uninitialised: uninitialised & byte_mask(to),
-            poison,
-        })
+        bits.with_marks(marks)
     }
 
     /// Takes `to` bits from bit `offset` up. A slice keeps its origin, so that copying a pointer
@@ -174,9 +197,8 @@ impl Algebra {
         if !value.has_marks() {
             return bits;
         }
-        let mut marks = value.marks();
-        marks.uninitialised = marks.uninitialised.unbounded_shr(offset / 8) & byte_mask(to);
-        bits.with_marks(marks)
+        let in_slice = |bytes: ByteMask| bytes.unbounded_shr(offset / 8) & byte_mask(to);
+        bits.with_marks(value.marks().map_uninitialised(in_slice))
     }
 
     /// Joins one or more parts, least significant first.
@@ -208,9 +230,8 @@ impl Algebra {
         if !high.has_marks() && !low.has_marks() {
             return bits;
         }
-        let mut marks = self.poison_of([low, high]);
-        marks.uninitialised =
-            low.marks().uninitialised | high.marks().uninitialised.unbounded_shl(low_width / 8);
+        let above_low = |bytes: ByteMask| bytes.unbounded_shl(low_width / 8);
+        let mut marks = self.united([low.marks(), high.marks().map_uninitialised(above_low)]);
         if high.provenance() == low.provenance() {
             marks.provenance = low.provenance();
         }
@@ -233,11 +254,18 @@ impl Algebra {
         if !condition.has_marks() {
             return chosen;
         }
-        let (mut marks, of_condition) = (chosen.marks(), condition.marks());
+        let (mut marks, of_condition) = (
+            chosen.marks(),
+            condition.marks().map_uninitialised(|_| {
+                if on_true == on_false {
+                    0
+                } else {
+                    byte_mask(width)
+                }
+            }),
+        );
         marks.inherit_poison(&self.terms, &of_condition, None);
-        if of_condition.uninitialised != 0 && on_true != on_false {
-            marks.uninitialised = byte_mask(width);
-        }
+        marks.uninitialised |= of_condition.uninitialised;
         chosen.with_marks(marks)
     }
 
@@ -276,12 +304,13 @@ impl Algebra {
         marks.uninitialised = sides[0].1.uninitialised & sides[1].1.uninitialised;
         for (guard, side) in sides {
             marks.inherit_poison(terms, &side, Some(&guard));
-            if side.uninitialised == byte_mask(width) && marks.uninitialised == 0 {
+            let only_here = side.uninitialised & !marks.uninitialised;
+            if only_here != 0 {
                 marks.add_poison(
                     terms,
                     Poison {
                         condition: guard,
-                        cause: PoisonCause::Uninitialised,
+                        cause: PoisonCause::Uninitialised(only_here),
                         source: None,
                     },
                 );
@@ -303,20 +332,16 @@ impl Algebra {
         {
             return bits;
         }
-        let mut marks = self.poison_of(operands);
-        if operands
-            .into_iter()
-            .any(|operand| operand.marks().uninitialised != 0)
-        {
-            marks.uninitialised = byte_mask(width);
-        }
-        bits.with_marks(marks)
+        let marks = self.united(operands.into_iter().map(Value::marks));
+        bits.with_marks(marks.map_uninitialised(|_| byte_mask(width)))
     }
 
-    fn poison_of<'a>(&self, operands: impl IntoIterator<Item = &'a Value>) -> Marks {
+    /// All that is undefined in any of the parts, with no provenance.
+    fn united(&self, parts: impl IntoIterator<Item = Marks>) -> Marks {
         let mut marks = Marks::default();
-        for operand in operands {
-            marks.inherit_poison(&self.terms, &operand.marks(), None);
+        for part in parts {
+            marks.uninitialised |= part.uninitialised;
+            marks.inherit_poison(&self.terms, &part, None);
         }
         marks
     }
@@ -324,8 +349,12 @@ impl Algebra {
 
 /// Which bytes of a result are uninitialised. Bit-fields are set by masking, so a byte of which a
 /// constant settles any bit counts as initialised.
-fn uninitialised_after(op: BinaryOp, width: Width, lhs: &Value, rhs: &Value) -> ByteMask {
-    let (left, right) = (lhs.marks().uninitialised, rhs.marks().uninitialised);
+fn uninitialised_after(
+    op: BinaryOp,
+    width: Width,
+    (lhs, left): (&Value, ByteMask),
+    (rhs, right): (&Value, ByteMask),
+) -> ByteMask {
     let either = left | right;
     if either == 0 {
         return 0;

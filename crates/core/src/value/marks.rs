@@ -34,6 +34,8 @@ pub(crate) enum Provenance {
     Object(Origin),
     /// An if-then-else over the codes of origins, with 0 for none.
     Choice(Term),
+    /// No pointer, but the difference of pointers into two objects: it leads from one to the other.
+    Distance(Origin, Origin),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,8 +51,10 @@ pub(crate) struct Poison {
 pub(crate) enum PoisonCause {
     Hazard(Hazard),
     SignedOverflow,
-    /// Uninitialised for some inputs only.
-    Uninitialised,
+    /// Read from a local after the end of its scope.
+    OutOfScope,
+    /// These bytes are uninitialised, for some inputs only.
+    Uninitialised(ByteMask),
 }
 
 impl Marks {
@@ -72,6 +76,21 @@ impl Marks {
             Some(known) => known.condition = terms.or(&known.condition, &poison.condition),
             None => self.poison.push(poison),
         }
+    }
+
+    /// Says which bytes of a result the uninitialised ones spoil, be they so always or sometimes.
+    pub fn map_uninitialised(mut self, spoiled: impl Fn(ByteMask) -> ByteMask) -> Self {
+        if self.uninitialised != 0 {
+            self.uninitialised = spoiled(self.uninitialised);
+        }
+        self.poison.retain_mut(|poison| match &mut poison.cause {
+            PoisonCause::Uninitialised(bytes) => {
+                *bytes = spoiled(*bytes);
+                *bytes != 0
+            }
+            _ => true,
+        });
+        self
     }
 
     /// Adds the poison of `other` for the inputs where `guard` holds, or for all.
@@ -106,12 +125,29 @@ impl Provenance {
         if on_true == on_false {
             return on_true;
         }
+        if let (Self::None | Self::Distance(..), Self::None | Self::Distance(..)) =
+            (&on_true, &on_false)
+        {
+            return Self::None;
+        }
         Self::Choice(terms.select(condition, &on_true.code(terms), &on_false.code(terms)))
+    }
+
+    /// Of a pointer to which a number of provenance `distance` is added.
+    pub fn moved_by(self, distance: &Self) -> Self {
+        match (&self, distance) {
+            (Self::Object(origin), Self::Distance(from, to) | Self::Distance(to, from))
+                if origin == from =>
+            {
+                Self::Object(*to)
+            }
+            _ => self,
+        }
     }
 
     fn code(self, terms: &Terms) -> Term {
         match self {
-            Self::None => terms.word(32, 0),
+            Self::None | Self::Distance(..) => terms.word(32, 0),
             Self::Object(origin) => terms.word(32, origin.code().into()),
             Self::Choice(term) => term,
         }

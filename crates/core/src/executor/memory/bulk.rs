@@ -15,6 +15,10 @@ use crate::value::{Provenance, Value};
 
 /// A symbolic length that may be greater than this forks per value.
 const LONGEST_SYMBOLIC_LENGTH: u64 = 1 << 20;
+/// The same for a length that reaches the end of its block, which needs no if-then-elses.
+const LONGEST_WHOLE_BLOCK: u64 = 1 << 24;
+/// About how much memory the terms of one byte take.
+const SYMBOLIC_BYTE_COST: u64 = 256;
 /// At a symbolic offset, bytes move in pieces that can hold a pointer.
 const PIECE_SIZE: u64 = 8;
 
@@ -35,8 +39,12 @@ impl Executor<'_> {
         if !may_overlap && source.origin == target.origin && self.semantics().check_memcpy_overlap {
             self.check_disjoint(to, from, length)?;
         }
-        let length = self.length_of(length)?;
         let contents = self.state.memory.object(source.origin).contents.clone();
+        if self.is_whole_block(&source, length) && self.is_whole_block(&target, length) {
+            self.state.memory.object_mut(target.origin).contents = contents;
+            return Ok(());
+        }
+        let length = self.length_into(&target, length)?;
         self.transfer(&target, &contents, &source.offset, &length);
         Ok(())
     }
@@ -45,19 +53,53 @@ impl Executor<'_> {
         let Some(target) = self.resolve_range(to, length, Access::Write)? else {
             return Ok(());
         };
-        let length = self.length_of(length)?;
+        if *byte == Value::ZERO && self.is_whole_block(&target, length) {
+            self.state.memory.object_mut(target.origin).contents = Contents::new(Blank::Zero);
+            return Ok(());
+        }
+        let length = self.length_into(&target, length)?;
         if let (Offset::Fixed(offset), None) = (&target.offset, &length.symbolic) {
             self.state
                 .memory
                 .object_mut(target.origin)
                 .contents
                 .fill(*offset, length.most, byte);
+            self.bench.bulk_bytes += length.most;
         } else {
             let mut pattern = Contents::new(Blank::Zero);
             pattern.fill(0, length.most, byte);
             self.transfer(&target, &pattern, &Offset::Fixed(0), &length);
         }
         Ok(())
+    }
+
+    /// Whether `length` is the symbolic size of the object that `place` is the start of.
+    fn is_whole_block(&self, place: &Place, length: &Value) -> bool {
+        matches!(place.offset, Offset::Fixed(0)) && self.reaches_end(place, length)
+    }
+
+    /// Whether the range evidently ends where its object of symbolic size does.
+    fn reaches_end(&self, place: &Place, length: &Value) -> bool {
+        let size = &self.state.memory.object(place.origin).symbolic_size;
+        let (Some(size), &Offset::Fixed(offset)) = (size, &place.offset) else {
+            return false;
+        };
+        self.algebra().offset_by(length, offset as i64).as_term() == Some(size)
+    }
+
+    /// Past the end of a block there is nothing to keep, so the longest length does for all.
+    fn length_into(&mut self, target: &Place, length: &Value) -> Flow<Length> {
+        if let Some(term) = length
+            .as_term()
+            .filter(|_| self.reaches_end(target, length))
+            && let (_, most @ ..=LONGEST_WHOLE_BLOCK) = self.bounds(term)?
+        {
+            return Ok(Length {
+                most,
+                symbolic: None,
+            });
+        }
+        self.length_of(length)
     }
 
     /// `None` if the range is empty, when the pointer need not be valid.
@@ -168,12 +210,15 @@ impl Executor<'_> {
         length: &Length,
     ) {
         let algebra = self.algebra();
+        self.bench.bulk_bytes += length.most;
         let contents = &mut self.state.memory.object_mut(target.origin).contents;
         if let (Offset::Fixed(to), Offset::Fixed(from), None) =
             (&target.offset, source_offset, &length.symbolic)
         {
             return contents.copy_from(*to, source, *from, length.most);
         }
+        self.bench.bulk_bytes += length.most * SYMBOLIC_BYTE_COST;
+        contents.prepare_to_write(algebra, &target.offset, length.most);
         let before = contents.clone();
         let piece_size = if length.symbolic.is_some() {
             1

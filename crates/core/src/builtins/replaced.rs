@@ -1,0 +1,70 @@
+//! A program's own global `operator new` and `operator delete`.
+//!
+//! Invariant: as in the standard library, a form that the program leaves alone calls the next
+//! plainer one, so replacing the plainest replaces them all.
+
+use klee_module::ir::{FunctionId, Program};
+
+use crate::executor::Executor;
+use crate::interpreter::Passed;
+use crate::stop::Flow;
+
+/// Parts of mangled names, each with what the plainer form has in its place.
+const SIMPLIFICATIONS: [(&str, &str); 4] = [
+    ("RKSt9nothrow_t", ""),
+    (SIZED, "Pv"),
+    ("_Zna", "_Znw"),
+    ("_Zda", "_Zdl"),
+];
+const SIZED: &str = "Pvm";
+
+pub(super) fn is_replaceable(name: &str) -> bool {
+    ["_Znw", "_Zna", "_Zdl", "_Zda"]
+        .iter()
+        .any(|operator| name.starts_with(operator))
+}
+
+/// The program's definitions of these are needed even if it only calls other forms.
+pub(crate) fn replaceable_names() -> impl Iterator<Item = &'static str> {
+    let names = super::heap::BUILTINS
+        .iter()
+        .flat_map(|builtin| builtin.names);
+    names.copied().filter(|name| is_replaceable(name))
+}
+
+/// The program's own form that the undefined form `name` comes down to.
+pub(crate) fn replacement_of(program: &Program, name: &str) -> Option<FunctionId> {
+    let mut form = is_replaceable(name).then(|| name.to_owned())?;
+    SIMPLIFICATIONS.iter().find_map(|(part, plainer)| {
+        form = form.replace(part, plainer);
+        let function = program.function_named(&form)?;
+        program.functions[function]
+            .body
+            .as_ref()
+            .and(Some(function))
+    })
+}
+
+impl Executor<'_> {
+    /// Calls `replacement` with those of the arguments of `form` that it takes.
+    pub fn enter_replacement(
+        &mut self,
+        form: FunctionId,
+        replacement: FunctionId,
+        args: &[Passed],
+    ) -> Flow {
+        let functions = &self.engine.program.functions;
+        let size_position = functions[form].name.contains(SIZED).then_some(1);
+        let taken: Vec<_> = args
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| Some(*position) != size_position)
+            .map(|(_, arg)| Passed {
+                value: arg.value.clone(),
+                form: arg.form,
+            })
+            .take(functions[replacement].params.len())
+            .collect();
+        self.enter(replacement, &taken)
+    }
+}
