@@ -145,6 +145,8 @@ impl<'a> Executor<'a> {
             .iter()
             .map(|(value, width)| (self.operand(*value).clone(), *width))
             .collect();
+        // What the first thread's entry function returns is the exit status.
+        let is_used = noundef || (self.state.running == 0 && self.state.thread().frames.len() <= 2);
         // C marks no result `noundef`, but no optimiser makes up a return of an ended local.
         let is_from_ended_local = |value: &Value| {
             let poison = value.marks().poison;
@@ -154,7 +156,7 @@ impl<'a> Executor<'a> {
         };
         for (value, _) in values
             .iter()
-            .filter(|(value, _)| noundef || is_from_ended_local(value))
+            .filter(|(value, _)| is_used || is_from_ended_local(value))
         {
             self.require_defined(value, Usage::Passing)?;
         }
