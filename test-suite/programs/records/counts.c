@@ -4,7 +4,7 @@
 // Each column of run.stats counts what its name says, and the tree agrees.
 // RUN: %klee --output-dir=again --write-exec-tree program.bc
 // RUN: show() { klee-stats --table-format=csv --print-columns=$1 again | tail -1; }; \
-// RUN:   { show BrConditional,BrIndirect,BrSwitch,BrCall,BrFree,States,ActiveStates; \
+// RUN:   { show BrConditional,BrIndirect,BrSwitch,BrCall,BrResolvePointer,States,ActiveStates; \
 // RUN:     show TermExit,TermProgrErr,TermUserErr,TermEarlyUser,TermEarly; \
 // RUN:     show 'Branches,FullBranches,PartialBranches'; \
 // RUN:     klee-exec-tree branches again; klee-exec-tree terminations again; \
@@ -17,7 +17,7 @@
 // CHECK-NEXT: Conditional,2
 // CHECK-NEXT: Indirect,1
 // CHECK-NEXT: Call,1
-// CHECK-NEXT: Free,1
+// CHECK-NEXT: ResolvePointer,1
 // CHECK-NEXT: termination type,count
 // CHECK-NEXT: Exit,8
 // CHECK-NEXT: Abort,1

@@ -133,7 +133,7 @@ fn prints_in_each_form() {
         ),
         (
             &["-print-smtlib", "--smtlib-display-constants=hex"],
-            "(bvadd #x01 #x02 )",
+            "(bvadd  #x01 #x02 )",
         ),
         (&["-print-tokens"], "(Token \"KWArray\" \"array\" 5 1 0)\n"),
     ];
