@@ -1,5 +1,6 @@
 // paths: 1
-// complete: yes
+// complete: no
+// stderr: klee_get_value took one of several values
 // The functions of klee.h that ask, print and prefer.
 #include <klee/klee.h>
 #include <stdlib.h>

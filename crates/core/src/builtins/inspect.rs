@@ -6,6 +6,7 @@ use super::{Arguments, Builtin, Returned};
 use crate::executor::{Executor, ForkCause};
 use crate::report::stack_trace;
 use crate::stop::Flow;
+use crate::summary::Loss;
 use crate::value::Value;
 
 pub(super) const BUILTINS: &[Builtin] = &[
@@ -54,6 +55,12 @@ fn get_value(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     let example = match value.as_term() {
         Some(term) if executor.seeds_disagree_on(term) => {
             executor.split(term, ForkCause::GetValue)?
+        }
+        Some(_) if !executor.running_body().is_library && executor.unique(value)?.is_none() => {
+            executor.lose(Loss::Approximated(
+                "klee_get_value took one of several values".into(),
+            ));
+            executor.example(value, width)
         }
         _ => executor.example(value, width),
     };

@@ -6,7 +6,7 @@ use klee_module::ir::{Pc, Reg};
 use crate::engine::Engine;
 use crate::executor::Executor;
 use crate::memory::{Object, ObjectKind, Origin, Status};
-use crate::state::{State, Thread};
+use crate::state::{Frame, State, Thread};
 use crate::stop::{Detail, Fault};
 
 /// The frames, innermost first, one to a line.
@@ -16,9 +16,14 @@ pub(crate) fn stack_trace(engine: &Engine, state: &State) -> String {
 
 pub(crate) fn thread_trace(engine: &Engine, thread: &Thread) -> String {
     let program = &engine.program;
+    // The engine's own glue between the libraries and the program has no source to show.
+    let is_glue = |frame: &Frame, pc: Pc| {
+        let body = program.functions[frame.function].body.as_ref();
+        body.is_some_and(|body| body.is_library) && program.site_at(pc).location.is_none()
+    };
     let frames = thread
         .positions()
-        .filter(|(frame, _)| frame.function != program.entry || thread.frames.len() == 1);
+        .filter(|(frame, pc)| *pc == thread.pc || !is_glue(frame, *pc));
     let lines = frames.enumerate().map(|(depth, (frame, pc))| {
         let function = &program.functions[frame.function];
         let arguments = function.params.iter().enumerate().map(|(position, param)| {
