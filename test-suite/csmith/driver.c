@@ -10,7 +10,8 @@
 static enum { CONCRETE, PINNED, FREE } mode;
 static uint64_t checksum;
 
-void choose_mode(void) {
+/* Where a program has no inputs, --optimize would otherwise remove the forks. */
+__attribute__((optnone, noinline)) void choose_mode(void) {
 #ifdef NATIVE
   /* Some programs never end. Processor time does not depend on the machine's load. */
   setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 50000}, NULL);
