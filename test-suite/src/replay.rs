@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use klee_support::ktest::KTest;
-use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
 
 use crate::process;
 use crate::results::{self, Ending, Test};
@@ -42,6 +42,7 @@ struct Symptom {
 const SYMPTOMS: &[Symptom] = &[
     Symptom { kind: "assert", sanitizer: None, texts: &[ASSERTION], signals: &[] },
     Symptom { kind: "abort", sanitizer: None, texts: &[], signals: &[SIGABRT, SIGILL, SIGTRAP] },
+    Symptom { kind: "signal", sanitizer: None, texts: &["AddressSanitizer:DEADLYSIGNAL"], signals: &[SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS] },
     Symptom { kind: "ptr", sanitizer: Some("address"), texts: &[ADDRESS_REPORT, UNDEFINED_REPORT], signals: &[SIGSEGV, SIGBUS, SIGABRT] },
     Symptom { kind: "free", sanitizer: Some("address"), texts: &["attempting free"], signals: &[SIGABRT] },
     Symptom { kind: "read_only", sanitizer: None, texts: &["AddressSanitizer: SEGV"], signals: &[SIGSEGV] },

@@ -21,7 +21,7 @@ use crate::report::megabytes;
 const FLAGS: &str = "--posix-runtime --external-calls=none --only-output-states-covering-new \
     --write-program-output --max-solver-time=5s --dump-states-on-halt=false";
 
-/// The programs whose normal tests need only run natively without a memory error.
+/// The normal tests that need only run natively without a memory error.
 const UNPREDICTABLE: &str = include_str!("../../../../coreutils/unpredictable");
 
 enum Verdict {
@@ -122,32 +122,27 @@ fn judge(build: &Build, name: &str, test: &Test) -> Result<Verdict> {
         let remark = format!("{arguments}: only the native run finds an error");
         return Ok(Verdict::Disagrees(remark));
     }
-    Ok(match difference(&test.inputs, &native, signal)? {
-        None => Verdict::Agrees,
-        Some(_) if is_unpredictable(name) || leaves_its_directory(&native) => Verdict::Excused,
-        Some(_) if meets_unmodelled_call(&test.inputs)? => Verdict::Excused,
-        Some(difference) => Verdict::Disagrees(format!("{arguments}: {difference}")),
+    let Some(difference) = difference(&test.inputs, &native, signal)? else {
+        return Ok(Verdict::Agrees);
+    };
+    let predicted = fs::read(test.inputs.with_extension("stderr"))?;
+    let evidence = format!(
+        "{arguments}\n{stderr}\n{}",
+        String::from_utf8_lossy(&predicted)
+    );
+    Ok(match is_listed(UNPREDICTABLE, name, &evidence) {
+        true => Verdict::Excused,
+        false => Verdict::Disagrees(format!("{arguments}: {difference}")),
     })
 }
 
-fn is_unpredictable(name: &str) -> bool {
-    let lines = UNPREDICTABLE.lines().filter(|line| !line.starts_with('#'));
-    lines
-        .flat_map(str::split_whitespace)
-        .any(|word| word == name)
-}
-
-/// Outside its own directory, a replayed program finds the sandbox's read-only view of the host.
-fn leaves_its_directory(native: &NativeRun) -> bool {
-    let mut arguments = native.arguments.split("\" \"").skip(1);
-    arguments.any(|argument| argument.starts_with('/') || argument.starts_with(".."))
-        || String::from_utf8_lossy(&native.stderr).contains("Read-only file system")
-}
-
-/// `fork` and a successful `execve` give `ENOSYS`, which the engine's summary reports.
-fn meets_unmodelled_call(test: &Path) -> Result<bool> {
-    let stderr = fs::read(test.with_extension("stderr"))?;
-    Ok(String::from_utf8_lossy(&stderr).contains("Function not implemented"))
+fn is_listed(list: &str, name: &str, evidence: &str) -> bool {
+    let mut entries = list.lines().filter(|line| !line.starts_with('#'));
+    entries.any(|entry| {
+        let (programs, text) = entry.split_once(": ").unwrap_or((entry, ""));
+        let mut programs = programs.split_whitespace();
+        programs.any(|program| program == name || program == "*") && evidence.contains(text)
+    })
 }
 
 /// The first way in which the native run is not what the engine wrote beside `test`.
@@ -192,6 +187,25 @@ fn differing_lines(predicted: &[u8], actual: &[u8]) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_what_is_listed_is_excused() {
+        let list = "# cat\n\ndate dd\ntest: \"-N\"\n*: Read-only\n";
+        let cases = [
+            ("dd", "", true),
+            ("cat", "\"-N\"", false),
+            ("test", "\"-n\"", false),
+            ("test", "\"./test\" \"-N\" \".\"", true),
+            ("rm", "rm: Read-only file system", true),
+        ];
+        for (name, evidence, expected) in cases {
+            assert_eq!(
+                is_listed(list, name, evidence),
+                expected,
+                "{name} {evidence}"
+            );
+        }
+    }
 
     #[test]
     fn a_difference_is_shown_from_the_start_of_its_line() {
