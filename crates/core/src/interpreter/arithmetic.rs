@@ -29,13 +29,17 @@ impl Executor<'_> {
             BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr => {
                 let last_bit = self.constant(BitVec::new(width, u64::from(width) - 1));
                 let is_valid = algebra.compare(CompareOp::Ule, width, rhs, &last_bit);
-                return self.guard(result, &is_valid, PoisonCause::Hazard(Hazard::Overshift));
+                let result =
+                    self.guard(result, &is_valid, PoisonCause::Hazard(Hazard::Overshift))?;
+                if op != BinaryOp::Shl || !self.checks_overflow(flags) {
+                    return Ok(result);
+                }
+                // An optimiser makes this of a signed multiplication by a power of two.
+                let restored = algebra.binary(BinaryOp::AShr, width, &result, rhs);
+                let is_valid = algebra.compare(CompareOp::Eq, width, &restored, lhs);
+                return self.guard(result, &is_valid, PoisonCause::SignedOverflow);
             }
-            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul
-                if flags.no_signed_wrap
-                    && self.semantics().check_signed_overflow
-                    && !self.running_body().is_library =>
-            {
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul if self.checks_overflow(flags) => {
                 let wide = if op == BinaryOp::Mul {
                     2 * width
                 } else {
@@ -49,6 +53,12 @@ impl Executor<'_> {
             _ => {}
         }
         Ok(result)
+    }
+
+    fn checks_overflow(&self, flags: WrapFlags) -> bool {
+        flags.no_signed_wrap
+            && self.semantics().check_signed_overflow
+            && !self.running_body().is_library
     }
 
     fn constant(&self, bits: BitVec) -> Value {
