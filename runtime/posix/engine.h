@@ -21,6 +21,8 @@ _Noreturn void _exit(int status);
 void *__klee_allocate_pages(size_t size);
 /* Whether some input of this path makes the condition true. Neither forks nor constrains. */
 int __klee_possible(int condition);
+/* How many bytes from `start`, at most `limit`, are certain to be readable. */
+size_t __klee_readable_bytes(const void *start, size_t limit);
 /* Fix the value to its example and, if it had others, count the loss; each names its own reason. */
 long __klee_fix_value(long value);
 long __klee_fix_path(long value);

@@ -9,6 +9,9 @@ struct Name name_of(const char *text) {
       if (!__klee_possible(goes_on))
         return name;
       name.is_symbolic = true;
+      /* Where reading might fault, only the inputs that must read go on. */
+      if (!__klee_readable_bytes(text + name.extent + 1, 1) && !goes_on)
+        return name;
     } else if (!goes_on) {
       return name;
     }
