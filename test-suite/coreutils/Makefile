@@ -23,6 +23,7 @@ DIRECTORY := $(CACHE)/coreutils-$(VERSION)-$(KEY)
 
 .PHONY: bitcode asan gcov directory
 bitcode asan gcov: %: $(DIRECTORY)/%/complete
+asan: $(DIRECTORY)/asan/src/heap_arguments.so
 directory:
 	@echo $(DIRECTORY)
 
@@ -39,6 +40,9 @@ $(DIRECTORY)/programs: | $(TARBALL)
 	@$(MAKE) -s --no-print-directory -C $(DIRECTORY)/configured -f Makefile -f $(CURDIR)/queries.mk \
 	  generated-sources program-names V=1 >$@.partial
 	@mv $@.partial $@
+
+$(DIRECTORY)/asan/src/heap_arguments.so: heap_arguments.c $(DIRECTORY)/asan/complete
+	@gcc -Wall -Wextra -Werror -shared -fPIC $< -o $@
 
 $(DIRECTORY)/bitcode/complete: SETTINGS = CC='clang-16 -emit-llvm' CFLAGS='-w $(BITCODE_FLAGS)' \
   AR=llvm-ar-16 RANLIB=true CCLD=$(CURDIR)/link-bitcode

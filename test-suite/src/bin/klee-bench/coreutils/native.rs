@@ -39,15 +39,20 @@ pub fn replayer(build: &Build) -> Command {
 }
 
 impl NativeRun {
-    pub fn of(build: &Build, name: &str, test: &Path, finds_leaks: bool) -> Result<Self> {
+    /// `error` is the kind that the engine reported, which the sanitizer is set up to see.
+    pub fn of(build: &Build, name: &str, test: &Path, error: Option<&str>) -> Result<Self> {
         let mut printed = tempfile::tempfile()?;
         let sanitizer_options = format!(
             "symbolize=0:allocator_may_return_null=1:detect_leaks={}",
-            u8::from(finds_leaks)
+            u8::from(error == Some("leak"))
         );
         let mut command = replayer(build);
         command.arg(format!("./{name}")).arg(test);
         command.env("ASAN_OPTIONS", sanitizer_options);
+        if error == Some("ptr") {
+            let library = build.native_directory().join("heap_arguments.so");
+            command.env("LD_PRELOAD", library);
+        }
         let finished = command.stdout(printed.try_clone()?).output();
         let finished = finished.context("cannot run klee-replay")?;
         let complaint = || String::from_utf8_lossy(&finished.stderr).into_owned();

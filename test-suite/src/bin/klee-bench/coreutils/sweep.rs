@@ -30,6 +30,8 @@ enum Verdict {
     Confirmed(String),
     /// It differs for a reason that is no fault of the engine, or has no end to compare.
     Excused,
+    /// A query timed out, which says nothing about the program.
+    Unanswered,
     Disagrees(String),
 }
 
@@ -61,6 +63,7 @@ pub fn run(time: Duration, selection: &Selection) -> Result<()> {
             let (column, remark) = match judge(&build, name, test)? {
                 Verdict::Agrees => (0, None),
                 Verdict::Excused => (1, None),
+                Verdict::Unanswered => (1, Some("the solver gave no answer".to_owned())),
                 Verdict::Confirmed(remark) => (2, Some(remark)),
                 Verdict::Disagrees(remark) => (3, Some(remark)),
             };
@@ -95,11 +98,12 @@ fn tally([agreeing, excused, confirmed, disagreeing]: [usize; 4]) -> String {
 fn judge(build: &Build, name: &str, test: &Test) -> Result<Verdict> {
     let error = match &test.ending {
         Ending::Early => return Ok(Verdict::Excused),
+        Ending::Error { kind, .. } if kind == "solver" => return Ok(Verdict::Unanswered),
         Ending::Exit => None,
         Ending::Error { kind, report } => Some((kind.as_str(), report)),
     };
     let kind = error.map(|(kind, _)| kind);
-    let native = NativeRun::of(build, name, &test.inputs, kind == Some("leak"))?;
+    let native = NativeRun::of(build, name, &test.inputs, kind)?;
     let (arguments, ending) = (&native.arguments, &native.ending);
     let stderr = String::from_utf8_lossy(&native.stderr);
     let signal = ending.strip_prefix("CRASHED signal ");
