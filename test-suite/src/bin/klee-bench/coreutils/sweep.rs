@@ -131,7 +131,7 @@ fn judge(build: &Build, name: &str, test: &Test) -> Result<Verdict> {
     };
     let predicted = fs::read(test.inputs.with_extension("stderr"))?;
     let evidence = format!(
-        "{arguments}\n{stderr}\n{}",
+        "{arguments}\n{ending}\n{stderr}\n{}",
         String::from_utf8_lossy(&predicted)
     );
     Ok(match is_listed(UNPREDICTABLE, name, &evidence) {
