@@ -15,7 +15,8 @@ use crate::value::Algebra;
 
 /// Makes `ours` stand for `theirs` too, if it can.
 pub(super) fn absorb(engine: &Engine, ours: &mut State, theirs: &State) -> bool {
-    if !have_same_shape(ours, theirs) {
+    // A failed allocation parts paths that have the same inputs, so no condition tells them apart.
+    if engine.config.semantics.malloc_may_fail || !have_same_shape(ours, theirs) {
         return false;
     }
     let (algebra, terms) = (&engine.algebra, &engine.algebra.terms);

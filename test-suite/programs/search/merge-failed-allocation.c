@@ -1,0 +1,28 @@
+// klee: --use-merge --malloc-may-fail
+// errors: assert
+// no-replay: a native allocation does not fail
+// Paths that parted at a failed allocation share their inputs, so merging them would lose some.
+#include <assert.h>
+#include <errno.h>
+#include <klee/klee.h>
+#include <stdlib.h>
+
+int main(void) {
+  int value = klee_int("value"), has_failed = 0;
+  errno = 0;
+  klee_open_merge();
+  void *block = malloc(1);
+  if (block) {
+    klee_assume(value <= 10);
+  } else {
+    klee_assume(value >= 5);
+    klee_assume(value != 5);
+    has_failed = 1;
+  }
+  free(block);
+  klee_close_merge();
+  assert(!(value == 8 && has_failed));
+  assert(!(value == 8 && !has_failed));
+  return 0;
+}
+// RUN: test "$(ls out/*.assert.err | wc -l)" = 2
