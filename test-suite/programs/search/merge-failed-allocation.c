@@ -8,21 +8,20 @@
 #include <stdlib.h>
 
 int main(void) {
-  int value = klee_int("value"), has_failed = 0;
+  int first = klee_int("first"), second = klee_int("second"), has_failed = 0;
   errno = 0;
   klee_open_merge();
   void *block = malloc(1);
   if (block) {
-    klee_assume(value <= 10);
+    klee_assume(first == 1);
   } else {
-    klee_assume(value >= 5);
-    klee_assume(value != 5);
+    klee_assume(second == 1);
     has_failed = 1;
   }
   free(block);
   klee_close_merge();
-  assert(!(value == 8 && has_failed));
-  assert(!(value == 8 && !has_failed));
+  assert(!(first == 1 && second == 1 && has_failed));
+  assert(!(first == 1 && second == 1 && !has_failed));
   return 0;
 }
 // RUN: test "$(ls out/*.assert.err | wc -l)" = 2
