@@ -1,0 +1,64 @@
+//! When a run, a path or a branch has had enough.
+
+use std::time::Duration;
+
+use crate::stop::FaultKind;
+
+#[derive(Clone, Debug)]
+pub struct Limits {
+    /// Fail the run at the first test with an `.err` or `.early` file.
+    pub exit_on_error: bool,
+    /// Halt in order after a fault of one of these kinds.
+    pub halt_on: Vec<FaultKind>,
+    pub time: Option<Duration>,
+    pub instructions: Option<u64>,
+    pub tests: Option<u64>,
+    pub forks: Option<u64>,
+    pub depth: Option<u32>,
+    pub stack_frames: Option<u32>,
+    pub memory_megabytes: Option<u64>,
+    /// Stop forking near the memory cap, and not only kill paths at it.
+    pub memory_inhibits_forks: bool,
+    pub static_shares: StaticShares,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            exit_on_error: false,
+            halt_on: Vec::new(),
+            time: None,
+            instructions: None,
+            tests: None,
+            forks: None,
+            depth: None,
+            stack_frames: Some(8192),
+            memory_megabytes: Some(2000),
+            memory_inhibits_forks: true,
+            static_shares: StaticShares::default(),
+        }
+    }
+}
+
+/// The fractions of all forks and solver time that one branch may own; 1 is off.
+#[derive(Clone, Debug)]
+pub struct StaticShares {
+    pub forks: f64,
+    pub call_path_forks: f64,
+    pub solver_time: f64,
+    pub call_path_solver_time: f64,
+    /// Forks before the four apply.
+    pub delay: u64,
+}
+
+impl Default for StaticShares {
+    fn default() -> Self {
+        Self {
+            forks: 1.0,
+            call_path_forks: 1.0,
+            solver_time: 1.0,
+            call_path_solver_time: 1.0,
+            delay: 1000,
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What a run writes: tests, records and traces.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use klee_expr::{kquery, smtlib};
+
+#[derive(Clone, Debug)]
+pub struct OutputConfig {
+    pub directory: Option<PathBuf>,
+    /// The first line of `info`.
+    pub command_line: String,
+    pub warnings_only_to_file: bool,
+    /// Write `assembly.ll`.
+    pub source: bool,
+    pub no_tests: bool,
+    pub ktests: bool,
+    pub kqueries: bool,
+    pub smt2s: bool,
+    pub cvcs: bool,
+    pub coverage: bool,
+    pub paths: bool,
+    pub symbolic_paths: bool,
+    pub test_info: bool,
+    /// Write what each path printed through the C library.
+    pub program_output: bool,
+    pub xml: Option<XmlMetadata>,
+    pub emit_all_errors: bool,
+    pub only_covering_new: bool,
+    pub dump_states_on_halt: bool,
+    pub readable_posix_inputs: bool,
+    /// Write path conditions with their equalities applied to the other constraints.
+    pub rewrite_equalities: bool,
+    pub kquery_style: kquery::Style,
+    pub smtlib_style: smtlib::Style,
+}
+
+impl Default for OutputConfig {
+    fn default() -> Self {
+        Self {
+            directory: None,
+            command_line: String::new(),
+            warnings_only_to_file: false,
+            source: true,
+            no_tests: false,
+            ktests: true,
+            kqueries: false,
+            smt2s: false,
+            cvcs: false,
+            coverage: false,
+            paths: false,
+            symbolic_paths: false,
+            test_info: false,
+            program_output: false,
+            xml: None,
+            emit_all_errors: false,
+            only_covering_new: false,
+            dump_states_on_halt: true,
+            readable_posix_inputs: false,
+            rewrite_equalities: true,
+            kquery_style: kquery::Style::default(),
+            smtlib_style: smtlib::Style::default(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct XmlMetadata {
+    pub program_file: String,
+    pub program_hash: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct StatisticsConfig {
+    /// `run.stats`.
+    pub stats: Option<Cadence>,
+    /// `run.istats`.
+    pub istats: Option<Cadence>,
+    pub call_paths: bool,
+    pub instruction_time: bool,
+    pub execution_tree: bool,
+}
+
+/// How often a record is written while the run goes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cadence {
+    Time(Duration),
+    Instructions(u64),
+}
+
+impl Default for StatisticsConfig {
+    fn default() -> Self {
+        Self {
+            stats: Some(Cadence::Time(Duration::from_secs(1))),
+            istats: Some(Cadence::Time(Duration::from_secs(10))),
+            call_paths: true,
+            instruction_time: false,
+            execution_tree: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct DebugConfig {
+    pub trace_to_stderr: Option<TraceDetail>,
+    pub trace_to_file: Option<TraceDetail>,
+    pub compress_trace: bool,
+    pub print_escaping_functions: bool,
+    /// Say where the regions of memory are.
+    pub describe_allocator: bool,
+    /// Warn of each query, in the language of STP.
+    pub dump_stp_queries: bool,
+    pub log_merge: bool,
+    pub log_incomplete_merge: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TraceDetail {
+    Compact,
+    Source,
+    All,
+}

@@ -1,0 +1,36 @@
+//! What the program is linked with and started with.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default)]
+pub struct LibraryConfig {
+    pub libc: Libc,
+    pub posix_runtime: bool,
+    pub libcxx: bool,
+    pub ubsan_runtime: bool,
+    /// Leave out the model of threads, as KLEE does.
+    pub without_threads: bool,
+    /// Where the runtime bitcode is, if not in the usual places.
+    pub directory: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Libc {
+    /// musl supplies whatever the program leaves undefined.
+    #[default]
+    OnDemand,
+    None,
+    Klee,
+    Musl,
+}
+
+/// What the analysed program starts with.
+#[derive(Clone, Debug, Default)]
+pub struct ProcessConfig {
+    /// All of `argv`, the input file as typed first.
+    pub arguments: Vec<OsString>,
+    /// `NAME=value` entries.
+    pub environment: Vec<OsString>,
+    pub run_in_directory: Option<PathBuf>,
+}
