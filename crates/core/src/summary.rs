@@ -5,6 +5,10 @@
 use std::fmt;
 use std::path::PathBuf;
 
+pub use klee_support::records::finding::Finding;
+use klee_support::records::summary::{LossKind, LossRecord};
+use serde::{Deserialize, Deserializer, Serialize};
+
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
     pub output_directory: PathBuf,
@@ -12,7 +16,7 @@ pub struct Summary {
     pub completed_paths: u64,
     pub partial_paths: u64,
     pub generated_tests: u64,
-    /// The faults that were reported, in order.
+    /// One for each place and message, in order.
     pub findings: Vec<Finding>,
     /// Most frequent first.
     pub losses: Vec<LossCount>,
@@ -25,16 +29,6 @@ impl Summary {
 }
 
 #[derive(Clone, Debug)]
-pub struct Finding {
-    pub kind: crate::FaultKind,
-    pub message: String,
-    /// `FILE:LINE`, or the function's name without debug information.
-    pub position: String,
-    /// The number in the names of the test's files.
-    pub test: Option<u64>,
-}
-
-#[derive(Clone, Debug)]
 pub struct LossCount {
     pub loss: Loss,
     /// `FILE:LINE` in the user's code, or the function's name without debug information.
@@ -43,12 +37,12 @@ pub struct LossCount {
 }
 
 /// A way in which inputs went unexplored.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Loss {
     /// A symbolic value was fixed, for this reason.
-    Concretized(&'static str),
+    Concretized(#[serde(deserialize_with = "read_reason")] Reason),
     /// A feasible side of a branch was not followed, for this reason.
-    ForkSkipped(&'static str),
+    ForkSkipped(#[serde(deserialize_with = "read_reason")] Reason),
     /// The program got an answer that the real system might not give.
     Approximated(String),
     SolverFailed,
@@ -60,6 +54,34 @@ pub enum Loss {
     DepthLimit,
     MemoryLimit,
     StackLimit,
+}
+
+type Reason = &'static str;
+
+/// A checkpoint has few distinct reasons, so they can stay for the life of the process.
+fn read_reason<'de, D: Deserializer<'de>>(source: D) -> Result<Reason, D::Error> {
+    Ok(String::deserialize(source)?.leak())
+}
+
+impl Loss {
+    pub fn kind(&self) -> LossKind {
+        match self {
+            Self::Concretized(_) => LossKind::Concretized,
+            Self::Halted => LossKind::Unfinished,
+            _ => LossKind::Dropped,
+        }
+    }
+}
+
+impl From<&LossCount> for LossRecord {
+    fn from(lost: &LossCount) -> Self {
+        Self {
+            kind: lost.loss.kind(),
+            description: lost.loss.to_string(),
+            position: lost.position.clone(),
+            count: lost.count,
+        }
+    }
 }
 
 impl fmt::Display for Loss {

@@ -38,6 +38,27 @@ pub fn trimmed_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
         .filter(|line| !line.is_empty())
 }
 
+/// `text` on one line, with every character that could steer a terminal or reorder the line
+/// written as an escape.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\n' => safe.push_str("\\n"),
+            '\r' => safe.push_str("\\r"),
+            '\t' => safe.push_str("\\t"),
+            '\0'..='\x1f' | '\x7f' => safe += &format!("\\x{:02x}", u32::from(character)),
+            '\u{80}'..='\u{9f}'
+            | '\u{61c}'
+            | '\u{200e}'..='\u{200f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}' => safe += &format!("\\u{:04x}", u32::from(character)),
+            _ => safe.push(character),
+        }
+    }
+    safe
+}
+
 /// Describes an I/O error as C's `strerror` does, without Rust's "(os error N)".
 pub fn reason(error: &io::Error) -> String {
     let description = error.to_string();

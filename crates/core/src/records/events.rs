@@ -161,7 +161,7 @@ impl From<&Stop> for Termination {
     fn from(stop: &Stop) -> Self {
         match stop {
             Stop::Exit => Self::Exit,
-            Stop::Silent | Stop::FalseAssumption => Self::SilentExit,
+            Stop::Silent | Stop::Infeasible | Stop::FalseAssumption => Self::SilentExit,
             Stop::AwaitMerge(_) => Self::Merge,
             Stop::Interrupted | Stop::Early(Early::Halt) => Self::Interrupted,
             Stop::Early(Early::Depth) => Self::MaxDepth,

@@ -51,7 +51,7 @@ impl Executor<'_> {
             || (config.seeding.always_output && self.state.is_seeded());
         let explanation = match stop {
             Stop::Fault(fault) => return self.report_fault(fault),
-            Stop::Silent | Stop::FalseAssumption | Stop::AwaitMerge(_) => return Ok(()),
+            Stop::Silent | Stop::Infeasible | Stop::FalseAssumption | Stop::AwaitMerge(_) => return Ok(()),
             Stop::Interrupted => {
                 self.lose(crate::summary::Loss::Halted);
                 return Ok(());
@@ -107,10 +107,12 @@ impl Executor<'_> {
         };
         let test = self.write_test(Some(&explanation))?;
         engine.ledger.add_finding(Finding {
-            kind: fault.kind,
+            kind: fault.suffix.trim_end_matches(".err").to_owned(),
+            is_bug: fault.loss.is_none(),
             message: fault.message.clone(),
             position: engine.position(pc),
             test,
+            ..Finding::default()
         });
         if config.limits.halt_on.contains(&fault.kind) {
             engine.halt.request();

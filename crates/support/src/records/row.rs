@@ -3,6 +3,8 @@
 use std::ops::AddAssign;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::{BranchKind, TerminationClass};
 
 #[derive(Clone, Debug, Default)]
@@ -15,7 +17,7 @@ pub struct Row {
 }
 
 /// What one worker has done, or all of them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Work {
     pub instructions: u64,
     pub created_states: u64,

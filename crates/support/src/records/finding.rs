@@ -1,0 +1,181 @@
+//! One fault that a run reported, with all that is needed to understand it.
+//!
+//! Invariant: it stands alone. It names no instruction, state or term, so it means the same in a
+//! checkpoint, in another run's summary and on another machine.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The suffix of its error file without `.err`, such as `ptr` or `div`.
+    pub kind: String,
+    /// False if the program may be fine, and the engine or the harness ended the path.
+    pub is_bug: bool,
+    pub message: String,
+    /// `FILE:LINE`, or the function's name without debug information.
+    pub position: String,
+    /// The number in the names of the test's files.
+    pub test: Option<u64>,
+    /// The innermost line of the user's own code.
+    pub source: Option<Excerpt>,
+    pub access: Option<Access>,
+    pub object: Option<Object>,
+    pub notes: Vec<Note>,
+    /// Innermost first.
+    pub stack: Vec<Frame>,
+    pub inputs: Vec<Input>,
+    /// What a native replay made of it, if one was asked for.
+    pub confirmation: Option<Confirmation>,
+}
+
+impl Finding {
+    /// The name of the file with its inputs, in the run's directory.
+    pub fn test_file(&self) -> Option<String> {
+        self.test.map(|number| format!("test{number:06}.ktest"))
+    }
+
+    /// Whether the two are one fault, perhaps on different inputs.
+    pub fn is_same_fault(&self, other: &Self) -> bool {
+        fn place(finding: &Finding) -> Option<&Place> {
+            finding.source.as_ref().map(|source| &source.place)
+        }
+        (&self.message, &self.position) == (&other.message, &other.position)
+            && place(self) == place(other)
+            && self.stack.first() == other.stack.first()
+    }
+}
+
+/// A position in a source file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    /// As the compiler was given it.
+    pub file: String,
+    /// Where the compiler ran.
+    pub directory: String,
+    pub line: u32,
+    /// In bytes from 1, or 0 if it is not known.
+    pub column: u32,
+}
+
+impl Place {
+    pub fn path(&self) -> PathBuf {
+        Path::new(&self.directory).join(&self.file)
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)?;
+        match self.column {
+            0 => Ok(()),
+            column => write!(out, ":{column}"),
+        }
+    }
+}
+
+/// A place with the text around it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub place: Place,
+    /// The number of the first of `lines`.
+    pub first_line: u32,
+    /// Empty if the file could not be read.
+    pub lines: Vec<String>,
+}
+
+/// What the program tried to do with memory.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Access {
+    pub operation: Operation,
+    /// In bytes.
+    pub size: Option<u64>,
+    pub address: u64,
+    /// From the start of the finding's object.
+    pub offset: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operation {
+    Read,
+    Write,
+    /// The pointer was given to `free` or a function like it.
+    Use,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Object {
+    pub storage: Storage,
+    /// The variable's name in the source.
+    pub name: Option<String>,
+    pub size: u64,
+    /// Where it was declared or allocated.
+    pub allocated: Option<Excerpt>,
+    pub freed: Option<Excerpt>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Storage {
+    Local,
+    Global,
+    /// A literal, or another global that cannot be written.
+    Constant,
+    Heap,
+    /// Memory that the process starts with, such as its arguments.
+    Process,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub text: String,
+    pub source: Option<Excerpt>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: String,
+    pub place: Option<Place>,
+    /// Whether it is of a runtime library or a system header.
+    pub is_library: bool,
+}
+
+/// One input of the test, for people to read. The `.ktest` file has its exact bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Input {
+    /// An object's name, or what the program knows it as: `argv[1]`, `stdin`, `file A`.
+    pub name: String,
+    /// In bytes.
+    pub size: u64,
+    /// As C would write it; cut short if it is long.
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Confirmation {
+    pub verdict: Verdict,
+    /// What the native run said, or why there was none.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Confirmed,
+    NotConfirmed,
+    /// No native run could show it, or none could be made.
+    NotChecked,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Confirmed => "confirmed natively",
+            Self::NotConfirmed => "not confirmed natively",
+            Self::NotChecked => "not checked natively",
+        })
+    }
+}

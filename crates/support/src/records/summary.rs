@@ -1,0 +1,171 @@
+//! `summary.json`: a run's verdict, for scripts and for the reports.
+//!
+//! Invariant: `complete` is true only if the run has ended, without an error and without a loss.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::coverage::Totals;
+use super::finding::Finding;
+use super::json::{self, Layout, RecordError};
+
+pub const FILE_NAME: &str = "summary.json";
+/// Changes when a field goes or changes its meaning, and not when one is added.
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunSummary {
+    pub version: u32,
+    /// Of the engine.
+    pub release: String,
+    pub program: String,
+    pub command_line: String,
+    pub status: Status,
+    /// What ended the run, if it failed.
+    pub error: Option<String>,
+    /// Whether every feasible path was followed to its end.
+    pub complete: bool,
+    pub counts: Counts,
+    pub wall_seconds: f64,
+    /// Of all workers together.
+    pub solver_seconds: f64,
+    /// Of the user's own code.
+    pub coverage: Totals,
+    /// One for each place and message, in the order in which they were found.
+    pub findings: Vec<Finding>,
+    /// Most frequent first.
+    pub losses: Vec<LossRecord>,
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// No path is left.
+    Finished,
+    /// A limit or an interrupt ended it.
+    Halted,
+    /// It goes on, or it was killed.
+    Running,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub instructions: u64,
+    pub completed_paths: u64,
+    pub partial_paths: u64,
+    pub generated_tests: u64,
+    pub forks: u64,
+    pub queries: u64,
+}
+
+/// One way and one place in which inputs went unexplored.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LossRecord {
+    pub kind: LossKind,
+    pub description: String,
+    /// `FILE:LINE` in the user's code, or the function's name without debug information.
+    pub position: String,
+    pub count: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LossKind {
+    /// A symbolic value was fixed.
+    Concretized,
+    /// A path or a side of a branch was given up, or given an answer that may not be real.
+    Dropped,
+    /// A path had not ended at the halt.
+    Unfinished,
+}
+
+impl RunSummary {
+    /// Of a run that has done nothing yet.
+    pub fn new(program: String, command_line: String) -> Self {
+        Self {
+            version: VERSION,
+            release: env!("CARGO_PKG_VERSION").to_owned(),
+            program,
+            command_line,
+            status: Status::Running,
+            error: None,
+            complete: false,
+            counts: Counts::default(),
+            wall_seconds: 0.0,
+            solver_seconds: 0.0,
+            coverage: Totals::default(),
+            findings: Vec::new(),
+            losses: Vec::new(),
+        }
+    }
+
+    /// From a run's directory.
+    pub fn read(directory: &Path) -> Result<Self, RecordError> {
+        json::read(directory.join(FILE_NAME), VERSION)
+    }
+
+    /// Replaces the file in a run's directory in one step.
+    pub fn write(&self, directory: &Path) -> Result<(), RecordError> {
+        json::write(&directory.join(FILE_NAME), self, Layout::Indented)
+    }
+
+    /// The findings that are faults of the program.
+    pub fn bugs(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.is_bug)
+    }
+
+    /// Sets `status`, and `complete` to match.
+    pub fn conclude(&mut self, status: Status) {
+        self.status = status;
+        self.complete = status <= Status::Halted && self.losses.is_empty();
+    }
+
+    /// For a halted run whose unfinished paths other runs have taken over, before merging those.
+    pub fn forget_unfinished(&mut self) {
+        self.losses.retain(|loss| loss.kind != LossKind::Unfinished);
+        if self.status == Status::Halted {
+            self.conclude(Status::Finished);
+        }
+    }
+
+    /// Adds a run that followed other paths of the same program. Times add up, and a fault that
+    /// both found is kept once. Totals cannot tell which lines the two have in common, so
+    /// `coverage` is that of the [merged lines](super::coverage::SourceCoverage::merge).
+    pub fn merge(&mut self, other: Self, coverage: Totals) {
+        let (counts, more) = (&mut self.counts, other.counts);
+        counts.instructions += more.instructions;
+        counts.completed_paths += more.completed_paths;
+        counts.partial_paths += more.partial_paths;
+        counts.generated_tests += more.generated_tests;
+        counts.forks += more.forks;
+        counts.queries += more.queries;
+        self.wall_seconds += other.wall_seconds;
+        self.solver_seconds += other.solver_seconds;
+        self.coverage = coverage;
+        for finding in other.findings {
+            match (self.findings.iter_mut()).find(|known| known.is_same_fault(&finding)) {
+                Some(known) if known.confirmation.is_none() && finding.confirmation.is_some() => {
+                    *known = finding;
+                }
+                Some(_) => {}
+                None => self.findings.push(finding),
+            }
+        }
+        for loss in other.losses {
+            let is_same = |known: &&mut LossRecord| {
+                (&known.description, &known.position) == (&loss.description, &loss.position)
+            };
+            match self.losses.iter_mut().find(is_same) {
+                Some(known) => known.count += loss.count,
+                None => self.losses.push(loss),
+            }
+        }
+        self.losses
+            .sort_by_key(|loss| std::cmp::Reverse(loss.count));
+        self.error = self.error.take().or(other.error);
+        self.conclude(self.status.max(other.status));
+    }
+}
