@@ -3,6 +3,7 @@
 //! Invariant: this crate links neither LLVM nor a solver, so a tool that only reads results starts
 //! at once and runs where they are not installed.
 
+pub mod checkpoint;
 pub mod cli;
 mod console;
 pub mod ktest;
@@ -10,6 +11,7 @@ mod output_directory;
 pub mod posix;
 pub mod records;
 pub mod text;
+mod whole_file;
 
 pub use console::Console;
-pub use output_directory::{OutputDirectory, OutputError};
+pub use output_directory::{Extent, OutputDirectory, OutputError};

@@ -1,16 +1,20 @@
 //! The directory that receives one run's files.
 //!
-//! Invariant: the directory is new, and every file lands directly inside it, whatever the analysed
-//! program puts into a suffix and wherever the process moves its working directory.
+//! Invariant: every file lands directly inside it, whatever the analysed program puts into a suffix
+//! and wherever the process moves its working directory.
 
-use std::fs::{self, DirBuilder, File};
+mod resuming;
+
+use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{self, Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 
-use crate::text;
+use self::resuming::Backlog;
+pub use self::resuming::Extent;
+use crate::{text, whole_file};
 
 const LATEST_LINK: &str = "klee-last";
 /// Linux's limit on one component of a path, in bytes.
@@ -22,6 +26,8 @@ pub struct OutputDirectory {
     /// Files are opened relative to this, which spares the kernel a path walk per test.
     handle: File,
     link_failure: Option<OutputError>,
+    writes_tests_whole: bool,
+    backlog: Option<Backlog>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -30,6 +36,10 @@ pub enum OutputError {
     Create { path: PathBuf, source: io::Error },
     #[error("cannot write \"{}\": {}", path.display(), text::reason(source))]
     Write { path: PathBuf, source: io::Error },
+    #[error("cannot open \"{}\": {}", path.display(), text::reason(source))]
+    Open { path: PathBuf, source: io::Error },
+    #[error("another run is still working in \"{}\"", .0.display())]
+    InUse(PathBuf),
 }
 
 impl OutputDirectory {
@@ -62,13 +72,23 @@ impl OutputDirectory {
         let path = path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let created = DirBuilder::new().mode(0o775).create(&path);
         match created.and_then(|()| File::open(&path)) {
-            Ok(handle) => Ok(Self {
-                path,
-                handle,
-                link_failure: None,
-            }),
+            Ok(handle) => Self::claim(path, handle),
             Err(source) => Err(OutputError::Create { path, source }),
         }
+    }
+
+    /// Keeps other runs out, where the file system has locks.
+    fn claim(path: PathBuf, handle: File) -> Result<Self, OutputError> {
+        if let Err(TryLockError::WouldBlock) = handle.try_lock() {
+            return Err(OutputError::InUse(path));
+        }
+        Ok(Self {
+            path,
+            handle,
+            link_failure: None,
+            writes_tests_whole: false,
+            backlog: None,
+        })
     }
 
     /// The directory's absolute path.
@@ -92,8 +112,22 @@ impl OutputDirectory {
             })
     }
 
-    /// Makes `content` the whole of the file `name`.
+    /// Opens the file `name` at its end, and creates it if need be.
+    pub fn append_to(&self, name: &str) -> Result<File, OutputError> {
+        let path = self.path.join(name);
+        let opened = File::options().append(true).create(true).open(&path);
+        opened.map_err(|source| OutputError::Create { path, source })
+    }
+
+    /// Makes `content` the whole of the file `name`, in one step.
     pub fn write(&self, name: &str, content: &[u8]) -> Result<(), OutputError> {
+        whole_file::write(&self.handle, name, content, 0o666).map_err(|source| OutputError::Write {
+            path: self.path.join(name),
+            source,
+        })
+    }
+
+    fn write_in_place(&self, name: &str, content: &[u8]) -> Result<(), OutputError> {
         self.create_file(name)?
             .write_all(content)
             .map_err(|source| OutputError::Write {
@@ -110,7 +144,11 @@ impl OutputDirectory {
             other => other,
         }));
         name.truncate(name.floor_char_boundary(LONGEST_NAME));
-        self.write(&name, content)
+        let outcome = match self.writes_tests_whole {
+            true => self.write(&name, content),
+            false => self.write_in_place(&name, content),
+        };
+        outcome.or_else(|error| self.put_off(name, content, error))
     }
 }
 

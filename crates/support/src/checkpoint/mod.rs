@@ -1,0 +1,123 @@
+//! A run's unfinished paths and its accounts, as they are kept in `checkpoint/`.
+//!
+//! The directory holds the `manifest` (a line with the version and a checksum, then a
+//! [`Checkpoint`] as JSON), a copy of the `module`, and the segments of the frontier.
+//!
+//! Invariant: a checkpoint is one moment of all workers. Each path of the program is either counted
+//! in its [`Accounts`] or descends from exactly one of its [`SavedPath`]s.
+
+mod segment;
+mod store;
+#[cfg(test)]
+mod tests;
+pub mod wire;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+pub use xxhash_rust::xxh3::{Xxh3 as Digest, xxh3_64 as digest};
+
+pub use self::segment::{FrontierWriter, PathKind, SavedPath, Segment};
+pub use self::store::Store;
+use crate::records::finding::Finding;
+use crate::{Extent, text};
+
+/// Of the files. What is inside a path's log is tied to [`Header::engine`] instead.
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub header: Header,
+    pub accounts: Accounts,
+    /// The run's own files at that moment. Resuming goes back to it.
+    pub files: Extent,
+    /// Empty once the run has finished.
+    pub frontier: Vec<Segment>,
+}
+
+/// What the run explores, and how.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Header {
+    /// The digest of the module's file and the user's libraries.
+    pub module: u64,
+    /// The digest of the engine's build and of the module as it was linked with the runtime.
+    pub engine: u64,
+    /// For messages: the version of the engine.
+    pub release: String,
+    /// Each setting that decides what the program does, by name.
+    pub semantics: BTreeMap<String, String>,
+    pub invocation: Invocation,
+    /// Whether other runs explore the rest of the program, as for a work unit. Such a run cannot
+    /// judge its [held](PathKind::Held) paths, and leaves them in its last checkpoint.
+    pub is_part: bool,
+}
+
+/// How the run was started.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Invocation {
+    pub directory: OsString,
+    /// The engine's options, each as `--name=value`.
+    pub options: Vec<OsString>,
+    /// All of the program's `argv`.
+    pub arguments: Vec<OsString>,
+    /// The program's `NAME=value` entries.
+    pub environment: Vec<OsString>,
+}
+
+/// What the run has done. Instructions and edges are numbered as [`Header::engine`] does.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Accounts {
+    pub instructions: u64,
+    pub states: u64,
+    /// Those of `states` that are no forks.
+    pub unforked_states: u64,
+    pub completed_paths: u64,
+    pub partial_paths: u64,
+    /// The highest number that a test has.
+    pub numbered_tests: u64,
+    pub generated_tests: u64,
+    pub covered_edges: Vec<u32>,
+    /// The faults that are not reported again: the user's instruction, the faulting one, the message.
+    pub reported_faults: Vec<(u32, u32, String)>,
+    pub findings: Vec<Finding>,
+    /// Without the paths of the frontier. Entries may repeat, and then add up.
+    pub losses: Vec<SavedLoss>,
+    /// The calls of `klee_assume` that some path has met: a file, line and column, or an instruction.
+    pub met_assumptions: Vec<Result<[u32; 3], u32>>,
+    /// What `run.stats` and `run.istats` go on from; null for nothing.
+    pub statistics: serde_json::Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SavedLoss {
+    /// The engine's name for it.
+    pub loss: serde_json::Value,
+    pub instruction: u32,
+    pub count: u64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CheckpointError {
+    #[error("\"{}\" holds no checkpoint", .0.display())]
+    Missing(PathBuf),
+    #[error("cannot read \"{}\": {}", path.display(), text::reason(source))]
+    Read { path: PathBuf, source: io::Error },
+    #[error("cannot write \"{}\": {}", path.display(), text::reason(source))]
+    Write { path: PathBuf, source: io::Error },
+    #[error("\"{}\" is damaged: {reason}", path.display())]
+    Damaged { path: PathBuf, reason: String },
+    #[error(
+        "\"{}\" has format version {version}, but this release reads version {VERSION}",
+        path.display()
+    )]
+    Version { path: PathBuf, version: u32 },
+}
+
+impl Checkpoint {
+    pub fn paths(&self) -> u64 {
+        self.frontier.iter().map(Segment::paths).sum()
+    }
+}
