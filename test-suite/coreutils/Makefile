@@ -1,8 +1,9 @@
-# Fetches Coreutils and builds it for the benchmark, once per user; see docs/performance.md.
+# Fetches Coreutils and builds it for the benchmark, once per user; see docs/testing.md.
 #
-#   make bitcode    DIRECTORY/bitcode/src/NAME.bc for each name in DIRECTORY/programs
-#   make asan       DIRECTORY/asan/src/NAME, with AddressSanitizer
-#   make gcov       DIRECTORY/gcov/src/NAME, with gcov's counters, for the compared programs
+#   make sweep      for each name in DIRECTORY/programs: DIRECTORY/bitcode/src/NAME.bc, and
+#                   DIRECTORY/asan/src/NAME with AddressSanitizer
+#   make compared   for the compared programs: the same bitcode, and DIRECTORY/gcov/src/NAME with
+#                   gcov's counters
 #   make directory  prints DIRECTORY
 
 VERSION := 9.1
@@ -21,9 +22,9 @@ TARBALL := $(CACHE)/downloads/coreutils-$(VERSION).tar.xz
 KEY := $(shell echo $(FEATURES) $(BITCODE_FLAGS) $(ASAN_FLAGS) $(GCOV_FLAGS) $(COMPARED) | sha256sum | cut -c1-12)
 DIRECTORY := $(CACHE)/coreutils-$(VERSION)-$(KEY)
 
-.PHONY: bitcode asan gcov directory
-bitcode asan gcov: %: $(DIRECTORY)/%/complete
-asan: $(DIRECTORY)/asan/src/heap_arguments.so
+.PHONY: sweep compared directory
+sweep: $(DIRECTORY)/bitcode/complete $(DIRECTORY)/asan/src/heap_arguments.so
+compared: $(DIRECTORY)/bitcode/compared $(DIRECTORY)/gcov/compared
 directory:
 	@echo $(DIRECTORY)
 
@@ -44,15 +45,21 @@ $(DIRECTORY)/programs: | $(TARBALL)
 $(DIRECTORY)/asan/src/heap_arguments.so: heap_arguments.c $(DIRECTORY)/asan/complete
 	@gcc -Wall -Wextra -Werror -shared -fPIC $< -o $@
 
-$(DIRECTORY)/bitcode/complete: SETTINGS = CC='clang-16 -emit-llvm' CFLAGS='-w $(BITCODE_FLAGS)' \
+$(DIRECTORY)/bitcode/%: SETTINGS = CC='clang-16 -emit-llvm' CFLAGS='-w $(BITCODE_FLAGS)' \
   AR=llvm-ar-16 RANLIB=true CCLD=$(CURDIR)/link-bitcode
-$(DIRECTORY)/asan/complete: SETTINGS = CC=clang-16 CFLAGS='-w $(ASAN_FLAGS)'
-$(DIRECTORY)/gcov/complete: SETTINGS = CFLAGS='-w $(GCOV_FLAGS)'
-PROGRAMS = $(file <$(DIRECTORY)/programs)
-$(DIRECTORY)/gcov/complete: PROGRAMS = $(COMPARED)
+$(DIRECTORY)/asan/%: SETTINGS = CC=clang-16 CFLAGS='-w $(ASAN_FLAGS)'
+$(DIRECTORY)/gcov/%: SETTINGS = CFLAGS='-w $(GCOV_FLAGS)'
+
+# $(call build,NAMES) builds these programs in the target's directory.
+define build
+@echo "Building Coreutils: $(notdir $(@D))"
+@[ -d $(@D) ] || { rm -rf $(@D).partial && cp -a $(DIRECTORY)/configured $(@D).partial && mv $(@D).partial $(@D); }
++@$(MAKE) -s --no-print-directory -C $(@D) $(SETTINGS) V=1 $(addprefix src/,$1)
+@touch $@
+endef
 
 $(DIRECTORY)/%/complete: $(DIRECTORY)/programs
-	@echo "Building Coreutils: $*"
-	@[ -d $(@D) ] || { rm -rf $(@D).partial && cp -a $(DIRECTORY)/configured $(@D).partial && mv $(@D).partial $(@D); }
-	@$(MAKE) -s --no-print-directory -C $(@D) $(SETTINGS) V=1 $(addprefix src/,$(PROGRAMS))
-	@touch $@
+	$(call build,$(file <$<))
+
+$(DIRECTORY)/%/compared: $(DIRECTORY)/programs
+	$(call build,$(COMPARED))

@@ -1,21 +1,29 @@
-//! Compares this engine with upstream KLEE on `workloads/`, and on Coreutils.
+//! Compares this engine with upstream KLEE on `workloads/` and on real programs.
 //!
-//! Invariant: both sides get the same bitcode, the same single core and a directory on tmpfs, and
-//! they run in turn, so that the machine's moods fall on both.
+//! Invariant: both sides get the same bitcode, a single core and a directory on tmpfs, and they
+//! run in turn or side by side, so that the machine's moods fall on both.
 
 mod comparison;
+mod cores;
 mod coreutils;
+mod gcov;
+mod make;
 mod measure;
+mod parsers;
 mod report;
+mod scaling;
+mod selection;
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use klee_test_suite::toolchain;
 
 use comparison::Comparison;
+use selection::Selection;
 
 /// Too short to say anything about speed; it measures start-up.
 const START_UP: &str = "get_sign";
@@ -27,9 +35,27 @@ const POSIX_START_UP: &str = "posix_sign";
 #[command(args_conflicts_with_subcommands = true, arg_required_else_help = true)]
 struct CommandLine {
     #[command(subcommand)]
-    coreutils: Option<coreutils::Mode>,
+    mode: Option<Mode>,
     #[command(flatten)]
     workloads: Option<Options>,
+}
+
+#[derive(clap::Subcommand)]
+enum Mode {
+    /// Compare the two engines' coverage of echo, expr, printf, test and tr
+    Coreutils(coreutils::coverage::Options),
+    /// Explore every Coreutils program, and check each test against a native run
+    CoreutilsSweep {
+        /// How long each program is explored
+        #[arg(long, default_value_t = 10)]
+        seconds: u64,
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// Compare the two engines' and libFuzzer's coverage of a YAML, an XML and a PNG parser
+    Parsers(parsers::Options),
+    /// Measure this engine with two workers, a million states, more paths and a larger heap
+    Scaling(scaling::Options),
 }
 
 #[derive(clap::Args)]
@@ -48,8 +74,13 @@ struct Options {
 
 fn main() -> Result<()> {
     let command_line = CommandLine::parse();
-    match command_line.coreutils {
-        Some(mode) => mode.run(),
+    match command_line.mode {
+        Some(Mode::Coreutils(options)) => coreutils::coverage::compare(&options),
+        Some(Mode::CoreutilsSweep { seconds, selection }) => {
+            coreutils::sweep::run(Duration::from_secs(seconds), &selection)
+        }
+        Some(Mode::Parsers(options)) => parsers::compare(&options),
+        Some(Mode::Scaling(options)) => scaling::measure(&options),
         None => compare_workloads(&command_line.workloads.context("name upstream's klee")?),
     }
 }

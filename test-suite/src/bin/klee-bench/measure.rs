@@ -12,6 +12,9 @@ use rustix::process::{Pid, PidfdFlags, Signal, kill_process_group, pidfd_open};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use wait4::Wait4;
 
+/// How long after its time limit a run is taken to hang.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
 pub struct Measurement {
     pub status: ExitStatus,
     pub time: Duration,
@@ -36,7 +39,7 @@ pub fn measure(
     measure_with(spawn_on_one_core, command, limit, watch)
 }
 
-/// Like [`measure`], for a process that runs beside another and so must be free to choose its core.
+/// Like [`measure`], on whichever cores this thread may use.
 pub fn measure_anywhere(command: &mut Command, limit: Duration) -> Result<Option<Measurement>> {
     measure_with(spawn, command, limit, Watch::TimeOnly)
 }

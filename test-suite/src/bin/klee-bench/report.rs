@@ -1,5 +1,7 @@
 //! Prints the results as a Markdown table, a row at a time.
 
+use anyhow::{Result, ensure};
+
 use crate::comparison::{Comparison, Side};
 use crate::{POSIX_START_UP, START_UP};
 
@@ -70,6 +72,16 @@ fn print_cells(cells: [String; HEADINGS.len()]) {
         print!("| {cell:width$} ", width = heading.len());
     }
     println!("|");
+}
+
+/// Ends a benchmark that has missed any of its targets.
+pub fn fail_on(misses: &[String]) -> Result<()> {
+    ensure!(
+        misses.is_empty(),
+        "targets missed:\n  {}",
+        misses.join("\n  ")
+    );
+    Ok(())
 }
 
 pub fn megabytes(bytes: u64) -> String {

@@ -1,33 +1,31 @@
 //! The cached builds of Coreutils, which `test-suite/coreutils/Makefile` makes.
 
 use std::path::PathBuf;
-use std::process::Command;
-use std::thread;
-use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use klee_test_suite::{process, toolchain};
+use anyhow::Result;
+
+use crate::make::Makefile;
 
 pub struct Build {
     directory: PathBuf,
-    /// The native build's target in the Makefile, and its directory.
+    /// The native build's directory.
     native: &'static str,
 }
 
 impl Build {
-    /// Builds the bitcode and the `native` target, unless they are there.
-    pub fn new(native: &'static str) -> Result<Self> {
-        let jobs = format!("--jobs={}", thread::available_parallelism()?);
-        let status = make().args([&jobs, "bitcode", native]).status();
-        ensure!(
-            status.context("cannot run make")?.success(),
-            "cannot build Coreutils"
-        );
-        let answer = process::succeed(make().arg("directory"), Duration::from_secs(60))?;
-        Ok(Self {
-            directory: answer.stdout.trim_end().into(),
-            native,
-        })
+    /// The five compared programs, natively with gcov's counters.
+    pub fn for_comparison() -> Result<Self> {
+        Self::new("compared", "gcov")
+    }
+
+    /// All programs, natively with AddressSanitizer.
+    pub fn for_sweep() -> Result<Self> {
+        Self::new("sweep", "asan")
+    }
+
+    fn new(target: &str, native: &'static str) -> Result<Self> {
+        let directory = Makefile("coreutils").build(&[target])?;
+        Ok(Self { directory, native })
     }
 
     /// The names of all programs, one on each line.
@@ -45,11 +43,4 @@ impl Build {
     pub fn native_directory(&self) -> PathBuf {
         self.directory.join(self.native).join("src")
     }
-}
-
-fn make() -> Command {
-    let mut command = Command::new("make");
-    command.args(["--silent", "--no-print-directory", "--directory"]);
-    command.arg(toolchain::suite_directory().join("coreutils"));
-    command
 }

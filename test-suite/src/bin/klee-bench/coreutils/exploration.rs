@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use klee_test_suite::results::{self, Test};
 
 use crate::comparison::TMPFS;
-use crate::measure::{Measurement, measure_anywhere};
+use crate::measure::{Measurement, PATIENCE, measure_anywhere};
 
 /// klee-replay makes its directories in `TMPDIR`, so both runs see one kind of file system.
 pub const ENVIRONMENT: [(&str, &str); 3] = [
@@ -20,9 +20,6 @@ pub const ENVIRONMENT: [(&str, &str); 3] = [
     ("LC_ALL", "C"),
     ("TMPDIR", TMPFS),
 ];
-
-/// How long after its time limit an engine is taken to hang.
-const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Exploration {
     pub measured: Measurement,

@@ -11,11 +11,11 @@ use anyhow::{Result, ensure};
 use klee_test_suite::results::{Ending, Test};
 use klee_test_suite::{replay, toolchain};
 
-use super::Selection;
 use super::build::Build;
 use super::exploration::Explorer;
 use super::native::{LONGEST_OUTPUT, NativeRun};
 use crate::report::megabytes;
+use crate::selection::Selection;
 
 /// Without native calls, nothing that the library lacks can reach the host or go unnoticed.
 const FLAGS: &str = "--posix-runtime --external-calls=none --only-output-states-covering-new \
@@ -36,7 +36,7 @@ enum Verdict {
 }
 
 pub fn run(time: Duration, selection: &Selection) -> Result<()> {
-    let (build, workspace) = (Build::new("asan")?, selection.workspace()?);
+    let (build, workspace) = (Build::for_sweep()?, selection.workspace()?);
     let programs = build.programs()?;
     let explorer = Explorer {
         engine: toolchain::tool_directory().join("klee"),
