@@ -54,10 +54,13 @@ pub fn bitcode_compiler(language: Language, version: u32) -> Command {
 
 /// A compiler that links an executable with libkleeRuntest.
 pub fn native_compiler(language: Language) -> Command {
+    let i386 = format!("{}/../lib/klee/i386", klee_runtest::DIRECTORY);
     let mut command = clang(language, DEFAULT_CLANG);
     command
         .args(["-w", "-L", klee_runtest::DIRECTORY])
         .args(["-Xlinker", "-rpath", "-Xlinker", klee_runtest::DIRECTORY])
+        // For -m32. The linker and the loader pass over a library of the other kind.
+        .args(["-L", &i386, "-Xlinker", "-rpath", "-Xlinker", &i386])
         .args(["-lkleeRuntest", "-lm"]);
     command
 }
