@@ -3,12 +3,16 @@
 //! Invariant: a line is written whole and at once, so workers do not interleave and a killed run
 //! keeps all it said. A stream that cannot be written, such as a closed pipe, never ends the run.
 
+mod status;
+
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
 
+use self::status::{Hold, StatusLine};
 use crate::{OutputDirectory, OutputError};
 
 const BOLD: &str = "\x1b[1m";
@@ -23,6 +27,8 @@ pub struct Console {
     warnings_only_to_file: bool,
     coloured: bool,
     warned_keys: Mutex<HashSet<String>>,
+    status: StatusLine,
+    muted_threads: Mutex<HashSet<ThreadId>>,
 }
 
 impl Console {
@@ -31,11 +37,13 @@ impl Console {
         warnings_only_to_file: bool,
     ) -> Result<Self, OutputError> {
         let console = Self {
-            messages: directory.create_file("messages.txt")?,
-            warnings: directory.create_file("warnings.txt")?,
+            messages: directory.append_to("messages.txt")?,
+            warnings: directory.append_to("warnings.txt")?,
             warnings_only_to_file,
             coloured: io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none(),
             warned_keys: Mutex::default(),
+            status: StatusLine::default(),
+            muted_threads: Mutex::default(),
         };
         if let Some(failure) = directory.link_failure() {
             console.warning(failure);
@@ -43,19 +51,38 @@ impl Console {
         Ok(console)
     }
 
+    /// Runs `work`, and drops what this thread says meanwhile: it has been said before.
+    pub fn muted<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.muted_threads().insert(thread::current().id());
+        let outcome = work();
+        self.muted_threads().remove(&thread::current().id());
+        outcome
+    }
+
+    fn muted_threads(&self) -> MutexGuard<'_, HashSet<ThreadId>> {
+        (self.muted_threads.lock()).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn is_muted(&self) -> bool {
+        self.muted_threads().contains(&thread::current().id())
+    }
+
     /// `KLEE: TEXT`
     pub fn message(&self, text: impl Display) {
-        self.show(&record(&self.messages, "", text), None);
+        self.show(&self.record(&self.messages, "", text), None);
     }
 
     /// `KLEE: ERROR: TEXT`, for a fault of the analysed program.
     pub fn program_error(&self, text: impl Display) {
-        self.show(&record(&self.messages, "ERROR: ", text), Some(BOLD_RED));
+        self.show(
+            &self.record(&self.messages, "ERROR: ", text),
+            Some(BOLD_RED),
+        );
     }
 
     /// `KLEE: NOTE: TEXT`
     pub fn note(&self, text: impl Display) {
-        self.show(&record(&self.messages, "NOTE: ", text), Some(BOLD));
+        self.show(&self.record(&self.messages, "NOTE: ", text), Some(BOLD));
     }
 
     /// `KLEE: WARNING: TEXT`
@@ -77,7 +104,7 @@ impl Console {
 
     /// Files `KLEE: ERROR: TEXT` for what ends the run. Whoever gets the error shows it.
     pub fn record_fatal(&self, text: impl Display) {
-        record(&self.warnings, "ERROR: ", text.to_string().trim_end());
+        self.record(&self.warnings, "ERROR: ", text.to_string().trim_end());
     }
 
     /// One line, as given and in no file.
@@ -85,14 +112,32 @@ impl Console {
         self.show(&format!("{text}\n"), None);
     }
 
+    pub fn is_coloured(&self) -> bool {
+        self.coloured
+    }
+
+    /// Replaces the status line. `text` must fit on one line of the terminal.
+    pub fn show_status(&self, text: &str) {
+        self.status.draw(text);
+    }
+
+    /// Erases the status line, for whoever writes to the terminal past the console.
+    pub fn hold_terminal(&self) -> Hold<'_> {
+        self.status.hold()
+    }
+
     fn warn(&self, label: &str, text: impl Display) {
-        let line = record(&self.warnings, label, text);
+        let line = self.record(&self.warnings, label, text);
         if !self.warnings_only_to_file {
             self.show(&line, Some(MAGENTA));
         }
     }
 
     fn show(&self, line: &str, colour: Option<&str>) {
+        let _terminal = self.hold_terminal();
+        if self.is_muted() {
+            return;
+        }
         let _ = match colour.filter(|_| self.coloured) {
             Some(colour) => {
                 let painted = format!("{colour}{}{RESET}\n", line.trim_end_matches('\n'));
@@ -101,13 +146,15 @@ impl Console {
             None => io::stderr().write_all(line.as_bytes()),
         };
     }
-}
 
-/// Appends a line to `file` and returns it.
-fn record(mut file: &File, label: &str, text: impl Display) -> String {
-    let line = format!("KLEE: {label}{text}\n");
-    let _ = file.write_all(line.as_bytes());
-    line
+    /// Appends a line to `file` and returns it.
+    fn record(&self, mut file: &File, label: &str, text: impl Display) -> String {
+        let line = format!("KLEE: {label}{text}\n");
+        if !self.is_muted() {
+            let _ = file.write_all(line.as_bytes());
+        }
+        line
+    }
 }
 
 #[cfg(test)]

@@ -1,9 +1,11 @@
-//! Shows the statistics of runs, ours or KLEE's: as a table, as CSV or JSON, or to Grafana.
+//! Shows the statistics of runs, ours or KLEE's: as a table, as CSV or JSON, or to Grafana. Writes
+//! reports of our runs.
 //!
 //! Invariant: misuse exits with status 2, and any other failure with one line and status 1.
 
 mod columns;
 mod grafana;
+mod reports;
 mod runs;
 mod summary;
 mod table;
@@ -20,13 +22,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use klee_support::cli::TimeSpan;
 
 use crate::columns::Selection;
+use crate::reports::Reports;
 use crate::runs::Run;
 use crate::table::{Cell, Format};
 
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 const SHORTEST_WATCH_INTERVAL: Duration = Duration::from_millis(10);
 
-/// Shows the statistics that klee records in run.stats.
+/// Shows the statistics that klee records in run.stats, or writes reports.
 #[derive(Parser)]
 #[command(version, infer_long_args = true, args_override_self = true)]
 #[command(after_help = columns::legend())]
@@ -60,6 +63,8 @@ struct Options {
     grafana_port: u16,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    reports: Reports,
 }
 
 fn format_parser() -> impl TypedValueParser<Value = &'static Format> {
@@ -80,6 +85,9 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
+    if options.reports.are_wanted() {
+        return options.reports.write(&options.directories);
+    }
     let mut runs = runs::find(&options.directories)?;
     if options.grafana {
         return grafana::serve(&runs[0], &options.grafana_host, options.grafana_port);

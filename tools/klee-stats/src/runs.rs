@@ -45,10 +45,7 @@ impl Run {
 pub fn find(roots: &[PathBuf]) -> Result<Vec<Run>> {
     let mut directories = Vec::new();
     for root in roots {
-        match is_run(root) {
-            true => directories.push(root.clone()),
-            false => search(root, &mut directories),
-        }
+        collect(root, &is_run, &mut directories);
     }
     ensure!(!directories.is_empty(), "No KLEE output directory found");
     let names = short_names(&directories);
@@ -58,12 +55,20 @@ pub fn find(roots: &[PathBuf]) -> Result<Vec<Run>> {
         .collect())
 }
 
+/// Adds `root` if it is a run, and otherwise the runs below it.
+pub fn collect(root: &Path, is_run: &dyn Fn(&Path) -> bool, found: &mut Vec<PathBuf>) {
+    match is_run(root) {
+        true => found.push(root.to_owned()),
+        false => search(root, is_run, found),
+    }
+}
+
 fn is_run(directory: &Path) -> bool {
     directory.join(INFO).exists() && directory.join(FILE_NAME).exists()
 }
 
 /// In KLEE's order: a directory's runs as it lists them, then those further down.
-fn search(directory: &Path, found: &mut Vec<PathBuf>) {
+fn search(directory: &Path, is_run: &dyn Fn(&Path) -> bool, found: &mut Vec<PathBuf>) {
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     let children: Vec<_> = entries
         .filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()))
@@ -71,7 +76,7 @@ fn search(directory: &Path, found: &mut Vec<PathBuf>) {
         .collect();
     found.extend(children.iter().filter(|child| is_run(child)).cloned());
     for child in children.iter().filter(|child| !child.is_symlink()) {
-        search(child, found);
+        search(child, is_run, found);
     }
 }
 

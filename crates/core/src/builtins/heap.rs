@@ -61,25 +61,39 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["_Znam", "_Znaj"], 1, |executor, args| {
         new(executor, args, Allocator::NewArray, false)
     }),
-    Builtin::new(&["_ZnwmRKSt9nothrow_t"], 1, |executor, args| {
-        new_or_null(executor, args, Allocator::New, false)
-    }),
-    Builtin::new(&["_ZnamRKSt9nothrow_t"], 1, |executor, args| {
-        new_or_null(executor, args, Allocator::NewArray, false)
-    }),
-    Builtin::new(&["_ZnwmSt11align_val_t"], 2, |executor, args| {
-        new(executor, args, Allocator::New, true)
-    }),
-    Builtin::new(&["_ZnamSt11align_val_t"], 2, |executor, args| {
-        new(executor, args, Allocator::NewArray, true)
-    }),
     Builtin::new(
-        &["_ZnwmSt11align_val_tRKSt9nothrow_t"],
+        &["_ZnwmRKSt9nothrow_t", "_ZnwjRKSt9nothrow_t"],
+        1,
+        |executor, args| new_or_null(executor, args, Allocator::New, false),
+    ),
+    Builtin::new(
+        &["_ZnamRKSt9nothrow_t", "_ZnajRKSt9nothrow_t"],
+        1,
+        |executor, args| new_or_null(executor, args, Allocator::NewArray, false),
+    ),
+    Builtin::new(
+        &["_ZnwmSt11align_val_t", "_ZnwjSt11align_val_t"],
+        2,
+        |executor, args| new(executor, args, Allocator::New, true),
+    ),
+    Builtin::new(
+        &["_ZnamSt11align_val_t", "_ZnajSt11align_val_t"],
+        2,
+        |executor, args| new(executor, args, Allocator::NewArray, true),
+    ),
+    Builtin::new(
+        &[
+            "_ZnwmSt11align_val_tRKSt9nothrow_t",
+            "_ZnwjSt11align_val_tRKSt9nothrow_t",
+        ],
         2,
         |executor, args| new_or_null(executor, args, Allocator::New, true),
     ),
     Builtin::new(
-        &["_ZnamSt11align_val_tRKSt9nothrow_t"],
+        &[
+            "_ZnamSt11align_val_tRKSt9nothrow_t",
+            "_ZnajSt11align_val_tRKSt9nothrow_t",
+        ],
         2,
         |executor, args| new_or_null(executor, args, Allocator::NewArray, true),
     ),
@@ -87,9 +101,11 @@ pub(super) const BUILTINS: &[Builtin] = &[
         &[
             "_ZdlPv",
             "_ZdlPvm",
+            "_ZdlPvj",
             "_ZdlPvRKSt9nothrow_t",
             "_ZdlPvSt11align_val_t",
             "_ZdlPvmSt11align_val_t",
+            "_ZdlPvjSt11align_val_t",
             "_ZdlPvSt11align_val_tRKSt9nothrow_t",
         ],
         1,
@@ -99,9 +115,11 @@ pub(super) const BUILTINS: &[Builtin] = &[
         &[
             "_ZdaPv",
             "_ZdaPvm",
+            "_ZdaPvj",
             "_ZdaPvRKSt9nothrow_t",
             "_ZdaPvSt11align_val_t",
             "_ZdaPvmSt11align_val_t",
+            "_ZdaPvjSt11align_val_t",
             "_ZdaPvSt11align_val_tRKSt9nothrow_t",
         ],
         1,
@@ -150,7 +168,7 @@ fn block_size(executor: &mut Executor, size: &Value) -> Flow<Option<Size>> {
             .pending_call()
             .results
             .first()
-            .is_some_and(|(_, scalar)| scalar.width < failing.pointer_width());
+            .is_some_and(|(_, scalar)| scalar.class == klee_module::ir::ScalarClass::Integer);
         failing.complete_call(&[(
             Value::Word(if returns_error {
                 libc::ENOMEM as u64

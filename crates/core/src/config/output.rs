@@ -11,6 +11,11 @@ pub struct OutputConfig {
     /// The first line of `info`.
     pub command_line: String,
     pub warnings_only_to_file: bool,
+    /// Show the source, object, stack and input of each finding, and no raw control character.
+    pub explain_findings: bool,
+    pub progress: ProgressStyle,
+    /// The time between plain lines of progress.
+    pub progress_interval: Duration,
     /// Write `assembly.ll`.
     pub source: bool,
     pub no_tests: bool,
@@ -41,6 +46,9 @@ impl Default for OutputConfig {
             directory: None,
             command_line: String::new(),
             warnings_only_to_file: false,
+            explain_findings: true,
+            progress: ProgressStyle::None,
+            progress_interval: Duration::from_secs(10),
             source: true,
             no_tests: false,
             ktests: true,
@@ -62,6 +70,15 @@ impl Default for OutputConfig {
             smtlib_style: smtlib::Style::default(),
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProgressStyle {
+    /// Live if the run has a terminal to itself, and otherwise plain.
+    Auto,
+    Live,
+    Plain,
+    None,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -84,7 +84,7 @@ impl Part {
 }
 
 /// The branches that only lowering made lead to no instruction of the module.
-fn source_branch(program: &Program, inst: &Inst) -> Option<[EdgeId; 2]> {
+pub(super) fn source_branch(program: &Program, inst: &Inst) -> Option<[EdgeId; 2]> {
     let Inst::Branch {
         on_true, on_false, ..
     } = *inst

@@ -4,13 +4,19 @@ use std::time::{Duration, Instant};
 
 use klee_module::ir::{Callee, EdgeId, FunctionId, Inst, Program, Trap};
 use klee_solver::Answer;
+use klee_support::records::coverage::Sources;
 use klee_support::records::{BranchKind, Termination};
+use klee_support::text::printable;
 use rustix::time::{ClockId, clock_gettime};
+use tracing::{debug, info, trace};
 
 use super::profile::{Counts, Event};
 use super::with_file;
 use crate::executor::{Executor, ForkCause};
 use crate::stop::{Early, FaultKind, Flow, Stop};
+use crate::summary::Loss;
+
+const SLOW_QUERY: Duration = Duration::from_millis(100);
 
 impl Executor<'_> {
     /// The running path is one that no fork made.
@@ -30,6 +36,7 @@ impl Executor<'_> {
         work.fork_time += started.elapsed();
         work.count_fork(kind);
         self.charge(&[(Event::Forks, 1)]);
+        trace!(target: "klee::fork", path = self.state.id, sibling, ?cause, at = %self.place(), "forked");
         with_file(&self.engine.records.tree, |tree| {
             let states = [sibling, self.state.id];
             tree.fork(self.engine, states, kind, self.assembly_line());
@@ -39,14 +46,36 @@ impl Executor<'_> {
     pub fn record_end(&mut self, stop: &Stop) {
         let kind = Termination::from(stop);
         self.bench.tally.work.count_termination(kind.class());
+        let (path, instructions) = (self.state.id, self.state.progress.instructions);
+        debug!(target: "klee::path", path, how = %kind.name(), instructions, at = %self.place(), "ended");
+        if let Stop::Fault(fault) = stop {
+            self.bench.tally.profile.count_fault(self.state.pc());
+            if fault.loss.is_none() && may_survive(fault.kind) {
+                let (frontier, program) = (&self.engine.records.frontier, &self.engine.program);
+                frontier.mark(program, self.state, Sources::FINDING);
+            }
+        }
         with_file(&self.engine.records.tree, |tree| {
             tree.end(self.state.id, kind, self.assembly_line());
         });
     }
 
+    /// Inputs go unexplored from where the running path stands.
+    pub fn record_loss(&self, loss: &Loss) {
+        let (frontier, program) = (&self.engine.records.frontier, &self.engine.program);
+        frontier.mark_loss(program, self.state, loss.kind());
+        debug!(target: "klee::loss", path = self.state.id, at = %self.place(), "{}", printable(&loss.to_string()));
+    }
+
     /// Closes a query that `start_query` opened, and gives its duration.
     pub fn record_query(&mut self, started: Instant, answer: Option<&Answer>) -> Duration {
         let time = self.bench.end_query(started);
+        let (path, said) = (self.state.id, answer_name(answer));
+        if time >= SLOW_QUERY {
+            info!(target: "klee::query", path, answer = %said, ?time, at = %self.place(), "slow query");
+        } else {
+            trace!(target: "klee::query", path, answer = %said, ?time, at = %self.place(), "query");
+        }
         let outcome = match answer {
             Some(Answer::Sat(_)) => (Event::InvalidQueries, 1),
             Some(Answer::Unsat) => (Event::ValidQueries, 1),
@@ -70,10 +99,8 @@ impl Executor<'_> {
     /// The running path is about to enter `function`. The edges count the direct calls already.
     pub fn record_call(&mut self, function: FunctionId) {
         let pc = self.state.pc();
-        if direct_callee(&self.engine.program.code[pc]) != Some(function)
-            && let Some(profile) = &mut self.bench.tally.profile
-        {
-            profile.count_indirect_call((pc, function));
+        if direct_callee(&self.engine.program.code[pc]) != Some(function) {
+            self.bench.tally.profile.count_indirect_call((pc, function));
         }
     }
 
@@ -95,29 +122,52 @@ impl Executor<'_> {
         let outcome = step(self);
         let real = started.elapsed();
         let processor = processor_time(ClockId::ThreadCPUTime) - processor_started;
-        if let Some(profile) = &mut self.bench.tally.profile {
-            let times = &[
-                (Event::RealTime, real.as_nanos() as u64),
-                // Reading the processor's clock costs more than most instructions do.
-                (Event::ProcessorTime, processor.min(real).as_nanos() as u64),
-            ];
-            profile.charge(pc, &frames, times);
-            // An edge counts the instructions ahead of it, which belong to the frames it leads to.
-            let counted = &[(Event::Instructions, self.bench.instructions - instructions)];
-            profile.charge_calls(&self.state.thread().frames, counted);
-        }
+        let profile = &mut self.bench.tally.profile;
+        let times = &[
+            (Event::RealTime, real.as_nanos() as u64),
+            // Reading the processor's clock costs more than most instructions do.
+            (Event::ProcessorTime, processor.min(real).as_nanos() as u64),
+        ];
+        profile.charge(pc, &frames, times);
+        // An edge counts the instructions ahead of it, which belong to the frames it leads to.
+        let counted = &[(Event::Instructions, self.bench.instructions - instructions)];
+        profile.charge_calls(&self.state.thread().frames, counted);
         outcome
     }
 
     fn charge(&mut self, counts: &Counts) {
-        if let Some(profile) = &mut self.bench.tally.profile {
-            profile.charge(self.state.pc(), &self.state.thread().frames, counts);
+        let (profile, thread) = (&mut self.bench.tally.profile, self.state.thread());
+        profile.charge(thread.pc, &thread.frames, counts);
+        let mut pcs = thread.positions().map(|(_, pc)| pc);
+        if let Some(pc) = pcs.find(|pc| self.engine.is_own_code(*pc)) {
+            profile.charge_user_line(pc, counts);
         }
+    }
+
+    /// For the log.
+    fn place(&self) -> String {
+        printable(&self.engine.position(self.engine.user_pc(self.state)))
     }
 
     fn assembly_line(&self) -> u32 {
         self.engine.program.site_at(self.state.pc()).assembly_line
     }
+}
+
+fn answer_name(answer: Option<&Answer>) -> &'static str {
+    match answer {
+        Some(Answer::Sat(_)) => "sat",
+        Some(Answer::Unsat) => "unsat",
+        _ => "unknown",
+    }
+}
+
+/// Whether the native program might go on after such a fault.
+fn may_survive(kind: FaultKind) -> bool {
+    !matches!(
+        kind,
+        FaultKind::Abort | FaultKind::Assert | FaultKind::Leak | FaultKind::Deadlock
+    )
 }
 
 pub(super) fn processor_time(clock: ClockId) -> Duration {

@@ -1,4 +1,5 @@
-//! The records of a run: `run.stats`, `run.istats`, `exec_tree.db` and the instruction trace.
+//! The records of a run: `summary.json`, `coverage.json`, `run.stats`, `run.istats`,
+//! `exec_tree.db`, the instruction trace and the lines of progress.
 //!
 //! Each worker counts in its own [`Tally`] and now and then posts a copy. A thread of their own
 //! sums the copies and writes the files, so rows keep coming while the workers wait for a solver.
@@ -6,30 +7,46 @@
 //! Invariant: records never steer or stop a run. One that cannot be written costs a warning.
 
 mod call_graph;
+mod carried;
 mod census;
 mod events;
 mod istats;
+mod lines;
 mod profile;
+mod progress;
+mod reach;
 mod stats;
 mod tally;
+mod timeline;
 mod trace;
 mod tree;
+mod verdict;
 
 use std::fmt::Display;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use klee_module::ir::Program;
+use index_vec::IndexVec;
+use klee_module::ir::described::DebugIndex;
+use klee_module::ir::{FileId, Pc, Program};
 use klee_support::OutputDirectory;
+use klee_support::records::Work;
+use rustix::time::ClockId;
 
+pub(crate) use self::carried::Carried;
+use self::events::processor_time;
+use self::progress::Progress;
+use self::reach::Frontier;
 use self::stats::StatsFile;
 use self::tally::Post;
 pub(crate) use self::tally::Tally;
+use self::timeline::Timeline;
 use self::trace::Trace;
 use self::tree::TreeFile;
+pub(crate) use self::verdict::close;
 use crate::config::{Cadence, Config};
 use crate::engine::Engine;
 
@@ -37,9 +54,16 @@ use crate::engine::Engine;
 const SAFETY_INTERVAL: Duration = Duration::from_secs(1);
 /// How long workers are given to post their profiles. One that is stuck keeps its last.
 const POSTING_TIME: Duration = Duration::from_millis(20);
+/// How exactly the time at which a line first ran is known.
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
+/// Without a new finding, the summary of a run that goes on is rewritten this often.
+const SUMMARY_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(crate) struct Records {
     started: Instant,
+    /// What loading the program took, which the wall time leaves out too.
+    processor_time_before: Duration,
+    earlier: OnceLock<Earlier>,
     posts: Mutex<Vec<Arc<Post>>>,
     /// Grows to ask every worker for its profile.
     profile_requests: AtomicU64,
@@ -48,6 +72,20 @@ pub(crate) struct Records {
     istats: Option<Mutex<()>>,
     tree: Option<Mutex<TreeFile>>,
     trace: Option<Mutex<Trace>>,
+    is_own_file: IndexVec<FileId, bool>,
+    frontier: Frontier,
+    timeline: Mutex<Timeline>,
+    pub debug_index: DebugIndex,
+    /// Held while a finding is reported, so that its lines stay together.
+    reporting: Mutex<()>,
+    has_new_finding: AtomicBool,
+}
+
+/// What the runs that this one resumes have taken.
+#[derive(Clone, Copy, Default)]
+struct Earlier {
+    wall_time: Duration,
+    processor_time: Duration,
 }
 
 impl Records {
@@ -55,6 +93,8 @@ impl Records {
         let wanted = &config.statistics;
         Self {
             started: Instant::now(),
+            processor_time_before: processor_time(ClockId::ProcessCPUTime),
+            earlier: OnceLock::new(),
             posts: Mutex::default(),
             profile_requests: AtomicU64::new(0),
             stats: wanted.stats.map(|_| Mutex::new(StatsFile::new())),
@@ -63,11 +103,62 @@ impl Records {
                 .execution_tree
                 .then(|| Mutex::new(TreeFile::new(output))),
             trace: Trace::new(&config.debug, program, output).map(Mutex::new),
+            is_own_file: program
+                .files
+                .iter()
+                .map(|file| !file.is_system_header())
+                .collect(),
+            frontier: Frontier::default(),
+            timeline: Mutex::default(),
+            debug_index: DebugIndex::default(),
+            reporting: Mutex::default(),
+            has_new_finding: AtomicBool::new(false),
         }
     }
 
     fn posts(&self) -> Vec<Arc<Post>> {
         lock(&self.posts).clone()
+    }
+
+    fn earlier(&self) -> Earlier {
+        self.earlier.get().copied().unwrap_or_default()
+    }
+
+    fn wall_time(&self) -> Duration {
+        self.earlier().wall_time + self.started.elapsed()
+    }
+
+    fn processor_time(&self) -> Duration {
+        let own = processor_time(ClockId::ProcessCPUTime) - self.processor_time_before;
+        self.earlier().processor_time + own
+    }
+
+    /// Of all workers, as they last posted it.
+    fn work(&self) -> Work {
+        let (mut work, now) = (Work::default(), self.started.elapsed());
+        self.posts().iter().for_each(|post| work += &post.work(now));
+        work
+    }
+
+    pub fn begin_finding(&self) -> MutexGuard<'_, ()> {
+        lock(&self.reporting)
+    }
+
+    /// The ledger has a finding that `summary.json` lacks.
+    pub fn note_finding(&self) {
+        self.has_new_finding.store(true, Relaxed);
+    }
+}
+
+impl Engine {
+    /// Whether the instruction has a line in a source of the user's.
+    fn is_own_code(&self, pc: Pc) -> bool {
+        let site = self.program.site_at(pc);
+        let body = self.program.functions[site.function].body.as_ref();
+        body.is_some_and(|body| !body.is_library)
+            && site
+                .location
+                .is_some_and(|at| self.records.is_own_file[at.file])
     }
 }
 
@@ -92,8 +183,10 @@ pub(crate) fn keep<T>(engine: &Engine, work: impl FnOnce() -> T) -> T {
     thread::scope(|scope| {
         let (working, finished) = mpsc::channel::<()>();
         scope.spawn(move || {
+            verdict::open(engine);
             with_file(&records.stats, |stats| stats.open(engine));
             write_on_time(engine, &finished);
+            drop(engine.console.hold_terminal());
             with_file(&records.stats, |stats| stats.finish(engine));
         });
         let outcome = work();
@@ -106,10 +199,10 @@ pub(crate) fn keep<T>(engine: &Engine, work: impl FnOnce() -> T) -> T {
 }
 
 /// A record that is due at intervals of time.
-struct Schedule {
+struct Schedule<'a> {
     due: Duration,
     interval: Duration,
-    write: fn(&Engine),
+    write: Box<dyn FnMut() + 'a>,
 }
 
 fn write_on_time(engine: &Engine, finished: &Receiver<()>) {
@@ -123,29 +216,47 @@ fn write_on_time(engine: &Engine, finished: &Receiver<()>) {
         })
     };
     if let Some(Cadence::Time(interval)) = wanted.stats {
-        schedule(interval, interval, append_row as fn(&Engine));
+        schedule(interval, interval, Box::new(|| append_row(engine)));
     }
     if let Some(Cadence::Time(interval)) = wanted.istats {
-        schedule(interval.min(SAFETY_INTERVAL), interval, |engine| {
-            engine.records.profile_requests.fetch_add(1, Relaxed);
-            thread::sleep(POSTING_TIME);
+        let write = || {
+            ask_for_profiles(engine);
             write_istats(engine);
-        });
+        };
+        schedule(interval.min(SAFETY_INTERVAL), interval, Box::new(write));
     }
     if wanted.execution_tree {
-        schedule(SAFETY_INTERVAL, SAFETY_INTERVAL, |engine| {
-            with_file(&engine.records.tree, |tree| tree.flush(engine));
-        });
+        let flush = || with_file(&records.tree, |tree| tree.flush(engine));
+        schedule(SAFETY_INTERVAL, SAFETY_INTERVAL, Box::new(flush));
+    }
+    let sample = || _ = lock(&records.timeline).update(engine);
+    schedule(SAMPLE_INTERVAL, SAMPLE_INTERVAL, Box::new(sample));
+    let mut summary_due = Duration::ZERO;
+    let update_summary = move || {
+        let now = records.started.elapsed();
+        if records.has_new_finding.swap(false, Relaxed) || now >= summary_due {
+            summary_due = now + SUMMARY_INTERVAL;
+            ask_for_profiles(engine);
+            verdict::update(engine);
+        }
+    };
+    schedule(SAFETY_INTERVAL, SAFETY_INTERVAL, Box::new(update_summary));
+    if let Some((progress, interval)) = Progress::new(&engine.config) {
+        schedule(interval, interval, Box::new(move || progress.show(engine)));
     }
     while let Some(next) = schedules.iter_mut().min_by_key(|schedule| schedule.due) {
         let wait = next.due.saturating_sub(records.started.elapsed());
         if finished.recv_timeout(wait) != Err(RecvTimeoutError::Timeout) {
             return;
         }
-        (next.write)(engine);
+        (next.write)();
         next.due = records.started.elapsed().saturating_add(next.interval);
     }
-    _ = finished.recv();
+}
+
+fn ask_for_profiles(engine: &Engine) {
+    engine.records.profile_requests.fetch_add(1, Relaxed);
+    thread::sleep(POSTING_TIME);
 }
 
 fn append_row(engine: &Engine) {

@@ -6,6 +6,7 @@ use std::ops::{AddAssign, Index, IndexMut};
 
 use klee_module::ir::{FunctionId, Pc};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::coverage::EdgeCounter;
 use crate::state::Frame;
@@ -33,7 +34,7 @@ pub(super) const EVENT_COUNT: usize = Event::QueryTime as usize + 1;
 /// The few events that one charge is made of.
 pub(super) type Counts = [(Event, u64)];
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Cost(pub [u64; EVENT_COUNT]);
 
 impl Cost {
@@ -69,7 +70,7 @@ impl AddAssign<&Self> for Cost {
 /// A call instruction, and a function that it has entered.
 pub(super) type CallPair = (Pc, FunctionId);
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct CallCost {
     pub indirect_calls: u64,
     pub inclusive: Cost,
@@ -79,6 +80,8 @@ pub(super) struct CallCost {
 pub(super) struct Profile {
     own: FxHashMap<Pc, Cost>,
     calls: FxHashMap<CallPair, CallCost>,
+    user_lines: FxHashMap<Pc, Cost>,
+    faults: FxHashMap<Pc, u64>,
     follows_calls: bool,
     charges: u64,
 }
@@ -89,6 +92,10 @@ pub(super) struct PostedProfile {
     pub edges: Vec<u64>,
     pub own: FxHashMap<Pc, Cost>,
     pub calls: FxHashMap<CallPair, CallCost>,
+    /// Forks and queries, by the innermost instruction of the user's own code.
+    pub user_lines: FxHashMap<Pc, Cost>,
+    /// How many paths ended with a fault at each instruction.
+    pub faults: FxHashMap<Pc, u64>,
 }
 
 impl Profile {
@@ -96,6 +103,8 @@ impl Profile {
         Self {
             own: FxHashMap::default(),
             calls: FxHashMap::default(),
+            user_lines: FxHashMap::default(),
+            faults: FxHashMap::default(),
             follows_calls,
             charges: 0,
         }
@@ -104,6 +113,14 @@ impl Profile {
     pub fn charge(&mut self, pc: Pc, frames: &[Frame], counts: &Counts) {
         self.own.entry(pc).or_default().add_counts(counts);
         self.charge_calls(frames, counts);
+    }
+
+    pub fn charge_user_line(&mut self, pc: Pc, counts: &Counts) {
+        self.user_lines.entry(pc).or_default().add_counts(counts);
+    }
+
+    pub fn count_fault(&mut self, pc: Pc) {
+        *self.faults.entry(pc).or_default() += 1;
     }
 
     pub fn charge_calls(&mut self, frames: &[Frame], counts: &Counts) {
@@ -136,11 +153,33 @@ impl Profile {
             edges: edges.iter().map(|edge| edge.taken).collect(),
             own: self.own.clone(),
             calls: self.calls.clone(),
+            user_lines: self.user_lines.clone(),
+            faults: self.faults.clone(),
         }
     }
 }
 
 impl PostedProfile {
+    pub fn add(&mut self, other: &Self) {
+        for (total, taken) in self.edges.iter_mut().zip(&other.edges) {
+            *total += taken;
+        }
+        for (pc, cost) in &other.own {
+            *self.own.entry(*pc).or_default() += cost;
+        }
+        for (pc, cost) in &other.user_lines {
+            *self.user_lines.entry(*pc).or_default() += cost;
+        }
+        for (pair, cost) in &other.calls {
+            let total = self.calls.entry(*pair).or_default();
+            total.indirect_calls += cost.indirect_calls;
+            total.inclusive += &cost.inclusive;
+        }
+        for (pc, faults) in &other.faults {
+            *self.faults.entry(*pc).or_default() += faults;
+        }
+    }
+
     /// The first path at an instruction gives its distance from uncovered code.
     pub fn add_waiting_path(&mut self, pc: Pc, distance: impl FnOnce() -> Option<u32>) {
         let cost = self.own.entry(pc).or_default();

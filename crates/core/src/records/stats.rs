@@ -1,22 +1,19 @@
 //! Sums what the workers have posted into the rows of `run.stats`.
 //!
-//! Invariant: the first row is the state before the first instruction, whenever it is written.
+//! Invariant: the first row is the state before the first instruction, whenever it is written. A
+//! resumed run counts on from its checkpoint.
 
 use std::fs;
 use std::time::Duration;
 
 use klee_support::records::run_stats::{FILE_NAME, Writer};
 use klee_support::records::{FileCoverage, Row};
-use rustix::time::ClockId;
 
 use super::census::Census;
-use super::events::processor_time;
 use super::warn_on_failure;
 use crate::engine::Engine;
 
 pub(super) struct StatsFile {
-    /// What loading the program took, which the wall time leaves out too.
-    processor_time_before: Duration,
     /// A query that ends while a row is made is missing from it, and must not seem undone.
     solver_time: Duration,
     census: Option<Census>,
@@ -26,7 +23,6 @@ pub(super) struct StatsFile {
 impl StatsFile {
     pub fn new() -> Self {
         Self {
-            processor_time_before: processor_time(ClockId::ProcessCPUTime),
             solver_time: Duration::ZERO,
             census: None,
             writer: None,
@@ -41,7 +37,17 @@ impl StatsFile {
         let census = self.census.insert(Census::new(&engine.program));
         let files = census.take(&engine.program, None);
         let path = engine.output.path().join(FILE_NAME);
-        let created = Writer::create(&path, &row_without_work(&files), &files);
+        let created = if engine.records.earlier.get().is_none() {
+            Writer::create(&path, &row_without_work(&files), &files)
+        } else {
+            let (row, files) = self.measure(engine);
+            let start = if path.exists() {
+                Writer::reopen
+            } else {
+                Writer::create
+            };
+            start(&path, &row, &files)
+        };
         self.writer = warn_on_failure(engine, FILE_NAME, created);
     }
 
@@ -64,13 +70,11 @@ impl StatsFile {
         let take = |census: &Census| census.take(&engine.program, Some(&engine.coverage));
         let files = self.census.as_ref().map(take).unwrap_or_default();
         let mut row = Row {
-            wall_time: engine.records.started.elapsed(),
-            processor_time: processor_time(ClockId::ProcessCPUTime) - self.processor_time_before,
+            wall_time: engine.records.wall_time(),
+            processor_time: engine.records.processor_time(),
+            work: engine.records.work(),
             ..row_without_work(&files)
         };
-        for post in engine.records.posts() {
-            row.work += &post.work(row.wall_time);
-        }
         self.solver_time = self.solver_time.max(row.work.solver_time);
         row.work.solver_time = self.solver_time;
         (row, files)

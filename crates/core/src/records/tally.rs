@@ -24,7 +24,7 @@ const NOT_QUERYING: u64 = 0;
 
 pub(crate) struct Tally {
     pub(super) work: Work,
-    pub(super) profile: Option<Profile>,
+    pub(super) profile: Profile,
     pub times_instructions: bool,
     post: Arc<Post>,
     posted_at: Instant,
@@ -37,7 +37,7 @@ pub(crate) struct Tally {
 /// What one worker has last made known.
 #[derive(Default)]
 pub(super) struct Post {
-    work: Mutex<Work>,
+    pub work: Mutex<Work>,
     pub profile: Mutex<PostedProfile>,
     /// When the running query began, in nanoseconds of the run.
     querying_since: AtomicU64,
@@ -76,7 +76,7 @@ impl Tally {
         lock(&engine.records.posts).push(Arc::clone(&post));
         Self {
             work: Work::default(),
-            profile: wanted.istats.map(|_| Profile::new(wanted.call_paths)),
+            profile: Profile::new(wanted.istats.is_some() && wanted.call_paths),
             times_instructions: times_instructions(&engine.config),
             post,
             posted_at: engine.records.started - TIME_PER_POST,
@@ -151,6 +151,11 @@ impl Workbench {
     /// Called when the worker has run out of paths, or failed.
     pub fn post_records(&mut self, engine: &Engine) {
         self.tally.work.live_states = 0;
+        self.post_counts(engine);
+    }
+
+    /// Makes all its counts known at once, as a checkpoint needs them.
+    pub fn post_counts(&mut self, engine: &Engine) {
         self.post_work();
         self.post_profile(engine, std::iter::empty());
     }
@@ -206,17 +211,14 @@ impl Workbench {
     }
 
     fn post_profile<'a>(&self, engine: &Engine, live: impl Iterator<Item = &'a State>) {
-        let Some(profile) = &self.tally.profile else {
-            return;
-        };
-        let mut posted = profile.snapshot(&self.edges);
+        let mut posted = self.tally.profile.snapshot(&self.edges);
         let view = View {
             engine,
             edges: &self.edges,
             instructions: self.instructions,
         };
         let mut distances = Distances::default();
-        for state in live {
+        for state in live.take_while(|_| engine.records.istats.is_some()) {
             posted.add_waiting_path(state.pc(), || distances.nearest_uncovered(state, &view));
         }
         *lock(&self.tally.post.profile) = posted;

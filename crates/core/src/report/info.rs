@@ -60,9 +60,11 @@ impl InfoFile {
         text += &done("invalid queries", solver.core_sat);
         text += &done("query cex", solver.core_sat);
         text += &closing_lines(summary, usize::MAX);
+        crate::records::close(engine, None);
+        let closing = closing_lines(summary, SHOWN_LOSSES);
         engine
             .console
-            .stderr_only(closing_lines(summary, SHOWN_LOSSES).trim_end());
+            .stderr_only(engine.for_terminal(closing.trim_end()));
         engine.output.write("info", text.as_bytes())
     }
 }

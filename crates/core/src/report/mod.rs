@@ -1,11 +1,15 @@
 //! What a run tells its user: tests, error reports, the `info` file and the closing lines.
 
+mod attempt;
 mod error_file;
+mod finding;
 mod info;
+mod inputs;
 mod ledger;
 mod test_case;
 mod xml;
 
+pub(crate) use self::attempt::Attempt;
 pub(crate) use self::error_file::{stack_trace, thread_trace};
 pub(crate) use self::info::InfoFile;
 pub(crate) use self::ledger::{AssumptionPlace, Ledger};

@@ -16,7 +16,6 @@ use crate::error::EngineError;
 use crate::executor::Executor;
 use crate::printing::Stream;
 use crate::stop::{Fault, Stop};
-use crate::summary::Finding;
 use crate::threads::Scheduler;
 
 /// The file that says why a path did not complete.
@@ -29,6 +28,7 @@ impl Executor<'_> {
     pub fn conclude(&mut self, stop: &Stop) -> Result<(), EngineError> {
         self.record_end(stop);
         let outcome = self.report(stop);
+        let _terminal = self.engine.console.hold_terminal();
         self.state.extras().printed.finish(&self.state.model);
         outcome
     }
@@ -51,7 +51,9 @@ impl Executor<'_> {
             || (config.seeding.always_output && self.state.is_seeded());
         let explanation = match stop {
             Stop::Fault(fault) => return self.report_fault(fault),
-            Stop::Silent | Stop::Infeasible | Stop::FalseAssumption | Stop::AwaitMerge(_) => return Ok(()),
+            Stop::Silent | Stop::Infeasible | Stop::FalseAssumption | Stop::AwaitMerge(_) => {
+                return Ok(());
+            }
             Stop::Interrupted => {
                 self.lose(crate::summary::Loss::Halted);
                 return Ok(());
@@ -79,22 +81,18 @@ impl Executor<'_> {
             self.lose(loss.clone());
         }
         let pc = fault.culprit.unwrap_or_else(|| engine.user_pc(self.state));
-        if !config.output.emit_all_errors
-            && !engine
-                .ledger
-                .is_new_fault(pc, self.state.pc(), &fault.message)
-        {
+        let is_new = engine
+            .ledger
+            .is_new_fault(pc, self.state.pc(), &fault.message);
+        if !is_new && !config.output.emit_all_errors {
             return Ok(());
         }
-        match engine.source_line(pc) {
-            Some(line) => engine
-                .console
-                .program_error(format_args!("{line}: {}", fault.message)),
-            None => engine.console.program_error(format_args!(
-                "(location information missing) {}",
-                fault.message
-            )),
-        }
+        let _reporting = is_new.then(|| engine.records.begin_finding());
+        let headline = match engine.source_line(pc) {
+            Some(line) => format!("{line}: {}", fault.message),
+            None => format!("(location information missing) {}", fault.message),
+        };
+        engine.console.program_error(engine.for_terminal(&headline));
         if !config.output.emit_all_errors {
             engine
                 .console
@@ -106,14 +104,15 @@ impl Executor<'_> {
             text: self.error_file(fault, pc),
         };
         let test = self.write_test(Some(&explanation))?;
-        engine.ledger.add_finding(Finding {
-            kind: fault.suffix.trim_end_matches(".err").to_owned(),
-            is_bug: fault.loss.is_none(),
-            message: fault.message.clone(),
-            position: engine.position(pc),
-            test,
-            ..Finding::default()
-        });
+        if is_new {
+            let finding = self.finding(fault, pc, test);
+            let shown = finding.render(engine.console.is_coloured());
+            if config.output.explain_findings && !shown.is_empty() {
+                engine.console.stderr_only(shown);
+            }
+            engine.ledger.add_finding(finding);
+            engine.records.note_finding();
+        }
         if config.limits.halt_on.contains(&fault.kind) {
             engine.halt.request();
         }
@@ -123,7 +122,7 @@ impl Executor<'_> {
     fn exit_if_asked(&self, explanation: Option<Explanation>) -> Result<(), EngineError> {
         match explanation {
             Some(Explanation { text, .. }) if self.engine.config.limits.exit_on_error => {
-                Err(EngineError::ExitOnError(text))
+                Err(EngineError::ExitOnError(self.engine.for_terminal(&text)))
             }
             _ => Ok(()),
         }
@@ -155,7 +154,7 @@ impl Executor<'_> {
         }
     }
 
-    fn ktest(&self) -> KTest {
+    pub(super) fn ktest(&self) -> KTest {
         let (model, extras) = (&self.state.model, self.state.extras());
         let objects = extras.inputs.iter().map(|input| {
             let mut bytes = model.bytes(&input.array);

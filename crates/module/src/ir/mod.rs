@@ -5,6 +5,7 @@
 //! and pointers are bit patterns, and phis are moves. Registers are mutable, and none is read
 //! before it is written.
 
+pub mod described;
 mod dump;
 mod inst;
 mod program;

@@ -1,6 +1,7 @@
 //! A lowered module: code, data, and the side tables that tie them to the source.
 
 use std::ops::Range;
+use std::path::Path;
 
 use index_vec::IndexVec;
 use klee_basic::{BitVec, Width};
@@ -23,6 +24,7 @@ pub struct Program {
     pub globals: IndexVec<GlobalId, Global>,
     pub sites: IndexVec<SiteId, Site>,
     pub files: IndexVec<FileId, SourceFile>,
+    pub pruned: Vec<PrunedFunction>,
     /// Where a run starts. It takes up to three of argc, argv and envp, and runs the ifunc
     /// resolvers and global constructors, the entry function, and then the global destructors.
     pub entry: FunctionId,
@@ -144,6 +146,31 @@ pub struct Location {
 pub struct SourceFile {
     pub name: String,
     pub directory: String,
+}
+
+impl SourceFile {
+    /// Whether it is a header of the system or the compiler, whose code is not the user's own.
+    pub fn is_system_header(&self) -> bool {
+        let path = Path::new(&self.directory).join(&self.name);
+        let roots = [
+            "/usr/include",
+            "/usr/local/include",
+            "/usr/lib",
+            "/usr/bin/../lib",
+        ];
+        roots.iter().any(|root| path.starts_with(root))
+            || self.name.contains("include/c++/")
+            || path.ends_with("klee/klee.h")
+    }
+}
+
+/// A function of the user's that loading dropped, since nothing leads to it from the entry.
+#[derive(Clone, Debug)]
+pub struct PrunedFunction {
+    pub name: String,
+    pub file: SourceFile,
+    /// The lines of `file` at which it has code, in order.
+    pub lines: Vec<u32>,
 }
 
 impl Program {

@@ -5,20 +5,22 @@
 //! stay sound when runs are merged.
 
 use std::ops::{AddAssign, BitOr, BitOrAssign};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::json::{self, Layout, RecordError};
 use super::summary::LossKind;
+use crate::text;
 
 pub const FILE_NAME: &str = "coverage.json";
 pub const VERSION: u32 = 1;
+const LARGEST_SOURCE: u64 = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceCoverage {
     pub version: u32,
-    /// In order of name and directory.
+    /// In order of their paths.
     pub files: Vec<SourceFile>,
 }
 
@@ -49,6 +51,9 @@ pub struct Line {
     /// Of its most frequent instruction. What paths ran before they parted counts once.
     #[serde(skip_serializing_if = "is_default")]
     pub hits: u64,
+    /// Since the run began, to about a tenth of a second.
+    #[serde(skip_serializing_if = "is_default")]
+    pub first_hit_milliseconds: Option<u64>,
     /// For each branch on the line, how often each of its sides was taken.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub branches: Vec<Vec<u64>>,
@@ -137,6 +142,8 @@ impl Line {
 
     fn merge(&mut self, other: Self) {
         self.hits += other.hits;
+        let first_hits = [self.first_hit_milliseconds, other.first_hit_milliseconds];
+        self.first_hit_milliseconds = first_hits.into_iter().flatten().min();
         self.forks += other.forks;
         self.queries += other.queries;
         self.solver_microseconds += other.solver_microseconds;
@@ -145,6 +152,8 @@ impl Line {
         for (count, more) in counts.zip(other.branches.iter().flatten()) {
             *count += more;
         }
+        let known = self.branches.len();
+        self.branches.extend(other.branches.into_iter().skip(known));
     }
 }
 
@@ -211,12 +220,14 @@ impl SourceFile {
 }
 
 impl SourceCoverage {
-    pub fn new(mut files: Vec<SourceFile>) -> Self {
-        files.sort_by(|a, b| (&a.name, &a.directory).cmp(&(&b.name, &b.directory)));
-        Self {
+    /// A file that was reached under several names becomes one.
+    pub fn new(files: Vec<SourceFile>) -> Self {
+        let mut coverage = Self {
             version: VERSION,
-            files,
-        }
+            files: Vec::new(),
+        };
+        coverage.add(files);
+        coverage
     }
 
     /// From a run's directory.
@@ -248,8 +259,13 @@ impl SourceCoverage {
 
     /// Adds a run that followed other paths through the same sources.
     pub fn merge(&mut self, other: Self) {
-        let key = |file: &SourceFile| (file.name.clone(), file.directory.clone());
-        merge_sorted(&mut self.files, other.files, key, SourceFile::merge);
+        self.add(other.files);
+    }
+
+    fn add(&mut self, mut files: Vec<SourceFile>) {
+        files.sort_by(|a, b| (a.name.len(), &a.name).cmp(&(b.name.len(), &b.name)));
+        let key = |file: &SourceFile| without_detours(&file.path());
+        merge_sorted(&mut self.files, files, key, SourceFile::merge);
     }
 }
 
@@ -270,9 +286,35 @@ fn merge_sorted<T, Key: Ord>(
     }
 }
 
-/// FNV-1a of a [normalised](crate::text::normalise) text, to notice that a source was edited.
+/// Without `.` and `..`, whether or not the file exists.
+pub fn without_detours(path: &Path) -> PathBuf {
+    let mut direct = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if direct.file_name().is_some() => _ = direct.pop(),
+            _ => direct.push(part),
+        }
+    }
+    direct
+}
+
+/// FNV-1a of a [normalised](text::normalise) text, to notice that a source was edited.
 pub fn checksum(text: &[u8]) -> u32 {
     text.iter().fold(0x811c_9dc5, |hash, &byte| {
         (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
     })
+}
+
+/// The [normalised](text::normalise) text of a source. Debug information can name anything, so
+/// only a regular file of a sane size is read.
+pub fn read_source(path: &Path) -> Option<Vec<u8>> {
+    let status = path.metadata().ok()?;
+    (status.is_file() && status.len() <= LARGEST_SOURCE).then(|| text::read(path).ok())?
+}
+
+/// Without their ends.
+pub fn source_lines(normalised: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let lines = normalised.split_inclusive(|byte| *byte == b'\n');
+    lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line))
 }

@@ -35,6 +35,14 @@ pub(super) fn create(path: &Path) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
+/// An existing database, to write more into.
+pub(super) fn reopen(path: &Path) -> rusqlite::Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.pragma_update(None, "synchronous", "OFF")?;
+    share(&connection)?;
+    Ok(connection)
+}
+
 /// From now on readers do not hold the writer up, and a kill cannot tear a transaction.
 pub(super) fn share(connection: &Connection) -> rusqlite::Result<()> {
     connection.pragma_update(None, "journal_mode", "WAL")

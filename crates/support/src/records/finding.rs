@@ -8,6 +8,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::coverage::{read_source, source_lines};
+
+/// An excerpt has this many bytes of a line.
+const LONGEST_LINE: usize = 300;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     /// The suffix of its error file without `.err`, such as `ptr` or `div`.
@@ -84,6 +89,62 @@ pub struct Excerpt {
     pub first_line: u32,
     /// Empty if the file could not be read.
     pub lines: Vec<String>,
+}
+
+impl Excerpt {
+    /// With up to `context` lines on each side.
+    pub fn read(place: Place, context: u32) -> Self {
+        let first_line = place.line.saturating_sub(context).max(1);
+        let text = read_source(&place.path()).unwrap_or_default();
+        let lines = (1..).zip(source_lines(&text));
+        let wanted = first_line..=place.line.saturating_add(context);
+        let lines = lines
+            .skip(first_line as usize - 1)
+            .take_while(|(number, _)| wanted.contains(number));
+        let mut lines: Vec<_> = lines.map(|(_, line)| shortened(line)).collect();
+        if lines.len() <= place.line.saturating_sub(first_line) as usize {
+            lines.clear();
+        }
+        Self {
+            place,
+            first_line,
+            lines,
+        }
+    }
+
+    pub fn own_line(&self) -> Option<&str> {
+        let index = self.place.line.checked_sub(self.first_line)?;
+        self.lines.get(index as usize).map(String::as_str)
+    }
+
+    /// The place's own `line` in three: before the word or sign at its column, that, and the rest.
+    /// Without a column the middle is all but the indentation.
+    pub fn split<'a>(&self, line: &'a str) -> (&'a str, &'a str, &'a str) {
+        let start = (self.place.column as usize).checked_sub(1);
+        let parts = start.and_then(|start| line.split_at_checked(start));
+        let Some((before, rest)) = parts.filter(|(_, rest)| !rest.is_empty()) else {
+            let (indentation, code) = line.split_at(line.len() - line.trim_start().len());
+            return (indentation, code, "");
+        };
+        let word = rest.find(|next: char| !next.is_alphanumeric() && next != '_');
+        let (token, after) =
+            rest.split_at(rest.ceil_char_boundary(word.unwrap_or(rest.len()).max(1)));
+        (before, token, after)
+    }
+}
+
+/// A byte that is not UTF-8 becomes one `?`, so that columns stay right.
+fn shortened(line: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in line.utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().map(|_| '?'));
+    }
+    if text.len() > LONGEST_LINE {
+        text.truncate(text.floor_char_boundary(LONGEST_LINE));
+        text += "...";
+    }
+    text
 }
 
 /// What the program tried to do with memory.

@@ -5,6 +5,7 @@
 
 pub mod coverage;
 mod database;
+mod diagnostic;
 pub mod execution_tree;
 pub mod finding;
 mod json;

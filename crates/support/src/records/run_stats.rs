@@ -21,6 +21,11 @@ pub struct Writer {
     is_shared: bool,
 }
 
+fn insertion(row: &Row) -> String {
+    let holes = vec!["?"; row.columns().len()];
+    format!("INSERT INTO stats VALUES ({})", holes.join(","))
+}
+
 impl Writer {
     /// Makes the file with its first row.
     pub fn create(path: &Path, row: &Row, files: &[FileCoverage]) -> Result<Self, DatabaseError> {
@@ -31,10 +36,7 @@ impl Writer {
         let columns: Vec<_> = row.columns().into_iter().map(declare).collect();
         let writer = Self {
             connection: database::create(path)?,
-            insert: format!(
-                "INSERT INTO stats VALUES ({})",
-                vec!["?"; columns.len()].join(",")
-            ),
+            insert: insertion(row),
             is_shared: false,
         };
         let transaction = writer.connection.unchecked_transaction()?;
@@ -42,6 +44,20 @@ impl Writer {
         transaction.execute(COVERAGE_TABLE, ())?;
         writer.insert(row, files)?;
         transaction.commit()?;
+        Ok(writer)
+    }
+
+    /// Goes on with the file of an earlier run, without its rows from after `row`.
+    pub fn reopen(path: &Path, row: &Row, files: &[FileCoverage]) -> Result<Self, DatabaseError> {
+        let connection = database::reopen(path)?;
+        let since = row.wall_time.as_micros() as i64;
+        connection.execute("DELETE FROM stats WHERE WallTime >= ?", [since])?;
+        let writer = Self {
+            connection,
+            insert: insertion(row),
+            is_shared: true,
+        };
+        writer.commit(row, files)?;
         Ok(writer)
     }
 

@@ -1,10 +1,22 @@
 //! Which tests are written, where, and with which files.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use klee_core::config::{OutputConfig, XmlMetadata};
+use klee_core::config::{OutputConfig, ProgressStyle, XmlMetadata};
 use klee_solver::options::SolverOptions;
-use klee_support::cli::FIRST_TOPIC;
+use klee_support::cli::{FIRST_TOPIC, TimeSpan};
+
+use super::one_of;
+use super::statistics::TOPIC;
+
+const PROGRESS_STYLES: &[(&str, ProgressStyle)] = &[
+    ("auto", ProgressStyle::Auto),
+    ("live", ProgressStyle::Live),
+    ("plain", ProgressStyle::Plain),
+    ("none", ProgressStyle::None),
+];
+const SHORTEST_PROGRESS_INTERVAL: Duration = Duration::from_millis(10);
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Tests")]
@@ -68,11 +80,32 @@ pub struct OutputOptions {
     #[arg(long, value_name = "TEXT", default_value = "", hide = true)]
     xml_metadata_programhash: String,
     /// Write warnings to warnings.txt only.
-    #[arg(long, help_heading = super::statistics::TOPIC)]
+    #[arg(long, help_heading = TOPIC)]
     warnings_only_to_file: bool,
+    /// Show how the run is doing: on one live line, on plain lines, or not. auto, the default, is
+    /// live on a terminal and plain elsewhere; with --compat the default is none.
+    #[arg(long, value_name = "STYLE", value_parser = one_of(PROGRESS_STYLES), help_heading = TOPIC)]
+    progress: Option<ProgressStyle>,
+    /// Print a plain line of progress this often.
+    #[arg(long, value_name = "TIME", default_value = "10s", help_heading = TOPIC)]
+    progress_interval: TimeSpan,
+    /// Show the source, object, stack and input of each finding. On unless --compat is given.
+    #[arg(long, help_heading = TOPIC)]
+    explain_findings: Option<bool>,
 }
 
 impl OutputOptions {
+    /// Chooses what the terminal shows beyond KLEE's lines. A log would tear the live line.
+    pub fn apply(&self, output: &mut OutputConfig, compat: bool, is_logging: bool) {
+        output.explain_findings = self.explain_findings.unwrap_or(!compat);
+        output.progress_interval = self.progress_interval.0.max(SHORTEST_PROGRESS_INTERVAL);
+        output.progress = match self.progress {
+            None if compat => ProgressStyle::None,
+            None | Some(ProgressStyle::Auto) if is_logging => ProgressStyle::Plain,
+            style => style.unwrap_or(ProgressStyle::Auto),
+        };
+    }
+
     pub fn to_config(&self, printing: &SolverOptions) -> OutputConfig {
         OutputConfig {
             directory: self.output_dir.clone(),

@@ -5,10 +5,12 @@
 
 use klee_basic::{BinaryOp, CompareOp};
 use klee_expr::Term;
+use klee_support::records::finding::Operation;
 
 use crate::executor::{Executor, ForkCause};
 use crate::interpreter::Usage;
 use crate::memory::{MANY_OFFSETS, Object, Offset, Origin, Status};
+use crate::report::Attempt;
 use crate::stop::{Detail, Fault, FaultKind, Flow};
 use crate::value::{Marks, Provenance, Value};
 
@@ -48,12 +50,14 @@ impl Executor<'_> {
     fn find_place(&mut self, pointer: &Value, size: &Value, access: Access) -> Flow<Place> {
         let pointer = self.settle(pointer)?;
         let origin = match pointer.provenance() {
-            Provenance::Object(origin) => self.reach_from(origin, &pointer, size)?,
-            _ => self.reach_by_address(&pointer, size)?,
+            Provenance::Object(origin) => self.reach_from(origin, &pointer, size, access)?,
+            _ => self.reach_by_address(&pointer, size, access)?,
         };
         let object = self.state.memory.object(origin);
         if access == Access::Write && object.is_read_only {
-            return Err(Fault::new(FaultKind::ReadOnly, "memory error: object read only").into());
+            let fault = Fault::new(FaultKind::ReadOnly, "memory error: object read only");
+            let attempt = Some(self.attempt(&pointer, size, access, Some(origin)));
+            return Err(Fault { attempt, ..fault }.into());
         }
         if self.detects_races() {
             self.check_for_race(&pointer, size, access)?;
@@ -79,10 +83,16 @@ impl Executor<'_> {
             .clone()
             .with_marks(Marks::from(Provenance::from(origin)));
         // Choosing the object usually chooses the address too.
-        Ok(self.unique(&settled)?.unwrap_or(settled))
+        self.pinned(settled)
     }
 
-    fn reach_from(&mut self, origin: Origin, pointer: &Value, size: &Value) -> Flow<Origin> {
+    fn reach_from(
+        &mut self,
+        origin: Origin,
+        pointer: &Value,
+        size: &Value,
+        access: Access,
+    ) -> Flow<Origin> {
         let origin = self.follow_reallocations(origin, pointer)?;
         let fits = match self.state.memory.get(origin) {
             Some(object) if object.is_live() => self.fits(object, pointer, size),
@@ -90,10 +100,10 @@ impl Executor<'_> {
         };
         if self.semantics().check_pointer_origin {
             self.check(&fits, ForkCause::MemoryAccess, |faulty| {
-                faulty.access_fault(pointer, size, Some(origin))
+                faulty.access_fault(pointer, size, access, Some(origin))
             })?;
         } else if !self.decide_on(&fits, ForkCause::MemoryAccess)? {
-            return self.reach_by_address(pointer, size);
+            return self.reach_by_address(pointer, size, access);
         }
         Ok(origin)
     }
@@ -127,7 +137,7 @@ impl Executor<'_> {
         })
     }
 
-    fn reach_by_address(&mut self, pointer: &Value, size: &Value) -> Flow<Origin> {
+    fn reach_by_address(&mut self, pointer: &Value, size: &Value, access: Access) -> Flow<Origin> {
         loop {
             self.import_if_host_memory(self.example_word(pointer))?;
             let holder = self
@@ -148,7 +158,7 @@ impl Executor<'_> {
                 None => false.into(),
             };
             self.check(&is_fine, ForkCause::MemoryAccess, |faulty| {
-                faulty.access_fault(pointer, size, None)
+                faulty.access_fault(pointer, size, access, None)
             })?;
         }
     }
@@ -202,9 +212,9 @@ impl Executor<'_> {
         // A write makes everything in its reach symbolic, so it pays to look closer sooner.
         if access == Access::Write
             && offset.count() > 1
-            && let Some(only) = self.unique(&Value::Term(term.clone()))?
+            && let Some(only) = self.pinned(Value::Term(term.clone()))?.word()
         {
-            return Ok(Offset::Fixed(self.example_word(&only)));
+            return Ok(Offset::Fixed(only));
         }
         let is_wide = match access {
             Access::Read => offset.span() > WIDE_READ && offset.count() > MANY_OFFSETS,
@@ -244,7 +254,13 @@ impl Executor<'_> {
         Ok(Offset::Fixed(self.example_word(&fixed)))
     }
 
-    fn access_fault(&self, pointer: &Value, size: &Value, origin: Option<Origin>) -> Fault {
+    fn access_fault(
+        &self,
+        pointer: &Value,
+        size: &Value,
+        access: Access,
+        origin: Option<Origin>,
+    ) -> Fault {
         let (memory, address) = (&self.state.memory, self.example_word(pointer));
         let object = match origin {
             Some(origin) => memory.get(origin),
@@ -268,9 +284,32 @@ impl Executor<'_> {
             origin,
         };
         let nearby = object.or_else(|| memory.nearest_below(address));
-        Fault::memory(message)
+        let fault = Fault {
+            attempt: Some(self.attempt(pointer, size, access, origin)),
+            ..Fault::memory(message)
+        };
+        fault
             .with_detail(detail)
             .preferring(self.visible_misses(nearby, pointer, size))
+    }
+
+    fn attempt(
+        &self,
+        pointer: &Value,
+        size: &Value,
+        access: Access,
+        origin: Option<Origin>,
+    ) -> Attempt {
+        let term = |value: &Value| value.term(self.terms(), self.pointer_width());
+        Attempt {
+            operation: match access {
+                Access::Read => Operation::Read,
+                Access::Write => Operation::Write,
+            },
+            address: term(pointer),
+            size: Some(term(size)),
+            origin,
+        }
     }
 
     /// The ways to miss that a native run would notice, best first. Far from the object, the
