@@ -40,6 +40,33 @@ fn branch_index(array: &Array, number: u32, depth: u32) -> usize {
     (key >> (depth * BRANCH_BITS)) as usize % BRANCH_COUNT
 }
 
+/// Visits the pages below `link`, but for those that `other` has in the very same place.
+fn unshared_pages(
+    link: &Link,
+    other: &Link,
+    visit: &mut impl FnMut(&Array, u32, &[u8; PAGE_SIZE]),
+) {
+    let Some(trie) = link else { return };
+    match (&**trie, other.as_deref()) {
+        (ours, Some(theirs)) if std::ptr::eq(ours, theirs) => {}
+        (
+            Trie::Page {
+                array,
+                number,
+                bytes,
+            },
+            _,
+        ) => visit(array, *number, bytes),
+        (Trie::Branch(links), Some(Trie::Branch(others))) => links
+            .iter()
+            .zip(others)
+            .for_each(|(link, other)| unshared_pages(link, other, visit)),
+        (Trie::Branch(links), _) => links
+            .iter()
+            .for_each(|link| unshared_pages(link, &None, visit)),
+    }
+}
+
 impl Model {
     pub fn evaluate(&self, term: &Term) -> BitVec {
         Evaluator::new(self).evaluate(term)
@@ -98,6 +125,31 @@ impl Model {
                 self.page_mut(input, number)[..chunk.len()].copy_from_slice(chunk);
             }
         }
+    }
+
+    /// Calls `visit` with each input byte that differs from `base`, and its value here.
+    pub fn for_each_change(&self, base: &Self, visit: &mut impl FnMut(&Array, u32, u8)) {
+        let mut compare =
+            |array: &Array, number: u32, new: &[u8; PAGE_SIZE], old: &[u8; PAGE_SIZE]| {
+                for (index, (new, old)) in (number * PAGE_SIZE as u32..).zip(new.iter().zip(old)) {
+                    if new != old {
+                        visit(array, index, *new);
+                    }
+                }
+            };
+        unshared_pages(&self.root, &base.root, &mut |array, number, bytes| {
+            compare(
+                array,
+                number,
+                bytes,
+                base.page(array, number).unwrap_or(&[0; PAGE_SIZE]),
+            );
+        });
+        unshared_pages(&base.root, &self.root, &mut |array, number, bytes| {
+            if self.page(array, number).is_none() {
+                compare(array, number, &[0; PAGE_SIZE], bytes);
+            }
+        });
     }
 
     fn input_bytes(&self, input: &Array) -> Vec<u8> {

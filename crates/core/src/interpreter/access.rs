@@ -200,7 +200,8 @@ impl Executor<'_> {
         match self.semantics().make_concrete_symbolic {
             Some(rarity)
                 if !value.is_symbolic()
-                    && self.bench.random.random_range(0..rarity.max(1)) == 0 =>
+                    && self
+                        .choose(|this| this.bench.random.random_range(0..rarity.max(1)) == 0) =>
             {
                 self.pinned_symbol(&value, width)
             }

@@ -17,7 +17,7 @@ const PAGE_BYTES: u64 = PAGE_SIZE as u64;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Contents {
-    pages: Trie<Page>,
+    pub(super) pages: Trie<Page>,
     blank: Blank,
 }
 
@@ -28,17 +28,37 @@ pub(crate) enum Blank {
     /// The filler of fresh memory, where nobody asks whether it is initialised.
     Filler,
     Uninitialised,
+    /// What a `memset` of a large block has left.
+    Byte(u8),
 }
 
 impl Blank {
+    pub fn of_byte(byte: u8) -> Self {
+        if byte == 0 {
+            Self::Zero
+        } else {
+            Self::Byte(byte)
+        }
+    }
+
     #[inline(always)]
-    fn page(self) -> &'static Page {
-        static PAGES: [Page; 3] = [
-            Page::filled(0, false),
-            Page::filled(UNINITIALISED_BYTE, false),
-            Page::filled(UNINITIALISED_BYTE, true),
-        ];
-        &PAGES[self as usize]
+    pub(super) fn page(self) -> &'static Page {
+        static UNINITIALISED: Page = Page::filled(UNINITIALISED_BYTE, true);
+        static FILLED: [Page; 256] = {
+            let mut pages = [const { Page::filled(0, false) }; 256];
+            let mut byte = 0;
+            while byte < pages.len() {
+                pages[byte].bytes = [byte as u8; PAGE_SIZE];
+                byte += 1;
+            }
+            pages
+        };
+        match self {
+            Self::Zero => &FILLED[0],
+            Self::Filler => &FILLED[UNINITIALISED_BYTE as usize],
+            Self::Uninitialised => &UNINITIALISED,
+            Self::Byte(byte) => &FILLED[byte as usize],
+        }
     }
 }
 
@@ -54,6 +74,7 @@ fn page_parts(offset: u64, length: u64) -> impl Iterator<Item = (u64, usize, usi
 }
 
 impl Contents {
+    #[inline]
     pub fn new(blank: Blank) -> Self {
         Self {
             pages: Trie::default(),
@@ -61,6 +82,7 @@ impl Contents {
         }
     }
 
+    #[inline]
     pub fn blank(&self) -> Blank {
         self.blank
     }
@@ -73,34 +95,10 @@ impl Contents {
         }
     }
 
-    fn page_mut(&mut self, offset: u64) -> &mut Page {
+    pub(super) fn page_mut(&mut self, offset: u64) -> &mut Page {
         let blank = self.blank;
         self.pages
             .get_mut(offset / PAGE_BYTES, || blank.page().clone())
-    }
-
-    /// The common load: `None` if the bytes have to be put together by [`Self::load`].
-    #[inline(always)]
-    pub fn load_word<const SIZE: usize>(&self, offset: u64) -> Option<Value> {
-        self.page(offset)
-            .load_word::<SIZE>((offset % PAGE_BYTES) as usize)
-    }
-
-    /// The common store: `None`, with nothing written, if it takes [`Self::store`].
-    #[inline(always)]
-    pub fn store_word<const SIZE: usize>(
-        &mut self,
-        offset: u64,
-        bits: u64,
-        origin: Option<Origin>,
-    ) -> Option<()> {
-        let start = (offset % PAGE_BYTES) as usize;
-        match self.pages.get_unshared(offset / PAGE_BYTES) {
-            Some(page) => page.store_word::<SIZE>(start, bits, origin),
-            None => self
-                .page_mut(offset)
-                .store_word::<SIZE>(start, bits, origin),
-        }
     }
 
     pub(super) fn pieces(
@@ -121,6 +119,12 @@ impl Contents {
 
     /// Reads `size` bytes, at least one, as a little-endian value.
     pub fn load(&self, algebra: &Algebra, offset: u64, size: u32) -> Value {
+        let start = (offset % PAGE_BYTES) as usize;
+        (self.page(offset).load_whole(start, size as usize))
+            .unwrap_or_else(|| self.assemble(algebra, offset, size))
+    }
+
+    fn assemble(&self, algebra: &Algebra, offset: u64, size: u32) -> Value {
         let mut parts = SmallVec::<[_; 8]>::new();
         for (_, piece) in self.pieces(offset, size.into()) {
             let width = 8 * piece.len() as u32;
@@ -167,8 +171,11 @@ impl Contents {
 
     /// Writes a value of `8 * size` bits.
     pub fn store(&mut self, offset: u64, size: u32, value: &Value) {
-        let length = u64::from(size);
+        let (length, start) = (u64::from(size), offset % PAGE_BYTES);
         match value {
+            _ if length <= 8 && start + length <= PAGE_BYTES => {
+                (self.page_mut(offset)).store(start as usize, size as usize, value)
+            }
             Value::Word(bits) => self.store_bytes(offset, &bits.to_le_bytes()[..size as usize]),
             Value::Pointer(origin, bits) => {
                 self.store_bytes(offset, &bits.to_le_bytes()[..size as usize]);
@@ -215,6 +222,9 @@ impl Contents {
 
     /// Sets every byte of the range to the one-byte value `byte`.
     pub fn fill(&mut self, offset: u64, length: u64, byte: &Value) {
+        if let (Value::Word(byte), ..PAGE_BYTES) = (byte, length) {
+            return self.store_bytes(offset, &[*byte as u8; PAGE_SIZE][..length as usize]);
+        }
         let mut pattern = Page::filled(byte.word().unwrap_or(0) as u8, false);
         if !matches!(byte, Value::Word(_) | Value::Pointer(..)) {
             for start in 0..PAGE_SIZE {
@@ -249,13 +259,18 @@ impl Contents {
 
     /// Copies a range of `source`, marks included. Whole aligned pages are shared.
     pub fn copy_from(&mut self, offset: u64, source: &Self, source_offset: u64, length: u64) {
+        let mut blank = None;
         for (at, _, length) in page_parts(offset, length) {
             let from = source_offset + (at - offset);
             if length == PAGE_SIZE && from.is_multiple_of(PAGE_BYTES) {
                 match source.pages.get(from / PAGE_BYTES) {
                     Some(page) => self.pages.insert(at / PAGE_BYTES, page.clone()),
                     None if source.blank == self.blank => self.pages.remove(at / PAGE_BYTES),
-                    None => *self.page_mut(at) = source.blank.page().clone(),
+                    None => {
+                        let blank =
+                            blank.get_or_insert_with(|| Arc::new(source.blank.page().clone()));
+                        self.pages.insert(at / PAGE_BYTES, blank.clone());
+                    }
                 }
                 continue;
             }

@@ -10,6 +10,7 @@ mod indexed;
 mod object;
 mod page;
 mod trie;
+mod windows;
 
 use std::ops::Range;
 
@@ -22,7 +23,7 @@ pub(crate) use self::indexed::{MANY_OFFSETS, Offset};
 use self::object::Slot;
 pub(crate) use self::object::{Allocator, Object, ObjectKind, Origin, Request, Status};
 use self::trie::Trie;
-use crate::value::Value;
+pub(crate) use self::windows::Windows;
 
 /// The largest input, and object of symbolic size: array terms have 32-bit indices.
 pub(crate) const MAX_OBJECT_SIZE: u64 = u32::MAX as u64;
@@ -99,8 +100,20 @@ impl Memory {
             }
             return self.add_global(address, request);
         }
+        self.allocate_local(regions, request)
+    }
+
+    #[inline]
+    fn allocate_local(&mut self, regions: &Regions, request: Request) -> Option<&mut Object> {
         let origin = Origin::local(self.locals.len(), self.next_local_serial)?;
-        let address = take_addresses(&mut self.next_stack_address, &regions.stack, &request)?;
+        let next = &mut self.next_stack_address;
+        let address = take_addresses(next, &regions.stack, &request).or_else(|| {
+            // A 32-bit stack runs out, and starts again above the live locals. A stale pointer is
+            // still told by its origin.
+            let top = self.locals.last().and_then(|(_, local)| local.as_ref());
+            *next = top.map_or(0, |top| top.address + top.capacity + GAP);
+            take_addresses(next, &regions.stack, &request)
+        })?;
         self.next_local_serial = self.next_local_serial.wrapping_add(1);
         self.locals.push((
             address,
@@ -125,6 +138,7 @@ impl Memory {
         }
     }
 
+    #[inline]
     pub fn release_local(&mut self, origin: Origin) {
         if let Slot::Local(position) = origin.slot() {
             self.locals[position].1 = None;
@@ -154,6 +168,7 @@ impl Memory {
     }
 
     /// An object that is known to exist.
+    #[inline]
     pub fn object(&self, origin: Origin) -> &Object {
         self.get(origin)
             .expect("the origin was resolved on this path")
@@ -177,35 +192,19 @@ impl Memory {
         Arc::make_mut(shared.expect("the origin was resolved on this path"))
     }
 
-    /// The common load, through a concrete pointer: `None` if it needs any more thought.
+    /// The object, if no other path shares it, so that changing it moves nothing.
     #[inline(always)]
-    pub fn load_word<const SIZE: usize>(&self, origin: Origin, address: u64) -> Option<Value> {
-        let object = self.get(origin)?;
-        object
-            .contents
-            .load_word::<SIZE>(object.unchecked_offset(address, SIZE as u64)?)
-    }
-
-    /// The common store, to an object that this path already owns: `None` if nothing was written.
-    #[inline(always)]
-    pub fn store_word<const SIZE: usize>(
-        &mut self,
-        origin: Origin,
-        address: u64,
-        bits: u64,
-        stored_origin: Option<Origin>,
-    ) -> Option<()> {
+    fn get_unshared(&mut self, origin: Origin) -> Option<&mut Object> {
         let object = match origin.slot() {
-            Slot::Numbered(number) => self.numbered.get_unshared(number)?,
-            Slot::Local(position) => Arc::get_mut(self.locals.get_mut(position)?.1.as_mut()?)?,
+            Slot::Numbered(number) => match placed_position(number) {
+                Some(position) => {
+                    Arc::get_mut(Arc::get_mut(self.placed.as_mut()?)?.get_mut(position)?)
+                }
+                None => self.numbered.get_unshared(number),
+            },
+            Slot::Local(position) => Arc::get_mut(self.locals.get_mut(position)?.1.as_mut()?),
         };
-        if object.is_read_only || object.origin != origin {
-            return None;
-        }
-        let offset = object.unchecked_offset(address, SIZE as u64)?;
-        object
-            .contents
-            .store_word::<SIZE>(offset, bits, stored_origin)
+        object.filter(|object| object.origin == origin)
     }
 
     /// The object, live or remembered, with the highest address that is at most `address`.
@@ -268,6 +267,7 @@ fn placed_position(number: u64) -> Option<usize> {
         .map(|position| position as usize)
 }
 
+#[inline]
 fn take_addresses(next: &mut u64, region: &Range<u64>, request: &Request) -> Option<u64> {
     let address = (*next)
         .max(region.start)

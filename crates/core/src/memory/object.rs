@@ -33,15 +33,18 @@ impl Origin {
         Self::from_code(number + 1).filter(|origin| !origin.is_local())
     }
 
+    #[inline]
     pub(super) fn local(position: usize, serial: u32) -> Option<Self> {
         let code = LOCAL_FLAG | serial << POSITION_BITS | position as u32;
         Self::from_code(code).filter(|_| position < 1 << POSITION_BITS)
     }
 
+    #[inline]
     pub fn from_code(code: u32) -> Option<Self> {
         NonZeroU32::new(code).map(Self)
     }
 
+    #[inline]
     pub fn code(self) -> u32 {
         self.0.get()
     }
@@ -136,6 +139,7 @@ impl Request {
 }
 
 impl Object {
+    #[inline]
     pub(super) fn new(origin: Origin, address: u64, request: Request) -> Self {
         Self {
             origin,
@@ -155,20 +159,24 @@ impl Object {
         }
     }
 
+    #[inline]
     pub fn pointer(&self) -> Value {
         Value::Pointer(self.origin, self.address)
     }
 
+    #[inline]
     pub fn size(&self) -> Value {
         self.symbolic_size
             .clone()
             .map_or(Value::Word(self.capacity), Value::Term)
     }
 
+    #[inline]
     pub fn status(&self) -> Status {
         self.status
     }
 
+    #[inline]
     pub fn is_live(&self) -> bool {
         self.status == Status::Live
     }

@@ -6,13 +6,13 @@
 use klee_expr::Array;
 
 use super::Origin;
-use crate::value::Value;
+use crate::value::{Plain, Value};
 
 pub(super) const PAGE_SIZE: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Page {
-    bytes: [u8; PAGE_SIZE],
+pub(crate) struct Page {
+    pub(super) bytes: [u8; PAGE_SIZE],
     /// Of the bytes that no run covers.
     uninitialised: u64,
     covered: u64,
@@ -93,41 +93,116 @@ impl Page {
         }
     }
 
-    /// Reads `SIZE` bytes if they lie in this page and are one initialised word or pointer.
+    /// Reads `SIZE` bytes of this page if they are initialised and nothing covers them.
     #[inline(always)]
-    pub fn load_word<const SIZE: usize>(&self, start: usize) -> Option<Value> {
-        let mut word = [0; 8];
-        word[..SIZE].copy_from_slice(self.bytes.get(start..start + SIZE)?);
-        let (bits, wanted) = (u64::from_le_bytes(word), span(start, SIZE));
-        if (self.covered | self.uninitialised) & wanted == 0 {
-            return Some(Value::Word(bits));
-        }
-        if self.covered & wanted != wanted || self.starts & wanted & !(1 << start) != 0 {
+    pub fn load_word<const SIZE: usize>(&self, start: usize) -> Option<u64> {
+        self.bits::<SIZE>(start)
+            .filter(|_| self.is_plain(start, SIZE))
+    }
+
+    /// Reads `SIZE` bytes of this page if they are of one pointer.
+    #[inline(always)]
+    pub fn load_pointer<const SIZE: usize>(&self, start: usize) -> Option<Plain> {
+        let &Overlay::Origin(origin) = self.run_over(start, SIZE)? else {
             return None;
+        };
+        Some(Plain {
+            origin: Some(origin),
+            bits: self.bits::<SIZE>(start)?,
+        })
+    }
+
+    #[inline(always)]
+    fn bits<const SIZE: usize>(&self, start: usize) -> Option<u64> {
+        let mut word = [0; 8];
+        *word.first_chunk_mut::<SIZE>()? = *self.bytes.get(start..)?.first_chunk()?;
+        Some(u64::from_le_bytes(word))
+    }
+
+    /// Reads up to a word's bytes if they lie in this page and need no putting together.
+    #[inline]
+    pub fn load_whole(&self, start: usize, size: usize) -> Option<Value> {
+        let bytes = self.bytes.get(start..start + size).filter(|_| size <= 8)?;
+        let bits = || (bytes.iter().rev()).fold(0, |bits, byte| bits << 8 | u64::from(*byte));
+        if self.is_plain(start, size) {
+            return Some(Value::Word(bits()));
         }
-        match &self.runs[self.run_index(start)] {
-            Overlay::Origin(origin) => Some(Value::Pointer(*origin, bits)),
-            Overlay::Value { value, size, .. } if *size as usize == SIZE => Some(value.clone()),
+        match self.run_over(start, size)? {
+            Overlay::Origin(origin) => Some(Value::Pointer(*origin, bits())),
+            Overlay::Value {
+                value, size: whole, ..
+            } if *whole as usize == size => Some(value.clone()),
             _ => None,
         }
     }
 
-    /// Writes `SIZE` bytes, unless they would leave this page.
     #[inline(always)]
-    pub fn store_word<const SIZE: usize>(
+    fn is_plain(&self, start: usize, length: usize) -> bool {
+        (self.covered | self.uninitialised) >> start & span(0, length) == 0
+    }
+
+    /// The run that covers all the bytes, if one does.
+    #[inline(always)]
+    fn run_over(&self, start: usize, length: usize) -> Option<&Overlay> {
+        let wanted = span(0, length);
+        if self.covered >> start & wanted != wanted || self.starts >> start & wanted > 1 {
+            return None;
+        }
+        self.runs.get(self.run_index(start))
+    }
+
+    /// Writes `SIZE` bytes of this page, unless that would change the overlay.
+    #[inline(always)]
+    pub fn store_word<const SIZE: usize>(&mut self, start: usize, bits: u64) -> Option<()> {
+        let wanted = span(start, SIZE);
+        let bytes = self.bytes.get_mut(start..)?.first_chunk_mut::<SIZE>()?;
+        if self.covered & wanted != 0 {
+            return None;
+        }
+        *bytes = *bits.to_le_bytes().first_chunk()?;
+        self.uninitialised &= !wanted;
+        Some(())
+    }
+
+    /// Writes a pointer over the `SIZE` bytes of another.
+    #[inline(always)]
+    pub fn replace_pointer<const SIZE: usize>(
         &mut self,
         start: usize,
-        bits: u64,
-        origin: Option<Origin>,
+        origin: Origin,
+        address: u64,
     ) -> Option<()> {
-        self.bytes
-            .get_mut(start..start + SIZE)?
-            .copy_from_slice(&bits.to_le_bytes()[..SIZE]);
-        match origin {
-            Some(origin) => self.cover(start, SIZE, Overlay::Origin(origin)),
-            None => self.uncover(start, SIZE),
+        let continuing = (self.covered & !self.starts) >> start;
+        if self.starts >> start & 1 == 0 || continuing & span(0, SIZE + 1) != span(0, SIZE) - 1 {
+            return None;
         }
+        let index = self.run_index(start);
+        let bytes = self.bytes.get_mut(start..)?.first_chunk_mut::<SIZE>()?;
+        let Overlay::Origin(old) = self.runs.get_mut(index)? else {
+            return None;
+        };
+        *old = origin;
+        *bytes = *address.to_le_bytes().first_chunk()?;
         Some(())
+    }
+
+    /// Writes a value of up to a word's bytes, which lie in this page.
+    pub fn store(&mut self, start: usize, size: usize, value: &Value) {
+        match *value {
+            Value::Word(bits) => self.store_bytes(start, &bits.to_le_bytes()[..size]),
+            Value::Pointer(origin, address) => {
+                self.bytes[start..start + size].copy_from_slice(&address.to_le_bytes()[..size]);
+                self.cover(start, size, Overlay::Origin(origin));
+            }
+            _ => {
+                let overlay = Overlay::Value {
+                    value: value.clone(),
+                    size: size as u32,
+                    skip: 0,
+                };
+                self.cover(start, size, overlay);
+            }
+        }
     }
 
     pub fn store_bytes(&mut self, start: usize, bytes: &[u8]) {
@@ -136,7 +211,7 @@ impl Page {
     }
 
     /// Makes the bytes one run.
-    pub fn cover(&mut self, start: usize, length: usize, overlay: Overlay) {
+    pub(super) fn cover(&mut self, start: usize, length: usize, overlay: Overlay) {
         let wanted = span(start, length);
         if self.starts & wanted == 1 << start && self.run_end(start) == start + length {
             let index = self.run_index(start);
@@ -190,7 +265,7 @@ impl Page {
     }
 
     /// The longest piece that starts at `start` and has at most `limit` bytes.
-    pub fn piece(&self, start: usize, limit: usize) -> Piece<'_> {
+    pub(super) fn piece(&self, start: usize, limit: usize) -> Piece<'_> {
         if self.covered >> start & 1 == 0 {
             let length = limit
                 .min((self.covered >> start).trailing_zeros() as usize)
@@ -230,10 +305,12 @@ impl Page {
         (self.starts & span(0, byte + 1)).count_ones() as usize - 1
     }
 
+    #[inline]
     fn run_start(&self, byte: usize) -> usize {
         (self.starts & span(0, byte + 1)).ilog2() as usize
     }
 
+    #[inline]
     fn run_end(&self, byte: usize) -> usize {
         let continuing = (self.covered & !self.starts) >> byte >> 1;
         byte + 1 + continuing.trailing_ones() as usize

@@ -1,62 +1,71 @@
 //! A sparse persistent array: cloning is free, and a write copies one path of small nodes.
 //!
-//! Invariant: all leaves are at one depth, and no branch is empty.
+//! Invariant: all items are at one depth, and no node is empty.
 
 use triomphe::Arc;
 
-const LEVEL_BITS: u32 = 3;
-const FAN_OUT: usize = 1 << LEVEL_BITS;
+const LEVEL_BITS: u8 = 3;
+pub(super) const FAN_OUT: usize = 1 << LEVEL_BITS;
+
+/// The items of consecutive keys.
+pub(super) type Row<T> = [Option<Arc<T>>];
 
 #[derive(Debug)]
-pub(crate) struct Trie<T> {
-    root: Node<T>,
-    /// How many bits of a key the branches consume.
-    key_bits: u32,
+pub(crate) enum Trie<T> {
+    /// Only key 0 has been used.
+    Single(Option<Arc<T>>),
+    Many(Arc<Node<T>>),
 }
 
 #[derive(Debug)]
-enum Node<T> {
-    Empty,
-    Leaf(Arc<T>),
-    Branch(Arc<[Node<T>; FAN_OUT]>),
+pub(crate) enum Node<T> {
+    Items([Option<Arc<T>>; FAN_OUT]),
+    /// `shift` is the position of the key's digit that picks the child.
+    Branch {
+        shift: u8,
+        children: [Option<Arc<Node<T>>>; FAN_OUT],
+    },
 }
 
 impl<T> Trie<T> {
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, key: u64) -> Option<&Arc<T>> {
-        if key >> self.key_bits != 0 {
-            return None;
+        let (first, row) = self.row(key);
+        row?[(key - first) as usize].as_ref()
+    }
+
+    /// The row that holds `key`, after its first key. If there is none, the keys from that first
+    /// one to the end of their group of [`FAN_OUT`] have no items.
+    #[inline]
+    pub fn row(&self, key: u64) -> (u64, Option<&Row<T>>) {
+        match self {
+            Self::Single(item) if key == 0 => (0, Some(std::slice::from_ref(item))),
+            Self::Single(_) => (row_start(key).max(1), None),
+            Self::Many(root) => (row_start(key), root.row(key)),
         }
-        let (mut node, mut shift) = (&self.root, self.key_bits);
+    }
+
+    /// The same, if no clone shares the row, so that changing it moves nothing.
+    #[inline]
+    pub fn unshared_row(&mut self, key: u64) -> Option<(u64, &mut Row<T>)> {
+        let mut node = match self {
+            Self::Single(item) if key == 0 => return Some((0, std::slice::from_mut(item))),
+            Self::Many(root) if root.reaches(key) => root,
+            _ => return None,
+        };
         loop {
-            match node {
-                Node::Branch(children) => {
-                    shift -= LEVEL_BITS;
-                    node = &children[child_index(key, shift)];
-                }
-                Node::Leaf(item) => return Some(item),
-                Node::Empty => return None,
+            match Arc::get_mut(node)? {
+                Node::Items(items) => return Some((row_start(key), items)),
+                Node::Branch { shift, children } => node = children[digit(key, *shift)].as_mut()?,
             }
         }
     }
 
-    /// The item, if no other clone shares it, so that writing copies nothing.
-    #[inline(always)]
+    /// The item, if no clone shares it, so that writing copies nothing.
+    #[inline]
     pub fn get_unshared(&mut self, key: u64) -> Option<&mut T> {
-        if key >> self.key_bits != 0 {
-            return None;
-        }
-        let (mut node, mut shift) = (&mut self.root, self.key_bits);
-        loop {
-            match node {
-                Node::Branch(children) => {
-                    shift -= LEVEL_BITS;
-                    node = &mut Arc::get_mut(children)?[child_index(key, shift)];
-                }
-                Node::Leaf(item) => return Arc::get_mut(item),
-                Node::Empty => return None,
-            }
-        }
+        let (first, row) = self.unshared_row(key)?;
+        Arc::get_mut(row[(key - first) as usize].as_mut()?)
     }
 
     /// The item for writing; `absent` makes it if there is none.
@@ -64,108 +73,178 @@ impl<T> Trie<T> {
     where
         T: Clone,
     {
-        let node = self.node_mut(key);
-        if matches!(node, Node::Empty) {
-            *node = Node::Leaf(Arc::new(absent()));
-        }
-        match node {
-            Node::Leaf(item) => Arc::make_mut(item),
-            _ => unreachable!("the last level holds leaves"),
-        }
+        Arc::make_mut(self.entry(key).get_or_insert_with(|| Arc::new(absent())))
     }
 
     pub fn insert(&mut self, key: u64, item: Arc<T>) {
-        *self.node_mut(key) = Node::Leaf(item);
+        *self.entry(key) = Some(item);
     }
 
     pub fn remove(&mut self, key: u64) {
-        if self.get(key).is_some() {
-            self.root.remove(key, self.key_bits);
+        if self.get(key).is_none() {
+            return;
         }
+        if let Self::Many(root) = self
+            && Arc::make_mut(root).remove(key)
+        {
+            return;
+        }
+        *self = Self::default();
     }
 
     /// The last item for which `is_before` holds; it must hold for a prefix of the items.
     pub fn last_where(&self, is_before: impl Fn(&T) -> bool) -> Option<&T> {
-        let mut node = &self.root;
-        while let Node::Branch(children) = node {
-            node = children
-                .iter()
-                .rfind(|child| child.first().is_some_and(&is_before))?;
+        let mut node = match self {
+            Self::Single(item) => return item.as_deref().filter(|item| is_before(item)),
+            Self::Many(root) => root,
+        };
+        loop {
+            match &**node {
+                Node::Items(items) => {
+                    let mut items = items.iter().filter_map(Option::as_deref);
+                    return items.rfind(|item| is_before(item));
+                }
+                Node::Branch { children, .. } => {
+                    let mut children = children.iter().flatten();
+                    node = children.rfind(|child| child.first().is_some_and(&is_before))?;
+                }
+            }
         }
-        node.first().filter(|item| is_before(item))
     }
 
     /// All items with their keys, in ascending order.
     pub fn iter(&self) -> impl Iterator<Item = (u64, &Arc<T>)> {
-        let mut pending = vec![(0, &self.root)];
-        std::iter::from_fn(move || {
+        let (single, mut pending) = match self {
+            Self::Single(item) => (item.as_ref(), Vec::new()),
+            Self::Many(root) => (None, vec![(0, &**root)]),
+        };
+        let rows = std::iter::from_fn(move || {
             loop {
                 match pending.pop()? {
-                    (key, Node::Leaf(item)) => return Some((key, item)),
-                    (prefix, Node::Branch(children)) => {
-                        let keyed = children.iter().enumerate();
-                        pending.extend(
-                            keyed
-                                .rev()
-                                .map(|(index, child)| (prefix << LEVEL_BITS | index as u64, child)),
-                        );
+                    (first, Node::Items(items)) => return Some((first..).zip(items)),
+                    (first, Node::Branch { shift, children }) => {
+                        let keyed = children.iter().enumerate().filter_map(|(index, child)| {
+                            Some((first | (index as u64) << shift, child.as_deref()?))
+                        });
+                        pending.extend(keyed.rev());
                     }
-                    (_, Node::Empty) => {}
                 }
             }
-        })
+        });
+        let items = (rows.flatten()).filter_map(|(key, item)| Some((key, item.as_ref()?)));
+        single.map(|item| (0, item)).into_iter().chain(items)
     }
 
-    fn node_mut(&mut self, key: u64) -> &mut Node<T> {
-        while key >> self.key_bits != 0 {
-            if !matches!(self.root, Node::Empty) {
-                let mut children = [const { Node::Empty }; FAN_OUT];
-                children[0] = std::mem::replace(&mut self.root, Node::Empty);
-                self.root = Node::Branch(Arc::new(children));
+    /// The place of `key`, which the caller must fill, after copying the shared nodes above it.
+    fn entry(&mut self, key: u64) -> &mut Option<Arc<T>> {
+        while !self.reaches(key) {
+            self.grow(key);
+        }
+        let mut node = match self {
+            Self::Single(item) => return item,
+            Self::Many(root) => root,
+        };
+        loop {
+            match Arc::make_mut(node) {
+                Node::Items(items) => return &mut items[digit(key, 0)],
+                Node::Branch { shift, children } => {
+                    node = children[digit(key, *shift)]
+                        .get_or_insert_with(|| Node::empty(*shift - LEVEL_BITS));
+                }
             }
-            self.key_bits += LEVEL_BITS;
         }
-        let mut node = &mut self.root;
-        for level in (0..self.key_bits / LEVEL_BITS).rev() {
-            node = &mut node.children_mut()[child_index(key, level * LEVEL_BITS)];
+    }
+
+    fn reaches(&self, key: u64) -> bool {
+        match self {
+            Self::Single(_) => key == 0,
+            Self::Many(root) => root.reaches(key),
         }
-        node
+    }
+
+    fn grow(&mut self, key: u64) {
+        *self = Self::Many(match std::mem::take(self) {
+            Self::Single(None) => Node::empty(key.ilog2() as u8 / LEVEL_BITS * LEVEL_BITS),
+            Self::Single(Some(item)) => Arc::new(Node::Items(starting_with(item))),
+            Self::Many(root) => Arc::new(Node::Branch {
+                shift: root.shift() + LEVEL_BITS,
+                children: starting_with(root),
+            }),
+        });
     }
 }
 
 #[inline(always)]
-fn child_index(key: u64, shift: u32) -> usize {
+fn digit(key: u64, shift: u8) -> usize {
     (key >> shift) as usize % FAN_OUT
 }
 
+#[inline(always)]
+fn row_start(key: u64) -> u64 {
+    key >> LEVEL_BITS << LEVEL_BITS
+}
+
+fn starting_with<T>(first: T) -> [Option<T>; FAN_OUT] {
+    let mut slots = [const { None }; FAN_OUT];
+    slots[0] = Some(first);
+    slots
+}
+
 impl<T> Node<T> {
-    fn first(&self) -> Option<&T> {
+    fn empty(shift: u8) -> Arc<Self> {
+        Arc::new(match shift {
+            0 => Self::Items(Default::default()),
+            _ => Self::Branch {
+                shift,
+                children: Default::default(),
+            },
+        })
+    }
+
+    #[inline(always)]
+    fn shift(&self) -> u8 {
         match self {
-            Self::Empty => None,
-            Self::Leaf(item) => Some(item),
-            Self::Branch(children) => children.iter().find_map(Self::first),
+            Self::Items(_) => 0,
+            Self::Branch { shift, .. } => *shift,
         }
     }
 
-    fn children_mut(&mut self) -> &mut [Self; FAN_OUT] {
-        if matches!(self, Self::Empty) {
-            *self = Self::Branch(Arc::new([const { Self::Empty }; FAN_OUT]));
-        }
-        match self {
-            Self::Branch(children) => Arc::make_mut(children),
-            _ => unreachable!("only the last level holds leaves"),
-        }
+    /// Whether `key` could be below this node, as the root.
+    #[inline(always)]
+    fn reaches(&self, key: u64) -> bool {
+        key >> self.shift() < FAN_OUT as u64
     }
 
-    fn remove(&mut self, key: u64, key_bits: u32) {
-        if let Some(shift) = key_bits.checked_sub(LEVEL_BITS) {
-            let children = self.children_mut();
-            children[child_index(key, shift)].remove(key, shift);
-            if children.iter().any(|child| !matches!(child, Self::Empty)) {
-                return;
+    #[inline(always)]
+    fn row(&self, key: u64) -> Option<&Row<T>> {
+        let mut node = Some(self).filter(|root| root.reaches(key))?;
+        loop {
+            match node {
+                Self::Items(items) => return Some(items),
+                Self::Branch { shift, children } => node = children[digit(key, *shift)].as_ref()?,
             }
         }
-        *self = Self::Empty;
+    }
+
+    fn first(&self) -> Option<&T> {
+        match self {
+            Self::Items(items) => items.iter().find_map(Option::as_deref),
+            Self::Branch { children, .. } => children.iter().flatten().next()?.first(),
+        }
+    }
+
+    /// Gives whether any item is left.
+    fn remove(&mut self, key: u64) -> bool {
+        match self {
+            Self::Items(items) => {
+                items[digit(key, 0)] = None;
+                items.iter().any(Option::is_some)
+            }
+            Self::Branch { shift, children } => {
+                children[digit(key, *shift)].take_if(|child| !Arc::make_mut(child).remove(key));
+                children.iter().any(Option::is_some)
+            }
+        }
     }
 }
 
@@ -173,28 +252,27 @@ impl<T> Node<T> {
 impl<T> Clone for Node<T> {
     fn clone(&self) -> Self {
         match self {
-            Self::Empty => Self::Empty,
-            Self::Leaf(item) => Self::Leaf(item.clone()),
-            Self::Branch(children) => Self::Branch(children.clone()),
+            Self::Items(items) => Self::Items(items.clone()),
+            Self::Branch { shift, children } => Self::Branch {
+                shift: *shift,
+                children: children.clone(),
+            },
         }
     }
 }
 
 impl<T> Clone for Trie<T> {
     fn clone(&self) -> Self {
-        Self {
-            root: self.root.clone(),
-            key_bits: self.key_bits,
+        match self {
+            Self::Single(item) => Self::Single(item.clone()),
+            Self::Many(root) => Self::Many(root.clone()),
         }
     }
 }
 
 impl<T> Default for Trie<T> {
     fn default() -> Self {
-        Self {
-            root: Node::Empty,
-            key_bits: 0,
-        }
+        Self::Single(None)
     }
 }
 
@@ -226,6 +304,9 @@ mod tests {
                     Some(item) => item.1 = step,
                     None => trie.get_mut(key, || (key, 0)).1 = step,
                 }
+                let (first, row) = trie.row(key);
+                let in_row = row.unwrap()[(key - first) as usize].as_deref();
+                assert_eq!(in_row, Some(&(key, step)));
                 map.insert(key, (key, step));
             }
             let probe = random.random_range(0..300);

@@ -30,6 +30,14 @@ impl Algebra {
         if !lhs.has_marks() && !rhs.has_marks() {
             return bits;
         }
+        if let (Value::Word(word), true) = (&bits, lhs.is_plain() && rhs.is_plain()) {
+            return match (width == self.pointer_width).then(|| self.provenance_after(op, lhs, rhs))
+            {
+                None | Some(Provenance::None) => bits,
+                Some(Provenance::Object(origin)) => Value::Pointer(origin, *word),
+                Some(provenance) => bits.with_marks(provenance.into()),
+            };
+        }
         let after = |left, right| uninitialised_after(op, width, (lhs, left), (rhs, right));
         let (left, right) = (lhs.marks(), rhs.marks());
         let uninitialised = after(left.uninitialised, right.uninitialised);
@@ -98,6 +106,10 @@ impl Algebra {
     pub fn offset_by(&self, pointer: &Value, distance: i64) -> Value {
         if distance == 0 {
             return pointer.clone();
+        }
+        if let Value::Pointer(origin, address) = *pointer {
+            let address = address.wrapping_add_signed(distance);
+            return Value::Pointer(origin, address & word::mask(self.pointer_width));
         }
         self.offset(
             pointer,

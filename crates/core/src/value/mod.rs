@@ -31,6 +31,31 @@ pub(crate) struct Marked {
     marks: Marks,
 }
 
+/// A word or a pointer. It is packed to fit in the fast tier's operations.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
+pub(crate) struct Plain {
+    pub origin: Option<Origin>,
+    pub bits: u64,
+}
+
+impl From<u64> for Plain {
+    #[inline(always)]
+    fn from(bits: u64) -> Self {
+        Self { origin: None, bits }
+    }
+}
+
+impl From<Plain> for Value {
+    #[inline(always)]
+    fn from(Plain { origin, bits }: Plain) -> Self {
+        match origin {
+            Some(origin) => Self::Pointer(origin, bits),
+            None => Self::Word(bits),
+        }
+    }
+}
+
 impl Value {
     pub const ZERO: Self = Self::Word(0);
 
@@ -56,6 +81,7 @@ impl Value {
     }
 
     /// The term, unless the bits are a word.
+    #[inline]
     pub fn as_term(&self) -> Option<&Term> {
         match self {
             Self::Word(_) | Self::Pointer(..) => None,
@@ -71,6 +97,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn is_symbolic(&self) -> bool {
         self.as_term()
             .is_some_and(|term| term.as_constant().is_none())
@@ -83,6 +110,23 @@ impl Value {
         }
     }
 
+    /// Whether the value is a word or a pointer, and so owns no memory.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        matches!(self, Self::Word(_) | Self::Pointer(..))
+    }
+
+    #[inline(always)]
+    pub fn plain(&self) -> Option<Plain> {
+        let (origin, bits) = match *self {
+            Self::Word(bits) => (None, bits),
+            Self::Pointer(origin, address) => (Some(origin), address),
+            _ => return None,
+        };
+        Some(Plain { origin, bits })
+    }
+
+    #[inline]
     pub fn has_marks(&self) -> bool {
         matches!(self, Self::Pointer(..) | Self::Marked(_))
     }
@@ -95,6 +139,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn provenance(&self) -> Provenance {
         match self {
             Self::Word(_) | Self::Term(_) => Provenance::None,

@@ -15,13 +15,31 @@ use crate::value::Value;
 
 /// The capacities tried for a symbolic size, in order.
 const CAPACITIES: [u64; 3] = [1 << 8, 1 << 16, 1 << 24];
-/// No Linux process has room for an object this large.
-const IMPOSSIBLE_SIZE: u64 = 1 << 47;
 /// Without symbolic sizes: the size aimed for, and the size from which allocation fails.
 const MODEST_SIZE: u64 = 128;
 const HUGE_SIZE: u64 = 1 << 31;
 /// A larger object is worth a warning: once written, it takes more than its size.
 const LARGE_SIZE: u64 = 10 << 20;
+
+/// How large objects can be, and what the summary calls a larger one.
+struct SizeLimits {
+    concrete: (u64, &'static str),
+    symbolic: (u64, &'static str),
+    /// No Linux process has room for an object this large.
+    impossible: u64,
+}
+
+const LIMITS_FOR_64_BITS: SizeLimits = SizeLimits {
+    concrete: (MAX_CONCRETE_SIZE, "allocation of 16 GiB or more refused"),
+    symbolic: (MAX_OBJECT_SIZE, "allocation of 4 GiB or more refused"),
+    impossible: 1 << 47,
+};
+/// A symbolic size takes the addresses of its largest value, and here there are few.
+const LIMITS_FOR_32_BITS: SizeLimits = SizeLimits {
+    concrete: (1 << 30, "allocation of more than 1 GiB refused"),
+    symbolic: (1 << 24, "allocation of more than 16 MiB refused"),
+    impossible: (1 << 31) - 1,
+};
 
 /// A size that an object can have.
 pub(crate) struct Size {
@@ -39,17 +57,24 @@ impl From<u64> for Size {
 }
 
 impl Executor<'_> {
+    fn size_limits(&self) -> &'static SizeLimits {
+        match self.pointer_width() {
+            32 => &LIMITS_FOR_32_BITS,
+            _ => &LIMITS_FOR_64_BITS,
+        }
+    }
+
     /// Forks off the inputs for which `size` is too large to allocate; they get `None`.
     pub fn object_size(&mut self, size: &Value) -> Flow<Option<Size>> {
         self.require_defined(size, Usage::Size)?;
+        let limits = self.size_limits();
         let Some(term) = size.as_term() else {
             let size = self.example_word(size);
-            if (MAX_CONCRETE_SIZE + 1..IMPOSSIBLE_SIZE).contains(&size) {
-                self.lose(Loss::Approximated(
-                    "allocation of 16 GiB or more refused".into(),
-                ));
+            let (largest, refusal) = limits.concrete;
+            if (largest + 1..limits.impossible).contains(&size) {
+                self.lose(Loss::Approximated(refusal.into()));
             }
-            return Ok((size <= MAX_CONCRETE_SIZE).then(|| size.into()));
+            return Ok((size <= largest).then(|| size.into()));
         };
         if let Some(only) = self.unique(size)? {
             return self.object_size(&only);
@@ -57,21 +82,17 @@ impl Executor<'_> {
         if !self.semantics().symbolic_sizes {
             return self.one_size_of(term);
         }
-        if !self.decide(
-            &self.is_at_most(term, MAX_OBJECT_SIZE),
-            ForkCause::Allocation,
-        )? {
+        let (largest, refusal) = limits.symbolic;
+        if !self.decide(&self.is_at_most(term, largest), ForkCause::Allocation)? {
             // The test should fail natively too, which only the largest sizes are sure to.
-            let is_impossible = self.terms().not(&self.is_at_most(term, IMPOSSIBLE_SIZE));
+            let is_impossible = self.terms().not(&self.is_at_most(term, limits.impossible));
             if !self.must_hold(&is_impossible)? {
-                self.lose(Loss::Approximated(
-                    "allocation of 4 GiB or more refused".into(),
-                ));
+                self.lose(Loss::Approximated(refusal.into()));
             }
             self.prefer(is_impossible);
             return Ok(None);
         }
-        let mut capacity = term.unsigned_bounds().1.min(MAX_OBJECT_SIZE);
+        let mut capacity = term.unsigned_bounds().1.min(largest);
         for smaller in CAPACITIES {
             let is_enough = self.is_at_most(term, smaller);
             if smaller >= capacity || self.must_hold(&is_enough)? {
@@ -90,7 +111,7 @@ impl Executor<'_> {
     pub fn fails_natively(&mut self, size: &Value) -> Flow<bool> {
         let size = size.term(self.terms(), self.pointer_width());
         Ok(!self.decide(
-            &self.is_at_most(&size, IMPOSSIBLE_SIZE),
+            &self.is_at_most(&size, self.size_limits().impossible),
             ForkCause::Allocation,
         )?)
     }
@@ -109,7 +130,7 @@ impl Executor<'_> {
         if self.must_hold(&self.terms().not(&self.is_at_most(term, HUGE_SIZE)))? {
             return Ok(None);
         }
-        if !self.state.is_seeded() {
+        if !self.choose(|this| this.state.is_seeded()) {
             for limit in [MODEST_SIZE, CAPACITIES[1], HUGE_SIZE] {
                 let is_small = self.terms().and(
                     &self.is_at_most(term, limit),

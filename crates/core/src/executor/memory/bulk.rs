@@ -1,7 +1,10 @@
 //! Copying and filling ranges of memory.
 //!
 //! Invariant: a symbolic length does not fork per byte. Each byte in its reach becomes an
-//! if-then-else of the new and the old value.
+//! if-then-else of the new and the old value. However long an operation is, a halt ends it at once,
+//! with nothing written.
+
+use std::ops::Range;
 
 use klee_basic::{BinaryOp, CompareOp};
 use klee_expr::Term;
@@ -9,9 +12,9 @@ use klee_expr::Term;
 use super::{Access, Place};
 use crate::executor::{Executor, ForkCause};
 use crate::interpreter::Usage;
-use crate::memory::{Blank, Contents, Object, Offset};
-use crate::stop::{Fault, Flow};
-use crate::value::{Provenance, Value};
+use crate::memory::{Blank, Contents, Object, Offset, Origin};
+use crate::stop::{Fault, Flow, Stop};
+use crate::value::{Algebra, Provenance, Value};
 
 /// A symbolic length that may be greater than this forks per value.
 const LONGEST_SYMBOLIC_LENGTH: u64 = 1 << 20;
@@ -21,6 +24,9 @@ const LONGEST_WHOLE_BLOCK: u64 = 1 << 24;
 const SYMBOLIC_BYTE_COST: u64 = 256;
 /// At a symbolic offset, bytes move in pieces that can hold a pointer.
 const PIECE_SIZE: u64 = 8;
+
+/// A concrete range is written in parts of this many bytes.
+const BYTES_PER_PART: u64 = 1 << 20;
 
 /// How many bytes an operation writes.
 pub(crate) struct Length {
@@ -45,8 +51,7 @@ impl Executor<'_> {
             return Ok(());
         }
         let length = self.length_into(&target, length)?;
-        self.transfer(&target, &contents, &source.offset, &length);
-        Ok(())
+        self.transfer(&target, &contents, &source.offset, &length)
     }
 
     pub fn fill(&mut self, to: &Value, byte: &Value, length: &Value) -> Flow {
@@ -57,20 +62,34 @@ impl Executor<'_> {
             self.state.memory.object_mut(target.origin).contents = Contents::new(Blank::Zero);
             return Ok(());
         }
-        let length = self.length_into(&target, length)?;
-        if let (Offset::Fixed(offset), None) = (&target.offset, &length.symbolic) {
-            self.state
-                .memory
-                .object_mut(target.origin)
-                .contents
-                .fill(*offset, length.most, byte);
-            self.bench.bulk_bytes += length.most;
-        } else {
-            let mut pattern = Contents::new(Blank::Zero);
-            pattern.fill(0, length.most, byte);
-            self.transfer(&target, &pattern, &Offset::Fixed(0), &length);
+        if let (&Value::Word(byte), Some(kept)) = (byte, self.before_long_tail(&target, length)) {
+            let contents = &mut self.state.memory.object_mut(target.origin).contents;
+            let before = std::mem::replace(contents, Contents::new(Blank::of_byte(byte as u8)));
+            contents.copy_from(0, &before, 0, kept);
+            self.bench.bulk_bytes += kept;
+            return Ok(());
         }
-        Ok(())
+        let length = self.length_into(&target, length)?;
+        if let (&Offset::Fixed(offset), None) = (&target.offset, &length.symbolic) {
+            self.bench.bulk_bytes += length.most;
+            return self.write_in_parts(target.origin, length.most, BYTES_PER_PART, |to, part| {
+                to.fill(offset + part.start, part.end - part.start, byte);
+            });
+        }
+        self.write_pieces(&target, &length, |algebra, _, size| {
+            algebra.concat((0..size).map(|_| (byte.clone(), 8)))
+        })
+    }
+
+    /// The start of a range that is all but the first few bytes of a large object.
+    fn before_long_tail(&self, place: &Place, length: &Value) -> Option<u64> {
+        let object = self.state.memory.object(place.origin);
+        let Offset::Fixed(offset @ ..BYTES_PER_PART) = place.offset else {
+            return None;
+        };
+        let is_tail =
+            self.reaches_end(place, length) || length.word() == Some(object.capacity - offset);
+        (is_tail && object.capacity > BYTES_PER_PART).then_some(offset)
     }
 
     /// Whether `length` is the symbolic size of the object that `place` is the start of.
@@ -208,16 +227,41 @@ impl Executor<'_> {
         source: &Contents,
         source_offset: &Offset,
         length: &Length,
-    ) {
-        let algebra = self.algebra();
-        self.bench.bulk_bytes += length.most;
-        let contents = &mut self.state.memory.object_mut(target.origin).contents;
-        if let (Offset::Fixed(to), Offset::Fixed(from), None) =
+    ) -> Flow {
+        if let (&Offset::Fixed(to), &Offset::Fixed(from), None) =
             (&target.offset, source_offset, &length.symbolic)
         {
-            return contents.copy_from(*to, source, *from, length.most);
+            self.bench.bulk_bytes += length.most;
+            return self.write_in_parts(
+                target.origin,
+                length.most,
+                BYTES_PER_PART,
+                |contents, part| {
+                    contents.copy_from(
+                        to + part.start,
+                        source,
+                        from + part.start,
+                        part.end - part.start,
+                    );
+                },
+            );
         }
+        self.write_pieces(target, length, |algebra, done, size| {
+            source.read(algebra, &source_offset.advanced(algebra, done), size)
+        })
+    }
+
+    /// Writes what `piece_at` gives for each distance and size, where the place or the length
+    /// may be symbolic.
+    fn write_pieces(
+        &mut self,
+        target: &Place,
+        length: &Length,
+        piece_at: impl Fn(&Algebra, u64, u32) -> Value,
+    ) -> Flow {
+        let algebra = self.algebra();
         self.bench.bulk_bytes += length.most * SYMBOLIC_BYTE_COST;
+        let contents = &mut self.state.memory.object_mut(target.origin).contents;
         contents.prepare_to_write(algebra, &target.offset, length.most);
         let before = contents.clone();
         let piece_size = if length.symbolic.is_some() {
@@ -225,10 +269,10 @@ impl Executor<'_> {
         } else {
             PIECE_SIZE
         };
-        for done in (0..length.most).step_by(piece_size as usize) {
-            let size = piece_size.min(length.most - done) as u32;
+        self.write_in_parts(target.origin, length.most, piece_size, |contents, part| {
+            let (done, size) = (part.start, (part.end - part.start) as u32);
             let to = target.offset.advanced(algebra, done);
-            let mut piece = source.read(algebra, &source_offset.advanced(algebra, done), size);
+            let mut piece = piece_at(algebra, done, size);
             if let Some(length) = &length.symbolic {
                 let is_written = algebra.terms.compare(
                     CompareOp::Ugt,
@@ -238,6 +282,26 @@ impl Executor<'_> {
                 piece = algebra.choose(8, &is_written, &piece, &before.read(algebra, &to, 1));
             }
             contents.write(algebra, &to, size, &piece);
+        })
+    }
+
+    /// Gives `write` each part of `0..length` in turn, and undoes them all if the run halts.
+    fn write_in_parts(
+        &mut self,
+        target: Origin,
+        length: u64,
+        part_size: u64,
+        mut write: impl FnMut(&mut Contents, Range<u64>),
+    ) -> Flow {
+        let contents = &mut self.state.memory.object_mut(target).contents;
+        let mut before = (length > part_size).then(|| contents.clone());
+        for start in (0..length).step_by(part_size as usize) {
+            if let Some(before) = before.take_if(|_| self.engine.halt.is_requested()) {
+                *contents = before;
+                return Err(Stop::Interrupted);
+            }
+            write(contents, start..length.min(start + part_size));
         }
+        Ok(())
     }
 }

@@ -1,352 +1,345 @@
-//! Turns the register IR into the concrete tier's operations, one for one.
+//! Picks an operation for each instruction.
+//!
+//! Invariant: an operation that also runs the next instruction leaves that one its own, so a path
+//! can stop and start anywhere. What the configuration wants watched gets no operation.
 
-use klee_basic::{BinaryOp, CompareOp, Width, word};
-use klee_module::ir::{Call, Callee, EdgeId, Inst, Operand, Pc, Program, Reg, ScaledIndex};
-
-use super::{
-    Comparison, DirectCall, FIRST_CONSTANT, Jump, Op, Operands, Source, SwitchTable, Transfer,
+use klee_basic::Width;
+use klee_module::ir::{
+    Call, Callee, ConstantKind, EdgeId, Inst, Operand, Pc, Program, Reg, ScaledIndex, Switch,
 };
+
+use super::FastCode;
+use super::access::{self, Access, Indexing, Transfer};
+use super::arithmetic::{self, Binary};
+use super::control::{self, Continuation, DirectCall, Sides, Tables};
+use super::sources::Either;
+use super::threaded::{Code, Op, Scope, Slot, leaves};
 use crate::config::Config;
+use crate::memory::Origin;
+use crate::value::Plain;
 
-pub(crate) struct FastCode {
-    pub(super) ops: Vec<Op>,
-    pub(super) calls: Vec<DirectCall>,
-    pub(super) switches: Vec<SwitchTable>,
-    pub(super) frame_limit: usize,
-}
+/// Straight code drops to the general tier this often, which unwinds the native stack as the end
+/// of a slice does. It does so for two instructions, as an operation may skip one.
+const LONGEST_RUN: u32 = 500;
 
-impl FastCode {
-    pub fn new(program: &Program, config: &Config) -> Self {
-        let mut decoder = Decoder {
-            program,
-            config,
-            calls: Vec::new(),
-            switches: Vec::new(),
+pub(super) fn decode(program: &Program, config: &Config) -> FastCode {
+    let mut tables = Tables::new(program.code.len());
+    let (is_watched, mut run) = (crate::records::watches_every_instruction(config), 0);
+    let code = Code::new(program, |scope, pc| {
+        run = if leaves(&program.code[pc]) {
+            0
+        } else {
+            run + 1
         };
-        let ops = program
-            .code
-            .indices()
-            .map(|pc| decoder.decode(pc).unwrap_or(Op::General))
-            .collect();
-        let frame_limit = config
-            .limits
-            .stack_frames
-            .map_or(usize::MAX, |limit| limit as usize);
-        Self {
-            ops,
-            calls: decoder.calls,
-            switches: decoder.switches,
-            frame_limit,
+        if is_watched || run % LONGEST_RUN >= LONGEST_RUN - 2 {
+            return None;
         }
-    }
+        let tables = &mut tables;
+        Decoder {
+            scope,
+            config,
+            tables,
+        }
+        .decode(pc)
+    });
+    FastCode { code, tables }
 }
 
 struct Decoder<'a> {
-    program: &'a Program,
+    scope: Scope<'a>,
     config: &'a Config,
-    calls: Vec<DirectCall>,
-    switches: Vec<SwitchTable>,
-}
-
-fn source(operand: Operand) -> Source {
-    match operand {
-        Operand::Reg(register) => Source(register.raw()),
-        Operand::Const(constant) => Source(FIRST_CONSTANT + constant.raw()),
-    }
-}
-
-/// `None` if the width does not fit in a word.
-fn spare_bits(width: Width) -> Option<u8> {
-    64_u32.checked_sub(width).map(|spare| spare as u8)
+    tables: &'a mut Tables,
 }
 
 impl Decoder<'_> {
     fn decode(&mut self, pc: Pc) -> Option<Op> {
-        if crate::records::watches_every_instruction(self.config) {
-            return None;
-        }
-        let semantics = &self.config.semantics;
-        Some(match self.program.code[pc] {
-            Inst::Load { .. } | Inst::Store { .. } if semantics.max_preemptions.is_some() => {
-                return None;
-            }
-            Inst::Move { dst, src } => Op::Move {
-                dst: dst.raw(),
-                src: source(src),
-            },
-            Inst::Binary { flags, .. }
-                if flags.no_signed_wrap && semantics.check_signed_overflow =>
+        let (inst, semantics) = (&self.scope.program.code[pc], &self.config.semantics);
+        match *inst {
+            Inst::Load { .. } | Inst::Store { .. } | Inst::Copy { .. } | Inst::Fill { .. }
+                if self.is_access_watched(inst) =>
             {
-                return None;
+                None
             }
-            Inst::Binary {
-                op,
-                width,
-                dst,
-                lhs,
-                rhs,
-                ..
-            } => binary(
-                op,
-                Operands {
-                    dst: dst.raw(),
-                    lhs: source(lhs),
-                    rhs: source(rhs),
-                    spare_bits: spare_bits(width)?,
-                },
-            ),
-            Inst::Compare {
-                op,
-                width,
-                dst,
-                lhs,
-                rhs,
-            } => {
-                let (test, lhs, rhs) = (comparison(op, width)?, source(lhs), source(rhs));
-                match self.branch_at(pc + 1) {
-                    Some((condition, sides)) if condition == Operand::Reg(dst) => {
-                        Op::CompareBranch {
-                            test,
-                            dst: dst.raw(),
-                            lhs,
-                            rhs,
-                            sides,
-                        }
-                    }
-                    _ => Op::Compare {
-                        test,
-                        dst: dst.raw(),
-                        lhs,
-                        rhs,
-                    },
-                }
+            Inst::Load { pointer, .. } | Inst::Store { pointer, .. } => {
+                let op = || Some(self.access(inst)?.op(self.plain(pointer)?));
+                op().or(Some(Op::assisted()))
             }
-            Inst::Resize {
-                signed: true,
-                from,
-                to: to @ ..=64,
-                dst,
-                src,
-            } => Op::SignExtend {
-                dst: dst.raw(),
-                src: source(src),
-                spare_bits: spare_bits(from)?,
-                mask: word::mask(to),
-            },
-            Inst::Resize {
-                signed: false,
-                to: to @ ..=64,
-                dst,
-                src,
-                ..
-            } => Op::Extract {
-                dst: dst.raw(),
-                src: source(src),
-                offset: 0,
-                mask: word::mask(to),
-            },
-            Inst::Extract {
-                from: ..=64,
-                offset,
-                to,
-                dst,
-                src,
-            } => Op::Extract {
-                dst: dst.raw(),
-                src: source(src),
-                offset: offset as u8,
-                mask: word::mask(to),
-            },
-            Inst::Freeze { dst, src } => Op::Extract {
-                dst: dst.raw(),
-                src: source(src),
-                offset: 0,
-                mask: u64::MAX,
-            },
-            Inst::Select {
-                dst,
-                condition,
-                on_true,
-                on_false,
-                ..
-            } => Op::Select {
-                dst: dst.raw(),
-                condition: source(condition),
-                on_true: source(on_true),
-                on_false: source(on_false),
-            },
-            Inst::Float { op, dst, ref args } if args.len() <= 2 && op.result_width() <= 64 => {
-                Op::Float {
-                    op,
-                    dst: dst.raw(),
-                    lhs: source(*args.first()?),
-                    rhs: source(*args.last()?),
-                }
-            }
+            Inst::Alloca { .. }
+            | Inst::Copy { .. }
+            | Inst::Fill { .. }
+            | Inst::ThreadLocal { .. } => Some(Op::assisted()),
             Inst::Lifetime { .. } if !semantics.check_scope && !semantics.check_uninitialised => {
-                Op::Nothing
+                Some(Op::new(|cpu| cpu.advance()))
             }
             Inst::Address {
                 dst,
                 base,
                 index,
                 offset,
-            } if self.program.pointer_width == 64 => address(dst, base, index, offset)?,
-            Inst::Load {
+            } => self.address(pc, dst, base, index, offset),
+
+            Inst::Jump { .. } | Inst::Branch { .. } if self.loops_uncounted(pc) => {
+                Some(Op::assisted())
+            }
+            Inst::Jump { edge } => Some(control::jump(self.scope.jump(edge)?)),
+            Inst::Branch { condition, .. } => Some(control::branch(
+                self.slot(condition)?,
+                self.sides(pc, condition)?,
+            )),
+            Inst::Switch(ref switch) => self.switch(switch),
+            Inst::Call(ref call) => self.call(pc, call),
+            Inst::Return { ref values, .. } if values.len() <= 1 => {
+                Some(control::return_with(values.first().copied()))
+            }
+            Inst::Move { .. }
+            | Inst::Binary { .. }
+            | Inst::Compare { .. }
+            | Inst::Resize { .. } => self.computation(pc).or(Some(Op::assisted())),
+            _ => self.computation(pc),
+        }
+    }
+
+    fn computation(&self, pc: Pc) -> Option<Op> {
+        let scope = self.scope;
+        Some(match scope.program.code[pc] {
+            Inst::Move { dst, src } | Inst::Freeze { dst, src } => {
+                arithmetic::copy(scope.slot(dst)?, self.plain(src)?)
+            }
+            Inst::Binary {
+                op,
+                flags,
                 width,
                 dst,
-                pointer,
-                offset,
-                ..
-            } if semantics.make_concrete_symbolic.is_none() => {
-                by_size(width, [Op::Load1, Op::Load2, Op::Load4, Op::Load8])?(Transfer {
-                    value: Source(dst.raw()),
-                    pointer: source(pointer),
-                    offset,
-                })
-            }
-            Inst::Store {
-                width,
-                src,
-                pointer,
-                offset,
-            } => by_size(width, [Op::Store1, Op::Store2, Op::Store4, Op::Store8])?(Transfer {
-                value: source(src),
-                pointer: source(pointer),
-                offset,
-            }),
-            Inst::Jump { edge } => Op::Jump(self.jump(edge)),
-            Inst::Branch { .. } => self.branch_at(pc).map(|(condition, sides)| Op::Branch {
-                condition: source(condition),
-                sides,
-            })?,
-            Inst::Switch(ref switch) if switch.width <= 64 => {
-                let cases = switch
-                    .cases
-                    .iter()
-                    .map(|(case, edge)| (case.low_u64(), self.jump(*edge)))
-                    .collect();
-                self.switches.push(SwitchTable {
-                    cases,
-                    default: self.jump(switch.default),
-                });
-                Op::Switch {
-                    value: source(switch.value),
-                    table: self.switches.len() as u32 - 1,
+                lhs,
+                rhs,
+            } => {
+                let binary = self.binary(width, dst, lhs, rhs)?;
+                let is_checked = self.config.semantics.check_signed_overflow;
+                match is_checked && flags.no_signed_wrap && !scope.body.is_library {
+                    true => binary.checked(op)?,
+                    false => binary.wrapping(op),
                 }
             }
-            Inst::Call(ref call) => self.call(call)?,
-            Inst::Return { ref values, .. } if values.len() <= 1 => {
-                Op::Return(values.first().map(|(value, _)| source(*value)))
+            Inst::Unary {
+                op,
+                width: width @ ..=64,
+                dst,
+                src,
+            } => arithmetic::unary(op, width, scope.slot(dst)?, self.slot(src)?),
+            Inst::Compare {
+                op,
+                width: width @ ..=64,
+                dst,
+                lhs,
+                rhs,
+            } => {
+                let bits = |operand| Some(self.plain(operand)?.map(|constant| constant.bits));
+                let comparison = Binary {
+                    width,
+                    dst: scope.slot(dst)?,
+                    lhs: bits(lhs)?,
+                    rhs: bits(rhs)?,
+                };
+                comparison.comparison(op, self.sides(pc + 1, Operand::Reg(dst)))?
             }
+            Inst::Resize {
+                signed,
+                from: from @ ..=64,
+                to: to @ ..=64,
+                dst,
+                src,
+            } if from != to => {
+                arithmetic::resize(scope.slot(dst)?, self.slot(src)?, from, to, signed)
+            }
+            Inst::Extract {
+                from: ..=64,
+                offset,
+                to,
+                dst,
+                src,
+            } => arithmetic::extract(scope.slot(dst)?, self.slot(src)?, offset, to),
+            Inst::Select {
+                dst,
+                condition,
+                on_true,
+                on_false,
+                ..
+            } => {
+                let (on_true, on_false) = (self.plain(on_true)?, self.plain(on_false)?);
+                arithmetic::select(scope.slot(dst)?, self.slot(condition)?, on_true, on_false)
+            }
+            Inst::Guard {
+                dst, src, valid, ..
+            } => arithmetic::guard(scope.slot(dst)?, self.slot(src)?, self.slot(valid)?),
+            Inst::Float { op, dst, ref args } if args.len() <= 2 => self
+                .binary(op.result_width(), dst, *args.first()?, *args.last()?)?
+                .float(op),
             _ => return None,
         })
     }
 
-    fn jump(&self, edge: EdgeId) -> Jump {
-        Jump {
-            edge: edge.raw(),
-            target: self.program.edges[edge].target.raw(),
+    fn slot(&self, operand: Operand) -> Option<Slot> {
+        match operand {
+            Operand::Reg(register) => self.scope.slot(register),
+            Operand::Const(_) => None,
         }
     }
 
-    /// `None` also if every branch has to be recorded or replayed.
-    fn branch_at(&self, pc: Pc) -> Option<(Operand, [Jump; 2])> {
-        let &Inst::Branch {
-            condition,
-            on_true,
-            on_false,
-        } = self.program.code.get(pc)?
-        else {
-            return None;
+    /// `None` for a constant that is neither a word nor a pointer.
+    fn plain(&self, operand: Operand) -> Option<Either<Plain>> {
+        let constant = match operand {
+            Operand::Reg(register) => return self.scope.slot(register).map(Either::Register),
+            Operand::Const(constant) => &self.scope.program.constants[constant],
         };
-        let is_watched = self.config.output.paths || self.config.replay.path_file.is_some();
-        (!is_watched).then(|| (condition, [self.jump(on_false), self.jump(on_true)]))
+        let origin = match constant.kind {
+            ConstantKind::Pointer(global) => Some(Origin::of_global(global)),
+            ConstantKind::Uninitialised if self.config.semantics.check_uninitialised => {
+                return None;
+            }
+            ConstantKind::Plain | ConstantKind::Uninitialised => None,
+        };
+        let bits = (constant.bits.width() <= 64).then(|| constant.bits.low_u64())?;
+        Some(Either::Constant(Plain { origin, bits }))
     }
 
-    fn call(&mut self, call: &Call) -> Option<Op> {
+    fn word(&self, operand: Operand) -> Option<Either<u64>> {
+        match self.plain(operand)? {
+            Either::Constant(Plain {
+                origin: Some(_), ..
+            }) => None,
+            source => Some(source.map(|constant| constant.bits)),
+        }
+    }
+
+    fn binary(&self, width: Width, dst: Reg, lhs: Operand, rhs: Operand) -> Option<Binary> {
+        Some(Binary {
+            width: Some(width).filter(|width| *width <= 64)?,
+            dst: self.scope.slot(dst)?,
+            lhs: self.word(lhs)?,
+            rhs: self.word(rhs)?,
+        })
+    }
+
+    fn is_access_watched(&self, inst: &Inst) -> bool {
+        let semantics = &self.config.semantics;
+        semantics.max_preemptions.is_some()
+            || (semantics.make_concrete_symbolic.is_some() && matches!(inst, Inst::Load { .. }))
+    }
+
+    fn access(&self, inst: &Inst) -> Option<Access> {
+        let (width, offset, transfer) = match *inst {
+            Inst::Load {
+                width, dst, offset, ..
+            } => (width, offset, Transfer::Load(self.scope.slot(dst)?)),
+            Inst::Store {
+                width, src, offset, ..
+            } => (width, offset, Transfer::Store(self.word(src)?)),
+            _ => return None,
+        };
+        (!self.is_access_watched(inst)).then_some(Access {
+            width,
+            offset,
+            transfer,
+        })
+    }
+
+    fn address(
+        &self,
+        pc: Pc,
+        result: Reg,
+        base: Operand,
+        index: Option<ScaledIndex>,
+        offset: i64,
+    ) -> Option<Op> {
+        let (program, dst) = (self.scope.program, self.scope.slot(result)?);
+        let width = program.pointer_width;
+        let Some(index) = index else {
+            return Some(access::displace(dst, self.slot(base)?, offset, width));
+        };
+        let then = match program.code[pc + 1] {
+            ref next @ (Inst::Load { pointer, .. } | Inst::Store { pointer, .. })
+                if pointer == Operand::Reg(result) =>
+            {
+                self.access(next)
+            }
+            _ => None,
+        };
+        let base = self.plain(base)?;
+        specialised!(base => {
+            let indexing = Indexing {
+                dst,
+                base,
+                index: self.slot(index.value)?,
+                scale: index.scale.try_into().ok()?,
+                offset: offset.try_into().ok()?,
+            };
+            Some(indexing.op(index.width, width, then))
+        })
+    }
+
+    /// Whether the instruction may close a loop that lowering made of one LLVM instruction.
+    fn loops_uncounted(&self, pc: Pc) -> bool {
+        let (program, mut loops) = (self.scope.program, false);
+        program.code[pc].visit_edges(|edge| {
+            let (target, sites) = (program.edges[edge].target, &program.edges[edge].sites);
+            loops |= sites.is_empty()
+                && target <= pc
+                && program.code_sites[target] == program.code_sites[pc];
+        });
+        loops
+    }
+
+    /// Of a branch on `wanted`. `None` also if every branch has to be recorded or replayed.
+    fn sides(&self, pc: Pc, wanted: Operand) -> Option<Sides> {
+        let is_watched = self.config.output.paths || self.config.replay.path_file.is_some();
+        match self.scope.program.code[pc] {
+            Inst::Branch {
+                condition,
+                on_true,
+                on_false,
+            } if condition == wanted && !is_watched && !self.loops_uncounted(pc) => Some(Sides {
+                on_true: self.scope.jump(on_true)?,
+                on_false: self.scope.jump(on_false)?,
+            }),
+            _ => None,
+        }
+    }
+
+    fn switch(&mut self, switch: &Switch) -> Option<Op> {
+        let value = self.slot(switch.value).filter(|_| switch.width <= 64)?;
+        let case = |(case, edge): &(klee_basic::BitVec, EdgeId)| {
+            Some((case.low_u64(), self.scope.jump(*edge)?))
+        };
+        let cases = switch.cases.iter().map(case).collect::<Option<_>>()?;
+        let default = self.scope.jump(switch.default)?;
+        Some(self.tables.switch(value, cases, default))
+    }
+
+    fn call(&mut self, pc: Pc, call: &Call) -> Option<Op> {
+        if call.results.len() <= 1 {
+            let continuation = Continuation {
+                next: self.scope.entry(call.next)?,
+                result: (call.results.first()).map(|(register, scalar)| (*register, scalar.width)),
+            };
+            self.tables.continue_after(pc, continuation);
+        }
         let Callee::Direct(function) = call.callee else {
             return None;
         };
-        let callee = &self.program.functions[function];
+        let program = self.scope.program;
+        let callee = &program.functions[function];
         let body = callee.body.as_ref()?;
-        let args_match = call
-            .args
-            .iter()
-            .map(|arg| arg.scalar.width)
-            .eq(callee.params.iter().map(|param| param.scalar.width));
-        let results_match = call
-            .results
-            .iter()
-            .map(|(_, scalar)| scalar.width)
-            .eq(callee.results.iter().map(|scalar| scalar.width));
-        if callee.is_variadic || !args_match || !(results_match || call.results.is_empty()) {
+        let widths = call.args.iter().map(|arg| arg.scalar.width);
+        if callee.is_variadic || !widths.eq(callee.params.iter().map(|param| param.scalar.width)) {
             return None;
         }
-        let args = call.args.iter().map(|arg| source(arg.value)).collect();
-        self.calls.push(DirectCall {
+        let direct = DirectCall {
             function,
-            registers: body.registers,
-            entry: self.jump(body.entry),
-            args,
-        });
-        let result = call.results.first().map(|(register, _)| register.raw());
-        Some(Op::Call {
-            call: self.calls.len() as u32 - 1,
-            result,
-            next: self.jump(call.next),
-        })
+            entry: Scope { program, body }.entry(body.entry)?,
+            args: call.args.iter().map(|arg| arg.value).collect(),
+        };
+        let limit = self.config.limits.stack_frames;
+        let frame_limit = limit.map_or(usize::MAX, |limit| limit as usize);
+        Some(self.tables.call(direct, frame_limit))
     }
-}
-
-fn binary(op: BinaryOp, operands: Operands) -> Op {
-    match op {
-        BinaryOp::Add => Op::Add(operands),
-        BinaryOp::Sub => Op::Sub(operands),
-        BinaryOp::Mul => Op::Mul(operands),
-        BinaryOp::And => Op::And(operands),
-        BinaryOp::Or => Op::Or(operands),
-        BinaryOp::Xor => Op::Xor(operands),
-        BinaryOp::Shl => Op::Shl(operands),
-        BinaryOp::LShr => Op::LShr(operands),
-        BinaryOp::AShr => Op::AShr(operands),
-        BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem => {
-            Op::Divide(op, operands)
-        }
-    }
-}
-
-fn comparison(op: CompareOp, width: Width) -> Option<Comparison> {
-    let holds = |lhs, rhs| u8::from(word::compare(op, 64, lhs, rhs));
-    let is_signed = matches!(
-        op,
-        CompareOp::Slt | CompareOp::Sle | CompareOp::Sgt | CompareOp::Sge
-    );
-    Some(Comparison {
-        spare_bits: spare_bits(width)?,
-        is_signed,
-        accepted: holds(0, 1) | holds(0, 0) << 1 | holds(1, 0) << 2,
-    })
-}
-
-fn address(dst: Reg, base: Operand, index: Option<ScaledIndex>, offset: i64) -> Option<Op> {
-    let (dst, base) = (dst.raw(), source(base));
-    let Some(index) = index else {
-        return Some(Op::Offset { dst, base, offset });
-    };
-    Some(Op::Index {
-        dst,
-        base,
-        index: source(index.value),
-        spare_bits: spare_bits(index.width)?,
-        scale: index.scale.try_into().ok()?,
-        offset,
-    })
-}
-
-fn by_size(width: Width, ops: [fn(Transfer) -> Op; 4]) -> Option<fn(Transfer) -> Op> {
-    [8, 16, 32, 64]
-        .iter()
-        .position(|size| *size == width)
-        .map(|position| ops[position])
 }

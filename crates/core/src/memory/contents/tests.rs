@@ -150,9 +150,8 @@ fn reads_give_what_was_written() {
         }
         for at in 0..SIZE - 4 {
             let value = subject.contents.load(&subject.algebra, at, 4);
-            if let Some(word) = subject.contents.load_word::<4>(at) {
-                assert_eq!(word, value, "seed {seed}, offset {at}");
-            }
+            let assembled = subject.contents.assemble(&subject.algebra, at, 4);
+            assert_eq!(value, assembled, "seed {seed}, offset {at}");
             if at % 4 == 0 {
                 assert_eq!(
                     subject.bytes_of(&value, 4),

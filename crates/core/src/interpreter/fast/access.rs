@@ -1,0 +1,193 @@
+//! The operations that compute addresses, and that load and store aligned words.
+//!
+//! Invariant: an access goes through a window of its pointer's origin, which has checked the
+//! bounds. An address that wraps at 32 bits is in no window, so accesses need not mask theirs.
+
+use klee_basic::{Width, word};
+
+use super::sources::{Either, Source};
+use super::threaded::{ASSIST, Cpu, GENERAL, Miss, Op, Slot, Step, Word};
+use crate::memory::Origin;
+use crate::value::Plain;
+
+/// A load or a store, but for its pointer.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub width: Width,
+    pub offset: i32,
+    pub transfer: Transfer,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Transfer {
+    Load(Slot),
+    Store(Either<u64>),
+}
+
+/// Gives an access its pointer.
+trait Pointer: Copy + Send + Sync + 'static {
+    fn get(&self, cpu: &mut Cpu) -> Step<Plain>;
+}
+
+impl<S: Source> Pointer for S {
+    #[inline(always)]
+    fn get(&self, cpu: &mut Cpu) -> Step<Plain> {
+        self.plain(cpu).ok_or(GENERAL)
+    }
+}
+
+/// `base + index * scale + offset`, for an index of `INDEX` bits and a pointer of `POINTER` bits.
+#[derive(Clone, Copy)]
+struct Element<B, const INDEX: Width, const POINTER: Width>(Indexing<B>);
+
+#[derive(Clone, Copy)]
+pub(super) struct Indexing<B> {
+    pub dst: Slot,
+    pub base: B,
+    pub index: Slot,
+    pub scale: i32,
+    pub offset: i32,
+}
+
+impl<B: Source> Indexing<B> {
+    /// Runs the instruction, and gives its result.
+    #[inline(always)]
+    fn run(&self, cpu: &mut Cpu, index_width: Width, pointer_width: Width) -> Step<Plain> {
+        let base = self.base.plain(cpu).ok_or(GENERAL)?;
+        let index = word::sign_extend(self.index.bits(cpu).ok_or(GENERAL)?, index_width);
+        let distance = (index.wrapping_mul(self.scale.into())).wrapping_add(self.offset.into());
+        let bits = base.bits.wrapping_add_signed(distance) & word::mask(pointer_width);
+        let pointer = Plain { bits, ..base };
+        cpu.finish(self.dst, pointer).map(|()| pointer)
+    }
+
+    /// With `then`, the operation may also run the access through the result that follows it.
+    pub fn op(self, index_width: Width, pointer_width: Width, then: Option<Access>) -> Op {
+        match (index_width, pointer_width) {
+            (32, 32) => Element::<B, 32, 32>(self).op(then),
+            (32, 64) => Element::<B, 32, 64>(self).op(then),
+            (64, 64) => Element::<B, 64, 64>(self).op(then),
+            _ => Op::new(
+                #[inline(always)]
+                move |cpu| self.run(cpu, index_width, pointer_width).map(drop),
+            ),
+        }
+    }
+}
+
+impl<B: Source, const INDEX: Width, const POINTER: Width> Element<B, INDEX, POINTER> {
+    fn op(self, then: Option<Access>) -> Op {
+        let alone = Op::new(
+            #[inline(always)]
+            move |cpu| self.get(cpu).map(drop),
+        );
+        then.and_then(|access| access.through(self))
+            .unwrap_or(alone)
+    }
+}
+
+impl<B: Source, const INDEX: Width, const POINTER: Width> Pointer for Element<B, INDEX, POINTER> {
+    #[inline(always)]
+    fn get(&self, cpu: &mut Cpu) -> Step<Plain> {
+        self.0.run(cpu, INDEX, POINTER)
+    }
+}
+
+pub(super) fn displace(dst: Slot, base: Slot, offset: i64, pointer_width: Width) -> Op {
+    let mask = word::mask(pointer_width);
+    Op::new(
+        #[inline(always)]
+        move |cpu| {
+            let base = base.plain(cpu).ok_or(GENERAL)?;
+            let bits = base.bits.wrapping_add_signed(offset) & mask;
+            cpu.finish(dst, Plain { bits, ..base })
+        },
+    )
+}
+
+impl Access {
+    pub fn op(self, pointer: Either<Plain>) -> Op {
+        specialised!(pointer => self.through(pointer)).unwrap_or(Op::assisted())
+    }
+
+    fn through(self, pointer: impl Pointer) -> Option<Op> {
+        Some(match self.width {
+            8 => self.sized::<1>(pointer),
+            16 => self.sized::<2>(pointer),
+            32 => self.sized::<4>(pointer),
+            64 => self.sized::<8>(pointer),
+            _ => return None,
+        })
+    }
+
+    fn sized<const SIZE: usize>(self, pointer: impl Pointer) -> Op {
+        let offset = self.offset;
+        match self.transfer {
+            Transfer::Load(dst) => Op::new(
+                #[inline(always)]
+                move |cpu| {
+                    let (origin, address) = target(pointer.get(cpu)?, offset)?;
+                    load::<SIZE>(cpu, origin, address, &dst)
+                },
+            ),
+            Transfer::Store(value) => specialised!(value => Op::new(
+                #[inline(always)]
+                move |cpu| {
+                    let (origin, address) = target(pointer.get(cpu)?, offset)?;
+                    store::<SIZE>(cpu, origin, address, &value)
+                }
+            )),
+        }
+    }
+}
+
+#[inline(always)]
+fn target(pointer: Plain, offset: i32) -> Step<(Origin, u64)> {
+    let address = pointer.bits.wrapping_add_signed(offset.into());
+    Ok((pointer.origin.ok_or(GENERAL)?, address))
+}
+
+#[inline(always)]
+fn missing(origin: Origin, address: u64, size: usize, is_written: bool) -> Miss {
+    let word = Word {
+        origin,
+        size: size as u8,
+        is_written,
+    };
+    Miss::Window(word, address)
+}
+
+#[inline(always)]
+fn load<const SIZE: usize>(cpu: &mut Cpu, origin: Origin, address: u64, dst: &Slot) -> Step {
+    let Some((page, start)) = cpu.memory().page(origin, address, SIZE) else {
+        return Err(missing(origin, address, SIZE, false));
+    };
+    if let Some(bits) = page.load_word::<SIZE>(start) {
+        return cpu.finish(*dst, bits);
+    }
+    // A narrower part of a pointer is too rare to lengthen the code for.
+    match (SIZE >= 4).then(|| page.load_pointer::<SIZE>(start)) {
+        Some(Some(pointer)) => cpu.finish(*dst, pointer),
+        _ => Err(ASSIST),
+    }
+}
+
+#[inline(always)]
+fn store<const SIZE: usize>(
+    cpu: &mut Cpu,
+    origin: Origin,
+    address: u64,
+    value: &impl Source,
+) -> Step {
+    let value = value.plain(cpu).ok_or(ASSIST)?;
+    let Some((page, start)) = cpu.memory().page_mut(origin, address, SIZE) else {
+        return Err(missing(origin, address, SIZE, true));
+    };
+    let stored = match value.origin {
+        None => page.store_word::<SIZE>(start, value.bits),
+        Some(origin) if SIZE >= 4 => page.replace_pointer::<SIZE>(start, origin, value.bits),
+        Some(_) => None,
+    };
+    stored.ok_or(ASSIST)?;
+    cpu.advance()
+}

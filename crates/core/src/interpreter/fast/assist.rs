@@ -1,0 +1,216 @@
+//! The instructions that allocate, or that meet a term, but still need no question answered.
+//!
+//! Invariant: each makes the very calls on values and contents that the general tier ends with,
+//! once it is evident that none of that tier's checks could fail. Staying in this tier keeps its
+//! windows open.
+
+use klee_basic::{BinaryOp, Width};
+use klee_module::ir::{Inst, Operand};
+
+use super::Machine;
+use crate::memory::{Object, ObjectKind, Request};
+use crate::value::Value;
+
+/// A longer copy or fill, or a larger local, may deserve a look at the limits.
+const MOST_BYTES: u64 = 4096;
+/// An edge that counts no instructions stands for as much work as copying this many bytes.
+const UNCOUNTED_EDGE_COST: u64 = 64;
+
+impl Machine<'_> {
+    /// Runs the thread's instruction, unless that takes the general tier.
+    pub(super) fn assist(&mut self) -> Option<()> {
+        use BinaryOp::{Add, And, Mul, Or, Sub, Xor};
+        let (engine, algebra) = (self.engine, &self.engine.algebra);
+        let (dst, result) = match engine.program.code[self.thread.pc] {
+            Inst::Move { dst, src } => (dst, self.operand(src).clone()),
+            Inst::Binary { flags, .. }
+                if flags.no_signed_wrap && engine.config.semantics.check_signed_overflow =>
+            {
+                return None;
+            }
+            Inst::Binary {
+                op: op @ (Add | Sub | Mul | And | Or | Xor),
+                width,
+                dst,
+                lhs,
+                rhs,
+                ..
+            } => (
+                dst,
+                algebra.binary(op, width, self.operand(lhs), self.operand(rhs)),
+            ),
+            Inst::Compare {
+                op,
+                width,
+                dst,
+                lhs,
+                rhs,
+            } => (
+                dst,
+                algebra.compare(op, width, self.operand(lhs), self.operand(rhs)),
+            ),
+            Inst::Resize {
+                signed,
+                from,
+                to,
+                dst,
+                src,
+            } => (dst, algebra.resize(self.operand(src), from, to, signed)),
+            Inst::Select {
+                dst,
+                condition,
+                on_true,
+                on_false,
+                ..
+            } => {
+                let chosen = if self.word(condition)? != 0 {
+                    on_true
+                } else {
+                    on_false
+                };
+                (dst, self.operand(chosen).clone())
+            }
+            Inst::ThreadLocal { dst, pointer } if self.thread.thread_locals.is_empty() => {
+                (dst, self.operand(pointer).clone())
+            }
+            Inst::Alloca {
+                dst,
+                size,
+                count,
+                align,
+            } => (
+                dst,
+                self.alloca(size.checked_mul(self.word(count)?)?, align)?,
+            ),
+            Inst::Load {
+                width,
+                dst,
+                pointer,
+                offset,
+                ..
+            } => {
+                let size = width.div_ceil(8);
+                let (object, offset) = self.place(pointer, offset, size.into())?;
+                let bytes = object.contents.load(algebra, offset, size);
+                match width % 8 {
+                    0 => (dst, bytes),
+                    _ => (dst, algebra.resize(&bytes, 8 * size, width, false)),
+                }
+            }
+            ref inst => {
+                self.change_memory(inst)?;
+                self.thread.pc += 1;
+                return Some(());
+            }
+        };
+        self.thread.set_register(dst, result);
+        self.thread.pc += 1;
+        Some(())
+    }
+
+    fn change_memory(&mut self, inst: &Inst) -> Option<()> {
+        match *inst {
+            Inst::Store {
+                width,
+                src,
+                pointer,
+                offset,
+            } => self.store(pointer, offset, width, src),
+            Inst::Copy {
+                may_overlap,
+                to,
+                from,
+                length,
+            } => self.copy(to, from, self.short_length(length)?, may_overlap),
+            Inst::Fill { to, byte, length } => {
+                let (length, byte) = (self.short_length(length)?, self.word(byte)?);
+                let (target, offset) = self.writable_place(to, 0, length)?;
+                let contents = &mut self.memory.object_mut(target.origin).contents;
+                contents.fill(offset, length, &Value::Word(byte));
+                *self.bulk_bytes += length;
+                Some(())
+            }
+            // The loop of one instruction must end the path's turn some time too.
+            Inst::Jump { .. } | Inst::Branch { .. } => {
+                *self.bulk_bytes += UNCOUNTED_EDGE_COST;
+                None
+            }
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn word(&self, operand: Operand) -> Option<u64> {
+        match *self.operand(operand) {
+            Value::Word(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    fn short_length(&self, length: Operand) -> Option<u64> {
+        self.word(length).filter(|length| *length <= MOST_BYTES)
+    }
+
+    /// The object and the offset of bytes that are surely accessible.
+    #[inline(always)]
+    fn place(&self, pointer: Operand, offset: i32, size: u64) -> Option<(&Object, u64)> {
+        let &Value::Pointer(origin, address) = self.operand(pointer) else {
+            return None;
+        };
+        let object = self.memory.get(origin)?;
+        let address = address.wrapping_add_signed(offset.into());
+        Some((object, object.unchecked_offset(address, size)?))
+    }
+
+    fn writable_place(&self, pointer: Operand, offset: i32, size: u64) -> Option<(&Object, u64)> {
+        self.place(pointer, offset, size)
+            .filter(|(object, _)| !object.is_read_only)
+    }
+
+    fn alloca(&mut self, size: u64, align: u32) -> Option<Value> {
+        let request = Request {
+            kind: ObjectKind::Local,
+            capacity: Some(size).filter(|size| *size <= MOST_BYTES)?,
+            symbolic_size: None,
+            align: align.into(),
+            blank: self.engine.fresh_memory(),
+            allocated_at: Some(self.thread.pc),
+        };
+        let local = self.memory.allocate_local(&self.engine.regions, request)?;
+        self.thread.locals.push(local.origin);
+        self.tally.count_allocation();
+        Some(local.pointer())
+    }
+
+    fn store(&mut self, pointer: Operand, offset: i32, width: Width, src: Operand) -> Option<()> {
+        let size = width.div_ceil(8);
+        let value = (self.engine.algebra).resize(self.operand(src), width, 8 * size, false);
+        if let (&Value::Pointer(origin, address), 1 | 2 | 4 | 8) = (self.operand(pointer), size) {
+            let (address, size) = (address.wrapping_add_signed(offset.into()), size as usize);
+            if self.memory.page_mut(origin, address, size).is_none() {
+                self.memory.open_to_write(origin, address, size);
+            }
+            if let Some((page, start)) = self.memory.page_mut(origin, address, size) {
+                page.store(start, size, &value);
+                return Some(());
+            }
+        }
+        let (target, offset) = self.writable_place(pointer, offset, size.into())?;
+        (self.memory.object_mut(target.origin).contents).store(offset, size, &value);
+        Some(())
+    }
+
+    fn copy(&mut self, to: Operand, from: Operand, length: u64, may_overlap: bool) -> Option<()> {
+        let (source, source_offset) = self.place(from, 0, length)?;
+        let (target, offset) = self.writable_place(to, 0, length)?;
+        if !may_overlap && source.origin == target.origin && offset.abs_diff(source_offset) < length
+        {
+            return None;
+        }
+        let source = source.contents.clone();
+        let contents = &mut self.memory.object_mut(target.origin).contents;
+        contents.copy_from(offset, &source, source_offset, length);
+        *self.bulk_bytes += length;
+        Some(())
+    }
+}

@@ -1,0 +1,374 @@
+//! Threaded code: operations that hold their operands and end by calling the next one.
+//!
+//! Invariant: registers, jumps and edge counters are reached without a bounds check. That is sound
+//! as only a [`Scope`] makes a [`Slot`] or a [`Jump`], each checked against its function; as that
+//! function's code cannot run off its end; and as a frame's size is checked whenever it becomes the
+//! running one. The rest of the tier must use a slot or a jump only in the function that it is of.
+
+#![allow(unsafe_code)]
+
+use std::mem::MaybeUninit;
+
+use klee_module::ir::{Body, EdgeId, Inst, Pc, Program, Reg};
+
+use super::Machine;
+use crate::coverage::EdgeCounter;
+use crate::memory::Origin;
+use crate::value::{Plain, Value};
+
+/// The arguments stay in the same host registers from one operation to the next.
+type Handler = unsafe fn(*const Op, *mut Value, &mut Processor, i64) -> Pause;
+type Captures = MaybeUninit<[u64; 5]>;
+
+/// A closure, stored in place.
+#[derive(Clone, Copy)]
+pub(super) struct Op {
+    handler: Handler,
+    captures: Captures,
+}
+
+/// One operation for each instruction of the program.
+pub(super) struct Code(Box<[Op]>);
+
+/// A register, as its distance in bytes from the start of the frame.
+#[derive(Clone, Copy)]
+pub(super) struct Slot(u32);
+
+/// An edge, as the distances in bytes of its counter and its target from the first ones.
+#[derive(Clone, Copy)]
+pub(super) struct Jump {
+    counter: u32,
+    target: u32,
+}
+
+/// An edge into another frame, and that frame's size.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    jump: Jump,
+    pub registers: u32,
+}
+
+/// Why the operations have stopped, which is at the start of an instruction.
+#[derive(Clone, Copy)]
+pub(super) enum Pause {
+    OutOfFuel,
+    Assist,
+    General,
+}
+
+/// Why an operation has not gone on to the next.
+pub(super) enum Miss {
+    Pause(Pause),
+    /// The result's register holds a value that has to be dropped first.
+    Occupied(Slot),
+    /// No window shows the word at this address.
+    Window(Word, u64),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Word {
+    pub origin: Origin,
+    pub size: u8,
+    pub is_written: bool,
+}
+
+pub(super) const ASSIST: Miss = Miss::Pause(Pause::Assist);
+pub(super) const GENERAL: Miss = Miss::Pause(Pause::General);
+
+pub(super) type Step<T = ()> = Result<T, Miss>;
+
+impl Op {
+    /// `body` moves on with [`Cpu::advance`] or by an edge. After a miss other than a pause, the
+    /// instruction that it is at runs again.
+    pub fn new<F: Fn(&mut Cpu) -> Step + Copy + Send + Sync + 'static>(body: F) -> Self {
+        const {
+            assert!(size_of::<F>() <= size_of::<Captures>());
+            assert!(align_of::<F>() <= align_of::<Captures>());
+        }
+        let mut captures = Captures::uninit();
+        // SAFETY: the closure fits, as asserted above.
+        unsafe { captures.as_mut_ptr().cast::<F>().write(body) };
+        Self {
+            handler: handle::<F>,
+            captures,
+        }
+    }
+
+    pub fn general() -> Self {
+        Self::new(|_| Err(GENERAL))
+    }
+
+    pub fn assisted() -> Self {
+        Self::new(|_| Err(ASSIST))
+    }
+}
+
+/// # Safety
+/// `op` was made of an `F`, and `frame` is the start of the running frame, of `op`'s function.
+unsafe fn handle<F: Fn(&mut Cpu) -> Step>(
+    op: *const Op,
+    frame: *mut Value,
+    processor: &mut Processor,
+    fuel: i64,
+) -> Pause {
+    // SAFETY: `Op::new` put the closure there.
+    let body = unsafe { &*(*op).captures.as_ptr().cast::<F>() };
+    let mut cpu = Cpu {
+        op,
+        frame,
+        processor,
+        fuel,
+    };
+    let outcome = body(&mut cpu);
+    let (op, frame, fuel) = (cpu.op, cpu.frame, cpu.fuel);
+    // SAFETY: the methods of `Cpu` keep the operation and the frame matched.
+    unsafe {
+        match outcome {
+            Ok(()) => ((*op).handler)(op, frame, processor, fuel),
+            Err(Miss::Pause(pause)) => processor.pause(op, fuel, pause),
+            Err(Miss::Occupied(slot)) => vacate(op, frame, processor, fuel, slot),
+            Err(Miss::Window(word, address)) => open(op, frame, processor, fuel, word, address),
+        }
+    }
+}
+
+/// Out of line, like [`open`], so that the operations need no stack frame.
+///
+/// # Safety
+/// As for [`handle`].
+#[cold]
+#[inline(never)]
+unsafe fn vacate(
+    op: *const Op,
+    frame: *mut Value,
+    processor: &mut Processor,
+    fuel: i64,
+    slot: Slot,
+) -> Pause {
+    // SAFETY: the slot is of `op`'s function.
+    unsafe {
+        *frame.byte_add(slot.0 as usize) = Value::ZERO;
+        ((*op).handler)(op, frame, processor, fuel)
+    }
+}
+
+/// # Safety
+/// As for [`handle`].
+#[cold]
+#[inline(never)]
+unsafe fn open(
+    op: *const Op,
+    frame: *mut Value,
+    processor: &mut Processor,
+    fuel: i64,
+    word: Word,
+    address: u64,
+) -> Pause {
+    let memory = &mut processor.machine.memory;
+    let opened = match word.is_written {
+        true => memory.open_to_write(word.origin, address, word.size.into()),
+        false => memory.open(word.origin, address, word.size.into()),
+    };
+    match opened {
+        // SAFETY: the operation and the frame are as they were.
+        Some(()) => unsafe { ((*op).handler)(op, frame, processor, fuel) },
+        None => processor.pause(op, fuel, Pause::Assist),
+    }
+}
+
+/// The function that is being decoded.
+#[derive(Clone, Copy)]
+pub(super) struct Scope<'a> {
+    pub program: &'a Program,
+    pub body: &'a Body,
+}
+
+impl Scope<'_> {
+    pub fn slot(&self, register: Reg) -> Option<Slot> {
+        let distance = distance::<Value>(register.index())?;
+        (register.raw() < self.body.registers).then_some(Slot(distance))
+    }
+
+    pub fn jump(&self, edge: EdgeId) -> Option<Jump> {
+        let target = self.program.edges[edge].target;
+        self.body.code.contains(&target).then_some(Jump {
+            counter: distance::<EdgeCounter>(edge.index())?,
+            target: distance::<Op>(target.index())?,
+        })
+    }
+
+    pub fn entry(&self, edge: EdgeId) -> Option<Entry> {
+        Some(Entry {
+            jump: self.jump(edge)?,
+            registers: self.body.registers,
+        })
+    }
+}
+
+fn distance<T>(position: usize) -> Option<u32> {
+    (position * size_of::<T>()).try_into().ok()
+}
+
+impl Code {
+    /// What `decode` gives no operation for is left to the general tier.
+    pub fn new(program: &Program, mut decode: impl FnMut(Scope, Pc) -> Option<Op>) -> Self {
+        let mut ops = vec![Op::general(); program.code.len()];
+        let bodies = program.functions.iter().flat_map(|function| &function.body);
+        for body in bodies.filter(|body| is_closed(program, body)) {
+            let range = body.code.start.index()..body.code.end.index();
+            for (pc, op) in range.clone().zip(&mut ops[range]) {
+                *op = decode(Scope { program, body }, Pc::new(pc)).unwrap_or(*op);
+            }
+        }
+        Self(ops.into())
+    }
+}
+
+fn is_closed(program: &Program, body: &Body) -> bool {
+    program.code[body.code.clone()].last().is_some_and(leaves)
+}
+
+/// Whether the instruction never simply goes on to the one after it.
+pub(super) fn leaves(inst: &Inst) -> bool {
+    matches!(
+        inst,
+        Inst::Jump { .. }
+            | Inst::Branch { .. }
+            | Inst::Switch(_)
+            | Inst::Call(_)
+            | Inst::Return { .. }
+            | Inst::Resume { .. }
+            | Inst::Trap(_)
+    )
+}
+
+/// Runs the operations of the machine's engine.
+pub(super) struct Processor<'a> {
+    pub machine: Machine<'a>,
+    ops: *const Op,
+    counters: &'a mut [EdgeCounter],
+    fuel_left: i64,
+}
+
+impl<'a> Processor<'a> {
+    #[inline(always)]
+    pub fn new(machine: Machine<'a>, counters: &'a mut [EdgeCounter]) -> Self {
+        assert_eq!(counters.len(), machine.engine.program.edges.len());
+        Self {
+            ops: machine.engine.fast_code.code.0.as_ptr(),
+            machine,
+            counters,
+            fuel_left: 0,
+        }
+    }
+
+    /// Runs from the thread's instruction, at most up to the edge that uses up `fuel`. Also gives
+    /// the instructions counted.
+    #[inline(always)]
+    pub fn run(&mut self, fuel: u64) -> (Pause, u64) {
+        let (engine, thread) = (self.machine.engine, &mut *self.machine.thread);
+        let (pc, body) = (
+            thread.pc,
+            &engine.program.functions[thread.frame().function].body,
+        );
+        let Some(body) = body.as_ref().filter(|body| body.code.contains(&pc)) else {
+            return (Pause::General, 0);
+        };
+        let frame = thread.running_registers()[..body.registers as usize].as_mut_ptr();
+        let op = engine.fast_code.code.0[pc.index()..].as_ptr();
+        // SAFETY: the operation is of the running function, whose frame is large enough.
+        let pause = unsafe { ((*op).handler)(op, frame, self, fuel as i64) };
+        (pause, (fuel as i64 - self.fuel_left) as u64)
+    }
+
+    #[inline(always)]
+    fn pc_of(&self, op: *const Op) -> Pc {
+        Pc::from_raw_unchecked(((op.addr() - self.ops.addr()) / size_of::<Op>()) as u32)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn pause(&mut self, op: *const Op, fuel: i64, pause: Pause) -> Pause {
+        self.machine.thread.pc = self.pc_of(op);
+        self.fuel_left = fuel;
+        pause
+    }
+}
+
+/// The running operation's view of the processor. It lives in host registers.
+pub(super) struct Cpu<'p, 'a> {
+    op: *const Op,
+    frame: *mut Value,
+    processor: &'p mut Processor<'a>,
+    fuel: i64,
+}
+
+impl<'a> Cpu<'_, 'a> {
+    #[inline(always)]
+    pub fn machine(&self) -> &Machine<'a> {
+        &self.processor.machine
+    }
+
+    #[inline(always)]
+    pub fn memory(&mut self) -> &mut crate::memory::Windows<'a> {
+        &mut self.processor.machine.memory
+    }
+
+    #[inline(always)]
+    pub fn register(&self, slot: Slot) -> &Value {
+        // SAFETY: the slot lies in the running frame.
+        unsafe { &*self.frame.byte_add(slot.0 as usize) }
+    }
+
+    /// Writes the instruction's result, and goes on to the next.
+    #[inline(always)]
+    pub fn finish(&mut self, dst: Slot, result: impl Into<Plain>) -> Step {
+        if !self.register(dst).is_plain() {
+            return Err(Miss::Occupied(dst));
+        }
+        // SAFETY: the slot lies in the running frame, and what it holds needs no drop.
+        unsafe { (self.frame.byte_add(dst.0 as usize)).write(result.into().into()) };
+        self.advance()
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self) -> Step {
+        self.op = self.op.wrapping_add(1);
+        Ok(())
+    }
+
+    /// The first time over an edge is new coverage, which is the general tier's business.
+    #[inline(always)]
+    fn known_counter(&mut self, jump: Jump) -> Step<&mut EdgeCounter> {
+        let counters = self.processor.counters.as_mut_ptr();
+        // SAFETY: the jump is of an edge of the program, and each of those has a counter.
+        let counter = unsafe { &mut *counters.byte_add(jump.counter as usize) };
+        if counter.taken == 0 {
+            return Err(GENERAL);
+        }
+        Ok(counter)
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, jump: Jump) -> Step {
+        let counter = self.known_counter(jump)?;
+        counter.taken += 1;
+        self.fuel -= i64::from(counter.instructions);
+        self.op = self.processor.ops.wrapping_byte_add(jump.target as usize);
+        if self.fuel <= 0 {
+            return Err(Miss::Pause(Pause::OutOfFuel));
+        }
+        Ok(())
+    }
+
+    /// Takes an edge into the frame that `change` makes the running one.
+    #[inline(always)]
+    pub fn enter(&mut self, entry: Entry, change: impl FnOnce(&mut Machine)) -> Step {
+        self.known_counter(entry.jump)?;
+        self.processor.machine.thread.pc = self.processor.pc_of(self.op);
+        change(&mut self.processor.machine);
+        let registers = self.processor.machine.thread.running_registers();
+        self.frame = registers[..entry.registers as usize].as_mut_ptr();
+        self.take(entry.jump)
+    }
+}

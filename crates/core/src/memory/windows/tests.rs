@@ -1,0 +1,84 @@
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use super::*;
+use crate::memory::ObjectKind;
+
+const REGIONS: Regions = Regions {
+    heap: 0x1000..1 << 30,
+    stack: 1 << 30..1 << 31,
+};
+
+fn request(kind: ObjectKind, size: u64) -> Request {
+    Request {
+        kind,
+        ..Request::fixed(size)
+    }
+}
+
+fn read(windows: &mut Windows, origin: Origin, address: u64) -> Option<u64> {
+    if windows.page(origin, address, 4).is_none() {
+        windows.open(origin, address, 4)?;
+    }
+    let (page, start) = windows.page(origin, address, 4).unwrap();
+    page.load_word::<4>(start)
+}
+
+fn write(windows: &mut Windows, origin: Origin, address: u64, bits: u64) -> Option<()> {
+    if windows.page_mut(origin, address, 4).is_none() {
+        windows.open_to_write(origin, address, 4)?;
+    }
+    let (page, start) = windows.page_mut(origin, address, 4).unwrap();
+    page.store_word::<4>(start, bits)
+}
+
+#[test]
+fn windows_show_each_path_its_own_bytes_and_no_others() {
+    let mut random = SmallRng::seed_from_u64(1);
+    let mut memory = Memory::default();
+    let objects = [4, 62, 64, 70, 512, 1500, 40_000].map(|size| {
+        let kind = [ObjectKind::Static, ObjectKind::Local][size as usize / 4 % 2];
+        let object = memory.allocate(&REGIONS, request(kind, size)).unwrap();
+        (object.origin, object.address, size)
+    });
+    let mut paths = vec![(memory, rustc_hash::FxHashMap::default())];
+    for _ in 0..200 {
+        let chosen = random.random_range(0..paths.len());
+        if random.random_bool(0.3) {
+            paths.push(paths[chosen].clone());
+        }
+        let (memory, expected) = &mut paths[chosen];
+        let mut windows = Windows::new(memory);
+        for step in 1..300 {
+            let (origin, start, size) = objects[random.random_range(0..objects.len())];
+            let reach = [80, 600, size + 8][step as usize % 3];
+            let offset = (random.random_range(0..reach) & !1).wrapping_sub(4);
+            let is_valid = offset.is_multiple_of(4) && offset <= size - 4;
+            let address = start.wrapping_add(offset);
+            if random.random_bool(0.1) {
+                assert_eq!(
+                    write(&mut windows, origin, address, step).is_some(),
+                    is_valid
+                );
+                expected.extend(is_valid.then_some((address, step)));
+            }
+            let bits = is_valid.then(|| expected.get(&address).copied().unwrap_or(0));
+            assert_eq!(read(&mut windows, origin, address), bits);
+        }
+    }
+}
+
+#[test]
+fn a_released_local_is_out_of_sight() {
+    let mut memory = Memory::default();
+    let mut windows = Windows::new(&mut memory);
+    for size in [8, 600, 100_000] {
+        let local = windows.allocate_local(&REGIONS, request(ObjectKind::Local, size));
+        let (origin, start) = local.map(|local| (local.origin, local.address)).unwrap();
+        let addresses = || (start..start + size).step_by(4);
+        assert!(addresses().all(|address| write(&mut windows, origin, address, 1).is_some()));
+        windows.release_local(origin);
+        assert!(addresses().all(|address| read(&mut windows, origin, address).is_none()));
+        assert!(addresses().all(|address| write(&mut windows, origin, address, 1).is_none()));
+    }
+}
