@@ -6,6 +6,9 @@ use std::path::PathBuf;
 pub struct LoadConfig {
     /// Bitcode, textual IR or an archive of bitcode; `-` is standard input.
     pub input: PathBuf,
+    /// Set if `input` is a temporary file, made from sources or with a harness. The run directory
+    /// then goes beside this path and not beside `input`, and keeps a copy as `program.bc`.
+    pub made_for: Option<PathBuf>,
     pub entry_point: String,
     /// Searched in order for what the program leaves undefined.
     pub libraries: Vec<Library>,
@@ -81,6 +84,7 @@ impl Default for LoadConfig {
     fn default() -> Self {
         Self {
             input: PathBuf::from("-"),
+            made_for: None,
             entry_point: "main".to_owned(),
             libraries: Vec::new(),
             engine_functions: Vec::new(),

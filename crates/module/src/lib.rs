@@ -2,6 +2,7 @@
 //!
 //! Invariant: this is the only crate that sees LLVM. An [`ir::Program`] holds no LLVM handle.
 
+pub mod combine;
 mod config;
 mod error;
 mod input;
@@ -13,6 +14,7 @@ mod prepare;
 
 pub use config::{Library, LoadConfig, RegionStarts, SwitchType};
 pub use error::{FileProblem, LoadError};
+pub use input::Architecture;
 
 #[derive(Debug)]
 pub struct Loaded {
@@ -28,18 +30,29 @@ pub struct Loaded {
 /// What loading has to tell the user besides errors.
 #[derive(Default)]
 struct Messages {
+    pruned: Vec<ir::PrunedFunction>,
     warnings: Vec<String>,
     notes: Vec<String>,
 }
 
 /// Reads the program, links what it needs from the libraries, and lowers the result.
 pub fn load(config: &LoadConfig) -> Result<Loaded, LoadError> {
+    load_with(&mut config.clone(), |_, _| Ok(()))
+}
+
+/// The same, but `complete` may add to the configuration once the program's target is known.
+pub fn load_with<E: From<LoadError>>(
+    config: &mut LoadConfig,
+    complete: impl FnOnce(&mut LoadConfig, Architecture) -> Result<(), E>,
+) -> Result<Loaded, E> {
     if config.entry_point.is_empty() {
-        return Err(LoadError::EmptyEntryPoint);
+        return Err(LoadError::EmptyEntryPoint.into());
     }
     let mut messages = Messages::default();
     let context = llvm::Context::new();
     let mut module = input::read_program(&context, config, &mut messages)?;
+    complete(config, Architecture::of(&module))?;
+    let config = &*config;
     prepare::before_linking(&mut module, config)?;
     let aliases = prepare::parse_function_aliases(&config.function_aliases)?;
     let roots = std::iter::once(&config.entry_point)
@@ -48,7 +61,8 @@ pub fn load(config: &LoadConfig) -> Result<Loaded, LoadError> {
     link::link_libraries(&mut module, roots, config, &mut messages)?;
     let entry = prepare::prepare(&mut module, &aliases, config, &mut messages)?;
     let bitcode = config.keep_bitcode.then(|| module.to_bitcode());
-    let program = lower::lower(&module, entry, config, &mut messages)?;
+    let mut program = lower::lower(&module, entry, config, &mut messages)?;
+    program.pruned = messages.pruned;
     Ok(Loaded {
         program,
         warnings: messages.warnings,

@@ -12,7 +12,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use klee_core::{EngineError, Halt};
-use klee_support::cli::{self, Parsed};
+use klee_driver::Program;
+use klee_support::cli::Parsed;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
@@ -22,8 +23,8 @@ use options::Options;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    match run(cli::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+    match run(options::parse()) {
+        Ok(status) => status,
         Err(error) => {
             if let Some(EngineError::Load(error)) = error.downcast_ref() {
                 for warning in error.warnings() {
@@ -36,22 +37,38 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(parsed: Parsed<Options>) -> Result<(), Box<dyn Error>> {
+fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
+    let parsed = options::with_saved_command(parsed)?;
     let options = &parsed.options;
-    let config = options.to_config(&parsed.words, &std::env::vars_os().collect::<Vec<_>>())?;
+    let environment: Vec<_> = std::env::vars_os().collect();
+    let mut config = options.to_config(&parsed.words, &environment)?;
     for note in parsed.notes.iter().chain(&options.solver.notes()) {
         say(format_args!("NOTE: {note}"));
     }
     if let Some(targets) = &options.debug.log {
         start_log(targets.clone());
     }
+    let program = Program::prepare(options.to_request(&environment)?, &mut config)?;
+    let (fail_on, exits_on_error) = (options.sources.fail_on(), config.limits.exit_on_error);
+    if exits_on_error && (fail_on.is_set() || program.as_ref().is_some_and(Program::needs_results))
+    {
+        klee_driver::halt_at_first_finding(&mut config.limits);
+    }
     let halt = Halt::default();
     halting::on_interrupt(&halt)?;
     if let Some(limit) = config.limits.time.filter(|_| options.limits.watchdog) {
         halting::start_watchdog(limit, &halt);
     }
-    klee_core::run(config, &halt)?;
-    Ok(())
+    let mut summary = klee_core::run(config, &halt)?;
+    if let Some(program) = program {
+        program.finish(&mut summary)?;
+    }
+    Ok(
+        match exits_on_error && !fail_on.error && !summary.findings.is_empty() {
+            true => ExitCode::FAILURE,
+            false => ExitCode::from(fail_on.judge(&summary) as u8),
+        },
+    )
 }
 
 fn start_log(targets: Targets) {

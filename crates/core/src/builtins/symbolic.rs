@@ -74,7 +74,7 @@ fn make_symbolic(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     } else {
         length
     };
-    executor.transfer(&place, &input, &Offset::Fixed(0), &length);
+    executor.transfer(&place, &input, &Offset::Fixed(0), &length)?;
     Ok(Returned::Nothing)
 }
 

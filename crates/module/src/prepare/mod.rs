@@ -55,7 +55,7 @@ pub fn prepare(
         .filter(|global| !global.is_declaration())
         .chain([entry])
         .collect();
-    prune::drop_unreachable(module, &roots)?;
+    messages.pruned = prune::drop_unreachable(module, &roots)?;
     if config.optimize {
         optimise::optimise(module, &roots, config)?;
         prune::drop_unreachable(module, &roots)?;

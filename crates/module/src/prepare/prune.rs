@@ -14,7 +14,11 @@ pub fn drop_linker_lists(module: &Module) {
         .for_each(Value::delete);
 }
 
-pub fn drop_unreachable(module: &mut Module, roots: &[Value]) -> Result<(), LoadError> {
+/// Gives the functions of the user's among them.
+pub fn drop_unreachable(
+    module: &mut Module,
+    roots: &[Value],
+) -> Result<Vec<crate::ir::PrunedFunction>, LoadError> {
     let mut live = References::default();
     for &root in roots {
         keep(root, &mut live);
@@ -35,13 +39,19 @@ pub fn drop_unreachable(module: &mut Module, roots: &[Value]) -> Result<(), Load
 
     let (dead, alive): (Vec<_>, Vec<_>) =
         module.globals().partition(|&global| !live.contains(global));
+    let pruned = (dead.iter())
+        .filter(|global| {
+            global.is_function() && !global.has_attribute(crate::link::RUNTIME_ATTRIBUTE)
+        })
+        .filter_map(|function| function.as_pruned())
+        .collect();
     let is_loose = |global: &Value| {
         (global.is_function() || global.is_variable()) && global.users().next().is_none()
     };
     // Setting up LLVM's passes would be a large part of loading a small program.
     if dead.iter().all(is_loose) {
         dead.into_iter().for_each(Value::delete);
-        return Ok(());
+        return Ok(pruned);
     }
     for global in dead.into_iter().filter(|global| !global.is_declaration()) {
         global.set_linkage(Linkage::LLVMInternalLinkage);
@@ -51,7 +61,8 @@ pub fn drop_unreachable(module: &mut Module, roots: &[Value]) -> Result<(), Load
     }
     module
         .run_passes("globaldce", false)
-        .map_err(LoadError::Transform)
+        .map_err(LoadError::Transform)?;
+    Ok(pruned)
 }
 
 /// Keeps `global` although nothing in the module uses it.

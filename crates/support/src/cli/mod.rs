@@ -62,6 +62,7 @@
 //! ```
 
 mod help;
+mod manual;
 mod no_effect;
 mod response_file;
 #[cfg(test)]
@@ -77,8 +78,10 @@ use std::process;
 use clap::{Command, Parser};
 
 pub use help::{FIRST_TOPIC, reference};
+pub use manual::write_manual_if_asked;
 pub use no_effect::{NoEffect, no_effect};
 pub use values::{TimeSpan, boolean, unsigned};
+pub use words::option_at;
 
 /// The release of KLEE whose interface the tools follow.
 pub const KLEE_VERSION: &str = "3.2";
@@ -114,17 +117,36 @@ impl EarlyExit {
 
 /// Parses this process's command line, or prints help or the mistake and exits.
 pub fn parse<Options: Parser>() -> Parsed<Options> {
-    try_parse_from(std::env::args_os()).unwrap_or_else(|early| early.exit())
+    parse_with(|_, words| Ok(words.to_vec()))
+}
+
+/// Turns a command line that has a grammar of its own into one of options and positionals.
+pub type Rewrite = fn(&Command, &[OsString]) -> Result<Vec<OsString>, String>;
+
+/// [`parse`], after a rewrite.
+pub fn parse_with<Options: Parser>(rewrite: Rewrite) -> Parsed<Options> {
+    write_manual_if_asked(|| manual::in_full(Options::command()));
+    try_parse_with(std::env::args_os(), rewrite).unwrap_or_else(|early| early.exit())
 }
 
 /// Parses `words`, of which the first is the program's name.
 pub fn try_parse_from<Options: Parser>(
     words: impl IntoIterator<Item = impl Into<OsString>>,
 ) -> Result<Parsed<Options>, EarlyExit> {
+    try_parse_with(words, |_, words| Ok(words.to_vec()))
+}
+
+/// [`try_parse_from`], after a rewrite.
+pub fn try_parse_with<Options: Parser>(
+    words: impl IntoIterator<Item = impl Into<OsString>>,
+    rewrite: Rewrite,
+) -> Result<Parsed<Options>, EarlyExit> {
     let mut command = command::<Options>();
     let words = response_file::expand(words.into_iter().map(Into::into))
         .map_err(|problem| usage_error::general(&command, problem))?;
-    let spelled_for_clap = words::respell(&command, &words)?;
+    let rewritten =
+        rewrite(&command, &words).map_err(|problem| usage_error::general(&command, problem))?;
+    let spelled_for_clap = words::respell(&command, &rewritten)?;
     let mut matches = command
         .try_get_matches_from_mut(spelled_for_clap)
         .map_err(|error| usage_error::from_clap(&command, &error))?;

@@ -48,6 +48,14 @@ pub(super) fn respell(command: &Command, words: &[OsString]) -> Result<Vec<OsStr
     Ok(options)
 }
 
+/// The option of `command` that `word` names, and how many words it takes with its value.
+pub fn option_at<'c>(command: &'c Command, word: &OsStr) -> Option<(&'c Arg, usize)> {
+    let (name, attached) = split_option(word)?;
+    let option = (command.get_arguments()).find(|option| answers_to(option, &name))?;
+    let is_whole = attached.is_some() || values::is_boolean(option);
+    Some((option, if is_whole { 1 } else { 2 }))
+}
+
 /// The name in `-name`, `--name` or `--name=value`, and the value if there is one.
 fn split_option(word: &OsStr) -> Option<(String, Option<&OsStr>)> {
     let rest = word.as_bytes().strip_prefix(b"-")?;

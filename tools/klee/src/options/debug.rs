@@ -26,9 +26,9 @@ const TRACES: &[(&str, (TraceDetail, Destination))] = &[
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Debugging")]
 pub struct DebugOptions {
-    /// Print the engine's own log at this level, such as debug, or for some of its modules, such
-    /// as klee_solver=trace.
-    #[arg(long, value_name = "FILTER")]
+    /// Print the engine's own log at a level (info, debug or trace), or for some topics, such as
+    /// klee::query=trace. The topics are run, path, fork, query and loss.
+    #[arg(long, value_name = "FILTER", value_parser = super::statistics::log_filter)]
     pub log: Option<Targets>,
     /// List each instruction that runs, on standard error or in instructions.txt.
     #[arg(long, value_name = "TRACE", value_delimiter = ',', value_parser = one_of(TRACES))]

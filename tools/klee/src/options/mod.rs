@@ -4,6 +4,7 @@
 //! [`Config`]. Its doc comment is its help and its row in `docs/options.md`.
 
 mod allocator;
+mod checkpoints;
 mod debug;
 mod external;
 mod limits;
@@ -13,6 +14,8 @@ mod output;
 mod search;
 mod seeds;
 mod semantics;
+mod source_words;
+mod sources;
 mod start;
 mod statistics;
 #[cfg(test)]
@@ -24,20 +27,26 @@ use std::{io, slice};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use klee_core::Config;
+use klee_driver::Request;
 use klee_solver::options::SolverOptions;
 use klee_support::{cli, text};
+
+pub use self::checkpoints::with_saved_command;
 
 /// Explores the paths of a C or C++ program and writes a test for each.
 #[derive(Debug, clap::Parser)]
 #[command(name = "klee", args = cli::no_effect(no_effect::OPTIONS))]
 pub struct Options {
-    /// Bitcode, textual IR or an archive of bitcode; - is standard input.
+    /// C or C++ source files, among which options and flags such as -I and -D may stand. Or one file
+    /// of bitcode, textual IR or an archive of bitcode; - is standard input.
     #[arg(value_name = "FILE", default_value = "-")]
     file: OsString,
-    /// Every word after FILE goes to the program.
+    /// For the program: every word after bitcode, and after sources those from -- or --sym-* on.
     #[arg(value_name = "ARGUMENT", trailing_var_arg = true)]
     arguments: Vec<OsString>,
 
+    #[command(flatten)]
+    pub sources: sources::SourceOptions,
     #[command(flatten)]
     start: start::StartOptions,
     #[command(flatten)]
@@ -50,6 +59,8 @@ pub struct Options {
     output: output::OutputOptions,
     #[command(flatten)]
     pub limits: limits::LimitOptions,
+    #[command(flatten)]
+    checkpoints: checkpoints::CheckpointOptions,
     #[command(flatten)]
     search: search::SearchOptions,
     #[command(flatten)]
@@ -71,6 +82,8 @@ pub enum OptionError {
     WatchdogWithoutTime,
     #[error("--{0}-write-after-instructions needs --{0}-write-interval=0")]
     TwoCadences(&'static str),
+    #[error("--only-files and --skip-files need --compile-commands")]
+    PatternsWithoutCommands,
     #[error("KLEE_COMPAT: {0}")]
     CompatVariable(String),
     #[error("Error opening --env-file: {}: {}", path.display(), text::reason(source))]
@@ -80,7 +93,22 @@ pub enum OptionError {
 /// The variables that `klee` itself was started with.
 pub type Environment = [(OsString, OsString)];
 
+/// Reads this process's command line, or prints help or the mistake and exits.
+pub fn parse() -> cli::Parsed<Options> {
+    cli::parse_with(source_words::rewrite)
+}
+
 impl Options {
+    /// What is to happen before and after the run.
+    pub fn to_request(&self, environment: &Environment) -> Result<Request, OptionError> {
+        Ok(Request {
+            entry: self.start.entry_point.clone(),
+            detects_harness: !self.semantics.is_compat(environment)?,
+            resumed: self.checkpoints.resume.clone(),
+            ..self.sources.to_request()?
+        })
+    }
+
     /// `words` is the whole command line, for the record.
     pub fn to_config(
         &self,
@@ -97,7 +125,7 @@ impl Options {
             semantics: self.semantics.to_config(compat),
             external: self.external.to_config(),
             limits: self.limits.to_config()?,
-            search: self.search.to_config(),
+            search: self.search.for_mode(compat),
             seeding: self.seeds.seeding(),
             replay: self.seeds.replay(),
             output: self.output.to_config(&self.solver),
@@ -113,6 +141,9 @@ impl Options {
         self.module.apply(&mut config);
         self.semantics.apply(&mut config.module, compat);
         self.allocator.apply(&mut config);
+        self.checkpoints.apply(&mut config, words, compat);
+        config.limits.at_memory_cap = self.limits.at_memory_cap(compat);
+        (self.output).apply(&mut config.output, compat, self.debug.log.is_some());
         Ok(config)
     }
 }

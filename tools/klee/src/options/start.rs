@@ -21,9 +21,9 @@ const LIBCS: &[(&str, Libc)] = &[
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Start-up and linking")]
 pub struct StartOptions {
-    /// Start at this function.
-    #[arg(long, value_name = "FUNCTION", default_value = "main", help_heading = FIRST_TOPIC)]
-    entry_point: String,
+    /// Start at this function, not at main or LLVMFuzzerTestOneInput.
+    #[arg(long, value_name = "FUNCTION", help_heading = FIRST_TOPIC)]
+    pub entry_point: Option<String>,
     /// Model files and arguments, and accept --sym-arg, --sym-args, --sym-files, --sym-stdin and
     /// --sym-stdout after FILE.
     #[arg(long, help_heading = FIRST_TOPIC)]
@@ -72,7 +72,9 @@ impl StartOptions {
             path: path.clone(),
             is_runtime: false,
         };
-        config.module.entry_point.clone_from(&self.entry_point);
+        if let Some(entry) = &self.entry_point {
+            config.module.entry_point.clone_from(entry);
+        }
         config.module.libraries = self.link_llvm_lib.iter().map(library).collect();
         config.process.environment = self.program_environment(environment)?;
         config.process.run_in_directory.clone_from(&self.run_in_dir);

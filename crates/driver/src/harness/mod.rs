@@ -1,0 +1,139 @@
+//! The conventions by which a program that knows nothing of `klee.h` asks for inputs.
+//!
+//! Invariant: the harness's C file is linked into the module, which then names its kind, so the
+//! module alone is enough to run again.
+
+pub(crate) mod fuzzer;
+pub(crate) mod task;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use klee_core::{Config, FaultKind};
+use klee_module::combine::Symbols;
+use memchr::memmem;
+
+use self::task::{Goal, Property};
+use crate::Request;
+use crate::clang::Clang;
+use crate::error::{DriverError, Result};
+use crate::files::{self, Embedded};
+
+pub(crate) const FUZZER_ENTRY: &str = "LLVMFuzzerTestOneInput";
+const TASK_PREFIX: &str = "__VERIFIER_";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Harness {
+    Fuzzer,
+    Task,
+}
+
+impl Harness {
+    /// A quick look, which spares other bitcode from being parsed twice.
+    pub fn may_be_in(file: &Path) -> bool {
+        let bytes = file.is_file().then(|| fs::read(file).ok()).flatten();
+        let has =
+            |name: &str| memmem::find(bytes.as_deref().unwrap_or(&[]), name.as_bytes()).is_some();
+        has(FUZZER_ENTRY) || has(TASK_PREFIX)
+    }
+
+    /// The harness that is part of a module already.
+    pub fn linked_into(symbols: &Symbols) -> Option<Self> {
+        let marks = [
+            ("__klee_fuzzer_harness", Self::Fuzzer),
+            ("__klee_task_harness", Self::Task),
+        ];
+        let found = marks.into_iter().find(|(mark, _)| symbols.defines(mark));
+        found.map(|(_, harness)| harness)
+    }
+
+    /// The harness that a program needs.
+    pub fn for_program(symbols: &Symbols, request: &Request) -> Option<Self> {
+        let is_fuzzed = match request.entry.as_deref() {
+            Some(entry) => entry == FUZZER_ENTRY,
+            // Bitcode with a `main` runs as in KLEE.
+            None if request.sources.is_empty() && request.lengths.max.is_none() => {
+                !symbols.defines("main")
+            }
+            None => true,
+        };
+        let is_verifiers = |name: &String| name.starts_with(TASK_PREFIX);
+        if request.property.is_some() {
+            Some(Self::Task)
+        } else if is_fuzzed && symbols.defines(FUZZER_ENTRY) {
+            Some(Self::Fuzzer)
+        } else {
+            (symbols.undefined.iter().any(is_verifiers)).then_some(Self::Task)
+        }
+    }
+
+    pub fn files(self) -> Embedded {
+        match self {
+            Self::Fuzzer => files::FUZZER,
+            Self::Task => files::TASK,
+        }
+    }
+
+    /// Sets up the run, and gives the macros to compile the harness with.
+    pub fn configure(
+        self,
+        request: &Request,
+        property: Option<&Property>,
+        config: &mut Config,
+        scratch: &Path,
+    ) -> Result<Vec<String>> {
+        if self == Self::Fuzzer {
+            config.module.entry_point = "main".into();
+            return Ok(vec![fuzzer::prepare(
+                request.lengths,
+                &mut config.seeding,
+                scratch,
+            )?]);
+        }
+        let Some(property) = property else {
+            return Ok(Vec::new());
+        };
+        config.output.only_covering_new = true;
+        let mut macros = vec!["-DKLEE_HAS_PROPERTY".to_owned()];
+        match property.goal {
+            Goal::ErrorCall => config.limits.halt_on.push(FaultKind::Assert),
+            Goal::Branches => macros.push("-DKLEE_COVER_BRANCHES".into()),
+        }
+        Ok(macros)
+    }
+
+    /// Gives the path of the harness's bitcode.
+    pub fn compile(
+        self,
+        clang: &Clang,
+        triple: &str,
+        macros: &[String],
+        scratch: &Path,
+    ) -> Result<PathBuf> {
+        let (source, output) = (
+            files::unpack(self.files(), scratch)?,
+            scratch.join("harness.bc"),
+        );
+        // A corpus with many lengths makes a macro that is too long for a command line.
+        let response_file = scratch.join("harness.flags");
+        files::write(&response_file, macros.join("\n"))?;
+        let mut command = clang.command();
+        command.current_dir(scratch);
+        command.args([
+            "-emit-llvm",
+            "-c",
+            "-w",
+            "-ffreestanding",
+            "-Iinclude",
+            "@harness.flags",
+        ]);
+        command.args((!triple.is_empty()).then(|| format!("--target={triple}")));
+        command.arg(source.strip_prefix(scratch).unwrap_or(&source));
+        let outcome = clang.run(command.arg("-o").arg(&output))?;
+        outcome.show();
+        match outcome.succeeded {
+            true => Ok(output),
+            false => Err(DriverError::Compile("the harness".into())),
+        }
+    }
+}

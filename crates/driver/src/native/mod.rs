@@ -1,0 +1,168 @@
+//! Builds the program natively, with what it takes to feed it a test.
+
+mod replayer;
+
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+pub(crate) use self::replayer::{End, Replayer, Run};
+use crate::clang::Clang;
+use crate::error::{DriverError, OrCannot, Result};
+use crate::files::{self, Embedded};
+use crate::harness::Harness;
+use crate::parallel;
+use crate::sources::{Language, Object, Unit};
+
+/// With `--gc-sections`, code that nothing calls may refer to files that were not given.
+const SECTIONS: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
+const LINK_FLAGS: [&str; 3] = ["-Wl,--gc-sections", "-pthread", "-lm"];
+/// The engine computes floats without the x87's excess precision.
+const FLAGS_32_BIT: [&str; 3] = ["-m32", "-msse2", "-mfpmath=sse"];
+
+/// What native builds of one program have in common.
+pub(crate) struct Natives<'a> {
+    pub clang: Clang,
+    pub replayer: Replayer,
+    pub objects: &'a [Object],
+    pub harness: Option<Harness>,
+    pub entry: Option<&'a str>,
+    pub link_flags: Vec<OsString>,
+    /// Holds `include/klee/klee.h`.
+    pub scratch: &'a Path,
+}
+
+/// The steps of a build, for any compiler.
+pub(crate) struct Recipe {
+    pub program: Vec<Unit>,
+    pub support: Vec<Unit>,
+    pub link_flags: Vec<OsString>,
+}
+
+impl Recipe {
+    pub fn has_cxx(&self) -> bool {
+        (self.program.iter()).any(|unit| unit.language == Language::Cxx)
+    }
+}
+
+/// What one build adds to the recipe.
+#[derive(Default)]
+pub(crate) struct Instruments<'a> {
+    /// For every file and the link.
+    pub everywhere: &'a [&'a str],
+    /// For the program's own files.
+    pub program: &'a [&'a str],
+    pub support: &'a [&'a str],
+    pub extra_file: Option<Embedded>,
+}
+
+impl Natives<'_> {
+    /// Whether the program itself takes inputs through `klee.h`, or calls it otherwise.
+    pub fn uses_header(&self) -> bool {
+        let mut needed = (self.objects.iter()).flat_map(|object| &object.symbols.undefined);
+        self.harness == Some(Harness::Task) || needed.any(|name| name.starts_with("klee_"))
+    }
+
+    /// Writes the `support` files, and what else the entry function needs, under `root`.
+    pub fn recipe(&self, mut support: Vec<Embedded>, root: &Path) -> Result<Recipe> {
+        let given = || self.objects.iter().flat_map(|object| &object.unit.flags);
+        let target: &[_] = match given().any(|flag| flag == "-m32") {
+            true => &FLAGS_32_BIT,
+            false => &[],
+        };
+        let is_fuzzer = self.harness == Some(Harness::Fuzzer);
+        let other_entry = self.entry.filter(|entry| *entry != "main" && !is_fuzzer);
+        let program = self.objects.iter().map(|object| {
+            let mut unit = object.unit.clone();
+            unit.flags
+                .extend(target.iter().chain(&SECTIONS).map(OsString::from));
+            if object.symbols.defines("main") && (is_fuzzer || other_entry.is_some()) {
+                unit.flags.push("-Dmain=klee_unused_main".into());
+            }
+            unit
+        });
+
+        let mut flags: Vec<_> = target.iter().map(OsString::from).collect();
+        flags.extend(["-Iinclude".into(), "-DKLEE_NATIVE".into()]);
+        if let Some(entry) = other_entry {
+            support.push(files::ENTRY);
+            flags.push(format!("-DKLEE_ENTRY={entry}").into());
+        }
+        let support = support.into_iter().map(|embedded| {
+            files::unpack(embedded, root)?;
+            Ok(Unit {
+                directory: root.to_owned(),
+                file: embedded[0].0.into(),
+                language: Language::C,
+                flags: flags.clone(),
+            })
+        });
+
+        let is_sanitizer = |flag: &&OsString| flag.as_bytes().starts_with(b"-fsanitize=");
+        let mut link_flags: Vec<_> = given().filter(is_sanitizer).cloned().collect();
+        link_flags.sort();
+        link_flags.dedup();
+        link_flags.extend(self.link_flags.iter().cloned());
+        link_flags.extend(target.iter().chain(&LINK_FLAGS).map(OsString::from));
+        Ok(Recipe {
+            program: program.collect(),
+            support: support.collect::<Result<_>>()?,
+            link_flags,
+        })
+    }
+
+    /// Gives an executable that takes its inputs from the test that `KTEST_FILE` names.
+    pub fn build(&self, instruments: &Instruments) -> Result<PathBuf> {
+        let directory = tempfile::tempdir_in(self.scratch);
+        let directory = directory.or_cannot("write in", self.scratch)?.keep();
+        let support = [Some(files::REPLAY), self.harness.map(Harness::files)];
+        let support = support
+            .into_iter()
+            .chain([instruments.extra_file])
+            .flatten();
+        let recipe = self.recipe(support.collect(), self.scratch)?;
+
+        let with = |flags| move |unit| (unit, flags);
+        let units: Vec<_> = (recipe.program.iter().map(with(instruments.program)))
+            .chain(recipe.support.iter().map(with(instruments.support)))
+            .collect();
+        let object = |index: usize| directory.join(format!("{index}.o"));
+        let outcomes = parallel::map(&units, |index, (unit, flags)| {
+            let defaults = ["-g", "-w", "-idirafter"].map(OsString::from);
+            let defaults = [&defaults[..], &[self.scratch.join("include").into()]].concat();
+            let mut command = unit.command(&self.clang, &defaults, &object(index));
+            // The optimiser may remove the very operation that is at fault.
+            command.arg("-O0").args(instruments.everywhere).args(*flags);
+            self.clang.run(&mut command)
+        });
+        for outcome in outcomes {
+            let outcome = outcome?;
+            if !outcome.succeeded {
+                outcome.show();
+                return Err(DriverError::NativeBuild("see the compiler's errors above"));
+            }
+        }
+
+        let executable = directory.join("program");
+        let mut link = self.clang.command();
+        if recipe.has_cxx() {
+            link.args(["--driver-mode=g++", "-stdlib=libc++"]);
+        }
+        link.args((0..units.len()).map(object))
+            .args(instruments.everywhere);
+        link.args(&recipe.link_flags)
+            .args(["-w", "-o"])
+            .arg(&executable);
+        let outcome = self.clang.run(&mut link)?;
+        if !outcome.succeeded {
+            outcome.show();
+            return Err(DriverError::NativeBuild(
+                "give klee the missing files or libraries (-lz); \
+                 the sanitizers' are in the package libclang-rt-19-dev",
+            ));
+        }
+        (0..units.len()).for_each(|index| _ = fs::remove_file(object(index)));
+        Ok(executable)
+    }
+}

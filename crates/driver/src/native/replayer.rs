@@ -1,0 +1,135 @@
+//! Runs a native build on tests, through `klee-replay` and so in its sandbox.
+
+use std::env;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Once;
+use std::time::Duration;
+
+use crate::error::{DriverError, OrCannot, Result};
+use crate::warn;
+
+const TOOL: &str = "klee-replay";
+const OWN_LINE: &str = "KLEE-REPLAY: ";
+/// How much of a program's standard error is kept. Its end says why it stopped.
+const LONGEST_LOG: usize = 1 << 18;
+
+pub(crate) struct Replayer {
+    tool: PathBuf,
+    time_limit: Option<Duration>,
+    unconfined_warning: Once,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum End {
+    Exit(u8),
+    Signal(i32),
+    TimedOut,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Run {
+    pub end: End,
+    pub stderr: String,
+}
+
+impl Replayer {
+    /// Beside this executable, or else on `PATH`.
+    pub fn find(time_limit: Option<Duration>) -> Result<Self> {
+        let beside = env::current_exe().map(|own| own.with_file_name(TOOL));
+        let path = env::var_os("PATH").unwrap_or_default();
+        let on_path = env::split_paths(&path).map(|directory| directory.join(TOOL));
+        let tool = beside
+            .into_iter()
+            .chain(on_path)
+            .find(|tool| tool.is_file());
+        Ok(Self {
+            tool: tool.ok_or(DriverError::Replay(
+                "it is not beside klee or on PATH".into(),
+            ))?,
+            time_limit,
+            unconfined_warning: Once::new(),
+        })
+    }
+
+    /// To be given options and variables, and then to [`run`](Self::run).
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.tool);
+        for steering in [
+            "KLEE_RANDOM",
+            "KLEE_RUN_TEST_ERRORS_NON_FATAL",
+            "KLEE_REPLAY_TIMEOUT",
+        ] {
+            command.env_remove(steering);
+        }
+        if let Some(limit) = self.time_limit {
+            command.env("KLEE_REPLAY_TIMEOUT", limit.as_secs_f64().to_string());
+        }
+        command
+    }
+
+    /// Gives one run for each test.
+    pub fn run(
+        &self,
+        mut command: Command,
+        executable: &Path,
+        tests: &[&Path],
+    ) -> Result<Vec<Run>> {
+        command.arg(executable).args(tests);
+        command.stdin(Stdio::null()).stdout(Stdio::null());
+        let child = command.stderr(Stdio::piped()).spawn();
+        let mut child = child.or_cannot("run", &self.tool)?;
+        let output = child.stderr.take().expect("it was piped");
+        let read = self.read_runs(BufReader::new(output));
+        let status = child.wait().or_cannot("run", &self.tool)?;
+        let (runs, complaint) = read.or_cannot("read the output of", &self.tool)?;
+        if !status.success() || runs.len() != tests.len() {
+            return Err(DriverError::Replay(complaint.unwrap_or(status.to_string())));
+        }
+        Ok(runs)
+    }
+
+    /// Also gives the tool's first error.
+    fn read_runs(&self, mut output: impl BufRead) -> io::Result<(Vec<Run>, Option<String>)> {
+        let (mut runs, mut complaint, mut stderr) = (Vec::new(), None, String::new());
+        let mut bytes = Vec::new();
+        while (&mut output)
+            .take(LONGEST_LOG as u64)
+            .read_until(b'\n', &mut bytes)?
+            > 0
+        {
+            let line = String::from_utf8_lossy(&bytes);
+            let (programs, own) = line.split_once(OWN_LINE).unwrap_or((&line, ""));
+            stderr.push_str(programs);
+            if stderr.len() > 2 * LONGEST_LOG {
+                stderr.drain(..stderr.floor_char_boundary(stderr.len() - LONGEST_LOG));
+            }
+            let own = own.trim_end();
+            if let Some(end) = own.strip_prefix("NOTE: EXIT STATUS: ").and_then(parse_end) {
+                let stderr = std::mem::take(&mut stderr);
+                runs.push(Run { end, stderr });
+            } else if own.starts_with("NOTE: Test file: ") {
+                stderr.clear();
+            } else if let Some(error) = own.strip_prefix("ERROR: ") {
+                complaint.get_or_insert(error.to_owned());
+            } else if let Some(warning) = own.strip_prefix("WARNING: ")
+                && warning.contains("UNCONFINED")
+            {
+                self.unconfined_warning.call_once(|| warn(warning));
+            }
+            bytes.clear();
+        }
+        Ok((runs, complaint))
+    }
+}
+
+fn parse_end(text: &str) -> Option<End> {
+    match text.split(' ').collect::<Vec<_>>()[..] {
+        ["NORMAL", ..] => Some(End::Exit(0)),
+        ["ABNORMAL", status, ..] => status.parse().ok().map(End::Exit),
+        ["CRASHED", "signal", signal, ..] => signal.parse().ok().map(End::Signal),
+        ["TIMED", "OUT", ..] => Some(End::TimedOut),
+        _ => None,
+    }
+}

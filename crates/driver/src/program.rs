@@ -1,0 +1,261 @@
+//! The program of one run, from before the engine starts until its results are dealt with.
+//!
+//! Invariant: a request that cannot be met is refused before the run, not after it.
+
+use std::path::{self, Path, PathBuf};
+
+use klee_core::{Config, Summary};
+use klee_module::combine::{Symbols, combine};
+use tempfile::TempDir;
+
+use crate::clang::Clang;
+use crate::error::{DriverError, OrCannot, Result};
+use crate::harness::task::{self, Property, Task};
+use crate::harness::{FUZZER_ENTRY, Harness, fuzzer};
+use crate::native::{Natives, Replayer};
+use crate::sources::{GivenFlags, Language, Object};
+use crate::{Request, confirm, files, regression, results};
+
+/// The linked module, in the scratch directory and in the run's.
+const MODULE: &str = "program.bc";
+/// Part of the mangled name of whatever is in libc++.
+const LIBCXX_NAMESPACE: &str = "St3__1";
+
+pub struct Program {
+    request: Request,
+    /// Holds the module until the run has copied it.
+    scratch: TempDir,
+    /// Empty for bitcode, and for a resumed run that builds nothing natively.
+    objects: Vec<Object>,
+    harness: Option<Harness>,
+    property: Option<Property>,
+    /// The first file, as the user named it.
+    name: PathBuf,
+    /// Of that file, if it is a task.
+    hash: String,
+    is_32_bit: bool,
+}
+
+impl Program {
+    /// Makes the module, and points `config` at it. Gives `None` for bitcode that runs as it is.
+    pub fn prepare(mut request: Request, config: &mut Config) -> Result<Option<Self>> {
+        check(&request, config)?;
+        let input = config.module.input.clone();
+        let kept = request.resumed.as_ref().map(|run| run.join(MODULE));
+        let kept = kept.filter(|module| module.is_file());
+        let is_asked_for = request.property.is_some() || request.lengths.max.is_some();
+        let may_need_harness =
+            is_asked_for || request.detects_harness && Harness::may_be_in(&input);
+        if request.sources.is_empty() && kept.is_none() && !may_need_harness {
+            return Ok(None);
+        }
+        if let Some(export) = &mut request.export {
+            // The run may change the current directory.
+            *export = path::absolute(&export).or_cannot("create", &export)?;
+        }
+        let scratch = tempfile::Builder::new().prefix("klee-").tempdir();
+        let mut program = Self {
+            scratch: scratch.or_cannot("create a directory in", std::env::temp_dir())?,
+            objects: Vec::new(),
+            harness: None,
+            property: request
+                .property
+                .as_deref()
+                .map(Property::read)
+                .transpose()?,
+            name: input,
+            hash: String::new(),
+            is_32_bit: false,
+            request,
+        };
+        let is_needed = program.build(kept, config)?;
+        Ok(is_needed.then_some(program))
+    }
+
+    /// Whether there is anything to do for this program.
+    fn build(&mut self, kept: Option<PathBuf>, config: &mut Config) -> Result<bool> {
+        let (request, scratch) = (&self.request, self.scratch.path());
+        let has_sources = !request.sources.is_empty();
+        files::unpack(files::HEADER, scratch)?;
+        if has_sources && (kept.is_none() || request.builds_natively()) {
+            let entries = match (&request.entry, &self.property) {
+                (Some(entry), _) => vec![entry.as_str()],
+                (None, Some(_)) => vec!["main"],
+                (None, None) => vec!["main", FUZZER_ENTRY],
+            };
+            self.objects = request.sources.compile(&self.clang()?, scratch, &entries)?;
+        }
+        let symbols = match &kept {
+            Some(module) => Symbols::of(module)?,
+            None if has_sources => {
+                (self.objects.iter()).fold(Symbols::default(), |mut all, one| {
+                    all.add(&one.symbols);
+                    all
+                })
+            }
+            None => Symbols::of(&self.name)?,
+        };
+        let linked = Harness::linked_into(&symbols);
+        self.harness = linked.or_else(|| Harness::for_program(&symbols, request));
+        self.check_harness(&symbols, linked.is_some() && kept.is_none())?;
+        self.is_32_bit = symbols.triple.starts_with('i');
+        if self.harness == Some(Harness::Task) && self.name.is_file() {
+            self.hash = task::hash_of(&self.name)?;
+        }
+        if has_sources {
+            let needs = |part| symbols.undefined.iter().any(|name| name.contains(part));
+            config.libraries.libcxx |= needs(LIBCXX_NAMESPACE);
+            config.libraries.ubsan_runtime |= needs("__ubsan_handle_");
+        }
+
+        let configure =
+            |harness: Harness| harness.configure(request, self.property.as_ref(), config, scratch);
+        let macros = self.harness.map(configure).transpose()?.unwrap_or_default();
+        let missing = self.harness.filter(|_| linked.is_none());
+        if let Some(module) = kept {
+            config.module.input = module;
+        } else if has_sources || missing.is_some() {
+            let compile = |harness: Harness| {
+                harness.compile(&self.clang()?, &symbols.triple, &macros, scratch)
+            };
+            let harness = missing.map(compile).transpose()?;
+            let mut parts: Vec<_> = self.objects.iter().map(|object| &*object.bitcode).collect();
+            parts.extend((!has_sources).then_some(&*self.name));
+            config.module.input = scratch.join(MODULE);
+            files::write(&config.module.input, combine(&parts, harness.as_deref())?)?;
+            // A compiler's output goes to the current directory, and not among the sources.
+            let beside = if has_sources {
+                Path::new(MODULE)
+            } else {
+                &self.name
+            };
+            config.module.made_for = Some(beside.to_owned());
+        }
+        Ok(has_sources || self.harness.is_some())
+    }
+
+    /// `is_settled` says that the user gave a module with its harness linked in.
+    fn check_harness(&self, symbols: &Symbols, is_settled: bool) -> Result {
+        let request = &self.request;
+        let has_length = request.lengths.max.is_some();
+        let entry = request.entry.as_deref().unwrap_or("main");
+        let problem = if is_settled && (has_length || self.property.is_some()) {
+            "this module has its harness already, so --max-len and --property-file cannot change it"
+        } else if has_length && self.harness != Some(Harness::Fuzzer) {
+            "--max-len needs a program that starts at LLVMFuzzerTestOneInput"
+        } else if request.export.is_some() && self.objects.iter().any(is_bitcode) {
+            "--export-tests needs the source of every file, since a C compiler takes no bitcode"
+        } else if self.harness.is_none()
+            && request.entry.is_none()
+            && !self.objects.is_empty()
+            && !symbols.defines(entry)
+            && !symbols.undefined.contains(entry)
+        {
+            "no file defines main or LLVMFuzzerTestOneInput; add a harness, or give --entry-point"
+        } else {
+            return Ok(());
+        };
+        Err(DriverError::Usage(problem.into()))
+    }
+
+    fn clang(&self) -> Result<Clang> {
+        Clang::find(self.request.clang.as_deref())
+    }
+
+    /// Whether [`finish`](Self::finish) does anything.
+    pub fn needs_results(&self) -> bool {
+        self.harness.is_some() || self.request.builds_natively()
+    }
+
+    /// Exports the run's tests in the forms that are due, and confirms its findings.
+    pub fn finish(&self, summary: &mut Summary) -> Result {
+        if !self.needs_results() {
+            return Ok(());
+        }
+        let (request, directory) = (&self.request, &summary.output_directory);
+        let tests = results::tests_in(directory, &summary.findings)?;
+        match self.harness {
+            Some(Harness::Fuzzer) if !tests.is_empty() => fuzzer::export(&tests, directory)?,
+            Some(Harness::Task) => self.task().export(&tests, directory)?,
+            Some(Harness::Fuzzer) | None => {}
+        }
+        if !request.builds_natively() {
+            return Ok(());
+        }
+        let natives = Natives {
+            clang: self.clang()?,
+            replayer: Replayer::find(request.replay_time_limit)?,
+            objects: &self.objects,
+            harness: self.harness,
+            entry: request.entry.as_deref(),
+            link_flags: GivenFlags::sort(&request.sources.flags).linking,
+            scratch: self.scratch.path(),
+        };
+        if request.confirm {
+            confirm::confirm(&natives, &mut summary.findings, directory)?;
+        }
+        if let Some(suite) = &request.export {
+            regression::export(&natives, &tests, suite)?;
+        }
+        Ok(())
+    }
+
+    fn task(&self) -> Task<'_> {
+        Task {
+            property: self.property.as_ref(),
+            file: &self.name,
+            hash: &self.hash,
+            is_32_bit: self.is_32_bit,
+        }
+    }
+}
+
+fn is_bitcode(object: &Object) -> bool {
+    object.unit.language == Language::Bitcode
+}
+
+impl Request {
+    fn builds_natively(&self) -> bool {
+        self.confirm || self.export.is_some()
+    }
+}
+
+fn check(request: &Request, config: &Config) -> Result {
+    let usage = |problem: String| Err(DriverError::Usage(problem));
+    if request.sources.is_empty() && !request.sources.flags.is_empty() {
+        return usage("flags for the compiler need source files, not bitcode".into());
+    }
+    if !request.builds_natively() {
+        return Ok(());
+    }
+    let option = if request.confirm {
+        "--confirm"
+    } else {
+        "--export-tests"
+    };
+    if request.sources.is_empty() {
+        return usage(format!(
+            "{option} builds the program natively, so it needs source files"
+        ));
+    }
+    if config.output.no_tests || !config.output.ktests {
+        return usage(format!(
+            "{option} needs the .ktest files that this run would not write"
+        ));
+    }
+    let is_own = |suite: &Path| request.resumed.is_some() && suite.join("support").is_dir();
+    if let Some(suite) = request.export.as_deref().filter(|suite| suite.exists())
+        && !is_own(suite)
+        && suite
+            .read_dir()
+            .or_cannot("export to", suite)?
+            .next()
+            .is_some()
+    {
+        return usage(format!(
+            "cannot export to {}: it is not empty",
+            suite.display()
+        ));
+    }
+    Replayer::find(request.replay_time_limit).map(drop)
+}

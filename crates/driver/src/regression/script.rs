@@ -1,0 +1,210 @@
+//! Writes a suite's directory: the tests' inputs, the support files, and `run.sh`.
+//!
+//! Invariant: whatever comes from the user or from a test is one quoted word of the script.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, Permissions};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use klee_support::posix::{FileKind, Inputs};
+
+use super::Candidate;
+use crate::error::{OrCannot, Result};
+use crate::files;
+use crate::harness::{Harness, fuzzer};
+use crate::native::Natives;
+use crate::sources::{LENIENCE, Language, Unit, takes_path};
+
+/// Part of clang, so other compilers lack it.
+const DATA_PROVIDER: &str = "include/fuzzer/FuzzedDataProvider.h";
+
+/// What a test needs that a shell script cannot give it.
+pub(super) fn obstacle(inputs: &Inputs) -> Option<&'static str> {
+    use FileKind::{Directory, Link, Pipe, Regular};
+    let is_other = |kind: FileKind, possible: &[FileKind]| !possible.contains(&kind);
+    if !inputs.peers.is_empty() {
+        Some("needs sockets")
+    } else if !inputs.failures.is_empty() {
+        Some("needs a system call to fail")
+    } else if (inputs.files.iter())
+        .any(|(_, it)| is_other(it.status.kind, &[Regular, Directory, Link]))
+        || (inputs.stdin.iter()).any(|it| is_other(it.status.kind, &[Regular, Link, Pipe]))
+        || (inputs.stdout.iter()).any(|it| is_other(it.status.kind, &[Regular, Link]))
+    {
+        Some("needs a terminal or another special file")
+    } else {
+        None
+    }
+}
+
+pub(super) fn write(natives: &Natives, tests: &[&Candidate], suite: &Path) -> Result {
+    let support = suite.join("support");
+    files::unpack(files::HEADER, &support)?;
+    files::make_room_for_tests(&suite.join("tests"))?;
+    let mut script = Script {
+        text: files::SUITE_SCRIPT.into(),
+        suite: files::resolve(suite),
+        is_raw: natives.harness == Some(Harness::Fuzzer) && !natives.uses_header(),
+        needs_ktest: natives.uses_header(),
+    };
+    script.add_build(natives)?;
+    for test in tests {
+        script.add_test(test)?;
+    }
+    script.text.extend(b"\nfinish\n");
+    let path = suite.join("run.sh");
+    files::write(&path, script.text)?;
+    fs::set_permissions(&path, Permissions::from_mode(0o755)).or_cannot("write", &path)
+}
+
+struct Script {
+    text: Vec<u8>,
+    suite: PathBuf,
+    /// Whether the tests are a libFuzzer harness's raw inputs.
+    is_raw: bool,
+    needs_ktest: bool,
+}
+
+impl Script {
+    fn words(&mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) {
+        for word in words {
+            if !self.text.ends_with(b"\n") {
+                self.text.push(b' ');
+            }
+            let quoted = shlex::bytes::try_quote(word.as_ref().as_bytes());
+            self.text
+                .extend(&*quoted.expect("no path or argument holds a null byte"));
+        }
+    }
+
+    fn line(&mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) {
+        self.words(words);
+        self.text.push(b'\n');
+    }
+
+    fn add_build(&mut self, natives: &Natives) -> Result {
+        let root = self.suite.join("support");
+        let harness = match self.is_raw {
+            true => Some(files::RAW_FUZZER),
+            false => natives.harness.map(Harness::files),
+        };
+        let support = harness
+            .into_iter()
+            .chain(self.needs_ktest.then_some(files::REPLAY));
+        let recipe = natives.recipe(support.collect(), &root)?;
+        if recipe.has_cxx() && natives.harness == Some(Harness::Fuzzer) {
+            let header = natives
+                .clang
+                .ask(&format!("-print-file-name={DATA_PROVIDER}"));
+            if let Some(contents) = header.and_then(|path| fs::read(path).ok()) {
+                files::write(&root.join(DATA_PROVIDER), contents)?;
+            }
+        }
+        self.text.push(b'\n');
+        for (index, unit) in recipe.program.iter().chain(&recipe.support).enumerate() {
+            self.add_unit(index, unit);
+        }
+        self.words(["link_with", if recipe.has_cxx() { "cxx" } else { "c" }]);
+        let mut flags = recipe.link_flags;
+        for index in 1..flags.len() {
+            if flags[index - 1] == "-L" {
+                flags[index] = files::resolve(Path::new(&flags[index])).into();
+            }
+        }
+        self.line(flags);
+        Ok(())
+    }
+
+    fn add_unit(&mut self, index: usize, unit: &Unit) {
+        let directory = files::resolve(&unit.directory);
+        // What lies near the suite or the build moves with them; the system's headers do not.
+        let project = self.suite.ancestors().find(|up| directory.starts_with(up));
+        let project = project
+            .filter(|project| project.parent().is_some())
+            .unwrap_or(&directory);
+        let portable = |path: &OsStr| -> OsString {
+            let path = Path::new(path);
+            let is_near = path.is_absolute() && files::resolve(path).starts_with(project);
+            let way = is_near.then(|| way_to(&files::resolve(path), &directory));
+            way.unwrap_or(path.to_owned()).into()
+        };
+        let mut words: Vec<OsString> = vec!["compile".into(), format!("{index}.o").into()];
+        words.push(way_to(&directory, &self.suite).into());
+        match unit.language {
+            Language::Cxx => words.push("cxx".into()),
+            _ => words.extend(["c"].iter().chain(&LENIENCE).map(OsString::from)),
+        }
+        if Language::of(&unit.file) != Some(unit.language) {
+            let name = if unit.language == Language::Cxx {
+                "-xc++"
+            } else {
+                "-xc"
+            };
+            words.push(name.into());
+        }
+        for (at, flag) in unit.flags.iter().enumerate() {
+            let is_path = at > 0 && takes_path(&unit.flags[at - 1]);
+            words.push(if is_path {
+                portable(flag)
+            } else {
+                flag.clone()
+            });
+        }
+        words.push(Path::new(".").join(portable(unit.file.as_os_str())).into());
+        self.line(words);
+    }
+
+    fn add_test(&mut self, candidate: &Candidate) -> Result {
+        let (name, test) = (&candidate.test.name, candidate.test.read()?);
+        let (inputs, stem) = (&candidate.inputs, self.suite.join("tests").join(name));
+        if self.needs_ktest {
+            files::write(&stem.with_extension("ktest"), test.to_bytes())?;
+        } else if self.is_raw {
+            files::write(&stem, fuzzer::raw_input(test).unwrap_or_default())?;
+        }
+        self.text.push(b'\n');
+        self.line(["begin", name]);
+        for (file_name, file) in &inputs.files {
+            let kind = match file.status.kind {
+                FileKind::Directory => "directory",
+                FileKind::Link => "link",
+                _ => "file",
+            };
+            files::write(&stem.with_extension(file_name), &file.bytes)?;
+            self.words([
+                "place",
+                kind,
+                file_name,
+                &format!("{:04o}", file.status.permissions),
+            ]);
+            self.line([file.status.accessed, file.status.modified].map(|time| time.to_string()));
+        }
+        let mut source = "nothing";
+        if let Some(stdin) = &inputs.stdin {
+            files::write(&stem.with_extension("stdin"), &stdin.bytes)?;
+            source = if stdin.status.kind == FileKind::Pipe {
+                "pipe"
+            } else {
+                "file"
+            };
+        }
+        self.words(["expect", &candidate.status.to_string(), source]);
+        if !inputs.variables.is_empty() {
+            self.words(["env", "--"]);
+            for (name, value) in &inputs.variables {
+                self.words([OsStr::from_bytes(&[name, &b"="[..], value].concat())]);
+            }
+        }
+        self.text.extend(b" \"$program\"");
+        self.line(inputs.arguments.iter().map(|word| OsStr::from_bytes(word)));
+        Ok(())
+    }
+}
+
+/// Both are absolute.
+fn way_to(target: &Path, start: &Path) -> PathBuf {
+    let way = pathdiff::diff_paths(target, start).filter(|way| !way.as_os_str().is_empty());
+    way.unwrap_or(".".into())
+}

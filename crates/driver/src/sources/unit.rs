@@ -1,0 +1,114 @@
+//! One file of the program, and the flags that decide what it means.
+//!
+//! Invariant: the bitcode, the sanitized build and the exported suite all start from these flags.
+
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use memchr::memmem;
+
+use crate::clang::Clang;
+use crate::files;
+
+/// Old C that gcc 12 accepts with a warning, and clang 16 and later only if told to.
+pub(crate) const LENIENCE: [&str; 4] = [
+    "-Wno-error=implicit-function-declaration",
+    "-Wno-error=implicit-int",
+    "-Wno-error=int-conversion",
+    "-Wno-error=incompatible-pointer-types",
+];
+
+/// The types that are built into gcc, and that glibc's headers define for other compilers.
+const GCC_FLOATS: [(&str, &str); 5] = [
+    ("_Float32", "float"),
+    ("_Float64", "double"),
+    ("_Float32x", "double"),
+    ("_Float64x", "long double"),
+    ("_Float128", "__float128"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    C,
+    PreprocessedC,
+    Cxx,
+    /// Bitcode, textual IR or an archive of bitcode, which is linked as it is.
+    Bitcode,
+}
+
+impl Language {
+    pub fn of(file: &Path) -> Option<Self> {
+        Some(match file.extension()?.to_str()? {
+            "c" => Self::C,
+            "i" => Self::PreprocessedC,
+            "cc" | "cp" | "cpp" | "cxx" | "c++" | "C" | "CPP" | "ii" => Self::Cxx,
+            "bc" | "ll" | "bca" => Self::Bitcode,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Unit {
+    /// Where the compiler runs; absolute.
+    pub directory: PathBuf,
+    pub file: PathBuf,
+    pub language: Language,
+    /// A flag that takes a path is followed by it as a word of its own.
+    pub flags: Vec<OsString>,
+}
+
+impl Unit {
+    pub fn path(&self) -> PathBuf {
+        files::resolve(&self.directory.join(&self.file))
+    }
+
+    /// Adds those of `flags` that suit this unit's language.
+    pub fn add_flags(&mut self, flags: &[OsString]) {
+        let is_cxx = self.language == Language::Cxx;
+        let suits = |flag: &&OsString| match flag.as_bytes().strip_prefix(b"-std=") {
+            Some(standard) => standard.contains(&b'+') == is_cxx,
+            None => true,
+        };
+        self.flags.extend(flags.iter().filter(suits).cloned());
+    }
+
+    /// Compiles the file into `output`. What is in `defaults` gives way to the unit's own flags.
+    pub fn command(&self, clang: &Clang, defaults: &[OsString], output: &Path) -> Command {
+        let mut command = clang.command();
+        command.current_dir(&self.directory).args(defaults);
+        match self.language {
+            Language::C => command.args(["-x", "c"]).args(LENIENCE),
+            Language::PreprocessedC => command.args(LENIENCE).args(self.flags_for_gcc_output()),
+            Language::Cxx => command.args(["-x", "c++", "-stdlib=libc++"]),
+            Language::Bitcode => &mut command,
+        };
+        if self.language != Language::Bitcode {
+            command.args(["-Wno-unknown-warning-option", "-Wno-error=return-mismatch"]);
+        }
+        command.args(&self.flags).arg("-c").arg("-o").arg(output);
+        match self.file.as_os_str().as_bytes().first() {
+            // Neither a flag nor a response file.
+            Some(b'-' | b'@') => command.arg(Path::new(".").join(&self.file)),
+            _ => command.arg(&self.file),
+        };
+        command
+    }
+
+    /// Headers that were expanded for gcc hold things that only gcc knows, so the text is
+    /// preprocessed once more, with no macros but those that mend it.
+    fn flags_for_gcc_output(&self) -> Vec<String> {
+        let text = fs::read(self.path()).unwrap_or_default();
+        let is_built_in = |(name, _): &&(&str, &str)| {
+            memmem::find(&text, format!(" {name};").as_bytes()).is_none()
+        };
+        let floats = GCC_FLOATS.iter().filter(is_built_in);
+        let fixed = ["-x", "c", "-undef", "-w", "-D__malloc__(...)=__malloc__"];
+        (fixed.into_iter().map(String::from))
+            .chain(floats.map(|(name, meaning)| format!("-D{name}={meaning}")))
+            .collect()
+    }
+}

@@ -1,0 +1,66 @@
+//! What a run means for a CI job.
+//!
+//! Invariant: only a fault of the program is a bug. Whatever the engine could not do, and whatever
+//! a limit cut off, makes the run incomplete.
+
+use klee_core::config::Limits;
+use klee_core::{FaultKind, Summary};
+
+/// The outcomes that are to fail the job.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FailOn {
+    pub error: bool,
+    pub incomplete: bool,
+}
+
+/// The numbers are exit statuses. 1 is for a failure of the tool, which has no verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Pass = 0,
+    Bug = 2,
+    Incomplete = 3,
+}
+
+impl FailOn {
+    pub fn is_set(self) -> bool {
+        self.error || self.incomplete
+    }
+
+    pub fn judge(self, summary: &Summary) -> Verdict {
+        if self.error && summary.findings.iter().any(|finding| finding.is_bug) {
+            Verdict::Bug
+        } else if self.incomplete && !summary.is_complete() {
+            Verdict::Incomplete
+        } else {
+            Verdict::Pass
+        }
+    }
+}
+
+/// Replaces `exit_on_error`, which abandons the run, by an orderly halt that leaves a summary.
+pub fn halt_at_first_finding(limits: &mut Limits) {
+    use FaultKind::*;
+    limits.exit_on_error = false;
+    limits.halt_on.extend([
+        Abort,
+        Assert,
+        BadVectorAccess,
+        Execution,
+        Free,
+        Overflow,
+        Ptr,
+        ReadOnly,
+        ReportError,
+        InvalidBuiltin,
+        ImplicitTruncation,
+        ImplicitConversion,
+        UnreachableCall,
+        MissingReturn,
+        InvalidLoad,
+        NullableAttribute,
+        Leak,
+        Uninitialised,
+        Deadlock,
+        Race,
+    ]);
+}

@@ -1,0 +1,126 @@
+//! Makes one module of separately compiled files and a harness, as a linker makes an executable.
+//!
+//! Invariant: whatever the files define is the user's code, and whatever the harness defines is the
+//! runtime's.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::error::LoadError;
+use crate::input::{self, InputFile};
+use crate::link::{self, RUNTIME_ATTRIBUTE};
+use crate::llvm::{Context, Linkage, Module, Value};
+
+/// A harness's function `__klee_replaces_f` is called wherever the program calls `f`.
+const REPLACEMENT_PREFIX: &str = "__klee_replaces_";
+const I128_ALIGNMENT: &str = "-i128:128";
+
+/// What a file offers to others, and needs from them.
+#[derive(Clone, Debug, Default)]
+pub struct Symbols {
+    pub triple: String,
+    /// The definitions that clash with a second one.
+    pub strong: BTreeSet<String>,
+    pub weak: BTreeSet<String>,
+    pub undefined: BTreeSet<String>,
+}
+
+impl Symbols {
+    /// Reads a file of the user's.
+    pub fn of(path: &Path) -> Result<Self, LoadError> {
+        Ok(Self::in_module(&read(&Context::new(), &[path])?))
+    }
+
+    /// Reads a file that a compiler has just made, which needs no check and is much faster.
+    pub fn of_trusted(path: &Path) -> Result<Self, LoadError> {
+        let (context, file) = (Context::new(), InputFile::open(path)?);
+        let mut symbols = Self::default();
+        for member in file.members()? {
+            symbols.add(&Self::in_module(&input::read_trusted(&context, &member)?));
+        }
+        Ok(symbols)
+    }
+
+    pub fn defines(&self, name: &str) -> bool {
+        self.strong.contains(name) || self.weak.contains(name)
+    }
+
+    /// Becomes the symbols of the two files linked.
+    pub fn add(&mut self, other: &Self) {
+        if self.triple.is_empty() {
+            self.triple.clone_from(&other.triple);
+        }
+        self.strong.extend(other.strong.iter().cloned());
+        self.weak.extend(other.weak.iter().cloned());
+        self.undefined.retain(|name| !other.defines(name));
+        let open = other.undefined.iter().filter(|name| !self.defines(name));
+        let open: Vec<_> = open.cloned().collect();
+        self.undefined.extend(open);
+    }
+
+    fn in_module(module: &Module) -> Self {
+        let mut symbols = Self {
+            triple: module.triple(),
+            ..Self::default()
+        };
+        for global in module.globals() {
+            let set = match global.linkage() {
+                _ if global.is_local() || global.name().starts_with("llvm.") => continue,
+                // As in a native link, a weak reference asks for nothing.
+                Linkage::LLVMExternalWeakLinkage => continue,
+                Linkage::LLVMAvailableExternallyLinkage => &mut symbols.undefined,
+                _ if global.is_declaration() => &mut symbols.undefined,
+                Linkage::LLVMExternalLinkage => &mut symbols.strong,
+                _ => &mut symbols.weak,
+            };
+            set.insert(global.name().into_owned());
+        }
+        symbols
+    }
+}
+
+/// Gives the contents of a file that [`load`](crate::load) reads. A definition in `harness` wins
+/// over the program's, unless it is weak.
+pub fn combine(files: &[&Path], harness: Option<&Path>) -> Result<Vec<u8>, LoadError> {
+    let context = Context::new();
+    let mut program = read(&context, files)?;
+    if let Some(harness) = harness {
+        let harness = read(&context, &[harness])?;
+        harness.set_layout_text(&program.layout_text());
+        for function in harness.defined_functions() {
+            function.add_attribute(RUNTIME_ATTRIBUTE);
+            make_way(&program, function);
+        }
+        program = link::merge(&context, vec![program, harness])?;
+    }
+    // Only text keeps an older compiler's alignment of `i128`.
+    Ok(match program.layout_text().contains(I128_ALIGNMENT) {
+        true => program.to_bitcode(),
+        false => program.to_text().into_bytes(),
+    })
+}
+
+fn read<'c>(context: &'c Context, files: &[&Path]) -> Result<Module<'c>, LoadError> {
+    let mut modules = Vec::new();
+    for path in files {
+        let file = InputFile::open(path)?;
+        for member in file.members()? {
+            modules.push(input::read_untrusted(context, &member, true)?);
+        }
+    }
+    link::merge(context, modules)
+}
+
+/// Prepares `program` for a function of the harness.
+fn make_way(program: &Module, function: Value) {
+    let name = function.name();
+    if let Some(replaced) = name.strip_prefix(REPLACEMENT_PREFIX) {
+        if let Some(replaced) = program.global(replaced).filter(|old| old.is_function()) {
+            link::redirect_uses(replaced, program.declare(&name, replaced.value_type()));
+        }
+    } else if function.linkage() == Linkage::LLVMExternalLinkage
+        && let Some(rival) = program.global(&name).filter(|old| !old.is_declaration())
+    {
+        rival.set_linkage(Linkage::LLVMInternalLinkage);
+    }
+}

@@ -1,0 +1,117 @@
+//! Reads a command line with source files, which looks like a compiler's.
+//!
+//! Invariant: a command line whose first file is not a source stays as it is, so every word after
+//! bitcode goes to the program. After a source, only what follows `--` or starts with an option of
+//! the POSIX model does.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use clap::Command;
+use klee_driver::{Language, compiler_flag_length};
+use klee_support::cli;
+
+/// `argv[0]` of a program that only compile commands name.
+const UNNAMED: &str = "program";
+
+/// Gives options, `--`, the program's name and its arguments.
+pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, String> {
+    let Some((tool, mut rest)) = words.split_first() else {
+        return Ok(Vec::new());
+    };
+    let (mut options, mut name, mut has_sources) = (Vec::new(), None, false);
+    while let [word, after @ ..] = rest {
+        let take = |count| rest.split_at_checked(count);
+        let lacks_value = || format!("{} requires a value!", word.display());
+        let language = Language::of(Path::new(word));
+        if word == "--" || has_sources && is_posix_option(word) {
+            break;
+        } else if let Some((option, count)) = cli::option_at(command, word) {
+            let Some((taken, after)) = take(count) else {
+                return Ok([std::slice::from_ref(tool), rest].concat());
+            };
+            has_sources |= option.get_long() == Some("compile-commands");
+            options.extend_from_slice(taken);
+            rest = after;
+            continue;
+        } else if let Some(count) = compiler_flag_length(word) {
+            let (taken, after) = take(count).ok_or_else(lacks_value)?;
+            options.extend(taken.iter().map(|flag| option("--cflag", flag)));
+            rest = after;
+            continue;
+        } else if word.len() > 1 && word.as_bytes().starts_with(b"-") {
+            // Help, or a mistake that the parser will name.
+            return Ok(vec![tool.clone(), word.clone()]);
+        } else if language.is_some_and(|language| has_sources || language != Language::Bitcode) {
+            has_sources = true;
+            name.get_or_insert(word.as_os_str());
+            options.push(option("--source", word));
+        } else if !has_sources {
+            break;
+        } else if Path::new(word).is_dir() {
+            options.push(option("--seed-dir", word));
+        } else {
+            return Err(format!(
+                "'{}' is not a source file or a directory of seeds; \
+                 the program's own arguments go after --",
+                word.display()
+            ));
+        }
+        rest = after;
+    }
+    if !has_sources {
+        return Ok([std::slice::from_ref(tool), &options, rest].concat());
+    }
+    let arguments = rest.strip_prefix(&["--".into()]).unwrap_or(rest);
+    let mut start = vec![tool.clone()];
+    start.extend(
+        arguments
+            .iter()
+            .any(|word| is_posix_option(word))
+            .then(|| "--posix-runtime".into()),
+    );
+    options.extend(["--".into(), name.unwrap_or(UNNAMED.as_ref()).into()]);
+    Ok([&start, &options, arguments].concat())
+}
+
+fn option(name: &str, value: &OsStr) -> OsString {
+    [name.as_ref(), value].join(OsStr::new("="))
+}
+
+fn is_posix_option(word: &OsStr) -> bool {
+    let word = word.to_string_lossy();
+    let name = word.strip_prefix("--").or_else(|| word.strip_prefix('-'));
+    name.is_some_and(|name| {
+        name.starts_with("sym-") || ["max-fail", "fd-fail", "save-all-writes"].contains(&name)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::options::Options;
+
+    #[test]
+    fn sources_end_where_the_arguments_begin() {
+        #[rustfmt::skip]
+        let cases = [
+            ("a.bc b.c -Ix --max-time=1", "a.bc b.c -Ix --max-time=1"),
+            ("--env-file e.c a.bc", "--env-file e.c a.bc"),
+            ("-I x a.c -DY b.bc", "--cflag=-I --cflag=x --source=a.c --cflag=-DY --source=b.bc -- a.c"),
+            ("a.c -max-time 1 -- b.c -Ix", "--source=a.c -max-time 1 -- a.c b.c -Ix"),
+            ("a.c --sym-arg 2 -v", "--posix-runtime --source=a.c -- a.c --sym-arg 2 -v"),
+            ("a.c / -libc=klee -lz", "--source=a.c --seed-dir=/ -libc=klee --cflag=-lz -- a.c"),
+            ("--compile-commands b", "--compile-commands b -- program"),
+        ];
+        let words = |line| Vec::from_iter(format!("klee {line}").split(' ').map(OsString::from));
+        let command = cli::command::<Options>();
+        for (line, expected) in cases {
+            assert_eq!(
+                rewrite(&command, &words(line)),
+                Ok(words(expected)),
+                "{line}"
+            );
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Source files and harnesses, and what is done with a run's results.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use klee_driver::{Database, FailOn, Lengths, Request, Sources};
+use klee_support::cli::{FIRST_TOPIC, TimeSpan};
+
+use super::{OptionError, one_of};
+
+const VERDICTS: &str = "Verdicts";
+const DATA_MODELS: &[(&str, &str)] = &[("ILP32", "-m32"), ("LP64", "-m64")];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Outcome {
+    Error,
+    Incomplete,
+}
+
+const OUTCOMES: &[(&str, Outcome)] = &[
+    ("error", Outcome::Error),
+    ("incomplete", Outcome::Incomplete),
+];
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Sources and harnesses")]
+pub struct SourceOptions {
+    /// Compile this file, as if it were named without the option.
+    #[arg(long, value_name = "FILE", hide = true)]
+    source: Vec<PathBuf>,
+    /// Take each source's flags from this compile_commands.json, and link whichever of its other
+    /// files are needed.
+    #[arg(long, value_name = "FILE")]
+    compile_commands: Option<PathBuf>,
+    /// Of the compile commands, use only the files that match this pattern, such as src or lib/*.c.
+    #[arg(long, value_name = "PATTERN")]
+    only_files: Vec<String>,
+    /// Of the compile commands, leave out the files that match this pattern.
+    #[arg(long, value_name = "PATTERN")]
+    skip_files: Vec<String>,
+    /// Give this word to the compiler. -I, -D, -U, -include, -std=, -m32 and the like need no option.
+    #[arg(long, value_name = "FLAG")]
+    cflag: Vec<OsString>,
+    /// Compile with this clang, not with clang-19 or the newest older one on PATH.
+    #[arg(long, value_name = "PROGRAM")]
+    clang: Option<PathBuf>,
+    /// Give LLVMFuzzerTestOneInput inputs of up to N bytes. The default is 32, or the length of the
+    /// longest seed.
+    #[arg(long, value_name = "N", alias = "max_len", help_heading = FIRST_TOPIC)]
+    max_len: Option<u32>,
+    /// Explore each length up to N bytes on its own, and keep longer ones symbolic.
+    #[arg(long, value_name = "N", default_value_t = Lengths::default().max_exact)]
+    max_exact_len: u32,
+    /// Treat the program as a Test-Comp task with this goal: coverage-error-call.prp or
+    /// coverage-branches.prp.
+    #[arg(long, value_name = "FILE")]
+    property_file: Option<PathBuf>,
+    /// Compile for this data model, as -m32 or -m64 does.
+    #[arg(long, value_name = "MODEL", value_parser = one_of(DATA_MODELS))]
+    data_model: Option<&'static str>,
+
+    /// Exit with status 2 after a bug (error), or with 3 if inputs were left unexplored
+    /// (incomplete). Both may be given.
+    #[arg(long, value_name = "OUTCOME", value_delimiter = ',', help_heading = FIRST_TOPIC)]
+    #[arg(value_parser = one_of(OUTCOMES))]
+    fail_on: Vec<Outcome>,
+    /// Build the sources natively with sanitizers, and replay each bug.
+    #[arg(long, help_heading = VERDICTS)]
+    confirm: bool,
+    /// Write a few tests with the coverage of all to this new directory, as a regression suite that
+    /// needs only a C compiler.
+    #[arg(long, value_name = "DIR", help_heading = VERDICTS)]
+    export_tests: Option<PathBuf>,
+    /// End each native run of those two options after this long; 0 is never.
+    #[arg(long, value_name = "TIME", default_value = "10s", help_heading = VERDICTS)]
+    replay_time_limit: TimeSpan,
+}
+
+impl SourceOptions {
+    pub fn to_request(&self) -> Result<Request, OptionError> {
+        let has_patterns = !self.only_files.is_empty() || !self.skip_files.is_empty();
+        if has_patterns && self.compile_commands.is_none() {
+            return Err(OptionError::PatternsWithoutCommands);
+        }
+        let database = self.compile_commands.clone().map(|path| Database {
+            path,
+            only: self.only_files.clone(),
+            except: self.skip_files.clone(),
+        });
+        let data_model = self.data_model.map(OsString::from);
+        Ok(Request {
+            sources: Sources {
+                files: self.source.clone(),
+                database,
+                flags: self.cflag.iter().cloned().chain(data_model).collect(),
+            },
+            clang: self.clang.clone(),
+            lengths: Lengths {
+                max: self.max_len,
+                max_exact: self.max_exact_len,
+            },
+            property: self.property_file.clone(),
+            confirm: self.confirm,
+            export: self.export_tests.clone(),
+            replay_time_limit: self.replay_time_limit.limit(),
+            ..Request::default()
+        })
+    }
+
+    pub fn fail_on(&self) -> FailOn {
+        FailOn {
+            error: self.fail_on.contains(&Outcome::Error),
+            incomplete: self.fail_on.contains(&Outcome::Incomplete),
+        }
+    }
+}
