@@ -50,16 +50,11 @@ $(DIRECTORY)/bitcode/%: SETTINGS = CC='clang-16 -emit-llvm' CFLAGS='-w $(BITCODE
 $(DIRECTORY)/asan/%: SETTINGS = CC=clang-16 CFLAGS='-w $(ASAN_FLAGS)'
 $(DIRECTORY)/gcov/%: SETTINGS = CFLAGS='-w $(GCOV_FLAGS)'
 
-# $(call build,NAMES) builds these programs in the target's directory.
-define build
-@echo "Building Coreutils: $(notdir $(@D))"
-@[ -d $(@D) ] || { rm -rf $(@D).partial && cp -a $(DIRECTORY)/configured $(@D).partial && mv $(@D).partial $(@D); }
-+@$(MAKE) -s --no-print-directory -C $(@D) $(SETTINGS) V=1 $(addprefix src/,$1)
-@touch $@
-endef
+$(DIRECTORY)/%/complete: PROGRAMS = $(file <$(DIRECTORY)/programs)
+$(DIRECTORY)/%/compared: PROGRAMS = $(COMPARED)
 
-$(DIRECTORY)/%/complete: $(DIRECTORY)/programs
-	$(call build,$(file <$<))
-
-$(DIRECTORY)/%/compared: $(DIRECTORY)/programs
-	$(call build,$(COMPARED))
+$(addprefix $(DIRECTORY)/,bitcode/complete asan/complete bitcode/compared gcov/compared): $(DIRECTORY)/programs
+	@echo "Building Coreutils: $(notdir $(@D))"
+	@[ -d $(@D) ] || { rm -rf $(@D).partial && cp -a $(DIRECTORY)/configured $(@D).partial && mv $(@D).partial $(@D); }
+	@$(MAKE) -s --no-print-directory -C $(@D) $(SETTINGS) V=1 $(addprefix src/,$(PROGRAMS))
+	@touch $@
