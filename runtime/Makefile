@@ -2,15 +2,19 @@
 #
 #   make             our own libraries, and those of musl and libc++ if they have been compiled
 #   make libraries   fetches and compiles musl and libc++ first
-#   make install     copies the archives to PREFIX/lib/klee, or else to the user's data directory
+#   make install     copies them and the header under PREFIX, or else to the user's data directory
+#   make notices     copies the licences of musl and libc++ to OUT/notices
+#
+# Where glibc's i386 headers are installed, the libraries are built again with ARCH=i386, into
+# OUT/i386. `WITH_CXX=` leaves libc++ out.
 
 OUT ?= ../target/lib/klee
 OBJ ?= ../target/runtime
-INSTALL_TO := $(if $(PREFIX),$(PREFIX)/lib/klee,$(or $(XDG_DATA_HOME),$(HOME)/.local/share)/klee/lib)
+WITH_CXX ?= yes
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all libraries install
+.PHONY: all libraries install notices i386
 all:
 
 include bitcode.mk
@@ -22,10 +26,29 @@ objects_of = $(patsubst %.c,$(OBJ)/%.bc,$(wildcard $(1:%=%/*.c)))
 all: $(OUT)/freestanding.bca $(OUT)/libc.bca $(OUT)/ubsan.bca $(OUT)/posix.bca $(OUT)/threads.bca
 all: $(if $(wildcard $(MUSL)/complete),$(OUT)/musl.bca)
 all: $(if $(wildcard $(LIBCXX)/complete),$(OUT)/libcxx.bca)
-libraries: all $(OUT)/musl.bca $(OUT)/libcxx.bca
+all: $(OUT)/libkleeRuntest.so
+libraries: all $(OUT)/musl.bca $(if $(WITH_CXX),$(OUT)/libcxx.bca)
 
-install: all
-	install -D -m 644 -t $(INSTALL_TO) $(OUT)/*.bca
+GOAL := $(or $(filter libraries,$(MAKECMDGOALS)),all)
+install: $(GOAL)
+	@sh install-built $(OUT)
+
+notices: $(MUSL)/unpacked $(LIBCXX)/libcxx/LICENSE.TXT
+	@install -D -m 644 $(MUSL)/musl/COPYRIGHT $(OUT)/notices/musl
+	@install -D -m 644 $(LIBCXX)/libcxx/LICENSE.TXT $(OUT)/notices/libc++
+
+$(LIBCXX)/libcxx/LICENSE.TXT: $(LIBCXX)/unpacked | $(LIBCXX_TARBALL)
+	@tar -xOf $(LIBCXX_TARBALL) --occurrence llvm-toolchain-19_$(LIBCXX_VERSION)/libcxx/LICENSE.TXT >$@
+
+ifeq ($(ARCH),x86_64)
+ifeq ($(shell $(CLANG) -m32 -E -include stdio.h -x c /dev/null >/dev/null 2>&1 && echo yes),yes)
+all: i386
+endif
+endif
+
+# The downloads come first, so that the two architectures do not fetch them both.
+i386: | $(if $(filter libraries,$(GOAL)),$(MUSL_TARBALL) $(if $(WITH_CXX),$(LIBCXX_TARBALL)))
+	@$(MAKE) --no-print-directory ARCH=i386 OUT=$(OUT)/i386 OBJ=$(OBJ)/i386 $(GOAL)
 
 # Compiling
 
@@ -42,7 +65,9 @@ $(OBJ)/%.bc: %.c Makefile bitcode.mk
 	@mkdir -p $(@D)
 	@$(CLANG) $(OWN_FLAGS) $(HEADERS) -c ./$< -o $@
 
-LIBCXX_OWN := $(patsubst %.cpp,$(OBJ)/%.bc,$(wildcard libcxx/*/*.cpp))
+# For a second architecture, libstdc++'s headers are a package of their own.
+HAS_LIBSTDCXX = $(shell $(CLANG) $(TARGET_FLAGS) -E -include cstddef -x c++ /dev/null >/dev/null 2>&1 && echo yes)
+LIBCXX_OWN := $(patsubst %.cpp,$(OBJ)/%.bc,$(wildcard libcxx/abi/*.cpp $(if $(HAS_LIBSTDCXX),libcxx/libstdcxx/*.cpp)))
 $(OBJ)/libcxx/abi/%: HEADERS := $(LIBCXX_HEADERS) $(LIBCXXABI_HEADERS)
 $(OBJ)/libcxx/libstdcxx/%: HEADERS := -std=c++17 -stdlib=libstdc++ -g0
 
@@ -53,6 +78,14 @@ $(LIBCXX_OWN): $(OBJ)/%.bc: %.cpp Makefile bitcode.mk $(LIBCXX)/unpacked
 
 $(call objects_of,musl/overlay): $(MUSL)/unpacked
 $(call objects_of,musl/glibc): | $(OBJ)/host_texts.h
+
+# The library that replays tests natively. Cargo builds x86-64's too, beside the tools.
+RUNTEST := libkleeRuntest.so.1.0
+$(OUT)/libkleeRuntest.so: $(wildcard runtest/*.[ch] include/klee/*.h include/klee/*/*.h)
+	@mkdir -p $(@D)
+	@$(CLANG) $(TARGET_FLAGS) -std=gnu11 -O2 -D_FILE_OFFSET_BITS=64 -shared -fPIC -Iinclude \
+	  -Wl,-soname,$(RUNTEST) $(filter %.c,$^) -o $(@D)/$(RUNTEST)
+	@ln -sf $(RUNTEST) $@
 
 $(OBJ)/host_texts.h: musl/host_texts.c
 	@mkdir -p $(@D)
@@ -72,12 +105,13 @@ $(OUT)/libc.bca: $(LIBC)
 $(OUT)/ubsan.bca: $(call objects_of,ubsan)
 $(OUT)/posix.bca: $(call objects_of,posix)
 $(OUT)/threads.bca: $(call objects_of,threads)
-$(OUT)/musl.bca: $(LIBC) $(call objects_of,musl/overlay musl/glibc) $(MUSL)/complete musl/replaced
+$(OUT)/musl.bca: $(LIBC) $(call objects_of,musl/overlay musl/glibc musl/$(ARCH))
+$(OUT)/musl.bca: $(MUSL)/complete musl/replaced
 $(OUT)/musl.bca: STOCK = $(filter-out $(REPLACED),$(shell ls $(MUSL)/objects/*/*.bc))
 $(OUT)/libcxx.bca: $(LIBCXX_OWN) $(LIBCXX_OBJECTS) $(LIBCXX)/complete
 
 $(OUT)/%.bca:
 	@mkdir -p $(@D)
-	@echo "Archiving $(@F)"
+	@echo "Archiving $(@F) for $(ARCH)"
 	$(file >$(OBJ)/$*.members,$(filter %.bc,$^) $(STOCK))
 	@rm -f $@.partial && $(LLVM_AR) qcsD $@.partial @$(OBJ)/$*.members && mv $@.partial $@

@@ -4,10 +4,17 @@ CLANG ?= clang-19
 LLVM_AR ?= llvm-ar-19
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/klee
 
+# x86_64 or i386. With SSE, musl's headers expect floats of their own precision, as the engine has.
+ARCH ?= x86_64
+TARGET_FLAGS := --target=$(ARCH)-pc-linux-gnu
+ifeq ($(ARCH),i386)
+TARGET_FLAGS += -march=pentium4 -idirafter /usr/include/x86_64-linux-gnu
+endif
+
 # -O1 turns cheap branches into selects, which do not fork, and unlike -O2 never turns them back.
 # The other flags keep out what only costs an interpreter time: vectors, unrolled loops, tables
 # indexed by symbolic values, poison, and all debug information but lines.
-BITCODE_FLAGS := --target=x86_64-pc-linux-gnu -emit-llvm -O1 -ffreestanding \
+BITCODE_FLAGS := $(TARGET_FLAGS) -emit-llvm -O1 -ffreestanding \
   -gline-tables-only -fdebug-compilation-dir=. -fno-ident \
   -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -fno-jump-tables -ffp-contract=off \
   -fwrapv -fno-strict-aliasing -fno-delete-null-pointer-checks -fno-math-errno \
@@ -15,4 +22,4 @@ BITCODE_FLAGS := --target=x86_64-pc-linux-gnu -emit-llvm -O1 -ffreestanding \
   -Xclang -disable-lifetime-markers -Xclang -no-enable-noundef-analysis
 
 # $(call cache_key,FILES): changes whenever the compiler or one of the files does.
-cache_key = $(shell { $(CLANG) -dumpversion; cat bitcode.mk $(1); } | sha256sum | cut -c1-12)
+cache_key = $(ARCH)-$(shell { $(CLANG) -dumpversion; cat bitcode.mk $(1); } | sha256sum | cut -c1-12)

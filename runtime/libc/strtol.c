@@ -1,4 +1,4 @@
-/* strtol and its kin. long, long long and intmax_t are all 64 bits wide. */
+/* strtol and its kin. */
 #include "engine.h"
 #include "number.h"
 
@@ -9,8 +9,8 @@ static bool has_prefix(const char *text, char letter, unsigned base) {
   return text[0] == '0' && (text[1] | 0x20) == letter && is_digit_in(text[2], base);
 }
 
-static unsigned long parse(const char *text, char **end, unsigned base, bool is_signed,
-                           enum syntax syntax) {
+static unsigned long long parse(const char *text, char **end, unsigned base, bool is_signed,
+                                unsigned long long largest, enum syntax syntax) {
   if ((base == 1) | (base > 36)) {
     errno = EINVAL;
     return 0;
@@ -37,36 +37,30 @@ static unsigned long parse(const char *text, char **end, unsigned base, bool is_
     append_digit(&number, *cursor, base);
   if (end)
     *end = (char *)(cursor == digits ? text : cursor);
-  return clamp(&number, is_signed);
+  return clamp(&number, is_signed, largest);
 }
 
-long strtol(const char *text, char **end, int base) {
-  return parse(text, end, base, true, BEFORE_C23);
-}
+#define PARSERS(type, name, is_signed, largest)                                                    \
+  type name(const char *text, char **end, int base) {                                              \
+    return parse(text, end, base, is_signed, largest, BEFORE_C23);                                 \
+  }                                                                                                \
+                                                                                                   \
+  type __isoc23_##name(const char *text, char **end, int base) {                                   \
+    return parse(text, end, base, is_signed, largest, C23);                                        \
+  }
 
-unsigned long strtoul(const char *text, char **end, int base) {
-  return parse(text, end, base, false, BEFORE_C23);
-}
+PARSERS(long, strtol, true, ULONG_MAX)
+PARSERS(unsigned long, strtoul, false, ULONG_MAX)
+PARSERS(long long, strtoll, true, ULLONG_MAX)
+PARSERS(unsigned long long, strtoull, false, ULLONG_MAX)
 
-long __isoc23_strtol(const char *text, char **end, int base) {
-  return parse(text, end, base, true, C23);
-}
+int atoi(const char *text) { return parse(text, NULL, 10, true, ULONG_MAX, BEFORE_C23); }
+long atol(const char *text) { return parse(text, NULL, 10, true, ULONG_MAX, BEFORE_C23); }
+long long atoll(const char *text) { return parse(text, NULL, 10, true, ULLONG_MAX, BEFORE_C23); }
 
-unsigned long __isoc23_strtoul(const char *text, char **end, int base) {
-  return parse(text, end, base, false, C23);
-}
-
-long atol(const char *text) { return parse(text, NULL, 10, true, BEFORE_C23); }
-int atoi(const char *text) { return parse(text, NULL, 10, true, BEFORE_C23); }
-
-ALIAS(atoll, atol);
-ALIAS(strtoll, strtol);
-ALIAS(strtoq, strtol);
-ALIAS(strtoimax, strtol);
-ALIAS(strtoull, strtoul);
-ALIAS(strtouq, strtoul);
-ALIAS(strtoumax, strtoul);
-ALIAS(__isoc23_strtoll, __isoc23_strtol);
-ALIAS(__isoc23_strtoimax, __isoc23_strtol);
-ALIAS(__isoc23_strtoull, __isoc23_strtoul);
-ALIAS(__isoc23_strtoumax, __isoc23_strtoul);
+ALIAS(strtoq, strtoll);
+ALIAS(strtoimax, strtoll);
+ALIAS(strtouq, strtoull);
+ALIAS(strtoumax, strtoull);
+ALIAS(__isoc23_strtoimax, __isoc23_strtoll);
+ALIAS(__isoc23_strtoumax, __isoc23_strtoull);

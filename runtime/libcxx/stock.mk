@@ -24,7 +24,7 @@ LIBCXX_HEADERS := -std=c++23 -stdlib=libc++ -D_LIBCPP_BUILDING_LIBRARY -DLIBCXX_
 LIBCXXABI_HEADERS := -D_LIBCXXABI_BUILDING_LIBRARY -isystem $(LIBCXX)/libcxxabi/src
 
 $(LIBCXX_TARBALL):
-	@./fetch-source $@ $(LIBCXX_SHA256) llvm-toolchain-19 \
+	@sh fetch-source $@ $(LIBCXX_SHA256) llvm-toolchain-19 \
 	  https://deb.debian.org/debian/pool/main/l/llvm-toolchain-19/$(@F)
 
 $(LIBCXX)/unpacked: | $(LIBCXX_TARBALL)
@@ -37,7 +37,7 @@ $(LIBCXX)/unpacked: | $(LIBCXX_TARBALL)
 # Without lines, the library loads faster; a report still names its functions.
 $(LIBCXX)/objects/%.bc: $(LIBCXX)/unpacked
 	@mkdir -p $(@D)
-	@echo "Compiling libc++: $(*F)"
+	@echo "Compiling libc++ for $(ARCH): $(*F)"
 	@$(CLANG) $(CXX_FLAGS) $(LIBCXX_HEADERS) $(if $(filter libcxxabi/%,$*),$(LIBCXXABI_HEADERS)) \
 	  -D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES -g0 -w -c $(LIBCXX)/$*.cpp -o $@
 

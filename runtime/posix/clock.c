@@ -10,16 +10,16 @@
 #include "threads/scheduler.h"
 
 #define START_DATE 1735689600L /* 2025-01-01 00:00:00 UTC */
-#define LATEST (1L << 62)
+#define LATEST ((Time)1 << 62)
 /* Each reading takes this long, so that a loop which watches the clock ends. */
 #define TICK (SECOND / 1000)
 
-static long now;
+static Time now;
 struct Timer timer;
 
-long elapsed(void) { return now; }
+Time elapsed(void) { return now; }
 
-static struct timespec to_timespec(long time) {
+static struct timespec to_timespec(Time time) {
   return (struct timespec){time / SECOND, time % SECOND};
 }
 
@@ -33,15 +33,15 @@ static void tick(void) {
     timer.expire();
 }
 
-long deadline_after(const struct timespec *span) {
+Time deadline_after(const struct timespec *span) {
   if (!span)
     return NEVER;
   if ((span->tv_sec < 0) | (span->tv_nsec < 0) | (span->tv_nsec >= SECOND))
     return -EINVAL;
-  return smaller(now + smaller(span->tv_sec, LATEST / SECOND) * SECOND + span->tv_nsec, LATEST);
+  return earlier(now + earlier(span->tv_sec, LATEST / SECOND) * SECOND + span->tv_nsec, LATEST);
 }
 
-long deadline_after_timeval(const struct timeval *span) {
+Time deadline_after_timeval(const struct timeval *span) {
   if (!span)
     return NEVER;
   if ((span->tv_usec < 0) | (span->tv_usec >= SECOND / 1000))
@@ -55,16 +55,16 @@ void notify_threads(void) {
   __klee_thread_wake(NULL);
 }
 
-enum Wake wait_until(long deadline, enum Awaited awaited) {
+enum Wake wait_until(Time deadline, enum Awaited awaited) {
   /* Time passes only once no other thread can run. */
-  if (__klee_thread_wait(NULL, remaining(deadline, now)))
+  if (__klee_thread_wait(NULL, time_left(deadline, now)))
     return WAKE_NO_HANDLER;
   if (timer.expire && timer.deadline <= deadline) {
-    now = larger(now, timer.deadline);
+    now = later(now, timer.deadline);
     return timer.expire();
   }
   if (!certainly(deadline == NEVER)) {
-    now = larger(now, deadline);
+    now = later(now, deadline);
     return WAKE_TIMEOUT;
   }
   if (awaited == AWAIT_SELF)
@@ -129,12 +129,12 @@ long __klee_sys_getrusage(int who, struct rusage *usage) {
   if ((who < RUSAGE_CHILDREN) | (who > RUSAGE_THREAD))
     return -EINVAL;
   tick();
-  long used = choose(who == RUSAGE_CHILDREN, 0, now);
+  Time used = choose_wide(who == RUSAGE_CHILDREN, 0, now);
   *usage = (struct rusage){.ru_utime = {used / SECOND, used % SECOND / 1000}};
   return 0;
 }
 
-static long sleep_until(long deadline, struct timespec *left) {
+static long sleep_until(Time deadline, struct timespec *left) {
   TRY(deadline);
   enum Wake wake;
   do
@@ -143,7 +143,7 @@ static long sleep_until(long deadline, struct timespec *left) {
   if (wake == WAKE_TIMEOUT)
     return 0;
   if (left)
-    *left = to_timespec(remaining(deadline, now));
+    *left = to_timespec(time_left(deadline, now));
   return -EINTR;
 }
 
@@ -158,8 +158,8 @@ long __klee_sys_clock_nanosleep(int clock, int flags, const struct timespec *tim
   if (!(flags & TIMER_ABSTIME) || !time)
     return __klee_sys_nanosleep(time, left);
   TRY(deadline_after(time));
-  long seconds = remaining(time->tv_sec, choose(is_calendar(clock), START_DATE, 0));
-  return sleep_until(smaller(seconds, LATEST / SECOND) * SECOND + time->tv_nsec, NULL);
+  Time seconds = time_left(time->tv_sec, choose(is_calendar(clock), START_DATE, 0));
+  return sleep_until(earlier(seconds, LATEST / SECOND) * SECOND + time->tv_nsec, NULL);
 }
 
 long __klee_sys_pause(void) { return sleep_until(NEVER, NULL); }
@@ -172,7 +172,7 @@ long __klee_sys_futex(const int *word, int operation, int expected, const struct
     notify_threads();
     return 0;
   case FUTEX_WAIT: {
-    long deadline = deadline_after(span);
+    Time deadline = deadline_after(span);
     TRY(deadline);
     if (*word != expected)
       return -EAGAIN;

@@ -162,6 +162,12 @@ long __klee_sys_fcntl(int descriptor, int command, long argument) {
     file->flags = (file->flags & ~CHANGEABLE_FLAGS) | (argument & CHANGEABLE_FLAGS);
     return 0;
   /* No other process exists to hold a lock. */
+#ifdef __i386__
+  case F_SETLK64:
+  case F_SETLKW64:
+    return 0;
+  case F_GETLK64:
+#endif
   case F_GETLK:
   case F_OFD_GETLK:
     ((struct flock *)argument)->l_type = F_UNLCK;

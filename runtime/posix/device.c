@@ -7,7 +7,7 @@ enum { CONTROLLING_TERMINAL = 0x500 };
 
 /* The same bytes on every run, from a linear congruential generator. */
 long __klee_sys_getrandom(void *buffer, unsigned long count) {
-  static unsigned long state;
+  static uint64_t state;
   count = __klee_fix_value(count);
   for (size_t index = 0; index < count; index++) {
     state = state * 6364136223846793005UL + 1442695040888963407UL;

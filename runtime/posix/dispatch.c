@@ -1,7 +1,7 @@
 /* The entry for system calls whose number is known only at run time. */
 #include "support.h"
 
-#include <asm/unistd.h>
+#include <asm/unistd_64.h>
 
 #include "dispatch.h"
 

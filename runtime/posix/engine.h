@@ -31,10 +31,14 @@ int __klee_has_realistic_files(void);
 /* Names something that the model leaves out in the run's summary. */
 void __klee_unmodelled(const char *what);
 /* Tells sigsetjmp and siglongjmp, which are the engine's, where the blocked signals are kept. */
-void __klee_locate_signal_mask(unsigned long *mask);
+void __klee_locate_signal_mask(SignalSet *mask);
 
-long __klee_host_status(const char *path, struct stat *status);
-long __klee_host_file_system(const char *path, struct statfs *status);
+/* host.h has these layouts. */
+struct HostStatus;
+struct HostFileSystem;
+
+long __klee_host_status(const char *path, struct HostStatus *status);
+long __klee_host_file_system(const char *path, struct HostFileSystem *status);
 /* Reads regular files only. */
 long __klee_host_read(const char *path, void *buffer, size_t count, long offset);
 
@@ -48,7 +52,7 @@ long __klee_host_ids(unsigned *ids, size_t size);
 
 long __klee_host_system(struct utsname *names);
 /* Describes standard stream 0, 1 or 2; returns 1 for a terminal. */
-long __klee_host_stream(int stream, struct stat *status);
+long __klee_host_stream(int stream, struct HostStatus *status);
 /* Standard input is read once; every path sees the same bytes at the same offsets. */
 long __klee_host_input(void *buffer, size_t count, long offset);
 /* Symbolic bytes and counts are shown by example, without a fork or a constraint. */

@@ -118,7 +118,7 @@ static long collect(void *subject) {
 }
 
 long __klee_sys_epoll_pwait(int descriptor, struct epoll_event *events, int room, int milliseconds,
-                            const unsigned long *mask) {
+                            const SignalSet *mask) {
   struct Harvest harvest = {.events = events, .room = room};
   if (room <= 0)
     return -EINVAL;

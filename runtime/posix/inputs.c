@@ -3,6 +3,7 @@
  * crates/support/src/posix reads the same objects back for replay, and must agree with this. */
 #include "inputs.h"
 
+#include "host.h"
 #include "socket.h"
 #include "tree.h"
 
@@ -49,20 +50,20 @@ static unsigned replayable_mode(unsigned short stored, enum Role role) {
   return choose(stored == 0, S_IFREG | 0644, mode);
 }
 
-static struct timespec replayable_time(struct timespec stored) {
-  return (struct timespec){stored.tv_sec & INT_MAX, 0};
+static struct timespec replayable_time(struct HostTime stored) {
+  return (struct timespec){stored.seconds & INT_MAX, 0};
 }
 
 /* Of the symbolic status, the program sees only what replay can reproduce. */
 static struct Node *new_symbolic_file(struct Name name, size_t size, enum Role role) {
   char *data = new_object(name.text, size);
-  struct stat *stored =
+  struct HostStatus *stored =
       new_object(join_names(name, '_', LITERAL_NAME("stat")).text, sizeof *stored);
-  unsigned short mode = stored->st_mode;
+  unsigned short mode = stored->mode;
   /* KLEE takes these bits literally, and refuses an inode of zero. */
   klee_prefer_cex(stored, (mode & S_IFMT) == S_IFREG);
   klee_prefer_cex(stored, (mode & 07777) == 0644);
-  klee_prefer_cex(stored, (unsigned char)stored->st_ino == 1);
+  klee_prefer_cex(stored, (unsigned char)stored->inode == 1);
 
   bool is_realistic = __klee_has_realistic_files();
   struct Node *node = new_node(is_realistic ? replayable_mode(mode, role) : mode,
@@ -71,8 +72,8 @@ static struct Node *new_symbolic_file(struct Name name, size_t size, enum Role r
   node->ignores_truncation = !is_realistic;
   node->status.st_size = size;
   node->status.st_nlink = 1;
-  node->status.st_atim = replayable_time(stored->st_atim);
-  node->status.st_mtim = replayable_time(stored->st_mtim);
+  node->status.st_atim = replayable_time(stored->accessed);
+  node->status.st_mtim = replayable_time(stored->modified);
   if (role == NAMED_FILE) {
     node->is_behind_link = S_ISLNK(mode);
     node->directory = keep(sizeof *node->directory);

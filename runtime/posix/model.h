@@ -1,6 +1,7 @@
 /* What the C library sees of the POSIX model.
  *
- * System calls take x86-64 Linux numbers and kernel structures and return a result or -errno.
+ * System calls take x86-64 Linux numbers and kernel structures and return a result or -errno. On
+ * i386 the numbers are the same, and the structures have glibc's default layouts there.
  * The model runs inside the analysed program, so all of its state belongs to one path. */
 #ifndef KLEE_POSIX_MODEL_H
 #define KLEE_POSIX_MODEL_H

@@ -12,14 +12,14 @@ int events_of(struct File *file) {
   return events | choose(events & POLLIN, POLLRDNORM, 0) | choose(events & POLLOUT, POLLWRNORM, 0);
 }
 
-long deadline_after_milliseconds(int milliseconds) {
+Time deadline_after_milliseconds(int milliseconds) {
   return fork_on(milliseconds < 0) ? NEVER : elapsed() + milliseconds * (SECOND / 1000);
 }
 
-long await_events(long (*count_ready)(void *subject), void *subject, long deadline,
-                  const unsigned long *mask) {
+long await_events(long (*count_ready)(void *subject), void *subject, Time deadline,
+                  const SignalSet *mask) {
   TRY(deadline);
-  unsigned long old_mask;
+  SignalSet old_mask;
   enum Wake wake = mask ? swap_mask(*mask, &old_mask) : WAKE_NO_HANDLER;
   long ready;
   while ((ready = count_ready(subject)) == 0 && wake == WAKE_NO_HANDLER)
@@ -45,8 +45,8 @@ static long count_ready(void *subject) {
   return ready;
 }
 
-static long poll_until(struct pollfd *watched, size_t count, long deadline,
-                       const unsigned long *mask) {
+static long poll_until(struct pollfd *watched, size_t count, Time deadline,
+                       const SignalSet *mask) {
   if (count > descriptor_limit)
     return -EINVAL;
   return await_events(count_ready, &(struct Watched){watched, watched + count}, deadline, mask);
@@ -57,7 +57,7 @@ long __klee_sys_poll(struct pollfd *watched, unsigned long count, int millisecon
 }
 
 long __klee_sys_ppoll(struct pollfd *watched, unsigned long count, const struct timespec *span,
-                      const unsigned long *mask) {
+                      const SignalSet *mask) {
   return poll_until(watched, count, deadline_after(span), mask);
 }
 
@@ -94,8 +94,8 @@ static long fill_sets(int count, unsigned long *sets[3], const struct pollfd *wa
   return ready;
 }
 
-static long select_until(int count, unsigned long *sets[3], long deadline,
-                         const unsigned long *mask) {
+static long select_until(int count, unsigned long *sets[3], Time deadline,
+                         const SignalSet *mask) {
   if (count < 0)
     return -EINVAL;
   count = each_value(smaller(count, descriptor_limit));
@@ -117,7 +117,7 @@ long __klee_sys_select(int count, unsigned long *reading, unsigned long *writing
 
 long __klee_sys_pselect6(int count, unsigned long *reading, unsigned long *writing,
                          unsigned long *urgent, const struct timespec *span,
-                         const unsigned long *const *mask) {
+                         const SignalSet *const *mask) {
   return select_until(count, (unsigned long *[]){reading, writing, urgent}, deadline_after(span),
                       mask ? *mask : NULL);
 }

@@ -5,8 +5,9 @@
 #include <linux/sysinfo.h>
 #include <sys/resource.h>
 
-#define MEMORY_BYTES (8UL << 30)
-enum { LOWEST_PRIORITY = 19 };
+#define MEMORY_BYTES (8ULL << 30)
+/* Linux counts pages where a long cannot count the bytes. */
+enum { MEMORY_UNIT = MEMORY_BYTES > ULONG_MAX ? PAGE_BYTES : 1, LOWEST_PRIORITY = 19 };
 
 long __klee_sys_exit(int status) { _exit(status); }
 
@@ -94,9 +95,9 @@ long __klee_sys_uname(struct utsname *names) { return names ? __klee_host_system
 
 long __klee_sys_sysinfo(struct sysinfo *information) {
   *information = (struct sysinfo){.uptime = elapsed() / SECOND,
-                                  .totalram = MEMORY_BYTES,
-                                  .freeram = MEMORY_BYTES / 2,
+                                  .totalram = MEMORY_BYTES / MEMORY_UNIT,
+                                  .freeram = MEMORY_BYTES / MEMORY_UNIT / 2,
                                   .procs = KLEE_PROCESS_ID,
-                                  .mem_unit = 1};
+                                  .mem_unit = MEMORY_UNIT};
   return 0;
 }

@@ -7,12 +7,12 @@ struct kernel_sigaction {
   void *handler;
   unsigned long flags;
   void *restorer;
-  unsigned long mask;
+  SignalSet mask;
 };
 
 enum { LAST_SIGNAL = 64, FIRST_REAL_TIME_SIGNAL = 32 };
 
-#define SET_OF(number) (1UL << ((number) - 1))
+#define SET_OF(number) (1ULL << ((number) - 1))
 #define UNBLOCKABLE (SET_OF(SIGKILL) | SET_OF(SIGSTOP))
 /* Nobody could continue a stopped process, so it goes on at once. */
 #define HARMLESS                                                                                   \
@@ -26,9 +26,9 @@ static struct kernel_sigaction actions[LAST_SIGNAL + 1];
 static struct {
   int count, code;
 } queued[LAST_SIGNAL + 1];
-static unsigned long pending, blocked;
+static SignalSet pending, blocked;
 
-static void set_blocked(unsigned long mask) {
+static void set_blocked(SignalSet mask) {
   __klee_locate_signal_mask(&blocked);
   blocked = mask & ~UNBLOCKABLE;
 }
@@ -44,8 +44,8 @@ static void act_by_default(int number) {
 }
 
 /* Takes the lowest signal of a set that has a pending one. */
-static int take_pending(unsigned long set, siginfo_t *information) {
-  int number = each_value(__builtin_ctzl(pending & set) + 1);
+static int take_pending(SignalSet set, siginfo_t *information) {
+  int number = each_value(__builtin_ctzll(pending & set) + 1);
   if (--queued[number].count == 0)
     pending &= ~SET_OF(number);
   memset(information, 0, sizeof *information);
@@ -67,12 +67,13 @@ static enum Wake deliver_one(void) {
   if (action.handler == SIG_DFL || action.handler == SIG_IGN)
     return WAKE_NO_HANDLER;
 
-  unsigned long interrupted_mask = blocked;
-  set_blocked(blocked | action.mask | choose(action.flags & SA_NODEFER, 0, SET_OF(number)));
+  SignalSet interrupted_mask = blocked;
+  set_blocked(blocked | action.mask | choose_wide(action.flags & SA_NODEFER, 0, SET_OF(number)));
   if (action.flags & SA_RESETHAND)
     actions[number].handler = SIG_DFL;
   if (action.flags & SA_SIGINFO) {
-    ucontext_t context = {.uc_sigmask = {{interrupted_mask}}};
+    ucontext_t context = {0};
+    *(SignalSet *)&context.uc_sigmask = interrupted_mask;
     ((void (*)(int, siginfo_t *, void *))action.handler)(number, &information, &context);
   } else {
     ((void (*)(int))action.handler)(number);
@@ -97,7 +98,7 @@ enum Wake send_signal(int number, int code) {
   return deliver();
 }
 
-enum Wake swap_mask(unsigned long mask, unsigned long *old) {
+enum Wake swap_mask(SignalSet mask, SignalSet *old) {
   if (old)
     *old = blocked;
   set_blocked(mask);
@@ -123,24 +124,25 @@ long __klee_sys_rt_sigaction(int number, const struct kernel_sigaction *action,
   return 0;
 }
 
-long __klee_sys_rt_sigprocmask(int how, const unsigned long *set, unsigned long *old) {
-  unsigned long mask = blocked;
+long __klee_sys_rt_sigprocmask(int how, const SignalSet *set, SignalSet *old) {
+  SignalSet mask = blocked;
   if (set) {
     if ((how != SIG_BLOCK) & (how != SIG_UNBLOCK) & (how != SIG_SETMASK))
       return -EINVAL;
-    mask = choose(how == SIG_BLOCK, mask | *set, choose(how == SIG_UNBLOCK, mask & ~*set, *set));
+    mask = choose_wide(how == SIG_BLOCK, mask | *set,
+                       choose_wide(how == SIG_UNBLOCK, mask & ~*set, *set));
   }
   swap_mask(mask, old);
   return 0;
 }
 
-long __klee_sys_rt_sigpending(unsigned long *set) {
+long __klee_sys_rt_sigpending(SignalSet *set) {
   *set = pending;
   return 0;
 }
 
-long __klee_sys_rt_sigsuspend(const unsigned long *mask) {
-  unsigned long old;
+long __klee_sys_rt_sigsuspend(const SignalSet *mask) {
+  SignalSet old;
   enum Wake wake = swap_mask(*mask, &old);
   while (wake == WAKE_NO_HANDLER)
     wake = wait_until(NEVER, AWAIT_OUTSIDE);
@@ -148,9 +150,9 @@ long __klee_sys_rt_sigsuspend(const unsigned long *mask) {
   return -EINTR;
 }
 
-long __klee_sys_rt_sigtimedwait(const unsigned long *set, void *information,
+long __klee_sys_rt_sigtimedwait(const SignalSet *set, void *information,
                                 const struct timespec *span) {
-  long deadline = deadline_after(span);
+  Time deadline = deadline_after(span);
   TRY(deadline);
   while (!(pending & *set)) {
     enum Wake wake = wait_until(deadline, AWAIT_OUTSIDE);

@@ -1,4 +1,4 @@
-/* Signals as the rest of the model sees them. A set has bit n - 1 for signal n. */
+/* Signals as the rest of the model sees them. */
 #ifndef KLEE_POSIX_SIGNALS_H
 #define KLEE_POSIX_SIGNALS_H
 
@@ -7,6 +7,6 @@
 /* Makes the signal pending and delivers what is not blocked. */
 enum Wake send_signal(int number, int code) SHARED(send_signal);
 /* Replaces the set of blocked signals, giving the old one, and delivers what that lets through. */
-enum Wake swap_mask(unsigned long mask, unsigned long *old) SHARED(swap_mask);
+enum Wake swap_mask(SignalSet mask, SignalSet *old) SHARED(swap_mask);
 
 #endif

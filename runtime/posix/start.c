@@ -72,7 +72,7 @@ static char *take_word(struct Request *request, const char *expectation) {
 static int take_number(struct Request *request, long lowest, long highest,
                        const char *expectation) {
   const char *word = take_word(request, expectation), *digit = word;
-  long value = 0;
+  long long value = 0;
   for (; *digit >= '0' && *digit <= '9' && value <= highest; digit++)
     value = 10 * value + *digit - '0';
   if (*digit || digit == word || value < lowest || value > highest) {

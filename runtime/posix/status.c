@@ -1,7 +1,7 @@
 /* Asking about a file: stat and its kin, access and readlink. */
 #include "tree.h"
 
-#include <sys/statfs.h>
+#include "host.h"
 
 long __klee_sys_newfstatat(int base, const char *path, struct stat *status, int flags) {
   struct Node *node;
@@ -75,8 +75,8 @@ long __klee_sys_statx(int base, const char *path, int flags, unsigned wanted,
 
 /* The path's own files count as lying where it started. */
 static long describe_file_system(const struct Node *node, struct statfs *status) {
-  return __klee_host_file_system((node->host_path.text ? node : start_directory())->host_path.text,
-                                 status);
+  const struct Node *on_host = node->host_path.text ? node : start_directory();
+  return host_file_system(on_host->host_path.text, status);
 }
 
 long __klee_sys_statfs(const char *path, struct statfs *status) {

@@ -1,5 +1,6 @@
 /* The engine's own standard input, output and error. */
 #include "file.h"
+#include "host.h"
 
 static struct Node stream_nodes[3];
 
@@ -11,7 +12,7 @@ int host_stream_of(const struct Node *node) {
 }
 
 static long describe_stream(struct Node *node, struct stat *status) {
-  return __klee_host_stream(host_stream_of(node), status);
+  return host_stream(host_stream_of(node), status);
 }
 
 static long stream_size(struct File *file) {

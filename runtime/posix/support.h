@@ -28,7 +28,7 @@
 /* Returns from the calling function if the expression gives -errno. */
 #define TRY(expression)                                                                            \
   do {                                                                                             \
-    long failure = (expression);                                                                   \
+    long long failure = (expression);                                                              \
     if (failure < 0)                                                                               \
       return failure;                                                                              \
   } while (0)
@@ -37,6 +37,11 @@ enum { PAGE_BYTES = 4096 };
 
 static inline long choose(bool condition, long if_true, long if_false) {
   return if_false ^ ((if_true ^ if_false) & -(long)condition);
+}
+
+/* The same for what has 64 bits on every architecture. */
+static inline int64_t choose_wide(bool condition, int64_t if_true, int64_t if_false) {
+  return if_false ^ ((if_true ^ if_false) & -(int64_t)condition);
 }
 
 static inline size_t smaller(size_t left, size_t right) {

@@ -23,6 +23,9 @@ struct timeval;
 struct tms;
 struct utsname;
 
+/* Has bit n - 1 for signal n. */
+typedef unsigned long long SignalSet;
+
 /* The ids that a program has in klee-replay's sandbox. */
 enum { KLEE_PARENT_ID = 1, KLEE_PROCESS_ID = 2 };
 enum { KLEE_EPERM = -1, KLEE_ECHILD = -10, KLEE_ENOTSUP = -95 };
@@ -115,14 +118,14 @@ enum { KLEE_EPERM = -1, KLEE_ECHILD = -10, KLEE_ENOTSUP = -95 };
   CALL(pipe2, 2, int *, int)                                                                       \
   /* poll.c */                                                                                     \
   CALL(poll, 3, struct pollfd *, unsigned long, int)                                               \
-  CALL(ppoll, 4, struct pollfd *, unsigned long, const struct timespec *, const unsigned long *)   \
+  CALL(ppoll, 4, struct pollfd *, unsigned long, const struct timespec *, const SignalSet *)       \
   CALL(select, 5, int, unsigned long *, unsigned long *, unsigned long *, const struct timeval *)  \
   CALL(pselect6, 6, int, unsigned long *, unsigned long *, unsigned long *,                        \
-       const struct timespec *, const unsigned long *const *)                                      \
+       const struct timespec *, const SignalSet *const *)                                          \
   /* epoll.c */                                                                                    \
   CALL(epoll_create1, 1, int)                                                                      \
   CALL(epoll_ctl, 4, int, int, int, struct epoll_event *)                                          \
-  CALL(epoll_pwait, 5, int, struct epoll_event *, int, int, const unsigned long *)                 \
+  CALL(epoll_pwait, 5, int, struct epoll_event *, int, int, const SignalSet *)                     \
   /* mapping.c */                                                                                  \
   CALL(mmap, 6, char *, unsigned long, int, int, int, long)                                        \
   CALL(munmap, 2, char *, unsigned long)                                                           \
@@ -133,10 +136,10 @@ enum { KLEE_EPERM = -1, KLEE_ECHILD = -10, KLEE_ENOTSUP = -95 };
   ANSWER(mlock, 0) ANSWER(munlock, 0) ANSWER(mlockall, 0) ANSWER(munlockall, 0)                    \
   /* signal.c */                                                                                   \
   CALL(rt_sigaction, 3, int, const struct kernel_sigaction *, struct kernel_sigaction *)           \
-  CALL(rt_sigprocmask, 3, int, const unsigned long *, unsigned long *)                             \
-  CALL(rt_sigpending, 1, unsigned long *)                                                          \
-  CALL(rt_sigsuspend, 1, const unsigned long *)                                                    \
-  CALL(rt_sigtimedwait, 3, const unsigned long *, void *, const struct timespec *)                 \
+  CALL(rt_sigprocmask, 3, int, const SignalSet *, SignalSet *)                                     \
+  CALL(rt_sigpending, 1, SignalSet *)                                                              \
+  CALL(rt_sigsuspend, 1, const SignalSet *)                                                        \
+  CALL(rt_sigtimedwait, 3, const SignalSet *, void *, const struct timespec *)                     \
   CALL(sigaltstack, 2, const void *, void *)                                                       \
   CALL(kill, 2, int, int)                                                                          \
   CALL(tkill, 2, int, int)                                                                         \

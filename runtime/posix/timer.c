@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <sys/time.h>
 
-static long interval;
+static Time interval;
 
 static enum Wake expire(void) {
   if (interval)
@@ -14,7 +14,7 @@ static enum Wake expire(void) {
   return send_signal(SIGALRM, SI_KERNEL);
 }
 
-static struct timeval to_timeval(long span) {
+static struct timeval to_timeval(Time span) {
   return (struct timeval){span / SECOND, span % SECOND / 1000};
 }
 
@@ -24,7 +24,7 @@ long __klee_sys_getitimer(int which, struct itimerval *value) {
   *value = (struct itimerval){0};
   if (which == ITIMER_REAL && timer.expire)
     *value =
-        (struct itimerval){to_timeval(interval), to_timeval(remaining(timer.deadline, elapsed()))};
+        (struct itimerval){to_timeval(interval), to_timeval(time_left(timer.deadline, elapsed()))};
   return 0;
 }
 
@@ -35,8 +35,8 @@ long __klee_sys_setitimer(int which, const struct itimerval *value, struct itime
     __klee_unmodelled("timers of processor time");
     return -ENOSYS;
   }
-  long deadline = deadline_after_timeval(&value->it_value);
-  long repeat = deadline_after_timeval(&value->it_interval);
+  Time deadline = deadline_after_timeval(&value->it_value);
+  Time repeat = deadline_after_timeval(&value->it_interval);
   if ((deadline < 0) | (repeat < 0))
     return -EINVAL;
   interval = repeat - elapsed();

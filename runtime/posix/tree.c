@@ -1,6 +1,8 @@
 /* Directories' entries, and the copying of the host's into them. */
 #include "tree.h"
 
+#include "host.h"
+
 enum { LONGEST_PATH = 4096 };
 
 struct Node *changed_directory;
@@ -26,7 +28,7 @@ static struct Node *copy_host_node(struct Name path) {
   /* Taken as a directory, so that /proc/self/fd can be told from the host's other directories. */
   bool is_own_process = same_name(path, LITERAL_NAME("/proc/self"));
   struct stat status;
-  if (__klee_host_status(is_own_process ? "/proc/self/" : path.text, &status) < 0)
+  if (host_status(is_own_process ? "/proc/self/" : path.text, &status) < 0)
     return NULL;
   bool has_other_names = S_ISREG(status.st_mode) && status.st_nlink > 1;
   if (has_other_names && find_linked(&status))

@@ -11,8 +11,8 @@ unsigned __klee_thread_self(void);
 
 /* Blocks until `channel` is woken, and returns 1. Once no thread can run, the one with the shortest
  * wait in nanoseconds gives up, and returns 0; if all wait forever, that is a deadlock. */
-#define WAIT_FOREVER (-1L)
-int __klee_thread_wait(const void *channel, long nanoseconds);
+#define WAIT_FOREVER (-1LL)
+int __klee_thread_wait(const void *channel, long long nanoseconds);
 void __klee_thread_wake(const void *channel);
 
 /* Lets the next thread run. */

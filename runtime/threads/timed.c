@@ -7,8 +7,8 @@ enum { SECOND = 1000000000 };
 bool __klee_wait_until(const void *channel, const struct patience *patience) {
   struct timespec now;
   clock_gettime(patience->clock, &now);
-  long seconds = patience->until->tv_sec - now.tv_sec;
-  long nanoseconds =
+  long long seconds = (long long)patience->until->tv_sec - now.tv_sec;
+  long long nanoseconds =
       (seconds < SECOND ? seconds : SECOND) * SECOND + patience->until->tv_nsec - now.tv_nsec;
   if (seconds < 0 || nanoseconds <= 0)
     return false;

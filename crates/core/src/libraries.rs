@@ -6,9 +6,10 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use klee_module::Library;
+use klee_module::{Architecture, Library, LoadConfig, Loaded};
 
 use crate::config::{Libc, LibraryConfig};
+use crate::error::EngineError;
 
 #[derive(Debug, Default)]
 pub(crate) struct Libraries {
@@ -26,57 +27,61 @@ pub enum LibraryError {
     },
 }
 
-#[derive(Clone, Copy)]
-struct Archive {
-    file: &'static str,
-    /// What builds it, in the source tree.
-    command: &'static str,
+const FREESTANDING: &str = "freestanding.bca";
+const SMALL_LIBC: &str = "libc.bca";
+const UBSAN: &str = "ubsan.bca";
+const THREADS: &str = "threads.bca";
+const POSIX: &str = "posix.bca";
+const MUSL: &str = "musl.bca";
+pub(crate) const LIBCXX: &str = "libcxx.bca";
+
+/// Loads the program with the libraries for its target, which are added to `module`.
+pub(crate) fn load(
+    module: &mut LoadConfig,
+    config: &LibraryConfig,
+) -> Result<(Loaded, Libraries), EngineError> {
+    let mut runtime = Libraries::default();
+    let loaded = klee_module::load_with(module, |module, architecture| {
+        runtime = resolve(config, architecture)?;
+        module.libraries.extend(runtime.libraries.iter().cloned());
+        module.start_up.clone_from(&runtime.start_up);
+        Ok::<_, EngineError>(())
+    })?;
+    Ok((loaded, runtime))
 }
 
-const FREESTANDING: Archive = Archive {
-    file: "freestanding.bca",
-    command: "just build",
-};
-const SMALL_LIBC: Archive = Archive {
-    file: "libc.bca",
-    command: "just build",
-};
-const UBSAN: Archive = Archive {
-    file: "ubsan.bca",
-    command: "just build",
-};
-const THREADS: Archive = Archive {
-    file: "threads.bca",
-    command: "just build",
-};
-const POSIX: Archive = Archive {
-    file: "posix.bca",
-    command: "just build",
-};
-const MUSL: Archive = Archive {
-    file: "musl.bca",
-    command: "./bootstrap libraries",
-};
-const LIBCXX: Archive = Archive {
-    file: "libcxx.bca",
-    command: "./bootstrap libraries",
-};
-
-pub(crate) fn resolve(config: &LibraryConfig) -> Result<Libraries, LibraryError> {
+fn resolve(config: &LibraryConfig, architecture: Architecture) -> Result<Libraries, LibraryError> {
     let chosen = config
         .directory
         .clone()
         .or_else(|| path_variable("KLEE_RUNTIME_LIBRARY_PATH"));
-    let searched = chosen.map_or_else(usual_directories, |directory| vec![directory]);
+    let mut searched = chosen.map_or_else(usual_directories, |directory| vec![directory]);
+    let is_i386 = architecture == Architecture::I386;
+    if is_i386 {
+        searched.iter_mut().for_each(|path| path.push("i386"));
+    }
     let found = searched
         .iter()
-        .find(|directory| directory.join(FREESTANDING.file).is_file());
+        .find(|directory| directory.join(FREESTANDING).is_file());
     let mut choice = Choice {
         searched: found.map_or(&searched, std::slice::from_ref),
+        is_i386,
         libraries: Libraries::default(),
     };
     choice.choose(config)?;
     Ok(choice.libraries)
+}
+
+/// What builds the archive: a recipe for tools that run from a checkout, else the tool for it.
+pub(crate) fn build_command(archive: &str) -> &'static str {
+    let executable = env::current_exe().unwrap_or_default();
+    let is_in_checkout =
+        (executable.ancestors().nth(3)).is_some_and(|root| root.join("runtime/Makefile").is_file());
+    match archive {
+        _ if !is_in_checkout => "klee-libraries",
+        MUSL | LIBCXX => "./bootstrap libraries",
+        _ => "just build",
+    }
 }
 
 fn path_variable(name: &str) -> Option<PathBuf> {
@@ -106,6 +111,7 @@ fn usual_directories() -> Vec<PathBuf> {
 
 struct Choice<'a> {
     searched: &'a [PathBuf],
+    is_i386: bool,
     libraries: Libraries,
 }
 
@@ -133,9 +139,8 @@ impl Choice<'_> {
             Libc::OnDemand if self.link_best_libc() => {}
             Libc::OnDemand | Libc::None => {
                 if let Err(problem) = self.link(FREESTANDING) {
-                    self.libraries
-                        .notes
-                        .push(format!("calling memcmp natively for want of {problem}"));
+                    let note = format!("{} for want of {problem}", self.without("memcmp"));
+                    self.libraries.notes.push(note);
                 }
                 return Ok(());
             }
@@ -169,9 +174,9 @@ impl Choice<'_> {
         };
         let has_small_libc = self.link(SMALL_LIBC).is_ok();
         let fallback = if has_small_libc {
-            "using the small C library (--libc=klee)"
+            "using the small C library (--libc=klee)".to_owned()
         } else {
-            "calling the C library natively"
+            self.without("the C library")
         };
         self.libraries
             .notes
@@ -179,12 +184,20 @@ impl Choice<'_> {
         has_small_libc
     }
 
-    fn require(&mut self, archive: Archive, option: &'static str) -> Result<PathBuf, LibraryError> {
+    /// What becomes of calls that no library takes.
+    fn without(&self, callee: &str) -> String {
+        match self.is_i386 {
+            true => format!("doing without {callee}"),
+            false => format!("calling {callee} natively"),
+        }
+    }
+
+    fn require(&mut self, archive: &str, option: &'static str) -> Result<PathBuf, LibraryError> {
         self.link(archive)
             .map_err(|problem| LibraryError::Missing { option, problem })
     }
 
-    fn link(&mut self, archive: Archive) -> Result<PathBuf, String> {
+    fn link(&mut self, archive: &str) -> Result<PathBuf, String> {
         let path = self.find(archive)?;
         self.libraries.libraries.push(Library {
             path: path.clone(),
@@ -194,7 +207,7 @@ impl Choice<'_> {
     }
 
     /// The archive's path, or else what is missing and how to get it.
-    fn find(&self, Archive { file, command }: Archive) -> Result<PathBuf, String> {
+    fn find(&self, file: &str) -> Result<PathBuf, String> {
         let mut paths = self.searched.iter().map(|directory| directory.join(file));
         paths.find(|path| path.is_file()).ok_or_else(|| {
             let directories: Vec<_> = self
@@ -202,9 +215,15 @@ impl Choice<'_> {
                 .iter()
                 .map(|directory| directory.display().to_string())
                 .collect();
+            let first = if self.is_i386 {
+                "install gcc-multilib and "
+            } else {
+                ""
+            };
             format!(
-                "{file}, which is not in {}; build it with `{command}`",
-                directories.join(" or ")
+                "{file}, which is not in {}; {first}build it with `{}`",
+                directories.join(" or "),
+                build_command(file)
             )
         })
     }

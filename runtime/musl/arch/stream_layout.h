@@ -12,9 +12,9 @@ struct _IO_FILE {
   unsigned char *buf, *glibc_buf_end;
   void *glibc_pushback[4];
   FILE *next;
-  int fd;
+  int fd, glibc_more_flags;
   long glibc_private[3];
-  off_t glibc_offset;
+  long long glibc_offset;
 
   unsigned char *wend;
   size_t buf_size;

@@ -7,12 +7,13 @@
 FORTIFIED(ssize_t, read, (int file, void *to, size_t count, size_t room), count, (file, to, count))
 FORTIFIED(ssize_t, pread, (int file, void *to, size_t count, off_t offset, size_t room), count,
           (file, to, count, offset))
+FORTIFIED(ssize_t, pread64, (int file, void *to, size_t count, off64_t offset, size_t room), count,
+          (file, to, count, offset))
 FORTIFIED(char *, fgets, (char *to, size_t room, int size, FILE *stream), size < 0 ? 0 : size,
           (to, size, stream))
 FORTIFIED(size_t, fread, (void *to, size_t room, size_t size, size_t count, FILE *stream),
           size &&count > SIZE_MAX / size ? SIZE_MAX : size * count, (to, size, count, stream))
 
-ALIAS(__pread64_chk, __pread_chk);
 ALIAS(__fgets_unlocked_chk, __fgets_chk);
 ALIAS(__fread_unlocked_chk, __fread_chk);
 

@@ -77,11 +77,15 @@ struct digits {
   size_t stored, count;
 };
 
-static void make_digits(struct digits *digits, unsigned long magnitude, unsigned long largest,
-                        unsigned base, char letter) {
+static bool has_digits(uint64_t rest) {
+  return !is_surely_zero(rest) || (sizeof(uintptr_t) < sizeof rest && !is_surely_zero(rest >> 32));
+}
+
+static void make_digits(struct digits *digits, uint64_t magnitude, uint64_t largest, unsigned base,
+                        char letter) {
   size_t stored = 0, count = 0;
-  unsigned long rest = magnitude;
-  for (unsigned long unit = 1; largest && !is_surely_zero(rest); largest /= base, unit *= base) {
+  uint64_t rest = magnitude;
+  for (uint64_t unit = 1; largest && has_digits(rest); largest /= base, unit *= base) {
     unsigned char digit = rest % base;
     digits->bytes[sizeof digits->bytes - ++stored] =
         digit + (((base > 10) & (digit > 9)) ? letter - 10 : '0');
@@ -92,12 +96,12 @@ static void make_digits(struct digits *digits, unsigned long magnitude, unsigned
   digits->count = count;
 }
 
-static void put_integer(struct sink *sink, const struct directive *directive, unsigned long bits,
+static void put_integer(struct sink *sink, const struct directive *directive, uint64_t bits,
                         unsigned base, bool is_signed) {
   const struct klee_field *field = &directive->field;
-  unsigned long largest = ULONG_MAX >> (64 - 8 * directive->size);
+  uint64_t largest = UINT64_MAX >> (64 - 8 * directive->size);
   bool is_negative = is_signed & ((bits & largest) > largest / 2);
-  unsigned long magnitude = (is_negative ? -bits : bits) & largest;
+  uint64_t magnitude = (is_negative ? -bits : bits) & largest;
   bool is_alternate = field->flags & FIELD_ALTERNATE;
 
   struct digits digits;
@@ -223,10 +227,10 @@ static bool convert(struct sink *sink, struct directive *directive, const union 
     put_integer(sink, directive, value->integer, 2, false);
     return true;
   case 'p':
-    put_pointer(sink, directive, value->integer);
+    put_pointer(sink, directive, (unsigned long)value->pointer);
     return true;
   case 'c':
-    if (directive->size != 8) {
+    if (!directive->is_wide) {
       put_text(sink, field, &(char){value->integer}, 1, 1);
       return true;
     }
@@ -235,7 +239,7 @@ static bool convert(struct sink *sink, struct directive *directive, const union 
     return put_wide_character(sink, field, value->integer);
   case 's':
   case 'S':
-    if (value->pointer && (field->conversion == 'S' || directive->size == 8))
+    if (value->pointer && (field->conversion == 'S' || directive->is_wide))
       return put_wide_string(sink, field, value->pointer);
     put_string(sink, field, value->pointer);
     return true;
@@ -253,7 +257,7 @@ static bool convert(struct sink *sink, struct directive *directive, const union 
     put_float(sink, directive, value, rest_of_format);
     return true;
   case 'n':
-    memcpy(value->pointer, &sink->length, directive->size);
+    memcpy(value->pointer, &(uint64_t){sink->length}, directive->size);
     return true;
   case '%':
     __klee_sink_write(sink, "%", 1);

@@ -41,11 +41,11 @@ struct directive {
   int value_source, width_source, precision_source;
   /* In bytes, as the length modifier gives it for an integer. */
   int size;
-  bool is_long_double;
+  bool is_long_double, is_wide;
 };
 
 union argument {
-  unsigned long integer;
+  unsigned long long integer;
   void *pointer;
   double real;
   long double long_real;

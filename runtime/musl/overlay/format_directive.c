@@ -6,8 +6,8 @@
 #include <string.h>
 
 /* Gives a value above INT_MAX for a number that is. */
-static unsigned long read_number(const char **text) {
-  unsigned long number = 0;
+static unsigned long long read_number(const char **text) {
+  unsigned long long number = 0;
   for (; IS_DIGIT(**text); ++*text)
     number = number > INT_MAX ? number : number * 10 + (**text - '0');
   return number;
@@ -15,7 +15,7 @@ static unsigned long read_number(const char **text) {
 
 static int read_source(const char **text) {
   const char *end = *text;
-  unsigned long position = read_number(&end);
+  unsigned long long position = read_number(&end);
   if (end == *text || !fork_on((*end == '$') & (position - 1 < INT_MAX)))
     return NEXT_ARGUMENT;
   *text = end + 1;
@@ -29,7 +29,7 @@ static bool read_amount(const char **text, int *amount, int *source) {
     *source = read_source(text);
     return true;
   }
-  unsigned long number = read_number(text);
+  unsigned long long number = read_number(text);
   *amount = number;
   return number <= INT_MAX;
 }
@@ -52,18 +52,23 @@ static const char *read_length(const char *text, struct directive *directive) {
     directive->size = fork_on(text[1] == 'h') ? 1 : 2;
     return text + 3 - directive->size;
   case 'l':
-    directive->size = 8;
     directive->is_long_double = fork_on(text[1] == 'l');
+    directive->size = directive->is_long_double ? sizeof(long long) : sizeof(long);
+    directive->is_wide = true;
     return text + 1 + directive->is_long_double;
   case 'L':
   case 'q':
     directive->is_long_double = true;
     /* fall through */
   case 'j':
+    directive->size = sizeof(long long);
+    directive->is_wide = sizeof(long) == sizeof(long long);
+    return text + 1;
   case 't':
   case 'z':
   case 'Z':
-    directive->size = 8;
+    directive->size = sizeof(size_t);
+    directive->is_wide = sizeof(size_t) > sizeof(int);
     return text + 1;
   default:
     return text;
@@ -111,7 +116,7 @@ void __klee_next_argument(va_list *arguments, const struct directive *directive,
   case 'x':
   case 'X':
     if (directive->size == 8) {
-      value->integer = va_arg(*arguments, unsigned long);
+      value->integer = va_arg(*arguments, unsigned long long);
       break;
     }
     /* fall through */

@@ -4,8 +4,8 @@
 #include "libc/number.h"
 #include "shgetc.h"
 
-/* An odd `limit` asks for an unsigned result. If `can_back_up`, more than one byte can be unread.
- */
+/* `limit` is the largest value of an unsigned type, or the magnitude of a signed one's smallest.
+ * If `can_back_up`, more than one byte can be unread. */
 unsigned long long __intscan(FILE *stream, unsigned base, int can_back_up,
                              unsigned long long limit) {
   if (base == 1 || base > 36) {
@@ -45,5 +45,5 @@ unsigned long long __intscan(FILE *stream, unsigned base, int can_back_up,
   shunget(stream);
   if (!has_digits)
     shlim(stream, 0);
-  return clamp(&number, !(limit & 1));
+  return clamp(&number, !(limit & 1), limit | (limit - 1));
 }

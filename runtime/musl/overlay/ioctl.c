@@ -3,3 +3,7 @@
 
 #pragma clang diagnostic ignored "-Wsign-compare"
 #include <misc/ioctl.c>
+
+#ifdef __i386__
+ALIAS(__ioctl_time64, ioctl);
+#endif

@@ -13,6 +13,10 @@ int fcntl64(int descriptor, int command, ...) {
   return fcntl(descriptor, command, argument);
 }
 
+#ifdef __i386__
+ALIAS(__fcntl_time64, fcntl64);
+#endif
+
 int statx(int base, const char *path, int flags, unsigned mask, void *status) {
   return syscall(SYS_statx, base, path, flags, mask, status);
 }
@@ -45,8 +49,10 @@ ssize_t pwritev2(int descriptor, const struct iovec *parts, int count, off_t off
                       : pwritev(descriptor, parts, count, offset);
 }
 
+#ifndef __i386__
 ALIAS(preadv64v2, preadv2);
 ALIAS(pwritev64v2, pwritev2);
+#endif
 
 int tgkill(pid_t process, pid_t thread, int signal) {
   return syscall(SYS_tgkill, process, thread, signal);

@@ -22,7 +22,7 @@ enum { MOST_DIGITS = 19, MOST_EXPONENT_DIGITS = 9 };
 /* The text from `start` to `end` stands for `digits` times ten to the `exponent`. */
 struct decimal {
   const char *start, *end;
-  unsigned long digits;
+  unsigned long long digits;
   int digit_count, exponent;
   bool is_negative, is_symbolic, is_too_long;
 };
@@ -98,7 +98,7 @@ static long double read_fixed(const struct decimal *number, int precision) {
       return true;                                                                                 \
     }                                                                                              \
     if (!IS_BETWEEN(exponent, -exact_powers, exact_powers) ||                                      \
-        number->digits > -1UL >> (64 - LIMIT##_MANT_DIG))                                          \
+        number->digits > -1ULL >> (64 - LIMIT##_MANT_DIG))                                         \
       return false;                                                                                \
     bool divides = fork_on(exponent < 0);                                                          \
     type power = 1;                                                                                \

@@ -180,7 +180,7 @@ static int connect_to_peer(int descriptor) {
   int result = connect_to(descriptor, address_of(listener));
   fcntl(descriptor, F_SETFL, flags);
   if (result == 0)
-    send_next_message(move_aside(syscall(SYS_accept, listener, NULL, NULL)));
+    send_next_message(move_aside(syscall(SYS_accept4, listener, NULL, NULL, 0)));
   close(listener);
   return result;
 }

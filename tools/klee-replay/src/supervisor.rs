@@ -26,7 +26,7 @@ pub fn run(job: &Job) -> Result<()> {
     command.arg0(&job.program_name);
     command.args(inputs.arguments.iter().map(|word| OsStr::from_bytes(word)));
     command.env("KTEST_FILE", as_seen(job, &job.test));
-    let _library = sockets::preload(&mut command, &inputs.peers)?;
+    let _library = sockets::preload(&mut command, &job.executable, &inputs.peers)?;
     for (name, value) in &inputs.variables {
         command.env(OsStr::from_bytes(name), OsStr::from_bytes(value));
     }

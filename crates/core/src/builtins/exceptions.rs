@@ -35,12 +35,13 @@ enum Kind {
 }
 
 fn outer_landing_pad(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
-    let depth = executor.load(&args.get(0), 64)?;
+    let width = executor.pointer_width();
+    let depth = executor.load(&args.get(0), width)?;
     let depth = executor.split_word(&depth, ForkCause::Call)?;
     let Some((depth, pc)) = executor.outer_call_with_clauses(depth as usize) else {
         return Ok(Returned::NULL);
     };
-    executor.store(&args.get(0), 64, &Value::Word(depth as u64))?;
+    executor.store(&args.get(0), width, &Value::Word(depth as u64))?;
     Ok(Returned::word(u64::from(pc.raw()) + 1))
 }
 
@@ -73,8 +74,9 @@ fn landing_clause(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     let type_info = type_info.map_or(Value::ZERO, |constant| {
         engine.constants[constant.index()].clone()
     });
-    executor.store(&args.get(2), 64, &type_info)?;
-    let selector_place = executor.algebra().offset_by(&args.get(2), 8);
+    let (clause, width) = (args.get(2), executor.pointer_width());
+    executor.store(&clause, width, &type_info)?;
+    let selector_place = executor.algebra().offset_by(&clause, (width / 8).into());
     executor.store(&selector_place, 32, &Value::Word((selector as u32).into()))?;
     Ok(Returned::word(kind as u64))
 }

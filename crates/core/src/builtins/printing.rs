@@ -98,11 +98,15 @@ fn store_float(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
 
 impl Executor<'_> {
     pub fn print(&mut self, stream: Stream, piece: Piece) {
+        let _terminal = self.engine.console.hold_terminal();
         let is_recorded = self.engine.config.output.program_output;
-        self.state
-            .extras_mut()
-            .printed
-            .print(stream, piece, is_recorded);
+        // A path that is being rebuilt has printed this before.
+        let is_replaying = self.is_replaying();
+        let printed = &mut self.state.extras_mut().printed;
+        match is_replaying {
+            true => drop(printed.add(stream, piece, is_recorded)),
+            false => printed.print(stream, piece, is_recorded),
+        }
     }
 
     /// `length` bytes from `start` on, out of the `count` that `pointer` points to.

@@ -10,13 +10,15 @@ use crate::interpreter::Passed;
 use crate::stop::Flow;
 
 /// Parts of mangled names, each with what the plainer form has in its place.
-const SIMPLIFICATIONS: [(&str, &str); 4] = [
+const SIMPLIFICATIONS: [(&str, &str); 5] = [
     ("RKSt9nothrow_t", ""),
-    (SIZED, "Pv"),
+    (SIZED[0], "Pv"),
+    (SIZED[1], "Pv"),
     ("_Zna", "_Znw"),
     ("_Zda", "_Zdl"),
 ];
-const SIZED: &str = "Pvm";
+/// With a `size_t` of 64 bits, and of 32.
+const SIZED: [&str; 2] = ["Pvm", "Pvj"];
 
 pub(super) fn is_replaceable(name: &str) -> bool {
     ["_Znw", "_Zna", "_Zdl", "_Zda"]
@@ -54,7 +56,8 @@ impl Executor<'_> {
         args: &[Passed],
     ) -> Flow {
         let functions = &self.engine.program.functions;
-        let size_position = functions[form].name.contains(SIZED).then_some(1);
+        let is_sized = SIZED.iter().any(|part| functions[form].name.contains(part));
+        let size_position = is_sized.then_some(1);
         let taken: Vec<_> = args
             .iter()
             .enumerate()

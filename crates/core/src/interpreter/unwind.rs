@@ -9,9 +9,11 @@ use crate::executor::{Executor, ForkCause};
 use crate::stop::{Fault, Flow};
 use crate::value::Value;
 
-/// The offsets of the two words of `_Unwind_Exception` that belong to the unwinder.
-const HANDLER_DEPTH_OFFSET: i64 = 16;
-const SELECTOR_OFFSET: i64 = 24;
+/// `_Unwind_Exception` starts with a class of this size, and goes on in words: a function, then
+/// the two that belong to the unwinder.
+const CLASS_SIZE: u32 = 8;
+const HANDLER_DEPTH_WORD: u32 = 1;
+const SELECTOR_WORD: u32 = 2;
 
 /// Where an exception lands that comes out of the call at `pc`.
 pub(crate) fn landing_pad_of(program: &Program, pc: Pc) -> Option<(EdgeId, &LandingPad)> {
@@ -29,8 +31,8 @@ impl Executor<'_> {
     /// Leaves the running frame, and goes on at the next cleanup or at the handler.
     pub fn unwind(&mut self, exception: &Value) -> Flow {
         let program = &self.engine.program;
-        let handler_depth = self.unwinder_word(exception, HANDLER_DEPTH_OFFSET)? as usize;
-        let selector = self.unwinder_word(exception, SELECTOR_OFFSET)? as u32;
+        let handler_depth = self.unwinder_word(exception, HANDLER_DEPTH_WORD)? as usize;
+        let selector = self.unwinder_word(exception, SELECTOR_WORD)? as u32;
         let landing = self.outer_calls(usize::MAX).find_map(|(depth, pc)| {
             let (edge, pad) = landing_pad_of(program, pc)?;
             (depth == handler_depth || depth > handler_depth && pad.is_cleanup)
@@ -67,8 +69,10 @@ impl Executor<'_> {
             .map(|(depth, callee)| (depth, callee.call))
     }
 
-    fn unwinder_word(&mut self, exception: &Value, offset: i64) -> Flow<u64> {
-        let word = self.load(&self.algebra().offset_by(exception, offset), 64)?;
+    fn unwinder_word(&mut self, exception: &Value, position: u32) -> Flow<u64> {
+        let width = self.pointer_width();
+        let offset = CLASS_SIZE + position * width / 8;
+        let word = self.load(&self.algebra().offset_by(exception, offset.into()), width)?;
         self.split_word(&word, ForkCause::Call)
     }
 }

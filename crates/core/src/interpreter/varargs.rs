@@ -1,8 +1,8 @@
-//! Variadic arguments, laid out as the x86-64 ABI's `va_arg` code expects them.
+//! Variadic arguments, laid out as the `va_arg` code of the x86-64 or i386 ABI expects them.
 //!
-//! Invariant: they all live in one local: the first value of a `va_list`, the register save area,
-//! then the stack area. The arguments in registers take the last slots of their kind, so reading
-//! one too many always runs off the object's end and is reported.
+//! Invariant: they all live in one local, so reading one too many runs off its end and is reported.
+//! On i386 it holds nothing else. On x86-64 it holds the first value of a `va_list`, the register
+//! save area, then the stack area; the arguments in registers take the last slots of their kind.
 
 use klee_basic::Width;
 use klee_module::ir::{Operand, ScalarClass};
@@ -26,8 +26,8 @@ const STACK_AREA: u64 = 256;
 pub(super) struct Varargs {
     contents: Contents,
     size: u64,
-    first_integer: u64,
-    first_vector: u64,
+    /// Where the first integer and the first vector are in the save area, which i386 does not have.
+    first_saved: Option<(u64, u64)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,7 +91,38 @@ impl Registers {
 
 impl Executor<'_> {
     pub(super) fn lay_out_varargs(&mut self, named: &[Passed], rest: &[Passed]) -> Flow<Varargs> {
-        let algebra = self.algebra();
+        match self.pointer_width() {
+            32 => self.lay_out_for_i386(rest),
+            _ => self.lay_out_for_x86_64(named, rest),
+        }
+    }
+
+    /// Everything is on the stack, in whole words. Only vectors are aligned further.
+    fn lay_out_for_i386(&mut self, rest: &[Passed]) -> Flow<Varargs> {
+        let mut contents = Contents::new(self.engine.fresh_memory());
+        let mut end = 0u64;
+        for unit in Unit::all_of(rest) {
+            let form = unit.scalars[0].form;
+            let slot_size = u64::from(unit.width.div_ceil(32)) * 4;
+            let (size, align) = match (form.by_value, form.scalar.class) {
+                (Some(layout), _) => (layout.size, layout.align.into()),
+                (None, ScalarClass::Lane { .. }) if slot_size >= 16 => {
+                    (slot_size, slot_size.next_power_of_two())
+                }
+                (None, _) => (slot_size, 4),
+            };
+            let offset = end.next_multiple_of(align.max(4));
+            self.store_unit(&mut contents, offset, size, &unit)?;
+            end = offset + size.next_multiple_of(4);
+        }
+        Ok(Varargs {
+            contents,
+            size: end,
+            first_saved: None,
+        })
+    }
+
+    fn lay_out_for_x86_64(&mut self, named: &[Passed], rest: &[Passed]) -> Flow<Varargs> {
         let mut registers = Registers::default();
         for unit in Unit::all_of(named) {
             registers.assign(unit.class());
@@ -100,22 +131,18 @@ impl Executor<'_> {
         let units: Vec<_> = Unit::all_of(rest)
             .map(|unit| (registers.assign(unit.class()), unit))
             .collect();
+        let first_integer = INTEGERS_END - 8 * (registers.integers - of_named.integers) as u64;
+        let first_vector = VECTORS_END - 16 * (registers.vectors - of_named.vectors) as u64;
         let mut varargs = Varargs {
             contents: Contents::new(self.engine.fresh_memory()),
             size: STACK_AREA,
-            first_integer: INTEGERS_END - 8 * (registers.integers - of_named.integers) as u64,
-            first_vector: VECTORS_END - 16 * (registers.vectors - of_named.vectors) as u64,
+            first_saved: Some((first_integer, first_vector)),
         };
-        let (mut next_integer, mut next_vector) = (
-            SAVE_AREA + varargs.first_integer,
-            SAVE_AREA + varargs.first_vector,
-        );
+        let (mut next_integer, mut next_vector) =
+            (SAVE_AREA + first_integer, SAVE_AREA + first_vector);
         for (class, unit) in units {
-            let first = &unit.scalars[0];
             let slot_size = u64::from(unit.width.div_ceil(64)) * 8;
-            let (size, align) = first
-                .form
-                .by_value
+            let (size, align) = (unit.scalars[0].form.by_value)
                 .map_or((slot_size, slot_size.next_power_of_two()), |layout| {
                     (layout.size, layout.align.into())
                 });
@@ -128,33 +155,31 @@ impl Executor<'_> {
                 }
             };
             let offset = std::mem::replace(cursor, *cursor + stride);
-            if first.form.by_value.is_some() {
-                let place = self.resolve(&first.value, &Value::Word(size), Access::Read)?;
-                let source = &self.state.memory.object(place.origin).contents;
-                for done in (0..size).step_by(8) {
-                    let piece_size = (size - done).min(8) as u32;
-                    varargs.contents.store(
-                        offset + done,
-                        piece_size,
-                        &source.read(algebra, &place.offset.advanced(algebra, done), piece_size),
-                    );
-                }
-            } else {
-                let bits = algebra.concat(
-                    unit.scalars
-                        .iter()
-                        .map(|scalar| (scalar.value.clone(), scalar.width())),
-                );
-                let slot = algebra.resize(
-                    &bits,
-                    unit.width,
-                    8 * slot_size as u32,
-                    first.form.sign_extend,
-                );
-                varargs.contents.store(offset, slot_size as u32, &slot);
-            }
+            self.store_unit(&mut varargs.contents, offset, size, &unit)?;
         }
         Ok(varargs)
+    }
+
+    /// Fills `size` bytes with the unit's value, or with what it points to if it is `byval`.
+    fn store_unit(&mut self, area: &mut Contents, offset: u64, size: u64, unit: &Unit) -> Flow {
+        let (algebra, first) = (self.algebra(), &unit.scalars[0]);
+        if first.form.by_value.is_none() {
+            let scalars = unit.scalars.iter();
+            let bits = algebra.concat(scalars.map(|scalar| (scalar.value.clone(), scalar.width())));
+            let slot = algebra.resize(&bits, unit.width, 8 * size as u32, first.form.sign_extend);
+            area.store(offset, size as u32, &slot);
+            return Ok(());
+        }
+        let place = self.resolve(&first.value, &Value::Word(size), Access::Read)?;
+        let source = &self.state.memory.object(place.origin).contents;
+        // Word by word, so that pointers keep their origins.
+        let word_size = u64::from(self.pointer_width() / 8);
+        for done in (0..size).step_by(word_size as usize) {
+            let piece_size = (size - done).min(word_size) as u32;
+            let piece = source.read(algebra, &place.offset.advanced(algebra, done), piece_size);
+            area.store(offset + done, piece_size, &piece);
+        }
+        Ok(())
     }
 
     /// Makes the arguments a local of the frame that has just been pushed.
@@ -167,18 +192,13 @@ impl Executor<'_> {
         )?;
         let (origin, address) = (object.origin, object.address);
         object.contents = varargs.contents;
-        object
-            .contents
-            .store(0, 4, &Value::Word(varargs.first_integer));
-        object
-            .contents
-            .store(4, 4, &Value::Word(varargs.first_vector));
-        object
-            .contents
-            .store(8, 8, &Value::Pointer(origin, address + STACK_AREA));
-        object
-            .contents
-            .store(16, 8, &Value::Pointer(origin, address + SAVE_AREA));
+        if let Some((first_integer, first_vector)) = varargs.first_saved {
+            let list = &mut object.contents;
+            list.store(0, 4, &Value::Word(first_integer));
+            list.store(4, 4, &Value::Word(first_vector));
+            list.store(8, 8, &Value::Pointer(origin, address + STACK_AREA));
+            list.store(16, 8, &Value::Pointer(origin, address + SAVE_AREA));
+        }
         self.state.thread_mut().frame_mut().varargs = Some(origin);
         Ok(())
     }
@@ -190,14 +210,13 @@ impl Executor<'_> {
             .frame()
             .varargs
             .and_then(|origin| self.state.memory.get(origin));
-        let first_list = varargs
+        let start = varargs
             .ok_or_else(|| Fault::unsupported("va_start in a function without variadic arguments"))?
             .pointer();
-        self.copy(
-            &self.operand(list).clone(),
-            &first_list,
-            &Value::Word(LIST_SIZE),
-            true,
-        )
+        let list = self.operand(list).clone();
+        match self.pointer_width() {
+            32 => self.store(&list, 32, &start),
+            _ => self.copy(&list, &start, &Value::Word(LIST_SIZE), true),
+        }
     }
 }

@@ -7,6 +7,7 @@ mod bitcode;
 mod target;
 
 pub use archive::{InputFile, Member};
+pub use target::Architecture;
 
 use crate::error::{FileProblem, LoadError, first_line};
 use crate::llvm::{self, Context, Module};

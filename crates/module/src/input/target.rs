@@ -8,13 +8,37 @@ pub const I128_ALIGNMENT: &str = "-i128:128";
 pub const FIRST_TO_ALIGN_I128: u32 = 18;
 const X86_64_LAYOUT: &str =
     "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+const I386_LAYOUT: &str =
+    "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128";
 
-/// Gives a module that states no layout the host's, and one from an older LLVM its own back: the
+/// The targets that have a build of the runtime libraries, and a known layout of variadic arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Architecture {
+    X86_64,
+    I386,
+    Other,
+}
+
+impl Architecture {
+    pub(crate) fn of(module: &Module) -> Self {
+        let triple = module.triple();
+        let processor = triple.split('-').next().unwrap_or_default();
+        match (processor, module.data_layout().pointer_width()) {
+            ("" | "x86_64" | "amd64", 64) => Self::X86_64,
+            ("" | "i386" | "i486" | "i586" | "i686", 32) => Self::I386,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// Gives a module that states no layout that of Linux, and one from an older LLVM its own back: the
 /// reader raises the alignment of `i128` on x86, which would move the fields of structs.
 pub fn settle_layout(module: &Module, aligns_i128: bool) {
     let (layout, triple) = (module.layout_text(), module.triple());
     if layout.is_empty() && (triple.is_empty() || triple.starts_with("x86_64")) {
         module.set_layout_text(X86_64_LAYOUT);
+    } else if layout.is_empty() && triple.contains("86-") {
+        module.set_layout_text(I386_LAYOUT);
     } else if !aligns_i128 && (triple.starts_with("x86_64") || triple.contains("86-")) {
         module.set_layout_text(&layout.replace(I128_ALIGNMENT, ""));
     }
@@ -30,7 +54,10 @@ pub fn check(module: &Module, messages: &mut Messages) -> Result<(), FileProblem
     if let Some(reason) = refusal {
         return Err(FileProblem::Target { triple, reason });
     }
-    if !triple.is_empty() && !without_vendor(&triple).eq(without_vendor(&host)) {
+    // The host's processor runs i386 code too, so there only the system has to agree.
+    let skipped = usize::from(Architecture::of(module) == Architecture::I386);
+    let system = |triple| without_vendor(triple).skip(skipped);
+    if !triple.is_empty() && !system(&triple).eq(system(&host)) {
         let warning =
             format!("Module and host target triples do not match: '{triple}' != '{host}'");
         messages.warnings.push(warning);

@@ -10,6 +10,7 @@ use super::constant::ConstantPool;
 use super::shape::Shape;
 use super::symbols::Symbols;
 use super::x86::TIME_STAMP_COUNTER;
+use crate::input::Architecture;
 use crate::ir::{ConstId, Constant};
 use crate::llvm::{DataLayout, Module, Type};
 use crate::{LoadConfig, LoadError};
@@ -20,6 +21,7 @@ pub struct Unit {
     pub symbols: Symbols,
     pub constants: ConstantPool,
     pub is_x86: bool,
+    pub architecture: Architecture,
     /// A pointer to it, if the program reads it.
     pub time_stamp_counter: Option<Constant>,
     shapes: FxHashMap<Type, Lowered<Rc<Shape>>>,
@@ -34,6 +36,7 @@ impl Unit {
         let counter = module.global(TIME_STAMP_COUNTER);
         Ok(Self {
             pointer_width,
+            architecture: Architecture::of(module),
             is_x86: triple.is_empty() || triple.starts_with("x86_64") || triple.contains("86-"),
             time_stamp_counter: counter.map(|counter| symbols.pointer_to(counter, pointer_width)),
             symbols,

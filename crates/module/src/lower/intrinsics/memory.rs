@@ -4,12 +4,13 @@ use smallvec::smallvec;
 
 use super::Expansion::{Custom, Identity, Lanewise, Nothing};
 use super::{Invocation, Table};
+use crate::input::Architecture;
 use crate::ir::Inst;
 use crate::llvm::{Linkage, Opcode, Value};
-use crate::lower::Lowered;
 use crate::lower::emit::{Bits, Emitter, Scalars};
 use crate::lower::shape::{Step, address_steps};
 use crate::lower::unit::Unit;
+use crate::lower::{Lowered, unsupported};
 
 pub const TABLE: Table = &[
     (
@@ -37,17 +38,7 @@ pub const TABLE: Table = &[
     ("memset", Custom(fill)),
     ("memset.inline", Custom(fill)),
     ("memset.element.unordered.atomic", Custom(fill)),
-    (
-        "va_start",
-        Custom(|emit, call| {
-            effect(
-                emit,
-                Inst::VaStart {
-                    list: call.scalar(0).operand,
-                },
-            )
-        }),
-    ),
+    ("va_start", Custom(start_argument_list)),
     ("va_copy", Custom(copy_argument_list)),
     ("va_end", Nothing),
     (
@@ -101,6 +92,14 @@ fn copy(emit: &mut Emitter, call: &Invocation, may_overlap: bool) -> Lowered<Sca
 fn fill(emit: &mut Emitter, call: &Invocation) -> Lowered<Scalars> {
     emit.fill(call.scalar(0), call.scalar(1), call.scalar(2));
     Ok(Scalars::new())
+}
+
+fn start_argument_list(emit: &mut Emitter, call: &Invocation) -> Lowered<Scalars> {
+    if emit.unit.architecture == Architecture::Other {
+        return unsupported("calling convention", "variadic arguments outside x86");
+    }
+    let list = call.scalar(0).operand;
+    effect(emit, Inst::VaStart { list })
 }
 
 fn copy_argument_list(emit: &mut Emitter, call: &Invocation) -> Lowered<Scalars> {

@@ -8,7 +8,7 @@ use klee_basic::Width;
 
 use super::Modelled;
 use super::flags::Condition;
-use super::machine::{Machine, RAX};
+use super::machine::{Machine, RAX, RDX};
 use super::syntax::Register;
 use crate::llvm::Type;
 use crate::lower::emit::{Bits, Scalars};
@@ -21,6 +21,8 @@ const IMMEDIATE_CODES: &str = "inIJKLMNOeZgX";
 #[derive(Clone)]
 pub enum Binding {
     Register(Register),
+    /// In `edx:eax`, which is where `A` puts 64 bits on i386.
+    Pair,
     /// At the address in this register.
     Memory(usize),
     Immediate(i64),
@@ -168,6 +170,9 @@ impl Bindings {
                 let width = register_width(value.width);
                 Ok(Binding::Register(Register { width, ..*register }))
             }
+            (Some(Binding::Pair), false, &[value]) if value.width == 64 => {
+                Ok(in_pair(machine, value))
+            }
             (Some(Binding::Opaque(held)), false, _) if widths(held) == widths(value) => {
                 *held = value.clone();
                 Ok(Binding::Opaque(value.clone()))
@@ -193,6 +198,7 @@ impl Bindings {
             let shape = machine.emit.unit.shape(ty).map_err(|error| error.0)?;
             let value = match &self.operands[operand] {
                 Binding::Register(register) => machine.whole(register.index).map(|bits| vec![bits]),
+                Binding::Pair => pair(machine).map(|bits| vec![bits]),
                 Binding::Flag(condition) => condition.holds(machine).map(|bits| vec![bits]),
                 Binding::Opaque(value) => Ok(value.to_vec()),
                 _ => unreachable!("an output is in a register or a flag"),
@@ -228,6 +234,7 @@ fn input(machine: &mut Machine, constraint: &Constraint, value: &Scalars) -> Bin
 fn in_register(machine: &mut Machine, constraint: &Constraint, value: &Scalars) -> Binding {
     let bits = match value[..] {
         [only] if only.width <= machine.emit.unit.pointer_width => only,
+        [only] if only.width == 64 && constraint.codes == "A" => return in_pair(machine, only),
         _ => return Binding::Opaque(value.clone()),
     };
     let fixed = match constraint.named() {
@@ -248,6 +255,20 @@ fn in_register(machine: &mut Machine, constraint: &Constraint, value: &Scalars) 
         None => return Binding::Opaque(value.clone()),
     };
     Binding::Register(Register::low(index, register_width(bits.width)))
+}
+
+fn in_pair(machine: &mut Machine, value: Bits) -> Binding {
+    for (index, offset) in [(RAX, 0), (RDX, 32)] {
+        let half = machine.emit.extract(value, offset, 32);
+        machine.set_whole(index, half);
+    }
+    Binding::Pair
+}
+
+fn pair(machine: &mut Machine) -> Modelled<Bits> {
+    let halves = [machine.whole(RAX)?, machine.whole(RDX)?];
+    let halves = halves.map(|whole| machine.emit.extract(whole, 0, 32));
+    Ok(machine.emit.concat(&halves))
 }
 
 fn register_width(width: Width) -> Width {
