@@ -27,11 +27,13 @@ struct timespec time_stamp(void) {
   return (struct timespec){START_DATE + now / SECOND, now % SECOND};
 }
 
-static void tick(void) {
-  now += TICK;
+void __klee_pass_time(long long nanoseconds) {
+  now += nanoseconds;
   if (timer.expire && timer.deadline <= now)
     timer.expire();
 }
+
+static void tick(void) { __klee_pass_time(TICK); }
 
 Time deadline_after(const struct timespec *span) {
   if (!span)

@@ -19,6 +19,9 @@ void __klee_posix_start(int *argc, char ***argv, char ***envp);
 /* The same for the arguments alone, for programs that ask for it themselves. */
 void klee_init_env(int *argc, char ***argv);
 
+/* Moves the path's clock on, for a wait that the engine's scheduler has timed. */
+void __klee_pass_time(long long nanoseconds);
+
 /* Where bytes written to a descriptor go. */
 enum {
   KLEE_OUTPUT_DISCARDED = -1, /* nothing can read them back: --sym-stdout, /dev/null */

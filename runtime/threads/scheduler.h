@@ -20,7 +20,7 @@ void __klee_thread_yield(void);
 /* A point at which another schedule may switch threads. */
 void __klee_thread_preempt(void);
 
-/* What a thread did before a release happens before what follows a later acquire of that address. */
+/* What a thread did before a release happens before what follows a later acquire of the address. */
 void __klee_thread_release(const void *address);
 void __klee_thread_acquire(const void *address);
 

@@ -4,18 +4,30 @@
 
 enum { SECOND = 1000000000 };
 
-bool __klee_wait_until(const void *channel, const struct patience *patience) {
+/* The POSIX model has it, unless the clock is the host's. */
+__attribute__((weak)) void __klee_pass_time(long long nanoseconds);
+
+static long long nanoseconds_left(const struct patience *patience) {
   struct timespec now;
   clock_gettime(patience->clock, &now);
   long long seconds = (long long)patience->until->tv_sec - now.tv_sec;
   long long nanoseconds =
       (seconds < SECOND ? seconds : SECOND) * SECOND + patience->until->tv_nsec - now.tv_nsec;
-  if (seconds < 0 || nanoseconds <= 0)
+  return seconds < 0 || nanoseconds < 0 ? 0 : nanoseconds;
+}
+
+bool __klee_wait_until(const void *channel, const struct patience *patience) {
+  long long nanoseconds = nanoseconds_left(patience);
+  if (!nanoseconds)
     return false;
   if (__klee_thread_wait(channel, nanoseconds))
     return true;
-  /* The caller may look at the clock, which must then have reached the time. */
-  clock_nanosleep(patience->clock, TIMER_ABSTIME, patience->until, NULL);
+  /* The caller may look at the clock, which must then have reached the time. To sleep in the
+   * model would be to wait a second time, and let threads with later deadlines go first. */
+  if (__klee_pass_time)
+    __klee_pass_time(nanoseconds_left(patience));
+  else
+    clock_nanosleep(patience->clock, TIMER_ABSTIME, patience->until, NULL);
   return false;
 }
 
