@@ -1,7 +1,8 @@
 //! Spreads one exploration over several worker threads.
 //!
 //! Invariant: a path belongs to one worker at a time. An idle worker asks for work, and a busy one
-//! hands some over between two turns. The exploration is over when all are idle at once.
+//! hands some over between two turns. The exploration is over when all are idle at once. For a
+//! checkpoint they meet, busy and idle ones alike.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -11,6 +12,8 @@ use klee_solver::SolverStatistics;
 
 use crate::engine::Engine;
 use crate::error::EngineError;
+use crate::halt::Halt;
+use crate::saved::Share;
 use crate::state::State;
 use crate::worker::Worker;
 
@@ -25,6 +28,7 @@ pub(crate) struct Exchange {
     /// Whether a worker waits that has not been offered anything. It is read after every turn.
     is_wanted: AtomicBool,
     has_failed: AtomicBool,
+    is_meeting_called: AtomicBool,
     /// Of all workers, up to their last turn.
     instructions: AtomicU64,
 }
@@ -34,12 +38,29 @@ struct Board {
     offers: Vec<Vec<State>>,
     busy: usize,
     waiting: usize,
+    /// Of the workers that have come to the meeting.
+    shares: Vec<Share>,
+    meetings: u64,
+    workers: usize,
+    /// Set once all are idle: whether the run was halting then.
+    end: Option<bool>,
 }
 
-/// Counts its worker as busy, until it is dropped or finds no more work.
+/// What an idle worker is to do.
+pub(crate) enum Next {
+    Follow(Vec<State>),
+    Meet,
+    /// All workers are told the same.
+    End {
+        is_halted: bool,
+    },
+}
+
+/// Counts its worker as busy, until it finds no more work. Dropping it unfinished fails the run.
 pub(crate) struct Shift<'a> {
     exchange: &'a Exchange,
     is_busy: bool,
+    is_finished: bool,
 }
 
 impl Exchange {
@@ -47,11 +68,57 @@ impl Exchange {
         self.board.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn start_shift(&self) -> Shift<'_> {
-        self.board().busy += 1;
-        Shift {
+    fn start_shifts(&self, workers: usize) -> Vec<Shift<'_>> {
+        *self.board() = Board {
+            busy: workers,
+            workers,
+            ..Board::default()
+        };
+        let shift = |_| Shift {
             exchange: self,
             is_busy: true,
+            is_finished: false,
+        };
+        (0..workers).map(shift).collect()
+    }
+
+    fn wait<'a>(&self, board: MutexGuard<'a, Board>) -> MutexGuard<'a, Board> {
+        self.changed
+            .wait(board)
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The caller is busy, and comes itself.
+    pub fn call_meeting(&self) {
+        let _board = self.board();
+        self.is_meeting_called.store(true, Relaxed);
+        self.changed.notify_all();
+    }
+
+    pub fn is_meeting_called(&self) -> bool {
+        self.is_meeting_called.load(Relaxed) && !self.has_failed()
+    }
+
+    /// The paths that are on their way between workers.
+    pub fn take_offers(&self) -> impl Iterator<Item = State> + use<> {
+        std::mem::take(&mut self.board().offers)
+            .into_iter()
+            .flatten()
+    }
+
+    /// Waits for all workers. The last to come runs `chair` on their shares, unless one fails.
+    pub fn meet(&self, share: Share, chair: impl FnOnce(Vec<Share>)) {
+        let mut board = self.board();
+        board.shares.push(share);
+        let meeting = board.meetings;
+        if board.shares.len() == board.workers {
+            chair(std::mem::take(&mut board.shares));
+            board.meetings += 1;
+            self.is_meeting_called.store(false, Relaxed);
+            self.changed.notify_all();
+        }
+        while board.meetings == meeting && !self.has_failed() {
+            board = self.wait(board);
         }
     }
 
@@ -82,60 +149,68 @@ impl Exchange {
 }
 
 impl Shift<'_> {
-    /// Waits for paths from another worker. `None` once no worker has any.
-    pub fn next_work(&mut self) -> Option<Vec<State>> {
+    /// Waits for paths from another worker, for a meeting, or for all to be idle.
+    pub fn next(&mut self, halt: &Halt) -> Next {
         let exchange = self.exchange;
         let mut board = exchange.board();
         board.busy -= 1;
         board.waiting += 1;
-        while board.offers.is_empty() && board.busy > 0 {
+        let next = loop {
+            if exchange.is_meeting_called() {
+                break Next::Meet;
+            } else if let Some(states) = board.offers.pop() {
+                break Next::Follow(states);
+            } else if board.busy == 0 {
+                exchange.changed.notify_all();
+                let is_halted = *board.end.get_or_insert(halt.is_requested());
+                break Next::End { is_halted };
+            }
             exchange.is_wanted.store(true, Relaxed);
-            board = exchange
-                .changed
-                .wait(board)
-                .unwrap_or_else(PoisonError::into_inner);
-        }
-        let work = board.offers.pop();
-        self.is_busy = work.is_some();
+            board = exchange.wait(board);
+        };
+        self.is_busy = !matches!(next, Next::End { .. });
         board.waiting -= 1;
         board.busy += usize::from(self.is_busy);
-        exchange
-            .is_wanted
-            .store(board.waiting > board.offers.len(), Relaxed);
-        if board.busy == 0 {
-            exchange.changed.notify_all();
-        }
-        work
+        (exchange.is_wanted).store(board.waiting > board.offers.len(), Relaxed);
+        next
+    }
+
+    pub fn finish(mut self) {
+        self.is_finished = true;
     }
 }
 
 impl Drop for Shift<'_> {
     /// A worker that fails must not leave the others waiting for it.
     fn drop(&mut self) {
-        if self.is_busy {
+        if !self.is_finished {
+            let mut board = self.exchange.board();
             self.exchange.has_failed.store(true, Relaxed);
-            self.exchange.board().busy -= 1;
+            board.busy -= usize::from(self.is_busy);
             self.exchange.changed.notify_all();
         }
     }
 }
 
-/// Explores from `initial` with `first` on this thread and as many more workers as are asked for.
+/// Explores from `initial`, or else from the shelf, with `first` on this thread and as many more workers as are asked for.
 /// Gives what the solvers of those others did.
 pub(crate) fn explore(
     engine: &Engine,
     first: &mut Worker,
-    initial: Box<State>,
+    initial: Option<Box<State>>,
 ) -> Result<SolverStatistics, EngineError> {
     let halting_on_error = |error| {
         engine.halt.request();
         error
     };
     thread::scope(|scope| {
-        let shift = engine.exchange.start_shift();
-        let others: Vec<_> = (1..engine.config.search.workers.get())
-            .map(|number| {
-                let shift = engine.exchange.start_shift();
+        let mut shifts = engine
+            .exchange
+            .start_shifts(engine.config.search.workers.get());
+        let shift = shifts.pop().expect("there is a worker");
+        let others: Vec<_> = (1..)
+            .zip(shifts)
+            .map(|(number, shift)| {
                 thread::Builder::new()
                     .stack_size(STACK_SIZE)
                     .spawn_scoped(scope, move || {
@@ -148,8 +223,8 @@ pub(crate) fn explore(
             })
             .collect::<Result<_, _>>()
             .map_err(EngineError::Thread)?;
-        first
-            .start(initial)
+        initial
+            .map_or(Ok(()), |initial| first.start(initial))
             .and_then(|()| first.work(shift))
             .map_err(halting_on_error)?;
         let mut total = SolverStatistics::default();

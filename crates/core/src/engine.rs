@@ -1,11 +1,12 @@
 //! What all paths and workers of one run share.
 //!
-//! Invariant: it is immutable but for the ledger, the coverage and the exchange, which
-//! synchronise themselves.
+//! Invariant: it is immutable but for the ledger, the coverage, the exchange and the paths on disk,
+//! which synchronise themselves.
 
 use index_vec::IndexVec;
 use klee_expr::Terms;
 use klee_module::ir::{Constant, ConstantKind, FunctionId, Pc, Program};
+use klee_support::checkpoint::Store;
 use klee_support::{Console, OutputDirectory};
 
 use crate::builtins::{self, Builtin};
@@ -17,6 +18,7 @@ use crate::interpreter::{FastCode, may_scan_by_word};
 use crate::memory::{Blank, Origin, Regions};
 use crate::records::Records;
 use crate::report::Ledger;
+use crate::saved::{Saver, Shelf};
 use crate::state::State;
 use crate::value::{Algebra, Marks, Value, byte_mask};
 
@@ -37,6 +39,8 @@ pub(crate) struct Engine {
     pub ledger: Ledger,
     pub records: Records,
     pub exchange: Exchange,
+    pub shelf: Shelf,
+    pub saver: Saver,
     pub console: Console,
     pub output: OutputDirectory,
     pub halt: Halt,
@@ -62,6 +66,7 @@ impl Engine {
         console: Console,
         output: OutputDirectory,
         halt: Halt,
+        saver: Saver,
     ) -> Self {
         let algebra = Algebra {
             terms: Terms::new(),
@@ -98,6 +103,8 @@ impl Engine {
             native_host: crate::native::host_for(&config, &program),
             records: Records::new(&config, &program, &output),
             exchange: Exchange::default(),
+            shelf: Shelf::new(Store::of_run(output.path())),
+            saver,
             standard_input: builtins::StandardInput::default(),
             config,
             program,

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use klee_module::LoadError;
 use klee_solver::SolverError;
 use klee_support::OutputError;
+use klee_support::checkpoint::CheckpointError;
 use klee_support::ktest::KTestError;
 use klee_support::text::reason;
 
 use crate::libraries::LibraryError;
+use crate::saved::Mismatch;
 
 /// The caller prints it after `KLEE: ERROR: ` and exits with status 1.
 #[derive(Debug, thiserror::Error)]
@@ -42,6 +44,14 @@ pub enum EngineError {
     NoRoomForArguments,
     #[error("cannot start a worker thread: {}", reason(.0))]
     Thread(io::Error),
+    #[error(transparent)]
+    Checkpoint(#[from] CheckpointError),
+    #[error("cannot resume from the checkpoint: {0}")]
+    Mismatch(#[from] Mismatch),
+    #[error("a run that {0} cannot have checkpoints")]
+    NoCheckpoints(&'static str),
+    #[error("{failure}; {advice}")]
+    Unsaved { failure: String, advice: String },
     #[error("EXITING ON ERROR:\n{0}")]
     ExitOnError(String),
 }

@@ -1,4 +1,5 @@
-//! Keeps the process near `--max-memory`, first by not forking and then by ending paths.
+//! Keeps the process near `--max-memory`, by evicting paths, or in KLEE's way: first by not
+//! forking and then by ending paths.
 //!
 //! Freed memory is reused but seldom given back, so the resident size does not fall when paths
 //! end. The number of paths that filled the memory is the measure of what fits.
@@ -6,17 +7,36 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
+use crate::config::AtMemoryCap;
+
 const PAGE_SIZE: u64 = 4096;
 const MEGABYTE: u64 = 1 << 20;
+/// A path that cannot be evicted ends once the process is this far over the cap, as in KLEE.
+const TOLERANCE: u64 = 100 * MEGABYTE;
+/// Paths that together take less than this are not worth a trip to the disk.
+const LEAST_EVICTION: u64 = 4 * MEGABYTE;
 
 pub(crate) struct MemoryCap {
     statm: File,
     bytes: u64,
-    inhibits_forks: bool,
+    policy: AtMemoryCap,
+    /// The size before there were any paths.
+    baseline: u64,
     /// How many paths fit, once that is known.
     ceiling: Option<usize>,
-    /// The size at which paths were last ended.
+    /// The size at which paths were last ended or evicted.
     last_cull: u64,
+    /// Evicting takes memory too, which must not pass for the growth of paths.
+    has_just_evicted: bool,
+}
+
+pub(crate) enum Relief {
+    Kill(Cull),
+    Evict {
+        paths: usize,
+        /// What has to happen if none can be evicted.
+        otherwise: Option<Cull>,
+    },
 }
 
 /// Paths that have to end now.
@@ -27,23 +47,86 @@ pub(crate) struct Cull {
 
 impl MemoryCap {
     /// `None` if the system does not say how much memory the process uses.
-    pub fn new(megabytes: u64, inhibits_forks: bool) -> Option<Self> {
+    pub fn new(megabytes: u64, policy: AtMemoryCap) -> Option<Self> {
         let statm = File::open("/proc/self/statm").ok()?;
-        Some(Self {
+        let cap = Self {
             statm,
             bytes: megabytes.saturating_mul(MEGABYTE),
-            inhibits_forks,
+            policy,
+            baseline: 0,
             ceiling: None,
             last_cull: 0,
+            has_just_evicted: false,
+        };
+        Some(Self {
+            baseline: cap.used_bytes()?,
+            ..cap
         })
     }
 
     pub fn forbids_forks(&self, live_paths: usize) -> bool {
-        self.inhibits_forks && self.ceiling.is_some_and(|ceiling| live_paths >= ceiling)
+        self.policy == AtMemoryCap::InhibitAndKill
+            && self.ceiling.is_some_and(|ceiling| live_paths >= ceiling)
     }
 
-    pub fn review(&mut self, live_paths: usize) -> Option<Cull> {
-        self.review_usage(self.used_bytes()?, live_paths)
+    pub fn review(&mut self, live_paths: usize) -> Option<Relief> {
+        let used = self.used_bytes()?;
+        match self.policy {
+            AtMemoryCap::Evict => self.review_for_eviction(used, live_paths),
+            _ => self.review_usage(used, live_paths).map(Relief::Kill),
+        }
+    }
+
+    /// How many paths may come back from disk now: at least one if there is none.
+    pub fn room_for_paths(&self, live_paths: usize) -> usize {
+        let used = self.used_bytes().unwrap_or(0);
+        match (self.ceiling, live_paths) {
+            (Some(ceiling), _) if live_paths > ceiling / 4 => 0,
+            (Some(ceiling), _) => (ceiling / 4).max(1),
+            (None, 0) => usize::MAX,
+            // Well below where eviction starts, so that paths do not go back and forth.
+            (None, _) if used >= self.bytes / 5 * 2 => 0,
+            (None, _) => ((self.bytes / 2 - used) / self.path_size(used, live_paths)) as usize,
+        }
+    }
+
+    /// Too much, if anything.
+    fn path_size(&self, used: u64, live_paths: usize) -> u64 {
+        (used.saturating_sub(self.baseline) / live_paths.max(1) as u64).max(1)
+    }
+
+    /// Whenever the paths reach the ceiling, half of them go. It comes down while memory grows.
+    fn review_for_eviction(&mut self, used: u64, live_paths: usize) -> Option<Relief> {
+        let percent = |count: u64| self.bytes / 100 * count;
+        if std::mem::take(&mut self.has_just_evicted) {
+            self.last_cull = self.last_cull.max(used);
+        }
+        if used < percent(70) {
+            self.last_cull = 0;
+        }
+        let has_grown = used >= percent(80).max(self.last_cull + percent(1));
+        let fewest = (LEAST_EVICTION / self.path_size(used, live_paths)).clamp(2, 1024) as usize;
+        let ceiling = match self.ceiling {
+            _ if has_grown => {
+                self.last_cull = used;
+                let fitting = self.ceiling.unwrap_or(live_paths).min(live_paths);
+                (fitting - if used > percent(90) { fitting / 4 } else { 0 }).max(fewest)
+            }
+            Some(ceiling) if live_paths > ceiling && used < percent(80) => {
+                self.ceiling = Some(ceiling + ceiling.div_ceil(8));
+                return None;
+            }
+            Some(ceiling) if live_paths > ceiling => ceiling,
+            _ => return None,
+        };
+        let paths = live_paths.saturating_sub(ceiling / 2);
+        (self.ceiling, self.has_just_evicted) = (Some(ceiling), paths > 0);
+        let is_hopeless = has_grown && used > self.bytes.max(self.baseline) + TOLERANCE;
+        let otherwise = (is_hopeless && live_paths > 0).then_some(Cull {
+            paths: live_paths.div_ceil(2),
+            used_megabytes: used / MEGABYTE,
+        });
+        Some(Relief::Evict { paths, otherwise })
     }
 
     fn review_usage(&mut self, used: u64, live_paths: usize) -> Option<Cull> {
@@ -57,7 +140,7 @@ impl MemoryCap {
         }
         let has_grown = used > self.bytes.max(self.last_cull + percent(1) / 2);
         let has_refilled = self.last_cull != 0
-            && !self.inhibits_forks
+            && self.policy == AtMemoryCap::Kill
             && self
                 .ceiling
                 .is_some_and(|ceiling| live_paths > ceiling + ceiling / 4);
@@ -92,7 +175,7 @@ mod tests {
 
     #[test]
     fn forks_stop_first_and_paths_end_only_while_memory_grows() {
-        let mut cap = MemoryCap::new(100, true).unwrap();
+        let mut cap = MemoryCap::new(100, AtMemoryCap::InhibitAndKill).unwrap();
         let mut review = |megabytes, live| {
             (
                 cap.review_usage(megabytes * MEGABYTE, live)

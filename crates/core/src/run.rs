@@ -3,7 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use klee_module::{Loaded, load};
+use klee_module::Loaded;
 use klee_solver::SolverStatistics;
 use klee_support::ktest::KTest;
 use klee_support::{Console, OutputDirectory, text};
@@ -13,6 +13,7 @@ use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::halt::{Halt, with_timer};
 use crate::report::{InfoFile, write_xml_metadata};
+use crate::saved::{Earlier, Identity, Opening, Saver};
 use crate::seed::{Replay, Seed, read_tests};
 use crate::start::initial_state;
 use crate::summary::Summary;
@@ -21,11 +22,11 @@ use crate::{builtins, crew, libraries, native, records};
 
 /// Explores the program that `config` names and writes its tests. Progress goes to stderr.
 pub fn run(mut config: Config, halt: &Halt) -> Result<Summary, EngineError> {
-    let seeds = read_tests(
-        &config.seeding.files,
-        &config.seeding.directories,
-        |directory| Err(EngineError::NoSeeds(directory)),
-    )?;
+    // Seeds serve only the start of an exploration, and may be gone by the time it is resumed.
+    let seeds = match config.checkpoints.resume {
+        None => read_seeds(&config)?,
+        Some(_) => Vec::new(),
+    };
     // A run may well have written no test, so there being none to replay is no error.
     let mut empty_directories = Vec::new();
     let replays = read_tests(
@@ -43,18 +44,63 @@ pub fn run(mut config: Config, halt: &Halt) -> Result<Summary, EngineError> {
     if replays.iter().any(crate::threads::has_schedule) {
         config.semantics.max_preemptions.get_or_insert(0);
     }
-    let engine = prepare(config, halt)?;
+    let identity = identify(&config, is_replay)?;
+    let (engine, earlier) = prepare(config, identity, halt)?;
     for directory in empty_directories {
         let directory = directory.display();
         (engine.console).warning(format_args!("no .ktest file to replay in {directory}"));
     }
-    conduct(&engine, seeds, is_replay.then_some(replays))
-        .inspect_err(|error| engine.console.record_fatal(error))
+    open(&engine, earlier, seeds)
+        .and_then(|opening| conduct(&engine, opening, is_replay.then_some(replays)))
+        .inspect_err(|error| {
+            engine.console.record_fatal(error);
+            records::close(&engine, Some(error));
+        })
+}
+
+fn read_seeds(config: &Config) -> Result<Vec<KTest>, EngineError> {
+    let seeding = &config.seeding;
+    read_tests(&seeding.files, &seeding.directories, |directory| {
+        Err(EngineError::NoSeeds(directory))
+    })
+}
+
+/// `None` for a run that writes no checkpoint.
+fn identify(config: &Config, is_replay: bool) -> Result<Option<Identity>, EngineError> {
+    let is_standing = config.checkpoints.is_standing();
+    if is_standing && is_replay {
+        return Err(EngineError::NoCheckpoints("replays tests"));
+    }
+    if is_replay || !(is_standing || config.checkpoints.at_halt) {
+        return Ok(None);
+    }
+    let path = config.module.input.clone();
+    match (Identity::of(config), is_standing) {
+        (None, true) => Err(match std::fs::File::open(&path) {
+            Err(source) if path != Path::new("-") => EngineError::Unreadable { path, source },
+            _ => EngineError::NoCheckpoints("does not read its module from a file"),
+        }),
+        (identity, _) => Ok(identity),
+    }
+}
+
+fn open(
+    engine: &Engine,
+    earlier: Option<Earlier>,
+    seeds: Vec<KTest>,
+) -> Result<Opening, EngineError> {
+    if let Some(earlier) = earlier {
+        return earlier.restore(engine, || read_seeds(&engine.config));
+    }
+    if engine.config.checkpoints.is_standing() {
+        engine.saver.save_start(engine)?;
+    }
+    Ok(Opening::Start(seeds))
 }
 
 fn conduct(
     engine: &Engine,
-    seeds: Vec<KTest>,
+    opening: Opening,
     replays: Option<Vec<KTest>>,
 ) -> Result<Summary, EngineError> {
     describe(engine)?;
@@ -73,11 +119,12 @@ fn conduct(
     let mut solvers = with_timer(engine.config.limits.time, on_timeout, || {
         records::keep(engine, || {
             let outcome = match replays {
-                None => explore(engine, &mut worker, seeds),
+                None => explore(engine, &mut worker, opening),
                 Some(replays) => replay(engine, &mut worker, replays),
             };
             worker.bench.post_records(engine);
-            outcome
+            let saving = engine.saver.finish(engine);
+            outcome.and_then(|solvers| saving.map(|()| solvers))
         })
     })?;
     if let Err(failure) = worker.bench.solver.flush_logs() {
@@ -92,17 +139,21 @@ fn conduct(
 }
 
 /// Nothing is written until the program is known to load.
-fn prepare(mut config: Config, halt: &Halt) -> Result<Engine, EngineError> {
+fn prepare(
+    mut config: Config,
+    identity: Option<Identity>,
+    halt: &Halt,
+) -> Result<(Engine, Option<Earlier>), EngineError> {
+    let resumed = (config.checkpoints.resume.as_ref().zip(identity.as_ref()))
+        .map(|(directory, identity)| Earlier::open(directory, &config, identity))
+        .transpose()?;
     let replayed_path = config
         .replay
         .path_file
         .as_deref()
         .map(read_path_file)
         .transpose()?;
-    let runtime = libraries::resolve(&config.libraries)?;
     let module = &mut config.module;
-    module.libraries.extend(runtime.libraries);
-    module.start_up = runtime.start_up;
     module.start_up_on_demand = !config.libraries.posix_runtime;
     module
         .engine_functions
@@ -114,19 +165,32 @@ fn prepare(mut config: Config, halt: &Halt) -> Result<Engine, EngineError> {
         config.semantics.check_div_zero,
         config.semantics.check_overshift,
     );
+    let (loaded, runtime) = libraries::load(module, &config.libraries)?;
     let Loaded {
         program,
         warnings,
         notes,
         bitcode,
-    } = load(module)?;
+    } = loaded;
     tracing::debug!(
         functions = program.functions.len(),
         instructions = program.code.len(),
         "module lowered"
     );
 
-    let output = OutputDirectory::create(config.output.directory.as_deref(), &config.module.input)?;
+    let (earlier, mut output) = match resumed.zip(identity.as_ref()) {
+        Some(((mut earlier, output), identity)) => {
+            earlier.rewind(&mut config, identity, &program, &output)?;
+            (Some(earlier), output)
+        }
+        None => (None, create_output(&config)?),
+    };
+    if identity.is_some() {
+        output.survive_full_disk();
+    }
+    if config.checkpoints.is_standing() {
+        output.write_tests_whole();
+    }
     let console = Console::new(&output, config.output.warnings_only_to_file)?;
     runtime
         .notes
@@ -164,6 +228,8 @@ fn prepare(mut config: Config, halt: &Halt) -> Result<Engine, EngineError> {
         console.message(announcement);
     }
 
+    let is_part = earlier.as_ref().is_some_and(Earlier::is_part);
+    let saver = Saver::new(&config.checkpoints, identity, is_part);
     let engine = Engine::new(
         config,
         program,
@@ -171,8 +237,22 @@ fn prepare(mut config: Config, halt: &Halt) -> Result<Engine, EngineError> {
         console,
         output,
         halt.clone(),
+        saver,
     );
-    Ok(engine)
+    Ok((engine, earlier))
+}
+
+fn create_output(config: &Config) -> Result<OutputDirectory, EngineError> {
+    let (input, made_for) = (&config.module.input, &config.module.made_for);
+    let beside = made_for.as_ref().unwrap_or(input);
+    let output = OutputDirectory::create(config.output.directory.as_deref(), beside)?;
+    if made_for.is_some() {
+        let path = input.clone();
+        let module =
+            std::fs::read(input).map_err(|source| EngineError::Unreadable { path, source })?;
+        output.write("program.bc", &module)?;
+    }
+    Ok(output)
 }
 
 /// Writes what is known of the program before it runs.
@@ -206,7 +286,7 @@ fn describe(engine: &Engine) -> Result<(), EngineError> {
 fn explore(
     engine: &Engine,
     worker: &mut Worker,
-    seeds: Vec<KTest>,
+    opening: Opening,
 ) -> Result<SolverStatistics, EngineError> {
     let arguments: Vec<_> = engine
         .config
@@ -216,13 +296,17 @@ fn explore(
         .map(|argument| argument.as_bytes().to_vec())
         .collect();
     let mut state = initial_state(engine, &arguments)?;
+    engine.shelf.set_root(&state);
+    let Opening::Start(seeds) = opening else {
+        return crew::explore(engine, worker, None);
+    };
     if !seeds.is_empty() {
         engine
             .console
             .message(format_args!("KLEE: using {} seeds", seeds.len()));
         state.extras_mut().seeds = seeds.into_iter().map(Seed::new).collect();
     }
-    crew::explore(engine, worker, state)
+    crew::explore(engine, worker, Some(state))
 }
 
 fn replay(
@@ -238,7 +322,8 @@ fn replay(
         ));
         let mut state = initial_state(engine, &test.args)?;
         state.extras_mut().replay = Some(Replay::new(test));
-        solvers += &crew::explore(engine, worker, state)?;
+        engine.shelf.set_root(&state);
+        solvers += &crew::explore(engine, worker, Some(state))?;
     }
     Ok(solvers)
 }

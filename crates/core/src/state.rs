@@ -4,16 +4,19 @@
 //! its data and holds no solver handle, so any worker can run it.
 
 use klee_expr::{Array, InputSet, Model, Term};
-use klee_module::ir::{FunctionId, Pc, Reg, SiteId};
+use klee_module::ir::{Pc, SiteId};
 use klee_solver::Constraints;
 use rpds::{ListSync, RedBlackTreeMapSync, VectorSync};
 use smallvec::{SmallVec, smallvec};
 use triomphe::Arc;
 
-use crate::memory::{Memory, Origin};
+use crate::log::Log;
+use crate::memory::Memory;
 use crate::merge::RegionId;
 use crate::printing::Printed;
+use crate::searcher::Guide;
 use crate::seed::{Replay, Seed};
+pub(crate) use crate::thread::{Frame, Thread};
 use crate::threads::Scheduler;
 use crate::value::Value;
 
@@ -28,6 +31,12 @@ pub(crate) struct State {
     pub model: Model,
     pub progress: Progress,
     pub is_forking_disabled: bool,
+    /// What the searcher keeps with the path. It never steers execution.
+    pub guide: Guide,
+    /// A goal that has not been solved yet, and that `model` does not meet. Such a path stands at
+    /// the start of its branch, and may turn out not to exist.
+    pub pending: Option<Term>,
+    pub log: Log,
     extras: Arc<Extras>,
 }
 
@@ -95,35 +104,6 @@ pub(crate) struct Input {
     pub length: Option<Term>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Thread {
-    /// The instruction that runs next.
-    pub pc: Pc,
-    pub frames: Vec<Frame>,
-    /// The registers of all frames.
-    pub registers: Vec<Value>,
-    /// The stack objects of all frames, oldest first.
-    pub locals: Vec<Origin>,
-    /// Each thread-local global with this thread's copy. The first thread uses the globals themselves.
-    pub thread_locals: Vec<(Origin, Origin)>,
-    pub errno: Option<Origin>,
-    /// The last atomic instruction that the thread began.
-    pub atomic_site: Option<SiteId>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Frame {
-    pub function: FunctionId,
-    /// The call that made the frame; meaningless in a thread's first.
-    pub call: Pc,
-    pub first_register: u32,
-    pub first_local: u32,
-    /// The local that holds the variadic arguments.
-    pub varargs: Option<Origin>,
-    /// Tells this activation from later ones at its depth; 0 until it calls `setjmp`.
-    pub jump_token: u32,
-}
-
 impl State {
     pub fn new(id: u64, thread: Thread, memory: Memory) -> Self {
         Self {
@@ -135,6 +115,9 @@ impl State {
             model: Model::default(),
             progress: Progress::default(),
             is_forking_disabled: false,
+            guide: Guide::default(),
+            pending: None,
+            log: Log::default(),
             extras: Arc::default(),
         }
     }
@@ -163,97 +146,18 @@ impl State {
         Arc::make_mut(&mut self.extras)
     }
 
+    /// Whether its log alone gives it back, with nothing lost.
+    pub fn can_leave_memory(&self) -> bool {
+        !self.log.is_closed() && !self.extras.native.has_library_state
+    }
+
+    pub fn input_bytes(&self) -> u64 {
+        let inputs = self.extras.inputs.iter();
+        inputs.map(|input| u64::from(input.array.size())).sum()
+    }
+
     pub fn is_seeded(&self) -> bool {
         !self.extras.seeds.is_empty()
-    }
-}
-
-impl Thread {
-    /// A thread with no frame yet.
-    pub fn new() -> Self {
-        Self {
-            pc: Pc::new(0),
-            frames: Vec::new(),
-            registers: Vec::new(),
-            locals: Vec::new(),
-            thread_locals: Vec::new(),
-            errno: None,
-            atomic_site: None,
-        }
-    }
-
-    #[inline]
-    pub fn frame(&self) -> &Frame {
-        self.frames.last().expect("a running thread has a frame")
-    }
-
-    pub fn frame_mut(&mut self) -> &mut Frame {
-        self.frames
-            .last_mut()
-            .expect("a running thread has a frame")
-    }
-
-    #[inline]
-    pub fn register(&self, register: Reg) -> &Value {
-        &self.registers[self.frame().first_register as usize + register.index()]
-    }
-
-    #[inline]
-    pub fn set_register(&mut self, register: Reg, value: Value) {
-        let index = self.frame().first_register as usize + register.index();
-        self.registers[index] = value;
-    }
-
-    /// Starts a frame whose first registers are the last `arguments` ones pushed.
-    #[inline]
-    pub fn push_frame(&mut self, function: FunctionId, arguments: usize, registers: u32) {
-        let first_register = self.registers.len() - arguments;
-        self.registers
-            .resize_with(first_register + registers as usize, || Value::ZERO);
-        self.frames.push(Frame {
-            function,
-            call: self.pc,
-            first_register: first_register as u32,
-            first_local: self.locals.len() as u32,
-            varargs: None,
-            jump_token: 0,
-        });
-    }
-
-    /// Ends the running frame, and goes back to the call that made it.
-    #[inline]
-    pub fn pop_frame(&mut self, memory: &mut Memory) {
-        let frame = self.frames.pop().expect("a running thread has a frame");
-        self.registers.truncate(frame.first_register as usize);
-        self.release_locals(frame.first_local as usize, memory);
-        self.pc = frame.call;
-    }
-
-    #[inline]
-    pub fn release_locals(&mut self, keep: usize, memory: &mut Memory) {
-        while self.locals.len() > keep
-            && let Some(origin) = self.locals.pop()
-        {
-            memory.release_local(origin);
-        }
-    }
-
-    /// Each frame with the instruction it is at, innermost first.
-    pub fn positions(&self) -> impl Iterator<Item = (&Frame, Pc)> {
-        let frames = self.frames.iter().rev();
-        frames
-            .clone()
-            .zip(std::iter::once(self.pc).chain(frames.map(|frame| frame.call)))
-    }
-
-    /// Identifies the chain of calls that led to the running frame.
-    pub fn call_path(&self) -> u64 {
-        use std::hash::{Hash, Hasher};
-        let mut hasher = rustc_hash::FxHasher::default();
-        self.frames
-            .iter()
-            .for_each(|frame| (frame.call, frame.function).hash(&mut hasher));
-        hasher.finish()
     }
 }
 

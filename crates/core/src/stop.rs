@@ -18,6 +18,8 @@ pub(crate) enum Stop {
     Exit,
     /// The program asked for the path to be dropped, or it cannot happen: no test.
     Silent,
+    /// The goal of a pending path has no solution, so there never was such a path.
+    Infeasible,
     /// A `klee_assume` that cannot hold here: an error only if it holds on no other path either.
     FalseAssumption,
     /// The path has closed a merge region, and waits for the others in it.
@@ -128,6 +130,8 @@ pub(crate) struct Fault {
     /// Set if the program may be fine and its path goes on natively, so that inputs stay unexplored.
     pub loss: Option<Loss>,
     pub detail: Detail,
+    /// The access that failed, for the finding.
+    pub attempt: Option<crate::report::Attempt>,
     /// The instruction to blame, if it is not where the path stands.
     pub culprit: Option<Pc>,
     /// Conditions that make the test easier to confirm natively, best first.
@@ -155,6 +159,7 @@ impl Fault {
             suffix: kind.suffix().to_owned(),
             loss: None,
             detail: Detail::None,
+            attempt: None,
             culprit: None,
             preferences: Vec::new(),
         }

@@ -1,15 +1,18 @@
 //! One thread of exploration: picks a path, runs it for a while, and files what came of it.
 //!
 //! Invariant: a live path is in exactly one place: the seeded stack, the pool with the searcher,
-//! waiting to merge, or held at a false assumption. Each leaves through [`Worker::conclude`].
+//! waiting to merge, held at a false assumption, or on the shelf. Each leaves through
+//! [`Worker::conclude`].
+
+mod memory;
+mod saving;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use index_vec::IndexVec;
-use rand::seq::SliceRandom;
 
-use crate::crew::Shift;
+use crate::crew::{Next, Shift};
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::executor::{Executor, Offspring, Workbench};
@@ -17,13 +20,11 @@ use crate::memory_cap::MemoryCap;
 use crate::report::AssumptionPlace;
 use crate::searcher::{self, Searcher, Slot, View};
 use crate::state::State;
-use crate::stop::{Early, Fault, FaultKind, Stop};
+use crate::stop::{Fault, FaultKind, Stop};
 use crate::summary::Loss;
 
 /// A path that does not fork keeps its turn for this many instructions.
 const QUANTUM: u64 = 10_000;
-/// Limits on memory are looked at once in this many turns.
-const TURNS_PER_REVIEW: u64 = 32;
 const MOST_HANDED_OVER: usize = 4096;
 
 pub(crate) struct Worker<'a> {
@@ -38,6 +39,8 @@ pub(crate) struct Worker<'a> {
     held: Vec<(AssumptionPlace, Box<State>)>,
     memory_cap: Option<MemoryCap>,
     turns: u64,
+    /// The most that it has had after rebuilding some.
+    most_paths: usize,
 }
 
 impl<'a> Worker<'a> {
@@ -54,8 +57,9 @@ impl<'a> Worker<'a> {
             held: Vec::new(),
             memory_cap: limits
                 .memory_megabytes
-                .and_then(|megabytes| MemoryCap::new(megabytes, limits.memory_inhibits_forks)),
+                .and_then(|megabytes| MemoryCap::new(megabytes, limits.at_memory_cap)),
             turns: 0,
+            most_paths: 0,
         })
     }
 
@@ -65,12 +69,7 @@ impl<'a> Worker<'a> {
 
     /// Takes on a program's first state, and follows its seeds.
     pub fn start(&mut self, mut initial: Box<State>) -> Result<(), EngineError> {
-        let entry = self.engine.program.functions[self.engine.program.entry]
-            .body
-            .as_ref()
-            .expect("the entry is defined")
-            .entry;
-        self.executor(&mut initial).take_edge(entry);
+        self.executor(&mut initial).enter_program();
         self.executor(&mut initial).record_start();
         self.engine
             .exchange
@@ -88,18 +87,20 @@ impl<'a> Worker<'a> {
         loop {
             self.run_own_paths()?;
             self.bench.post_records(self.engine);
-            let Some(states) = shift.next_work() else {
-                return self.release_held();
-            };
-            for state in states {
-                self.admit(Box::new(state), None);
+            match shift.next(&self.engine.halt) {
+                Next::Follow(states) => {
+                    (states.into_iter()).for_each(|state| self.admit(Box::new(state), None));
+                }
+                Next::Meet => self.save(false),
+                Next::End { .. } if self.engine.exchange.has_failed() => return Ok(()),
+                Next::End { is_halted } => return self.close(is_halted).map(|()| shift.finish()),
             }
         }
     }
 
     /// Hands over every other path, shallowest first: those have the most work below them.
     fn share_work(&mut self) {
-        let state = |slot: Slot| self.pool[slot].as_ref().expect("the slot is live");
+        let state = |slot: Slot| self.state(slot);
         let mut slots: Vec<_> = self
             .live_slots()
             .filter(|slot| state(*slot).extras().merge_regions.is_empty())
@@ -121,24 +122,23 @@ impl<'a> Worker<'a> {
     }
 
     fn run_own_paths(&mut self) -> Result<(), EngineError> {
-        while !self.must_halt()
-            && let Some(slot) = self.searcher.select(&mut self.bench.random)
-        {
-            let state = self.pool[slot]
-                .take()
-                .expect("the searcher has only live paths");
-            self.take_turn(state, Some(slot))?;
+        while !self.must_halt() {
+            if !self.restock()? {
+                let Some(slot) = self.searcher.select(&mut self.bench.random) else {
+                    break;
+                };
+                let mut state = self.pool[slot]
+                    .take()
+                    .expect("the searcher has only live paths");
+                self.searcher.prepare(slot, &mut state.guide);
+                self.take_turn(state, Some(slot))?;
+            }
             if self.engine.exchange.is_work_wanted() && self.live_paths() > 1 {
                 self.share_work();
             }
+            self.save_if_due();
         }
-        self.bench.merger.release_all();
-        self.admit_merged();
-        if self.engine.exchange.has_failed() {
-            Ok(())
-        } else {
-            self.dump_remaining()
-        }
+        Ok(())
     }
 
     fn follow_seeds(&mut self) -> Result<(), EngineError> {
@@ -148,6 +148,7 @@ impl<'a> Worker<'a> {
             && let Some(state) = self.seeded.pop()
         {
             self.take_turn(Box::new(state), None)?;
+            self.save_if_due();
         }
         if !self.seeded.is_empty() {
             let seeds: usize = self
@@ -207,7 +208,15 @@ impl<'a> Worker<'a> {
             (None, Some(slot)) => self.pool[slot] = Some(state),
             (None, None) => self.admit(state, None),
             (Some(stop), _) => {
-                slot.into_iter().for_each(|slot| self.vacate(slot));
+                if let Some(slot) = slot {
+                    let view = View {
+                        engine: self.engine,
+                        edges: &self.bench.edges,
+                        instructions: self.bench.instructions,
+                    };
+                    self.searcher.end(slot, &state, &view);
+                    self.vacate(slot);
+                }
                 self.conclude(state, stop)?;
             }
         }
@@ -285,6 +294,9 @@ impl<'a> Worker<'a> {
         {
             self.engine.halt.request();
         }
+        if let Some(failure) = self.engine.output.lack_of_space() {
+            self.engine.saver.fail(self.engine, failure);
+        }
         self.engine.halt.is_requested() || self.engine.exchange.has_failed()
     }
 
@@ -322,6 +334,16 @@ impl<'a> Worker<'a> {
             state = Box::new(absorbed);
         }
         self.bench.merger.leave(&state);
+        let is_unsolved = state.pending.is_some() && !matches!(stop, Stop::Fault(_));
+        if is_unsolved || matches!(stop, Stop::Infeasible) {
+            self.engine.ledger.retract_fork();
+            match stop {
+                Stop::Early(reason) => self.executor(&mut state).lose(reason.loss()),
+                Stop::Interrupted => self.executor(&mut state).lose(Loss::Halted),
+                _ => {}
+            }
+            return Ok(());
+        }
         if matches!(stop, Stop::FalseAssumption) {
             let place = self.executor(&mut state).assumption_place();
             if !self.engine.ledger.is_assumption_met(place)
@@ -334,37 +356,8 @@ impl<'a> Worker<'a> {
         self.executor(&mut state).conclude(&stop)
     }
 
-    /// `klee_assume(a && b)` is reached with 0 wherever `a` is false, which is no mistake. An
-    /// assumption that no path at all could meet is one; after a halt there is no telling.
-    fn release_held(&mut self) -> Result<(), EngineError> {
-        let is_exhausted = !self.engine.halt.is_requested();
-        for (place, mut state) in std::mem::take(&mut self.held) {
-            let is_mistake = is_exhausted && !self.engine.ledger.is_assumption_met(place);
-            self.executor(&mut state).conclude(&if is_mistake {
-                Fault::false_assumption().into()
-            } else {
-                Stop::Silent
-            })?;
-        }
-        Ok(())
-    }
-
-    fn dump_remaining(&mut self) -> Result<(), EngineError> {
-        let is_dumped = self.engine.config.output.dump_states_on_halt;
-        if is_dumped && self.live_paths() > 0 {
-            self.engine
-                .console
-                .message("halting execution, dumping remaining states");
-        }
-        let slots: Vec<_> = self.live_slots().collect();
-        self.end_paths(
-            &slots,
-            &if is_dumped {
-                Stop::Early(Early::Halt)
-            } else {
-                Stop::Interrupted
-            },
-        )
+    fn state(&self, slot: Slot) -> &State {
+        self.pool[slot].as_ref().expect("the slot is live")
     }
 
     fn live_slots(&self) -> impl Iterator<Item = Slot> {
@@ -373,40 +366,8 @@ impl<'a> Worker<'a> {
             .filter_map(|(slot, state)| state.as_ref().map(|_| slot))
     }
 
-    fn end_paths(&mut self, slots: &[Slot], stop: &Stop) -> Result<(), EngineError> {
-        for &slot in slots {
-            let state = self.withdraw(slot);
-            self.conclude(state, stop.clone())?;
-        }
-        Ok(())
-    }
-
-    fn respect_memory_cap(&mut self) -> Result<(), EngineError> {
-        self.turns += 1;
-        let is_due = self.bench.is_review_due() || self.turns.is_multiple_of(TURNS_PER_REVIEW);
-        if is_due {
-            self.bench.bulk_bytes = 0;
-        }
-        let live_paths = self.live_paths();
-        let Some(cap) = &mut self.memory_cap else {
-            return Ok(());
-        };
-        let cull = is_due.then(|| cap.review(live_paths)).flatten();
-        self.bench.is_at_memory_cap = cap.forbids_forks(live_paths);
-        let Some(cull) = cull else { return Ok(()) };
-        let mut slots: Vec<_> = self.live_slots().collect();
-        slots.shuffle(&mut self.bench.random);
-        slots.sort_by_key(|slot| {
-            self.pool[*slot]
-                .as_ref()
-                .is_some_and(|state| state.progress.has_covered_new)
-        });
-        slots.truncate(cull.paths);
-        self.engine.console.warning(format_args!(
-            "killing {} states (over memory cap: {}MB)",
-            slots.len(),
-            cull.used_megabytes
-        ));
-        self.end_paths(&slots, &Stop::Early(Early::Memory))
+    fn live_states(&self) -> impl Iterator<Item = &State> {
+        let pooled = self.pool.iter().flatten();
+        pooled.map(Box::as_ref).chain(&self.seeded)
     }
 }

@@ -79,6 +79,22 @@ impl Results {
         }
     }
 
+    /// The scalar and the vector registers, as far as results have been taken from them.
+    pub fn taken(&self) -> [&[u8]; 2] {
+        [
+            &self.scalars[..self.scalars_taken],
+            &self.vectors[..self.vectors_taken],
+        ]
+    }
+
+    /// Gives those results again. `None` if they are too many to be registers.
+    pub fn from_taken([scalars, vectors]: [&[u8]; 2]) -> Option<Self> {
+        let mut results = Self::new([0; 32], [0; VECTOR_BYTES]);
+        (results.scalars.get_mut(..scalars.len())?).copy_from_slice(scalars);
+        (results.vectors.get_mut(..vectors.len())?).copy_from_slice(vectors);
+        Some(results)
+    }
+
     /// The next result, or `None` if no register is left for it.
     pub fn take(&mut self, class: Class, size: usize) -> Option<&[u8]> {
         let (registers, taken, slot) = match class {

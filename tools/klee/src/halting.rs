@@ -1,7 +1,8 @@
-//! Stops a run from outside: on Ctrl-C, and when the watchdog finds it overdue.
+//! Stops a run from outside: on Ctrl-C, on SIGTERM, and when the watchdog finds it overdue.
 //!
-//! Invariant: each first asks for an orderly halt, and then ends the process with status 1 in a
-//! way that needs no help from the engine.
+//! Invariant: each first asks for an orderly halt. A second Ctrl-C and the watchdog then end the
+//! process with status 1, in a way that needs no help from the engine. A second SIGTERM does not:
+//! `timeout` and job schedulers send it to the process and to its group.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -9,7 +10,7 @@ use std::time::Duration;
 use std::{io, thread};
 
 use klee_core::Halt;
-use signal_hook::consts::SIGINT;
+use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::{flag, low_level};
 
@@ -24,11 +25,18 @@ pub fn on_interrupt(halt: &Halt) -> io::Result<()> {
     flag::register_conditional_shutdown(SIGINT, 1, Arc::clone(&interrupted))?;
     flag::register(SIGINT, interrupted)?;
 
-    let mut signals = Signals::new([SIGINT])?;
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
     let halt = halt.clone();
     thread::spawn(move || {
-        for _ in signals.forever() {
-            say("ctrl-c detected, requesting interpreter to halt.");
+        for signal in signals.forever() {
+            let cause = if signal == SIGINT {
+                "ctrl-c"
+            } else {
+                "SIGTERM"
+            };
+            say(format_args!(
+                "{cause} detected, requesting interpreter to halt."
+            ));
             halt.request();
         }
     });

@@ -1,16 +1,18 @@
 //! The POSIX model's way to the host, and to the solver (`runtime/posix/engine.h`).
 //!
-//! Invariant: nothing here changes the host, but for printing, and nothing waits past a halt.
+//! Invariant: nothing here changes the host, but for printing, and nothing waits past a halt. What
+//! the host says is logged, but of a file or of standard input only a digest: those are read again.
 
 mod input;
 mod system;
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use klee_basic::CompareOp;
 use klee_solver::Answer;
+use klee_support::checkpoint::digest;
 use rustix::io::Errno;
 use syscalls::x86_64::Sysno;
 
@@ -44,37 +46,46 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     Builtin::new(&["__klee_unmodelled_syscall"], 1, unmodelled_call),
     Builtin::new(&["__klee_host_status"], 2, |executor, args| {
-        let status = system::status(&path(executor, args)?);
+        let status = ask_about_path(executor, args, system::status)?;
         store_whole(executor, &args.get(1), status)
     }),
     Builtin::new(&["__klee_host_file_system"], 2, |executor, args| {
-        let status = system::file_system(&path(executor, args)?);
+        let status = ask_about_path(executor, args, system::file_system)?;
         store_whole(executor, &args.get(1), status)
     }),
     Builtin::new(&["__klee_host_system"], 1, |executor, args| {
-        store_whole(executor, &args.get(0), Ok(system::names()))
+        let names = ask(executor, || Ok(system::names()))?;
+        store_whole(executor, &args.get(0), names)
     }),
     Builtin::new(&["__klee_host_read"], 4, |executor, args| {
         let (count, offset) = (word(executor, args, 2)?, word(executor, args, 3)?);
-        let bytes = system::read(&path(executor, args)?, count, offset);
+        let path = path(executor, args)?;
+        let bytes = system::read(&path, count, offset);
+        let found = fingerprint(&bytes);
+        if executor.logged(0, |_| Ok(found))? != found {
+            return Err(executor.abandon_replay(&format!("{} has changed", path.display())));
+        }
         store_if_fits(executor, args, 1, bytes)
     }),
     Builtin::new(&["__klee_host_link"], 3, |executor, args| {
-        let target = system::link(&path(executor, args)?);
+        let target = ask_about_path(executor, args, system::link)?;
         store_if_fits(executor, args, 1, target)
     }),
     Builtin::new(&["__klee_host_list"], 3, |executor, args| {
-        let names = system::list(&path(executor, args)?);
+        let names = ask_about_path(executor, args, system::list)?;
         store_if_fits(executor, args, 1, names)
     }),
     Builtin::new(&["__klee_host_directory"], 2, |executor, args| {
-        store_if_fits(executor, args, 0, system::working_directory())
+        let directory = ask(executor, system::working_directory)?;
+        store_if_fits(executor, args, 0, directory)
     }),
     Builtin::new(&["__klee_host_ids"], 2, |executor, args| {
-        store_if_fits(executor, args, 0, Ok(system::ids()))
+        let ids = ask(executor, || Ok(system::ids()))?;
+        store_if_fits(executor, args, 0, ids)
     }),
     Builtin::new(&["__klee_host_stream"], 2, |executor, args| {
         let (status, is_terminal) = system::stream(word(executor, args, 0)?);
+        let (status, is_terminal) = (ask(executor, || status)?, executor.choose(|_| is_terminal));
         let result = store_whole(executor, &args.get(1), status)?;
         Ok(if is_terminal {
             Returned::word(1)
@@ -84,8 +95,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     Builtin::new(&["__klee_host_input"], 3, |executor, args| {
         let (count, offset) = (word(executor, args, 1)?, word(executor, args, 2)?);
-        let engine = executor.engine;
-        let bytes = engine.standard_input.read(count, offset, &engine.halt)?;
+        let bytes = standard_input(executor, count, offset)?;
         if bytes == Err(Errno::FBIG) {
             leave_out(executor, "unmodelled: standard input beyond 256 MiB".into());
         }
@@ -93,6 +103,48 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     Builtin::new(&["__klee_host_output"], 3, output),
 ];
+
+fn ask(executor: &mut Executor, question: impl FnOnce() -> Reply) -> Flow<Reply> {
+    executor.logged(0, |_| Ok(question()))
+}
+
+/// The path is the first argument.
+fn ask_about_path(
+    executor: &mut Executor,
+    args: &Arguments,
+    question: fn(&Path) -> Reply,
+) -> Flow<Reply> {
+    let path = path(executor, args)?;
+    ask(executor, || question(&path))
+}
+
+/// The length and the digest.
+fn fingerprint(reply: &Reply) -> rustix::io::Result<(u64, u64)> {
+    let bytes = reply.as_ref().map_err(|error| *error)?;
+    Ok((bytes.len() as u64, digest(bytes)))
+}
+
+fn standard_input(executor: &mut Executor, count: u64, offset: u64) -> Flow<Reply> {
+    let (input, halt) = (&executor.engine.standard_input, &executor.engine.halt);
+    let mut reply = None;
+    let logged = executor.logged(0, |_| {
+        Ok(fingerprint(reply.insert(input.read(count, offset, halt)?)))
+    })?;
+    let (length, _) = match (reply, logged) {
+        (Some(reply), _) => return Ok(reply),
+        (None, Err(error)) => return Ok(Err(error)),
+        (None, Ok(logged)) => logged,
+    };
+    // How much one read gives is a matter of timing, so the replay waits for as much as it got.
+    if length > 0 {
+        _ = input.read(1, offset + length - 1, halt)?;
+    }
+    let reply = input.read(length, offset, halt)?;
+    match fingerprint(&reply) == logged {
+        true => Ok(reply),
+        false => Err(executor.abandon_replay("standard input has changed")),
+    }
+}
 
 /// A query without an answer counts as a yes, so that no input is ruled out by it.
 fn possible(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
@@ -177,7 +229,7 @@ fn store(executor: &mut Executor, pointer: &Value, bytes: &[u8]) -> Flow {
                 most,
                 symbolic: None,
             },
-        );
+        )?;
     }
     Ok(())
 }

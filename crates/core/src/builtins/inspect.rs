@@ -43,6 +43,10 @@ pub(super) const BUILTINS: &[Builtin] = &[
         Ok(Returned::Nothing)
     }),
     Builtin::new(&["klee_stack_trace"], 0, |executor, _| {
+        if executor.is_replaying() {
+            return Ok(Returned::Nothing);
+        }
+        let _terminal = executor.engine.console.hold_terminal();
         // A closed stdout is the reader's choice, and no reason to end the path.
         _ = std::io::stdout().write_all(stack_trace(executor.engine, executor.state).as_bytes());
         Ok(Returned::Nothing)
@@ -53,7 +57,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
 fn get_value(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     let (value, width) = (&args.passed[0].value, args.passed[0].width());
     let example = match value.as_term() {
-        Some(term) if executor.seeds_disagree_on(term) => {
+        Some(term) if executor.choose(|this| this.seeds_disagree_on(term)) => {
             executor.split(term, ForkCause::GetValue)?
         }
         Some(_) if !executor.running_body().is_library && executor.unique(value)?.is_none() => {

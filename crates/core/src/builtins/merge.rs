@@ -22,6 +22,8 @@ fn is_merging(executor: &Executor, function: &str) -> bool {
 
 fn open(executor: &mut Executor, _: &Arguments) -> Flow<Returned> {
     if is_merging(executor, "klee_open_merge") {
+        // What becomes of the path now depends on other paths.
+        executor.close_log()?;
         executor.bench.merger.open(executor.state);
         if executor.engine.config.debug.log_merge {
             executor

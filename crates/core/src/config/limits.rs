@@ -17,8 +17,7 @@ pub struct Limits {
     pub depth: Option<u32>,
     pub stack_frames: Option<u32>,
     pub memory_megabytes: Option<u64>,
-    /// Stop forking near the memory cap, and not only kill paths at it.
-    pub memory_inhibits_forks: bool,
+    pub at_memory_cap: AtMemoryCap,
     pub static_shares: StaticShares,
 }
 
@@ -34,10 +33,19 @@ impl Default for Limits {
             depth: None,
             stack_frames: Some(8192),
             memory_megabytes: Some(2000),
-            memory_inhibits_forks: true,
+            at_memory_cap: AtMemoryCap::Evict,
             static_shares: StaticShares::default(),
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtMemoryCap {
+    /// Move paths to disk, and bring them back when there is room.
+    Evict,
+    /// KLEE's way: stop forking near the cap, and end paths at it.
+    InhibitAndKill,
+    Kill,
 }
 
 /// The fractions of all forks and solver time that one branch may own; 1 is off.

@@ -2,6 +2,7 @@
 //!
 //! Invariant: `Default` gives what `klee` does with no flags, and a limit of `None` is off.
 
+mod checkpoints;
 mod limits;
 mod output;
 mod search;
@@ -11,6 +12,7 @@ mod start;
 use klee_module::LoadConfig;
 use klee_solver::SolverConfig;
 
+pub use self::checkpoints::*;
 pub use self::limits::*;
 pub use self::output::*;
 pub use self::search::*;
@@ -26,6 +28,7 @@ pub struct Config {
     pub semantics: Semantics,
     pub external: ExternalConfig,
     pub limits: Limits,
+    pub checkpoints: CheckpointConfig,
     pub search: SearchConfig,
     pub seeding: SeedConfig,
     pub replay: ReplayConfig,

@@ -8,6 +8,7 @@ mod floats;
 mod fork;
 mod memory;
 mod query;
+mod satisfy;
 mod shares;
 
 use klee_basic::Width;
@@ -53,6 +54,8 @@ pub(crate) struct Workbench {
     pub is_at_memory_cap: bool,
     pub merger: Merger,
     pub tally: Tally,
+    /// Takes the counts of paths that are being rebuilt.
+    pub unposted_tally: Option<Tally>,
     /// The process for the native calls of paths that have none yet.
     pub native: Option<crate::native::SharedConnection>,
     shares: Shares,
@@ -68,6 +71,11 @@ impl Workbench {
     /// Whether so much has been copied that the limits cannot wait for the end of the quantum.
     pub fn is_review_due(&self) -> bool {
         self.bulk_bytes >= BULK_BYTES_PER_REVIEW
+    }
+
+    /// Has the running path stop after this instruction.
+    pub fn end_turn(&mut self) {
+        self.bulk_bytes = BULK_BYTES_PER_REVIEW;
     }
 
     pub fn new(engine: &Engine, worker: usize) -> Result<Self, EngineError> {
@@ -87,6 +95,7 @@ impl Workbench {
             is_at_memory_cap: false,
             merger: Merger::default(),
             tally: Tally::new(engine),
+            unposted_tally: None,
             native: None,
             shares: Shares::default(),
         })
@@ -132,8 +141,17 @@ impl<'a> Executor<'a> {
         self.state.thread_mut().set_register(register, value);
     }
 
+    /// Takes the program's first state to its first instruction.
+    pub fn enter_program(&mut self) {
+        self.take_edge(self.running_body().entry);
+    }
+
     /// Counts inputs that go unexplored here.
     pub fn lose(&self, loss: Loss) {
+        if self.is_replaying() {
+            return;
+        }
+        self.record_loss(&loss);
         self.engine
             .ledger
             .lose(loss, self.engine.user_pc(self.state));

@@ -3,7 +3,7 @@
 //! Invariant: an unanswered query never passes for "infeasible".
 
 use klee_basic::{BitVec, CompareOp, Width};
-use klee_expr::{Model, Term, cvc};
+use klee_expr::{Model, Term};
 use klee_solver::{Answer, Unknown};
 
 use super::Executor;
@@ -12,31 +12,6 @@ use crate::summary::Loss;
 use crate::value::Value;
 
 impl Executor<'_> {
-    /// Looks for a model of the path in which `goal` holds. Fails only if the run is halting.
-    pub fn satisfy(&mut self, goal: &Term) -> Flow<Answer> {
-        if self.engine.config.debug.dump_stp_queries {
-            let mut conditions = self.state.constraints.to_vec();
-            conditions.push(goal.clone());
-            let query = cvc::path_condition(&conditions);
-            (self.engine.console).warning(format_args!("STP query:\n{}", query.trim_end()));
-        }
-        let started = self.bench.start_query(&self.engine.records);
-        self.bench
-            .solver
-            .set_instruction_count(self.bench.instructions);
-        let answer = self.satisfy_with_floats(goal).unwrap_or_else(|| {
-            self.bench
-                .solver
-                .satisfy(&self.state.constraints, &self.state.model, goal)
-        });
-        self.state.progress.solver_seconds +=
-            self.record_query(started, Some(&answer)).as_secs_f32();
-        match answer {
-            Answer::Unknown(Unknown::Interrupted) => Err(Stop::Interrupted),
-            answer => Ok(answer),
-        }
-    }
-
     /// Whether `condition` is known to hold for every input of the path.
     pub fn must_hold(&mut self, condition: &Term) -> Flow<bool> {
         Ok(self.state.model.holds(condition)
@@ -72,12 +47,13 @@ impl Executor<'_> {
     }
 
     /// The value made concrete, with its marks, if no query is needed to see that it has only one.
-    pub fn evidently_unique(&self, value: &Value) -> Option<Value> {
-        let (term, model) = (value.as_term()?, &self.state.model);
-        let solver = &self.bench.solver;
-        solver
-            .is_fixed(&self.state.constraints, model, term)
-            .then(|| Value::from_bits(self.terms(), model.evaluate(term)).with_marks(value.marks()))
+    pub fn evidently_unique(&mut self, value: &Value) -> Option<Value> {
+        let term = value.as_term()?;
+        let is_fixed = self.choose(|this| {
+            (this.bench.solver).is_fixed(&this.state.constraints, &this.state.model, term)
+        });
+        let example = is_fixed.then(|| self.state.model.evaluate(term))?;
+        Some(Value::from_bits(self.terms(), example).with_marks(value.marks()))
     }
 
     /// Fixes the value to one of its possible ones. If it had others, that is counted as a loss.
@@ -110,6 +86,10 @@ impl Executor<'_> {
     /// The least and greatest value of a term of at most 64 bits; wider than the truth if the
     /// solver gives up.
     pub fn bounds(&mut self, term: &Term) -> Flow<(u64, u64)> {
+        self.logged(term.structural_hash(), |this| this.solve_bounds(term))
+    }
+
+    fn solve_bounds(&mut self, term: &Term) -> Flow<(u64, u64)> {
         let started = self.bench.start_query(&self.engine.records);
         let bounds = self
             .bench
@@ -146,6 +126,7 @@ impl Executor<'_> {
         if self.state.is_seeded() {
             self.patch_seeds(&condition);
         }
+        self.follow_first_seed();
         self.state
             .constraints
             .add(&self.engine.algebra.terms, condition);
@@ -162,7 +143,9 @@ impl Executor<'_> {
 pub(super) fn solver_fault(why: &Unknown, activity: &str) -> Fault {
     let message = match why {
         Unknown::Failed(reason) => format!("Query failed ({activity}): {reason}"),
-        Unknown::Timeout | Unknown::Interrupted => format!("Query timed out ({activity})."),
+        Unknown::Timeout | Unknown::Interrupted | Unknown::Postponed => {
+            format!("Query timed out ({activity}).")
+        }
     };
     Fault::new(FaultKind::Solver, message).losing(Loss::SolverFailed)
 }

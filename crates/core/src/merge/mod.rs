@@ -98,6 +98,14 @@ impl Merger {
         }
     }
 
+    /// The paths that it holds.
+    pub fn waiting(&self) -> impl Iterator<Item = &State> {
+        let regions = self.regions.values();
+        regions
+            .flat_map(|region| &region.waiting)
+            .chain(&self.released)
+    }
+
     /// For a run that halts.
     pub fn release_all(&mut self) {
         self.released.extend(

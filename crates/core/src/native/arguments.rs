@@ -5,6 +5,7 @@ use klee_module::ir::{Call, Layout, Scalar, ScalarClass};
 use klee_native::{Class, Results};
 
 use super::export::Export;
+use super::logged::Peer;
 use super::{Connection, Problem};
 use crate::engine::Binding;
 use crate::executor::{Access, Executor};
@@ -99,9 +100,9 @@ impl Executor<'_> {
 
     pub(super) fn import_results(
         &mut self,
-        connection: &mut Connection,
+        peer: &mut Peer,
         call: &Call,
-        mut registers: Results,
+        registers: &mut Results,
     ) -> Result<Vec<(Value, Width)>, Problem> {
         let mut values = Vec::new();
         for scalars in call
@@ -121,7 +122,7 @@ impl Executor<'_> {
                     Value::Word(word)
                         if class_of(first) == Class::Integer && width == self.pointer_width() =>
                     {
-                        self.import_pointer(connection, word)?
+                        self.import_pointer(peer, word)?
                             .map_or(Value::Word(word), |origin| Value::Pointer(origin, word))
                     }
                     value => value,

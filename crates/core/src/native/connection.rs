@@ -27,6 +27,10 @@ pub(crate) struct Connection {
 #[derive(Clone, Default)]
 pub(crate) struct NativeState {
     connection: Option<SharedConnection>,
+    /// Whether a call may have left something behind in its process, such as an open file.
+    pub has_library_state: bool,
+    /// Whether that process is gone, since the path has been rebuilt from a checkpoint.
+    is_library_state_lost: bool,
     /// The objects that are copies of writable host memory.
     pub(super) mirrors: RedBlackTreeMapSync<Origin, Mirror>,
     /// The program's objects that a library may still point to.
@@ -87,6 +91,21 @@ impl Executor<'_> {
         self.bench.native = Some(connection.clone());
         self.state.extras_mut().native.connection = Some(connection.clone());
         Ok(connection)
+    }
+
+    /// For a call that may use what earlier ones left in their process, or leave something itself.
+    pub(super) fn note_library_state(&mut self) {
+        let (native, is_replaying) = (&self.state.extras().native, self.is_replaying());
+        if native.has_library_state && native.is_library_state_lost == is_replaying {
+            return;
+        }
+        if native.is_library_state_lost {
+            self.lose(Loss::Approximated(
+                "state of native libraries lost at a checkpoint".into(),
+            ));
+        }
+        let native = &mut self.state.extras_mut().native;
+        (native.has_library_state, native.is_library_state_lost) = (true, is_replaying);
     }
 
     /// The copies stay readable, but only variables are at the same place in the next process.

@@ -5,6 +5,7 @@ use klee_module::ir::Program;
 
 use crate::config::{Config, Libc};
 use crate::engine::Engine;
+use crate::libraries::{LIBCXX, build_command};
 use crate::memory::{Object, ObjectKind};
 use crate::stop::Fault;
 
@@ -75,9 +76,10 @@ impl Engine {
             .module
             .libraries
             .iter()
-            .any(|library| library.path.ends_with("libcxx.bca"));
+            .any(|library| library.path.ends_with(LIBCXX));
+        let build = build_command(LIBCXX);
         let advice = match (is_linked, is_in_libcxx(name)) {
-            (false, _) => "needs the C++ library; build it with `./bootstrap libraries`",
+            (false, _) => &format!("needs the C++ library; build it with `{build}`"),
             (true, true) => "is not in libc++ 19; recompile against its headers",
             (true, false) => "is in libstdc++, which has no bitcode; recompile with -stdlib=libc++",
         };
@@ -91,6 +93,6 @@ impl Engine {
         };
         let global = &self.program.globals[id];
         (!object.is_live() && global.initialiser.is_none())
-            .then(|| self.missing_from_cxx_library(&global.name))
+            .then(|| self.out_of_reach(&global.name))?
     }
 }

@@ -10,6 +10,7 @@ use klee_native::{Change, Extent, ExtentKind, Return};
 
 use super::connection::{Connection, Mirror, lock};
 use super::export::{Export, GUARD, LARGEST_COPY};
+use super::logged::Peer;
 use super::{Problem, WORD, may_be_host_address, words_in};
 use crate::executor::Executor;
 use crate::memory::{Allocator, Blank, Contents, ObjectKind, Origin, Request};
@@ -36,7 +37,7 @@ fn contents_of(bytes: &[u8]) -> Contents {
 impl Executor<'_> {
     pub(super) fn import_changes(
         &mut self,
-        connection: &mut Connection,
+        peer: &mut Peer,
         name: &str,
         export: &Export,
         returned: &Return,
@@ -52,7 +53,7 @@ impl Executor<'_> {
             let is_result = !origin.is_placed();
             for (offset, word) in words_in(change.offset, &change.bytes) {
                 let target = if is_result {
-                    self.import_pointer(connection, word)?
+                    self.import_pointer(peer, word)?
                 } else {
                     self.pointee(word)
                         .map(|object| object.origin)
@@ -135,15 +136,19 @@ impl Executor<'_> {
     /// with what it points to in turn.
     pub(super) fn import_pointer(
         &mut self,
-        connection: &mut Connection,
+        peer: &mut Peer,
         word: u64,
     ) -> Result<Option<Origin>, Problem> {
         if !may_be_host_address(word) {
             return Ok(self.pointee(word).map(|object| object.origin));
         }
+        let Some(connection) = peer.connection.as_deref_mut() else {
+            return Ok(None);
+        };
         let Some(origin) = self.import_address(connection, word)? else {
             return Ok(None);
         };
+        peer.has_given_memory = true;
         let mut pointers = VecDeque::from(self.refresh(connection, origin, word)?);
         let direct = pointers.len();
         for count in 0..EAGER_POINTERS {
@@ -272,6 +277,7 @@ impl Executor<'_> {
         {
             return Ok(());
         }
+        self.close_log()?;
         self.import_if_given_out(address)
             .map_err(|problem| self.stop_for(problem, "reading a library's memory"))
     }

@@ -8,20 +8,25 @@ mod connection;
 mod cxx;
 mod export;
 mod import;
+mod logged;
 mod policy;
 mod symbols;
 
+use klee_basic::Width;
 use klee_module::ir::{Call, FunctionId};
-use klee_native::{Failure, Outcome, Return};
+use klee_native::{Failure, Outcome, Return, Symbol};
 
 use self::connection::{Connection, lock};
 pub(crate) use self::connection::{NativeState, SharedConnection, host_for};
 pub(crate) use self::cxx::demangle;
+use self::export::Export;
+use self::logged::Peer;
 pub(crate) use self::symbols::{copy_variables, warn_of_undefined_symbols};
 use crate::executor::Executor;
 use crate::interpreter::Passed;
 use crate::stop::{Detail, Fault, FaultKind, Flow, Stop};
 use crate::summary::Loss;
+use crate::value::Value;
 
 /// The size of the host's pointers.
 const WORD: u64 = 8;
@@ -52,11 +57,27 @@ impl From<Fault> for Problem {
     }
 }
 
+impl crate::engine::Engine {
+    /// Why the host is not asked for an undefined symbol, if it is not.
+    fn out_of_reach(&self, name: &str) -> Option<Fault> {
+        if cxx::is_missing(&self.config, name) {
+            return Some(self.missing_from_cxx_library(name));
+        }
+        (u64::from(self.program.pointer_width) != 8 * WORD).then(|| {
+            let name = demangle(name);
+            let message = format!(
+                "{name} is undefined, and a 32-bit module cannot use native code; link its bitcode"
+            );
+            Fault::new(FaultKind::External, message).losing(Loss::ExternalCallFailed)
+        })
+    }
+}
+
 impl Executor<'_> {
     pub fn call_external(&mut self, function: FunctionId, call: &Call, args: &[Passed]) -> Flow {
         let name = &self.engine.program.functions[function].name;
-        if cxx::is_missing(&self.engine.config, name) {
-            return Err(self.engine.missing_from_cxx_library(name).into());
+        if let Some(fault) = self.engine.out_of_reach(name) {
+            return Err(fault.into());
         }
         let mut args = self.admit_call(name, args)?;
         self.announce_call(name, &args);
@@ -70,35 +91,83 @@ impl Executor<'_> {
         call: &Call,
         args: &mut [Passed],
     ) -> Result<(), Problem> {
-        let shared = self.connection()?;
-        let connection = &mut *lock(&shared);
-        // A child that shares its parent's memory could not be ended when it returns.
-        let native_name = if name == "vfork" { "fork" } else { name };
-        let symbol = connection
-            .process
-            .symbol(native_name, self.engine.patience())?;
-        let symbol = symbol.ok_or_else(|| Problem::Failed("no library defines it".into()))?;
-        let may_keep_pointers = !symbol.is_standard || symbols::keeps_pointers(name);
-        self.point_to_native_functions(connection, args)?;
-        let mut export = self.export(args, may_keep_pointers)?;
+        let shared = (!self.is_replaying())
+            .then(|| self.connection())
+            .transpose()?;
+        let mut locked = shared.as_ref().map(lock);
+        let mut peer = Peer {
+            connection: locked.as_deref_mut(),
+            has_given_memory: false,
+        };
+        let mut address = 0;
+        let is_foreign = self.logged(0, |this| {
+            let connection = peer
+                .connection
+                .as_deref_mut()
+                .expect("only a replay has none");
+            let symbol = this.look_up(connection, name, args);
+            let symbol = symbol.map_err(|problem| this.stop_for(problem, name))?;
+            address = symbol.address;
+            Ok(!symbol.is_standard)
+        })?;
+        let mut export = self.export(args, is_foreign || symbols::keeps_pointers(name))?;
         self.admit_memory(name, &export)?;
         self.note_unmodelled_arguments(name, call, args);
-        export.call.function = symbol.address;
+        export.call.function = address;
         export.call.x87_results = arguments::x87_results(call);
-        let returned = self.returned(connection, &export.call)?;
+        let mut returned = match peer.connection.as_deref_mut() {
+            None => self.recall(0)?,
+            Some(connection) => *(self.returned(connection, &export.call))
+                .inspect_err(|_| self.note_interruption(0))?,
+        };
+        let results = self.import(&mut peer, name, call, &export, &mut returned);
+        match (&peer.connection, &results) {
+            (None, _) => {}
+            (Some(_), Ok(_)) if !peer.has_given_memory => self.note(0, &returned),
+            (Some(_), _) => self.close_log()?,
+        }
+        if is_foreign || !symbols::is_stateless(name) {
+            self.note_library_state();
+        }
+        self.complete_call(&results?);
+        Ok(())
+    }
+
+    fn look_up(
+        &self,
+        connection: &mut Connection,
+        name: &str,
+        args: &mut [Passed],
+    ) -> Result<Symbol, Problem> {
+        // A child that shares its parent's memory could not be ended when it returns.
+        let native_name = if name == "vfork" { "fork" } else { name };
+        let symbol = (connection.process).symbol(native_name, self.engine.patience())?;
+        let symbol = symbol.ok_or_else(|| Problem::Failed("no library defines it".into()))?;
+        self.point_to_native_functions(connection, args)?;
+        Ok(symbol)
+    }
+
+    /// Makes the callee's changes to the path, and gives its results.
+    fn import(
+        &mut self,
+        peer: &mut Peer,
+        name: &str,
+        call: &Call,
+        export: &Export,
+        returned: &mut Return,
+    ) -> Result<Vec<(Value, Width)>, Problem> {
         if returned.has_forked {
             self.lose(Loss::Approximated(format!(
                 "child process of external call {name} not followed"
             )));
         }
-        self.import_changes(connection, name, &export, &returned)?;
+        self.import_changes(peer, name, export, returned)?;
         if returned.errno != export.call.errno {
             self.set_errno(returned.errno)?;
         }
-        let results = self.import_results(connection, call, returned.results)?;
-        self.note_exchange(&export);
-        self.complete_call(&results);
-        Ok(())
+        let results = self.import_results(peer, call, &mut returned.results)?;
+        self.note_exchange(export);
+        Ok(results)
     }
 
     fn returned(
@@ -106,6 +175,7 @@ impl Executor<'_> {
         connection: &mut Connection,
         call: &klee_native::Call,
     ) -> Result<Box<Return>, Problem> {
+        let _terminal = self.engine.console.hold_terminal();
         match connection.process.call(call, self.engine.patience())? {
             Outcome::Returned(returned) => Ok(returned),
             Outcome::Exited { status } => Err(Failure::Exited(status).into()),

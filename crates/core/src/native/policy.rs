@@ -4,7 +4,6 @@ use klee_basic::{BitVec, CompareOp};
 use klee_expr::Term;
 use klee_module::ir::Call;
 
-use super::WORD;
 use super::export::Export;
 use crate::config::{ExternalCalls, ExternalWarnings};
 use crate::executor::Executor;
@@ -115,9 +114,6 @@ impl Executor<'_> {
 
     /// Some calls return and yet have not done what they would natively.
     pub(super) fn note_unmodelled_arguments(&self, name: &str, call: &Call, args: &[Passed]) {
-        if u64::from(self.pointer_width()) != 8 * WORD {
-            self.note_approximation(format!("external call {name} ran as 64-bit code"));
-        }
         let named = args
             .iter()
             .take(call.fixed_args.map_or(args.len(), |count| count as usize));

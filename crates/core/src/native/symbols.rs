@@ -54,6 +54,20 @@ const KEEP_POINTERS: &[&str] = &[
     "strtok",
 ];
 
+/// Beside the harmless ones, these neither leave anything in their process nor depend on that.
+const STATELESS: &[&str] = &[
+    "abs", "acos", "asin", "atan", "atan2", "atof", "atoi", "atol", "ceil", "clock", "cos", "exp",
+    "fabs", "floor", "fmod", "fprintf", "fputc", "fputs", "labs", "log", "log10", "log2", "memchr",
+    "memcmp", "perror", "pow", "printf", "putchar", "puts", "sin", "sleep", "snprintf", "sprintf",
+    "sqrt", "sscanf", "strcat", "strchr", "strcmp", "strcpy", "strlen", "strncmp", "strncpy",
+    "strrchr", "strstr", "strtod", "strtol", "strtoul", "tan", "time", "tolower", "toupper",
+    "usleep", "vprintf", "write",
+];
+
+pub(super) fn is_stateless(function: &str) -> bool {
+    STATELESS.contains(&function) || HARMLESS.contains(&function)
+}
+
 pub(super) fn keeps_pointers(function: &str) -> bool {
     KEEP_POINTERS.contains(&function)
 }
@@ -94,7 +108,7 @@ pub(crate) fn copy_variables(engine: &Engine, state: &mut State) -> Result<(), E
             continue;
         }
         let origin = Origin::of_global(id);
-        if super::cxx::is_missing(&engine.config, &global.name) {
+        if global.name != "__dso_handle" && engine.out_of_reach(&global.name).is_some() {
             // Only a path that uses it has to end.
             state
                 .memory

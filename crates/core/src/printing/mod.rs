@@ -144,16 +144,22 @@ struct Channel {
 
 impl Printed {
     pub fn print(&mut self, stream: Stream, piece: Piece, is_recorded: bool) {
+        stream.show(&self.add(stream, piece, is_recorded));
+    }
+
+    /// Gives the text that can be shown now.
+    pub fn add(&mut self, stream: Stream, piece: Piece, is_recorded: bool) -> Vec<u8> {
         let (channel, piece) = (&mut self.0[stream as usize], piece.simplified());
         if is_recorded {
             channel.record.push_back_mut(piece.clone());
         }
         match piece {
-            Piece::Text(text) => stream.show(&channel.add_text(&text)),
+            Piece::Text(text) => channel.add_text(&text),
             symbolic => {
                 channel.hold_pending();
                 channel.held.push_back_mut(symbolic);
                 channel.is_holding = true;
+                Vec::new()
             }
         }
     }

@@ -6,8 +6,10 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use klee_module::ir::{Location, Pc};
+use klee_module::ir::{FileId, Location, Pc};
+use klee_support::checkpoint::{Accounts, SavedLoss};
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Deserialize;
 
 use crate::engine::Engine;
 use crate::summary::{Finding, Loss, LossCount, Summary};
@@ -18,7 +20,8 @@ pub(crate) type AssumptionPlace = Result<Location, Pc>;
 #[derive(Default)]
 pub(crate) struct Ledger {
     states: AtomicU64,
-    initial_states: AtomicU64,
+    /// The states that no fork of a path made: initial ones, and pending ones that came to nothing.
+    unforked_states: AtomicU64,
     completed_paths: AtomicU64,
     partial_paths: AtomicU64,
     numbered_tests: AtomicU64,
@@ -45,14 +48,19 @@ impl Ledger {
 
     /// For a state that no fork made.
     pub fn new_initial_state_id(&self) -> u64 {
-        self.initial_states.fetch_add(1, Relaxed);
+        self.retract_fork();
         self.new_state_id()
+    }
+
+    /// For a pending state that has not become a path.
+    pub fn retract_fork(&self) {
+        self.unforked_states.fetch_add(1, Relaxed);
     }
 
     pub fn forks(&self) -> u64 {
         self.states
             .load(Relaxed)
-            .saturating_sub(self.initial_states.load(Relaxed))
+            .saturating_sub(self.unforked_states.load(Relaxed))
     }
 
     pub fn count_path(&self, is_completed: bool) {
@@ -86,7 +94,11 @@ impl Ledger {
     }
 
     pub fn lose(&self, loss: Loss, pc: Pc) {
-        *self.records().losses.entry((loss, pc)).or_default() += 1;
+        self.lose_many(loss, pc, 1);
+    }
+
+    pub fn lose_many(&self, loss: Loss, pc: Pc, count: u64) {
+        *self.records().losses.entry((loss, pc)).or_default() += count;
     }
 
     pub fn meet_assumption(&self, place: AssumptionPlace) {
@@ -95,6 +107,70 @@ impl Ledger {
 
     pub fn is_assumption_met(&self, place: AssumptionPlace) -> bool {
         self.records().met_assumptions.contains(&place)
+    }
+
+    /// Its own part of a checkpoint's accounts.
+    pub fn accounts(&self) -> Accounts {
+        let records = self.records();
+        let fault =
+            |(user_pc, pc, message): &(Pc, Pc, String)| (user_pc.raw(), pc.raw(), message.clone());
+        let loss = |((loss, pc), count): (&(Loss, Pc), &u64)| SavedLoss {
+            loss: serde_json::to_value(loss).unwrap_or_default(),
+            instruction: pc.raw(),
+            count: *count,
+        };
+        let place = |place: &AssumptionPlace| match place {
+            Ok(at) => Ok([at.file.raw(), at.line, at.column]),
+            Err(pc) => Err(pc.raw()),
+        };
+        Accounts {
+            states: self.states.load(Relaxed),
+            unforked_states: self.unforked_states.load(Relaxed),
+            completed_paths: self.completed_paths.load(Relaxed),
+            partial_paths: self.partial_paths.load(Relaxed),
+            numbered_tests: self.numbered_tests.load(Relaxed),
+            generated_tests: self.generated_tests(),
+            reported_faults: records.reported.iter().map(fault).collect(),
+            findings: records.findings.clone(),
+            losses: records.losses.iter().map(loss).collect(),
+            met_assumptions: records.met_assumptions.iter().map(place).collect(),
+            ..Accounts::default()
+        }
+    }
+
+    /// Goes on from the tests of an earlier run, whose paths are all explored again.
+    pub fn restore_tests(&self, accounts: &Accounts) {
+        self.numbered_tests.store(accounts.numbered_tests, Relaxed);
+        self.generated_tests
+            .store(accounts.generated_tests, Relaxed);
+        self.records().findings.clone_from(&accounts.findings);
+    }
+
+    /// Goes on from an earlier run of this engine on this program.
+    pub fn restore(&self, accounts: &Accounts) {
+        self.restore_tests(accounts);
+        self.states.store(accounts.states, Relaxed);
+        self.unforked_states
+            .store(accounts.unforked_states, Relaxed);
+        self.completed_paths
+            .store(accounts.completed_paths, Relaxed);
+        self.partial_paths.store(accounts.partial_paths, Relaxed);
+        for saved in &accounts.losses {
+            let loss = Loss::deserialize(&saved.loss).unwrap_or(Loss::InternalError);
+            self.lose_many(loss, Pc::from_raw(saved.instruction), saved.count);
+        }
+        let mut records = self.records();
+        for (user_pc, pc, message) in &accounts.reported_faults {
+            (records.reported).insert((Pc::from_raw(*user_pc), Pc::from_raw(*pc), message.clone()));
+        }
+        for place in &accounts.met_assumptions {
+            let location = |[file, line, column]: [u32; 3]| Location {
+                file: FileId::from_raw(file),
+                line,
+                column,
+            };
+            (records.met_assumptions).insert(place.map(location).map_err(Pc::from_raw));
+        }
     }
 
     pub fn summary(&self, engine: &Engine, instructions: u64) -> Summary {

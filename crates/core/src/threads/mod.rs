@@ -237,17 +237,17 @@ impl Executor<'_> {
     }
 
     /// Ends a turn that has lasted too long, so that a loop on a plain variable lets others run.
-    pub fn share_processor(&mut self) {
-        let instructions = self.state.progress.instructions;
-        if instructions - self.scheduler().turn_started_at < INSTRUCTIONS_PER_TURN
-            || self.running_body().is_library
-        {
-            return;
+    /// Gives the instructions after which to call it again, so that every replay switches here too.
+    pub fn share_processor(&mut self) -> u64 {
+        let used = self.state.progress.instructions - self.scheduler().turn_started_at;
+        if used < INSTRUCTIONS_PER_TURN || self.running_body().is_library {
+            return INSTRUCTIONS_PER_TURN.saturating_sub(used).max(1);
         }
         // Where this falls is not part of the schedule, so it offers no choice.
         let running = self.state.running;
         let next = self.scheduler().runnable_after(running)[0];
         self.switch_to(next);
+        INSTRUCTIONS_PER_TURN
     }
 
     fn reschedule(&mut self, occasion: Occasion) -> Flow {

@@ -59,8 +59,8 @@ pub struct Header {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Invocation {
     pub directory: OsString,
-    /// The engine's options, each as `--name=value`.
-    pub options: Vec<OsString>,
+    /// The command line of `klee`, with its options first.
+    pub command: Vec<OsString>,
     /// All of the program's `argv`.
     pub arguments: Vec<OsString>,
     /// The program's `NAME=value` entries.

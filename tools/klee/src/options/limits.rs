@@ -1,7 +1,7 @@
 //! When a run or a path stops early.
 
 use klee_core::FaultKind;
-use klee_core::config::{Limits, StaticShares};
+use klee_core::config::{AtMemoryCap, Limits, StaticShares};
 use klee_support::cli::{FIRST_TOPIC, TimeSpan};
 
 use super::{OptionError, one_of, unless_zero};
@@ -60,12 +60,16 @@ pub struct LimitOptions {
     /// End a path whose stack grows beyond N frames; 0 is never.
     #[arg(long, value_name = "N", default_value_t = 8192)]
     max_stack_frames: u32,
-    /// Stop forking, and then end paths, to stay within this many megabytes; 0 is no cap.
+    /// Stay within this many megabytes; 0 is no cap.
     #[arg(long, value_name = "MB", default_value_t = 2000)]
     max_memory: u64,
-    /// Stop forking at the memory cap, and not only end paths.
-    #[arg(long, default_value_t = true, hide = true)]
-    max_memory_inhibit: bool,
+    /// At the memory cap, move paths to disk and bring them back later; otherwise they are ended.
+    /// On, unless --compat or --max-memory-inhibit is given.
+    #[arg(long)]
+    evict_states: Option<bool>,
+    /// Stop forking at the memory cap, and not only end paths. On if paths are not evicted.
+    #[arg(long, hide = true)]
+    max_memory_inhibit: Option<bool>,
     /// Stop forking at a branch that owns more than this fraction of all forks.
     #[arg(long, value_name = "X", default_value_t = 1.0, hide = true)]
     max_static_fork_pct: f64,
@@ -84,6 +88,15 @@ pub struct LimitOptions {
 }
 
 impl LimitOptions {
+    pub fn at_memory_cap(&self, compat: bool) -> AtMemoryCap {
+        match (self.evict_states, self.max_memory_inhibit) {
+            (Some(true), _) => AtMemoryCap::Evict,
+            (None, None) if !compat => AtMemoryCap::Evict,
+            (_, Some(false)) => AtMemoryCap::Kill,
+            (_, Some(true) | None) => AtMemoryCap::InhibitAndKill,
+        }
+    }
+
     pub fn to_config(&self) -> Result<Limits, OptionError> {
         if self.watchdog && self.max_time.limit().is_none() {
             return Err(OptionError::WatchdogWithoutTime);
@@ -98,7 +111,7 @@ impl LimitOptions {
             depth: unless_zero(self.max_depth),
             stack_frames: unless_zero(self.max_stack_frames),
             memory_megabytes: unless_zero(self.max_memory),
-            memory_inhibits_forks: self.max_memory_inhibit,
+            at_memory_cap: self.at_memory_cap(false),
             static_shares: StaticShares {
                 forks: self.max_static_fork_pct,
                 call_path_forks: self.max_static_cpfork_pct,

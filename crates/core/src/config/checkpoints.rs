@@ -1,0 +1,34 @@
+//! When a run saves its unfinished paths, and where it takes them up again.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Clone, Debug)]
+pub struct CheckpointConfig {
+    /// Save a checkpoint when the run halts. An `interval` and `resume` imply it.
+    pub at_halt: bool,
+    pub interval: Option<Duration>,
+    /// The directory of the run to go on with, in place of a new one.
+    pub resume: Option<PathBuf>,
+    /// The command line that made this configuration, for whoever resumes to make it again.
+    pub command: Vec<OsString>,
+}
+
+impl Default for CheckpointConfig {
+    fn default() -> Self {
+        Self {
+            at_halt: true,
+            interval: None,
+            resume: None,
+            command: Vec::new(),
+        }
+    }
+}
+
+impl CheckpointConfig {
+    /// Whether the directory holds a checkpoint at all times, so that the run may be killed.
+    pub(crate) fn is_standing(&self) -> bool {
+        self.interval.is_some() || self.resume.is_some()
+    }
+}

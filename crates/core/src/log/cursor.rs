@@ -1,0 +1,89 @@
+//! A place in the saved logs that one path is being rebuilt from.
+//!
+//! Invariant: the logs are sorted, and those in `paths` agree up to `offset`. So a path stands for
+//! all its saved descendants until it forks, and what they share runs once.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use klee_support::checkpoint::SavedPath;
+use klee_support::checkpoint::wire::Reader;
+
+use super::Tag;
+
+#[derive(Clone)]
+pub(super) struct Cursor {
+    batch: Arc<[SavedPath]>,
+    /// Empty for a path that has no saved descendant here.
+    pub paths: Range<usize>,
+    offset: usize,
+    /// Why the path cannot go on as its log says.
+    pub trouble: Option<String>,
+}
+
+pub(super) const STRAYED: &str = "the program did not do what it did before";
+
+impl Cursor {
+    pub fn new(batch: Arc<[SavedPath]>) -> Self {
+        Self {
+            paths: 0..batch.len(),
+            batch,
+            offset: 0,
+            trouble: None,
+        }
+    }
+
+    pub fn give_up(&mut self, reason: &str) {
+        self.trouble.get_or_insert_with(|| reason.to_owned());
+    }
+
+    /// The next entry: the usual answers before it, its tag, and the rest of the log.
+    fn peek(&self) -> Option<(u64, Tag, Reader<'_>)> {
+        if self.paths.is_empty() || self.trouble.is_some() {
+            return None;
+        }
+        let mut rest = Reader(self.batch[self.paths.start].log.get(self.offset..)?);
+        let opening = rest.number()?;
+        let tag = Tag::ALL[opening as usize % Tag::ALL.len()];
+        Some((opening >> Tag::BITS, tag, rest))
+    }
+
+    fn offset_of(&self, rest: Reader) -> usize {
+        self.batch[self.paths.start].log.len() - rest.0.len()
+    }
+
+    /// The answer that follows `usual` usual ones, as `Log::append` takes it. `None` if the log
+    /// has no question here.
+    pub fn answer(&mut self, usual: u16) -> Option<Option<Vec<u8>>> {
+        let (before, tag, mut rest) = self.peek()?;
+        let answer = match tag {
+            _ if u64::from(usual) < before => return Some(Some(Vec::new())),
+            Tag::Answer => Some(rest.bytes()?.to_vec()),
+            Tag::Interruption => None,
+            Tag::Fork | Tag::End => return None,
+        };
+        self.offset = self.offset_of(rest);
+        Some(answer)
+    }
+
+    /// Keeps the descendants of the path that forks, and leaves the others to `copy`.
+    pub fn part_from(&mut self, copy: &mut Self, usual: u16) {
+        let side_at = match self.peek() {
+            Some((before, Tag::Fork, rest)) if before == u64::from(usual) => self.offset_of(rest),
+            _ => {
+                copy.paths = 0..0;
+                return self.give_up(STRAYED);
+            }
+        };
+        let stays = |path: &SavedPath| path.log.get(side_at) == Some(&0);
+        let middle = self.paths.start + self.batch[self.paths.clone()].partition_point(stays);
+        (self.paths.end, copy.paths.start) = (middle, middle);
+        (self.offset, copy.offset) = (side_at + 1, side_at + 1);
+    }
+
+    /// The log's ending, if no question is left before it.
+    pub fn ending(&self, usual: u16) -> Option<&[u8]> {
+        let (before, tag, rest) = self.peek()?;
+        (tag == Tag::End && before == u64::from(usual)).then_some(rest.0)
+    }
+}

@@ -1,0 +1,169 @@
+//! Turns saved logs back into paths, by running the program on their answers.
+//!
+//! Invariant: it asks no solver, and shows and counts nothing. Each saved path comes back either
+//! as it was, or among the stuck ones with a reason.
+
+use std::mem::{replace, swap, take};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use klee_module::ir::Pc;
+use klee_support::checkpoint::{PathKind, SavedPath};
+
+use super::cursor::{Cursor, STRAYED};
+use super::ending::Ending;
+use crate::coverage::edge_counters;
+use crate::engine::Engine;
+use crate::executor::{Executor, Offspring, Workbench};
+use crate::records::Tally;
+use crate::state::State;
+use crate::stop::Stop;
+
+/// How often a long replay looks whether the run is halting.
+const QUANTUM: u64 = 100_000;
+
+#[derive(Default)]
+pub(crate) struct Rebuilt {
+    pub paths: Vec<Offspring>,
+    pub stuck: Vec<Stuck>,
+}
+
+/// Saved paths that stopped replaying at one place.
+pub(crate) struct Stuck {
+    pub paths: Vec<SavedPath>,
+    pub at: Pc,
+    pub reason: String,
+}
+
+/// `root` is the program's first state. `None` if the run halts meanwhile.
+pub(crate) fn rebuild(
+    engine: &Engine,
+    bench: &mut Workbench,
+    root: Box<State>,
+    mut paths: Vec<SavedPath>,
+) -> Option<Rebuilt> {
+    paths.sort_unstable_by(|left, right| left.log.cmp(&right.log));
+    let edges = replace(&mut bench.edges, edge_counters(&engine.program));
+    let mut tally = (bench.unposted_tally.take()).unwrap_or_else(|| Tally::new(engine));
+    swap(&mut bench.tally, &mut tally);
+    let instructions = bench.instructions;
+    let rebuilt = (engine.console).muted(|| Replay::new(engine, bench, paths).run(root));
+    (bench.edges, bench.instructions) = (edges, instructions);
+    bench.unposted_tally = Some(replace(&mut bench.tally, tally));
+    rebuilt
+}
+
+struct Replay<'a> {
+    engine: &'a Engine,
+    bench: &'a mut Workbench,
+    batch: Arc<[SavedPath]>,
+    is_settled: Vec<bool>,
+    /// No path of the batch has run further than this.
+    most_instructions: u64,
+    rebuilt: Rebuilt,
+}
+
+impl<'a> Replay<'a> {
+    fn new(engine: &'a Engine, bench: &'a mut Workbench, paths: Vec<SavedPath>) -> Self {
+        let instructions = paths.iter().map(|path| Ending::instructions(&path.log));
+        Self {
+            engine,
+            bench,
+            is_settled: vec![false; paths.len()],
+            most_instructions: instructions.max().unwrap_or(0),
+            batch: paths.into(),
+            rebuilt: Rebuilt::default(),
+        }
+    }
+
+    fn run(mut self, mut state: Box<State>) -> Option<Rebuilt> {
+        let start = state.pc();
+        // No record follows a path of this id.
+        state.id = 0;
+        state.log.cursor = Some(Box::new(Cursor::new(Arc::clone(&self.batch))));
+        self.executor(&mut state).enter_program();
+        let mut unfinished = vec![Offspring { state, stop: None }];
+        while let Some(Offspring { mut state, stop }) = unfinished.pop() {
+            if self.engine.halt.is_requested() {
+                return None;
+            }
+            let cursor = state.log.cursor.as_ref().expect("it is being rebuilt");
+            if cursor.paths.is_empty() {
+                continue;
+            }
+            let ending = cursor.ending(state.log.usual).and_then(Ending::read);
+            let done = state.progress.instructions;
+            let quantum = match ending {
+                Some(ending) if ending.instructions <= done => {
+                    self.arrive(state, stop, ending);
+                    continue;
+                }
+                _ if stop.is_some() || cursor.trouble.is_some() || self.is_overdue(done) => {
+                    self.give_up(&mut state, stop);
+                    continue;
+                }
+                Some(ending) => QUANTUM.min(ending.instructions - done),
+                None => QUANTUM,
+            };
+            let stop = self.take_turn(&mut state, quantum);
+            unfinished.append(&mut self.bench.offspring);
+            unfinished.push(Offspring { state, stop });
+        }
+        let missed = (0..self.batch.len()).filter(|path| !self.is_settled[*path]);
+        self.set_aside(missed.collect(), start, STRAYED.into());
+        Some(self.rebuilt)
+    }
+
+    fn is_overdue(&self, instructions: u64) -> bool {
+        instructions > self.most_instructions.saturating_add(QUANTUM)
+    }
+
+    fn take_turn(&mut self, state: &mut State, quantum: u64) -> Option<Stop> {
+        self.bench.bulk_bytes = 0;
+        let turn = AssertUnwindSafe(|| self.executor(state).run(quantum));
+        let outcome = catch_unwind(turn)
+            .unwrap_or_else(|_| Err(self.executor(state).abandon_replay("internal error")));
+        (outcome.err()).filter(|stop| !matches!(stop, Stop::Interrupted))
+    }
+
+    fn arrive(&mut self, mut state: Box<State>, stop: Option<Stop>, ending: Ending) {
+        if ending.check != state.log.check {
+            return self.give_up(&mut state, None);
+        }
+        let cursor = state.log.cursor.take().expect("it is being rebuilt");
+        self.is_settled[cursor.paths].fill(true);
+        ending.restore(&mut state);
+        self.rebuilt.paths.push(Offspring { state, stop });
+    }
+
+    fn give_up(&mut self, state: &mut State, stop: Option<Stop>) {
+        let mut cursor = state.log.cursor.take().expect("it is being rebuilt");
+        let reason = take(&mut cursor.trouble).unwrap_or_else(|| match stop {
+            Some(Stop::Early(limit)) => limit.loss().to_string(),
+            _ => STRAYED.into(),
+        });
+        self.set_aside(cursor.paths.collect(), self.engine.user_pc(state), reason);
+    }
+
+    fn set_aside(&mut self, positions: Vec<usize>, at: Pc, reason: String) {
+        let stuck = |position: usize| {
+            self.is_settled[position] = true;
+            SavedPath {
+                kind: PathKind::Stuck,
+                ..self.batch[position].clone()
+            }
+        };
+        let paths: Vec<_> = positions.into_iter().map(stuck).collect();
+        if !paths.is_empty() {
+            self.rebuilt.stuck.push(Stuck { paths, at, reason });
+        }
+    }
+
+    fn executor<'b>(&'b mut self, state: &'b mut State) -> Executor<'b> {
+        Executor {
+            engine: self.engine,
+            bench: self.bench,
+            state,
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! How each kind of answer is written in a log.
+
+use klee_expr::{Array, Model};
+use klee_support::checkpoint::wire::{Reader, put_bytes, put_number};
+
+use crate::executor::Executor;
+use crate::state::State;
+
+/// An answer. The most usual one should be written as no bytes, which takes no room at all.
+pub(crate) trait Told: Sized {
+    fn write(&self, path: &State, out: &mut Vec<u8>);
+
+    /// `executor` has the path as `write` saw it.
+    fn read(bytes: &[u8], executor: &Executor) -> Option<Self>;
+}
+
+impl Told for bool {
+    fn write(&self, _: &State, out: &mut Vec<u8>) {
+        out.extend(self.then_some(1));
+    }
+
+    fn read(bytes: &[u8], _: &Executor) -> Option<Self> {
+        Some(!bytes.is_empty())
+    }
+}
+
+impl Told for (u64, u64) {
+    fn write(&self, _: &State, out: &mut Vec<u8>) {
+        put_number(out, self.0);
+        put_number(out, self.1);
+    }
+
+    fn read(bytes: &[u8], _: &Executor) -> Option<Self> {
+        let mut reader = Reader(bytes);
+        Some((reader.number()?, reader.number()?))
+    }
+}
+
+impl Told for Vec<u8> {
+    fn write(&self, _: &State, out: &mut Vec<u8>) {
+        out.extend_from_slice(self);
+    }
+
+    fn read(bytes: &[u8], _: &Executor) -> Option<Self> {
+        Some(bytes.to_vec())
+    }
+}
+
+impl<T: Told> Told for Option<T> {
+    fn write(&self, path: &State, out: &mut Vec<u8>) {
+        if let Some(answer) = self {
+            out.push(1);
+            answer.write(path, out);
+        }
+    }
+
+    fn read(bytes: &[u8], executor: &Executor) -> Option<Self> {
+        match bytes.split_first() {
+            None => Some(None),
+            Some((_, rest)) => T::read(rest, executor).map(Some),
+        }
+    }
+}
+
+/// Starts with the error's number, or 0.
+impl<T: Told> Told for rustix::io::Result<T> {
+    fn write(&self, path: &State, out: &mut Vec<u8>) {
+        match self {
+            Ok(answer) => {
+                out.push(0);
+                answer.write(path, out);
+            }
+            Err(error) => put_number(out, error.raw_os_error() as u64),
+        }
+    }
+
+    fn read(bytes: &[u8], executor: &Executor) -> Option<Self> {
+        let mut reader = Reader(bytes);
+        match reader.number()? {
+            0 => T::read(reader.0, executor).map(Ok),
+            number => Some(Err(rustix::io::Errno::from_raw_os_error(number as i32))),
+        }
+    }
+}
+
+/// In place of an array's position among the inputs.
+const SAME_ARRAY: u64 = 0;
+const NAMED_ARRAY: u64 = 1;
+const LATEST_INPUT: u64 = 2;
+
+/// The bytes that differ from the path's own model, each as its array, index and value.
+impl Told for Model {
+    fn write(&self, path: &State, out: &mut Vec<u8>) {
+        let mut previous: Option<Array> = None;
+        self.for_each_change(&path.model, &mut |array, index, value| {
+            if previous.as_ref() == Some(array) {
+                put_number(out, SAME_ARRAY);
+            } else {
+                write_array(previous.insert(array.clone()), path, out);
+            }
+            put_number(out, index.into());
+            out.push(value);
+        });
+    }
+
+    fn read(bytes: &[u8], executor: &Executor) -> Option<Self> {
+        let (mut reader, mut model) = (Reader(bytes), executor.state.model.clone());
+        let (inputs, mut previous) = (&executor.state.extras().inputs, None);
+        while !reader.0.is_empty() {
+            let array = match reader.number()? {
+                SAME_ARRAY => previous?,
+                NAMED_ARRAY => {
+                    let name = str::from_utf8(reader.bytes()?).ok()?;
+                    executor.terms().input(name, reader.number()? as u32)
+                }
+                age => {
+                    let position = inputs
+                        .len()
+                        .checked_sub((age - LATEST_INPUT + 1) as usize)?;
+                    inputs[position].array.clone()
+                }
+            };
+            model.set_byte(&array, reader.number()? as u32, reader.byte()?);
+            previous = Some(array);
+        }
+        Some(model)
+    }
+}
+
+fn write_array(array: &Array, path: &State, out: &mut Vec<u8>) {
+    /// Beyond these, the name is cheaper than the search.
+    const SEARCHED_INPUTS: usize = 32;
+    let inputs = &path.extras().inputs;
+    let mut latest = (0..inputs.len()).rev().take(SEARCHED_INPUTS);
+    match latest.position(|position| inputs[position].array == *array) {
+        Some(age) => put_number(out, LATEST_INPUT + age as u64),
+        None => {
+            put_number(out, NAMED_ARRAY);
+            put_bytes(out, array.name().unwrap_or_default().as_bytes());
+            put_number(out, array.size().into());
+        }
+    }
+}

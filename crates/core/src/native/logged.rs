@@ -1,0 +1,58 @@
+//! What a path's log holds of a native call, so that a replay need not make it again.
+//!
+//! Invariant: a call is logged only if the path got nothing but bytes from it. One that gives out
+//! the host's memory closes the log.
+
+use klee_native::{Change, Results, Return};
+use klee_support::checkpoint::wire::{Reader, put_bytes, put_number};
+
+use super::connection::Connection;
+use crate::executor::Executor;
+use crate::log::Told;
+use crate::state::State;
+
+/// The other end of one call.
+pub(super) struct Peer<'a> {
+    /// `None` in a replay.
+    pub connection: Option<&'a mut Connection>,
+    pub has_given_memory: bool,
+}
+
+impl Told for Return {
+    fn write(&self, _: &State, out: &mut Vec<u8>) {
+        for registers in self.results.taken() {
+            put_bytes(out, registers);
+        }
+        put_number(out, u64::from(self.errno as u32));
+        put_number(out, self.released.len() as u64);
+        for address in &self.released {
+            put_number(out, *address);
+        }
+        for change in &self.changes {
+            put_number(out, change.watch as u64);
+            put_number(out, change.offset);
+            put_bytes(out, &change.bytes);
+        }
+    }
+
+    fn read(bytes: &[u8], _: &Executor) -> Option<Self> {
+        let mut reader = Reader(bytes);
+        let mut returned = Self {
+            results: Results::from_taken([reader.bytes()?, reader.bytes()?])?,
+            errno: reader.number()? as i32,
+            has_forked: false,
+            released: (0..reader.number()?)
+                .map(|_| reader.number())
+                .collect::<Option<_>>()?,
+            changes: Vec::new(),
+        };
+        while !reader.0.is_empty() {
+            returned.changes.push(Change {
+                watch: reader.number()? as usize,
+                offset: reader.number()?,
+                bytes: reader.bytes()?.to_vec(),
+            });
+        }
+        Some(returned)
+    }
+}

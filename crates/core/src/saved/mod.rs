@@ -1,0 +1,280 @@
+//! Paths on disk: checkpoints, and the shelf for what memory has no room for.
+//!
+//! Invariant: a checkpoint is written while all workers stand between two turns, so its accounts,
+//! its tests and its frontier are of one moment.
+
+mod identity;
+mod resuming;
+mod shelf;
+
+use std::fmt::Display;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use klee_support::checkpoint::{
+    Accounts, Checkpoint, CheckpointError, FrontierWriter, Header, PathKind, SavedPath, Segment,
+    Store,
+};
+
+pub(crate) use self::identity::Identity;
+pub use self::resuming::Mismatch;
+pub(crate) use self::resuming::{Earlier, Opening};
+pub(crate) use self::shelf::Shelf;
+use crate::config::CheckpointConfig;
+use crate::engine::Engine;
+use crate::error::EngineError;
+use crate::log::for_each_saved;
+use crate::records::Carried;
+use crate::state::State;
+
+/// Checkpoints that are this far apart are worth waiting for the disk, and so survive a power cut.
+const SYNCED_INTERVAL: Duration = Duration::from_secs(10);
+/// Room for a manifest, beside that for the module and the paths.
+const LEAST_RESERVE: u64 = 128 << 10;
+
+/// Writes a run's checkpoints.
+pub(crate) struct Saver {
+    /// `None` if the run writes none.
+    identity: Option<Identity>,
+    header: OnceLock<Header>,
+    /// Whether other runs explore the rest of the program.
+    pub is_part: bool,
+    started: Instant,
+    /// In microseconds since then.
+    next_due: Option<AtomicU64>,
+    has_checkpoint: AtomicBool,
+    reserved: AtomicU64,
+    /// The first thing that could not be written.
+    failure: OnceLock<String>,
+    /// What the last checkpoint holds, if it is of the run's end.
+    final_paths: Mutex<Option<u64>>,
+}
+
+/// One worker's live paths at a checkpoint.
+#[derive(Default)]
+pub(crate) struct Share {
+    segments: Vec<Segment>,
+    /// Other workers may have descendants of these too.
+    repeated: Vec<SavedPath>,
+    failure: Option<CheckpointError>,
+}
+
+impl Share {
+    pub fn write(store: &Store, live: &[&State], held: &[&State]) -> Self {
+        let (mut share, mut writer) = (Self::default(), FrontierWriter::new(store));
+        let mut save = |path: &SavedPath| match path.kind {
+            PathKind::Repeated => {
+                share.repeated.push(path.clone());
+                Ok(())
+            }
+            _ => writer.push(path),
+        };
+        let written = for_each_saved(live, PathKind::Live, &mut save)
+            .and_then(|()| for_each_saved(held, PathKind::Held, &mut save))
+            .and_then(|()| writer.finish());
+        match written {
+            Ok(segments) => share.segments = segments,
+            Err(failure) => share.failure = Some(failure),
+        }
+        share
+    }
+
+    fn is_empty(&self) -> bool {
+        self.segments.is_empty() && self.repeated.is_empty() && self.failure.is_none()
+    }
+}
+
+pub(crate) fn write_paths<'a>(
+    store: &Store,
+    paths: impl IntoIterator<Item = &'a SavedPath>,
+) -> Result<Vec<Segment>, CheckpointError> {
+    let mut writer = FrontierWriter::new(store);
+    paths.into_iter().try_for_each(|path| writer.push(path))?;
+    writer.finish()
+}
+
+impl Saver {
+    pub fn new(config: &CheckpointConfig, identity: Option<Identity>, is_part: bool) -> Self {
+        Self {
+            identity,
+            header: OnceLock::new(),
+            is_part,
+            started: Instant::now(),
+            next_due: (config.interval).map(|interval| (interval.as_micros() as u64).into()),
+            has_checkpoint: config.resume.is_some().into(),
+            reserved: AtomicU64::new(0),
+            failure: OnceLock::new(),
+            final_paths: Mutex::new(None),
+        }
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.identity.is_some()
+    }
+
+    pub fn is_due(&self) -> bool {
+        (self.next_due.as_ref())
+            .is_some_and(|due| self.started.elapsed().as_micros() as u64 >= due.load(Relaxed))
+    }
+
+    /// Halts the run, which then ends with an error.
+    pub fn fail(&self, engine: &Engine, failure: impl Display) {
+        self.failure.get_or_init(|| failure.to_string());
+        engine.halt.request();
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.get().is_some()
+    }
+
+    /// Keeps room on the disk for a checkpoint whose paths take about `bytes`.
+    pub fn reserve(&self, store: &Store, bytes: u64) {
+        let Some(identity) = &self.identity else {
+            return;
+        };
+        let fixed = LEAST_RESERVE + identity.module.len() as u64;
+        if self.reserved.load(Relaxed) < fixed + bytes {
+            self.reserved.store(fixed + 2 * bytes, Relaxed);
+            store.reserve(fixed + 2 * bytes);
+        }
+    }
+
+    pub fn release_reserve(&self, store: &Store) {
+        if self.reserved.load(Relaxed) > 0 {
+            store.release_reserve();
+        }
+    }
+
+    fn header(&self, engine: &Engine) -> Option<&Header> {
+        let identity = self.identity.as_ref()?;
+        Some(self.header.get_or_init(|| Header {
+            is_part: self.is_part,
+            ..identity.header(&engine.config, &engine.program)
+        }))
+    }
+
+    /// A checkpoint from which everything is explored.
+    pub fn save_start(&self, engine: &Engine) -> Result<(), CheckpointError> {
+        let start = Checkpoint {
+            frontier: write_paths(&engine.shelf.store, [&SavedPath::default()])?,
+            ..Checkpoint::default()
+        };
+        self.write(engine, start)
+    }
+
+    /// Called by one worker while the others wait. `is_last` says that the exploration is over.
+    pub fn save(&self, engine: &Engine, shares: Vec<Share>, is_last: bool) {
+        let shelved = engine.shelf.segments();
+        let is_idle = shelved.is_empty() && shares.iter().all(Share::is_empty);
+        if is_idle && !self.has_checkpoint.load(Relaxed) && !self.has_failed() {
+            return;
+        }
+        match self.save_frontier(engine, shelved, shares) {
+            Ok(paths) if is_last => {
+                *self
+                    .final_paths
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner) = Some(paths);
+            }
+            Ok(_) => {}
+            Err(failure) => {
+                self.fail(engine, failure);
+                engine.shelf.tidy(&engine.shelf.segments());
+            }
+        }
+        if let (Some(due), Some(interval)) = (&self.next_due, engine.config.checkpoints.interval) {
+            let next = self.started.elapsed().saturating_add(interval);
+            due.store(next.as_micros() as u64, Relaxed);
+        }
+    }
+
+    fn save_frontier(
+        &self,
+        engine: &Engine,
+        mut frontier: Vec<Segment>,
+        shares: Vec<Share>,
+    ) -> Result<u64, CheckpointError> {
+        let mut repeated = Vec::new();
+        for share in shares {
+            share.failure.map_or(Ok(()), Err)?;
+            frontier.extend(share.segments);
+            repeated.extend(share.repeated);
+        }
+        repeated.sort_by(|left, right| left.log.cmp(&right.log));
+        repeated.dedup_by(|next, first| next.log == first.log);
+        frontier.extend(write_paths(&engine.shelf.store, &repeated)?);
+        let checkpoint = Checkpoint {
+            header: Header::default(),
+            accounts: Accounts {
+                instructions: engine.exchange.instructions(),
+                covered_edges: resuming::covered_edges(engine),
+                statistics: serde_json::to_value(Carried::save(engine)).unwrap_or_default(),
+                ..engine.ledger.accounts()
+            },
+            files: engine.output.extent(),
+            frontier,
+        };
+        let paths = checkpoint.paths();
+        self.write(engine, checkpoint).map(|()| paths)
+    }
+
+    fn write(&self, engine: &Engine, mut checkpoint: Checkpoint) -> Result<(), CheckpointError> {
+        let (Some(identity), Some(header)) = (&self.identity, self.header(engine)) else {
+            return Ok(());
+        };
+        let (store, interval) = (&engine.shelf.store, engine.config.checkpoints.interval);
+        if !self.has_checkpoint.load(Relaxed) {
+            store.write_module(&identity.module)?;
+        } else if interval.is_some_and(|interval| interval >= SYNCED_INTERVAL) {
+            store.sync()?;
+        }
+        checkpoint.header = header.clone();
+        store.write(&checkpoint)?;
+        engine.shelf.pin(&checkpoint.frontier);
+        self.has_checkpoint.store(true, Relaxed);
+        Ok(())
+    }
+
+    /// Clears up once the workers have ended, and says how to go on.
+    pub fn finish(&self, engine: &Engine) -> Result<(), EngineError> {
+        let (shelf, directory) = (&engine.shelf, engine.output.path().display());
+        self.release_reserve(&shelf.store);
+        shelf.count_losses(engine);
+        shelf.tidy(&[]);
+        shelf.store.remove_if_empty();
+        let paths = *self
+            .final_paths
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let Some(failure) = self
+            .failure
+            .get()
+            .map(String::as_str)
+            .or(engine.output.lack_of_space())
+        else {
+            if let Some(paths @ 1..) = paths {
+                engine.console.message(format_args!(
+                    "{paths} unfinished paths saved; go on with: klee --resume \"{directory}\""
+                ));
+            }
+            return Ok(());
+        };
+        let advice = if self.has_checkpoint.load(Relaxed) {
+            let age = if paths.is_some() {
+                ""
+            } else {
+                " from the last checkpoint"
+            };
+            format!("once there is room, go on{age} with: klee --resume \"{directory}\"")
+        } else if self.is_on() && self.save_start(engine).is_ok() {
+            format!("once there is room, start again with: klee --resume \"{directory}\"")
+        } else {
+            "there is no checkpoint".to_owned()
+        };
+        Err(EngineError::Unsaved {
+            failure: failure.to_owned(),
+            advice,
+        })
+    }
+}

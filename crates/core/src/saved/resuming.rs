@@ -1,0 +1,190 @@
+//! Takes up a run from its checkpoint.
+//!
+//! Invariant: nothing in the directory changes until the checkpoint is known to be whole and to
+//! belong to this module and these settings.
+
+use std::path::Path;
+
+use klee_module::ir::{EdgeId, Program};
+use klee_support::OutputDirectory;
+use klee_support::checkpoint::{Checkpoint, PathKind, Store};
+use klee_support::ktest::KTest;
+use serde::Deserialize;
+
+use super::Identity;
+use crate::config::Config;
+use crate::engine::Engine;
+use crate::error::EngineError;
+use crate::records::Carried;
+
+/// Every seed is looked at on every branch of its path, so more would slow the run down.
+const MOST_SEEDS: u64 = 10_000;
+
+/// Why a checkpoint does not belong to this run.
+#[derive(Debug, thiserror::Error)]
+pub enum Mismatch {
+    #[error("it is of another module than \"{0}\", or of other libraries")]
+    Module(String),
+    #[error("its copy of the module is damaged, or a --link-llvm-lib library has changed")]
+    Copy,
+    #[error("it was made with other semantics: {0}")]
+    Semantics(String),
+    #[error("it is part of a run that another release of the engine started")]
+    PartOfOtherRelease,
+}
+
+/// A run that has a checkpoint.
+pub(crate) struct Earlier {
+    checkpoint: Checkpoint,
+    store: Store,
+    /// Whether this engine can read its logs.
+    is_same_engine: bool,
+}
+
+/// What an exploration starts from.
+pub(crate) enum Opening {
+    /// The program's first instruction, and the seeds to follow first.
+    Start(Vec<KTest>),
+    Shelf,
+}
+
+impl Earlier {
+    /// Also gives the run's directory, which no other run can then use.
+    pub fn open(
+        directory: &Path,
+        config: &Config,
+        identity: &Identity,
+    ) -> Result<(Self, OutputDirectory), EngineError> {
+        let output = OutputDirectory::open(directory)?;
+        let store = Store::of_run(output.path());
+        let checkpoint = store.read()?;
+        store.verify(&checkpoint.frontier)?;
+        let (header, input) = (&checkpoint.header, &config.module.input);
+        if identity.module_digest() != header.module {
+            return Err(EngineError::Mismatch(match *input == store.module_path() {
+                true => Mismatch::Copy,
+                false => Mismatch::Module(input.display().to_string()),
+            }));
+        }
+        let differences = identity
+            .semantics(config)
+            .into_iter()
+            .filter_map(|(name, now)| {
+                let before = header
+                    .semantics
+                    .get(&name)
+                    .filter(|before| **before != now)?;
+                Some(format!("\"{name}\" was {before} and is {now}"))
+            });
+        let differences: Vec<_> = differences.collect();
+        if !differences.is_empty() {
+            return Err(Mismatch::Semantics(differences.join("; ")).into());
+        }
+        let earlier = Self {
+            checkpoint,
+            store,
+            is_same_engine: false,
+        };
+        Ok((earlier, output))
+    }
+
+    pub fn is_part(&self) -> bool {
+        self.checkpoint.header.is_part
+    }
+
+    /// Takes the directory back to the checkpoint, and has the limits count from there.
+    pub fn rewind(
+        &mut self,
+        config: &mut Config,
+        identity: &Identity,
+        program: &Program,
+        output: &OutputDirectory,
+    ) -> Result<(), EngineError> {
+        self.is_same_engine =
+            identity.header(config, program).engine == self.checkpoint.header.engine;
+        if self.is_part() && !self.is_same_engine {
+            return Err(Mismatch::PartOfOtherRelease.into());
+        }
+        let (accounts, limits) = (&self.checkpoint.accounts, &mut config.limits);
+        output.rewind(accounts.numbered_tests, &self.checkpoint.files)?;
+        self.store.release_reserve();
+        self.store.keep_only(&self.checkpoint.frontier);
+        let after = |done: u64| move |limit: u64| limit.saturating_add(done);
+        limits.tests = limits.tests.map(after(accounts.generated_tests));
+        if self.is_same_engine {
+            limits.instructions = limits.instructions.map(after(accounts.instructions));
+        } else {
+            // A path may not have made all its inputs yet.
+            config.seeding.allow_extension = true;
+            config.seeding.allow_truncation = true;
+        }
+        Ok(())
+    }
+
+    /// Gives the engine the accounts and the paths. `seeds` are the user's.
+    pub fn restore(
+        self,
+        engine: &Engine,
+        seeds: impl FnOnce() -> Result<Vec<KTest>, EngineError>,
+    ) -> Result<Opening, EngineError> {
+        let Checkpoint {
+            accounts, frontier, ..
+        } = &self.checkpoint;
+        engine.shelf.pin(frontier);
+        let paths = self.checkpoint.paths();
+        if paths == 1
+            && self
+                .store
+                .paths(frontier)
+                .flatten()
+                .all(|path| path.log.is_empty())
+        {
+            engine.console.message("resuming from the start");
+            return Ok(Opening::Start(seeds()?));
+        }
+        if !self.is_same_engine {
+            engine.ledger.restore_tests(accounts);
+            return self.models_as_seeds(engine).map(Opening::Start);
+        }
+        engine.ledger.restore(accounts);
+        engine.exchange.count_instructions(accounts.instructions);
+        let edges = accounts.covered_edges.iter().map(|edge| *edge as usize);
+        for edge in edges.filter(|edge| *edge < engine.program.edges.len()) {
+            engine.coverage.cover(&engine.program, EdgeId::new(edge));
+        }
+        if let Ok(statistics) = Carried::deserialize(&accounts.statistics) {
+            statistics.restore(engine);
+        }
+        engine.shelf.put(frontier);
+        (engine.console).message(format_args!("resuming {paths} unfinished paths"));
+        Ok(Opening::Shelf)
+    }
+
+    fn models_as_seeds(&self, engine: &Engine) -> Result<Vec<KTest>, EngineError> {
+        let step = self.checkpoint.paths().div_ceil(MOST_SEEDS).max(1);
+        let mut seeds = Vec::new();
+        for path in (self.store.paths(&self.checkpoint.frontier)).step_by(step as usize) {
+            let path = path?;
+            if path.kind != PathKind::Held && !path.model.is_empty() {
+                seeds.push(KTest {
+                    args: Vec::new(),
+                    objects: path.inputs(),
+                });
+            }
+        }
+        engine.console.note(format_args!(
+            "the checkpoint is from another build of the engine or its runtime (release {}), so \
+             its paths cannot be rebuilt. Exploration starts again with {} of its models as seeds; \
+             the earlier tests stay, and new ones may repeat them",
+            self.checkpoint.header.release,
+            seeds.len()
+        ));
+        Ok(seeds)
+    }
+}
+
+pub(super) fn covered_edges(engine: &Engine) -> Vec<u32> {
+    let edges = engine.program.edges.indices();
+    let covered = edges.filter(|edge| engine.coverage.is_taken(*edge));
+    covered.map(|edge| edge.index() as u32).collect()
+}

@@ -1,0 +1,172 @@
+//! Keeps a worker's paths within the memory cap: moves some to the shelf, and brings them back.
+//!
+//! Invariant: a path leaves the pool only once its log is on disk.
+
+use klee_support::checkpoint::{FrontierWriter, PathKind};
+use rand::seq::SliceRandom;
+
+use super::Worker;
+use crate::error::EngineError;
+use crate::executor::Offspring;
+use crate::log::{Rebuilt, Stuck, for_each_saved, rebuild};
+use crate::memory_cap::{Cull, Relief};
+use crate::saved::write_paths;
+use crate::searcher::Slot;
+use crate::state::State;
+use crate::stop::{Early, Stop};
+use crate::summary::Loss;
+
+/// Limits on memory are looked at once in this many turns.
+const TURNS_PER_REVIEW: u64 = 32;
+/// How many paths are rebuilt at once, at first: their size is not known until they are back.
+const FIRST_BATCH: usize = 32;
+/// About what a saved path takes on disk, beside its model.
+const BYTES_PER_SAVED_PATH: u64 = 32;
+
+impl Worker<'_> {
+    pub(super) fn respect_memory_cap(&mut self) -> Result<(), EngineError> {
+        self.turns += 1;
+        let is_due = self.bench.is_review_due() || self.turns.is_multiple_of(TURNS_PER_REVIEW);
+        if is_due {
+            self.bench.bulk_bytes = 0;
+            self.reserve_disk();
+        }
+        let live_paths = self.live_paths();
+        let Some(cap) = &mut self.memory_cap else {
+            return Ok(());
+        };
+        let relief = is_due.then(|| cap.review(live_paths)).flatten();
+        self.bench.is_at_memory_cap = cap.forbids_forks(live_paths);
+        match relief {
+            None => Ok(()),
+            Some(Relief::Kill(cull)) => self.kill(cull),
+            Some(Relief::Evict { paths, otherwise }) => match (self.evict(paths), otherwise) {
+                (false, Some(cull)) => self.kill(cull),
+                _ => Ok(()),
+            },
+        }
+    }
+
+    fn reserve_disk(&self) {
+        let engine = self.engine;
+        let latest = self.pool.last().and_then(Option::as_deref);
+        let each = BYTES_PER_SAVED_PATH + latest.map_or(0, State::input_bytes).min(4096) / 4;
+        let paths = self.live_paths() * engine.config.search.workers.get();
+        (engine.saver).reserve(&engine.shelf.store, paths as u64 * each);
+    }
+
+    /// All paths, at random, but those that have covered new code last.
+    fn by_chance(&mut self) -> Vec<Slot> {
+        let mut slots: Vec<_> = self.live_slots().collect();
+        slots.shuffle(&mut self.bench.random);
+        slots.sort_by_cached_key(|slot| self.state(*slot).progress.has_covered_new);
+        slots
+    }
+
+    fn kill(&mut self, cull: Cull) -> Result<(), EngineError> {
+        let mut slots = self.by_chance();
+        slots.truncate(cull.paths);
+        self.engine.console.warning(format_args!(
+            "killing {} states (over memory cap: {}MB)",
+            slots.len(),
+            cull.used_megabytes
+        ));
+        for slot in slots {
+            let state = self.withdraw(slot);
+            self.conclude(state, Stop::Early(Early::Memory))?;
+        }
+        Ok(())
+    }
+
+    /// Whether any path could be moved.
+    fn evict(&mut self, count: usize) -> bool {
+        let (engine, mut slots) = (
+            self.engine,
+            self.searcher.least_promising(count).unwrap_or_default(),
+        );
+        slots.retain(|slot| self.state(*slot).can_leave_memory());
+        if slots.len() < count.div_ceil(2) {
+            slots = self.by_chance();
+            slots.retain(|slot| self.state(*slot).can_leave_memory());
+        }
+        slots.truncate(count);
+        if slots.is_empty() {
+            return false;
+        }
+        let states: Vec<_> = slots.iter().map(|slot| self.state(*slot)).collect();
+        let mut writer = FrontierWriter::new(&engine.shelf.store);
+        let written = for_each_saved(&states, PathKind::Live, |path| writer.push(path));
+        match written.and_then(|()| writer.finish()) {
+            Ok(segments) => {
+                let news = "at the memory cap, so paths wait on disk until there is room";
+                engine.console.warning_once(news, news);
+                slots.into_iter().for_each(|slot| drop(self.withdraw(slot)));
+                engine.shelf.put(&segments);
+            }
+            Err(failure) => engine.saver.fail(engine, failure),
+        }
+        true
+    }
+
+    /// Rebuilds a batch of the shelf's paths if there is room for it. Says whether it tried.
+    pub(super) fn restock(&mut self) -> Result<bool, EngineError> {
+        let (engine, live) = (self.engine, self.live_paths());
+        let is_due = live == 0 || self.turns.is_multiple_of(TURNS_PER_REVIEW);
+        if !is_due || engine.shelf.waiting_paths() == 0 {
+            return Ok(false);
+        }
+        let room = (self.memory_cap.as_ref()).map_or(usize::MAX, |cap| cap.room_for_paths(live));
+        let batch = room.min(FIRST_BATCH.max(3 * self.most_paths));
+        let Some(segment) = (batch > 0)
+            .then(|| engine.shelf.lend(batch as u64))
+            .flatten()
+        else {
+            return Ok(false);
+        };
+        let saved = engine.shelf.store.read_segment(&segment)?;
+        let repeats = saved.iter().any(|path| path.kind == PathKind::Repeated);
+        let rebuilt = rebuild(engine, &mut self.bench, engine.shelf.root(), saved);
+        let Some(Rebuilt { paths, .. }) = rebuilt.filter(|it| self.set_aside(&it.stuck)) else {
+            engine.shelf.put(&[segment]);
+            engine.shelf.settle(segment);
+            return Ok(true);
+        };
+        engine.shelf.settle(segment);
+        if repeats {
+            let news = "paths that merged or held memory of a native library are explored again \
+                        from where that began, so some tests may repeat";
+            engine.console.warning_once(news, news);
+        }
+        for Offspring { state, stop } in paths {
+            match stop {
+                Some(stop) => self.conclude(state, stop)?,
+                None => self.admit(state, None),
+            }
+        }
+        self.most_paths = self.most_paths.max(self.live_paths());
+        Ok(true)
+    }
+
+    /// Reports paths that did not replay, and keeps them. Fails if the disk has no room.
+    fn set_aside(&self, stuck: &[Stuck]) -> bool {
+        let engine = self.engine;
+        let segments = match write_paths(&engine.shelf.store, stuck.iter().flat_map(|it| &it.paths))
+        {
+            Ok(segments) => segments,
+            Err(failure) => {
+                engine.saver.fail(engine, failure);
+                return false;
+            }
+        };
+        let report = |Stuck { paths, at, reason }: &Stuck| {
+            let what = format!("saved path no longer replays: {reason}");
+            let warning = format!("{what} ({})", engine.position(*at));
+            engine.console.warning_once(&warning, &warning);
+            (Loss::Approximated(what), *at, paths.len() as u64)
+        };
+        engine
+            .shelf
+            .set_aside(segments, stuck.iter().map(report).collect());
+        true
+    }
+}

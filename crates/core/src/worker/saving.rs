@@ -1,0 +1,97 @@
+//! A worker's part in checkpoints, and the end of its shift.
+//!
+//! Invariant: the last checkpoint is written before unfinished paths get their tests and are
+//! counted as lost, so a resumed run knows of neither.
+
+use super::Worker;
+use crate::error::EngineError;
+use crate::saved::Share;
+use crate::state::State;
+use crate::stop::{Early, Fault, Stop};
+use crate::summary::Loss;
+
+impl Worker<'_> {
+    /// Called between two turns.
+    pub(super) fn save_if_due(&mut self) {
+        let engine = self.engine;
+        if engine.saver.is_due() && !engine.saver.has_failed() {
+            engine.exchange.call_meeting();
+        }
+        if engine.exchange.is_meeting_called() {
+            self.save(false);
+        }
+    }
+
+    /// Returns once all workers have come and the checkpoint is written.
+    pub(super) fn save(&mut self, is_last: bool) {
+        let engine = self.engine;
+        for state in engine.exchange.take_offers() {
+            self.admit(Box::new(state), None);
+        }
+        if is_last {
+            engine.saver.release_reserve(&engine.shelf.store);
+        }
+        self.bench.post_counts(engine);
+        let live = self.live_states().chain(self.bench.merger.waiting());
+        let held: Vec<&State> = self.held.iter().map(|(_, state)| &**state).collect();
+        let share = Share::write(&engine.shelf.store, &live.collect::<Vec<_>>(), &held);
+        (engine.exchange).meet(share, |shares| engine.saver.save(engine, shares, is_last));
+    }
+
+    /// Called by every worker once all are idle, with the same `is_halted`.
+    pub(super) fn close(&mut self, is_halted: bool) -> Result<(), EngineError> {
+        let engine = self.engine;
+        self.bench.merger.release_all();
+        self.admit_merged();
+        self.release_held(!is_halted && !engine.saver.is_part && !engine.shelf.has_stuck_paths())?;
+        self.must_halt();
+        if engine.saver.is_on() {
+            self.save(true);
+        }
+        self.dump_remaining()?;
+        for (_, mut state) in std::mem::take(&mut self.held) {
+            let mut executor = self.executor(&mut state);
+            if engine.saver.is_on() {
+                executor.lose(Loss::Halted);
+            }
+            executor.conclude(&Stop::Silent)?;
+        }
+        Ok(())
+    }
+
+    /// `klee_assume(a && b)` is reached with 0 wherever `a` is false, which is no mistake. An
+    /// assumption that no path at all could meet is one; until all have ended there is no telling.
+    fn release_held(&mut self, is_exhausted: bool) -> Result<(), EngineError> {
+        for (place, mut state) in std::mem::take(&mut self.held) {
+            if self.engine.ledger.is_assumption_met(place) {
+                self.executor(&mut state).conclude(&Stop::Silent)?;
+            } else if is_exhausted {
+                (self.executor(&mut state)).conclude(&Fault::false_assumption().into())?;
+            } else {
+                self.held.push((place, state));
+            }
+        }
+        Ok(())
+    }
+
+    fn dump_remaining(&mut self) -> Result<(), EngineError> {
+        let engine = self.engine;
+        let is_dumped = || {
+            engine.config.output.dump_states_on_halt
+                && !engine.saver.has_failed()
+                && engine.output.lack_of_space().is_none()
+        };
+        if is_dumped() && self.live_paths() > 0 {
+            (engine.console).message("halting execution, dumping remaining states");
+        }
+        for slot in self.live_slots().collect::<Vec<_>>() {
+            let stop = match is_dumped() {
+                true => Stop::Early(Early::Halt),
+                false => Stop::Interrupted,
+            };
+            let state = self.withdraw(slot);
+            self.conclude(state, stop)?;
+        }
+        Ok(())
+    }
+}
