@@ -17,15 +17,19 @@ program=$BUILD/program
 time_limit=$(command -v timeout >/dev/null && echo timeout 60)
 objects='' passed=0 failed=0
 
-c() { ${CC:-cc} ${CFLAGS:-} "$@"; }
+# Newer compilers refuse what older ones warn of.
+c() {
+  ${CC:-cc} -Wno-error=implicit-function-declaration -Wno-error=implicit-int \
+    -Wno-error=int-conversion -Wno-error=incompatible-pointer-types ${CFLAGS:-} "$@"
+}
 cxx() { ${CXX:-c++} ${CXXFLAGS:-${CFLAGS:-}} "$@"; }
 
-# compile OBJECT DIRECTORY COMPILER ARGUMENT...
+# compile OBJECT COMPILER ARGUMENT...
 compile() {
-  object=$1 directory=$2
-  shift 2
+  object=$1
+  shift
   objects="$objects $object"
-  (cd "$suite/$directory" && "$@" -idirafter "$suite/support/include" -c -o "$BUILD/$object") || exit 2
+  "$@" -idirafter "$suite/support/include" -c -o "$BUILD/$object" || exit 2
 }
 
 # link_with COMPILER ARGUMENT...

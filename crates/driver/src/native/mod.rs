@@ -84,7 +84,7 @@ impl Natives<'_> {
         });
 
         let mut flags: Vec<_> = target.iter().map(OsString::from).collect();
-        flags.extend(["-Iinclude".into(), "-DKLEE_NATIVE".into()]);
+        flags.extend(["-I", "include", "-DKLEE_NATIVE"].map(OsString::from));
         if let Some(entry) = other_entry {
             support.push(files::ENTRY);
             flags.push(format!("-DKLEE_ENTRY={entry}").into());

@@ -15,7 +15,7 @@ use crate::error::{OrCannot, Result};
 use crate::files;
 use crate::harness::{Harness, fuzzer};
 use crate::native::Natives;
-use crate::sources::{LENIENCE, Language, Unit, takes_path};
+use crate::sources::{Language, Unit, takes_path};
 
 /// Part of clang, so other compilers lack it.
 const DATA_PROVIDER: &str = "include/fuzzer/FuzzedDataProvider.h";
@@ -73,10 +73,13 @@ impl Script {
             if !self.text.ends_with(b"\n") {
                 self.text.push(b' ');
             }
-            let quoted = shlex::bytes::try_quote(word.as_ref().as_bytes());
-            self.text
-                .extend(&*quoted.expect("no path or argument holds a null byte"));
+            self.quote(word.as_ref());
         }
+    }
+
+    fn quote(&mut self, word: &OsStr) {
+        let quoted = shlex::bytes::try_quote(word.as_bytes());
+        (self.text).extend(&*quoted.expect("no path or argument holds a null byte"));
     }
 
     fn line(&mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) {
@@ -107,53 +110,48 @@ impl Script {
             self.add_unit(index, unit);
         }
         self.words(["link_with", if recipe.has_cxx() { "cxx" } else { "c" }]);
-        let mut flags = recipe.link_flags;
-        for index in 1..flags.len() {
-            if flags[index - 1] == "-L" {
-                flags[index] = files::resolve(Path::new(&flags[index])).into();
-            }
-        }
-        self.line(flags);
+        self.flags(&recipe.link_flags, &files::resolve(Path::new(".")));
+        self.text.push(b'\n');
         Ok(())
     }
 
     fn add_unit(&mut self, index: usize, unit: &Unit) {
-        let directory = files::resolve(&unit.directory);
-        // What lies near the suite or the build moves with them; the system's headers do not.
-        let project = self.suite.ancestors().find(|up| directory.starts_with(up));
-        let project = project
-            .filter(|project| project.parent().is_some())
-            .unwrap_or(&directory);
-        let portable = |path: &OsStr| -> OsString {
-            let path = Path::new(path);
-            let is_near = path.is_absolute() && files::resolve(path).starts_with(project);
-            let way = is_near.then(|| way_to(&files::resolve(path), &directory));
-            way.unwrap_or(path.to_owned()).into()
+        let (compiler, language) = match unit.language {
+            Language::Cxx => ("cxx", "-xc++"),
+            _ => ("c", "-xc"),
         };
-        let mut words: Vec<OsString> = vec!["compile".into(), format!("{index}.o").into()];
-        words.push(way_to(&directory, &self.suite).into());
-        match unit.language {
-            Language::Cxx => words.push("cxx".into()),
-            _ => words.extend(["c"].iter().chain(&LENIENCE).map(OsString::from)),
+        self.words(["compile", &format!("{index}.o"), compiler]);
+        self.words((Language::of(&unit.file) != Some(unit.language)).then_some(language));
+        self.flags(&unit.flags, &unit.directory);
+        self.path(&unit.path());
+        self.text.push(b'\n');
+    }
+
+    /// Their paths start at `directory`, which need not exist when the suite runs.
+    fn flags(&mut self, flags: &[OsString], directory: &Path) {
+        for (at, flag) in flags.iter().enumerate() {
+            let is_path = at > 0 && (takes_path(&flags[at - 1]) || flags[at - 1] == "-L");
+            match is_path
+                .then(|| directory.join(flag))
+                .filter(|path| path.exists())
+            {
+                Some(path) => self.path(&files::resolve(&path)),
+                None => self.words([flag]),
+            }
         }
-        if Language::of(&unit.file) != Some(unit.language) {
-            let name = if unit.language == Language::Cxx {
-                "-xc++"
-            } else {
-                "-xc"
-            };
-            words.push(name.into());
+    }
+
+    /// What shares a directory with the suite moves with it. The system's headers do not.
+    fn path(&mut self, path: &Path) {
+        let shared = self.suite.ancestors().find(|up| path.starts_with(up));
+        let is_near = shared.is_some_and(|shared| shared.parent().is_some());
+        match pathdiff::diff_paths(path, &self.suite).filter(|_| is_near) {
+            Some(way) => {
+                self.text.extend(b" \"$suite\"/");
+                self.quote(way.as_os_str());
+            }
+            None => self.words([path]),
         }
-        for (at, flag) in unit.flags.iter().enumerate() {
-            let is_path = at > 0 && takes_path(&unit.flags[at - 1]);
-            words.push(if is_path {
-                portable(flag)
-            } else {
-                flag.clone()
-            });
-        }
-        words.push(Path::new(".").join(portable(unit.file.as_os_str())).into());
-        self.line(words);
     }
 
     fn add_test(&mut self, candidate: &Candidate) -> Result {
@@ -201,10 +199,4 @@ impl Script {
         self.line(inputs.arguments.iter().map(|word| OsStr::from_bytes(word)));
         Ok(())
     }
-}
-
-/// Both are absolute.
-fn way_to(target: &Path, start: &Path) -> PathBuf {
-    let way = pathdiff::diff_paths(target, start).filter(|way| !way.as_os_str().is_empty());
-    way.unwrap_or(".".into())
 }

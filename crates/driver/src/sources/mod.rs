@@ -17,7 +17,7 @@ pub use self::database::Database;
 pub use self::flags::compiler_flag_length;
 pub(crate) use self::flags::{GivenFlags, takes_path};
 pub use self::unit::Language;
-pub(crate) use self::unit::{LENIENCE, Unit};
+pub(crate) use self::unit::Unit;
 use crate::clang::Clang;
 use crate::error::{DriverError, OrCannot, Result};
 use crate::{files, note, parallel, warn};

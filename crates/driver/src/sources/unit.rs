@@ -14,7 +14,7 @@ use crate::clang::Clang;
 use crate::files;
 
 /// Old C that gcc 12 accepts with a warning, and clang 16 and later only if told to.
-pub(crate) const LENIENCE: [&str; 4] = [
+const LENIENCE: [&str; 4] = [
     "-Wno-error=implicit-function-declaration",
     "-Wno-error=implicit-int",
     "-Wno-error=int-conversion",
