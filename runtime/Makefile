@@ -25,7 +25,7 @@ objects_of = $(patsubst %.c,$(OBJ)/%.bc,$(wildcard $(1:%=%/*.c)))
 
 all: $(OUT)/freestanding.bca $(OUT)/libc.bca $(OUT)/ubsan.bca $(OUT)/posix.bca $(OUT)/threads.bca
 all: $(if $(wildcard $(MUSL)/complete),$(OUT)/musl.bca)
-all: $(if $(wildcard $(LIBCXX)/complete),$(OUT)/libcxx.bca)
+all: $(if $(and $(WITH_CXX),$(wildcard $(LIBCXX)/complete)),$(OUT)/libcxx.bca)
 all: $(OUT)/libkleeRuntest.so
 libraries: all $(OUT)/musl.bca $(if $(WITH_CXX),$(OUT)/libcxx.bca)
 

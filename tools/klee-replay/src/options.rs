@@ -105,6 +105,7 @@ impl Job {
 }
 
 pub fn parse() -> Result<Mode> {
+    klee_support::cli::write_manual_if_asked(Options::command);
     let options = match Options::try_parse() {
         Ok(options) => options,
         Err(error) if error.kind() == clap::error::ErrorKind::DisplayVersion => error.exit(),

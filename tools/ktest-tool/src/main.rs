@@ -48,6 +48,7 @@ struct Options {
 struct MissingObjects(Vec<String>);
 
 fn main() -> ExitCode {
+    klee_support::cli::write_manual_if_asked(<Options as clap::CommandFactory>::command);
     match run(&Options::parse()) {
         Ok(status) => status,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,

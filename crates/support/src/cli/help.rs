@@ -7,6 +7,11 @@ use super::{KLEE_VERSION, no_effect, values};
 /// The `help_heading` of the few options that a newcomer needs. It is listed first.
 pub const FIRST_TOPIC: &str = "Start here";
 
+pub(super) const CONVENTIONS: &str = "\
+    Turn a switch off with =false. TIME is seconds, or a span such as 1h30min or 500ms.\n\
+    @FILE stands for the words in FILE. --help-hidden adds the rarely needed options,\n\
+    --help-list sorts all options by name, and --version prints the version.";
+
 const DEFAULT_TOPIC: &str = "Options";
 const DESCRIPTION_COLUMN: usize = 36;
 const LINE_WIDTH: usize = 100;
@@ -98,9 +103,7 @@ fn help(command: &Command, topics: &[(&str, Vec<&Arg>)]) -> String {
             text += &row(&usage(option), &description(option));
         }
     }
-    text + "\nTurn a switch off with =false. TIME is seconds, or a span such as 1h30min or 500ms.\n\
-        @FILE stands for the words in FILE. --help-hidden adds the rarely needed options,\n\
-        --help-list sorts all options by name, and --version prints the version.\n"
+    format!("{text}\n{CONVENTIONS}\n")
 }
 
 fn row(usage: &str, description: &str) -> String {
@@ -146,7 +149,7 @@ fn is_repeatable(option: &Arg) -> bool {
 }
 
 /// The option's own sentence, followed by its choices and its default.
-fn description(option: &Arg) -> String {
+pub(super) fn description(option: &Arg) -> String {
     let mut sentences = Vec::from_iter(option.get_help().map(ToString::to_string));
     let choices = option.get_possible_values();
     let choices: Vec<_> = choices
