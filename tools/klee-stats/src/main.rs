@@ -73,6 +73,7 @@ fn format_parser() -> impl TypedValueParser<Value = &'static Format> {
 }
 
 fn main() -> ExitCode {
+    klee_support::cli::write_manual_if_asked(<Options as clap::CommandFactory>::command);
     let Err(error) = run(&Options::parse()) else {
         return ExitCode::SUCCESS;
     };

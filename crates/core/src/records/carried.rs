@@ -5,10 +5,10 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use klee_module::ir::{FunctionId, Pc};
 use klee_support::records::Work;
+use klee_support::records::carried::Statistics;
 use klee_support::records::summary::LossKind;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -20,29 +20,17 @@ use super::{Earlier, lock};
 use crate::engine::Engine;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Carried {
-    wall_time: Duration,
-    processor_time: Duration,
-    work: Work,
-    edges: Vec<u64>,
-    own: Vec<(u32, Cost)>,
-    user_lines: Vec<(u32, Cost)>,
-    calls: Vec<(u32, u32, CallCost)>,
-    faults: Vec<(u32, u64)>,
-    marks: Vec<(u32, u8)>,
-    traced: [u64; 3],
-    first_hits: Vec<(u32, u32, u64)>,
-}
+pub(crate) struct Carried(Statistics);
 
-fn listed<T>(map: FxHashMap<Pc, T>) -> Vec<(u32, T)> {
+fn listed<T, U>(map: FxHashMap<Pc, T>, convert: fn(T) -> U) -> Vec<(u32, U)> {
     map.into_iter()
-        .map(|(pc, value)| (pc.raw(), value))
+        .map(|(pc, value)| (pc.raw(), convert(value)))
         .collect()
 }
 
-fn mapped<T>(list: Vec<(u32, T)>) -> FxHashMap<Pc, T> {
+fn mapped<T, U>(list: Vec<(u32, T)>, convert: fn(T) -> U) -> FxHashMap<Pc, U> {
     list.into_iter()
-        .map(|(pc, value)| (Pc::from_raw(pc), value))
+        .map(|(pc, value)| (Pc::from_raw(pc), convert(value)))
         .collect()
 }
 
@@ -60,7 +48,7 @@ impl Carried {
             .map(|count| count.load(Relaxed));
         traced[LossKind::Unfinished as usize] = 0;
         let calls = profile.calls.into_iter();
-        Self {
+        Self(Statistics {
             wall_time: records.wall_time(),
             processor_time: records.processor_time(),
             work: Work {
@@ -68,41 +56,50 @@ impl Carried {
                 ..records.work()
             },
             edges: profile.edges,
-            own: listed(profile.own),
-            user_lines: listed(profile.user_lines),
+            own: listed(profile.own, |cost| cost.0),
+            user_lines: listed(profile.user_lines, |cost| cost.0),
             calls: calls
-                .map(|((pc, callee), cost)| (pc.raw(), callee.raw(), cost))
+                .map(|((pc, callee), cost)| {
+                    (
+                        (pc.raw(), callee.raw()),
+                        (cost.indirect_calls, cost.inclusive.0),
+                    )
+                })
                 .collect(),
-            faults: listed(profile.faults),
+            faults: listed(profile.faults, |count| count),
             marks: records.frontier.lasting_marks(),
             traced,
             first_hits: lock(&records.timeline).save(engine),
-        }
+        })
     }
 
     /// Once, before the records are [kept](super::keep).
     pub fn restore(self, engine: &Engine) {
-        let (records, post) = (&engine.records, Post::default());
+        let (saved, records, post) = (self.0, &engine.records, Post::default());
         _ = records.earlier.set(Earlier {
-            wall_time: self.wall_time,
-            processor_time: self.processor_time,
+            wall_time: saved.wall_time,
+            processor_time: saved.processor_time,
         });
         let pair = |pc, callee| (Pc::from_raw(pc), FunctionId::from_raw(callee));
-        let calls = self.calls.into_iter();
-        *lock(&post.work) = self.work;
+        let calls = saved.calls.into_iter();
+        *lock(&post.work) = saved.work;
         *lock(&post.profile) = PostedProfile {
-            edges: self.edges,
-            own: mapped(self.own),
-            user_lines: mapped(self.user_lines),
+            edges: saved.edges,
+            own: mapped(saved.own, Cost),
+            user_lines: mapped(saved.user_lines, Cost),
             calls: calls
-                .map(|(pc, callee, cost)| (pair(pc, callee), cost))
+                .map(|((pc, callee), (indirect_calls, inclusive))| {
+                    let mut cost = CallCost::default();
+                    (cost.indirect_calls, cost.inclusive) = (indirect_calls, Cost(inclusive));
+                    (pair(pc, callee), cost)
+                })
                 .collect(),
-            faults: mapped(self.faults),
+            faults: mapped(saved.faults, |count| count),
         };
         lock(&records.posts).push(Arc::new(post));
-        lock(&records.timeline).restore(&self.first_hits);
-        records.frontier.add_marks(&engine.program, &self.marks);
-        for (count, earlier) in records.frontier.traced.iter().zip(self.traced) {
+        lock(&records.timeline).restore(&saved.first_hits);
+        records.frontier.add_marks(&engine.program, &saved.marks);
+        for (count, earlier) in records.frontier.traced.iter().zip(saved.traced) {
             count.fetch_add(earlier, Relaxed);
         }
     }

@@ -107,7 +107,9 @@ impl Executor<'_> {
     #[inline]
     pub fn record_edge(&self, edge: EdgeId) {
         with_file(&self.engine.records.trace, |trace| {
-            trace.write(self.engine, edge, self.state.id);
+            if !self.is_replaying() {
+                trace.write(self.engine, edge, self.state.id);
+            }
         });
     }
 

@@ -1,7 +1,6 @@
 //! Turns the workers' counts into the coverage of the lines of the user's own code.
 //!
-//! Invariant: a line that only paths before a fault stood in front of has not run, although its
-//! stretch was entered.
+//! Invariant: a line has not run if every path that entered its stretch ended at a fault before it.
 
 use std::collections::BTreeMap;
 
@@ -114,24 +113,20 @@ pub(super) fn measure(engine: &Engine, untraced: Sources) -> SourceCoverage {
         program.files.iter().map(|_| Draft::default()).collect();
     let mut missed = Vec::new();
     for (function, body) in user_bodies(program) {
-        let mut start: Option<Location> = None;
         for (site, at) in own_sites(engine, body) {
             let line = drafts[at.file].line(at.line);
             line.hits = line.hits.max(runs[site]);
             if line.hits == 0 {
                 missed.push((site, at));
             }
-            let start = start.get_or_insert(at);
-            if at.file == start.file {
-                start.line = start.line.min(at.line);
-            }
         }
-        let Some(start) = start else { continue };
-        drafts[start.file].functions.push(Function {
-            name: function.name.clone(),
-            line: start.line,
-            calls: profile.edges[body.entry.index()],
-        });
+        if let Some(start) = body.start.filter(|at| engine.records.is_own_file[at.file]) {
+            drafts[start.file].functions.push(Function {
+                name: function.name.clone(),
+                line: start.line,
+                calls: profile.edges[body.entry.index()],
+            });
+        }
         let code = program.code[body.code.clone()].iter();
         for (inst, &site) in code.zip(&program.code_sites[body.code.clone()]) {
             if let Some(sides) = sides(program, inst)

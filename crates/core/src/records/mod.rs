@@ -124,7 +124,8 @@ impl Records {
         self.earlier.get().copied().unwrap_or_default()
     }
 
-    fn wall_time(&self) -> Duration {
+    /// With that of the runs that this one resumes.
+    pub fn wall_time(&self) -> Duration {
         self.earlier().wall_time + self.started.elapsed()
     }
 
@@ -134,7 +135,7 @@ impl Records {
     }
 
     /// Of all workers, as they last posted it.
-    fn work(&self) -> Work {
+    pub fn work(&self) -> Work {
         let (mut work, now) = (Work::default(), self.started.elapsed());
         self.posts().iter().for_each(|post| work += &post.work(now));
         work
@@ -180,6 +181,8 @@ fn times_instructions(config: &Config) -> bool {
 /// must [post](crate::executor::Workbench::post_records) before it returns.
 pub(crate) fn keep<T>(engine: &Engine, work: impl FnOnce() -> T) -> T {
     let records = &engine.records;
+    let (functions, instructions) = (engine.program.functions.len(), engine.program.sites.len());
+    tracing::info!(target: "klee::run", functions, instructions, "exploring");
     thread::scope(|scope| {
         let (working, finished) = mpsc::channel::<()>();
         scope.spawn(move || {

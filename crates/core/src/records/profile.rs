@@ -6,7 +6,6 @@ use std::ops::{AddAssign, Index, IndexMut};
 
 use klee_module::ir::{FunctionId, Pc};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use crate::coverage::EdgeCounter;
 use crate::state::Frame;
@@ -34,7 +33,7 @@ pub(super) const EVENT_COUNT: usize = Event::QueryTime as usize + 1;
 /// The few events that one charge is made of.
 pub(super) type Counts = [(Event, u64)];
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Cost(pub [u64; EVENT_COUNT]);
 
 impl Cost {
@@ -70,7 +69,7 @@ impl AddAssign<&Self> for Cost {
 /// A call instruction, and a function that it has entered.
 pub(super) type CallPair = (Pc, FunctionId);
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct CallCost {
     pub indirect_calls: u64,
     pub inclusive: Cost,

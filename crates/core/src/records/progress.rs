@@ -86,7 +86,7 @@ impl Progress {
         Figures {
             time,
             ended_paths: accounts.completed_paths + accounts.partial_paths,
-            live_paths: work.live_states,
+            live_paths: work.live_states + engine.shelf.waiting_paths(),
             lines: lock(&engine.records.timeline).update(engine),
             findings: accounts.findings.len(),
             solver_share: (work.solver_time.as_secs_f64() / available).min(1.0),

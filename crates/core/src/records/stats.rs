@@ -75,6 +75,7 @@ impl StatsFile {
             work: engine.records.work(),
             ..row_without_work(&files)
         };
+        row.work.live_states += engine.shelf.waiting_paths();
         self.solver_time = self.solver_time.max(row.work.solver_time);
         row.work.solver_time = self.solver_time;
         (row, files)

@@ -200,6 +200,8 @@ impl Workbench {
             queries: solver.queries,
             core_queries: solver.core_queries,
             core_constructs: solver.core_constructs,
+            core_sat: solver.core_sat,
+            core_unsat: solver.core_unsat,
             cache_hits: cache.hits,
             cache_misses: cache.misses,
             shortcut_hits: shortcuts.clone().map(|stage| stage.hits).sum(),

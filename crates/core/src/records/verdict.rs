@@ -20,8 +20,6 @@ fn blank(engine: &Engine) -> RunSummary {
 
 /// So that even a run that is killed at once leaves a summary.
 pub(super) fn open(engine: &Engine) {
-    let (functions, instructions) = (engine.program.functions.len(), engine.program.sites.len());
-    tracing::info!(target: "klee::run", functions, instructions, "exploring");
     save(engine, &blank(engine));
 }
 

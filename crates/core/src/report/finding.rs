@@ -3,7 +3,7 @@
 //! Invariant: every value is the one under the path's model, and so the one in its test.
 
 use klee_module::ir::described::{Descriptions, Position, SourceFrame, Variable};
-use klee_module::ir::{Pc, SourceFile};
+use klee_module::ir::{Inst, Pc, SourceFile};
 use klee_support::records::finding::{
     Access, Excerpt, Finding, Frame, Note, Object, Operation, Place, Storage,
 };
@@ -188,13 +188,19 @@ impl Executor<'_> {
         let offset = |object: &memory::Object| {
             ((address.wrapping_sub(object.address) << unused_bits) as i64) >> unused_bits
         };
-        let access = Access {
-            operation: attempt.operation,
-            size: attempt
+        let size = match self.engine.program.code[self.state.pc()] {
+            // Of an aligned word only the first byte may have been checked.
+            Inst::Load { width, .. } => Some(width.div_ceil(8).into()),
+            _ => attempt
                 .size
                 .as_ref()
                 .map(|size| model.evaluate(size).low_u64()),
-            address,
+        };
+        let is_forgotten = attempt.origin.is_some() && object.is_none();
+        let access = Access {
+            operation: attempt.operation,
+            size,
+            address: (!is_forgotten).then_some(address),
             offset: object.map(offset),
         };
         (

@@ -1,7 +1,5 @@
 //! The `info` file, and the lines that close a run.
 
-use std::time::Instant;
-
 use klee_solver::SolverStatistics;
 use klee_support::OutputError;
 
@@ -13,7 +11,6 @@ const SHOWN_LOSSES: usize = 10;
 
 pub(crate) struct InfoFile {
     opening: String,
-    started: Instant,
 }
 
 fn now() -> impl std::fmt::Display {
@@ -30,19 +27,16 @@ impl InfoFile {
             now(),
         );
         engine.output.write("info", opening.as_bytes())?;
-        Ok(Self {
-            opening,
-            started: Instant::now(),
-        })
+        Ok(Self { opening })
     }
 
     pub fn finish(
         self,
         engine: &Engine,
         summary: &Summary,
-        solver: &SolverStatistics,
+        _: &SolverStatistics,
     ) -> Result<(), OutputError> {
-        let seconds = self.started.elapsed().as_secs();
+        let (seconds, solver) = (engine.records.wall_time().as_secs(), engine.records.work());
         let mut text = self.opening;
         text += &format!(
             "Finished: {}\nElapsed: {:02}:{:02}:{:02}\n",

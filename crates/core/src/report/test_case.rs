@@ -110,7 +110,7 @@ impl Executor<'_> {
             if config.output.explain_findings && !shown.is_empty() {
                 engine.console.stderr_only(shown);
             }
-            engine.ledger.add_finding(finding);
+            (engine.ledger).add_finding(pc, self.state.pc(), &fault.message, finding);
             engine.records.note_finding();
         }
         if config.limits.halt_on.contains(&fault.kind) {

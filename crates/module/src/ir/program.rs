@@ -98,6 +98,8 @@ pub struct Body {
     pub sites: Range<SiteId>,
     /// The line of `define` in the assembly.
     pub assembly_line: u32,
+    /// Where the definition starts in the source.
+    pub start: Option<Location>,
     /// The size of a frame. The parameters' registers are never written, so traces can show them.
     pub registers: u32,
     /// Whether an optimiser may have speculated instructions here.

@@ -70,6 +70,7 @@ pub fn lower(
         globals: lower_globals(&mut unit, messages),
         sites: sites.sites,
         files: sites.files,
+        pruned: Vec::new(),
         entry: unit
             .symbols
             .function_id(entry)
@@ -100,6 +101,7 @@ pub fn lower(
             code: placed.code,
             sites: sites.functions[id].sites.clone(),
             assembly_line: sites.functions[id].assembly_line,
+            start: sites.functions[id].start,
             registers: placed.registers,
             is_optimised: is_optimised[id],
             is_library: function.has_attribute(RUNTIME_ATTRIBUTE),

@@ -23,6 +23,7 @@ pub struct FunctionSites {
     /// One for each instruction, in the module's order.
     pub sites: Range<SiteId>,
     pub assembly_line: u32,
+    pub start: Option<Location>,
     pub parameter_names: Vec<String>,
 }
 
@@ -70,7 +71,9 @@ pub fn collect(
         }
         let subprogram = field(header, " !dbg ", ' ');
         let described = subprogram.and_then(|subprogram| described_parameters.get(subprogram));
+        let location = fallback.map(|location| table.locate(location));
         table.functions.push(FunctionSites {
+            start: location,
             sites: start..table.sites.next_idx(),
             assembly_line,
             parameter_names: parameter_names(function, described.map_or(&[], Vec::as_slice)),

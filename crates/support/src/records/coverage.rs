@@ -250,13 +250,6 @@ impl SourceCoverage {
         totals
     }
 
-    /// For a halted run whose unfinished paths other runs have taken over, before merging those.
-    pub fn forget_unfinished(&mut self) {
-        for line in self.files.iter_mut().flat_map(|file| &mut file.lines) {
-            line.reached_from.0 &= !Sources::UNFINISHED.0;
-        }
-    }
-
     /// Adds a run that followed other paths through the same sources.
     pub fn merge(&mut self, other: Self) {
         self.add(other.files);

@@ -76,9 +76,10 @@ impl Access {
         };
         match (object.zip(self.offset), self.address) {
             (Some((object, offset)), _) => format!("{what} offset {offset} of {}", object.title()),
-            (None, 0) => format!("{what} the null address"),
-            (None, offset @ ..NULL_PAGE_SIZE) => format!("{what} offset {offset} from null"),
-            (None, address) => format!("{what} {address:#x}, in no live object"),
+            (None, None) => format!("{what} an object that no longer exists"),
+            (None, Some(0)) => format!("{what} the null address"),
+            (None, Some(offset @ ..NULL_PAGE_SIZE)) => format!("{what} offset {offset} from null"),
+            (None, Some(address)) => format!("{what} {address:#x}, in no live object"),
         }
     }
 }

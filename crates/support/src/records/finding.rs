@@ -153,7 +153,8 @@ pub struct Access {
     pub operation: Operation,
     /// In bytes.
     pub size: Option<u64>,
-    pub address: u64,
+    /// `None` for a pointer to an object of which nothing is left, such as a returned call's local.
+    pub address: Option<u64>,
     /// From the start of the finding's object.
     pub offset: Option<i64>,
 }

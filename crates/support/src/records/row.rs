@@ -28,6 +28,8 @@ pub struct Work {
     pub queries: u64,
     pub core_queries: u64,
     pub core_constructs: u64,
+    pub core_sat: u64,
+    pub core_unsat: u64,
     pub cache_hits: u64,
     pub cache_misses: u64,
     /// Queries that neither the cache nor the core had to answer.
@@ -81,6 +83,8 @@ impl AddAssign<&Self> for Work {
         self.queries += other.queries;
         self.core_queries += other.core_queries;
         self.core_constructs += other.core_constructs;
+        self.core_sat += other.core_sat;
+        self.core_unsat += other.core_unsat;
         self.cache_hits += other.cache_hits;
         self.cache_misses += other.cache_misses;
         self.shortcut_hits += other.shortcut_hits;

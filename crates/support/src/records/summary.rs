@@ -123,14 +123,6 @@ impl RunSummary {
         self.complete = status <= Status::Halted && self.losses.is_empty();
     }
 
-    /// For a halted run whose unfinished paths other runs have taken over, before merging those.
-    pub fn forget_unfinished(&mut self) {
-        self.losses.retain(|loss| loss.kind != LossKind::Unfinished);
-        if self.status == Status::Halted {
-            self.conclude(Status::Finished);
-        }
-    }
-
     /// Adds a run that followed other paths of the same program. Times add up, and a fault that
     /// both found is kept once. Totals cannot tell which lines the two have in common, so
     /// `coverage` is that of the [merged lines](super::coverage::SourceCoverage::merge).
