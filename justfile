@@ -24,13 +24,26 @@ lint:
 programs *filter: build-for-tests
     target/debug/klee-test "$@"
 
-# Compare with upstream: just bench [coreutils] PATH-TO-KLEE [NAME...], or just bench coreutils-sweep
+# Measure: just bench [coreutils|parsers] PATH-TO-KLEE [NAME...], or just bench scaling|coreutils-sweep
 bench first *arguments: build
     target/release/klee-bench "$@"
 
 # Compare with native builds on random programs: just csmith [COUNT] [--seed N] [--full-size]
 csmith *arguments: build
     target/release/klee-csmith "$@"
+
+# Check that no outcome of small random programs is missed: just complete [COUNT] [--seed N] [--reduce]
+complete *arguments: build
+    target/release/klee-complete "$@"
+
+# Build a Debian package into target/package
+package: build
+    packaging/build-deb release
+
+# Try the package and `cargo install`, each with the checkout hidden
+check-install: package
+    packaging/check deb target/package/klee_*_amd64.deb
+    packaging/check cargo
 
 # Explore get_sign.c, show a test, and replay each test natively
 demo: build (example "release")
