@@ -22,6 +22,8 @@ pub enum Unknown {
     Timeout,
     #[error("the query was interrupted")]
     Interrupted,
+    #[error("the query needs more effort than it was given")]
+    Postponed,
     #[error("{0}")]
     Failed(String),
 }
@@ -32,6 +34,7 @@ impl Unknown {
         match self {
             Self::Timeout => "SOLVER TIMEOUT",
             Self::Interrupted => "SOLVER INTERRUPTED",
+            Self::Postponed => "SOLVER POSTPONED",
             Self::Failed(_) => "OPERATION FAILED",
         }
     }

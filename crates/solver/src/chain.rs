@@ -10,15 +10,13 @@ use crate::log::Logger;
 use crate::query::Query;
 use crate::solver::Outcome;
 use crate::stages::{self, Lesson, Stages, Verdict};
-use crate::{SolverConfig, SolverError, SolverStatistics, Unknown};
+use crate::{Effort, SolverConfig, SolverError, SolverStatistics, Unknown};
 
 pub struct Chain {
     stages: Stages,
     first_core_stage: usize,
     checks: Vec<Check>,
     statistics: SolverStatistics,
-    /// Give up where the back end, which has no budget, would take over from the SAT stage.
-    pub is_frugal: bool,
 }
 
 impl Chain {
@@ -29,7 +27,6 @@ impl Chain {
             stages,
             checks: Check::all_of(config)?,
             statistics: SolverStatistics::default(),
-            is_frugal: false,
         })
     }
 
@@ -38,6 +35,10 @@ impl Chain {
             core_constructs: (self.stages.iter().map(|(_, stage)| stage.constructs())).sum(),
             ..self.statistics.clone()
         }
+    }
+
+    pub fn work(&self) -> u64 {
+        self.stages.iter().map(|(_, stage)| stage.work()).sum()
     }
 
     pub fn solve(&mut self, query: &Query, start: Instant, core_log: Option<&Logger>) -> Outcome {
@@ -49,11 +50,17 @@ impl Chain {
         } else if query.deadline.interrupt.is_raised() {
             Err(Unknown::Interrupted)
         } else {
-            (self.run(query, 0..self.first_core_stage, &mut clock))
-                .unwrap_or_else(|| self.run_core(query, core_log))
+            (self.run(query, 0..self.first_core_stage, &mut clock)).unwrap_or_else(|| {
+                match query.effort {
+                    Effort::Glance => Err(Unknown::Postponed),
+                    _ => self.run_core(query, core_log),
+                }
+            })
         };
-        self.statistics.queries += 1;
-        self.statistics.unknown += u64::from(outcome.is_err());
+        if !matches!(outcome, Err(Unknown::Postponed)) {
+            self.statistics.queries += 1;
+            self.statistics.unknown += u64::from(outcome.is_err());
+        }
         self.statistics.time += start.elapsed();
         outcome
     }
@@ -62,7 +69,7 @@ impl Chain {
         let mut search = || {
             let start = Instant::now();
             let mut clock = start;
-            let stops_short = self.is_frugal
+            let stops_short = query.effort < Effort::Full
                 && self
                     .stages
                     .iter()
@@ -71,7 +78,7 @@ impl Chain {
             let outcome =
                 self.run(query, stages, &mut clock)
                     .unwrap_or_else(|| match stops_short {
-                        true => Err(Unknown::Timeout),
+                        true => Err(Unknown::Postponed),
                         false => Err(Unknown::Failed("the back end gave no answer".into())),
                     });
             self.statistics.core_queries += 1;

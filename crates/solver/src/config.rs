@@ -50,6 +50,8 @@ pub enum StageKind {
     Enumeration,
     /// Recent solutions, and the path's model with a few bytes changed.
     Guesses,
+    /// The query without its large constraints, which are repaired afterwards.
+    Relaxation,
     /// Bit-blasting into incremental CaDiCaL.
     Sat,
     /// The back end, which is always there.
@@ -58,12 +60,13 @@ pub enum StageKind {
 }
 
 impl StageKind {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::ByteSets,
         Self::Ranges,
         Self::Cache,
         Self::Enumeration,
         Self::Guesses,
+        Self::Relaxation,
         Self::Sat,
         Self::Backend,
     ];
@@ -75,6 +78,7 @@ impl StageKind {
             Self::Ranges => "ranges",
             Self::Enumeration => "enumeration",
             Self::Guesses => "guesses",
+            Self::Relaxation => "relaxation",
             Self::Sat => "sat",
             Self::Backend => "back end",
         }

@@ -228,6 +228,7 @@ impl Logger {
         if self.config.before_solving {
             self.write(None, &answer_lines(&outcome, elapsed))?;
         } else if elapsed >= self.config.min_query_time
+            && !matches!(outcome, Err(Unknown::Postponed))
             || timed_out && self.config.always_log_timeouts
         {
             self.write(Some(&question()), &answer_lines(&outcome, elapsed))?;

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use crate::byte_set::ByteSet;
 use crate::constraints::{Constraint, Constraints};
 use crate::deadline::Deadline;
+use crate::effort::Effort;
 use crate::interval::Interval;
 use crate::lanes::Lanes;
 
@@ -25,6 +26,9 @@ pub struct Query<'a> {
     pub goal: &'a Term,
     pub goal_inputs: &'a InputSet,
     pub deadline: &'a Deadline,
+    pub effort: Effort,
+    /// If set, the group leaves out the constraints of more steps, and is no longer enough for a solution.
+    pub largest_tie: Option<usize>,
     pub independence: bool,
     pub lanes: &'a RefCell<Lanes>,
     pub groups: Groups<'a>,
@@ -72,6 +76,8 @@ pub struct Group<'a> {
     pub ties: Vec<&'a Term>,
     /// In a small group, every byte that the goal and the constraints mention.
     pub bytes: Vec<Domain<'a>>,
+    /// Whether a large constraint has been left out.
+    pub is_partial: bool,
 }
 
 impl<'a> Query<'a> {
@@ -123,6 +129,11 @@ impl<'a> Query<'a> {
             facts.domain.values &= interval.byte_values(position);
         }
         facts
+    }
+
+    /// The size of a term, with shared parts counted once.
+    pub fn steps(&self, term: &Term) -> usize {
+        (self.lanes().tape(term)).map_or(usize::MAX, |tape| tape.steps.len())
     }
 
     /// The values that are left to a byte, or more.
@@ -196,9 +207,15 @@ impl<'a> Query<'a> {
                 } else {
                     &facts.ties
                 };
-                ties.iter()
-                    .filter(|constraint| !self.is_slack(&constraint.term))
-                    .for_each(|constraint| search.add(constraint, true));
+                for tie in ties.iter().filter(|tie| !self.is_slack(&tie.term)) {
+                    match self
+                        .largest_tie
+                        .is_some_and(|most| self.steps(&tie.term) > most)
+                    {
+                        true => search.group.is_partial = true,
+                        false => search.add(tie, true),
+                    }
+                }
                 search.group.bytes.push(facts.domain);
             }
             if search.group.bytes.len() > max_bytes {

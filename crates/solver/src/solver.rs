@@ -12,13 +12,16 @@ use crate::lanes::Lanes;
 use crate::log::Logger;
 use crate::prefixes::Prefixes;
 use crate::query::{Groups, Query};
-use crate::{Answer, Constraints, Interrupt, SolverConfig, SolverError, SolverStatistics, Unknown};
+use crate::{
+    Answer, Constraints, Effort, Interrupt, SolverConfig, SolverError, SolverStatistics, Unknown,
+};
 
 /// The chain with its caches. Each worker thread makes its own.
 pub struct Solver {
     pub(crate) terms: Terms,
     deadline: Deadline,
     max_query_time: Option<Duration>,
+    effort: Effort,
     independence: bool,
     lanes: RefCell<Lanes>,
     chain: Chain,
@@ -42,6 +45,7 @@ impl Solver {
                 expiry: None,
             },
             max_query_time: config.max_query_time,
+            effort: Effort::Full,
             independence: config.independence,
             lanes: RefCell::default(),
             chain: Chain::new(config)?,
@@ -90,17 +94,18 @@ impl Solver {
             .into()
     }
 
-    /// The same, but a query that exceeds the SAT stage's budget of conflicts times out.
-    pub fn satisfy_within_budget(
+    /// Like [`Self::satisfy`], but `None` if the query needs more than this effort.
+    pub fn satisfy_within(
         &mut self,
         constraints: &Constraints,
         model: &Model,
         goal: &Term,
-    ) -> Answer {
-        self.chain.is_frugal = true;
+        effort: Effort,
+    ) -> Option<Answer> {
+        self.effort = effort;
         let answer = self.satisfy(constraints, model, goal);
-        self.chain.is_frugal = false;
-        answer
+        self.effort = Effort::Full;
+        (!matches!(answer, Answer::Unknown(Unknown::Postponed))).then_some(answer)
     }
 
     /// Whether a quick look shows that `term` has its value under `model` on the whole path.
@@ -111,12 +116,19 @@ impl Solver {
             model,
             goal: term,
             goal_inputs: &term.inputs(),
+            effort: self.effort,
+            largest_tie: None,
             deadline: &self.deadline,
             independence: self.independence,
             lanes: &self.lanes,
             groups: Groups::default(),
         };
         query.is_fixed(term)
+    }
+
+    /// What the queries have cost so far, in about nanoseconds, but counted and not timed.
+    pub fn work(&self) -> u64 {
+        self.chain.work() + self.lanes.borrow().work as u64
     }
 
     pub fn statistics(&self) -> SolverStatistics {
@@ -182,6 +194,8 @@ impl Solver {
             model,
             goal,
             goal_inputs: &goal.inputs(),
+            effort: self.effort,
+            largest_tie: None,
             deadline: &self.deadline,
             independence: self.independence,
             lanes: &self.lanes,

@@ -17,11 +17,17 @@ use sat::{Outcome, SatSolver};
 use translate::Translator;
 pub use translate::is_quadratic;
 
+/// For a gate, and for a conflict.
+const TRANSLATING_WORK: u64 = 50;
+const SOLVING_WORK: u64 = 1_000;
+const CONFLICT_WORK: u64 = 50_000;
+
 pub struct BitBlasting {
     translator: Translator,
     sat: SatSolver,
     conflict_budget: u32,
     constructs: u64,
+    work: u64,
 }
 
 impl BitBlasting {
@@ -31,6 +37,7 @@ impl BitBlasting {
             sat: SatSolver::default(),
             conflict_budget,
             constructs: 0,
+            work: 0,
         }
     }
 
@@ -57,17 +64,31 @@ impl Stage for BitBlasting {
             (self.translator, self.sat) = Default::default();
         }
         let conditions = query.conditions();
-        let known_terms = self.translator.term_count();
-        let assumptions = self.translator.conditions(&conditions, query.deadline);
+        let (known_terms, known_gates) =
+            (self.translator.term_count(), self.translator.gates().len());
+        let assumptions = self
+            .translator
+            .conditions(&conditions, query.effort, query.deadline);
         self.constructs += (self.translator.term_count() - known_terms) as u64;
+        self.work += (self.translator.gates().len() - known_gates) as u64 * TRANSLATING_WORK;
         let Some(assumptions) = assumptions? else {
             return Ok(None);
         };
         let gates = self.translator.gates();
+        let conflicts = query.effort.share_of(self.conflict_budget as usize) as u32;
+        let most_gates = query.effort.largest_circuit();
         let outcome = self
             .sat
-            .solve(gates, &assumptions, self.conflict_budget, query.deadline)?;
-        self.translator.note_use(self.sat.last_cone_size());
+            .solve(gates, &assumptions, conflicts, most_gates, query.deadline)?;
+        let cone = self.sat.last_cone_size();
+        self.translator.note_use(cone);
+        self.work += match outcome {
+            Outcome::TooLarge => cone as u64 * TRANSLATING_WORK,
+            Outcome::OverBudget => {
+                cone as u64 * SOLVING_WORK + u64::from(conflicts) * CONFLICT_WORK
+            }
+            _ => cone as u64 * SOLVING_WORK,
+        };
         Ok(match outcome {
             Outcome::Sat(bits) => Some(Verdict::Sat(self.solution(query, &bits))),
             Outcome::Unsat(failed) => {
@@ -75,8 +96,12 @@ impl Stage for BitBlasting {
                 let constraints = refuting.filter(|condition| *condition != query.goal);
                 Some(Verdict::Unsat(Some(constraints.cloned().collect())))
             }
-            Outcome::OverBudget => None,
+            Outcome::OverBudget | Outcome::TooLarge => None,
         })
+    }
+
+    fn work(&self) -> u64 {
+        self.work
     }
 
     fn constructs(&self) -> u64 {

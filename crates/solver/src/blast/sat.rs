@@ -19,6 +19,7 @@ pub enum Outcome {
     /// The positions of assumptions that contradict each other.
     Unsat(Vec<usize>),
     OverBudget,
+    TooLarge,
 }
 
 #[derive(Default)]
@@ -45,10 +46,14 @@ impl SatSolver {
         gates: &Gates,
         assumptions: &[Bit],
         conflict_budget: u32,
+        most_gates: usize,
         deadline: &Deadline,
     ) -> Result<Outcome, Unknown> {
         let cone = self.cone(gates, assumptions);
         self.last_cone_size = cone.len();
+        if cone.len() > most_gates {
+            return Ok(Outcome::TooLarge);
+        }
         let restart_cost = START_COST + LOAD_COST * cone.len();
         self.instance
             .take_if(|instance| instance.wasted_assignments + instance.loaded > restart_cost);

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::circuits::Word;
 use super::gates::{Bit, Gates};
-use crate::Unknown;
 use crate::deadline::Deadline;
+use crate::{Effort, Unknown};
 
 /// The gates that one query may add. What needs more suits a solver that works on words.
 const GATE_BUDGET: usize = 1 << 21;
@@ -73,10 +73,11 @@ impl Translator {
     pub fn conditions(
         &mut self,
         conditions: &[&Term],
+        effort: Effort,
         deadline: &Deadline,
     ) -> Result<Option<Vec<Bit>>, Unknown> {
-        let gate_limit = self.gates.len() + GATE_BUDGET;
-        let bit_limit = self.bits.len() + 8 * GATE_BUDGET;
+        let gate_limit = self.gates.len() + effort.share_of(GATE_BUDGET);
+        let bit_limit = self.bits.len() + 8 * effort.share_of(GATE_BUDGET);
         let mut next_poll = 0;
         let mut walk = PostOrder::new(conditions.iter().copied());
         while let Some(term) = walk.next_unless(|term| self.starts.contains_key(term)) {

@@ -15,6 +15,9 @@ use crate::constraints::atom;
 pub use tape::Tape;
 
 pub const LANES: usize = 256;
+/// What starting a step costs, and compiling one, in lanes.
+const STEP_WORK: usize = 16;
+const COMPILING_WORK: usize = 128;
 const MAX_CACHED_STEPS: usize = 1 << 17;
 const MAX_CACHED_TRUTH_SETS: usize = 1 << 15;
 
@@ -56,6 +59,8 @@ pub struct Lanes {
     registers: Vec<Box<[u64]>>,
     tapes: BoundedMap<Term, Option<Rc<Tape>>>,
     truth_sets: BoundedMap<Term, Option<ByteSet>>,
+    /// So far, in steps of one lane, each about a nanosecond.
+    pub work: usize,
 }
 
 impl Default for Lanes {
@@ -64,6 +69,7 @@ impl Default for Lanes {
             registers: Vec::new(),
             tapes: BoundedMap::new(MAX_CACHED_STEPS),
             truth_sets: BoundedMap::new(MAX_CACHED_TRUTH_SETS),
+            work: 0,
         }
     }
 }
@@ -76,6 +82,7 @@ impl Lanes {
         }
         let tape = Tape::compile(condition).map(Rc::new);
         let weight = tape.as_ref().map_or(1, |tape| tape.steps.len());
+        self.work += weight * COMPILING_WORK;
         self.tapes.insert(condition.clone(), tape.clone(), weight);
         tape
     }
@@ -90,6 +97,7 @@ impl Lanes {
         if self.registers.len() < tape.registers {
             self.registers.resize(tape.registers, [0; LANES].into());
         }
+        self.work += tape.steps.len() * (candidates.count + STEP_WORK);
         let mut last = 0;
         for step in &tape.steps {
             last = step.target as usize;

@@ -228,7 +228,7 @@ impl Search<'_, '_> {
             let batch = self.batch_from(next_row);
             next_row = batch.end;
             for condition in &mut *conditions {
-                if self.work > WORK_BUDGET {
+                if self.work > self.query.effort.share_of(WORK_BUDGET) {
                     return Ok(None);
                 }
                 self.evaluate(condition, batch.clone());

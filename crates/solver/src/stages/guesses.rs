@@ -7,11 +7,11 @@
 use klee_expr::{Array, Term};
 
 use super::{Lesson, Solution, Stage, Verdict, repair};
-use crate::Unknown;
 use crate::bounded_map::BoundedMap;
 use crate::byte_set::ByteSet;
 use crate::lanes::{Candidates, Column, EVERY_VALUE, LANES};
 use crate::query::Query;
+use crate::{Effort, Unknown};
 
 const RECENT_SOLUTIONS: usize = 16;
 const MAX_REMEMBERED_BYTES: usize = 1 << 12;
@@ -19,6 +19,8 @@ const MAX_REMEMBERED_BYTES: usize = 1 << 12;
 const MAX_CHANGED_BYTES: usize = 16;
 /// In steps of one lane, for each byte changed and for the recent solutions.
 const WORK_BUDGET: usize = 1 << 20;
+/// For all changes together.
+const CHANGING_BUDGET: usize = 1 << 27;
 /// A hit saves about as much time as this many misses cost.
 const MISSES_PER_HIT: u32 = 3;
 const DEBT_PER_SKIP: u32 = 8;
@@ -128,20 +130,28 @@ fn try_changing<'a>(query: &Query<'a>, array: &'a Array, index: u32) -> Option<S
 impl Stage for Guesses {
     fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
         // For a large group the search costs so much more that a guess is always worth making.
-        if self.skipped < self.debt / DEBT_PER_SKIP && query.small_group().is_some() {
+        if self.skipped < self.debt / DEBT_PER_SKIP
+            && query.effort > Effort::Glance
+            && query.small_group().is_some()
+        {
             self.skipped += 1;
             return Ok(None);
         }
         self.skipped = 0;
-        let solution = self.try_recent_solutions(query).or_else(|| {
-            // The last bytes first: they are the newest input, or a word's most significant.
-            let ranges = query.goal_inputs.ranges().iter().rev();
-            ranges
-                .flat_map(|range| (range.start..range.end).rev().map(|at| (&range.array, at)))
-                .take(MAX_CHANGED_BYTES)
-                .find_map(|(array, index)| try_changing(query, array, index))
-        });
-        let solution = solution.or_else(|| repair::attempt(query));
+        let most_work = query.lanes().work + query.effort.share_of(CHANGING_BUDGET);
+        let solution = self
+            .try_recent_solutions(query)
+            .or_else(|| repair::attempt(query, most_work))
+            .or_else(|| {
+                // The last bytes first: they are the newest input, or a word's most significant.
+                let ranges = query.goal_inputs.ranges().iter().rev();
+                ranges
+                    .flat_map(|range| (range.start..range.end).rev().map(|at| (&range.array, at)))
+                    .take(MAX_CHANGED_BYTES)
+                    .take_while(|_| query.lanes().work < most_work)
+                    .find_map(|(array, index)| try_changing(query, array, index))
+            });
+
         self.debt = match solution {
             Some(_) => self.debt.saturating_sub(MISSES_PER_HIT),
             None => MAX_DEBT.min(self.debt + 1),

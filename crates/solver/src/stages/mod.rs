@@ -8,6 +8,7 @@ mod cache;
 mod enumeration;
 mod guesses;
 mod ranges;
+mod relaxation;
 mod repair;
 
 use klee_expr::{Array, Model, Term};
@@ -60,6 +61,11 @@ pub trait Stage {
 
     fn learn(&mut self, _query: &Query, _lesson: &Lesson) {}
 
+    /// What its searches have cost so far, in about nanoseconds, but counted and not timed.
+    fn work(&self) -> u64 {
+        0
+    }
+
     /// How many terms this stage has translated for a search.
     fn constructs(&self) -> u64 {
         0
@@ -78,6 +84,7 @@ pub fn assemble(config: &SolverConfig) -> Result<Stages, SolverError> {
             StageKind::Cache => Box::<cache::Cache>::default(),
             StageKind::Enumeration => Box::<enumeration::Enumeration>::default(),
             StageKind::Guesses => Box::<guesses::Guesses>::default(),
+            StageKind::Relaxation => Box::new(relaxation::Relaxation::new(config.conflict_budget)),
             StageKind::Sat => Box::new(BitBlasting::new(config.conflict_budget)),
             StageKind::Backend => backend::start(&config.backend, &config.logs)?,
         };

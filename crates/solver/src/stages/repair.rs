@@ -20,18 +20,30 @@ const PASSES: usize = 2;
 
 struct Repair<'a, 'path> {
     query: &'a Query<'path>,
+    most_work: usize,
     model: Model,
     changed: Vec<(Array, u32)>,
     unchecked: Vec<&'path Term>,
 }
 
-pub fn attempt(query: &Query) -> Option<Solution> {
+/// Gives up once the lanes have done `most_work` in all.
+pub fn attempt(query: &Query, most_work: usize) -> Option<Solution> {
+    complete(query, &Solution::default(), most_work)
+}
+
+/// The same, after the changes of `start`, which keep each byte among its own values.
+pub fn complete(query: &Query, start: &Solution, most_work: usize) -> Option<Solution> {
     let mut repair = Repair {
         query,
+        most_work,
         model: query.model.clone(),
         changed: Vec::new(),
         unchecked: vec![query.goal],
     };
+    let facts: Vec<_> = (start.0.iter())
+        .map(|(array, index, _)| query.byte_facts(array, *index))
+        .collect();
+    repair.adopt(start.over(query.model), &facts);
     let mut steps = 0;
     for _ in 0..MAX_EVALUATIONS {
         let Some(condition) = repair.unchecked.pop() else {
@@ -97,6 +109,9 @@ impl<'path> Repair<'_, 'path> {
                     count: LANES,
                 };
                 let mut lanes = self.query.lanes();
+                if lanes.work > self.most_work {
+                    return false;
+                }
                 let results = lanes.values(&tape, &candidates);
                 let wrong_bits = |value: &u8| (results[usize::from(*value)] ^ target).count_ones();
                 let current = model.byte(array, index);

@@ -4,7 +4,7 @@ use klee_basic::BinaryOp::{Add, Mul, URem};
 use klee_basic::BitVec;
 use klee_basic::CompareOp::{Eq, Ne, Sgt, Slt, Ugt, Ule, Ult};
 use klee_expr::{Term, Terms};
-use klee_solver::{SolverConfig, StageKind};
+use klee_solver::{Answer, Effort, SolverConfig, StageKind};
 
 use crate::{Path, compare_with, has_factors, variable, word_at};
 
@@ -221,4 +221,58 @@ fn magic_numbers_and_checksums_need_no_search() {
         );
         path.assume(&goal);
     }
+}
+
+/// A width of one to 1,024 pixels, in a header whose checksum the path has checked.
+fn path_behind_a_checksum(terms: &Terms) -> (Path, Term) {
+    let input = terms.input("header", 68);
+    let step = |total, index| {
+        let byte = terms.resize(&terms.read_at(&input, index), 32, false);
+        let sum = terms.binary(Add, &total, &byte);
+        terms.binary(Mul, &sum, &terms.word(32, 16_777_619))
+    };
+    let checksum = (0..56).fold(terms.word(32, 1), step);
+    let width = word_at(terms, &input, 0, 4);
+    let mut path = Path::new(terms, &SolverConfig::default());
+    path.assume(&compare_with(terms, &width, Ugt, 0x0101_0101));
+    path.assume(&terms.compare(Eq, &checksum, &word_at(terms, &input, 64, 4)));
+    (path, width)
+}
+
+#[test]
+fn a_checksum_is_left_out_and_then_repaired() {
+    let terms = &Terms::new();
+    for (remainder, is_feasible) in [(0x1234_5679, true), (0x1234_5677, false)] {
+        let (mut path, width) = path_behind_a_checksum(terms);
+        let square = terms.binary(Mul, &width, &width);
+        let goal = terms.compare(
+            Ult,
+            &terms.binary(Add, &square, &terms.word(32, !remainder + 1)),
+            &terms.word(32, 1),
+        );
+        assert_eq!(
+            answering_stage(&mut path, &goal, is_feasible),
+            Some(StageKind::Relaxation)
+        );
+    }
+}
+
+#[test]
+fn too_little_effort_gives_no_answer_and_is_no_query() {
+    let terms = &Terms::new();
+    let factors = ["a", "b"].map(|name| variable(terms, name, 4));
+    let product = terms.binary(Mul, &factors[0], &factors[1]);
+    let is_odd = |term| compare_with(terms, &terms.extract(term, 0, 1), Eq, 1);
+    let mut path = Path::new(terms, &SolverConfig::default());
+    path.assume(&terms.compare(Ult, &factors[0], &factors[1]));
+    let goal = terms.and(
+        &is_odd(&product),
+        &terms.compare(Ult, &factors[1], &factors[0]),
+    );
+    let queries = path.solver.statistics().queries;
+    let mut ask =
+        |effort| (path.solver).satisfy_within(&path.constraints, &path.model, &goal, effort);
+    assert!(ask(Effort::Glance).is_none());
+    assert!(matches!(ask(Effort::Brief), Some(Answer::Unsat)));
+    assert_eq!(path.solver.statistics().queries, queries + 1);
 }
