@@ -201,7 +201,6 @@ impl Executor<'_> {
             .extras_mut()
             .seeds
             .retain(|seed| seed.model.holds(condition));
-        self.follow_first_seed();
     }
 
     /// Changes the seeds that violate a constraint which is about to be added, and which the
@@ -229,12 +228,13 @@ impl Executor<'_> {
                 };
         }
         self.state.extras_mut().seeds = seeds;
-        self.follow_first_seed();
     }
 
-    fn follow_first_seed(&mut self) {
-        if let Some(seed) = self.state.extras().seeds.first() {
-            self.state.model = seed.model.clone();
+    /// Unseeded paths call it too: one that is being rebuilt has only its log to tell it.
+    pub fn follow_first_seed(&mut self) {
+        let first = |this: &mut Self| Some(this.state.extras().seeds.first()?.model.clone());
+        if let Some(model) = self.offered_model(first) {
+            self.state.model = model;
         }
     }
 }

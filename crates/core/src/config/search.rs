@@ -6,7 +6,7 @@ use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub struct SearchConfig {
-    /// Taken in turn; empty for the default mix.
+    /// Taken in turn; empty for the default.
     pub strategies: Vec<Strategy>,
     pub batching: Option<Batching>,
     pub iterative_deepening: bool,
@@ -15,6 +15,24 @@ pub struct SearchConfig {
     pub incomplete_merge: bool,
     /// With one, a run without a time limit writes the same tests every time.
     pub workers: NonZeroUsize,
+}
+
+impl SearchConfig {
+    /// The searchers that take turns.
+    pub fn effective_strategies(&self) -> &[Strategy] {
+        match &self.strategies[..] {
+            [] if self.merge => &[Strategy::Weighted(Weight::CoveringNew)],
+            [] => &[Strategy::Guided],
+            chosen => chosen,
+        }
+    }
+
+    /// Whether a hard query waits, for the guided searcher to come back to it.
+    pub fn postpones_queries(&self) -> bool {
+        self.effective_strategies() == [Strategy::Guided]
+            && !self.merge
+            && !self.iterative_deepening
+    }
 }
 
 impl Default for SearchConfig {
@@ -33,6 +51,7 @@ impl Default for SearchConfig {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strategy {
+    Guided,
     DepthFirst,
     BreadthFirst,
     RandomState,

@@ -5,7 +5,6 @@
 
 use klee_basic::CompareOp;
 use klee_expr::{InputSet, Term};
-use klee_solver::{Answer, Unknown};
 
 use super::Executor;
 use crate::summary::Loss;
@@ -18,20 +17,12 @@ impl Executor<'_> {
         }
     }
 
-    /// `None` if the goal has nothing to do with floats, or no longer has.
-    pub(super) fn satisfy_with_floats(&mut self, goal: &Term) -> Option<Answer> {
+    pub(super) fn involves_floats(&self, goal: &Term) -> bool {
         let floats = &self.state.extras().float_inputs;
-        if floats.is_empty() || !floats.intersects(&goal.inputs()) {
-            return None;
-        }
-        match self.bench.solver.satisfy_within_budget(
-            &self.state.constraints,
-            &self.state.model,
-            goal,
-        ) {
-            Answer::Unknown(Unknown::Timeout) => {}
-            answer => return Some(answer),
-        }
+        !floats.is_empty() && floats.intersects(&goal.inputs())
+    }
+
+    pub(super) fn fix_float_inputs(&mut self) {
         self.lose(Loss::Concretized("floating-point query over its budget"));
         let (terms, floats): (_, InputSet) = (
             self.terms(),
@@ -44,6 +35,5 @@ impl Executor<'_> {
                 self.state.model.clone(),
             );
         }
-        None
     }
 }

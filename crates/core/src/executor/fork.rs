@@ -3,6 +3,8 @@
 //! Invariant: the side that the model takes is feasible for free, so a fork costs one query. A
 //! feasible side that is not followed is counted as a loss.
 
+mod pending;
+
 use std::time::Instant;
 
 use klee_basic::BitVec;
@@ -12,6 +14,7 @@ use rand::Rng;
 
 use super::query::solver_fault;
 use super::{Executor, Offspring};
+use crate::searcher::Turning;
 use crate::state::State;
 use crate::stop::{Early, Fault, Flow, Stop};
 use crate::summary::Loss;
@@ -73,9 +76,15 @@ impl Executor<'_> {
             (negation, condition.clone())
         };
         let seconds_before = self.state.progress.solver_seconds;
-        let answer = match self.seed_satisfying(&untaken) {
+        let answer = match self.offered_model(|this| this.seed_satisfying(&untaken)) {
             Some(model) => Answer::Sat(model),
-            None => self.satisfy(&untaken)?,
+            None => match self.satisfy_within(&untaken, self.effort_at_fork(cause))? {
+                Some(answer) => answer,
+                None => {
+                    self.postpone([taken, untaken], side, cause);
+                    return Ok(Fork::Only(side));
+                }
+            },
         };
         self.account_for_query(seconds_before);
         let other_model = match answer {
@@ -92,10 +101,14 @@ impl Executor<'_> {
                 return Ok(Fork::Only(side));
             }
         };
-        if let Some(reason) = self.reason_not_to_fork(&untaken, cause) {
-            self.lose(Loss::ForkSkipped(reason));
+        let mut reason = None;
+        if self.choose(|this| {
+            reason = this.reason_not_to_fork(&untaken, cause);
+            reason.is_some()
+        }) {
+            self.lose(Loss::ForkSkipped(reason.unwrap_or_default()));
             self.bench.tally.count_inhibited_fork();
-            let stays = self.state.is_seeded() || self.bench.random.random();
+            let stays = self.choose(|this| this.state.is_seeded() || this.bench.random.random());
             let (constraint, model) = if stays {
                 (taken, self.state.model.clone())
             } else {
@@ -112,6 +125,9 @@ impl Executor<'_> {
             sides.reverse();
         }
         let [true_side, false_side] = sides;
+        self.note_turning(&true_side.0, true, !side, cause);
+        self.on(&mut sibling)
+            .note_turning(&false_side.0, false, side, cause);
         self.take_side(true_side, cause);
         self.on(&mut sibling).take_side(false_side, cause);
         if cause.is_branch()
@@ -190,14 +206,19 @@ impl Executor<'_> {
     /// A copy of the running path, as a new path.
     pub fn sibling(&mut self, cause: ForkCause) -> Box<State> {
         let started = Instant::now();
-        let mut sibling = Box::new(self.state.clone());
-        sibling.id = self.engine.ledger.new_state_id();
+        let sibling = self.copy_of_path();
+        self.record_fork(sibling.id, cause, started);
+        sibling
+    }
+
+    fn copy_of_path(&mut self) -> Box<State> {
+        self.state.thread_mut().prepare_to_fork();
+        let mut sibling = self.forked_state();
         sibling.progress.has_covered_new = false;
         self.bench.merger.enter(&sibling);
         if !sibling.extras().covered_sites.is_empty() {
             sibling.extras_mut().covered_sites.clear();
         }
-        self.record_fork(sibling.id, cause, started);
         sibling
     }
 
@@ -214,12 +235,23 @@ impl Executor<'_> {
         });
     }
 
+    fn note_turning(&mut self, condition: &Term, side: bool, is_detour: bool, cause: ForkCause) {
+        self.state.guide.turning = Some(Turning {
+            condition: condition.clone(),
+            pc: self.state.pc(),
+            cause,
+            side,
+            is_detour,
+        });
+    }
+
     fn take_side(&mut self, (constraint, model): (Term, Model), cause: ForkCause) {
         self.state.model = model;
         self.state.progress.depth += u32::from(cause.is_branch());
         if self.state.is_seeded() {
             self.keep_seeds_satisfying(&constraint);
         }
+        self.follow_first_seed();
         self.state
             .constraints
             .add(&self.engine.algebra.terms, constraint);

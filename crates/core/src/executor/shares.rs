@@ -54,7 +54,7 @@ impl Executor<'_> {
         }
     }
 
-    fn limits_shares(&self) -> bool {
+    pub(super) fn limits_shares(&self) -> bool {
         let limits = &self.engine.config.limits.static_shares;
         limits
             .forks

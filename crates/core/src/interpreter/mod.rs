@@ -9,6 +9,8 @@ mod arithmetic;
 mod call;
 mod control;
 mod fast;
+mod hash_table;
+mod pinned;
 mod poison;
 mod unwind;
 mod varargs;
@@ -24,9 +26,22 @@ use crate::executor::Executor;
 use crate::stop::{Fault, FaultKind, Flow};
 use crate::value::{Marks, PoisonCause, Value};
 
+const NANOSECONDS_PER_INSTRUCTION: u64 = 10;
+
 impl Executor<'_> {
     /// Runs the path until it forks, ends or has used up about `quantum` instructions.
     pub fn run(&mut self, quantum: u64) -> Flow {
+        let before = self.bench.solver.work();
+        let outcome = self.take_turn(quantum);
+        let work = (self.bench.solver.work() - before) / NANOSECONDS_PER_INSTRUCTION;
+        self.state.guide.solver_work = work.try_into().unwrap_or(u32::MAX);
+        outcome
+    }
+
+    fn take_turn(&mut self, quantum: u64) -> Flow {
+        if !self.take_up()? {
+            return Ok(());
+        }
         let limit = self.bench.instructions.saturating_add(quantum);
         let was_seeded = self.state.is_seeded();
         while self.bench.instructions < limit
@@ -34,17 +49,15 @@ impl Executor<'_> {
             && !self.bench.is_review_due()
             && was_seeded == self.state.is_seeded()
         {
-            if self.has_threads() {
-                self.share_processor();
-            }
-            let used = fast::run(
-                self.engine,
-                self.state,
-                &mut self.bench.edges,
-                limit - self.bench.instructions,
-            );
+            let share = if self.has_threads() {
+                self.share_processor()
+            } else {
+                u64::MAX
+            };
+            let budget = share.min(limit.saturating_sub(self.bench.instructions));
+            let used = self.run_fast(budget);
             self.count_instructions(used);
-            if self.bench.instructions < limit {
+            if used < budget {
                 match self.bench.tally.times_instructions {
                     true => self.timed(Self::step)?,
                     false => self.step()?,
@@ -189,6 +202,7 @@ impl Executor<'_> {
                 offset,
             } => {
                 let pointer = self.pointer_at(pointer, offset)?;
+                let pointer = self.evidently_pinned(pointer);
                 let value = self.load_aligned(&pointer, width, align)?;
                 self.set(dst, value);
             }
@@ -199,7 +213,10 @@ impl Executor<'_> {
                 offset,
             } => {
                 let pointer = self.pointer_at(pointer, offset)?;
-                self.store(&pointer, width, &self.operand(src).clone())?;
+                let value = self.operand(src).clone();
+                let pointer = self.evidently_pinned(pointer);
+                let pointer = self.slot_for(&value, pointer)?;
+                self.store(&pointer, width, &value)?;
             }
             Inst::Copy {
                 may_overlap,
@@ -209,6 +226,8 @@ impl Executor<'_> {
             } => {
                 let [to, from, length] =
                     [to, from, length].map(|operand| self.operand(operand).clone());
+                let (to, from, length) =
+                    (self.pinned(to)?, self.pinned(from)?, self.pinned(length)?);
                 self.copy(&to, &from, &length, may_overlap)?;
             }
             Inst::Fill { to, byte, length } => {

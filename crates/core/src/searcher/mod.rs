@@ -4,6 +4,8 @@
 //! the same ones.
 
 mod distance;
+mod guide;
+mod guided;
 mod pacing;
 mod plain;
 mod random_path;
@@ -13,11 +15,14 @@ mod weighted;
 use rand::rngs::SmallRng;
 
 pub(crate) use self::distance::Distances;
+pub(crate) use self::guide::{Guide, Turning};
+use self::guided::Guided;
+
 use self::pacing::{Batching, Interleaved, IterativeDeepening};
 use self::plain::{BreadthFirst, DepthFirst, RandomState};
 use self::random_path::RandomPath;
 use self::weighted::Weighted;
-use crate::config::{SearchConfig, Strategy, Weight};
+use crate::config::{SearchConfig, Strategy};
 use crate::coverage::EdgeCounter;
 use crate::engine::Engine;
 use crate::state::State;
@@ -42,6 +47,17 @@ pub(crate) trait Searcher {
     /// The selected path has run and goes on. Any paths that it forked off are added next.
     fn update(&mut self, _slot: Slot, _state: &State, _has_forked: bool, _view: &View) {}
 
+    /// The selected path has ended. It is removed next.
+    fn end(&mut self, _slot: Slot, _state: &State, _view: &View) {}
+
+    /// The path that has just been selected is about to run.
+    fn prepare(&mut self, _slot: Slot, _guide: &mut Guide) {}
+
+    /// Up to `count` paths that it is in no hurry to run, if it can tell.
+    fn least_promising(&self, _count: usize) -> Option<Vec<Slot>> {
+        None
+    }
+
     fn remove(&mut self, slot: Slot);
 
     /// `None` if there are no paths.
@@ -52,21 +68,15 @@ pub(crate) trait Searcher {
 }
 
 pub(crate) fn build(config: &SearchConfig) -> Box<dyn Searcher> {
-    let strategies: &[Strategy] = match (&config.strategies[..], config.merge) {
-        ([], false) => &[
-            Strategy::RandomPath,
-            Strategy::Weighted(Weight::CoveringNew),
-        ],
-        ([], true) => &[Strategy::Weighted(Weight::CoveringNew)],
-        (chosen, _) => chosen,
-    };
+    let strategies = config.effective_strategies();
     let mut searcher = match strategies {
         [only] => for_strategy(*only),
         _ => Box::new(Interleaved::new(
             strategies.iter().copied().map(for_strategy).collect(),
         )),
     };
-    if let Some(batch) = config.batching {
+    // The guided searcher stays with a path anyway, and knows better which side of a fork that is.
+    if let Some(batch) = config.batching.filter(|_| strategies != [Strategy::Guided]) {
         searcher = Box::new(Batching::new(searcher, batch));
     }
     if config.iterative_deepening {
@@ -77,6 +87,7 @@ pub(crate) fn build(config: &SearchConfig) -> Box<dyn Searcher> {
 
 fn for_strategy(strategy: Strategy) -> Box<dyn Searcher> {
     match strategy {
+        Strategy::Guided => Box::<Guided>::default(),
         Strategy::DepthFirst => Box::<DepthFirst>::default(),
         Strategy::BreadthFirst => Box::<BreadthFirst>::default(),
         Strategy::RandomState => Box::<RandomState>::default(),

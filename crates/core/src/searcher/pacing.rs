@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use rand::rngs::SmallRng;
 
 use super::plain::BreadthFirst;
-use super::{Searcher, Slot, View, entry};
+use super::{Guide, Searcher, Slot, View, entry};
 use crate::config;
 use crate::state::State;
 
@@ -31,6 +31,14 @@ impl Searcher for Interleaved {
         self.searchers
             .iter_mut()
             .for_each(|searcher| searcher.update(slot, state, has_forked, view));
+    }
+
+    fn end(&mut self, slot: Slot, state: &State, view: &View) {
+        (self.searchers.iter_mut()).for_each(|searcher| searcher.end(slot, state, view));
+    }
+
+    fn prepare(&mut self, slot: Slot, guide: &mut Guide) {
+        (self.searchers.iter_mut()).for_each(|searcher| searcher.prepare(slot, guide));
     }
 
     fn remove(&mut self, slot: Slot) {
@@ -90,6 +98,18 @@ impl Searcher for Batching {
     fn update(&mut self, slot: Slot, state: &State, has_forked: bool, view: &View) {
         self.instructions = view.instructions;
         self.inner.update(slot, state, has_forked, view);
+    }
+
+    fn end(&mut self, slot: Slot, state: &State, view: &View) {
+        self.inner.end(slot, state, view);
+    }
+
+    fn prepare(&mut self, slot: Slot, guide: &mut Guide) {
+        self.inner.prepare(slot, guide);
+    }
+
+    fn least_promising(&self, count: usize) -> Option<Vec<Slot>> {
+        self.inner.least_promising(count)
     }
 
     fn remove(&mut self, slot: Slot) {

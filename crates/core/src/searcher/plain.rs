@@ -1,7 +1,5 @@
 //! The searchers that need not look at a path: depth first, breadth first and uniform.
 
-use std::collections::BTreeMap;
-
 use rand::Rng;
 use rand::rngs::SmallRng;
 
@@ -11,20 +9,36 @@ use crate::state::State;
 /// Paths in order of arrival, any of which can leave.
 #[derive(Default)]
 struct Line {
-    by_ticket: BTreeMap<u64, Slot>,
-    tickets: Vec<u64>,
-    next_ticket: u64,
+    /// A ring, in which entry 0 lies between the last path and the first, and a slot's is one up.
+    ring: Vec<Neighbours>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Neighbours {
+    before: u32,
+    after: u32,
 }
 
 impl Line {
     fn join(&mut self, slot: Slot) {
-        *entry(&mut self.tickets, slot) = self.next_ticket;
-        self.by_ticket.insert(self.next_ticket, slot);
-        self.next_ticket += 1;
+        let (own, before) = (slot + 1, entry(&mut self.ring, Slot::new(0)).before);
+        *entry(&mut self.ring, own) = Neighbours { before, after: 0 };
+        self.ring[before as usize].after = own.raw();
+        self.ring[0].before = own.raw();
     }
 
     fn leave(&mut self, slot: Slot) {
-        self.by_ticket.remove(&self.tickets[slot.index()]);
+        let Neighbours { before, after } = self.ring[slot.index() + 1];
+        self.ring[before as usize].after = after;
+        self.ring[after as usize].before = before;
+    }
+
+    fn first(&self) -> Option<Slot> {
+        self.ring.first()?.after.checked_sub(1).map(Slot::from_raw)
+    }
+
+    fn last(&self) -> Option<Slot> {
+        self.ring.first()?.before.checked_sub(1).map(Slot::from_raw)
     }
 }
 
@@ -41,7 +55,7 @@ impl Searcher for DepthFirst {
     }
 
     fn select(&mut self, _: &mut SmallRng) -> Option<Slot> {
-        self.0.by_ticket.values().next_back().copied()
+        self.0.last()
     }
 
     fn describe(&self) -> String {
@@ -69,7 +83,7 @@ impl Searcher for BreadthFirst {
     }
 
     fn select(&mut self, _: &mut SmallRng) -> Option<Slot> {
-        self.0.by_ticket.values().next().copied()
+        self.0.first()
     }
 
     fn describe(&self) -> String {

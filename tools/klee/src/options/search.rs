@@ -11,6 +11,7 @@ const MOST_WORKERS: usize = 1024;
 
 #[rustfmt::skip]
 const STRATEGIES: &[(&str, Strategy)] = &[
+    ("guided", Strategy::Guided),
     ("dfs", Strategy::DepthFirst),
     ("bfs", Strategy::BreadthFirst),
     ("random-state", Strategy::RandomState),
@@ -27,7 +28,7 @@ const STRATEGIES: &[(&str, Strategy)] = &[
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Search and merging")]
 pub struct SearchOptions {
-    /// How the next path is chosen. Several take turns; the default is random-path and nurs:covnew.
+    /// How the next path is chosen. Several take turns; the default is guided, and under --compat random-path and nurs:covnew.
     #[arg(long, value_name = "SEARCHER", value_parser = one_of(STRATEGIES))]
     search: Vec<Strategy>,
     /// Explore with N worker threads, or with auto one for each core. With one, the tests are the same on every run.
@@ -68,9 +69,16 @@ fn worker_count(text: &str) -> Result<NonZeroUsize, String> {
 }
 
 impl SearchOptions {
-    pub fn to_config(&self) -> SearchConfig {
+    pub fn for_mode(&self, compat: bool) -> SearchConfig {
+        let strategies = match compat && self.search.is_empty() && !self.use_merge {
+            true => vec![
+                Strategy::RandomPath,
+                Strategy::Weighted(Weight::CoveringNew),
+            ],
+            false => self.search.clone(),
+        };
         SearchConfig {
-            strategies: self.search.clone(),
+            strategies,
             batching: self.use_batching_search.then(|| Batching {
                 instructions: unless_zero(self.batch_instructions),
                 time: self.batch_time.limit(),

@@ -1,0 +1,155 @@
+//! Waiting paths, grouped by a key and chosen by how seldom that key has been visited.
+//!
+//! Invariant: a bucket has weight exactly while it has a path.
+
+use rand::Rng;
+use rand::rngs::SmallRng;
+use rustc_hash::FxHashMap;
+
+use crate::searcher::sum_tree::SumTree;
+use crate::searcher::{Slot, entry};
+
+/// Keys beyond this many share buckets, which bounds the memory of a long run.
+const MOST_BUCKETS: u64 = 1 << 17;
+
+pub(super) type BucketId = u32;
+
+#[derive(Default)]
+pub(super) struct Buckets {
+    ids: FxHashMap<u32, BucketId>,
+    buckets: Vec<Bucket>,
+    weights: SumTree,
+    /// Each waiting path's position in its bucket.
+    positions: Vec<u32>,
+}
+
+struct Bucket {
+    /// A binary heap by length.
+    paths: Vec<(u32, Slot)>,
+    visits: f32,
+    worth: f32,
+}
+
+impl Buckets {
+    /// `worth` multiplies the weight of a bucket that is new.
+    pub fn find(&mut self, key: u64, worth: f32) -> BucketId {
+        *(self.ids.entry((key % MOST_BUCKETS) as u32)).or_insert_with(|| {
+            self.buckets.push(Bucket {
+                paths: Vec::new(),
+                visits: 0.0,
+                worth,
+            });
+            self.buckets.len() as BucketId - 1
+        })
+    }
+
+    pub fn visits(&self, id: BucketId) -> f32 {
+        self.buckets[id as usize].visits
+    }
+
+    pub fn visit(&mut self, id: BucketId, amount: f32) {
+        let bucket = &mut self.buckets[id as usize];
+        bucket.visits += amount;
+        if !bucket.paths.is_empty() {
+            self.weigh(id);
+        }
+    }
+
+    pub fn insert(&mut self, id: BucketId, slot: Slot, length: u32) {
+        let paths = &mut self.buckets[id as usize].paths;
+        *entry(&mut self.positions, slot) = paths.len() as u32;
+        paths.push((length, slot));
+        settle(paths, &mut self.positions, slot);
+        if paths.len() == 1 {
+            self.weigh(id);
+        }
+    }
+
+    pub fn remove(&mut self, id: BucketId, slot: Slot) {
+        let paths = &mut self.buckets[id as usize].paths;
+        let position = self.positions[slot.index()];
+        paths.swap_remove(position as usize);
+        if let Some(&(_, moved)) = paths.get(position as usize) {
+            self.positions[moved.index()] = position;
+            settle(paths, &mut self.positions, moved);
+        } else if paths.is_empty() {
+            self.weigh(id);
+        }
+    }
+
+    /// The paths of a bucket chosen by weight, with their lengths; the shortest is first.
+    pub fn choose(&self, random: &mut SmallRng) -> Option<&[(u32, Slot)]> {
+        Some(&self.buckets[self.weights.choose(random.random())?].paths)
+    }
+
+    /// Every path, from the last to be needed: each bucket's share of the choices is spread over its paths.
+    pub fn least_promising(&self) -> impl Iterator<Item = Slot> {
+        let mut buckets: Vec<_> = (self.buckets.iter())
+            .filter(|bucket| !bucket.paths.is_empty())
+            .collect();
+        let share = |bucket: &Bucket| bucket.weight() / bucket.paths.len() as f64;
+        buckets.sort_by(|one, other| share(one).total_cmp(&share(other)));
+        let kept = |bucket: &Bucket| bucket.paths.len().div_ceil(8);
+        let longer = (buckets.clone().into_iter()).flat_map(move |it| &it.paths[kept(it)..]);
+        let shorter = (buckets.into_iter()).flat_map(move |it| &it.paths[..kept(it)]);
+        longer.chain(shorter).map(|(_, slot)| *slot)
+    }
+
+    fn weigh(&mut self, id: BucketId) {
+        let weight = self.buckets[id as usize].weight();
+        self.weights.set(id as usize, weight);
+    }
+}
+
+impl Bucket {
+    fn weight(&self) -> f64 {
+        if self.paths.is_empty() {
+            return 0.0;
+        }
+        f64::from(self.worth) / f64::from(1.0 + self.visits).powi(2)
+    }
+}
+
+/// Moves a path up or down its heap, to where it belongs.
+fn settle(heap: &mut [(u32, Slot)], positions: &mut [u32], slot: Slot) {
+    let mut at = positions[slot.index()] as usize;
+    loop {
+        let parent = at.checked_sub(1).map(|before| before / 2);
+        let child = (2 * at + 1..heap.len().min(2 * at + 3)).min_by_key(|child| heap[*child].0);
+        let longer_parent = parent.filter(|parent| heap[*parent].0 > heap[at].0);
+        let Some(other) = longer_parent.or(child.filter(|child| heap[*child].0 < heap[at].0))
+        else {
+            positions[slot.index()] = at as u32;
+            return;
+        };
+        heap.swap(at, other);
+        positions[heap[at].1.index()] = at as u32;
+        at = other;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand::rngs::SmallRng;
+
+    use super::{Buckets, Slot};
+
+    #[test]
+    fn the_rare_bucket_is_chosen_and_its_shortest_path_is_first() {
+        let (mut buckets, mut random) = (Buckets::default(), SmallRng::seed_from_u64(1));
+        let [common, rare] = [1, 2].map(|key| buckets.find(key, 1.0));
+        buckets.insert(common, Slot::new(9), 0);
+        buckets.visit(common, 1e6);
+        for (slot, length) in [50, 20, 70, 10, 40, 60, 30].into_iter().enumerate() {
+            buckets.insert(rare, Slot::new(slot), length);
+        }
+        buckets.remove(rare, Slot::new(1));
+        for expected in [10, 30, 40, 50, 60, 70] {
+            let (length, slot) = buckets.choose(&mut random).unwrap()[0];
+            assert_eq!(length, expected);
+            buckets.remove(rare, slot);
+        }
+        assert_eq!(buckets.choose(&mut random).unwrap(), [(0, Slot::new(9))]);
+    }
+}

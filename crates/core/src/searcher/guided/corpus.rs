@@ -1,0 +1,129 @@
+//! The inputs of the paths that did something new, and mutations of them, as a fuzzer makes.
+//!
+//! Invariant: a mutant is only a suggestion. It runs as the model of the live path that it belongs
+//! to, so it can neither repeat a path nor leave one out.
+
+use klee_expr::{Array, InputSet, Model};
+use rand::Rng;
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+
+use super::fork_tree::Root;
+use crate::state::State;
+
+const MOST_SAMPLES: usize = 1 << 12;
+/// A longer run of input is mutated in pieces.
+const LONGEST_STRETCH: u32 = 64;
+const MOST_STRETCHES: usize = 256;
+const MOST_MUTATIONS: u32 = 3;
+
+#[derive(Default)]
+pub(super) struct Corpus {
+    samples: Vec<Sample>,
+    added: usize,
+}
+
+struct Sample {
+    root: Root,
+    model: Model,
+    /// The bytes that its path looked at, and the one after each run of them.
+    stretches: Vec<Stretch>,
+    uses: u32,
+}
+
+struct Stretch {
+    array: Array,
+    start: u32,
+    bytes: Vec<u8>,
+}
+
+impl Corpus {
+    pub fn add(&mut self, state: &State, root: Root) {
+        let inputs = (state.constraints.to_vec().iter())
+            .fold(InputSet::default(), |all, one| all.union(&one.inputs()));
+        let stretches = inputs.ranges().iter().flat_map(|range| {
+            let end = range.array.size().min(range.end.saturating_add(1));
+            let stretch = move |start: u32| Stretch {
+                array: range.array.clone(),
+                start,
+                bytes: (start..end.min(start.saturating_add(LONGEST_STRETCH)))
+                    .map(|index| state.model.byte(&range.array, index))
+                    .collect(),
+            };
+            ((range.start..end).step_by(LONGEST_STRETCH as usize)).map(stretch)
+        });
+        let sample = Sample {
+            root,
+            model: state.model.clone(),
+            stretches: stretches.take(MOST_STRETCHES).collect(),
+            uses: 0,
+        };
+        if sample.stretches.is_empty() {
+            return;
+        }
+        match self.samples.get_mut(self.added % MOST_SAMPLES) {
+            Some(oldest) => *oldest = sample,
+            None => self.samples.push(sample),
+        }
+        self.added += 1;
+    }
+
+    pub fn mutant(&mut self, random: &mut SmallRng) -> Option<(Root, Model)> {
+        let count = Some(self.samples.len()).filter(|count| *count > 0)?;
+        let candidates = [(); 3].map(|()| random.random_range(0..count));
+        let chosen = (candidates.into_iter()).min_by_key(|index| self.samples[*index].uses)?;
+        self.samples[chosen].uses += 1;
+        let sample = &self.samples[chosen];
+        let stretch = sample.stretch(random)?;
+        let mut bytes = stretch.bytes.clone();
+        for _ in 0..random.random_range(1..=MOST_MUTATIONS) {
+            let donor = self.samples.choose(random)?.stretch(random)?;
+            mutate(&mut bytes, &donor.bytes, random);
+        }
+        let mut model = sample.model.clone();
+        for (index, byte) in (stretch.start..).zip(bytes) {
+            model.set_byte(&stretch.array, index, byte);
+        }
+        Some((sample.root, model))
+    }
+}
+
+impl Sample {
+    fn stretch(&self, random: &mut SmallRng) -> Option<&Stretch> {
+        self.stretches.choose(random)
+    }
+}
+
+/// Keeps the length. The donor's bytes have passed the program's comparisons, so they serve as a dictionary.
+fn mutate(bytes: &mut [u8], donor: &[u8], random: &mut SmallRng) {
+    let at = random.random_range(0..bytes.len());
+    let tail = &mut bytes[at..];
+    let from = if random.random() {
+        0
+    } else {
+        random.random_range(0..donor.len())
+    };
+    let length = random.random_range(1..=tail.len().min(donor.len() - from));
+    let piece = &donor[from..from + length];
+    match random.random_range(0..10) {
+        0 => tail[0] = random.random(),
+        1 | 2 => tail[0] = piece[length - 1],
+        3 => tail[..length].copy_from_slice(piece),
+        4 => tail.rotate_left(1),
+        5 => {
+            tail.rotate_right(1);
+            tail[0] = piece[length - 1];
+        }
+        // A short stretch is often a count, whose low byte comes first.
+        6 => bytes[0] = bytes[0].wrapping_add(1),
+        7 => tail[0] = tail[0].wrapping_add_signed(random.random_range(-4..=4)),
+        8 => {
+            tail.rotate_right(length);
+            tail[..length].copy_from_slice(piece);
+        }
+        _ => {
+            let same_place = donor.get(at..).unwrap_or_default();
+            (tail.iter_mut().zip(same_place)).for_each(|(byte, new)| *byte = *new);
+        }
+    }
+}
