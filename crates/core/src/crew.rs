@@ -8,8 +8,6 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use klee_solver::SolverStatistics;
-
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::halt::Halt;
@@ -193,12 +191,11 @@ impl Drop for Shift<'_> {
 }
 
 /// Explores from `initial`, or else from the shelf, with `first` on this thread and as many more workers as are asked for.
-/// Gives what the solvers of those others did.
 pub(crate) fn explore(
     engine: &Engine,
     first: &mut Worker,
     initial: Option<Box<State>>,
-) -> Result<SolverStatistics, EngineError> {
+) -> Result<(), EngineError> {
     let halting_on_error = |error| {
         engine.halt.request();
         error
@@ -217,8 +214,7 @@ pub(crate) fn explore(
                         let mut worker = Worker::new(engine, number)?;
                         let outcome = worker.work(shift).map_err(halting_on_error);
                         worker.bench.post_records(engine);
-                        outcome?;
-                        Ok(worker.bench.solver.statistics())
+                        outcome
                     })
             })
             .collect::<Result<_, _>>()
@@ -227,13 +223,12 @@ pub(crate) fn explore(
             .map_or(Ok(()), |initial| first.start(initial))
             .and_then(|()| first.work(shift))
             .map_err(halting_on_error)?;
-        let mut total = SolverStatistics::default();
         for other in others {
-            let statistics: Result<_, EngineError> = other
+            let outcome: Result<(), EngineError> = other
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            total += &statistics?;
+            outcome?;
         }
-        Ok(total)
+        Ok(())
     })
 }

@@ -11,8 +11,13 @@ use crate::config::AtMemoryCap;
 
 const PAGE_SIZE: u64 = 4096;
 const MEGABYTE: u64 = 1 << 20;
-/// A path that cannot be evicted ends once the process is this far over the cap, as in KLEE.
+/// However low the cap, paths that cannot be evicted may take this much before they are ended.
 const TOLERANCE: u64 = 100 * MEGABYTE;
+/// In percent of the cap: more paths fit, eviction starts, fewer fit. The rest is for evicting
+/// itself, and for what the allocator gives back late.
+const ROOMY: u64 = 68;
+const FULL: u64 = 75;
+const TIGHT: u64 = 82;
 /// Paths that together take less than this are not worth a trip to the disk.
 const LEAST_EVICTION: u64 = 4 * MEGABYTE;
 
@@ -101,27 +106,30 @@ impl MemoryCap {
         if std::mem::take(&mut self.has_just_evicted) {
             self.last_cull = self.last_cull.max(used);
         }
-        if used < percent(70) {
+        if used < percent(ROOMY) {
             self.last_cull = 0;
         }
-        let has_grown = used >= percent(80).max(self.last_cull + percent(1));
-        let fewest = (LEAST_EVICTION / self.path_size(used, live_paths)).clamp(2, 1024) as usize;
-        let ceiling = match self.ceiling {
-            _ if has_grown => {
-                self.last_cull = used;
-                let fitting = self.ceiling.unwrap_or(live_paths).min(live_paths);
-                (fitting - if used > percent(90) { fitting / 4 } else { 0 }).max(fewest)
-            }
-            Some(ceiling) if live_paths > ceiling && used < percent(80) => {
+        let has_grown = used >= percent(FULL).max(self.last_cull + percent(1));
+        let fitting = match self.ceiling {
+            _ if has_grown => self.ceiling.unwrap_or(live_paths).min(live_paths),
+            Some(ceiling) if live_paths > ceiling && used < percent(ROOMY) => {
                 self.ceiling = Some(ceiling + ceiling.div_ceil(8));
                 return None;
             }
             Some(ceiling) if live_paths > ceiling => ceiling,
             _ => return None,
         };
+        self.last_cull = self.last_cull.max(used);
+        let fewest = (LEAST_EVICTION / self.path_size(used, live_paths)).clamp(2, 1024) as usize;
+        let excess = if used > percent(TIGHT) {
+            fitting / 4
+        } else {
+            0
+        };
+        let ceiling = (fitting - excess).max(fewest);
         let paths = live_paths.saturating_sub(ceiling / 2);
         (self.ceiling, self.has_just_evicted) = (Some(ceiling), paths > 0);
-        let is_hopeless = has_grown && used > self.bytes.max(self.baseline) + TOLERANCE;
+        let is_hopeless = has_grown && used > self.bytes.max(self.baseline + TOLERANCE);
         let otherwise = (is_hopeless && live_paths > 0).then_some(Cull {
             paths: live_paths.div_ceil(2),
             used_megabytes: used / MEGABYTE,
@@ -190,5 +198,24 @@ mod tests {
         assert_eq!(review(101, 700), (None, false));
         assert_eq!(review(106, 700), (Some(350), true));
         assert_eq!(review(20, 2000), (None, false));
+    }
+
+    #[test]
+    fn half_the_paths_go_whenever_they_fill_the_memory() {
+        let mut cap = MemoryCap::new(200, AtMemoryCap::Evict).unwrap();
+        cap.baseline = 20 * MEGABYTE;
+        let mut review = |megabytes, live| match cap.review_for_eviction(megabytes * MEGABYTE, live)
+        {
+            Some(Relief::Evict { paths, otherwise }) => Some((paths, otherwise.is_some())),
+            _ => None,
+        };
+        assert_eq!(review(140, 900), None);
+        assert_eq!(review(151, 1000), Some((500, false)));
+        assert_eq!(review(155, 500), None, "evicting took that");
+        assert_eq!(review(155, 1010), Some((510, false)));
+        assert_eq!(review(155, 600), None);
+        assert_eq!(review(170, 800), Some((500, false)), "they have grown");
+        assert_eq!(review(170, 300), None);
+        assert_eq!(review(205, 1), Some((0, true)), "one path fills it");
     }
 }

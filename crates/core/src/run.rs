@@ -4,7 +4,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use klee_module::Loaded;
-use klee_solver::SolverStatistics;
 use klee_support::ktest::KTest;
 use klee_support::{Console, OutputDirectory, text};
 
@@ -116,7 +115,7 @@ fn conduct(
         engine.console.message("HaltTimer invoked");
         engine.halt.request();
     };
-    let mut solvers = with_timer(engine.config.limits.time, on_timeout, || {
+    with_timer(engine.config.limits.time, on_timeout, || {
         records::keep(engine, || {
             let outcome = match replays {
                 None => explore(engine, &mut worker, opening),
@@ -124,17 +123,16 @@ fn conduct(
             };
             worker.bench.post_records(engine);
             let saving = engine.saver.finish(engine);
-            outcome.and_then(|solvers| saving.map(|()| solvers))
+            outcome.and(saving)
         })
     })?;
     if let Err(failure) = worker.bench.solver.flush_logs() {
         engine.console.warning(failure);
     }
-    solvers += &worker.bench.solver.statistics();
     let summary = engine
         .ledger
         .summary(engine, engine.exchange.instructions());
-    info.finish(engine, &summary, &solvers)?;
+    info.finish(engine, &summary)?;
     Ok(summary)
 }
 
@@ -283,11 +281,7 @@ fn describe(engine: &Engine) -> Result<(), EngineError> {
     Ok(write_xml_metadata(engine)?)
 }
 
-fn explore(
-    engine: &Engine,
-    worker: &mut Worker,
-    opening: Opening,
-) -> Result<SolverStatistics, EngineError> {
+fn explore(engine: &Engine, worker: &mut Worker, opening: Opening) -> Result<(), EngineError> {
     let arguments: Vec<_> = engine
         .config
         .process
@@ -309,12 +303,8 @@ fn explore(
     crew::explore(engine, worker, Some(state))
 }
 
-fn replay(
-    engine: &Engine,
-    worker: &mut Worker,
-    tests: Vec<KTest>,
-) -> Result<SolverStatistics, EngineError> {
-    let (total, mut solvers) = (tests.len(), SolverStatistics::default());
+fn replay(engine: &Engine, worker: &mut Worker, tests: Vec<KTest>) -> Result<(), EngineError> {
+    let total = tests.len();
     for (number, test) in (1..).zip(tests) {
         let bytes: usize = test.objects.iter().map(|object| object.bytes.len()).sum();
         engine.console.stderr_only(format_args!(
@@ -323,9 +313,9 @@ fn replay(
         let mut state = initial_state(engine, &test.args)?;
         state.extras_mut().replay = Some(Replay::new(test));
         engine.shelf.set_root(&state);
-        solvers += &crew::explore(engine, worker, Some(state))?;
+        crew::explore(engine, worker, Some(state))?;
     }
-    Ok(solvers)
+    Ok(())
 }
 
 fn read_path_file(path: &Path) -> Result<Vec<bool>, EngineError> {

@@ -181,8 +181,11 @@ impl Fault {
 
     /// A finding with a file suffix of its own.
     pub fn reported(suffix: impl Into<String>, message: impl Into<String>) -> Self {
+        let suffix = suffix.into();
         Self {
-            suffix: suffix.into(),
+            // The runtime reports its misuse this way.
+            loss: matches!(&*suffix, "user" | "user.err").then_some(Loss::Misuse),
+            suffix,
             ..Self::new(FaultKind::ReportError, message)
         }
     }

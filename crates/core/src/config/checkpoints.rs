@@ -11,6 +11,8 @@ pub struct CheckpointConfig {
     pub interval: Option<Duration>,
     /// The directory of the run to go on with, in place of a new one.
     pub resume: Option<PathBuf>,
+    /// Explore nothing on resuming: only bring the records up to date with the checkpoint.
+    pub only_settles: bool,
     /// The command line that made this configuration, for whoever resumes to make it again.
     pub command: Vec<OsString>,
 }
@@ -21,6 +23,7 @@ impl Default for CheckpointConfig {
             at_halt: true,
             interval: None,
             resume: None,
+            only_settles: false,
             command: Vec::new(),
         }
     }

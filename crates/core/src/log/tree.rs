@@ -12,7 +12,7 @@ use super::ending::Ending;
 use crate::state::State;
 
 /// Bounds the memory that the tree takes, since paths are saved when there is little left.
-const PATHS_PER_TREE: usize = 1 << 17;
+const PATHS_PER_TREE: usize = 1 << 16;
 /// Where inputs are larger than this, only a share of the paths is saved with its model.
 const MODEL_BYTES_PER_PATH: u64 = 4096;
 const NONE: u32 = u32::MAX;

@@ -1,6 +1,5 @@
 //! The `info` file, and the lines that close a run.
 
-use klee_solver::SolverStatistics;
 use klee_support::OutputError;
 
 use crate::engine::Engine;
@@ -30,12 +29,7 @@ impl InfoFile {
         Ok(Self { opening })
     }
 
-    pub fn finish(
-        self,
-        engine: &Engine,
-        summary: &Summary,
-        _: &SolverStatistics,
-    ) -> Result<(), OutputError> {
+    pub fn finish(self, engine: &Engine, summary: &Summary) -> Result<(), OutputError> {
         let (seconds, solver) = (engine.records.wall_time().as_secs(), engine.records.work());
         let mut text = self.opening;
         text += &format!(

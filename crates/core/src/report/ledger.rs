@@ -32,6 +32,8 @@ pub(crate) struct Ledger {
 #[derive(Default)]
 struct Records {
     reported: FxHashSet<(Pc, Pc, String)>,
+    /// The same in the order of their findings, by which work units are merged.
+    faults: Vec<(Pc, Pc, String)>,
     findings: Vec<Finding>,
     losses: FxHashMap<(Loss, Pc), u64>,
     met_assumptions: FxHashSet<AssumptionPlace>,
@@ -89,8 +91,10 @@ impl Ledger {
             .insert((user_pc, pc, message.to_owned()))
     }
 
-    pub fn add_finding(&self, finding: Finding) {
-        self.records().findings.push(finding);
+    pub fn add_finding(&self, user_pc: Pc, pc: Pc, message: &str, finding: Finding) {
+        let mut records = self.records();
+        records.faults.push((user_pc, pc, message.to_owned()));
+        records.findings.push(finding);
     }
 
     pub fn lose(&self, loss: Loss, pc: Pc) {
@@ -130,7 +134,7 @@ impl Ledger {
             partial_paths: self.partial_paths.load(Relaxed),
             numbered_tests: self.numbered_tests.load(Relaxed),
             generated_tests: self.generated_tests(),
-            reported_faults: records.reported.iter().map(fault).collect(),
+            reported_faults: records.faults.iter().map(fault).collect(),
             findings: records.findings.clone(),
             losses: records.losses.iter().map(loss).collect(),
             met_assumptions: records.met_assumptions.iter().map(place).collect(),
@@ -161,7 +165,9 @@ impl Ledger {
         }
         let mut records = self.records();
         for (user_pc, pc, message) in &accounts.reported_faults {
-            (records.reported).insert((Pc::from_raw(*user_pc), Pc::from_raw(*pc), message.clone()));
+            let fault = (Pc::from_raw(*user_pc), Pc::from_raw(*pc), message.clone());
+            records.reported.insert(fault.clone());
+            records.faults.push(fault);
         }
         for place in &accounts.met_assumptions {
             let location = |[file, line, column]: [u32; 3]| Location {

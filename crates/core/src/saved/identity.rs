@@ -93,6 +93,7 @@ impl Identity {
                 environment: config.process.environment.clone(),
             },
             is_part: false,
+            emits_all_errors: config.output.emit_all_errors,
         }
     }
 }

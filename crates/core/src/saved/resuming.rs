@@ -7,8 +7,9 @@ use std::path::Path;
 
 use klee_module::ir::{EdgeId, Program};
 use klee_support::OutputDirectory;
-use klee_support::checkpoint::{Checkpoint, PathKind, Store};
+use klee_support::checkpoint::{Checkpoint, PathKind, SavedPath, Store};
 use klee_support::ktest::KTest;
+use klee_support::records::{execution_tree, run_stats};
 use serde::Deserialize;
 
 use super::Identity;
@@ -92,6 +93,11 @@ impl Earlier {
         self.checkpoint.header.is_part
     }
 
+    fn is_at_start(&self) -> bool {
+        let mut paths = self.store.paths(&self.checkpoint.frontier).flatten();
+        self.checkpoint.paths() == 1 && paths.all(|path| path.log.is_empty())
+    }
+
     /// Takes the directory back to the checkpoint, and has the limits count from there.
     pub fn rewind(
         &mut self,
@@ -102,11 +108,19 @@ impl Earlier {
     ) -> Result<(), EngineError> {
         self.is_same_engine =
             identity.header(config, program).engine == self.checkpoint.header.engine;
-        if self.is_part() && !self.is_same_engine {
+        if (self.is_part() || config.checkpoints.only_settles) && !self.is_same_engine {
             return Err(Mismatch::PartOfOtherRelease.into());
         }
         let (accounts, limits) = (&self.checkpoint.accounts, &mut config.limits);
         output.rewind(accounts.numbered_tests, &self.checkpoint.files)?;
+        if !self.is_same_engine || self.is_at_start() {
+            // These databases start anew. One that stays is reported when it cannot be created.
+            for name in [run_stats::FILE_NAME, execution_tree::FILE_NAME] {
+                for suffix in ["", "-journal", "-wal", "-shm"] {
+                    _ = std::fs::remove_file(output.path().join(format!("{name}{suffix}")));
+                }
+            }
+        }
         self.store.release_reserve();
         self.store.keep_only(&self.checkpoint.frontier);
         let after = |done: u64| move |limit: u64| limit.saturating_add(done);
@@ -131,14 +145,13 @@ impl Earlier {
             accounts, frontier, ..
         } = &self.checkpoint;
         engine.shelf.pin(frontier);
+        // Held paths need only their verdict, which no part of a run could give.
+        let is_held = |path: Result<SavedPath, _>| path.is_ok_and(|it| it.kind == PathKind::Held);
+        if engine.config.checkpoints.only_settles && !self.store.paths(frontier).all(is_held) {
+            engine.halt.request();
+        }
         let paths = self.checkpoint.paths();
-        if paths == 1
-            && self
-                .store
-                .paths(frontier)
-                .flatten()
-                .all(|path| path.log.is_empty())
-        {
+        if self.is_at_start() {
             engine.console.message("resuming from the start");
             return Ok(Opening::Start(seeds()?));
         }

@@ -53,6 +53,9 @@ pub struct Header {
     /// Whether other runs explore the rest of the program, as for a work unit. Such a run cannot
     /// judge its [held](PathKind::Held) paths, and leaves them in its last checkpoint.
     pub is_part: bool,
+    /// Whether each path with a fault gets a test, and not only the first.
+    #[serde(default)]
+    pub emits_all_errors: bool,
 }
 
 /// How the run was started.
@@ -81,6 +84,7 @@ pub struct Accounts {
     pub generated_tests: u64,
     pub covered_edges: Vec<u32>,
     /// The faults that are not reported again: the user's instruction, the faulting one, the message.
+    /// They end with those of `findings`, in the same order.
     pub reported_faults: Vec<(u32, u32, String)>,
     pub findings: Vec<Finding>,
     /// Without the paths of the frontier. Entries may repeat, and then add up.

@@ -21,12 +21,21 @@ const SPENT: &[&str] = &[
     "max-tests",
     "max-time",
     "output-dir",
+    "settle",
     "watchdog",
 ];
+/// These judge a whole run, so a part of one does not take them over.
+const FINAL: &[&str] = &["confirm", "exit-on-error", "export-tests", "fail-on"];
 /// These are settled by the run's directory.
 const SETTLED: &[&str] = &["compile-commands", "env-file", "output-dir", "source"];
 /// The module of a run that was built from sources or given a harness.
 const BUILT_MODULE: &str = "program.bc";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Settling {
+    Records,
+    Verdict,
+}
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Long runs")]
@@ -41,6 +50,10 @@ pub struct CheckpointOptions {
     /// Save a checkpoint when a limit or a signal halts the run. On, unless --compat is given.
     #[arg(long)]
     checkpoint_on_halt: Option<bool>,
+    /// With --resume, explore nothing and only rewrite the records, as klee-cluster does after a
+    /// merge. A verdict also applies --confirm, --export-tests and --fail-on.
+    #[arg(long, value_name = "WHAT", hide = true)]
+    settle: Option<Settling>,
     /// How the resumed run was started.
     #[arg(skip)]
     first: Option<Invocation>,
@@ -55,6 +68,7 @@ impl CheckpointOptions {
         checkpoints.at_halt = self.checkpoint_on_halt.unwrap_or(!compat);
         checkpoints.interval = self.checkpoint_interval.limit();
         checkpoints.resume.clone_from(&self.resume);
+        checkpoints.only_settles = self.settle.is_some();
         let Some(first) = &self.first else {
             // Whoever resumes may have another KLEE_COMPAT.
             let (tool, rest) = words.split_at(words.len().min(1));
@@ -79,7 +93,9 @@ pub fn with_saved_command(given: Parsed<Options>) -> Result<Parsed<Options>, Box
         return Ok(given);
     };
     let store = Store::of_run(run);
-    let first = store.read()?.header.invocation;
+    let header = store.read()?.header;
+    let is_interim = header.is_part || given.options.checkpoints.settle == Some(Settling::Records);
+    let first = header.invocation;
     // `klee-last` may point elsewhere before this run is over.
     let run = run.canonicalize()?;
     let command = cli::command::<Options>();
@@ -108,7 +124,8 @@ pub fn with_saved_command(given: Parsed<Options>) -> Result<Parsed<Options>, Box
         };
         positionals = [&[path::absolute(file)?.into()], arguments].concat();
     }
-    let is_kept = |name: &str| !SPENT.contains(&name) && !new.has(name);
+    let is_spent = |name: &str| SPENT.contains(&name) || is_interim && FINAL.contains(&name);
+    let is_kept = |name: &str| !is_spent(name) && !new.has(name);
     let kept = old.options.iter().filter(|(name, _)| is_kept(name));
     let options = kept
         .chain(&new.options)
