@@ -2,6 +2,8 @@
 //!
 //! Invariant: a request that cannot be met is refused before the run, not after it.
 
+use std::fs::File;
+use std::io;
 use std::path::{self, Path, PathBuf};
 
 use klee_core::{Config, Summary};
@@ -14,7 +16,7 @@ use crate::harness::task::{self, Property, Task};
 use crate::harness::{FUZZER_ENTRY, Harness, fuzzer};
 use crate::native::{Natives, Replayer};
 use crate::sources::{GivenFlags, Language, Object};
-use crate::{Request, confirm, files, regression, results};
+use crate::{Request, confirm, files, regression, results, warn};
 
 /// The linked module, in the scratch directory and in the run's.
 const MODULE: &str = "program.bc";
@@ -85,6 +87,14 @@ impl Program {
             };
             self.objects = request.sources.compile(&self.clang()?, scratch, &entries)?;
         }
+        // It is read twice, which a pipe does not allow.
+        let mut bitcode = self.name.clone();
+        if !has_sources && kept.is_none() && bitcode == Path::new("-") {
+            bitcode = scratch.join("stdin");
+            let copied =
+                File::create(&bitcode).and_then(|mut to| io::copy(&mut io::stdin(), &mut to));
+            copied.or_cannot("read", "standard input")?;
+        }
         let symbols = match &kept {
             Some(module) => Symbols::of(module)?,
             None if has_sources => {
@@ -93,11 +103,26 @@ impl Program {
                     all
                 })
             }
-            None => Symbols::of(&self.name)?,
+            None => Symbols::of(&bitcode)?,
         };
         let linked = Harness::linked_into(&symbols);
         self.harness = linked.or_else(|| Harness::for_program(&symbols, request));
-        self.check_harness(&symbols, linked.is_some() && kept.is_none())?;
+        self.check_harness(linked.is_some() && kept.is_none())?;
+        let is_main_due = has_sources && request.entry.is_none() && self.harness.is_none();
+        if is_main_due && !symbols.defines("main") && config.module.libraries.is_empty() {
+            return Err(DriverError::NoEntry(format!(
+                "main or {FUZZER_ENTRY}; add a harness, or give --entry-point"
+            )));
+        }
+        let has_parameters = |entry: &&String| symbols.with_parameters.contains(*entry);
+        if let Some(entry) = request.entry.as_ref().filter(has_parameters)
+            && !["main", FUZZER_ENTRY].contains(&entry.as_str())
+        {
+            warn(format_args!(
+                "the parameters of {entry} are not symbolic: they get argc, argv and envp; \
+                 call it from a harness to explore them"
+            ));
+        }
         self.is_32_bit = symbols.triple.starts_with('i');
         if self.harness == Some(Harness::Task) && self.name.is_file() {
             self.hash = task::hash_of(&self.name)?;
@@ -120,7 +145,7 @@ impl Program {
             };
             let harness = missing.map(compile).transpose()?;
             let mut parts: Vec<_> = self.objects.iter().map(|object| &*object.bitcode).collect();
-            parts.extend((!has_sources).then_some(&*self.name));
+            parts.extend((!has_sources).then_some(&*bitcode));
             config.module.input = scratch.join(MODULE);
             files::write(&config.module.input, combine(&parts, harness.as_deref())?)?;
             // A compiler's output goes to the current directory, and not among the sources.
@@ -135,23 +160,15 @@ impl Program {
     }
 
     /// `is_settled` says that the user gave a module with its harness linked in.
-    fn check_harness(&self, symbols: &Symbols, is_settled: bool) -> Result {
+    fn check_harness(&self, is_settled: bool) -> Result {
         let request = &self.request;
         let has_length = request.lengths.max.is_some();
-        let entry = request.entry.as_deref().unwrap_or("main");
         let problem = if is_settled && (has_length || self.property.is_some()) {
             "this module has its harness already, so --max-len and --property-file cannot change it"
         } else if has_length && self.harness != Some(Harness::Fuzzer) {
             "--max-len needs a program that starts at LLVMFuzzerTestOneInput"
         } else if request.export.is_some() && self.objects.iter().any(is_bitcode) {
             "--export-tests needs the source of every file, since a C compiler takes no bitcode"
-        } else if self.harness.is_none()
-            && request.entry.is_none()
-            && !self.objects.is_empty()
-            && !symbols.defines(entry)
-            && !symbols.undefined.contains(entry)
-        {
-            "no file defines main or LLVMFuzzerTestOneInput; add a harness, or give --entry-point"
         } else {
             return Ok(());
         };

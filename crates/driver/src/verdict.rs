@@ -4,7 +4,7 @@
 //! a limit cut off, makes the run incomplete.
 
 use klee_core::config::Limits;
-use klee_core::{FaultKind, Summary};
+use klee_core::{FaultKind, Loss, Summary};
 
 /// The outcomes that are to fail the job.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,10 +13,12 @@ pub struct FailOn {
     pub incomplete: bool,
 }
 
-/// The numbers are exit statuses. 1 is for a failure of the tool, which has no verdict.
+/// The numbers are exit statuses. 1 is also that of a tool that fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Pass = 0,
+    /// The engine gave up on every path, so a pass would vouch for nothing.
+    NothingChecked = 1,
     Bug = 2,
     Incomplete = 3,
 }
@@ -31,10 +33,17 @@ impl FailOn {
             Verdict::Bug
         } else if self.incomplete && !summary.is_complete() {
             Verdict::Incomplete
+        } else if self.error && has_given_up(summary) {
+            Verdict::NothingChecked
         } else {
             Verdict::Pass
         }
     }
+}
+
+fn has_given_up(summary: &Summary) -> bool {
+    let was_cut_short = (summary.losses.iter()).any(|lost| lost.loss == Loss::Halted);
+    summary.completed_paths == 0 && !summary.findings.is_empty() && !was_cut_short
 }
 
 /// Replaces `exit_on_error`, which abandons the run, by an orderly halt that leaves a summary.
@@ -45,7 +54,6 @@ pub fn halt_at_first_finding(limits: &mut Limits) {
         Abort,
         Assert,
         BadVectorAccess,
-        Execution,
         Free,
         Overflow,
         Ptr,

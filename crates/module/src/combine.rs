@@ -23,6 +23,8 @@ pub struct Symbols {
     pub strong: BTreeSet<String>,
     pub weak: BTreeSet<String>,
     pub undefined: BTreeSet<String>,
+    /// The defined functions that have parameters.
+    pub with_parameters: BTreeSet<String>,
 }
 
 impl Symbols {
@@ -52,6 +54,7 @@ impl Symbols {
         }
         self.strong.extend(other.strong.iter().cloned());
         self.weak.extend(other.weak.iter().cloned());
+        (self.with_parameters).extend(other.with_parameters.iter().cloned());
         self.undefined.retain(|name| !other.defines(name));
         let open = other.undefined.iter().filter(|name| !self.defines(name));
         let open: Vec<_> = open.cloned().collect();
@@ -74,6 +77,9 @@ impl Symbols {
                 _ => &mut symbols.weak,
             };
             set.insert(global.name().into_owned());
+            if global.is_function() && !global.is_declaration() && global.parameters().count() > 0 {
+                symbols.with_parameters.insert(global.name().into_owned());
+            }
         }
         symbols
     }

@@ -12,7 +12,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use klee_core::{EngineError, Halt};
-use klee_driver::Program;
+use klee_driver::{Program, Verdict};
 use klee_support::cli::Parsed;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
@@ -63,12 +63,15 @@ fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
     if let Some(program) = program {
         program.finish(&mut summary)?;
     }
-    Ok(
-        match exits_on_error && !fail_on.error && !summary.findings.is_empty() {
-            true => ExitCode::FAILURE,
-            false => ExitCode::from(fail_on.judge(&summary) as u8),
-        },
-    )
+    if exits_on_error && !fail_on.error && !summary.findings.is_empty() {
+        return Ok(ExitCode::FAILURE);
+    }
+    match fail_on.judge(&summary) {
+        Verdict::NothingChecked => Err(
+            "no path ran to its end, so --fail-on has checked nothing; see the errors above".into(),
+        ),
+        verdict => Ok(ExitCode::from(verdict as u8)),
+    }
 }
 
 fn start_log(targets: Targets) {

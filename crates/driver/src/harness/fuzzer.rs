@@ -17,6 +17,8 @@ use crate::{files, note};
 const DEFAULT_MAX_LENGTH: u32 = 32;
 /// What libFuzzer reads of a seed at most, unless it is told otherwise.
 const LONGEST_GUESS: u32 = 1 << 20;
+/// Each is a path from the start, so more would only fill the memory.
+const MOST_EXACT_LENGTHS: u32 = 1 << 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Lengths {
@@ -67,6 +69,8 @@ pub(super) fn prepare(
         files::write(&path, test_of(length, input).to_bytes())?;
         seeding.files.push(path);
     }
+    // A raw input says nothing of what a harness takes through `klee.h` besides.
+    seeding.allow_extension = true;
     let longest_seed = seed_lengths.last().copied().unwrap_or(0);
     let max = lengths.max.unwrap_or(longest_seed.max(DEFAULT_MAX_LENGTH));
     note(format_args!(
@@ -82,7 +86,9 @@ pub(super) fn prepare(
 fn bands(max: u32, max_exact: u32, seed_lengths: &BTreeSet<u32>) -> BTreeSet<u32> {
     let doubling = (0..u32::BITS).map(|exponent| 1 << exponent);
     let seeds = (seed_lengths.iter()).flat_map(|&length| [length.saturating_sub(1), length]);
-    let ends = (0..=max.min(max_exact)).chain(doubling).chain(seeds);
+    let ends = (0..=max.min(max_exact).min(MOST_EXACT_LENGTHS))
+        .chain(doubling)
+        .chain(seeds);
     ends.filter(|&end| end < max).chain([max]).collect()
 }
 

@@ -84,8 +84,12 @@ impl Harness {
     ) -> Result<Vec<String>> {
         if self == Self::Fuzzer {
             config.module.entry_point = "main".into();
+            let mut lengths = request.lengths;
+            if !config.semantics.symbolic_sizes {
+                lengths.max_exact = u32::MAX;
+            }
             return Ok(vec![fuzzer::prepare(
-                request.lengths,
+                lengths,
                 &mut config.seeding,
                 scratch,
             )?]);

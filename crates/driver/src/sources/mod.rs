@@ -138,7 +138,12 @@ impl Sources {
         if named.is_empty() && spare.is_empty() {
             return Err(DriverError::NoEntry(entries.join(" or ")));
         }
-        select::select(named, spare, entries)
+        let objects = select::select(named, spare, entries)?;
+        if self.database.is_some() {
+            let names: Vec<_> = objects.iter().map(|object| &*object.name).collect();
+            note(format_args!("linking {}", names.join(" ")));
+        }
+        Ok(objects)
     }
 
     /// The named files come first, and the number is their count.

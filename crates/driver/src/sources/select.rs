@@ -25,7 +25,10 @@ pub(super) fn select(
             _ => return Err(DriverError::SeveralEntries(names(&found))),
         }
     }
-    spare.retain(|object| !object.symbols.defines("main") && !object.symbols.defines(FUZZER_ENTRY));
+    let is_program = |object: &mut Object| {
+        object.symbols.defines("main") || object.symbols.defines(FUZZER_ENTRY)
+    };
+    let programs: Vec<_> = spare.extract_if(.., is_program).collect();
 
     let mut next = 0;
     while let Some(object) = chosen.get(next) {
@@ -52,7 +55,24 @@ pub(super) fn select(
         next += 1;
     }
     refuse_clashes(&chosen)?;
+    warn_of_withheld(&chosen, &programs);
     Ok(chosen)
+}
+
+/// Says why something that the build defines is missing.
+fn warn_of_withheld(chosen: &[Object], programs: &[Object]) {
+    for program in programs {
+        let is_missed = |symbol: &&String| {
+            (chosen.iter()).any(|object| object.symbols.undefined.contains(*symbol))
+                && !chosen.iter().any(|object| object.symbols.defines(symbol))
+        };
+        if let Some(symbol) = program.symbols.strong.iter().find(is_missed) {
+            warn(format_args!(
+                "{symbol} is defined in {}, which is a program and so is linked only if you name it",
+                program.name
+            ));
+        }
+    }
 }
 
 fn names<'a>(objects: impl IntoIterator<Item = &'a Object>) -> String {

@@ -40,6 +40,8 @@ pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, S
             options.extend(taken.iter().map(|flag| option("--cflag", flag)));
             rest = after;
             continue;
+        } else if has_sources && matches!(word.as_bytes(), [b'-', letter] if *letter != b'h') {
+            return Err(explain_stray(word));
         } else if word.len() > 1 && word.as_bytes().starts_with(b"-") {
             // Help, or a mistake that the parser will name.
             return Ok(vec![tool.clone(), word.clone()]);
@@ -52,16 +54,24 @@ pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, S
         } else if Path::new(word).is_dir() {
             options.push(option("--seed-dir", word));
         } else {
-            return Err(format!(
-                "'{}' is not a source file or a directory of seeds; \
-                 the program's own arguments go after --",
-                word.display()
-            ));
+            return Err(explain_stray(word));
         }
         rest = after;
     }
     if !has_sources {
         return Ok([std::slice::from_ref(tool), &options, rest].concat());
+    }
+    // The program would take it in silence, and a lost --fail-on passes every job.
+    let is_ours = |word: &&OsString| {
+        word.as_bytes().starts_with(b"--") && cli::option_at(command, word).is_some()
+    };
+    if let Some(first) = rest.first().filter(|first| *first != "--")
+        && let Some(late) = rest.iter().find(is_ours)
+    {
+        let (late, first) = (late.display(), first.display());
+        return Err(format!(
+            "put {late} before {first}; or, if it is meant for the program, put -- before {first}"
+        ));
     }
     let arguments = rest.strip_prefix(&["--".into()]).unwrap_or(rest);
     let mut start = vec![tool.clone()];
@@ -73,6 +83,19 @@ pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, S
     );
     options.extend(["--".into(), name.unwrap_or(UNNAMED.as_ref()).into()]);
     Ok([&start, &options, arguments].concat())
+}
+
+fn explain_stray(word: &OsStr) -> String {
+    let suffix = Path::new(word).extension().and_then(OsStr::to_str);
+    let problem = match suffix.unwrap_or_default() {
+        "h" | "hh" | "hpp" | "hxx" => "is a header; give its directory with -I",
+        "o" | "a" | "so" => "is native code, which cannot be explored; name its sources",
+        _ => {
+            "is not an option, a source file or a directory of seeds; \
+            the program's own arguments go after --"
+        }
+    };
+    format!("'{}' {problem}", word.display())
 }
 
 fn option(name: &str, value: &OsStr) -> OsString {
