@@ -1,20 +1,31 @@
 //! The call stack of one thread of the program.
 //!
-//! Invariant: the running frame's registers are the thread's own. Those of the frames below may
-//! be shared with other paths, until a return makes their frame the running one again.
+//! Invariant: the running frame's registers are the stack's own. Those of the frames below may
+//! be shared with other paths, until a return makes their frame the running one again. The two
+//! sides of a fork share all but their instruction until one of them changes anything.
 
 mod registers;
 
+use std::ops::{Deref, DerefMut};
+
 use klee_module::ir::{FunctionId, Pc, Reg, SiteId};
+use triomphe::Arc;
 
 use self::registers::Registers;
 use crate::memory::{Memory, Origin};
 use crate::value::Value;
 
+/// It stands for its [`Stack`], which it copies on writing.
 #[derive(Clone, Debug)]
 pub(crate) struct Thread {
     /// The instruction that runs next.
     pub pc: Pc,
+    pub errno: Option<Origin>,
+    stack: Arc<Stack>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Stack {
     pub frames: Vec<Frame>,
     /// The registers of all frames.
     pub registers: Registers,
@@ -22,7 +33,6 @@ pub(crate) struct Thread {
     pub locals: Vec<Origin>,
     /// Each thread-local global with this thread's copy. The first thread uses the globals themselves.
     pub thread_locals: Vec<(Origin, Origin)>,
-    pub errno: Option<Origin>,
     /// The last atomic instruction that the thread began.
     pub atomic_site: Option<SiteId>,
 }
@@ -40,67 +50,45 @@ pub(crate) struct Frame {
     pub jump_token: u32,
 }
 
+impl Deref for Thread {
+    type Target = Stack;
+
+    #[inline(always)]
+    fn deref(&self) -> &Stack {
+        &self.stack
+    }
+}
+
+impl DerefMut for Thread {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Stack {
+        crate::memory::unshared(&mut self.stack)
+    }
+}
+
 impl Thread {
     /// A thread with no frame yet.
     pub fn new() -> Self {
         Self {
             pc: Pc::new(0),
-            frames: Vec::new(),
-            registers: Registers::default(),
-            locals: Vec::new(),
-            thread_locals: Vec::new(),
             errno: None,
-            atomic_site: None,
+            stack: Arc::default(),
         }
     }
 
-    #[inline(always)]
-    pub fn frame(&self) -> &Frame {
-        self.frames.last().expect("a running thread has a frame")
-    }
-
-    pub fn frame_mut(&mut self) -> &mut Frame {
-        self.frames
-            .last_mut()
-            .expect("a running thread has a frame")
-    }
-
-    #[inline]
-    pub fn register(&self, register: Reg) -> &Value {
-        &self.registers.own_from(self.frame().first_register)[register.index()]
-    }
-
-    #[inline]
-    pub fn set_register(&mut self, register: Reg, value: Value) {
-        self.running_registers()[register.index()] = value;
-    }
-
-    #[inline(always)]
-    pub fn running_registers(&mut self) -> &mut [Value] {
-        self.registers.own_from_mut(self.frame().first_register)
-    }
-
     /// Starts a frame whose first registers are the last `arguments` ones pushed.
-    #[inline(always)]
     pub fn push_frame(&mut self, function: FunctionId, arguments: usize, registers: u32) {
-        let first_register = self.registers.len() - arguments;
-        self.registers.push_zeros(registers as usize - arguments);
-        self.frames.push(Frame {
-            function,
-            call: self.pc,
-            first_register: first_register as u32,
-            first_local: self.locals.len() as u32,
-            varargs: None,
-            jump_token: 0,
-        });
+        let call = self.pc;
+        self.push(function, call, arguments, registers);
     }
 
     /// Starts a frame of zeros, and gives the caller's registers and its own.
     #[inline(always)]
     pub fn call(&mut self, function: FunctionId, registers: u32) -> (&mut [Value], &mut [Value]) {
-        let caller = self.frame().first_register;
-        self.push_frame(function, 0, registers);
-        let both = self.registers.own_from_mut(caller);
+        let (call, stack) = (self.pc, &mut **self);
+        let caller = stack.frame().first_register;
+        stack.push(function, call, 0, registers);
+        let both = stack.registers.own_from_mut(caller);
         both.split_at_mut(both.len() - registers as usize)
     }
 
@@ -112,11 +100,71 @@ impl Thread {
     /// The same, where `release` ends each of its locals.
     #[inline(always)]
     pub fn pop_frame_with(&mut self, release: impl FnMut(Origin)) {
-        let frame = self.frames.pop().expect("a running thread has a frame");
-        let below = self.frames.last().map_or(0, |below| below.first_register);
-        self.registers.return_to(below..frame.first_register);
-        self.pop_locals(frame.first_local as usize, release);
+        let stack = &mut **self;
+        let frame = stack.frames.pop().expect("a running thread has a frame");
+        let below = stack.frames.last().map_or(0, |below| below.first_register);
+        stack.registers.return_to(below..frame.first_register);
+        stack.pop_locals(frame.first_local as usize, release);
         self.pc = frame.call;
+    }
+
+    /// Makes a copy cheap, and gives back spare room, as the stack may now wait for long.
+    pub fn prepare_to_fork(&mut self) {
+        if let Some(stack) = Arc::get_mut(&mut self.stack) {
+            stack.registers.share_below(stack.frame().first_register);
+            fit(&mut stack.frames);
+        }
+    }
+
+    /// Each frame with the instruction it is at, innermost first.
+    pub fn positions(&self) -> impl Iterator<Item = (&Frame, Pc)> {
+        let frames = self.frames.iter().rev();
+        frames
+            .clone()
+            .zip(std::iter::once(self.pc).chain(frames.map(|frame| frame.call)))
+    }
+}
+
+impl Stack {
+    #[inline(always)]
+    pub fn frame(&self) -> &Frame {
+        self.frames.last().expect("a running thread has a frame")
+    }
+
+    pub fn frame_mut(&mut self) -> &mut Frame {
+        self.frames
+            .last_mut()
+            .expect("a running thread has a frame")
+    }
+
+    #[inline(always)]
+    pub fn register(&self, register: Reg) -> &Value {
+        &self.registers.own_from(self.frame().first_register)[register.index()]
+    }
+
+    #[inline(always)]
+    pub fn set_register(&mut self, register: Reg, value: Value) {
+        let old = std::mem::replace(&mut self.running_registers()[register.index()], value);
+        old.discard();
+    }
+
+    #[inline(always)]
+    pub fn running_registers(&mut self) -> &mut [Value] {
+        self.registers.own_from_mut(self.frame().first_register)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, function: FunctionId, call: Pc, arguments: usize, registers: u32) {
+        let first_register = self.registers.len() - arguments;
+        self.registers.push_zeros(registers as usize - arguments);
+        self.frames.push(Frame {
+            function,
+            call,
+            first_register: first_register as u32,
+            first_local: self.locals.len() as u32,
+            varargs: None,
+            jump_token: 0,
+        });
     }
 
     pub fn release_locals(&mut self, keep: usize, memory: &mut Memory) {
@@ -130,20 +178,6 @@ impl Thread {
         {
             release(origin);
         }
-    }
-
-    /// Makes a clone cheap, and gives back spare room, as the path may now wait for long.
-    pub fn prepare_to_fork(&mut self) {
-        self.registers.share_below(self.frame().first_register);
-        fit(&mut self.frames);
-    }
-
-    /// Each frame with the instruction it is at, innermost first.
-    pub fn positions(&self) -> impl Iterator<Item = (&Frame, Pc)> {
-        let frames = self.frames.iter().rev();
-        frames
-            .clone()
-            .zip(std::iter::once(self.pc).chain(frames.map(|frame| frame.call)))
     }
 
     /// Identifies the chain of calls that led to the running frame.

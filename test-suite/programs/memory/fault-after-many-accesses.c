@@ -1,3 +1,4 @@
+// each-cflags: -fbuiltin | -fno-builtin
 // paths: 1
 // The same instruction that has often reached an object must notice when it no longer may.
 #include <klee/klee.h>
@@ -49,6 +50,7 @@ int main(void) {
       visit(array, 129);
       memset(array, 0, sizeof array);
       if (get(array, 128) != 0) klee_abort();
+      if (memmove(array + 14, constant, 16) != array + 14 || get(array, 17) != 4) klee_abort();
     }
   }
   free(block);

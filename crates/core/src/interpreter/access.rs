@@ -72,7 +72,8 @@ impl Executor<'_> {
     pub(super) fn restore_stack(&mut self, mark: Operand) {
         let mark = self.example_word(self.operand(mark));
         let (thread, memory) = self.state.thread_and_memory();
-        thread.release_locals(mark.max(thread.frame().first_local.into()) as usize, memory);
+        let keep = mark.max(thread.frame().first_local.into());
+        thread.release_locals(keep as usize, memory);
     }
 
     pub(super) fn mark_lifetime(&mut self, pointer: Operand, starts: bool) {

@@ -63,7 +63,8 @@ impl Blank {
 }
 
 /// Splits a range at page boundaries: the offset of each part, its start in the page, its length.
-fn page_parts(offset: u64, length: u64) -> impl Iterator<Item = (u64, usize, usize)> {
+#[inline]
+pub(super) fn page_parts(offset: u64, length: u64) -> impl Iterator<Item = (u64, usize, usize)> {
     let (mut next, end) = (offset, offset + length);
     std::iter::from_fn(move || {
         let (at, start) = (next, next % PAGE_BYTES);
@@ -274,15 +275,20 @@ impl Contents {
                 }
                 continue;
             }
-            let page = self.page_mut(at);
-            for (part, source_start, length) in page_parts(from, length as u64) {
-                page.copy_from(
-                    ((at + (part - from)) % PAGE_BYTES) as usize,
-                    source.page(part),
-                    source_start,
-                    length,
-                );
-            }
+            source.copy_into(self.page_mut(at), (at % PAGE_BYTES) as usize, from, length);
+        }
+    }
+
+    /// Copies `length` bytes from `offset` to `start` in a page that has room for them.
+    #[inline]
+    pub(super) fn copy_into(&self, page: &mut Page, start: usize, offset: u64, length: usize) {
+        for (at, source_start, length) in page_parts(offset, length as u64) {
+            page.copy_from(
+                start + (at - offset) as usize,
+                self.page(at),
+                source_start,
+                length,
+            );
         }
     }
 

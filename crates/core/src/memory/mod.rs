@@ -23,7 +23,7 @@ pub(crate) use self::indexed::{MANY_OFFSETS, Offset};
 use self::object::Slot;
 pub(crate) use self::object::{Allocator, Object, ObjectKind, Origin, Request, Status};
 use self::trie::Trie;
-pub(crate) use self::windows::Windows;
+pub(crate) use self::windows::{Spot, Windows};
 
 /// The largest input, and object of symbolic size: array terms have 32-bit indices.
 pub(crate) const MAX_OBJECT_SIZE: u64 = u32::MAX as u64;
@@ -38,6 +38,12 @@ const REMEMBERED_ALLOCATIONS: u32 = 1 << 16;
 pub(crate) struct Memory {
     /// Globals and heap blocks, by number.
     numbered: Trie<Object>,
+    layout: Arc<Layout>,
+}
+
+/// What forks share until they allocate or write a local.
+#[derive(Clone, Debug, Default)]
+struct Layout {
     next_number: u32,
     /// The address of number 0. The heap may lie below it, so addresses are ordered round from here.
     first_address: u64,
@@ -64,12 +70,13 @@ const FIRST_PLACED_NUMBER: u32 = (1 << 31) - (1 << 20);
 impl Memory {
     /// Adds the next of the module's globals, which come before any allocation.
     pub fn add_global(&mut self, address: u64, request: Request) -> Option<&mut Object> {
-        let number = self.next_number;
+        let number = self.layout.next_number;
         let origin = Origin::numbered(number).filter(|_| number < FIRST_PLACED_NUMBER)?;
+        let layout = unshared(&mut self.layout);
         if number == 0 {
-            self.first_address = address;
+            layout.first_address = address;
         }
-        self.next_number += 1;
+        layout.next_number += 1;
         Some(
             self.numbered
                 .get_mut(number.into(), || Object::new(origin, address, request)),
@@ -85,7 +92,7 @@ impl Memory {
         {
             return None;
         }
-        let placed = Arc::make_mut(self.placed.get_or_insert_default());
+        let placed = Arc::make_mut(unshared(&mut self.layout).placed.get_or_insert_default());
         let origin = Origin::numbered(FIRST_PLACED_NUMBER + placed.len() as u32)?;
         placed.push(Arc::new(Object::new(origin, address, request)));
         placed.last_mut().map(Arc::make_mut)
@@ -94,8 +101,9 @@ impl Memory {
     /// `None` if the path has used up its addresses.
     pub fn allocate(&mut self, regions: &Regions, request: Request) -> Option<&mut Object> {
         if request.kind != ObjectKind::Local {
-            let address = take_addresses(&mut self.next_heap_address, &regions.heap, &request)?;
-            if let Some(old) = self.next_number.checked_sub(REMEMBERED_ALLOCATIONS) {
+            let next = &mut unshared(&mut self.layout).next_heap_address;
+            let address = take_addresses(next, &regions.heap, &request)?;
+            if let Some(old) = self.layout.next_number.checked_sub(REMEMBERED_ALLOCATIONS) {
                 self.forget_if_freed(old.into());
             }
             return self.add_global(address, request);
@@ -105,21 +113,20 @@ impl Memory {
 
     #[inline]
     fn allocate_local(&mut self, regions: &Regions, request: Request) -> Option<&mut Object> {
-        let origin = Origin::local(self.locals.len(), self.next_local_serial)?;
-        let next = &mut self.next_stack_address;
+        let layout = unshared(&mut self.layout);
+        let origin = Origin::local(layout.locals.len(), layout.next_local_serial)?;
+        let next = &mut layout.next_stack_address;
         let address = take_addresses(next, &regions.stack, &request).or_else(|| {
             // A 32-bit stack runs out, and starts again above the live locals. A stale pointer is
             // still told by its origin.
-            let top = self.locals.last().and_then(|(_, local)| local.as_ref());
+            let top = layout.locals.last().and_then(|(_, local)| local.as_ref());
             *next = top.map_or(0, |top| top.address + top.capacity + GAP);
             take_addresses(next, &regions.stack, &request)
         })?;
-        self.next_local_serial = self.next_local_serial.wrapping_add(1);
-        self.locals.push((
-            address,
-            Some(Arc::new(Object::new(origin, address, request))),
-        ));
-        self.locals.last_mut()?.1.as_mut().map(Arc::make_mut)
+        layout.next_local_serial = layout.next_local_serial.wrapping_add(1);
+        let local = Arc::new(Object::new(origin, address, request));
+        layout.locals.push((address, Some(local)));
+        layout.locals.last_mut()?.1.as_mut().and_then(Arc::get_mut)
     }
 
     pub fn free(&mut self, origin: Origin, at: Pc, moved_to: Option<Origin>) {
@@ -140,10 +147,11 @@ impl Memory {
 
     #[inline]
     pub fn release_local(&mut self, origin: Origin) {
+        let locals = &mut unshared(&mut self.layout).locals;
         if let Slot::Local(position) = origin.slot() {
-            self.locals[position].1 = None;
+            locals[position].1 = None;
         }
-        while self.locals.pop_if(|(_, object)| object.is_none()).is_some() {}
+        while locals.pop_if(|(_, object)| object.is_none()).is_some() {}
     }
 
     /// `None` for a local whose function has returned, and for a block freed long ago.
@@ -153,12 +161,14 @@ impl Memory {
             Slot::Numbered(number) => match self.numbered.get(number) {
                 Some(object) => Some(object),
                 None => self
+                    .layout
                     .placed
                     .as_ref()?
                     .get(placed_position(number)?)
                     .map(|object| &**object),
             },
             Slot::Local(position) => self
+                .layout
                 .locals
                 .get(position)?
                 .1
@@ -177,7 +187,7 @@ impl Memory {
     pub fn object_mut(&mut self, origin: Origin) -> &mut Object {
         let shared = match origin.slot() {
             Slot::Numbered(number) => match placed_position(number) {
-                Some(position) => self
+                Some(position) => unshared(&mut self.layout)
                     .placed
                     .as_mut()
                     .map(|placed| &mut Arc::make_mut(placed)[position]),
@@ -187,7 +197,7 @@ impl Memory {
                     });
                 }
             },
-            Slot::Local(position) => self.locals[position].1.as_mut(),
+            Slot::Local(position) => unshared(&mut self.layout).locals[position].1.as_mut(),
         };
         Arc::make_mut(shared.expect("the origin was resolved on this path"))
     }
@@ -198,23 +208,30 @@ impl Memory {
         let object = match origin.slot() {
             Slot::Numbered(number) => match placed_position(number) {
                 Some(position) => {
-                    Arc::get_mut(Arc::get_mut(self.placed.as_mut()?)?.get_mut(position)?)
+                    let placed = Arc::get_mut(&mut self.layout)?.placed.as_mut()?;
+                    Arc::get_mut(Arc::get_mut(placed)?.get_mut(position)?)
                 }
                 None => self.numbered.get_unshared(number),
             },
-            Slot::Local(position) => Arc::get_mut(self.locals.get_mut(position)?.1.as_mut()?),
+            Slot::Local(position) => {
+                let locals = &mut Arc::get_mut(&mut self.layout)?.locals;
+                Arc::get_mut(locals.get_mut(position)?.1.as_mut()?)
+            }
         };
         object.filter(|object| object.origin == origin)
     }
 
     /// The object, live or remembered, with the highest address that is at most `address`.
     pub fn nearest_below(&self, address: u64) -> Option<&Object> {
-        let rank = |address: u64| address.wrapping_sub(self.first_address);
+        let rank = |address: u64| address.wrapping_sub(self.layout.first_address);
         let numbered = (self.numbered)
             .last_where(|object| rank(object.address) <= rank(address))
             .filter(|object| object.address <= address);
-        let below = self.locals.partition_point(|(start, _)| *start <= address);
-        let local = self.locals[..below]
+        let below = self
+            .layout
+            .locals
+            .partition_point(|(start, _)| *start <= address);
+        let local = self.layout.locals[..below]
             .iter()
             .rev()
             .find_map(|(_, object)| object.as_deref());
@@ -237,6 +254,7 @@ impl Memory {
     pub fn live_objects(&self) -> impl Iterator<Item = &Object> {
         let numbered = self.numbered.iter().map(|(_, object)| &**object);
         let locals = self
+            .layout
             .locals
             .iter()
             .filter_map(|(_, object)| object.as_deref());
@@ -247,17 +265,33 @@ impl Memory {
     }
 
     fn placed_objects(&self) -> impl Iterator<Item = &Object> {
-        self.placed
+        self.layout
+            .placed
             .iter()
             .flat_map(|placed| placed.iter().map(|object| &**object))
     }
 
     /// Makes sure that no later allocation takes a name or an address that `other` has used.
     pub fn skip_allocations_of(&mut self, other: &Self) {
-        self.next_number = self.next_number.max(other.next_number);
-        self.next_heap_address = self.next_heap_address.max(other.next_heap_address);
-        self.next_stack_address = self.next_stack_address.max(other.next_stack_address);
+        let (ours, theirs) = (unshared(&mut self.layout), &other.layout);
+        ours.next_number = ours.next_number.max(theirs.next_number);
+        ours.next_heap_address = ours.next_heap_address.max(theirs.next_heap_address);
+        ours.next_stack_address = ours.next_stack_address.max(theirs.next_stack_address);
     }
+}
+
+/// `Arc::make_mut`, with the copying out of line.
+#[inline(always)]
+pub(crate) fn unshared<T: Clone>(shared: &mut Arc<T>) -> &mut T {
+    #[cold]
+    #[inline(never)]
+    fn copy<T: Clone>(shared: &mut Arc<T>) {
+        *shared = Arc::new(T::clone(shared));
+    }
+    if Arc::get_mut(shared).is_none() {
+        copy(shared);
+    }
+    Arc::get_mut(shared).expect("the only handle is borrowed")
 }
 
 #[inline(always)]

@@ -83,7 +83,17 @@ pub(crate) struct Object {
     pub kind: ObjectKind,
     pub is_read_only: bool,
     pub allocated_at: Option<Pc>,
-    pub(super) status: Status,
+    /// With the next two, the [`Status`] in fewer bytes: each write after a fork copies an object.
+    stage: Stage,
+    freed_at: Pc,
+    moved_to: Option<Origin>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stage {
+    Live,
+    OutOfScope,
+    Freed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -155,7 +165,9 @@ impl Object {
             kind: request.kind,
             is_read_only: false,
             allocated_at: request.allocated_at,
-            status: Status::Live,
+            stage: Stage::Live,
+            freed_at: Pc::new(0),
+            moved_to: None,
         }
     }
 
@@ -173,16 +185,30 @@ impl Object {
 
     #[inline]
     pub fn status(&self) -> Status {
-        self.status
+        match self.stage {
+            Stage::Live => Status::Live,
+            Stage::OutOfScope => Status::OutOfScope,
+            Stage::Freed => Status::Freed {
+                at: self.freed_at,
+                moved_to: self.moved_to,
+            },
+        }
     }
 
     #[inline]
     pub fn is_live(&self) -> bool {
-        self.status == Status::Live
+        self.stage == Stage::Live
     }
 
     pub fn set_status(&mut self, status: Status) {
-        self.status = status;
+        self.stage = match status {
+            Status::Live => Stage::Live,
+            Status::OutOfScope => Stage::OutOfScope,
+            Status::Freed { at, moved_to } => {
+                (self.freed_at, self.moved_to) = (at, moved_to);
+                Stage::Freed
+            }
+        };
         self.unchecked_size = if self.is_live() && self.symbolic_size.is_none() {
             self.capacity
         } else {

@@ -6,7 +6,7 @@
 use klee_expr::Array;
 
 use super::Origin;
-use crate::value::{Plain, Value};
+use crate::value::Value;
 
 pub(super) const PAGE_SIZE: usize = 64;
 
@@ -17,6 +17,8 @@ pub(crate) struct Page {
     uninitialised: u64,
     covered: u64,
     starts: u64,
+    /// For each eight bytes, how many runs start before them: a pointer's run without counting.
+    runs_before: [u8; 8],
     runs: Vec<Overlay>,
 }
 
@@ -89,6 +91,7 @@ impl Page {
             uninitialised,
             covered: 0,
             starts: 0,
+            runs_before: [0; 8],
             runs: Vec::new(),
         }
     }
@@ -102,13 +105,23 @@ impl Page {
 
     /// Reads `SIZE` bytes of this page if they are of one pointer.
     #[inline(always)]
-    pub fn load_pointer<const SIZE: usize>(&self, start: usize) -> Option<Plain> {
-        let &Overlay::Origin(origin) = self.run_over(start, SIZE)? else {
+    pub fn load_pointer<const SIZE: usize>(&self, start: usize) -> Option<(Origin, u64)> {
+        match *self.runs.get(self.run_starting_at(start, SIZE)?)? {
+            Overlay::Origin(origin) => Some((origin, self.bits::<SIZE>(start)?)),
+            _ => None,
+        }
+    }
+
+    /// The position in `runs` of the run that starts with the bytes, if one does.
+    #[inline(always)]
+    fn run_starting_at(&self, start: usize, length: usize) -> Option<usize> {
+        let wanted = span(0, length);
+        if self.covered >> start & wanted != wanted || self.starts >> start & wanted != 1 {
             return None;
-        };
-        Some(Plain {
-            origin: Some(origin),
-            bits: self.bits::<SIZE>(start)?,
+        }
+        Some(match start % 8 {
+            0 => self.runs_before[start / 8].into(),
+            _ => self.run_index(start),
         })
     }
 
@@ -172,11 +185,10 @@ impl Page {
         origin: Origin,
         address: u64,
     ) -> Option<()> {
-        let continuing = (self.covered & !self.starts) >> start;
-        if self.starts >> start & 1 == 0 || continuing & span(0, SIZE + 1) != span(0, SIZE) - 1 {
+        let index = self.run_starting_at(start, SIZE)?;
+        if (self.covered & !self.starts) >> start >> SIZE & 1 == 1 {
             return None;
         }
-        let index = self.run_index(start);
         let bytes = self.bytes.get_mut(start..)?.first_chunk_mut::<SIZE>()?;
         let Overlay::Origin(old) = self.runs.get_mut(index)? else {
             return None;
@@ -205,9 +217,16 @@ impl Page {
         }
     }
 
+    #[inline]
     pub fn store_bytes(&mut self, start: usize, bytes: &[u8]) {
         self.bytes[start..start + bytes.len()].copy_from_slice(bytes);
         self.uncover(start, bytes.len());
+    }
+
+    #[inline]
+    pub fn fill(&mut self, start: usize, length: usize, byte: u8) {
+        self.bytes[start..start + length].fill(byte);
+        self.uncover(start, length);
     }
 
     /// Makes the bytes one run.
@@ -220,7 +239,7 @@ impl Page {
         }
         self.uncover(start, length);
         self.covered |= wanted;
-        self.starts |= 1 << start;
+        self.set_starts(self.starts | 1 << start);
         self.runs.insert(self.run_index(start), overlay);
     }
 
@@ -244,8 +263,19 @@ impl Page {
         let first = (self.starts & ((1 << start) - 1)).count_ones() as usize;
         self.runs
             .drain(first..first + (self.starts & wanted).count_ones() as usize);
-        self.starts &= !wanted;
+        self.set_starts(self.starts & !wanted);
         self.covered &= !wanted;
+    }
+
+    #[inline]
+    fn set_starts(&mut self, starts: u64) {
+        const ONES: u64 = u64::from_le_bytes([1; 8]);
+        // The bits of each byte are summed in place, and the product adds up the bytes below each.
+        let pairs = starts - (starts >> 1 & (0x55 * ONES));
+        let nibbles = (pairs & (0x33 * ONES)) + (pairs >> 2 & (0x33 * ONES));
+        let counts = (nibbles + (nibbles >> 4)) & (0x0F * ONES);
+        self.runs_before = (counts.wrapping_mul(ONES) << 8).to_le_bytes();
+        self.starts = starts;
     }
 
     /// Copies `length` bytes of `source` with all that lies over them.

@@ -73,7 +73,7 @@ impl<T> Trie<T> {
     where
         T: Clone,
     {
-        Arc::make_mut(self.entry(key).get_or_insert_with(|| Arc::new(absent())))
+        super::unshared(self.entry(key).get_or_insert_with(|| Arc::new(absent())))
     }
 
     pub fn insert(&mut self, key: u64, item: Arc<T>) {
@@ -145,7 +145,7 @@ impl<T> Trie<T> {
             Self::Many(root) => root,
         };
         loop {
-            match Arc::make_mut(node) {
+            match super::unshared(node) {
                 Node::Items(items) => return &mut items[digit(key, 0)],
                 Node::Branch { shift, children } => {
                     node = children[digit(key, *shift)]

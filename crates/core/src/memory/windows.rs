@@ -10,13 +10,17 @@ use std::mem::MaybeUninit;
 
 use triomphe::Arc;
 
+use super::contents::page_parts;
 use super::page::{PAGE_SIZE, Page};
 use super::trie::{FAN_OUT, Row};
 use super::{Memory, Object, Origin, Regions, Request};
+use crate::value::Value;
 
 const WINDOWS: usize = 64;
 const PAGE_BYTES: u64 = PAGE_SIZE as u64;
 const ROW_BYTES: u64 = PAGE_BYTES * FAN_OUT as u64;
+/// A longer range is written without windows, which lets it share whole pages.
+const MOST_BYTES_BY_PAGE: u64 = 256;
 
 static UNWRITTEN_ROW: [Option<Arc<Page>>; FAN_OUT] = [const { None }; FAN_OUT];
 
@@ -29,6 +33,14 @@ pub(crate) struct Windows<'a> {
     writable: [u32; WINDOWS],
     /// Initialised where `readable` is not 0.
     windows: [MaybeUninit<Window>; WINDOWS],
+}
+
+/// One byte of an object.
+#[derive(Clone, Copy)]
+pub(crate) struct Spot {
+    pub origin: Origin,
+    pub address: u64,
+    pub offset: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -135,7 +147,7 @@ impl<'a> Windows<'a> {
         let offset = aligned_offset(object, address, size).filter(|_| !object.is_read_only)?;
         let (key, blank) = (offset / PAGE_BYTES, object.contents.blank().page());
         let (first, row) = object.contents.pages.unshared_row(key)?;
-        Arc::make_mut(row[(key - first) as usize].get_or_insert_with(|| Arc::new(blank.clone())));
+        super::unshared(row[(key - first) as usize].get_or_insert_with(|| Arc::new(blank.clone())));
         let row = std::ptr::from_mut(row);
         let window = window_on(object, first, row);
         self.install(origin, address, window, true);
@@ -165,6 +177,61 @@ impl<'a> Windows<'a> {
         }
     }
 
+    /// [`Self::page_mut`], opening the window if need be.
+    #[inline]
+    pub fn own_page(
+        &mut self,
+        origin: Origin,
+        address: u64,
+        size: usize,
+    ) -> Option<(&mut Page, usize)> {
+        if self.page_mut(origin, address, size).is_none() {
+            self.open_to_write(origin, address, size)?;
+        }
+        self.page_mut(origin, address, size)
+    }
+
+    /// Sets a range that is known to be writable.
+    pub fn fill(&mut self, to: Spot, length: u64, byte: u8) {
+        if length > MOST_BYTES_BY_PAGE {
+            let contents = &mut self.object_mut(to.origin).contents;
+            return contents.fill(to.offset, length, &Value::Word(byte.into()));
+        }
+        self.for_each_page(to, length, |page, start, _, length| {
+            page.fill(start, length, byte)
+        });
+    }
+
+    /// Copies between ranges that are known to be readable and writable.
+    pub fn copy(&mut self, to: Spot, from: Spot, length: u64) {
+        let source = self.memory.object(from.origin).contents.clone();
+        // The clone shares the source's rows, which must not be written through a window then.
+        if length > MOST_BYTES_BY_PAGE || to.origin == from.origin {
+            let contents = &mut self.object_mut(to.origin).contents;
+            return contents.copy_from(to.offset, &source, from.offset, length);
+        }
+        self.for_each_page(to, length, |page, start, done, length| {
+            source.copy_into(page, start, from.offset + done, length);
+        });
+    }
+
+    /// Gives each page with the start of its part, the bytes before that, and its length.
+    #[inline(always)]
+    fn for_each_page(
+        &mut self,
+        to: Spot,
+        length: u64,
+        write: impl Fn(&mut Page, usize, u64, usize),
+    ) {
+        for (at, _, length) in page_parts(to.offset, length) {
+            let done = at - to.offset;
+            let (page, start) =
+                (self.own_page(to.origin, to.address + done, 1)).expect("the range is writable");
+            write(page, start, done, length);
+        }
+    }
+
+    #[inline(always)]
     pub fn get(&self, origin: Origin) -> Option<&Object> {
         self.memory.get(origin)
     }

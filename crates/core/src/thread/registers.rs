@@ -59,15 +59,7 @@ impl Registers {
     /// Makes `frame` the last registers, and this thread's own.
     #[inline(always)]
     pub(super) fn return_to(&mut self, frame: Range<u32>) {
-        let kept = (frame.end - self.shared_len) as usize;
-        // One test a register, where `truncate` would call the drop glue for each.
-        while self.own.len() > kept
-            && let Some(value) = self.own.pop()
-        {
-            if value.is_plain() {
-                std::mem::forget(value);
-            }
-        }
+        self.own.truncate((frame.end - self.shared_len) as usize);
         if frame.start < self.shared_len {
             self.unshare_from(frame.start);
         }

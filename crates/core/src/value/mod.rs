@@ -31,12 +31,21 @@ pub(crate) struct Marked {
     marks: Marks,
 }
 
-/// A word or a pointer. It is packed to fit in the fast tier's operations.
+/// A word or a pointer.
 #[derive(Clone, Copy)]
-#[repr(Rust, packed(4))]
 pub(crate) struct Plain {
     pub origin: Option<Origin>,
     pub bits: u64,
+}
+
+impl Plain {
+    #[inline(always)]
+    pub fn pointer(origin: Origin, address: u64) -> Self {
+        Self {
+            origin: Some(origin),
+            bits: address,
+        }
+    }
 }
 
 impl From<u64> for Plain {
@@ -114,6 +123,14 @@ impl Value {
     #[inline(always)]
     pub fn is_plain(&self) -> bool {
         matches!(self, Self::Word(_) | Self::Pointer(..))
+    }
+
+    /// Drops the value, with no call if it is plain.
+    #[inline(always)]
+    pub fn discard(self) {
+        if self.is_plain() {
+            std::mem::forget(self);
+        }
     }
 
     #[inline(always)]

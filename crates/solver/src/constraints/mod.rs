@@ -25,7 +25,10 @@ use trie::Trie;
 /// Constraints are filed after this many on average, at points that the path's hash picks, so that
 /// not all the states of one depth pay for it.
 const MEAN_BATCH: u32 = 8;
-const MAX_BATCH: u8 = 20;
+/// Up to this many may wait whatever the hash, if each is the first of them on its bytes: the
+/// sketch then spares most queries the look at them.
+const FREE_BATCH: u8 = 24;
+const MAX_BATCH: u8 = 40;
 /// A range is filed in the blocks of 8^level bytes that are just large enough for it.
 const LEVEL_BITS: u32 = 3;
 /// How far a syntactic check looks into one list.
@@ -146,13 +149,16 @@ impl Constraints {
         self.path_hash = (self.path_hash.rotate_left(3).wrapping_mul(37))
             .wrapping_add(term.structural_hash() as u8);
         let inputs = term.inputs();
-        for range in inputs.ranges() {
-            self.unfiled_sketch |= sketch(&range.array, &(range.start..range.end));
-        }
+        let touched = (inputs.ranges().iter()).fold(0, |all, range| {
+            all | sketch(&range.array, &(range.start..range.end))
+        });
+        let is_free = self.unfiled < FREE_BATCH && self.unfiled_sketch & touched == 0;
+        self.unfiled_sketch |= touched;
         self.all.push(Constraint { term, inputs });
         self.len += 1;
         self.unfiled += 1;
-        if self.unfiled == MAX_BATCH || u32::from(self.path_hash).is_multiple_of(MEAN_BATCH) {
+        let is_picked = u32::from(self.path_hash).is_multiple_of(MEAN_BATCH);
+        if self.unfiled == MAX_BATCH || (is_picked && !is_free) {
             self.file_batch(terms);
         }
     }

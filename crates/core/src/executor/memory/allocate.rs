@@ -71,7 +71,7 @@ impl Executor<'_> {
         let Some(term) = size.as_term() else {
             let size = self.example_word(size);
             let (largest, refusal) = limits.concrete;
-            if (largest + 1..limits.impossible).contains(&size) {
+            if (largest + 1..=limits.impossible).contains(&size) {
                 self.lose(Loss::Approximated(refusal.into()));
             }
             return Ok((size <= largest).then(|| size.into()));

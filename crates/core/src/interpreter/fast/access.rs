@@ -5,8 +5,8 @@
 
 use klee_basic::{Width, word};
 
-use super::sources::{Either, Source};
-use super::threaded::{ASSIST, Cpu, GENERAL, Miss, Op, Slot, Step, Word};
+use super::sources::{Either, Literal, Source};
+use super::threaded::{ASSIST, Cpu, GENERAL, Op, Slot, Step};
 use crate::memory::Origin;
 use crate::value::Plain;
 
@@ -14,6 +14,7 @@ use crate::value::Plain;
 #[derive(Clone, Copy)]
 pub(super) struct Access {
     pub width: Width,
+    pub is_pointer_sized: bool,
     pub offset: i32,
     pub transfer: Transfer,
 }
@@ -26,13 +27,13 @@ pub(super) enum Transfer {
 
 /// Gives an access its pointer.
 trait Pointer: Copy + Send + Sync + 'static {
-    fn get(&self, cpu: &mut Cpu) -> Step<Plain>;
+    fn get(&self, cpu: &mut Cpu) -> Step<(Origin, u64)>;
 }
 
 impl<S: Source> Pointer for S {
     #[inline(always)]
-    fn get(&self, cpu: &mut Cpu) -> Step<Plain> {
-        self.plain(cpu).ok_or(GENERAL)
+    fn get(&self, cpu: &mut Cpu) -> Step<(Origin, u64)> {
+        self.pointer(cpu).ok_or(GENERAL)
     }
 }
 
@@ -52,13 +53,13 @@ pub(super) struct Indexing<B> {
 impl<B: Source> Indexing<B> {
     /// Runs the instruction, and gives its result.
     #[inline(always)]
-    fn run(&self, cpu: &mut Cpu, index_width: Width, pointer_width: Width) -> Step<Plain> {
-        let base = self.base.plain(cpu).ok_or(GENERAL)?;
+    fn run(&self, cpu: &mut Cpu, index_width: Width, pointer_width: Width) -> Step<(Origin, u64)> {
+        let (origin, base) = self.base.pointer(cpu).ok_or(GENERAL)?;
         let index = word::sign_extend(self.index.bits(cpu).ok_or(GENERAL)?, index_width);
         let distance = (index.wrapping_mul(self.scale.into())).wrapping_add(self.offset.into());
-        let bits = base.bits.wrapping_add_signed(distance) & word::mask(pointer_width);
-        let pointer = Plain { bits, ..base };
-        cpu.finish(self.dst, pointer).map(|()| pointer)
+        let address = base.wrapping_add_signed(distance) & word::mask(pointer_width);
+        cpu.finish(self.dst, Plain::pointer(origin, address))?;
+        Ok((origin, address))
     }
 
     /// With `then`, the operation may also run the access through the result that follows it.
@@ -88,7 +89,7 @@ impl<B: Source, const INDEX: Width, const POINTER: Width> Element<B, INDEX, POIN
 
 impl<B: Source, const INDEX: Width, const POINTER: Width> Pointer for Element<B, INDEX, POINTER> {
     #[inline(always)]
-    fn get(&self, cpu: &mut Cpu) -> Step<Plain> {
+    fn get(&self, cpu: &mut Cpu) -> Step<(Origin, u64)> {
         self.0.run(cpu, INDEX, POINTER)
     }
 }
@@ -106,35 +107,39 @@ pub(super) fn displace(dst: Slot, base: Slot, offset: i64, pointer_width: Width)
 }
 
 impl Access {
-    pub fn op(self, pointer: Either<Plain>) -> Op {
+    pub fn op(self, pointer: Either<Literal>) -> Op {
         specialised!(pointer => self.through(pointer)).unwrap_or(Op::assisted())
     }
 
     fn through(self, pointer: impl Pointer) -> Option<Op> {
         Some(match self.width {
-            8 => self.sized::<1>(pointer),
-            16 => self.sized::<2>(pointer),
-            32 => self.sized::<4>(pointer),
-            64 => self.sized::<8>(pointer),
+            8 => self.sized::<1, false>(pointer),
+            16 => self.sized::<2, false>(pointer),
+            32 if self.is_pointer_sized => self.sized::<4, true>(pointer),
+            32 => self.sized::<4, false>(pointer),
+            64 => self.sized::<8, true>(pointer),
             _ => return None,
         })
     }
 
-    fn sized<const SIZE: usize>(self, pointer: impl Pointer) -> Op {
+    /// Without `POINTERS`, the operation is shorter and needs assistance with any.
+    fn sized<const SIZE: usize, const POINTERS: bool>(self, pointer: impl Pointer) -> Op {
         let offset = self.offset;
         match self.transfer {
             Transfer::Load(dst) => Op::new(
                 #[inline(always)]
                 move |cpu| {
-                    let (origin, address) = target(pointer.get(cpu)?, offset)?;
-                    load::<SIZE>(cpu, origin, address, &dst)
+                    let (origin, base) = pointer.get(cpu)?;
+                    let address = base.wrapping_add_signed(offset.into());
+                    load::<SIZE, POINTERS>(cpu, origin, address, &dst)
                 },
             ),
             Transfer::Store(value) => specialised!(value => Op::new(
                 #[inline(always)]
                 move |cpu| {
-                    let (origin, address) = target(pointer.get(cpu)?, offset)?;
-                    store::<SIZE>(cpu, origin, address, &value)
+                    let (origin, base) = pointer.get(cpu)?;
+                    let address = base.wrapping_add_signed(offset.into());
+                    store::<SIZE, POINTERS>(cpu, origin, address, &value)
                 }
             )),
         }
@@ -142,51 +147,39 @@ impl Access {
 }
 
 #[inline(always)]
-fn target(pointer: Plain, offset: i32) -> Step<(Origin, u64)> {
-    let address = pointer.bits.wrapping_add_signed(offset.into());
-    Ok((pointer.origin.ok_or(GENERAL)?, address))
-}
-
-#[inline(always)]
-fn missing(origin: Origin, address: u64, size: usize, is_written: bool) -> Miss {
-    let word = Word {
-        origin,
-        size: size as u8,
-        is_written,
-    };
-    Miss::Window(word, address)
-}
-
-#[inline(always)]
-fn load<const SIZE: usize>(cpu: &mut Cpu, origin: Origin, address: u64, dst: &Slot) -> Step {
+fn load<const SIZE: usize, const POINTERS: bool>(
+    cpu: &mut Cpu,
+    origin: Origin,
+    address: u64,
+    dst: &Slot,
+) -> Step {
     let Some((page, start)) = cpu.memory().page(origin, address, SIZE) else {
-        return Err(missing(origin, address, SIZE, false));
+        return Err(cpu.wants_window(origin, address, SIZE, false));
     };
     if let Some(bits) = page.load_word::<SIZE>(start) {
         return cpu.finish(*dst, bits);
     }
-    // A narrower part of a pointer is too rare to lengthen the code for.
-    match (SIZE >= 4).then(|| page.load_pointer::<SIZE>(start)) {
-        Some(Some(pointer)) => cpu.finish(*dst, pointer),
-        _ => Err(ASSIST),
+    if POINTERS && let Some((origin, address)) = page.load_pointer::<SIZE>(start) {
+        return cpu.finish(*dst, Plain::pointer(origin, address));
     }
+    Err(ASSIST)
 }
 
 #[inline(always)]
-fn store<const SIZE: usize>(
+fn store<const SIZE: usize, const POINTERS: bool>(
     cpu: &mut Cpu,
     origin: Origin,
     address: u64,
     value: &impl Source,
 ) -> Step {
-    let value = value.plain(cpu).ok_or(ASSIST)?;
+    let (word, pointer) = (value.word(cpu), value.pointer(cpu));
     let Some((page, start)) = cpu.memory().page_mut(origin, address, SIZE) else {
-        return Err(missing(origin, address, SIZE, true));
+        return Err(cpu.wants_window(origin, address, SIZE, true));
     };
-    let stored = match value.origin {
-        None => page.store_word::<SIZE>(start, value.bits),
-        Some(origin) if SIZE >= 4 => page.replace_pointer::<SIZE>(start, origin, value.bits),
-        Some(_) => None,
+    let stored = match (word, pointer) {
+        (Some(bits), _) => page.store_word::<SIZE>(start, bits),
+        (_, Some((origin, bits))) if POINTERS => page.replace_pointer::<SIZE>(start, origin, bits),
+        _ => None,
     };
     stored.ok_or(ASSIST)?;
     cpu.advance()

@@ -5,11 +5,10 @@
 use klee_basic::{BinaryOp, BitVec, CompareOp, FloatOp, UnaryOp, Width, word};
 
 use super::control::Sides;
-use super::sources::{Either, Source};
+use super::sources::{Either, Literal, Source};
 use super::threaded::{ASSIST, Cpu, GENERAL, Op, Slot, Step};
-use crate::value::Plain;
 
-pub(super) fn copy(dst: Slot, src: Either<Plain>) -> Op {
+pub(super) fn copy(dst: Slot, src: Either<Literal>) -> Op {
     specialised!(src => Op::new(
         #[inline(always)]
         move |cpu| cpu.finish(dst, src.plain(cpu).ok_or(ASSIST)?)
@@ -19,8 +18,8 @@ pub(super) fn copy(dst: Slot, src: Either<Plain>) -> Op {
 pub(super) fn select(
     dst: Slot,
     condition: Slot,
-    on_true: Either<Plain>,
-    on_false: Either<Plain>,
+    on_true: Either<Literal>,
+    on_false: Either<Literal>,
 ) -> Op {
     specialised!(on_true, on_false => Op::new(
         #[inline(always)]

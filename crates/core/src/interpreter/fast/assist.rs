@@ -8,7 +8,7 @@ use klee_basic::{BinaryOp, Width};
 use klee_module::ir::{Inst, Operand};
 
 use super::Machine;
-use crate::memory::{Object, ObjectKind, Request};
+use crate::memory::{Object, ObjectKind, Request, Spot};
 use crate::value::Value;
 
 /// A longer copy or fill, or a larger local, may deserve a look at the limits.
@@ -90,8 +90,8 @@ impl Machine<'_> {
                 ..
             } => {
                 let size = width.div_ceil(8);
-                let (object, offset) = self.place(pointer, offset, size.into())?;
-                let bytes = object.contents.load(algebra, offset, size);
+                let (object, spot) = self.place(pointer, offset, size.into())?;
+                let bytes = object.contents.load(algebra, spot.offset, size);
                 match width % 8 {
                     0 => (dst, bytes),
                     _ => (dst, algebra.resize(&bytes, 8 * size, width, false)),
@@ -121,15 +121,8 @@ impl Machine<'_> {
                 to,
                 from,
                 length,
-            } => self.copy(to, from, self.short_length(length)?, may_overlap),
-            Inst::Fill { to, byte, length } => {
-                let (length, byte) = (self.short_length(length)?, self.word(byte)?);
-                let (target, offset) = self.writable_place(to, 0, length)?;
-                let contents = &mut self.memory.object_mut(target.origin).contents;
-                contents.fill(offset, length, &Value::Word(byte));
-                *self.bulk_bytes += length;
-                Some(())
-            }
+            } => self.copy([to, from, length], may_overlap),
+            Inst::Fill { to, byte, length } => self.fill([to, byte, length]),
             // The loop of one instruction must end the path's turn some time too.
             Inst::Jump { .. } | Inst::Branch { .. } => {
                 *self.bulk_bytes += UNCOUNTED_EDGE_COST;
@@ -147,24 +140,34 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(always)]
     fn short_length(&self, length: Operand) -> Option<u64> {
         self.word(length).filter(|length| *length <= MOST_BYTES)
     }
 
-    /// The object and the offset of bytes that are surely accessible.
+    /// The object and the start of bytes that are surely accessible.
     #[inline(always)]
-    fn place(&self, pointer: Operand, offset: i32, size: u64) -> Option<(&Object, u64)> {
+    fn place(&self, pointer: Operand, offset: i32, size: u64) -> Option<(&Object, Spot)> {
         let &Value::Pointer(origin, address) = self.operand(pointer) else {
             return None;
         };
         let object = self.memory.get(origin)?;
         let address = address.wrapping_add_signed(offset.into());
-        Some((object, object.unchecked_offset(address, size)?))
+        let offset = object.unchecked_offset(address, size)?;
+        Some((
+            object,
+            Spot {
+                origin,
+                address,
+                offset,
+            },
+        ))
     }
 
-    fn writable_place(&self, pointer: Operand, offset: i32, size: u64) -> Option<(&Object, u64)> {
-        self.place(pointer, offset, size)
-            .filter(|(object, _)| !object.is_read_only)
+    #[inline(always)]
+    fn writable_place(&self, pointer: Operand, offset: i32, size: u64) -> Option<Spot> {
+        let (object, spot) = self.place(pointer, offset, size)?;
+        (!object.is_read_only).then_some(spot)
     }
 
     fn alloca(&mut self, size: u64, align: u32) -> Option<Value> {
@@ -184,32 +187,47 @@ impl Machine<'_> {
 
     fn store(&mut self, pointer: Operand, offset: i32, width: Width, src: Operand) -> Option<()> {
         let size = width.div_ceil(8);
-        let value = (self.engine.algebra).resize(self.operand(src), width, 8 * size, false);
-        if let (&Value::Pointer(origin, address), 1 | 2 | 4 | 8) = (self.operand(pointer), size) {
-            let (address, size) = (address.wrapping_add_signed(offset.into()), size as usize);
-            if self.memory.page_mut(origin, address, size).is_none() {
-                self.memory.open_to_write(origin, address, size);
-            }
-            if let Some((page, start)) = self.memory.page_mut(origin, address, size) {
-                page.store(start, size, &value);
-                return Some(());
-            }
+        let value = match width % 8 {
+            0 => self.operand(src).clone(),
+            _ => (self.engine.algebra).resize(self.operand(src), width, 8 * size, false),
+        };
+        if let (&Value::Pointer(origin, address), 1 | 2 | 4 | 8) = (self.operand(pointer), size)
+            && let address = address.wrapping_add_signed(offset.into())
+            && let Some((page, start)) = self.memory.own_page(origin, address, size as usize)
+        {
+            page.store(start, size as usize, &value);
+            return Some(());
         }
-        let (target, offset) = self.writable_place(pointer, offset, size.into())?;
-        (self.memory.object_mut(target.origin).contents).store(offset, size, &value);
+        let to = self.writable_place(pointer, offset, size.into())?;
+        (self.memory.object_mut(to.origin).contents).store(to.offset, size, &value);
         Some(())
     }
 
-    fn copy(&mut self, to: Operand, from: Operand, length: u64, may_overlap: bool) -> Option<()> {
-        let (source, source_offset) = self.place(from, 0, length)?;
-        let (target, offset) = self.writable_place(to, 0, length)?;
-        if !may_overlap && source.origin == target.origin && offset.abs_diff(source_offset) < length
-        {
+    pub(super) fn copy(
+        &mut self,
+        [to, from, length]: [Operand; 3],
+        may_overlap: bool,
+    ) -> Option<()> {
+        let length = self.short_length(length)?;
+        if length == 0 {
+            return Some(());
+        }
+        let (to, (_, from)) = (
+            self.writable_place(to, 0, length)?,
+            self.place(from, 0, length)?,
+        );
+        if !may_overlap && to.address.abs_diff(from.address) < length {
             return None;
         }
-        let source = source.contents.clone();
-        let contents = &mut self.memory.object_mut(target.origin).contents;
-        contents.copy_from(offset, &source, source_offset, length);
+        self.memory.copy(to, from, length);
+        *self.bulk_bytes += length;
+        Some(())
+    }
+
+    pub(super) fn fill(&mut self, [to, byte, length]: [Operand; 3]) -> Option<()> {
+        let (length, byte) = (self.short_length(length)?, self.word(byte)?);
+        let to = self.writable_place(to, 0, length)?;
+        self.memory.fill(to, length, byte as u8);
         *self.bulk_bytes += length;
         Some(())
     }

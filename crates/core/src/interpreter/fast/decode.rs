@@ -5,25 +5,26 @@
 
 use klee_basic::Width;
 use klee_module::ir::{
-    Call, Callee, ConstantKind, EdgeId, Inst, Operand, Pc, Program, Reg, ScaledIndex, Switch,
+    Call, Callee, ConstantKind, EdgeId, Function, Inst, Operand, Pc, Program, Reg, ScaledIndex,
+    Switch,
 };
 
 use super::FastCode;
 use super::access::{self, Access, Indexing, Transfer};
 use super::arithmetic::{self, Binary};
-use super::control::{self, Continuation, DirectCall, Sides, Tables};
-use super::sources::Either;
+use super::calls::{self, Calls};
+use super::control::{self, Sides, Switches};
+use super::sources::{Either, Literal};
 use super::threaded::{Code, Op, Scope, Slot, leaves};
 use crate::config::Config;
 use crate::memory::Origin;
-use crate::value::Plain;
 
 /// Straight code drops to the general tier this often, which unwinds the native stack as the end
 /// of a slice does. It does so for two instructions, as an operation may skip one.
 const LONGEST_RUN: u32 = 500;
 
 pub(super) fn decode(program: &Program, config: &Config) -> FastCode {
-    let mut tables = Tables::new(program.code.len());
+    let (mut calls, mut switches) = (Calls::new(program, config), Switches::default());
     let (is_watched, mut run) = (crate::records::watches_every_instruction(config), 0);
     let code = Code::new(program, |scope, pc| {
         run = if leaves(&program.code[pc]) {
@@ -34,21 +35,26 @@ pub(super) fn decode(program: &Program, config: &Config) -> FastCode {
         if is_watched || run % LONGEST_RUN >= LONGEST_RUN - 2 {
             return None;
         }
-        let tables = &mut tables;
         Decoder {
             scope,
             config,
-            tables,
+            calls: &mut calls,
+            switches: &mut switches,
         }
         .decode(pc)
     });
-    FastCode { code, tables }
+    FastCode {
+        code,
+        calls,
+        switches,
+    }
 }
 
 struct Decoder<'a> {
     scope: Scope<'a>,
     config: &'a Config,
-    tables: &'a mut Tables,
+    calls: &'a mut Calls,
+    switches: &'a mut Switches,
 }
 
 impl Decoder<'_> {
@@ -82,15 +88,27 @@ impl Decoder<'_> {
                 Some(Op::assisted())
             }
             Inst::Jump { edge } => Some(control::jump(self.scope.jump(edge)?)),
-            Inst::Branch { condition, .. } => Some(control::branch(
-                self.slot(condition)?,
-                self.sides(pc, condition)?,
-            )),
+            Inst::Branch { condition, .. } => {
+                let sides = self.sides(pc, condition)?;
+                Some(match self.word(condition)? {
+                    Either::Register(condition) => control::branch(condition, sides),
+                    Either::Constant(0) => control::jump(sides.on_false),
+                    Either::Constant(_) => control::jump(sides.on_true),
+                })
+            }
             Inst::Switch(ref switch) => self.switch(switch),
             Inst::Call(ref call) => self.call(pc, call),
-            Inst::Return { ref values, .. } if values.len() <= 1 => {
-                Some(control::return_with(values.first().copied()))
-            }
+            Inst::Return { ref values, .. } => match values[..] {
+                [] => Some(calls::return_with(
+                    Either::Constant(Literal {
+                        origin: None,
+                        bits: 0,
+                    }),
+                    0,
+                )),
+                [(value, width)] => Some(calls::return_with(self.plain(value)?, width)),
+                _ => None,
+            },
             Inst::Move { .. }
             | Inst::Binary { .. }
             | Inst::Compare { .. }
@@ -186,7 +204,7 @@ impl Decoder<'_> {
     }
 
     /// `None` for a constant that is neither a word nor a pointer.
-    fn plain(&self, operand: Operand) -> Option<Either<Plain>> {
+    fn plain(&self, operand: Operand) -> Option<Either<Literal>> {
         let constant = match operand {
             Operand::Reg(register) => return self.scope.slot(register).map(Either::Register),
             Operand::Const(constant) => &self.scope.program.constants[constant],
@@ -199,12 +217,12 @@ impl Decoder<'_> {
             ConstantKind::Plain | ConstantKind::Uninitialised => None,
         };
         let bits = (constant.bits.width() <= 64).then(|| constant.bits.low_u64())?;
-        Some(Either::Constant(Plain { origin, bits }))
+        Some(Either::Constant(Literal { origin, bits }))
     }
 
     fn word(&self, operand: Operand) -> Option<Either<u64>> {
         match self.plain(operand)? {
-            Either::Constant(Plain {
+            Either::Constant(Literal {
                 origin: Some(_), ..
             }) => None,
             source => Some(source.map(|constant| constant.bits)),
@@ -238,6 +256,7 @@ impl Decoder<'_> {
         };
         (!self.is_access_watched(inst)).then_some(Access {
             width,
+            is_pointer_sized: width == self.scope.program.pointer_width,
             offset,
             transfer,
         })
@@ -279,12 +298,19 @@ impl Decoder<'_> {
 
     /// Whether the instruction may close a loop that lowering made of one LLVM instruction.
     fn loops_uncounted(&self, pc: Pc) -> bool {
-        let (program, mut loops) = (self.scope.program, false);
+        let program = self.scope.program;
+        // The moves of a phi come after the function's blocks, and go back past a counted end.
+        let is_uncounted = |at: Pc| {
+            let mut counts = matches!(program.code[at], Inst::Return { .. });
+            program.code[at].visit_edges(|edge| counts |= !program.edges[edge].sites.is_empty());
+            !counts && program.code_sites[at] == program.code_sites[pc]
+        };
+        let mut loops = false;
         program.code[pc].visit_edges(|edge| {
             let (target, sites) = (program.edges[edge].target, &program.edges[edge].sites);
             loops |= sites.is_empty()
                 && target <= pc
-                && program.code_sites[target] == program.code_sites[pc];
+                && (target.index()..pc.index()).map(Pc::new).all(is_uncounted);
         });
         loops
     }
@@ -312,34 +338,21 @@ impl Decoder<'_> {
         };
         let cases = switch.cases.iter().map(case).collect::<Option<_>>()?;
         let default = self.scope.jump(switch.default)?;
-        Some(self.tables.switch(value, cases, default))
+        Some(self.switches.add(value, cases, default))
     }
 
     fn call(&mut self, pc: Pc, call: &Call) -> Option<Op> {
-        if call.results.len() <= 1 {
-            let continuation = Continuation {
-                next: self.scope.entry(call.next)?,
-                result: (call.results.first()).map(|(register, scalar)| (*register, scalar.width)),
-            };
-            self.tables.continue_after(pc, continuation);
+        let (program, site) = (
+            self.scope.program,
+            self.calls.add_site(self.scope, pc, call)?,
+        );
+        match call.callee {
+            Callee::Pointer(pointer) => Some(calls::indirect(site, self.slot(pointer)?)),
+            Callee::Direct(function) => match &program.functions[function] {
+                Function { body: Some(_), .. } => self.calls.direct(program, site, call, function),
+                _ if self.config.semantics.max_preemptions.is_some() => None,
+                Function { name, .. } => calls::builtin(program.pointer_width, site, call, name),
+            },
         }
-        let Callee::Direct(function) = call.callee else {
-            return None;
-        };
-        let program = self.scope.program;
-        let callee = &program.functions[function];
-        let body = callee.body.as_ref()?;
-        let widths = call.args.iter().map(|arg| arg.scalar.width);
-        if callee.is_variadic || !widths.eq(callee.params.iter().map(|param| param.scalar.width)) {
-            return None;
-        }
-        let direct = DirectCall {
-            function,
-            entry: Scope { program, body }.entry(body.entry)?,
-            args: call.args.iter().map(|arg| arg.value).collect(),
-        };
-        let limit = self.config.limits.stack_frames;
-        let frame_limit = limit.map_or(usize::MAX, |limit| limit as usize);
-        Some(self.tables.call(direct, frame_limit))
     }
 }

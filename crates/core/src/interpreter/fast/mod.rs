@@ -4,8 +4,9 @@
 //! the program can see and leaves it to the general tier. It never forks, faults or asks the
 //! solver. On words it takes no lock and touches no atomic counter.
 //!
-//! [`decode`] makes each instruction a closure from [`arithmetic`], [`access`] or [`control`], and
-//! [`threaded`] runs them. What a closure cannot do without a call goes to [`assist`].
+//! [`decode`] makes each instruction a closure from [`arithmetic`], [`access`], [`control`] or
+//! [`calls`], and [`threaded`] runs them. What a closure cannot do in a few steps goes to
+//! [`assist`].
 
 #[macro_use]
 mod sources;
@@ -13,13 +14,15 @@ mod sources;
 mod access;
 mod arithmetic;
 mod assist;
+mod calls;
 mod control;
 mod decode;
 mod threaded;
 
 use klee_module::ir::{Operand, Program};
 
-use self::control::Tables;
+use self::calls::Calls;
+use self::control::Switches;
 use self::threaded::{Code, Pause, Processor};
 use crate::config::Config;
 use crate::engine::Engine;
@@ -35,7 +38,8 @@ const SLICE: u64 = 512;
 
 pub(crate) struct FastCode {
     code: Code,
-    tables: Tables,
+    calls: Calls,
+    switches: Switches,
 }
 
 impl FastCode {

@@ -3,6 +3,7 @@
 //! Invariant: operations are generic over the kinds, so none tells them apart while it runs.
 
 use super::threaded::{Cpu, Slot};
+use crate::memory::Origin;
 use crate::value::{Plain, Value};
 
 pub(super) trait Source: Copy + Send + Sync + 'static {
@@ -16,6 +17,12 @@ pub(super) trait Source: Copy + Send + Sync + 'static {
     fn bits(self, cpu: &Cpu) -> Option<u64> {
         Some(self.plain(cpu)?.bits)
     }
+
+    #[inline(always)]
+    fn pointer(self, cpu: &Cpu) -> Option<(Origin, u64)> {
+        let Plain { origin, bits } = self.plain(cpu)?;
+        Some((origin?, bits))
+    }
 }
 
 impl Source for Slot {
@@ -28,6 +35,14 @@ impl Source for Slot {
     fn word(self, cpu: &Cpu) -> Option<u64> {
         match *cpu.register(self) {
             Value::Word(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn pointer(self, cpu: &Cpu) -> Option<(Origin, u64)> {
+        match *cpu.register(self) {
+            Value::Pointer(origin, address) => Some((origin, address)),
             _ => None,
         }
     }
@@ -45,10 +60,19 @@ impl Source for u64 {
     }
 }
 
-impl Source for Plain {
+/// A constant word or pointer, packed to fit in an operation.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
+pub(super) struct Literal {
+    pub origin: Option<Origin>,
+    pub bits: u64,
+}
+
+impl Source for Literal {
     #[inline(always)]
     fn plain(self, _: &Cpu) -> Option<Plain> {
-        Some(self)
+        let Self { origin, bits } = self;
+        Some(Plain { origin, bits })
     }
 
     #[inline(always)]

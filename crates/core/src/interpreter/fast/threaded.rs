@@ -17,7 +17,7 @@ use crate::memory::Origin;
 use crate::value::{Plain, Value};
 
 /// The arguments stay in the same host registers from one operation to the next.
-type Handler = unsafe fn(*const Op, *mut Value, &mut Processor, i64) -> Pause;
+type Handler = unsafe fn(*const Op, *mut Value, &mut Processor) -> Pause;
 type Captures = MaybeUninit<[u64; 5]>;
 
 /// A closure, stored in place.
@@ -56,24 +56,23 @@ pub(super) enum Pause {
     General,
 }
 
-/// Why an operation has not gone on to the next.
-pub(super) enum Miss {
-    Pause(Pause),
-    /// The result's register holds a value that has to be dropped first.
-    Occupied(Slot),
-    /// No window shows the word at this address.
-    Window(Word, u64),
-}
-
+/// What runs in place of the next operation. It is out of line and finds any details in the
+/// processor, so that operations need no stack frame.
 #[derive(Clone, Copy)]
-pub(super) struct Word {
-    pub origin: Origin,
-    pub size: u8,
-    pub is_written: bool,
-}
+pub(super) struct Miss(Handler);
 
-pub(super) const ASSIST: Miss = Miss::Pause(Pause::Assist);
-pub(super) const GENERAL: Miss = Miss::Pause(Pause::General);
+pub(super) const ASSIST: Miss = Miss(pause::<{ Pause::Assist as usize }>);
+pub(super) const GENERAL: Miss = Miss(pause::<{ Pause::General as usize }>);
+const OUT_OF_FUEL: Miss = Miss(pause::<{ Pause::OutOfFuel as usize }>);
+
+/// An access that no window shows.
+#[derive(Clone, Copy)]
+struct Wanted {
+    origin: Origin,
+    address: u64,
+    size: usize,
+    is_written: bool,
+}
 
 pub(super) type Step<T = ()> = Result<T, Miss>;
 
@@ -109,7 +108,6 @@ unsafe fn handle<F: Fn(&mut Cpu) -> Step>(
     op: *const Op,
     frame: *mut Value,
     processor: &mut Processor,
-    fuel: i64,
 ) -> Pause {
     // SAFETY: `Op::new` put the closure there.
     let body = unsafe { &*(*op).captures.as_ptr().cast::<F>() };
@@ -117,63 +115,54 @@ unsafe fn handle<F: Fn(&mut Cpu) -> Step>(
         op,
         frame,
         processor,
-        fuel,
     };
     let outcome = body(&mut cpu);
-    let (op, frame, fuel) = (cpu.op, cpu.frame, cpu.fuel);
+    let (op, frame) = (cpu.op, cpu.frame);
     // SAFETY: the methods of `Cpu` keep the operation and the frame matched.
     unsafe {
         match outcome {
-            Ok(()) => ((*op).handler)(op, frame, processor, fuel),
-            Err(Miss::Pause(pause)) => processor.pause(op, fuel, pause),
-            Err(Miss::Occupied(slot)) => vacate(op, frame, processor, fuel, slot),
-            Err(Miss::Window(word, address)) => open(op, frame, processor, fuel, word, address),
+            Ok(()) => ((*op).handler)(op, frame, processor),
+            Err(Miss(handler)) => handler(op, frame, processor),
         }
     }
 }
 
-/// Out of line, like [`open`], so that the operations need no stack frame.
+#[cold]
+#[inline(never)]
+fn pause<const WHY: usize>(op: *const Op, _: *mut Value, processor: &mut Processor) -> Pause {
+    processor.machine.thread.pc = processor.pc_of(op);
+    [Pause::OutOfFuel, Pause::Assist, Pause::General][WHY]
+}
+
+/// Drops what the result's register holds, and tries again.
 ///
 /// # Safety
 /// As for [`handle`].
 #[cold]
 #[inline(never)]
-unsafe fn vacate(
-    op: *const Op,
-    frame: *mut Value,
-    processor: &mut Processor,
-    fuel: i64,
-    slot: Slot,
-) -> Pause {
-    // SAFETY: the slot is of `op`'s function.
+unsafe fn vacate(op: *const Op, frame: *mut Value, processor: &mut Processor) -> Pause {
+    // SAFETY: `op` has just named the slot, which is therefore of its function.
     unsafe {
-        *frame.byte_add(slot.0 as usize) = Value::ZERO;
-        ((*op).handler)(op, frame, processor, fuel)
+        *frame.byte_add(processor.occupied.0 as usize) = Value::ZERO;
+        ((*op).handler)(op, frame, processor)
     }
 }
 
+/// Opens the window that is wanted, and tries again.
+///
 /// # Safety
 /// As for [`handle`].
 #[cold]
 #[inline(never)]
-unsafe fn open(
-    op: *const Op,
-    frame: *mut Value,
-    processor: &mut Processor,
-    fuel: i64,
-    word: Word,
-    address: u64,
-) -> Pause {
+unsafe fn open(op: *const Op, frame: *mut Value, processor: &mut Processor) -> Pause {
     let memory = &mut processor.machine.memory;
-    let opened = match word.is_written {
-        true => memory.open_to_write(word.origin, address, word.size.into()),
-        false => memory.open(word.origin, address, word.size.into()),
+    let opened = match processor.wanted {
+        Some(to) if to.is_written => memory.open_to_write(to.origin, to.address, to.size),
+        Some(from) => memory.open(from.origin, from.address, from.size),
+        None => None,
     };
-    match opened {
-        // SAFETY: the operation and the frame are as they were.
-        Some(()) => unsafe { ((*op).handler)(op, frame, processor, fuel) },
-        None => processor.pause(op, fuel, Pause::Assist),
-    }
+    // SAFETY: the operation and the frame are as they were.
+    unsafe { opened.map_or(ASSIST.0, |()| (*op).handler)(op, frame, processor) }
 }
 
 /// The function that is being decoded.
@@ -247,7 +236,10 @@ pub(super) struct Processor<'a> {
     pub machine: Machine<'a>,
     ops: *const Op,
     counters: &'a mut [EdgeCounter],
-    fuel_left: i64,
+    /// The instructions that may still be counted.
+    fuel: i64,
+    occupied: Slot,
+    wanted: Option<Wanted>,
 }
 
 impl<'a> Processor<'a> {
@@ -258,7 +250,9 @@ impl<'a> Processor<'a> {
             ops: machine.engine.fast_code.code.0.as_ptr(),
             machine,
             counters,
-            fuel_left: 0,
+            fuel: 0,
+            occupied: Slot(0),
+            wanted: None,
         }
     }
 
@@ -276,22 +270,15 @@ impl<'a> Processor<'a> {
         };
         let frame = thread.running_registers()[..body.registers as usize].as_mut_ptr();
         let op = engine.fast_code.code.0[pc.index()..].as_ptr();
+        self.fuel = fuel as i64;
         // SAFETY: the operation is of the running function, whose frame is large enough.
-        let pause = unsafe { ((*op).handler)(op, frame, self, fuel as i64) };
-        (pause, (fuel as i64 - self.fuel_left) as u64)
+        let pause = unsafe { ((*op).handler)(op, frame, self) };
+        (pause, (fuel as i64 - self.fuel) as u64)
     }
 
     #[inline(always)]
     fn pc_of(&self, op: *const Op) -> Pc {
         Pc::from_raw_unchecked(((op.addr() - self.ops.addr()) / size_of::<Op>()) as u32)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn pause(&mut self, op: *const Op, fuel: i64, pause: Pause) -> Pause {
-        self.machine.thread.pc = self.pc_of(op);
-        self.fuel_left = fuel;
-        pause
     }
 }
 
@@ -300,7 +287,6 @@ pub(super) struct Cpu<'p, 'a> {
     op: *const Op,
     frame: *mut Value,
     processor: &'p mut Processor<'a>,
-    fuel: i64,
 }
 
 impl<'a> Cpu<'_, 'a> {
@@ -310,8 +296,31 @@ impl<'a> Cpu<'_, 'a> {
     }
 
     #[inline(always)]
+    pub fn pc(&self) -> Pc {
+        self.processor.pc_of(self.op)
+    }
+
+    #[inline(always)]
     pub fn memory(&mut self) -> &mut crate::memory::Windows<'a> {
         &mut self.processor.machine.memory
+    }
+
+    #[inline(always)]
+    pub fn wants_window(
+        &mut self,
+        origin: Origin,
+        address: u64,
+        size: usize,
+        is_written: bool,
+    ) -> Miss {
+        std::hint::cold_path();
+        self.processor.wanted = Some(Wanted {
+            origin,
+            address,
+            size,
+            is_written,
+        });
+        Miss(open)
     }
 
     #[inline(always)]
@@ -324,7 +333,8 @@ impl<'a> Cpu<'_, 'a> {
     #[inline(always)]
     pub fn finish(&mut self, dst: Slot, result: impl Into<Plain>) -> Step {
         if !self.register(dst).is_plain() {
-            return Err(Miss::Occupied(dst));
+            self.processor.occupied = dst;
+            return Err(Miss(vacate));
         }
         // SAFETY: the slot lies in the running frame, and what it holds needs no drop.
         unsafe { (self.frame.byte_add(dst.0 as usize)).write(result.into().into()) };
@@ -353,20 +363,21 @@ impl<'a> Cpu<'_, 'a> {
     pub fn take(&mut self, jump: Jump) -> Step {
         let counter = self.known_counter(jump)?;
         counter.taken += 1;
-        self.fuel -= i64::from(counter.instructions);
+        self.processor.fuel -= i64::from(counter.instructions);
         self.op = self.processor.ops.wrapping_byte_add(jump.target as usize);
-        if self.fuel <= 0 {
-            return Err(Miss::Pause(Pause::OutOfFuel));
+        if self.processor.fuel <= 0 {
+            return Err(OUT_OF_FUEL);
         }
         Ok(())
     }
 
-    /// Takes an edge into the frame that `change` makes the running one.
+    /// Takes an edge into the frame that `change` makes the running one. If that gives `None`, it
+    /// has left the registers alone.
     #[inline(always)]
-    pub fn enter(&mut self, entry: Entry, change: impl FnOnce(&mut Machine)) -> Step {
+    pub fn enter(&mut self, entry: Entry, change: impl FnOnce(&mut Machine) -> Option<()>) -> Step {
         self.known_counter(entry.jump)?;
-        self.processor.machine.thread.pc = self.processor.pc_of(self.op);
-        change(&mut self.processor.machine);
+        self.processor.machine.thread.pc = self.pc();
+        change(&mut self.processor.machine).ok_or(GENERAL)?;
         let registers = self.processor.machine.thread.running_registers();
         self.frame = registers[..entry.registers as usize].as_mut_ptr();
         self.take(entry.jump)

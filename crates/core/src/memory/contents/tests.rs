@@ -153,6 +153,10 @@ fn reads_give_what_was_written() {
             let assembled = subject.contents.assemble(&subject.algebra, at, 4);
             assert_eq!(value, assembled, "seed {seed}, offset {at}");
             if at % 4 == 0 {
+                let page = subject.contents.page(at);
+                if let Some((origin, address)) = page.load_pointer::<4>(at as usize % PAGE_SIZE) {
+                    assert_eq!(value, Value::Pointer(origin, address), "seed {seed}");
+                }
                 assert_eq!(
                     subject.bytes_of(&value, 4),
                     subject.expected[at as usize..][..4],

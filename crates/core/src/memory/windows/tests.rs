@@ -25,10 +25,7 @@ fn read(windows: &mut Windows, origin: Origin, address: u64) -> Option<u64> {
 }
 
 fn write(windows: &mut Windows, origin: Origin, address: u64, bits: u64) -> Option<()> {
-    if windows.page_mut(origin, address, 4).is_none() {
-        windows.open_to_write(origin, address, 4)?;
-    }
-    let (page, start) = windows.page_mut(origin, address, 4).unwrap();
+    let (page, start) = windows.own_page(origin, address, 4)?;
     page.store_word::<4>(start, bits)
 }
 
@@ -41,7 +38,7 @@ fn windows_show_each_path_its_own_bytes_and_no_others() {
         let object = memory.allocate(&REGIONS, request(kind, size)).unwrap();
         (object.origin, object.address, size)
     });
-    let mut paths = vec![(memory, rustc_hash::FxHashMap::default())];
+    let mut paths = vec![(memory, rustc_hash::FxHashMap::<u64, u64>::default())];
     for _ in 0..200 {
         let chosen = random.random_range(0..paths.len());
         if random.random_bool(0.3) {
@@ -61,6 +58,35 @@ fn windows_show_each_path_its_own_bytes_and_no_others() {
                     is_valid
                 );
                 expected.extend(is_valid.then_some((address, step)));
+            }
+            if is_valid && step % 16 == 0 {
+                let length = random.random_range(4..400).min(size - offset) & !3;
+                let (source, source_start, source_size) = objects[random.random_range(4..7)];
+                let from = random.random_range(0..=source_size - length) & !3;
+                let spot = |origin, start: u64, offset| Spot {
+                    origin,
+                    address: start + offset,
+                    offset,
+                };
+                let words = || (0..length).step_by(4);
+                let old = |at| {
+                    expected
+                        .get(&(source_start + from + at))
+                        .copied()
+                        .unwrap_or(0)
+                };
+                let mut written: Vec<_> = words().map(old).collect();
+                if step % 32 == 0 {
+                    windows.copy(
+                        spot(origin, start, offset),
+                        spot(source, source_start, from),
+                        length,
+                    );
+                } else {
+                    windows.fill(spot(origin, start, offset), length, 7);
+                    written.fill(0x0707_0707);
+                }
+                expected.extend(words().map(|at| address + at).zip(written));
             }
             let bits = is_valid.then(|| expected.get(&address).copied().unwrap_or(0));
             assert_eq!(read(&mut windows, origin, address), bits);

@@ -1,0 +1,247 @@
+//! The operations that call and return.
+//!
+//! Invariant: they pass values as they are. A call or a return that would have to convert or check
+//! any is left to the general tier.
+
+use index_vec::IndexVec;
+use klee_basic::Width;
+use klee_module::ir::{Call, FunctionId, Inst, Operand, Pc, Program, Reg};
+
+use super::Machine;
+use super::sources::{Either, Literal, Source};
+use super::threaded::{Cpu, Entry, GENERAL, Op, Scope, Slot, Step};
+use crate::config::Config;
+use crate::value::Value;
+
+/// What does not fit in the operations themselves.
+pub(super) struct Calls {
+    /// Of the functions that are defined and not variadic.
+    entries: IndexVec<FunctionId, Option<Entry>>,
+    /// For each call, its position in `sites`; for other instructions, none of theirs.
+    site_at: IndexVec<Pc, u32>,
+    sites: Vec<CallSite>,
+    /// A call is declined when there are more frames than this.
+    frame_limit: usize,
+}
+
+/// A call with at most one result.
+struct CallSite {
+    args: Box<[Operand]>,
+    result: Option<(Reg, Width)>,
+    next: Entry,
+}
+
+/// The functions of the engine that loops call often, and that on words ask no question.
+#[derive(Clone, Copy)]
+enum Shortcut {
+    Copy { may_overlap: bool },
+    Fill,
+    IsSymbolic,
+}
+
+impl Calls {
+    pub fn new(program: &Program, config: &Config) -> Self {
+        let entries = program.functions.iter().map(|function| {
+            let body = function.body.as_ref().filter(|_| !function.is_variadic)?;
+            Scope { program, body }.entry(body.entry)
+        });
+        let limit = config.limits.stack_frames;
+        Self {
+            entries: entries.collect(),
+            site_at: index_vec::index_vec![u32::MAX; program.code.len()],
+            sites: Vec::new(),
+            frame_limit: limit.map_or(usize::MAX, |limit| limit as usize),
+        }
+    }
+
+    /// Lets returns come back to the call, and gives its position.
+    pub fn add_site(&mut self, scope: Scope, pc: Pc, call: &Call) -> Option<usize> {
+        let result = match call.results[..] {
+            [] => None,
+            [(register, scalar)] => Some((register, scalar.width)),
+            _ => return None,
+        };
+        self.sites.push(CallSite {
+            args: call.args.iter().map(|arg| arg.value).collect(),
+            result,
+            next: scope.entry(call.next)?,
+        });
+        self.site_at[pc] = self.sites.len() as u32 - 1;
+        Some(self.sites.len() - 1)
+    }
+
+    pub fn direct(
+        &self,
+        program: &Program,
+        site: usize,
+        call: &Call,
+        to: FunctionId,
+    ) -> Option<Op> {
+        let entry = self.entries[to].filter(|_| has_prototype(program, call, to))?;
+        Some(Op::new(
+            #[inline(always)]
+            move |cpu| cpu.enter(entry, |machine| begin(machine, site, to, entry.registers)),
+        ))
+    }
+}
+
+pub(super) fn indirect(site: usize, pointer: Slot) -> Op {
+    #[inline(never)]
+    fn callee(machine: &Machine, pc: Pc, address: u64) -> Option<FunctionId> {
+        let program = &machine.engine.program;
+        let Inst::Call(call) = &program.code[pc] else {
+            return None;
+        };
+        (program.function_at(address)).filter(|function| has_prototype(program, call, *function))
+    }
+    #[inline(never)]
+    fn count(machine: &mut Machine, function: FunctionId) {
+        let pair = (machine.thread.frame().call, function);
+        machine.tally.count_indirect_call(pair);
+    }
+    Op::new(
+        #[inline(always)]
+        move |cpu| {
+            let address = pointer.bits(cpu).ok_or(GENERAL)?;
+            let function = callee(cpu.machine(), cpu.pc(), address).ok_or(GENERAL)?;
+            let entry = calls(cpu.machine()).entries[function].ok_or(GENERAL)?;
+            cpu.enter(entry, |machine| {
+                begin(machine, site, function, entry.registers)?;
+                count(machine, function);
+                Some(())
+            })
+        },
+    )
+}
+
+/// For a call of the function that the engine provides as `name`.
+pub(super) fn builtin(pointer_width: Width, site: usize, call: &Call, name: &str) -> Option<Op> {
+    let has_widths = |widths: &[Width]| call.args.iter().map(|arg| &arg.scalar.width).eq(widths);
+    let gives_pointer = (call.results.iter()).all(|(_, scalar)| scalar.width == pointer_width);
+    let shortcut = match name {
+        "memcpy" | "memmove" if gives_pointer && has_widths(&[pointer_width; 3]) => {
+            Shortcut::Copy {
+                may_overlap: name == "memmove",
+            }
+        }
+        "memset" if gives_pointer && has_widths(&[pointer_width, 32, pointer_width]) => {
+            Shortcut::Fill
+        }
+        "klee_is_symbolic" if call.results.iter().all(|(_, scalar)| scalar.width <= 64) => {
+            Shortcut::IsSymbolic
+        }
+        _ => return None,
+    };
+    Some(Op::new(
+        #[inline(always)]
+        move |cpu| {
+            let site = &calls(cpu.machine()).sites[site];
+            cpu.enter(site.next, |machine| take_shortcut(machine, site, shortcut))
+        },
+    ))
+}
+
+#[inline(never)]
+fn take_shortcut(machine: &mut Machine, site: &CallSite, shortcut: Shortcut) -> Option<()> {
+    let is_plain = |arg: &Operand| machine.operand(*arg).is_plain();
+    let first = site
+        .args
+        .first()
+        .filter(|_| site.args.iter().all(is_plain))?;
+    let mut result = machine.operand(*first).clone();
+    match shortcut {
+        Shortcut::Copy { may_overlap } => machine.copy(*site.args.as_array()?, may_overlap)?,
+        Shortcut::Fill => machine.fill(*site.args.as_array()?)?,
+        Shortcut::IsSymbolic => result = false.into(),
+    }
+    if let Some((register, _)) = site.result {
+        machine.thread.set_register(register, result);
+    }
+    Some(())
+}
+
+/// `width` is 0 for a return of nothing, whose `value` is not used.
+pub(super) fn return_with(value: Either<Literal>, width: Width) -> Op {
+    specialised!(value => Op::new(
+        #[inline(always)]
+        move |cpu| {
+            let site = site_of_frame(cpu, width)?;
+            match value.plain(cpu) {
+                Some(value) => cpu.enter(site.next, |machine| leave(machine, site, value)),
+                None => cpu.enter(site.next, |machine| leave_with_term(machine, site)),
+            }
+        }
+    ))
+}
+
+#[inline(always)]
+fn calls<'a>(machine: &Machine<'a>) -> &'a Calls {
+    &machine.engine.fast_code.calls
+}
+
+fn has_prototype(program: &Program, call: &Call, function: FunctionId) -> bool {
+    let params = program.functions[function].params.iter();
+    (call.args.iter().map(|arg| arg.scalar.width)).eq(params.map(|param| param.scalar.width))
+}
+
+/// The call that made the running frame, if it takes a result of this width or none.
+#[inline(always)]
+fn site_of_frame<'a>(cpu: &Cpu<'_, 'a>, width: Width) -> Step<&'a CallSite> {
+    let ([_, .., frame], calls) = (&cpu.machine().thread.frames[..], calls(cpu.machine())) else {
+        return Err(GENERAL);
+    };
+    let site = (calls.site_at.get(frame.call)).and_then(|site| calls.sites.get(*site as usize));
+    site.filter(|site| site.result.is_none_or(|(_, wanted)| wanted == width))
+        .ok_or(GENERAL)
+}
+
+#[inline(never)]
+fn leave(machine: &mut Machine, site: &CallSite, value: impl Into<Value>) -> Option<()> {
+    let memory = &mut machine.memory;
+    (machine.thread).pop_frame_with(|origin| memory.release_local(origin));
+    if let Some((register, _)) = site.result {
+        machine.thread.set_register(register, value.into());
+    }
+    Some(())
+}
+
+#[inline(never)]
+fn leave_with_term(machine: &mut Machine, site: &CallSite) -> Option<()> {
+    let Inst::Return { values, .. } = &machine.engine.program.code[machine.thread.pc] else {
+        return None;
+    };
+    match machine.operand(values.first()?.0).clone() {
+        term @ Value::Term(_) => leave(machine, site, term),
+        _ => None,
+    }
+}
+
+#[inline(never)]
+fn begin(machine: &mut Machine, site: usize, function: FunctionId, registers: u32) -> Option<()> {
+    let (calls, constants) = (calls(machine), &machine.engine.constants[..]);
+    let args = &calls.sites[site].args;
+    let caller = machine.thread.running_registers();
+    let needs_checks =
+        |arg: &Operand| matches!(argument(*arg, caller, constants), Value::Marked(_));
+    if args.iter().any(needs_checks) || machine.thread.frames.len() > calls.frame_limit {
+        return None;
+    }
+    let (caller, callee) = machine.thread.call(function, registers);
+    for (position, arg) in args.iter().enumerate() {
+        let (value, parameter) = (argument(*arg, caller, constants), &mut callee[position]);
+        match value.plain() {
+            // The new frame holds zeros, which need no drop.
+            Some(plain) => std::mem::forget(std::mem::replace(parameter, plain.into())),
+            None => *parameter = value.clone(),
+        }
+    }
+    Some(())
+}
+
+#[inline(always)]
+fn argument<'a>(arg: Operand, registers: &'a [Value], constants: &'a [Value]) -> &'a Value {
+    match arg {
+        Operand::Reg(register) => &registers[register.index()],
+        Operand::Const(constant) => &constants[constant.index()],
+    }
+}
