@@ -5,7 +5,7 @@
 // CHECK: halting execution, dumping remaining states
 // CHECK: exploration incomplete
 // RUN: test -e time/test000001.ktest
-// RUN: timeout --preserve-status --foreground -s INT 2 klee --output-dir=signal a.bc 2>&1 | grep ctrl-c
+// RUN: timeout --preserve-status --foreground -s INT 2 klee --search=dfs --output-dir=signal a.bc 2>&1 | grep ctrl-c
 // RUN: test -e signal/test000001.ktest && test -e signal/test000001.early
 // RUN: klee --max-solver-time=300ms --output-dir=query a.bc 2>stderr
 // RUN: grep 'Query timed out (fork)' query/*.solver.err
