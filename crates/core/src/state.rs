@@ -80,6 +80,8 @@ pub(crate) struct Extras {
     pub printed: Printed,
     /// What the path exited with, if that is written.
     pub exit_status: Option<Term>,
+    /// The stack at which each live heap block was allocated, innermost first, if leaks are checked.
+    pub allocation_stacks: RedBlackTreeMapSync<crate::memory::Origin, Vec<klee_module::ir::Pc>>,
 }
 
 impl Extras {

@@ -1,6 +1,6 @@
 // An assumption that fails before a checkpoint is judged by all paths, also those after it.
 // RUN: %clang %s -o a.bc
-// RUN: KLEE="%klee" %S/inputs/in-steps.sh 10 --search=dfs a.bc
+// RUN: %S/inputs/in-steps.sh %klee --search=dfs a.bc
 // RUN: test "$(ls stepped/*.err | wc -l)" = 1
 // RUN: grep 'Line: 16' stepped/*.user.err
 #include <klee/klee.h>

@@ -1,6 +1,6 @@
 // A rebuilt path switches threads where it did before, also where one had spun for too long.
 // RUN: %clang %s -o a.bc
-// RUN: %S/inputs/in-steps.sh 300000 a.bc
+// RUN: %S/inputs/in-steps.sh %klee a.bc
 #include <klee/klee.h>
 #include <pthread.h>
 #include <stdio.h>

@@ -36,6 +36,9 @@ pub(crate) struct Log {
     /// Sums up which questions were asked where, so that a replay that strays is noticed.
     check: u32,
     mode: Mode,
+    /// The sides of its first forks, from the highest bit down. Sorting by it gathers relatives.
+    route: u64,
+    forks: u8,
     /// Set while the path is being rebuilt.
     cursor: Option<Box<Cursor>>,
 }
@@ -103,6 +106,13 @@ impl Log {
             }
             None => self.open_entry(Tag::Interruption),
         }
+    }
+
+    fn take_side(&mut self, side: u8) {
+        self.own.push(side);
+        let bit = (u64::from(side) << 63).checked_shr(self.forks.into());
+        self.route |= bit.unwrap_or(0);
+        self.forks = self.forks.saturating_add(1);
     }
 
     /// Makes all of it shared, so that a copy costs nothing.

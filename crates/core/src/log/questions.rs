@@ -120,8 +120,8 @@ impl Executor<'_> {
         }
         let mut copy = Box::new(self.state.clone());
         if is_logged {
-            self.state.log.own.push(0);
-            copy.log.own.push(1);
+            self.state.log.take_side(0);
+            copy.log.take_side(1);
         }
         match (&mut self.state.log.cursor, &mut copy.log.cursor) {
             (Some(ours), Some(theirs)) => ours.part_from(theirs, usual),

@@ -12,7 +12,7 @@ use super::ending::Ending;
 use crate::state::State;
 
 /// Bounds the memory that the tree takes, since paths are saved when there is little left.
-const PATHS_PER_TREE: usize = 1 << 16;
+const PATHS_PER_TREE: usize = 1 << 14;
 /// Where inputs are larger than this, only a share of the paths is saved with its model.
 const MODEL_BYTES_PER_PATH: u64 = 4096;
 const NONE: u32 = u32::MAX;
@@ -31,7 +31,12 @@ pub(crate) fn for_each_saved<E>(
     mut visit: impl FnMut(&SavedPath) -> Result<(), E>,
 ) -> Result<(), E> {
     let (mut saved, mut closed, mut allowance) = (SavedPath::default(), FxHashSet::default(), 0);
-    for states in states.chunks(PATHS_PER_TREE) {
+    let mut sorted: Vec<_> = states
+        .iter()
+        .map(|state| (state.log.route, *state))
+        .collect();
+    sorted.sort_unstable_by_key(|(route, _)| *route);
+    for states in sorted.chunks(PATHS_PER_TREE) {
         let (twigs, first_root) = grow(states);
         let mut unvisited = vec![(first_root, 0)];
         while let Some((position, length)) = unvisited.pop() {
@@ -44,7 +49,7 @@ pub(crate) fn for_each_saved<E>(
                 (twig.next_sibling, length),
                 (twig.first_child, saved.log.len()),
             ]);
-            let Some(state) = states.get(position as usize) else {
+            let Some((_, state)) = states.get(position as usize) else {
                 continue;
             };
             if !state.log.is_closed() {
@@ -64,15 +69,16 @@ pub(crate) fn for_each_saved<E>(
 }
 
 /// The twigs, and the first of those that have no parent.
-fn grow<'a>(states: &[&'a State]) -> (Vec<Twig<'a>>, u32) {
+fn grow<'a>(states: &[(u64, &'a State)]) -> (Vec<Twig<'a>>, u32) {
     let twig = |bytes| Twig {
         bytes,
         first_child: NONE,
         next_sibling: NONE,
     };
-    let mut twigs: Vec<_> = states.iter().map(|state| twig(&state.log.own)).collect();
+    let states = states.iter().map(|(_, state)| *state);
+    let mut twigs: Vec<_> = states.clone().map(|state| twig(&state.log.own)).collect();
     let (mut known, mut first_root) = (FxHashMap::default(), NONE);
-    for (mut child, state) in states.iter().enumerate() {
+    for (mut child, state) in states.enumerate() {
         let mut above = &state.log.shared;
         loop {
             let Some(stretch) = above else {
