@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use klee_core::config::{Cadence, Libc, Semantics, TraceDetail};
+use klee_core::config::{Cadence, Libc, ProgressStyle, Semantics, TraceDetail};
 
 use super::*;
 
@@ -36,6 +36,9 @@ fn shown(value: &impl std::fmt::Debug) -> String {
 fn no_options_give_the_default_configuration() {
     let mut expected = Config::default();
     expected.process.arguments = vec!["-".into()];
+    // Only the tool has a command line to save and a terminal to show progress on.
+    expected.checkpoints.command = vec!["--compat=false".into()];
+    expected.output.progress = ProgressStyle::Auto;
     assert_eq!(shown(&config("")), shown(&expected));
 }
 
