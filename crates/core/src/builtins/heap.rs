@@ -1,10 +1,11 @@
 //! `malloc`, `new` and their kin.
 
 use klee_basic::CompareOp;
+use klee_module::ir::Pc;
 
 use super::{Arguments, Builtin, Returned};
 use crate::executor::{Executor, ForkCause, Size};
-use crate::memory::{Allocator, Blank, ObjectKind, Origin, Status};
+use crate::memory::{Allocator, Blank, Object, ObjectKind, Origin, Status};
 use crate::stop::{Detail, Fault, FaultKind, Flow};
 use crate::value::{Provenance, Value};
 
@@ -12,6 +13,8 @@ const DEFAULT_ALIGNMENT: u64 = 16;
 const PAGE_SIZE: u64 = 4096;
 /// `realloc` never copies more bytes than this.
 const LONGEST_COPY: u64 = 1 << 20;
+/// A leak is reported with this many frames of its allocation.
+const ALLOCATION_FRAMES: usize = 16;
 
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["malloc"], 1, |executor, args| {
@@ -196,7 +199,7 @@ fn allocate_block(
     match block_size(executor, size)? {
         Some(size) => Ok(args.result(
             executor
-                .allocate(ObjectKind::Heap(Allocator::Malloc), size, align, blank)?
+                .allocate_on_heap(Allocator::Malloc, size, align, blank)?
                 .pointer(),
         )),
         None => fail(executor, libc::ENOMEM),
@@ -221,8 +224,8 @@ fn posix_memalign(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
         return Ok(Returned::word(libc::ENOMEM as u64));
     };
     let pointer = executor
-        .allocate(
-            ObjectKind::Heap(Allocator::Malloc),
+        .allocate_on_heap(
+            Allocator::Malloc,
             size,
             align,
             executor.engine.fresh_memory(),
@@ -246,8 +249,8 @@ fn new_or_null(
     let Some(size) = executor.object_size(&args.get(0))? else {
         return Ok(Returned::NULL);
     };
-    let object = executor.allocate(
-        ObjectKind::Heap(allocator),
+    let object = executor.allocate_on_heap(
+        allocator,
         size,
         align.unwrap_or(DEFAULT_ALIGNMENT),
         executor.engine.fresh_memory(),
@@ -275,7 +278,7 @@ fn new(
 fn free(executor: &mut Executor, args: &Arguments, allocator: Allocator) -> Flow<Returned> {
     if let Some(origin) = releasable_block(executor, &args.get(0), allocator, "free")? {
         let at = executor.engine.user_pc(executor.state);
-        executor.state.memory.free(origin, at, None);
+        executor.release_block(origin, at, None);
     }
     Ok(Returned::Nothing)
 }
@@ -297,7 +300,7 @@ fn realloc(executor: &mut Executor, args: &Arguments, size: &Value) -> Flow<Retu
     };
     let at = executor.engine.user_pc(executor.state);
     if executor.decide_on(&is_empty, ForkCause::Reallocation)? {
-        executor.state.memory.free(old, at, None);
+        executor.release_block(old, at, None);
         return Ok(Returned::NULL);
     }
     let Some(size) = block_size(executor, size)? else {
@@ -306,8 +309,8 @@ fn realloc(executor: &mut Executor, args: &Arguments, size: &Value) -> Flow<Retu
     let source = executor.state.memory.object(old);
     let (contents, kept) = (source.contents.clone(), source.capacity.min(size.capacity));
     let is_all_kept = kept == source.capacity;
-    let object = executor.allocate(
-        ObjectKind::Heap(Allocator::Malloc),
+    let object = executor.allocate_on_heap(
+        Allocator::Malloc,
         size,
         DEFAULT_ALIGNMENT,
         executor.engine.fresh_memory(),
@@ -319,7 +322,7 @@ fn realloc(executor: &mut Executor, args: &Arguments, size: &Value) -> Flow<Retu
         object.contents.copy_from(0, &contents, 0, kept);
     }
     let (origin, pointer) = (object.origin, object.pointer());
-    executor.state.memory.free(old, at, Some(origin));
+    executor.release_block(old, at, Some(origin));
     Ok(args.result(pointer))
 }
 
@@ -369,6 +372,40 @@ impl Allocator {
 }
 
 impl Executor<'_> {
+    fn allocate_on_heap(
+        &mut self,
+        allocator: Allocator,
+        size: Size,
+        align: u64,
+        blank: Blank,
+    ) -> Flow<&mut Object> {
+        let kind = ObjectKind::Heap(allocator);
+        if !self.semantics().check_leaks {
+            return self.allocate(kind, size, align, blank);
+        }
+        let origin = self.allocate(kind, size, align, blank)?.origin;
+        let positions = self.state.thread().positions();
+        let stack = positions
+            .map(|(_, pc)| pc)
+            .take(ALLOCATION_FRAMES)
+            .collect();
+        self.state
+            .extras_mut()
+            .allocation_stacks
+            .insert_mut(origin, stack);
+        Ok(self.state.memory.object_mut(origin))
+    }
+
+    fn release_block(&mut self, origin: Origin, at: Pc, moved_to: Option<Origin>) {
+        self.state.memory.free(origin, at, moved_to);
+        if self.semantics().check_leaks {
+            self.state
+                .extras_mut()
+                .allocation_stacks
+                .remove_mut(&origin);
+        }
+    }
+
     /// The live object that starts at `pointer`, or `None` if that is null. Anything else faults.
     pub(super) fn block_at(&mut self, pointer: &Value, operation: &str) -> Flow<Option<Origin>> {
         let pointer = self.settle(pointer)?;
@@ -384,7 +421,7 @@ impl Executor<'_> {
         loop {
             let address = self.example_word(&pointer);
             self.import_if_host_memory(address)?;
-            let may_be_meant = |object: &&crate::memory::Object| {
+            let may_be_meant = |object: &&Object| {
                 object.is_live() && origin.is_none_or(|origin| origin == object.origin)
             };
             let block = self

@@ -100,7 +100,7 @@ impl Executor<'_> {
     pub fn record_call(&mut self, function: FunctionId) {
         let pc = self.state.pc();
         if direct_callee(&self.engine.program.code[pc]) != Some(function) {
-            self.bench.tally.profile.count_indirect_call((pc, function));
+            self.bench.tally.count_indirect_call((pc, function));
         }
     }
 

@@ -115,7 +115,13 @@ pub(super) fn measure(engine: &Engine, untraced: Sources) -> SourceCoverage {
     for (function, body) in user_bodies(program) {
         for (site, at) in own_sites(engine, body) {
             let line = drafts[at.file].line(at.line);
-            line.hits = line.hits.max(runs[site]);
+            // Instructions without a place of their own have that of the definition.
+            let counted = if Some(at) == body.start {
+                body.sites.start
+            } else {
+                site
+            };
+            line.hits = line.hits.max(runs[counted]);
             if line.hits == 0 {
                 missed.push((site, at));
             }

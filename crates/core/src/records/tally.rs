@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use klee_module::ir::{FunctionId, Pc};
 use klee_solver::StageKind;
 use klee_support::records::Work;
 
@@ -85,6 +86,10 @@ impl Tally {
             row: Milestones::new(wanted.stats),
             istats: Milestones::new(wanted.istats),
         }
+    }
+
+    pub fn count_indirect_call(&mut self, pair: (Pc, FunctionId)) {
+        self.profile.count_indirect_call(pair);
     }
 
     pub fn count_allocation(&mut self) {

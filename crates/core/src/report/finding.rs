@@ -100,7 +100,7 @@ impl Executor<'_> {
     /// `pc` is the instruction that KLEE's own line blames.
     pub(super) fn finding(&self, fault: &Fault, pc: Pc, test: Option<u64>) -> Finding {
         let engine = self.engine;
-        let (stack, left_out) = self.stack();
+        let (stack, left_out) = self.stack(fault);
         let own_place = || {
             let mut own = stack.iter().filter(|frame| !frame.is_library);
             own.find_map(|frame| frame.place.clone())
@@ -141,9 +141,12 @@ impl Executor<'_> {
 
     /// Without the start-up code below the user's outermost frame. Also gives how many frames
     /// were left out of the middle.
-    fn stack(&self) -> (Vec<Frame>, usize) {
+    fn stack(&self, fault: &Fault) -> (Vec<Frame>, usize) {
         let program = &self.engine.program;
-        let mut pcs: Vec<_> = self.state.thread().positions().map(|(_, pc)| pc).collect();
+        let mut pcs = match self.allocation_stack(fault) {
+            Some(stack) => stack.to_vec(),
+            None => self.state.thread().positions().map(|(_, pc)| pc).collect(),
+        };
         let is_users = |pc: &Pc| {
             let body = program.functions[program.site_at(*pc).function]
                 .body
@@ -161,6 +164,19 @@ impl Executor<'_> {
         }
         let frames = pcs.into_iter().flat_map(|pc| self.engine.frames_at(pc));
         (frames.collect(), left_out)
+    }
+
+    /// Of a leak: where the block was made says more than where the program exits.
+    fn allocation_stack(&self, fault: &Fault) -> Option<&[Pc]> {
+        let (FaultKind::Leak, Detail::Address { origin, .. }) = (fault.kind, &fault.detail) else {
+            return None;
+        };
+        Some(
+            self.state
+                .extras()
+                .allocation_stacks
+                .get(origin.as_ref()?)?,
+        )
     }
 
     fn attempt_of(&self, fault: &Fault) -> Option<Attempt> {

@@ -3,7 +3,7 @@
 use klee_support::OutputError;
 
 use crate::engine::Engine;
-use crate::summary::Summary;
+use crate::summary::{Loss, Summary};
 
 /// The terminal shows this many of the places where inputs were lost; `info` has them all.
 const SHOWN_LOSSES: usize = 10;
@@ -47,9 +47,9 @@ impl InfoFile {
         text += &done("valid queries", solver.core_unsat);
         text += &done("invalid queries", solver.core_sat);
         text += &done("query cex", solver.core_sat);
-        text += &closing_lines(summary, usize::MAX);
+        text += &closing_lines(summary, usize::MAX, false);
         crate::records::close(engine, None);
-        let closing = closing_lines(summary, SHOWN_LOSSES);
+        let closing = closing_lines(summary, SHOWN_LOSSES, engine.config.output.explain_findings);
         engine
             .console
             .stderr_only(engine.for_terminal(closing.trim_end()));
@@ -61,7 +61,9 @@ fn done(name: &str, count: u64) -> String {
     format!("KLEE: done: {name} = {count}\n")
 }
 
-fn closing_lines(summary: &Summary, shown_losses: usize) -> String {
+/// With `may_fold`, unfinished paths take one line if they would crowd out the losses that more time
+/// does not cure.
+fn closing_lines(summary: &Summary, shown_losses: usize, may_fold: bool) -> String {
     let mut text = String::from("\n");
     text += &done("total instructions", summary.instructions);
     text += &done("completed paths", summary.completed_paths);
@@ -71,16 +73,27 @@ fn closing_lines(summary: &Summary, shown_losses: usize) -> String {
         return text + "KLEE: exploration complete: all feasible paths were followed\n";
     }
     text += "KLEE: exploration incomplete:\n";
-    for lost in summary.losses.iter().take(shown_losses) {
+    let folds = may_fold && summary.losses.len() > shown_losses;
+    let (folded, listed): (Vec<_>, Vec<_>) =
+        (summary.losses.iter()).partition(|lost| folds && lost.loss == Loss::Halted);
+    if !folded.is_empty() {
+        let (paths, places): (u64, _) = (folded.iter().map(|lost| lost.count).sum(), folded.len());
+        let place = match folded[..] {
+            [only] => only.position.clone(),
+            _ => format!("{places} places, listed in the info file"),
+        };
+        text += &format!("KLEE:   {place}: {} (x{paths})\n", Loss::Halted);
+    }
+    for lost in listed.iter().take(shown_losses) {
         text += &format!(
             "KLEE:   {}: {} (x{})\n",
             lost.position, lost.loss, lost.count
         );
     }
-    if summary.losses.len() > shown_losses {
+    if listed.len() > shown_losses {
         text += &format!(
             "KLEE:   and {} more, listed in the info file\n",
-            summary.losses.len() - shown_losses
+            listed.len() - shown_losses
         );
     }
     text

@@ -176,6 +176,10 @@ fn write_value(text: &mut String, ty: &SourceType, bytes: &[u8], offset: u64) ->
             }
             _ => number(*is_signed)?,
         },
+        Form::Word if signed(bits()?, ty.bits) < 0 => {
+            format!("{} or {}", number(true)?, number(false)?)
+        }
+        Form::Word => number(false)?,
         Form::Boolean if bits()? <= 1 => (bits()? == 1).to_string(),
         Form::Boolean => number(false)?,
         Form::Float if ty.bits == 32 => format!("{:?}", f32::from_bits(bits()? as u32)),

@@ -10,7 +10,7 @@ mod source;
 mod words;
 
 use klee_support::records::coverage::Share;
-use klee_support::records::summary::Status;
+use klee_support::records::summary::{LossKind, Status};
 use klee_support::text::printable;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -138,6 +138,9 @@ impl Page<'_> {
 
     fn completeness(&self) -> Markup {
         let summary = &self.results.summary;
+        let mut losses: Vec<_> = summary.losses.iter().collect();
+        // Those that more time does not cure come first.
+        losses.sort_by_key(|lost| lost.kind == LossKind::Unfinished);
         html! {
             @if let Some(error) = &summary.error {
                 p { "The run ended with an error, so paths may be left:" }
@@ -153,7 +156,7 @@ impl Page<'_> {
                 p { "Inputs went unexplored at these places, so there may be bugs that this run did not find." }
                 div.box.scroll.tall { table.data {
                     thead { tr { th { "Place" } th { "What happened" } th.number { "Times" } } }
-                    tbody { @for lost in &summary.losses {
+                    tbody { @for lost in losses {
                         tr {
                             td { (self.position_link(&lost.position)) }
                             td { (printable(&lost.description)) }

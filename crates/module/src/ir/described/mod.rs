@@ -114,7 +114,18 @@ impl<'a> Descriptions<'a> {
                 return SourceType { bits: 32, form }.filling(size);
             };
             let function = self.program.sites[site].function;
-            self.target_type(function, operand(items(arguments).next()?), size)
+            let mut operands = items(arguments).map(operand);
+            let (pointer, length) = (operands.next()?, operands.next()?);
+            // What has a computed size is a buffer, and not one number.
+            let buffer = || {
+                SourceType {
+                    bits: 8,
+                    form: Form::Character { is_signed: false },
+                }
+                .array_of(size.checked_mul(8)?)
+            };
+            (self.target_type(function, pointer, size))
+                .or_else(|| length.starts_with('%').then(buffer)?)
         });
         let first = types.next()??;
         types
@@ -201,6 +212,10 @@ impl<'a> Descriptions<'a> {
         }
         let definition = (self.body(function))
             .find_map(|line| line.strip_prefix(pointer)?.strip_prefix(" = "))?;
+        if let Some(rest) = definition.strip_prefix("alloca i") {
+            let (bits, form) = (items(rest).next()?.parse().ok()?, Form::Word);
+            return (bits == size.checked_mul(8)?).then_some(SourceType { bits, form });
+        }
         let parts: Vec<_> = items(definition)
             .filter(|part| !part.starts_with('!'))
             .collect();

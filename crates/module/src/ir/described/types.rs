@@ -19,6 +19,8 @@ pub enum Form {
     Character {
         is_signed: bool,
     },
+    /// An integer of which only the module tells, and so not whether it has a sign.
+    Word,
     Boolean,
     Float,
     Pointer,
