@@ -2,6 +2,8 @@
 //!
 //! Invariant: an unanswered query never passes for "infeasible".
 
+use std::fmt;
+
 use klee_basic::{BitVec, CompareOp, Width};
 use klee_expr::{Model, Term};
 use klee_solver::{Answer, Unknown};
@@ -10,6 +12,17 @@ use super::Executor;
 use crate::stop::{Fault, FaultKind, Flow, Stop};
 use crate::summary::Loss;
 use crate::value::Value;
+
+/// A float's term fills a screen, so the brief form is its first line.
+fn for_warning(term: &Term, is_brief: bool) -> impl fmt::Display {
+    fmt::from_fn(move |out| {
+        let text = term.to_string();
+        match text.split_once('\n') {
+            Some((first_line, _)) if is_brief => write!(out, "{first_line} ..."),
+            _ => out.write_str(&text),
+        }
+    })
+}
 
 impl Executor<'_> {
     /// Whether `condition` is known to hold for every input of the path.
@@ -64,6 +77,7 @@ impl Executor<'_> {
         let (example, is_example) = self.example_of(term);
         if !self.must_hold(&is_example)? {
             let position = self.engine.position(self.engine.user_pc(self.state));
+            let term = for_warning(term, self.engine.config.output.explain_findings);
             self.engine.console.warning_once(
                 &format!("{reason} {position}"),
                 format_args!("silently concretizing (reason: {reason}) expression {term} to value {example} ({position})"),
