@@ -10,7 +10,8 @@ use triomphe::Arc;
 
 use crate::{Array, Evaluator, Term};
 
-const PAGE_SIZE: usize = 32;
+/// With its array and number, a page then fills a block of 48 bytes.
+const PAGE_SIZE: usize = 28;
 const BRANCH_BITS: u32 = 2;
 const BRANCH_COUNT: usize = 1 << BRANCH_BITS;
 
