@@ -1,0 +1,83 @@
+//! Runs one work unit.
+//!
+//! Invariant: an attempt works on a private copy, and the unit gets the result of at most one.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use klee_support::checkpoint::Store;
+
+use crate::Operator;
+use crate::engine::{self, Engine};
+use crate::error::{ClusterError, OrCannot, Result};
+use crate::files::{self, Draft};
+use crate::frontier;
+use crate::merge::{LOGS, test_number};
+use crate::plan::{LABEL, Label, RESULT};
+use crate::run::share_module;
+
+#[derive(Clone, Debug, Default)]
+pub struct Budget {
+    pub time: Option<Duration>,
+    /// In place of the run's own options of the same names.
+    pub options: Vec<OsString>,
+}
+
+#[derive(Debug)]
+pub enum Attempt {
+    Published {
+        unfinished: u64,
+    },
+    /// The unit has the result of another attempt.
+    Superfluous,
+}
+
+/// A stop ends the attempt early, and what it has done is published all the same.
+pub fn run_unit(
+    engine: &Engine,
+    unit: &Path,
+    budget: &Budget,
+    operator: &Operator,
+) -> Result<Attempt> {
+    if !files::names_in(unit)?.contains(&LABEL.into()) {
+        let unit = unit.display();
+        return Err(ClusterError::Usage(format!("\"{unit}\" is no work unit")));
+    }
+    if files::is_listed(unit, RESULT) {
+        return Ok(Attempt::Superfluous);
+    }
+    let draft = Draft::of(&unit.join(RESULT))?;
+    copy_unit(unit, draft.path())?;
+    let mut command = engine.resuming(draft.path());
+    command.args(budget.time.map(engine::time_limit));
+    command.args(&budget.options);
+    let status = engine.supervise(command, operator)?;
+    engine::check(draft.path(), status).map_err(ClusterError::Engine)?;
+    let unfinished = Store::of_run(draft.path()).read()?.paths();
+    Ok(match draft.publish()? {
+        true => Attempt::Published { unfinished },
+        false => Attempt::Superfluous,
+    })
+}
+
+/// With its tests and logs, which it has if `klee --resume` has worked in the unit itself.
+fn copy_unit(unit: &Path, copy: &Path) -> Result {
+    let label: Label = files::read_json(&unit.join(LABEL))?;
+    files::write_json(&copy.join(LABEL), &label)?;
+    let (from, to) = (Store::of_run(unit), Store::of_run(copy));
+    let mut checkpoint = from.read()?;
+    checkpoint.frontier = frontier::copy(&from, &checkpoint.frontier, &to)?;
+    to.write(&checkpoint)?;
+    share_module(unit, copy)?;
+    for name in files::names_in(unit)? {
+        let (from, to) = (unit.join(&name), copy.join(&name));
+        if LOGS.iter().any(|log| name == *log) {
+            fs::copy(&from, to).or_cannot("copy", &from)?;
+        } else if name.to_str().and_then(test_number).is_some() {
+            files::share(&from, &to)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! A directory of units: `plan.json`, and `unit-0` onwards.
+//!
+//! Invariant: each path of the checkpoint that was split is in exactly one unit, or among those
+//! that the plan keeps back.
+
+use std::path::{Path, PathBuf};
+
+use klee_support::checkpoint::{Checkpoint, Digest, Segment};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::files;
+
+const PLAN: &str = "plan.json";
+const MERGE: &str = "merge.json";
+/// In a unit, and in its result.
+pub(crate) const LABEL: &str = "unit.json";
+/// The run directory that a unit's first successful attempt has left in it.
+pub(crate) const RESULT: &str = "result";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    /// Tells this split from all others, also of the same checkpoint.
+    pub(crate) id: u64,
+    /// The [`fingerprint`] of the checkpoint.
+    pub(crate) origin: u64,
+    pub units: usize,
+    pub paths: u64,
+    /// Units number their states from here on, above those of the saved paths.
+    pub(crate) states: u64,
+    /// The segments of the run's frontier that no unit got.
+    pub(crate) kept: Vec<Segment>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Label {
+    pub split: u64,
+    pub unit: usize,
+}
+
+/// Written before a merge replaces the checkpoint and after, so that a second one can tell.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct MergeRecord {
+    /// The [`fingerprint`] of the new checkpoint.
+    pub outcome: u64,
+    pub is_done: bool,
+}
+
+pub(crate) enum Standing {
+    Open,
+    Merged,
+    /// The run has gone on without these units.
+    Stale,
+}
+
+impl Plan {
+    pub(crate) fn read(units: &Path) -> Result<Self> {
+        files::read_json(&units.join(PLAN))
+    }
+
+    pub(crate) fn write(&self, units: &Path) -> Result {
+        files::write_json(&units.join(PLAN), self)
+    }
+
+    pub(crate) fn label(&self, unit: usize) -> Label {
+        Label {
+            split: self.id,
+            unit,
+        }
+    }
+
+    pub(crate) fn standing(&self, units: &Path, run: &Checkpoint) -> Result<Standing> {
+        let now = fingerprint(run);
+        if files::is_listed(units, MERGE) {
+            let merge: MergeRecord = files::read_json(&units.join(MERGE))?;
+            if merge.is_done || (merge.outcome == now && now != self.origin) {
+                return Ok(Standing::Merged);
+            }
+        }
+        Ok(match now == self.origin {
+            true => Standing::Open,
+            false => Standing::Stale,
+        })
+    }
+}
+
+impl MergeRecord {
+    pub fn write(&self, units: &Path) -> Result {
+        files::write_json(&units.join(MERGE), self)
+    }
+}
+
+pub(crate) fn unit_path(units: &Path, unit: usize) -> PathBuf {
+    units.join(format!("unit-{unit}"))
+}
+
+/// Changes when a run explores anything, and not when it only rewrites its records.
+pub(crate) fn fingerprint(checkpoint: &Checkpoint) -> u64 {
+    let (header, accounts) = (&checkpoint.header, &checkpoint.accounts);
+    let progress = [
+        header.module,
+        header.engine,
+        accounts.instructions,
+        accounts.completed_paths,
+        accounts.partial_paths,
+        accounts.numbered_tests,
+    ];
+    let segments = checkpoint.frontier.iter();
+    let frontier = segments.flat_map(|segment| [segment.checksum, segment.start, segment.end]);
+    let mut digest = Digest::new();
+    for number in progress.into_iter().chain(frontier) {
+        digest.update(&number.to_le_bytes());
+    }
+    digest.digest()
+}
