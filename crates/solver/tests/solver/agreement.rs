@@ -2,7 +2,7 @@
 
 use klee_basic::{BinaryOp, BitVec, CompareOp, word};
 use klee_expr::testing::Generator;
-use klee_expr::{Model, Term, Terms};
+use klee_expr::{Array, Model, Term, Terms};
 use klee_solver::{SolverConfig, StageKind};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -207,6 +207,16 @@ fn simple_condition(terms: &Terms, generator: &Generator, random: &mut SmallRng)
     }
 }
 
+/// A large constraint that ties all bytes of `input` to one more.
+fn has_checksum(terms: &Terms, input: &Array) -> Term {
+    let step = |sum, round| {
+        let op = [BinaryOp::Add, BinaryOp::Xor, BinaryOp::Sub][round as usize % 3];
+        terms.binary(op, &sum, &terms.read_at(input, round % input.size()))
+    };
+    let sum = (0..200).fold(terms.word(8, 1), step);
+    terms.compare(CompareOp::Eq, &sum, &variable(terms, "checksum", 1))
+}
+
 #[test]
 fn every_stage_agrees_with_boolector_while_exploring() {
     let mut hits = [0; StageKind::ALL.len()];
@@ -231,6 +241,9 @@ fn every_stage_agrees_with_boolector_while_exploring() {
         let conditions: Vec<Term> = (0..24).map(|_| draw(&mut random)).collect();
         for _ in 0..3 {
             (path.constraints, path.model) = Default::default();
+            if seed % 3 == 0 {
+                path.assume(&has_checksum(&terms, &generator.inputs()[0]));
+            }
             for condition in &conditions {
                 let sides = [condition.clone(), terms.not(condition)];
                 let feasible: Vec<&Term> =
