@@ -39,6 +39,16 @@ pub enum ClusterError {
         .0.display()
     )]
     Stale(PathBuf),
+    #[error(
+        "unit {unit} is missing or damaged: {cause}. The run still has all its paths; restore the \
+         unit, or remove \"{}\" and start over from the run",
+        units.display()
+    )]
+    LostUnit {
+        units: PathBuf,
+        unit: usize,
+        cause: Box<Self>,
+    },
     #[error("{0}")]
     Usage(String),
     #[error("klee failed: {0}")]

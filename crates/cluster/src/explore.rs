@@ -150,8 +150,9 @@ impl Campaign<'_> {
         } else {
             if !is_first {
                 self.adjust_pace(&census);
-                self.engine.write_records(&self.run)?;
             }
+            // The first time, this shows that the engine can take the run up at all.
+            self.engine.write_records(&self.run)?;
             return Ok(true);
         };
         (self.operator).tell(format_args!("{reason}; the same command goes on from here"));

@@ -7,7 +7,6 @@ mod accounts;
 mod logs;
 mod part;
 
-use std::fs;
 use std::path::Path;
 
 use klee_support::checkpoint::{Segment, Store};
@@ -60,7 +59,6 @@ pub fn merge(run: &Run, units: &Path) -> Result<Option<Merged>> {
         Standing::Merged => return Ok(None),
         Standing::Stale => return Err(ClusterError::Stale(units.to_owned())),
     }
-    engine::forget_summary(run.path());
     output.rewind(checkpoint.accounts.numbered_tests, &checkpoint.files)?;
     let instructions = checkpoint.accounts.instructions;
     let mut books = Books::open(checkpoint.accounts, plan.states, run.path())?;
@@ -95,6 +93,7 @@ pub fn merge(run: &Run, units: &Path) -> Result<Option<Merged>> {
     };
     record(false).write(units)?;
     run.store.sync()?;
+    engine::forget_summary(run.path());
     run.store.write(&checkpoint)?;
     record(true).write(units)?;
     Ok(Some(merged))
@@ -111,9 +110,10 @@ fn best_part(plan: &Plan, units: &Path, unit: usize) -> Result<(Part, Option<Clu
             Err(error) => damage = Some(error),
         }
     }
-    if fs::exists(&directory).is_ok_and(|exists| !exists) {
-        let reason = format!("unit-{unit} is missing, and its paths would be lost");
-        return Err(ClusterError::damaged(units, reason));
-    }
-    Ok((Part::read(&directory, &label)?, damage))
+    let part = Part::read(&directory, &label).map_err(|cause| ClusterError::LostUnit {
+        units: units.to_owned(),
+        unit,
+        cause: Box::new(cause),
+    })?;
+    Ok((part, damage))
 }

@@ -72,7 +72,7 @@ fn a_posix_program_from_source_merges_and_replays() {
     scene.cluster("run far");
     fs::rename(scene.path("hidden"), scene.path("letters.c")).unwrap();
     let said = expect(1, &mut scene.command(TOOL, "merge run"));
-    assert_says(&said, "unit-0 is missing");
+    assert_says(&said, "unit 0 is missing");
     fs::rename(scene.path("far"), scene.path("run/units/unit-0")).unwrap();
     run_units(&scene, 1..4, "");
     let said = scene.cluster("merge run");
@@ -202,4 +202,19 @@ fn units_of_a_run_that_has_gone_on_are_refused() {
         );
     }
     assert_eq!(paths(), before);
+}
+
+#[test]
+fn the_verdict_is_on_the_whole_run() {
+    let scene = Scene::of("letters.c");
+    let words = "--output-dir=run --search=bfs --max-tests=1 --fail-on=error --confirm \
+                 --export-tests=suite letters.c --sym-arg 2 --sym-stdin 4";
+    scene.klee(words);
+    fs::remove_dir_all(scene.path("suite")).unwrap();
+    scene.cluster("split run -n 2");
+    run_units(&scene, 0..2, "");
+    assert!(!scene.path("suite").exists());
+    expect(2, &mut scene.command(TOOL, "merge run"));
+    assert!(scene.summary("run").findings[0].confirmation.is_some());
+    assert!(scene.path("suite").exists());
 }

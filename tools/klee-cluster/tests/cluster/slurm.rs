@@ -79,6 +79,7 @@ fn an_exploration_on_slurm_equals_that_of_one_process() {
         jobs_and_the_command_are_killed,
         a_unit_keeps_failing,
         a_straggler_is_split_again,
+        some_runs_need_no_jobs,
         ctrl_c_and_the_time_limit_cancel_the_jobs,
     ];
     thread::scope(|scope| {
@@ -156,4 +157,36 @@ fn ctrl_c_and_the_time_limit_cancel_the_jobs(slurm: &PrivateSlurm) {
     assert_eq!(trial.scene.summary("run").status, Status::Halted);
     trial.scene.klee("--resume run");
     trial.scene.assert_same_as_alone(FAULTS);
+}
+
+fn some_runs_need_no_jobs(slurm: &PrivateSlurm) {
+    let scene = Scene::of("faults.c");
+    let cases = [
+        (
+            "all -- --fail-on=error program.bc",
+            2,
+            "completed paths = 240",
+        ),
+        (
+            "all -- --fail-on=error program.bc",
+            2,
+            "has finished without jobs",
+        ),
+        ("all -- other.bc", 1, "was not started with these arguments"),
+        ("new -- other.bc", 1, "other.bc"),
+        (
+            "new -- -max-time=1 program.bc",
+            1,
+            "--max-time cannot be among",
+        ),
+        (
+            "new --stop-at-error -- --exit-on-error-type=Ptr program.bc",
+            0,
+            "an error has been found",
+        ),
+    ];
+    for (words, status, expected) in cases {
+        let mut command = scene.command(TOOL, &format!("slurm -n 2 --warm-up=1h {words}"));
+        assert_says(&expect(status, slurm.direct(&mut command)), expected);
+    }
 }
