@@ -45,7 +45,19 @@ impl<'a> Executor<'a> {
         };
         match fork {
             Fork::Only(side) => {
-                self.take_branch(side, if side { on_true } else { on_false }, false)
+                let edges = if side {
+                    [on_true, on_false]
+                } else {
+                    [on_false, on_true]
+                };
+                // With offspring, the other side is pending and may yet be feasible.
+                if let Some(term) = condition
+                    .as_term()
+                    .filter(|_| self.bench.offspring.is_empty())
+                {
+                    self.guess_input_for(term, side, edges);
+                }
+                self.take_branch(side, edges[0], false)
             }
             Fork::Both(mut sibling) => {
                 self.take_branch(true, on_true, true);

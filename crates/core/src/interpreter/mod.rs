@@ -10,6 +10,7 @@ mod call;
 mod control;
 mod fast;
 mod hash_table;
+mod optimism;
 mod pinned;
 mod poison;
 mod unwind;

@@ -17,7 +17,8 @@ pub(crate) struct Guide {
     pub effort: Effort,
     /// What the solver did in the path's last turn, in instructions that take as long.
     pub solver_work: u32,
-    /// Inputs that the searcher would like the path to follow.
+    /// Before a turn, inputs that the searcher would like the path to follow. After it, inputs that
+    /// the path suggests for another.
     pub hint: Option<Model>,
 }
 

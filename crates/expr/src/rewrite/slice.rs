@@ -89,6 +89,9 @@ impl Rewriter<'_> {
                     &self.extract(low, offset, low_width),
                 ))
             }
+            Kind::Select(..) if offset > 0 && width == 1 => {
+                self.map_choices(operand, &|value| value.extract(offset, 1))
+            }
             _ if offset == 0 => self.rewrite_truncation(operand, width),
             _ => None,
         }

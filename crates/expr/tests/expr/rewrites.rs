@@ -88,6 +88,7 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("zero replaced", "(Eq 0 (Select w32 (Eq 0 x) 7 x))", "false"),
     ("select as logic", "(Select c (Not c) false)", "false"),
     ("which constant was chosen", "(Eq 5 (Select w32 c 4 5))", "(Not c)"),
+    ("bit of a choice of constants", "(Extract w1 4 (Select w32 c 8 16))", "(Not c)"),
     ("arithmetic on choices", "(Add w8 1 (Select w8 c 1 (Select w8 d 2 3)))", "(Select w8 c 2 (Select w8 d 3 4))"),
     ("extension of choices", "(SExt w16 (Select w8 c -1 1))", "(Select w16 c -1 1)"),
     ("extract of concat", "(Extract w16 8 x)", "(ReadLSB w16 5 in)"),

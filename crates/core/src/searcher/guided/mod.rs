@@ -11,6 +11,8 @@ mod hard;
 mod tactics;
 mod trail;
 
+use std::collections::VecDeque;
+
 use klee_expr::Model;
 use klee_solver::Effort;
 use rand::rngs::SmallRng;
@@ -18,7 +20,7 @@ use rand::seq::IndexedRandom;
 
 use self::buckets::{BucketId, Buckets};
 use self::corpus::Corpus;
-use self::fork_tree::ForkTree;
+use self::fork_tree::{ForkTree, Root};
 use self::hard::{HardQueries, Rank};
 use self::tactics::{Tactic, Tactics};
 use self::trail::{DETAILS, IN_CONTEXT, Trail};
@@ -29,6 +31,7 @@ use crate::state::State;
 const FORK_WORK: u64 = 500;
 /// The weight of a turning in a library, beside one in the user's code.
 const LIBRARY_WORTH: f32 = 1.0 / 16.0;
+const MOST_GUESSES: usize = 256;
 /// A trip may do this much work, or several times that of the average one if that is more.
 const LEAST_ALLOWANCE: u64 = 200_000;
 /// The charge for each fork that a mutant passes on its way to a path that has been explored. It
@@ -46,6 +49,8 @@ pub(super) struct Guided {
     /// The trail of the running path before its turn, which its offspring extend too.
     trail: Trail,
     hint: Option<Model>,
+    /// Inputs that may reach new code, the newest last.
+    guesses: VecDeque<(Root, Model)>,
     /// In instructions and their equivalents, but for the hard queries.
     work: u64,
     instructions: u64,
@@ -145,7 +150,15 @@ impl Guided {
         }
     }
 
-    fn count_work(&mut self, state: &State, view: &View) {
+    /// Takes in what a path did in its turn.
+    fn review_turn(&mut self, slot: Slot, state: &State, view: &View) {
+        if let Some(guess) = &state.guide.hint {
+            if self.guesses.len() == MOST_GUESSES {
+                self.guesses.pop_front();
+            }
+            self.guesses
+                .push_back((self.tree.root_of(slot), guess.clone()));
+        }
         let solver_work = u64::from(state.guide.solver_work);
         match self.trip.hard_try.take() {
             Some(effort) => self.hard.charge(effort, solver_work),
@@ -201,7 +214,11 @@ impl Guided {
     }
 
     fn path_of_a_mutant(&mut self, random: &mut SmallRng) -> Option<Slot> {
-        let Some((root, mutant)) = self.corpus.mutant(random) else {
+        let Some((root, mutant)) = self
+            .guesses
+            .pop_back()
+            .or_else(|| self.corpus.mutant(random))
+        else {
             self.tactics.charge(self.average_trip.max(FORK_WORK));
             return None;
         };
@@ -232,7 +249,7 @@ impl Searcher for Guided {
     }
 
     fn update(&mut self, slot: Slot, state: &State, _: bool, view: &View) {
-        self.count_work(state, view);
+        self.review_turn(slot, state, view);
         self.take_out(slot);
         if state.pending.is_some() {
             self.paths[slot.index()].pending = Some(state.guide.effort);
@@ -242,14 +259,14 @@ impl Searcher for Guided {
     }
 
     fn end(&mut self, slot: Slot, state: &State, view: &View) {
-        self.count_work(state, view);
+        self.review_turn(slot, state, view);
         if (self.trip.has_covered_new || self.trip.is_novel) && state.pending.is_none() {
             self.corpus.add(state, self.tree.root_of(slot));
         }
     }
 
     fn prepare(&mut self, slot: Slot, guide: &mut Guide) {
-        guide.hint = self.hint.take().or(guide.hint.take());
+        guide.hint = self.hint.take();
         self.trail = self.paths[slot.index()].trail;
     }
 
