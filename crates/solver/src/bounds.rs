@@ -5,7 +5,7 @@
 use klee_basic::{BinaryOp, BitVec, CompareOp};
 use klee_expr::{Model, Term};
 
-use crate::{Constraints, Solver, Unknown};
+use crate::{Constraints, Effort, Solver, Unknown};
 
 impl Solver {
     /// The exact unsigned minimum and maximum. `model` must satisfy the constraints.
@@ -26,6 +26,20 @@ impl Solver {
             self.extreme(constraints, model, term, CompareOp::Ule, floor)?,
             self.extreme(constraints, model, term, CompareOp::Uge, ceiling)?,
         ))
+    }
+
+    /// The same, but wider than the truth where a query needs more than this effort.
+    pub fn bounds_within(
+        &mut self,
+        constraints: &Constraints,
+        model: &Model,
+        term: &Term,
+        effort: Effort,
+    ) -> Result<(BitVec, BitVec), Unknown> {
+        self.effort = effort;
+        let bounds = self.bounds(constraints, model, term);
+        self.effort = Effort::Full;
+        bounds
     }
 
     /// The value nearest to `limit`, in the direction that `at_or_beyond` compares.
@@ -57,9 +71,11 @@ impl Solver {
             attempts += 1;
             let goal =
                 (self.terms).compare(at_or_beyond, term, &self.terms.constant(probe.clone()));
-            match self.solve(constraints, model, &goal)? {
-                Some(found) => best = found.evaluate(term),
-                None => limit = probe.binary(inwards, &one),
+            match self.solve(constraints, model, &goal) {
+                Ok(Some(found)) => best = found.evaluate(term),
+                Ok(None) => limit = probe.binary(inwards, &one),
+                Err(Unknown::Postponed) => return Ok(limit),
+                Err(unknown) => return Err(unknown),
             }
         }
         Ok(best)

@@ -21,7 +21,7 @@ pub struct Solver {
     pub(crate) terms: Terms,
     deadline: Deadline,
     max_query_time: Option<Duration>,
-    effort: Effort,
+    pub(crate) effort: Effort,
     independence: bool,
     lanes: RefCell<Lanes>,
     chain: Chain,

@@ -6,7 +6,7 @@ use std::fmt;
 
 use klee_basic::{BitVec, CompareOp, Width};
 use klee_expr::{Model, Term};
-use klee_solver::{Answer, Unknown};
+use klee_solver::{Answer, Effort, Unknown};
 
 use super::Executor;
 use crate::stop::{Fault, FaultKind, Flow, Stop};
@@ -100,15 +100,24 @@ impl Executor<'_> {
     /// The least and greatest value of a term of at most 64 bits; wider than the truth if the
     /// solver gives up.
     pub fn bounds(&mut self, term: &Term) -> Flow<(u64, u64)> {
-        self.logged(term.structural_hash(), |this| this.solve_bounds(term))
+        self.bounds_within(term, Effort::Full)
     }
 
-    fn solve_bounds(&mut self, term: &Term) -> Flow<(u64, u64)> {
+    /// The same, as tight as queries of this effort make them.
+    pub fn bounds_within(&mut self, term: &Term, effort: Effort) -> Flow<(u64, u64)> {
+        self.logged(term.structural_hash(), |this| {
+            this.solve_bounds(term, effort)
+        })
+    }
+
+    fn solve_bounds(&mut self, term: &Term, effort: Effort) -> Flow<(u64, u64)> {
         let started = self.bench.start_query(&self.engine.records);
-        let bounds = self
-            .bench
-            .solver
-            .bounds(&self.state.constraints, &self.state.model, term);
+        let bounds = self.bench.solver.bounds_within(
+            &self.state.constraints,
+            &self.state.model,
+            term,
+            effort,
+        );
         self.record_query(started, None);
         match bounds {
             Ok((least, most)) => Ok((least.low_u64(), most.low_u64())),
