@@ -174,6 +174,42 @@ impl Executor<'_> {
 
     /// An aligned word never crosses a page, so string functions read whole ones at the end of an
     /// object. Only its first byte has to be inside.
+    fn may_overhang(&self, pointer: &Value, width: Width, align: u32) -> bool {
+        let size = width.div_ceil(8);
+        self.reads_words(width, align)
+            && (pointer.word()).is_some_and(|address| address.is_multiple_of(size.into()))
+    }
+
+    fn reads_words(&self, width: Width, align: u32) -> bool {
+        width == self.pointer_width()
+            && align >= width.div_ceil(8)
+            && self.semantics().allow_word_overread
+            && self.engine.scans_by_word[self.state.thread().frame().function]
+    }
+
+    /// Only a load at a concrete address is excused. So where the model's address needs an excuse,
+    /// it is worth any effort to see that there is no other.
+    fn pinned_for_excuse(&mut self, pointer: &Value, width: Width, align: u32) -> Flow<Value> {
+        let (size, memory) = (width.div_ceil(8), &self.state.memory);
+        let needs_excuse = |object: &Object| {
+            if object.is_live() && !self.reads_words(width, align) {
+                return false;
+            }
+            let example = Value::Pointer(object.origin, self.example_word(pointer));
+            let fits = self.fits(object, &example, &Value::Word(size.into()));
+            self.may_be_speculated(&example, size)
+                || (self.may_overhang(&example, width, align) && self.example_word(&fits) == 0)
+        };
+        match pointer.provenance() {
+            Provenance::Object(origin)
+                if pointer.is_symbolic() && memory.get(origin).is_some_and(needs_excuse) =>
+            {
+                Ok(self.unique(pointer)?.unwrap_or_else(|| pointer.clone()))
+            }
+            _ => Ok(pointer.clone()),
+        }
+    }
+
     pub(super) fn load_aligned(
         &mut self,
         pointer: &Value,
@@ -181,17 +217,12 @@ impl Executor<'_> {
         align: u32,
     ) -> Flow<Value> {
         let size = width.div_ceil(8);
+        let pointer = &self.pinned_for_excuse(pointer, width, align)?;
         if self.may_be_speculated(pointer, size) {
             let anything = Value::from_bits(self.terms(), BitVec::zero(width));
             return self.guard(anything, &false.into(), PoisonCause::OutOfScope);
         }
-        let is_aligned_word = width == self.pointer_width()
-            && self.engine.scans_by_word[self.state.thread().frame().function]
-            && align >= size
-            && pointer
-                .word()
-                .is_some_and(|address| address.is_multiple_of(size.into()));
-        let checked_size = if is_aligned_word && self.semantics().allow_word_overread {
+        let checked_size = if self.may_overhang(pointer, width, align) {
             1
         } else {
             size

@@ -3,10 +3,10 @@
 //! A pointer stored at a symbolic index makes every slot a choice, and each later look at a slot
 //! then has to invert the hash. A fork for each slot does that once, and can wait.
 
-use klee_basic::BinaryOp;
+use klee_basic::{BinaryOp, Width};
 use klee_expr::{Kind, PostOrder, Term};
 
-use crate::executor::{Executor, ForkCause};
+use crate::executor::{Access, Executor, ForkCause};
 use crate::stop::Flow;
 use crate::value::{Provenance, Value};
 
@@ -18,7 +18,7 @@ const LARGEST_TABLE: u64 = 1 << 13;
 
 impl Executor<'_> {
     /// Where to store `value`: at one address for each path, if `pointer` is a hashed slot.
-    pub(super) fn slot_for(&mut self, value: &Value, pointer: Value) -> Flow<Value> {
+    pub(super) fn slot_for(&mut self, value: &Value, width: Width, pointer: Value) -> Flow<Value> {
         let is_hashed_slot = pointer.as_term().is_some_and(|address| {
             let (least, most) = address.unsigned_bounds();
             matches!(value.provenance(), Provenance::Object(_))
@@ -29,6 +29,9 @@ impl Executor<'_> {
             return Ok(pointer);
         }
         let pointer = self.settle(&pointer)?;
+        // The slots that miss stay one path, whose test can then be one that fails natively.
+        let size = Value::Word(width.div_ceil(8).into());
+        self.reach(&pointer, &size, Access::Write)?;
         let address = self.split_word(&pointer, ForkCause::ResolvePointer)?;
         Ok(Value::Word(address).with_marks(pointer.marks()))
     }

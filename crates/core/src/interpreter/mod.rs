@@ -216,7 +216,7 @@ impl Executor<'_> {
                 let pointer = self.pointer_at(pointer, offset)?;
                 let value = self.operand(src).clone();
                 let pointer = self.evidently_pinned(pointer);
-                let pointer = self.slot_for(&value, pointer)?;
+                let pointer = self.slot_for(&value, width, pointer)?;
                 self.store(&pointer, width, &value)?;
             }
             Inst::Copy {

@@ -29,6 +29,8 @@ impl Executor<'_> {
             || !self.semantics().survive_solver_failure;
         match cause {
             _ if counts_forks || !config.search.postpones_queries() => Effort::Full,
+            // The other sizes are dropped there and then; run again, they would each get a path.
+            ForkCause::Allocation if !self.semantics().symbolic_sizes => Effort::Full,
             ForkCause::Conditional
             | ForkCause::Switch
             | ForkCause::ResolvePointer

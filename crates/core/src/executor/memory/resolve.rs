@@ -5,6 +5,7 @@
 
 use klee_basic::{BinaryOp, CompareOp};
 use klee_expr::Term;
+use klee_solver::Effort;
 use klee_support::records::finding::Operation;
 
 use crate::executor::{Executor, ForkCause};
@@ -49,10 +50,7 @@ impl Executor<'_> {
 
     fn find_place(&mut self, pointer: &Value, size: &Value, access: Access) -> Flow<Place> {
         let pointer = self.settle(pointer)?;
-        let origin = match pointer.provenance() {
-            Provenance::Object(origin) => self.reach_from(origin, &pointer, size, access)?,
-            _ => self.reach_by_address(&pointer, size, access)?,
-        };
+        let origin = self.reach(&pointer, size, access)?;
         let object = self.state.memory.object(origin);
         if access == Access::Write && object.is_read_only {
             let fault = Fault::new(FaultKind::ReadOnly, "memory error: object read only");
@@ -82,8 +80,20 @@ impl Executor<'_> {
         let settled = pointer
             .clone()
             .with_marks(Marks::from(Provenance::from(origin)));
+        // What the fault is called must not depend on the effort of a query.
+        if origin.is_none() && self.example_word(&settled) < NULL_PAGE_SIZE {
+            return Ok(self.unique(&settled)?.unwrap_or(settled));
+        }
         // Choosing the object usually chooses the address too.
         self.pinned(settled)
+    }
+
+    /// The object that holds the `size` bytes at a settled pointer; other inputs fault.
+    pub fn reach(&mut self, pointer: &Value, size: &Value, access: Access) -> Flow<Origin> {
+        match pointer.provenance() {
+            Provenance::Object(origin) => self.reach_from(origin, pointer, size, access),
+            _ => self.reach_by_address(pointer, size, access),
+        }
     }
 
     fn reach_from(
@@ -223,7 +233,12 @@ impl Executor<'_> {
         if !is_wide {
             return Ok(offset);
         }
-        let (least, most) = self.bounds(term)?;
+        // Loose bounds only cost time, unless they would have the offset fixed.
+        let effort = match offset.span() > WIDEST_ACCESS {
+            true => Effort::Full,
+            false => Effort::Brief,
+        };
+        let (least, most) = self.bounds_within(term, effort)?;
         let offset = Offset::within(term.clone(), least, most.min(last));
         if offset.span() > WIDEST_ACCESS {
             return self.fix_offset(term, "index range over 16 MiB");
