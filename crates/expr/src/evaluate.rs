@@ -33,6 +33,11 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// How many large parts it has worked out so far.
+    pub fn steps(&self) -> usize {
+        self.values.len()
+    }
+
     #[inline]
     pub fn holds(&mut self, condition: &'a Term) -> bool {
         !self.evaluate(condition).is_zero()

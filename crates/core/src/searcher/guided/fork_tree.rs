@@ -7,6 +7,9 @@ use klee_expr::{Evaluator, Model, Term};
 
 use crate::searcher::{Slot, entry};
 
+/// Evaluating this many parts of a large condition counts as passing one more fork.
+const STEPS_PER_FORK: usize = 4;
+
 /// Each path that arrives without a parent starts a tree.
 pub(super) type Root = u32;
 
@@ -92,7 +95,7 @@ impl ForkTree {
         }
     }
 
-    /// The live path that `input` leads to, and the number of forks on the way.
+    /// The live path that `input` leads to, and the cost of the way there, in simple forks.
     pub fn follow(&self, root: Root, input: &Model) -> (Option<Slot>, u64) {
         let mut evaluator = Evaluator::new(input);
         let (mut node, mut depth) = (self.roots[root as usize], 0);
@@ -104,9 +107,10 @@ impl ForkTree {
             })];
             depth += 1;
         }
+        let cost = depth + (evaluator.steps() / STEPS_PER_FORK) as u64;
         match node {
-            Node::Path(slot) => (Some(slot), depth),
-            _ => (None, depth),
+            Node::Path(slot) => (Some(slot), cost),
+            _ => (None, cost),
         }
     }
 
@@ -124,7 +128,7 @@ impl ForkTree {
 
 #[cfg(test)]
 mod tests {
-    use klee_basic::CompareOp;
+    use klee_basic::{BinaryOp, CompareOp};
     use klee_expr::{Model, Terms};
 
     use super::{ForkTree, Slot};
@@ -157,5 +161,24 @@ mod tests {
         tree.remove(Slot::new(2));
         tree.split(Slot::new(0), Slot::new(1), is_below(201));
         assert_eq!(paths_of(&tree), [None, None, Some(1)]);
+    }
+
+    #[test]
+    fn a_fork_on_a_checksum_costs_as_much_as_many_simple_ones() {
+        let terms = Terms::new();
+        let byte = terms.read_at(&terms.input("x", 1), 0);
+        let checksum = (0..500).fold(byte.clone(), |sum, _| {
+            let square = terms.binary(BinaryOp::Mul, &sum, &sum);
+            terms.binary(BinaryOp::Xor, &square, &byte)
+        });
+        let [simple, large] = [byte, checksum].map(|value| {
+            let mut tree = ForkTree::default();
+            let condition = terms.compare(CompareOp::Ult, &value, &terms.word(8, 100));
+            tree.plant(Slot::new(0));
+            tree.split(Slot::new(0), Slot::new(1), Some(condition));
+            tree.follow(0, &Model::default()).1
+        });
+        assert_eq!(simple, 1);
+        assert!(large > 100, "{large}");
     }
 }
