@@ -218,3 +218,26 @@ fn the_verdict_is_on_the_whole_run() {
     assert!(scene.summary("run").findings[0].confirmation.is_some());
     assert!(scene.path("suite").exists());
 }
+
+#[test]
+fn paths_that_do_not_replay_on_a_node_are_reported_and_kept() {
+    let (scene, arguments) = (
+        Scene::of("host.c"),
+        "--posix-runtime --write-paths program.bc",
+    );
+    fs::write(scene.path("limit"), "a").unwrap();
+    scene.klee(&format!(
+        "--output-dir=run --search=bfs --max-tests=1 {arguments}"
+    ));
+    scene.cluster("split run -n 2");
+    run_units(&scene, [0], "");
+    fs::write(scene.path("limit"), "b").unwrap();
+    run_units(&scene, [1], "");
+    scene.cluster("merge run");
+    let warnings = fs::read_to_string(scene.path("run/warnings.txt")).unwrap();
+    assert_says(&warnings, "no longer replays");
+    assert!(!scene.summary("run").complete);
+    fs::write(scene.path("limit"), "a").unwrap();
+    scene.klee("--resume run");
+    scene.assert_same_as_alone(arguments);
+}
