@@ -108,15 +108,29 @@ fn tools() -> BTreeSet<String> {
 
 /// With that of each subcommand.
 fn help(tool: &str) -> String {
-    let ask = |subcommand: Option<&String>| {
+    let scratch = tempfile::tempdir().unwrap();
+    let ask = |words: &[&str]| {
         let mut command = Command::new(tool_directory().join(tool));
-        let output = command.args(subcommand).arg("--help").output().expect(tool);
+        let output = command
+            .args(words)
+            .current_dir(&scratch)
+            .output()
+            .expect(tool);
         String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
     };
-    let overview = ask(None);
+    // To ktest-gen, `--help` is an argument to put into a test.
+    let overview = ask(if tool == "ktest-gen" {
+        &[]
+    } else {
+        &["--help"]
+    });
+    assert!(
+        overview.contains("--") || overview.contains("Commands:"),
+        "{tool} gave no help"
+    );
     let listing = String::from_iter(matches(r"\nCommands:((?:\n .*)+)", &overview));
     let subcommands = matches(r"\n  ([a-z-]+)", &listing);
-    overview + &String::from_iter(subcommands.iter().map(Some).map(ask))
+    overview + &String::from_iter(subcommands.iter().map(|name| ask(&[name, "--help"])))
 }
 
 /// The text of the Rust and C files that become part of the product.
