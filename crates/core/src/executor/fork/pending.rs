@@ -44,6 +44,11 @@ impl Executor<'_> {
     pub(super) fn postpone(&mut self, [taken, untaken]: [Term; 2], side: bool, cause: ForkCause) {
         let mut pending = self.copy_of_path();
         pending.guide.effort = self.effort_at_fork(cause).next();
+        // The running path may be about to fault, and a fault that is not new gets no test.
+        if !side && !cause.is_branch() && self.state.progress.has_covered_new {
+            pending.progress.has_covered_new = true;
+            pending.extras_mut().covered_sites = self.state.extras().covered_sites.clone();
+        }
         self.on(&mut pending)
             .note_turning(&untaken, !side, true, cause);
         pending.pending = Some(untaken);
