@@ -12,6 +12,9 @@ use crate::searcher::{Slot, entry};
 /// Keys beyond this many share buckets, which bounds the memory of a long run.
 const MOST_BUCKETS: u64 = 1 << 17;
 
+/// Of the heaps. Few levels, since each costs a cache miss.
+const ARITY: usize = 8;
+
 pub(super) type BucketId = u32;
 
 #[derive(Default)]
@@ -24,7 +27,7 @@ pub(super) struct Buckets {
 }
 
 struct Bucket {
-    /// A binary heap by length.
+    /// A heap by length.
     paths: Vec<(u32, Slot)>,
     visits: f32,
     worth: f32,
@@ -114,8 +117,9 @@ impl Bucket {
 fn settle(heap: &mut [(u32, Slot)], positions: &mut [u32], slot: Slot) {
     let mut at = positions[slot.index()] as usize;
     loop {
-        let parent = at.checked_sub(1).map(|before| before / 2);
-        let child = (2 * at + 1..heap.len().min(2 * at + 3)).min_by_key(|child| heap[*child].0);
+        let parent = at.checked_sub(1).map(|before| before / ARITY);
+        let children = ARITY * at + 1..heap.len().min(ARITY * (at + 1) + 1);
+        let child = children.min_by_key(|child| heap[*child].0);
         let longer_parent = parent.filter(|parent| heap[*parent].0 > heap[at].0);
         let Some(other) = longer_parent.or(child.filter(|child| heap[*child].0 < heap[at].0))
         else {
@@ -139,17 +143,17 @@ mod tests {
     fn the_rare_bucket_is_chosen_and_its_shortest_path_is_first() {
         let (mut buckets, mut random) = (Buckets::default(), SmallRng::seed_from_u64(1));
         let [common, rare] = [1, 2].map(|key| buckets.find(key, 1.0));
-        buckets.insert(common, Slot::new(9), 0);
+        buckets.insert(common, Slot::new(100), 0);
         buckets.visit(common, 1e6);
-        for (slot, length) in [50, 20, 70, 10, 40, 60, 30].into_iter().enumerate() {
-            buckets.insert(rare, Slot::new(slot), length);
+        for slot in 0..100 {
+            buckets.insert(rare, Slot::new(slot), slot as u32 * 37 % 100);
         }
         buckets.remove(rare, Slot::new(1));
-        for expected in [10, 30, 40, 50, 60, 70] {
+        for expected in (0..100).filter(|length| *length != 37) {
             let (length, slot) = buckets.choose(&mut random).unwrap()[0];
             assert_eq!(length, expected);
             buckets.remove(rare, slot);
         }
-        assert_eq!(buckets.choose(&mut random).unwrap(), [(0, Slot::new(9))]);
+        assert_eq!(buckets.choose(&mut random).unwrap(), [(0, Slot::new(100))]);
     }
 }
