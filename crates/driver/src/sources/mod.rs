@@ -80,7 +80,8 @@ impl Sources {
             });
         }
         if self.database.is_some() {
-            note(format_args!("compiling {} files", units.len()));
+            let plural = if units.len() == 1 { "" } else { "s" };
+            note(format_args!("compiling {} file{plural}", units.len()));
             // The build itself has shown its warnings, for the compiler that it was written for.
             defaults.push("-w".into());
         }
