@@ -192,7 +192,9 @@ impl Executor<'_> {
     fn pinned_for_excuse(&mut self, pointer: &Value, width: Width, align: u32) -> Flow<Value> {
         let (size, memory) = (width.div_ceil(8), &self.state.memory);
         let needs_excuse = |object: &Object| {
-            if object.is_live() && !self.reads_words(width, align) {
+            let ends_with_a_word = object.symbolic_size.is_none()
+                && (object.address + object.capacity).is_multiple_of(size.into());
+            if object.is_live() && (ends_with_a_word || !self.reads_words(width, align)) {
                 return false;
             }
             let example = Value::Pointer(object.origin, self.example_word(pointer));
