@@ -18,6 +18,9 @@ use crate::worker::Worker;
 /// As much as a process's first thread has, for solvers that recurse.
 const STACK_SIZE: usize = 8 << 20;
 
+/// Workers count their instructions apart, up to this many.
+const COUNTERS: usize = 16;
+
 /// Where workers meet.
 #[derive(Default)]
 pub(crate) struct Exchange {
@@ -28,7 +31,20 @@ pub(crate) struct Exchange {
     has_failed: AtomicBool,
     is_meeting_called: AtomicBool,
     /// Of all workers, up to their last turn.
-    instructions: AtomicU64,
+    instructions: [OwnLine<AtomicU64>; COUNTERS],
+}
+
+/// A value that workers write often, on a cache line where it slows no reader of its neighbours.
+#[derive(Default)]
+#[repr(align(128))]
+pub(crate) struct OwnLine<T>(T);
+
+impl<T> std::ops::Deref for OwnLine<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
 }
 
 #[derive(Default)]
@@ -138,11 +154,15 @@ impl Exchange {
     }
 
     pub fn instructions(&self) -> u64 {
-        self.instructions.load(Relaxed)
+        self.instructions.iter().map(|it| it.load(Relaxed)).sum()
     }
 
     pub fn count_instructions(&self, count: u64) {
-        self.instructions.fetch_add(count, Relaxed);
+        self.count_instructions_of(0, count);
+    }
+
+    pub fn count_instructions_of(&self, worker: usize, count: u64) {
+        self.instructions[worker % COUNTERS].fetch_add(count, Relaxed);
     }
 }
 

@@ -29,6 +29,7 @@ const MOST_HANDED_OVER: usize = 4096;
 
 pub(crate) struct Worker<'a> {
     engine: &'a Engine,
+    number: usize,
     pub bench: Workbench,
     searcher: Box<dyn Searcher>,
     pool: IndexVec<Slot, Option<Box<State>>>,
@@ -49,6 +50,7 @@ impl<'a> Worker<'a> {
         let limits = &engine.config.limits;
         Ok(Self {
             engine,
+            number,
             bench: Workbench::new(engine, number)?,
             searcher: searcher::build(&engine.config.search),
             pool: IndexVec::new(),
@@ -258,7 +260,7 @@ impl<'a> Worker<'a> {
         }));
         self.engine
             .exchange
-            .count_instructions(self.bench.instructions - before);
+            .count_instructions_of(self.number, self.bench.instructions - before);
         outcome.unwrap_or_else(|panic| {
             let reason = panic
                 .downcast_ref::<String>()

@@ -4,6 +4,7 @@
 //! the same structure.
 
 use klee_basic::{BinaryOp, BitVec, CompareOp, Width};
+use std::borrow::Cow;
 use triomphe::Arc;
 
 use crate::facts::Facts;
@@ -112,10 +113,15 @@ impl Term {
 
     /// The input bytes that can affect the value. Cached, unless they form very many ranges.
     pub fn inputs(&self) -> InputSet {
+        self.borrow_inputs().into_owned()
+    }
+
+    /// The same, without touching a count of references that workers share.
+    pub fn borrow_inputs(&self) -> Cow<'_, InputSet> {
         if self.0.is_scattered {
-            InputSet::gather(self)
+            Cow::Owned(InputSet::gather(self))
         } else {
-            self.0.inputs.clone()
+            Cow::Borrowed(&self.0.inputs)
         }
     }
 

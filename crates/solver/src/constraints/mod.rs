@@ -210,7 +210,7 @@ impl Constraints {
             let interval = interval?;
             Interval::of(&constraint.term)?.decides(interval)
         };
-        let inputs = condition.inputs();
+        let inputs = condition.borrow_inputs();
         let range = inputs.ranges().last()?;
         let bytes = range.start..range.end;
         self.unfiled_near(&range.array, &bytes)

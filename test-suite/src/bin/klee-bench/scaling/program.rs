@@ -56,6 +56,7 @@ impl Program {
             "--search=bfs",
             "--max-tests=1",
             "--dump-states-on-halt=false",
+            "--checkpoint-on-halt=false",
         ])
     }
 
