@@ -2,7 +2,7 @@
 //!
 //! Invariant: a live path is in exactly one place: the seeded stack, the pool with the searcher,
 //! waiting to merge, held at a false assumption, or on the shelf. Each leaves through
-//! [`Worker::conclude`].
+//! [`Worker::account_for`].
 
 mod memory;
 mod saving;
@@ -335,27 +335,33 @@ impl<'a> Worker<'a> {
             };
             state = Box::new(absorbed);
         }
-        self.bench.merger.leave(&state);
-        let is_unsolved = state.pending.is_some() && !matches!(stop, Stop::Fault(_));
-        if is_unsolved || matches!(stop, Stop::Infeasible) {
-            self.engine.ledger.retract_fork();
-            match stop {
-                Stop::Early(reason) => self.executor(&mut state).lose(reason.loss()),
-                Stop::Interrupted => self.executor(&mut state).lose(Loss::Halted),
-                _ => {}
-            }
-            return Ok(());
-        }
         if matches!(stop, Stop::FalseAssumption) {
             let place = self.executor(&mut state).assumption_place();
             if !self.engine.ledger.is_assumption_met(place)
                 && self.held.iter().all(|(held, _)| *held != place)
             {
+                self.bench.merger.leave(&state);
                 self.held.push((place, state));
                 return Ok(());
             }
         }
-        self.executor(&mut state).conclude(&stop)
+        self.account_for(&mut state, &stop)
+    }
+
+    /// Enters a path that has ended into the books, and writes its test.
+    fn account_for(&mut self, state: &mut State, stop: &Stop) -> Result<(), EngineError> {
+        self.bench.merger.leave(state);
+        let is_unsolved = state.pending.is_some() && !matches!(stop, Stop::Fault(_));
+        if is_unsolved || matches!(stop, Stop::Infeasible) {
+            self.engine.ledger.retract_fork();
+            match stop {
+                Stop::Early(reason) => self.executor(state).lose(reason.loss()),
+                Stop::Interrupted => self.executor(state).lose(Loss::Halted),
+                _ => {}
+            }
+            return Ok(());
+        }
+        self.executor(state).conclude(stop)
     }
 
     fn state(&self, slot: Slot) -> &State {

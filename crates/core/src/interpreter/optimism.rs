@@ -1,4 +1,4 @@
-//! Guesses an input for uncovered code that the running path cannot reach.
+//! Guesses an input for rare or uncovered code that the running path cannot reach.
 //!
 //! A keyword is often compared only after earlier branches have narrowed each of its characters to
 //! the wrong class. Solving the comparison alone gives an input that belongs to another path.
@@ -11,6 +11,9 @@ use klee_solver::{Answer, Constraints, Effort};
 
 use crate::executor::Executor;
 
+/// Code that has run less often than this is still worth reaching with other inputs.
+const RARE: u64 = 32;
+
 impl Executor<'_> {
     /// The path takes `taken`, as `condition` has the value `side`, and cannot take `missed`.
     pub(super) fn guess_input_for(
@@ -21,7 +24,7 @@ impl Executor<'_> {
     ) {
         // Ever more seldom, since the code may be dead.
         let passes = self.bench.edges[taken.index()].taken;
-        if self.engine.coverage.is_taken(missed)
+        if self.bench.edges[missed.index()].taken >= RARE
             || !passes.is_multiple_of(passes.isqrt() / 2 + 1)
             || self.running_body().is_library
             || !self.engine.config.search.postpones_queries()

@@ -3,12 +3,18 @@
 //! Invariant: the last checkpoint is written before unfinished paths get their tests and are
 //! counted as lost, so a resumed run knows of neither.
 
+use std::thread;
+
 use super::Worker;
 use crate::error::EngineError;
 use crate::saved::Share;
+use crate::searcher;
 use crate::state::State;
 use crate::stop::{Early, Fault, Stop};
 use crate::summary::Loss;
+
+/// More paths than this are freed in the background, so that a halt does not wait for it.
+const FREED_AT_ONCE: usize = 10_000;
 
 impl Worker<'_> {
     /// Called between two turns.
@@ -84,13 +90,19 @@ impl Worker<'_> {
         if is_dumped() && self.live_paths() > 0 {
             (engine.console).message("halting execution, dumping remaining states");
         }
-        for slot in self.live_slots().collect::<Vec<_>>() {
+        let mut pool = std::mem::take(&mut self.pool);
+        self.free_slots.clear();
+        self.searcher = searcher::build(&engine.config.search);
+        for state in pool.iter_mut().flatten() {
             let stop = match is_dumped() {
                 true => Stop::Early(Early::Halt),
                 false => Stop::Interrupted,
             };
-            let state = self.withdraw(slot);
-            self.conclude(state, stop)?;
+            self.account_for(state, &stop)?;
+        }
+        if pool.len() > FREED_AT_ONCE {
+            // If no thread can be had, the closure is dropped here, and the pool with it.
+            let _ = thread::Builder::new().spawn(move || drop(pool));
         }
         Ok(())
     }
