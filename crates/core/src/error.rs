@@ -8,6 +8,7 @@ use klee_solver::SolverError;
 use klee_support::OutputError;
 use klee_support::checkpoint::CheckpointError;
 use klee_support::ktest::KTestError;
+use klee_support::path_file::PathFileError;
 use klee_support::text::reason;
 
 use crate::libraries::LibraryError;
@@ -32,8 +33,11 @@ pub enum EngineError {
     NoSeeds(PathBuf),
     #[error("seeds cannot be combined with --replay-ktest-file or --replay-ktest-dir")]
     SeedsWithReplay,
-    #[error("{}:{line}: a path file holds 0 or 1 on each line", path.display())]
-    PathFile { path: PathBuf, line: usize },
+    #[error("{}:{source}", path.display())]
+    PathFile {
+        path: PathBuf,
+        source: PathFileError,
+    },
     #[error("Unable to change directory to: {} - {}", path.display(), reason(source))]
     Directory { path: PathBuf, source: io::Error },
     #[error("Unable to load symbol({0}) while initializing globals")]

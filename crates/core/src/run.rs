@@ -5,7 +5,7 @@ use std::path::Path;
 
 use klee_module::Loaded;
 use klee_support::ktest::KTest;
-use klee_support::{Console, OutputDirectory, text};
+use klee_support::{Console, OutputDirectory, path_file};
 
 use crate::config::Config;
 use crate::engine::Engine;
@@ -319,20 +319,9 @@ fn replay(engine: &Engine, worker: &mut Worker, tests: Vec<KTest>) -> Result<(),
 }
 
 fn read_path_file(path: &Path) -> Result<Vec<bool>, EngineError> {
-    let content = text::read_to_string(path).map_err(|source| EngineError::Unreadable {
-        path: path.to_owned(),
-        source,
-    })?;
-    let lines = (1..)
-        .zip(content.lines().map(str::trim))
-        .filter(|(_, side)| !side.is_empty());
-    lines
-        .map(|(line, side)| match side {
-            "0" | "1" => Ok(side == "1"),
-            _ => Err(EngineError::PathFile {
-                path: path.to_owned(),
-                line,
-            }),
-        })
-        .collect()
+    let path = path.to_owned();
+    match std::fs::read(&path).map(|content| path_file::parse(&content)) {
+        Ok(sides) => sides.map_err(|source| EngineError::PathFile { path, source }),
+        Err(source) => Err(EngineError::Unreadable { path, source }),
+    }
 }

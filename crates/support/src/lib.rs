@@ -8,6 +8,7 @@ pub mod cli;
 mod console;
 pub mod ktest;
 mod output_directory;
+pub mod path_file;
 pub mod posix;
 pub mod records;
 pub mod text;
