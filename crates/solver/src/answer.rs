@@ -48,3 +48,16 @@ pub enum SolverError {
     #[error("cannot write {}: {cause}", path.display())]
     Log { path: PathBuf, cause: io::Error },
 }
+
+/// A model, or `None` if there is none.
+pub(crate) type Outcome = Result<Option<Model>, Unknown>;
+
+impl From<Outcome> for Answer {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Ok(Some(model)) => Self::Sat(model),
+            Ok(None) => Self::Unsat,
+            Err(unknown) => Self::Unknown(unknown),
+        }
+    }
+}

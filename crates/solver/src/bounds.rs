@@ -36,9 +36,9 @@ impl Solver {
         term: &Term,
         effort: Effort,
     ) -> Result<(BitVec, BitVec), Unknown> {
-        self.effort = effort;
+        self.setting.effort = effort;
         let bounds = self.bounds(constraints, model, term);
-        self.effort = Effort::Full;
+        self.setting.effort = Effort::Full;
         bounds
     }
 
@@ -69,8 +69,11 @@ impl Solver {
                 _ => limit.binary(inwards, &limit.binary(BinaryOp::Sub, &best).shift_right(1)),
             };
             attempts += 1;
-            let goal =
-                (self.terms).compare(at_or_beyond, term, &self.terms.constant(probe.clone()));
+            let goal = (self.setting.terms).compare(
+                at_or_beyond,
+                term,
+                &self.setting.terms.constant(probe.clone()),
+            );
             match self.solve(constraints, model, &goal) {
                 Ok(Some(found)) => best = found.evaluate(term),
                 Ok(None) => limit = probe.binary(inwards, &one),

@@ -5,12 +5,27 @@
 use std::ops::Range;
 use std::time::Instant;
 
+use crate::answer::Outcome;
 use crate::check::Check;
 use crate::log::Logger;
 use crate::query::Query;
-use crate::solver::Outcome;
-use crate::stages::{self, Lesson, Stages, Verdict};
-use crate::{Effort, SolverConfig, SolverError, SolverStatistics, Unknown};
+use crate::stage::{Lesson, Stage, Verdict};
+use crate::{Effort, SolverConfig, SolverError, SolverStatistics, StageKind, Unknown, backend};
+
+pub type Stages = Vec<(StageKind, Box<dyn Stage>)>;
+
+/// The stages that `config` asks for, in order, and then its back end.
+pub fn assemble(config: &SolverConfig) -> Result<Stages, SolverError> {
+    let mut stages: Stages = (StageKind::ALL.into_iter())
+        .filter(|kind| config.stages.contains(*kind))
+        .filter_map(|kind| Some((kind, kind.create(config.conflict_budget)?)))
+        .collect();
+    stages.push((
+        StageKind::Backend,
+        backend::start(&config.backend, &config.logs)?,
+    ));
+    Ok(stages)
+}
 
 pub struct Chain {
     stages: Stages,
@@ -21,7 +36,7 @@ pub struct Chain {
 
 impl Chain {
     pub fn new(config: &SolverConfig) -> Result<Self, SolverError> {
-        let stages = stages::assemble(config)?;
+        let stages = assemble(config)?;
         Ok(Self {
             first_core_stage: stages.partition_point(|(kind, _)| !kind.is_core()),
             stages,
@@ -70,10 +85,7 @@ impl Chain {
             let start = Instant::now();
             let mut clock = start;
             let stops_short = query.effort < Effort::Full
-                && self
-                    .stages
-                    .iter()
-                    .any(|(kind, _)| *kind == crate::StageKind::Sat);
+                && self.stages.iter().any(|(kind, _)| *kind == StageKind::Sat);
             let stages = self.first_core_stage..self.stages.len() - usize::from(stops_short);
             let outcome =
                 self.run(query, stages, &mut clock)

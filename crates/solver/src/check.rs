@@ -5,7 +5,7 @@
 use klee_expr::{Model, kquery};
 
 use crate::query::Query;
-use crate::stages::{Stage, Verdict};
+use crate::stage::{Stage, Verdict};
 use crate::{Backend, SolverConfig, SolverError, StageKind, Unknown, backend};
 
 pub struct Check {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::LogConfig;
+use crate::{LogConfig, StageKind};
 
 #[derive(Clone, Debug)]
 pub struct SolverConfig {
@@ -34,59 +34,6 @@ impl Default for SolverConfig {
             crosscheck: None,
             logs: LogConfig::default(),
         }
-    }
-}
-
-/// A step of the chain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum StageKind {
-    /// The values left for each input byte.
-    ByteSets,
-    /// Comparisons of one term with constants.
-    Ranges,
-    /// Earlier answers and unsatisfiable subsets.
-    Cache,
-    /// Every value of a few bytes.
-    Enumeration,
-    /// Recent solutions, and the path's model with a few bytes changed.
-    Guesses,
-    /// The query without its large constraints, which are repaired afterwards.
-    Relaxation,
-    /// Bit-blasting into incremental CaDiCaL.
-    Sat,
-    /// The back end, which is always there.
-    #[value(skip)]
-    Backend,
-}
-
-impl StageKind {
-    pub const ALL: [Self; 8] = [
-        Self::ByteSets,
-        Self::Ranges,
-        Self::Cache,
-        Self::Enumeration,
-        Self::Guesses,
-        Self::Relaxation,
-        Self::Sat,
-        Self::Backend,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ByteSets => "byte-sets",
-            Self::Cache => "cache",
-            Self::Ranges => "ranges",
-            Self::Enumeration => "enumeration",
-            Self::Guesses => "guesses",
-            Self::Relaxation => "relaxation",
-            Self::Sat => "sat",
-            Self::Backend => "back end",
-        }
-    }
-
-    /// Whether this is a search, which KLEE's statistics and logs call the (core) solver.
-    pub fn is_core(self) -> bool {
-        matches!(self, Self::Sat | Self::Backend)
     }
 }
 

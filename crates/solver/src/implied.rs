@@ -8,18 +8,13 @@
 use klee_basic::BinaryOp;
 use klee_expr::{Array, Kind, Term};
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
 use crate::byte_set::ByteSet;
-use crate::constraints::atom;
+use crate::literal::{Literal, conjuncts};
 use crate::query::Query;
 
 /// How many parts of a term are looked at, which also bounds the recursion.
 const MAX_PARTS: usize = 512;
-const MAX_CONJUNCTS: usize = 64;
-
-/// A condition, and whether it is meant as it stands or negated.
-pub type Literal<'a> = (&'a Term, bool);
 
 /// A condition on one byte, as the values that meet it.
 #[derive(Clone, Copy)]
@@ -27,26 +22,6 @@ pub struct ByteCondition<'a> {
     pub array: &'a Array,
     pub index: u32,
     pub values: ByteSet,
-}
-
-/// Literals that hold together exactly where `literal` does.
-pub fn conjuncts(literal: Literal<'_>) -> SmallVec<[Literal<'_>; 8]> {
-    let mut pending: SmallVec<[Literal; 8]> = smallvec![literal];
-    let mut found = SmallVec::new();
-    while let Some((condition, wanted)) = pending.pop() {
-        let (condition, positive) = atom(condition);
-        let wanted = wanted == positive;
-        let joint = if wanted { BinaryOp::And } else { BinaryOp::Or };
-        match condition.kind() {
-            Kind::Binary(op, left, right)
-                if *op == joint && found.len() + pending.len() < MAX_CONJUNCTS =>
-            {
-                pending.extend([(right, wanted), (left, wanted)]);
-            }
-            _ => found.push((condition, wanted)),
-        }
-    }
-    found
 }
 
 impl<'a> Query<'a> {

@@ -9,7 +9,7 @@ use klee_expr::{Array, Kind, Term, Terms};
 use smallvec::{SmallVec, smallvec};
 
 use crate::byte_set::ByteSet;
-use crate::constraints::atom;
+use crate::literal::atom;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Interval<'a> {

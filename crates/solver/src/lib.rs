@@ -2,35 +2,53 @@
 //!
 //! Invariant: this crate sees terms, never programs. An answer is exact or [`Unknown`], and without
 //! a time limit the same queries get the same models in every run.
+//!
+//! The modules stand in layers, the lowest first. None names a module of a later layer.
 
+// Small values.
 mod answer;
-mod backend;
-mod blast;
 mod bounded_map;
-mod bounds;
 mod byte_set;
-mod chain;
-mod check;
-mod config;
-mod constraints;
 mod deadline;
 mod effort;
-mod implied;
+mod literal;
+
+// Shapes and values of conditions.
 mod interval;
 mod lanes;
-mod log;
-pub mod options;
-mod prefixes;
+
+// A path's constraints, and one question about them.
+mod constraints;
+mod implied;
 mod query;
-mod solver;
+mod stage;
+
+// The ways to answer.
+mod blast;
 mod stages;
+
+// What a caller chooses and is told.
+mod config;
+mod log;
 mod statistics;
 
+// The chain, with the solvers that end it and check it.
+mod backend;
+mod chain;
+mod check;
+
+// The interface.
+mod bounds;
+pub mod options;
+mod prefixes;
+mod solver;
+
 pub use answer::{Answer, SolverError, Unknown};
-pub use config::{Backend, SolverConfig, StageKind, StageSet};
+pub use config::{Backend, SolverConfig, StageSet};
 pub use constraints::Constraints;
 pub use deadline::Interrupt;
 pub use effort::Effort;
 pub use log::{LogConfig, OpenFiles, QueryLog};
 pub use solver::Solver;
+pub use stages::StageKind;
 pub use statistics::{SolverStatistics, StageStatistics};

@@ -13,7 +13,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use klee_expr::{Term, Terms, kquery, smtlib};
 
-use crate::solver::Outcome;
+use crate::answer::Outcome;
 use crate::{SolverError, Unknown};
 
 /// A compressed log is a series of complete gzip members of about this much text, so one that is

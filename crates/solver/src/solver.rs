@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use klee_expr::{Model, Term, Terms};
+use klee_expr::{InputSet, Model, Term, Terms};
 
+use crate::answer::Outcome;
 use crate::chain::Chain;
 use crate::deadline::Deadline;
 use crate::interval::Interval;
@@ -18,20 +19,47 @@ use crate::{
 
 /// The chain with its caches. Each worker thread makes its own.
 pub struct Solver {
-    pub(crate) terms: Terms,
-    deadline: Deadline,
+    pub(crate) setting: Setting,
     max_query_time: Option<Duration>,
-    pub(crate) effort: Effort,
-    independence: bool,
-    lanes: RefCell<Lanes>,
     chain: Chain,
     prefixes: Prefixes,
     log: Option<Box<Logger>>,
     core_log: Option<Box<Logger>>,
 }
 
-/// A model, or `None` if there is none.
-pub(crate) type Outcome = Result<Option<Model>, Unknown>;
+/// What all of a solver's queries are asked in.
+pub(crate) struct Setting {
+    pub terms: Terms,
+    pub effort: Effort,
+    deadline: Deadline,
+    independence: bool,
+    lanes: RefCell<Lanes>,
+}
+
+impl Setting {
+    #[inline]
+    fn query<'a>(
+        &'a self,
+        constraints: &'a Constraints,
+        model: &'a Model,
+        goal: &'a Term,
+        goal_inputs: &'a InputSet,
+    ) -> Query<'a> {
+        Query {
+            terms: &self.terms,
+            constraints,
+            model,
+            goal,
+            goal_inputs,
+            effort: self.effort,
+            largest_tie: None,
+            deadline: &self.deadline,
+            independence: self.independence,
+            lanes: &self.lanes,
+            groups: Groups::default(),
+        }
+    }
+}
 
 impl Solver {
     pub fn new(
@@ -40,19 +68,21 @@ impl Solver {
         interrupt: Interrupt,
     ) -> Result<Self, SolverError> {
         Ok(Self {
-            deadline: Deadline {
-                interrupt,
-                expiry: None,
-            },
             max_query_time: config.max_query_time,
-            effort: Effort::Full,
-            independence: config.independence,
-            lanes: RefCell::default(),
             chain: Chain::new(config)?,
             prefixes: Prefixes::default(),
             log: Logger::open(&config.logs, &terms, false)?.map(Box::new),
             core_log: Logger::open(&config.logs, &terms, true)?.map(Box::new),
-            terms,
+            setting: Setting {
+                terms,
+                deadline: Deadline {
+                    interrupt,
+                    expiry: None,
+                },
+                effort: Effort::Full,
+                independence: config.independence,
+                lanes: RefCell::default(),
+            },
         })
     }
 
@@ -80,7 +110,7 @@ impl Solver {
                         None => return Ok(None),
                     }
                 }
-                path.add(&solver.terms, condition.clone());
+                path.add(&solver.setting.terms, condition.clone());
             }
             if !is_goal_first && solved < constraints.len() {
                 solver.prefixes.remember(constraints, &path, &model);
@@ -102,33 +132,22 @@ impl Solver {
         goal: &Term,
         effort: Effort,
     ) -> Option<Answer> {
-        self.effort = effort;
+        self.setting.effort = effort;
         let answer = self.satisfy(constraints, model, goal);
-        self.effort = Effort::Full;
+        self.setting.effort = Effort::Full;
         (!matches!(answer, Answer::Unknown(Unknown::Postponed))).then_some(answer)
     }
 
     /// Whether a quick look shows that `term` has its value under `model` on the whole path.
     pub fn is_fixed(&self, constraints: &Constraints, model: &Model, term: &Term) -> bool {
-        let query = Query {
-            terms: &self.terms,
-            constraints,
-            model,
-            goal: term,
-            goal_inputs: &term.borrow_inputs(),
-            effort: self.effort,
-            largest_tie: None,
-            deadline: &self.deadline,
-            independence: self.independence,
-            lanes: &self.lanes,
-            groups: Groups::default(),
-        };
-        query.is_fixed(term)
+        self.setting
+            .query(constraints, model, term, &term.borrow_inputs())
+            .is_fixed(term)
     }
 
     /// What the queries have cost so far, in about nanoseconds, but counted and not timed.
     pub fn work(&self) -> u64 {
-        self.chain.work() + self.lanes.borrow().work as u64
+        self.chain.work() + self.setting.lanes.borrow().work as u64
     }
 
     pub fn statistics(&self) -> SolverStatistics {
@@ -169,7 +188,7 @@ impl Solver {
     ) -> Outcome {
         let solve = |solver: &mut Self| {
             let start = Instant::now();
-            solver.deadline.expiry =
+            solver.setting.deadline.expiry =
                 (solver.max_query_time).and_then(|limit| start.checked_add(limit));
             solve(solver, start)
         };
@@ -188,19 +207,8 @@ impl Solver {
         goal: &Term,
         start: Instant,
     ) -> Outcome {
-        let query = Query {
-            terms: &self.terms,
-            constraints,
-            model,
-            goal,
-            goal_inputs: &goal.borrow_inputs(),
-            effort: self.effort,
-            largest_tie: None,
-            deadline: &self.deadline,
-            independence: self.independence,
-            lanes: &self.lanes,
-            groups: Groups::default(),
-        };
+        let inputs = goal.borrow_inputs();
+        let query = self.setting.query(constraints, model, goal, &inputs);
         self.chain.solve(&query, start, self.core_log.as_deref())
     }
 }
@@ -208,14 +216,4 @@ impl Solver {
 fn fixes_input(condition: &Term) -> bool {
     let fixed = Interval::of(condition).filter(|interval| interval.single_value().is_some());
     fixed.and_then(Interval::subject_bytes).is_some()
-}
-
-impl From<Outcome> for Answer {
-    fn from(outcome: Outcome) -> Self {
-        match outcome {
-            Ok(Some(model)) => Self::Sat(model),
-            Ok(None) => Self::Unsat,
-            Err(unknown) => Self::Unknown(unknown),
-        }
-    }
 }

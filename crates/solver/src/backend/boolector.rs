@@ -14,7 +14,7 @@ use crate::Unknown;
 use crate::blast::is_quadratic;
 use crate::deadline::Deadline;
 use crate::query::Query;
-use crate::stages::{Solution, Stage, Verdict};
+use crate::stage::{Solution, Stage, Verdict};
 
 /// Boolector's rewriter recurses some thousand levels deep.
 const STACK_SIZE: usize = 32 << 20;

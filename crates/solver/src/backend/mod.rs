@@ -6,7 +6,7 @@ mod boolector;
 mod process;
 
 use crate::query::Query;
-use crate::stages::{Stage, Verdict};
+use crate::stage::{Stage, Verdict};
 use crate::{Backend, LogConfig, SolverError, Unknown};
 
 pub fn start(backend: &Backend, logs: &LogConfig) -> Result<Box<dyn Stage>, SolverError> {

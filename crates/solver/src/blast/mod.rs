@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Unknown;
 use crate::query::Query;
-use crate::stages::{Solution, Stage, Verdict};
+use crate::stage::{Solution, Stage, Verdict};
 use sat::{Outcome, SatSolver};
 use translate::Translator;
 pub use translate::is_quadratic;

@@ -19,6 +19,7 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use crate::interval::Interval;
+use crate::literal::atom;
 use list::List;
 use trie::Trie;
 
@@ -63,14 +64,6 @@ pub struct Constraints {
     unfiled: u8,
     /// The levels that `filed` uses, one bit each.
     levels: u16,
-}
-
-/// A condition without its negation, and whether it had none.
-pub(crate) fn atom(condition: &Term) -> (&Term, bool) {
-    match condition.kind() {
-        Kind::Not(operand) => (operand, false),
-        _ => (condition, true),
-    }
 }
 
 /// Arrays whose hashes collide share lists, which costs only time.

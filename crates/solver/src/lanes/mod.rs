@@ -11,7 +11,7 @@ use klee_expr::{Array, Model, Term};
 
 use crate::bounded_map::BoundedMap;
 use crate::byte_set::ByteSet;
-use crate::constraints::atom;
+use crate::literal::atom;
 pub use tape::Tape;
 
 pub const LANES: usize = 256;

@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::{Solution, Stage, Verdict};
 use crate::Unknown;
-use crate::implied::{ByteCondition, Literal, conjuncts};
+use crate::implied::ByteCondition;
+use crate::literal::{Literal, conjuncts};
 use crate::query::Query;
+use crate::stage::{Solution, Stage, Verdict};
 
 pub struct ByteSets;
 

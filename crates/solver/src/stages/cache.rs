@@ -5,10 +5,10 @@
 
 use klee_expr::Term;
 
-use super::{Lesson, Solution, Stage, Verdict};
 use crate::Unknown;
 use crate::bounded_map::BoundedMap;
 use crate::query::{Group, Query};
+use crate::stage::{Lesson, Solution, Stage, Verdict};
 
 /// Capacities, in terms and bytes held.
 const SOLUTIONS_CAPACITY: usize = 1 << 19;

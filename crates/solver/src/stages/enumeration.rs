@@ -10,13 +10,13 @@ use std::rc::Rc;
 use klee_expr::{Array, Term};
 use smallvec::SmallVec;
 
-use super::{Solution, Stage, Verdict};
 use crate::Unknown;
 use crate::bounded_map::BoundedMap;
 use crate::byte_set::ByteSet;
-use crate::constraints::atom;
 use crate::lanes::{Candidates, Column, LANES, Tape};
+use crate::literal::atom;
 use crate::query::{Domain, Group, Query};
+use crate::stage::{Solution, Stage, Verdict};
 
 /// The largest tables that are quicker to fill than their queries are to search.
 const LINEAR_LIMIT: Size = Size {

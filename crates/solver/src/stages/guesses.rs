@@ -6,11 +6,12 @@
 
 use klee_expr::{Array, Term};
 
-use super::{Lesson, Solution, Stage, Verdict, repair};
+use super::repair;
 use crate::bounded_map::BoundedMap;
 use crate::byte_set::ByteSet;
 use crate::lanes::{Candidates, Column, EVERY_VALUE, LANES};
 use crate::query::Query;
+use crate::stage::{Lesson, Solution, Stage, Verdict};
 use crate::{Effort, Unknown};
 
 const RECENT_SOLUTIONS: usize = 16;

@@ -3,10 +3,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Stage, Verdict};
 use crate::Unknown;
 use crate::interval::Interval;
 use crate::query::Query;
+use crate::stage::{Stage, Verdict};
 
 pub struct Ranges;
 

@@ -4,9 +4,10 @@
 //! every constraint on a changed byte has been checked.
 
 use super::enumeration::Enumeration;
-use super::{Stage, Verdict, repair};
+use super::repair;
 use crate::blast::BitBlasting;
 use crate::query::{Groups, Query};
+use crate::stage::{Stage, Verdict};
 use crate::{Effort, Unknown};
 
 /// A constraint is large from this many steps on, unless the goal has a good part of them.

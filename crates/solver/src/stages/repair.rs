@@ -7,9 +7,9 @@
 use klee_basic::CompareOp;
 use klee_expr::{Array, Kind, Model, Term};
 
-use super::Solution;
 use crate::lanes::{Candidates, Column, EVERY_VALUE, LANES};
 use crate::query::{ByteFacts, Domain, Query};
+use crate::stage::Solution;
 
 const MAX_STEPS: usize = 8;
 const MAX_EVALUATIONS: usize = 128;
@@ -40,8 +40,8 @@ pub fn complete(query: &Query, start: &Solution, most_work: usize) -> Option<Sol
         changed: Vec::new(),
         unchecked: vec![query.goal],
     };
-    let facts: Vec<_> = (start.0.iter())
-        .map(|(array, index, _)| query.byte_facts(array, *index))
+    let facts: Vec<_> = (start.bytes())
+        .map(|(array, index)| query.byte_facts(array, index))
         .collect();
     repair.adopt(start.over(query.model), &facts);
     let mut steps = 0;
