@@ -7,13 +7,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::error::LoadError;
-use crate::input::{self, InputFile};
-use crate::link::{self, RUNTIME_ATTRIBUTE};
-use crate::llvm::{Context, Linkage, Module, Value};
+use crate::input::{self, I128_ALIGNMENT, InputFile};
+use crate::link;
+use crate::llvm::{Context, Linkage, Module, RUNTIME_ATTRIBUTE, Value};
+use crate::merge::merge;
 
 /// A harness's function `__klee_replaces_f` is called wherever the program calls `f`.
 const REPLACEMENT_PREFIX: &str = "__klee_replaces_";
-const I128_ALIGNMENT: &str = "-i128:128";
 
 /// What a file offers to others, and needs from them.
 #[derive(Clone, Debug, Default)]
@@ -97,7 +97,7 @@ pub fn combine(files: &[&Path], harness: Option<&Path>) -> Result<Vec<u8>, LoadE
             function.add_attribute(RUNTIME_ATTRIBUTE);
             make_way(&program, function);
         }
-        program = link::merge(&context, vec![program, harness])?;
+        program = merge(&context, vec![program, harness])?;
     }
     // Only text keeps an older compiler's alignment of `i128`.
     Ok(match program.layout_text().contains(I128_ALIGNMENT) {
@@ -114,7 +114,7 @@ fn read<'c>(context: &'c Context, files: &[&Path]) -> Result<Module<'c>, LoadErr
             modules.push(input::read_untrusted(context, &member, true)?);
         }
     }
-    link::merge(context, modules)
+    merge(context, modules)
 }
 
 /// Prepares `program` for a function of the harness.

@@ -1,15 +1,28 @@
 //! Loads, links and lowers LLVM modules into the engine's own register IR.
 //!
 //! Invariant: this is the only crate that sees LLVM. An [`ir::Program`] holds no LLVM handle.
+//!
+//! The modules stand in layers, the lowest first. None names a module of a later layer.
 
-pub mod combine;
+// Plain data, and the fence around LLVM.
 mod config;
-mod error;
-mod input;
 pub mod ir;
-mod link;
 mod llvm;
+
+// What the steps share.
+mod error;
+mod lists;
+mod merge;
+
+// The first step and the last: files to a module, and a module to the register IR.
+mod input;
 mod lower;
+
+// Linking, which has to know what lowering will call.
+mod link;
+
+// Changes to a linked module.
+pub mod combine;
 mod prepare;
 
 pub use config::{Library, LoadConfig, RegionStarts, SwitchType};

@@ -7,11 +7,12 @@ mod bitcode;
 mod target;
 
 pub use archive::{InputFile, Member};
-pub use target::Architecture;
+pub use target::{Architecture, I128_ALIGNMENT};
 
 use crate::error::{FileProblem, LoadError, first_line};
 use crate::llvm::{self, Context, Module};
-use crate::{LoadConfig, Messages, link};
+use crate::merge::merge;
+use crate::{LoadConfig, Messages};
 
 /// Reads the program under test. Every member of an archive is part of it.
 pub fn read_program<'c>(
@@ -26,7 +27,7 @@ pub fn read_program<'c>(
     let module = match modules.len() {
         0 => return Err(FileProblem::Archive("it has no members".to_owned()).in_file(&file.name)),
         1 => modules.remove(0),
-        _ => link::merge(context, modules)?,
+        _ => merge(context, modules)?,
     };
     target::check(&module, messages).map_err(|problem| problem.in_file(&file.name))?;
     Ok(module)
@@ -120,7 +121,7 @@ fn parse<'c>(
                 .find(|line| line.starts_with("target datalayout"));
             (
                 module,
-                layout.is_none_or(|line| line.contains(target::I128_ALIGNMENT)),
+                layout.is_none_or(|line| line.contains(I128_ALIGNMENT)),
             )
         }
     };

@@ -6,11 +6,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::library::OpenLibrary;
-use super::{RUNTIME_ATTRIBUTE, References, exports, replace_with_declaration};
+use super::{References, exports, replace_with_declaration};
 use crate::error::{FileProblem, LoadError};
-use crate::llvm::{Linkage, Module, Value, ValueKind};
+use crate::llvm::{Linkage, Module, RUNTIME_ATTRIBUTE, Value, ValueKind};
 use crate::lower::library_function_for;
-use crate::{LoadConfig, Messages, prepare};
+use crate::{LoadConfig, Messages, lists};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
@@ -173,7 +173,7 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
         }
         for list in module
             .variables()
-            .filter(|&variable| prepare::lists_start_up_code(variable))
+            .filter(|&variable| lists::lists_start_up_code(variable))
         {
             self.enter(list);
         }
@@ -192,7 +192,7 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
     /// Leaves `member` exporting just the definitions that won, so that the order of linking does
     /// not matter and the linker skips the rest.
     fn settle(&self, member: Module<'c>, is_runtime: bool) -> Module<'c> {
-        prepare::drop_linker_lists(&member);
+        lists::drop_linker_lists(&member);
         for global in member.globals().collect::<Vec<_>>() {
             if is_runtime && global.is_function() && self.entered.contains(&global) {
                 global.add_attribute(RUNTIME_ATTRIBUTE);

@@ -5,7 +5,6 @@ use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
 
 use super::{Value, borrow_bytes};
-use crate::ir::{PrunedFunction, SourceFile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DebugFile(LLVMMetadataRef);
@@ -67,23 +66,5 @@ impl Value {
             subprogram
         )));
         Some(node.to_string().contains("DISPFlagOptimized"))
-    }
-
-    /// Of a function that is about to be dropped: what coverage needs to know of it.
-    pub fn as_pruned(self) -> Option<PrunedFunction> {
-        let start = self.function_location()?;
-        let own = (self.instructions().filter_map(Self::location))
-            .filter(|location| location.file == start.file && location.line >= start.line);
-        let mut lines: Vec<_> = own.chain([start]).map(|location| location.line).collect();
-        lines.sort_unstable();
-        lines.dedup();
-        Some(PrunedFunction {
-            name: self.name().into_owned(),
-            file: SourceFile {
-                name: start.file.name(),
-                directory: start.file.directory(),
-            },
-            lines,
-        })
     }
 }

@@ -44,6 +44,9 @@ pub use value::Value;
 /// The major version of the LLVM that reads the input.
 pub const VERSION: u32 = 19;
 
+/// Marks the functions that come from the engine's runtime or from the loader.
+pub const RUNTIME_ATTRIBUTE: &str = "klee-runtime";
+
 /// Owns every type and constant. It must outlive its modules.
 pub struct Context {
     raw: LLVMContextRef,

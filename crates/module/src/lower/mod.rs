@@ -29,8 +29,8 @@ pub use x86::add_time_stamp_counter;
 
 use self::unit::Unit;
 use crate::ir::{Function, FunctionId, Global, Parameter, Program};
-use crate::link::RUNTIME_ATTRIBUTE;
-use crate::llvm::{Module, Value};
+
+use crate::llvm::{Module, RUNTIME_ATTRIBUTE, Value};
 use crate::{LoadConfig, LoadError, Messages};
 
 /// What the engine cannot run, as a message that names it.

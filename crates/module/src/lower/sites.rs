@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::LoadConfig;
 use crate::ir::{FileId, FunctionId, Location, Site, SiteId, SourceFile};
-use crate::link::RUNTIME_ATTRIBUTE;
-use crate::llvm::{DebugFile, DebugLocation, Opcode, Value};
+use crate::llvm::{DebugFile, DebugLocation, Opcode, RUNTIME_ATTRIBUTE, Value};
 
 #[derive(Default)]
 pub struct Sites {

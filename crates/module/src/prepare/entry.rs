@@ -3,82 +3,9 @@
 use super::ifunc::resolve_ifuncs;
 use crate::LoadConfig;
 use crate::error::LoadError;
-use crate::link::RUNTIME_ATTRIBUTE;
-use crate::llvm::{Builder, Linkage, Module, Type, TypeKind, Value};
+use crate::lists::{CONSTRUCTORS, DESTRUCTORS};
 
-const DEFAULT_PRIORITY: u64 = 65535;
-
-/// The two ways in which a module lists constructors or destructors.
-struct List {
-    variable: &'static str,
-    sections: &'static [&'static str],
-}
-
-const CONSTRUCTORS: List = List {
-    variable: "llvm.global_ctors",
-    sections: &[".preinit_array", ".init_array"],
-};
-const DESTRUCTORS: List = List {
-    variable: "llvm.global_dtors",
-    sections: &[".fini_array"],
-};
-
-/// Whether `variable` lists constructors or destructors.
-pub fn lists_start_up_code(variable: Value) -> bool {
-    [CONSTRUCTORS, DESTRUCTORS].iter().any(|list| {
-        variable.name_bytes() == list.variable.as_bytes()
-            || list.section_priority(variable).is_some()
-    })
-}
-
-impl List {
-    fn section_priority(&self, variable: Value) -> Option<u64> {
-        let section = variable.section();
-        let suffix = self
-            .sections
-            .iter()
-            .find_map(|name| section.strip_prefix(name))?;
-        let default = if section == ".preinit_array" {
-            0
-        } else {
-            DEFAULT_PRIORITY
-        };
-        Some(suffix.trim_start_matches('.').parse().unwrap_or(default))
-    }
-
-    /// Removes the list from the module, and gives its functions by rising priority.
-    fn take(&self, module: &Module) -> Vec<Value> {
-        let mut functions = Vec::new();
-        for variable in module.variables() {
-            if let (Some(priority), Some(contents)) =
-                (self.section_priority(variable), variable.definition())
-            {
-                let entries = elements(contents).chain(contents.is_global().then_some(contents));
-                functions.extend(entries.map(|function| (priority, function)));
-            }
-        }
-        if let Some(variable) = module.global(self.variable) {
-            for entry in variable.definition().into_iter().flat_map(elements) {
-                let priority = entry
-                    .element(0)
-                    .and_then(|priority| priority.literal()?.to_u64());
-                functions.extend(priority.zip(entry.element(1)));
-            }
-            variable.delete();
-        }
-        functions.sort_by_key(|&(priority, _)| priority);
-        let functions = functions
-            .into_iter()
-            .map(|(_, function)| function.without_aliases());
-        functions
-            .filter(|function| function.is_function())
-            .collect()
-    }
-}
-
-fn elements(array: Value) -> impl Iterator<Item = Value> {
-    (0..).map_while(move |index| array.element(index))
-}
+use crate::llvm::{Builder, Linkage, Module, RUNTIME_ATTRIBUTE, Type, TypeKind, Value};
 
 pub fn synthesise(module: &Module, config: &LoadConfig) -> Result<Value, LoadError> {
     let main = find_main(module, &config.entry_point)?;

@@ -1,7 +1,6 @@
 //! Replaces each ifunc by a pointer that its resolver fills in when the run starts.
 
-use crate::link::RUNTIME_ATTRIBUTE;
-use crate::llvm::{Builder, Linkage, Module, Value};
+use crate::llvm::{Builder, Linkage, Module, RUNTIME_ATTRIBUTE, Value};
 
 /// Writes the calls of the resolvers with `start`.
 pub fn resolve_ifuncs(module: &Module, start: &Builder) {

@@ -9,11 +9,10 @@ mod ifunc;
 mod optimise;
 mod prune;
 
-pub use entry::lists_start_up_code;
 pub use function_alias::{FunctionAlias, parse_function_aliases};
-pub use prune::drop_linker_lists;
 
 use crate::error::LoadError;
+use crate::lists::drop_linker_lists;
 use crate::llvm::{Linkage, Module, Value};
 use crate::lower::{add_time_stamp_counter, library_function_for};
 use crate::{LoadConfig, Messages};

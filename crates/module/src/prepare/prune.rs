@@ -1,24 +1,16 @@
 //! Drops what a run cannot reach.
 
 use crate::error::LoadError;
+use crate::ir::{PrunedFunction, SourceFile};
 use crate::link::References;
-use crate::llvm::{Linkage, Module, Value};
+use crate::llvm::{Linkage, Module, RUNTIME_ATTRIBUTE, Value};
 use crate::lower::library_function_for;
-
-/// Removes the lists that only tell a native linker what to keep.
-pub fn drop_linker_lists(module: &Module) {
-    let lists = ["llvm.used", "llvm.compiler.used", "llvm.global.annotations"];
-    lists
-        .iter()
-        .filter_map(|name| module.global(name))
-        .for_each(Value::delete);
-}
 
 /// Gives the functions of the user's among them.
 pub fn drop_unreachable(
     module: &mut Module,
     roots: &[Value],
-) -> Result<Vec<crate::ir::PrunedFunction>, LoadError> {
+) -> Result<Vec<PrunedFunction>, LoadError> {
     let mut live = References::default();
     for &root in roots {
         keep(root, &mut live);
@@ -40,10 +32,8 @@ pub fn drop_unreachable(
     let (dead, alive): (Vec<_>, Vec<_>) =
         module.globals().partition(|&global| !live.contains(global));
     let pruned = (dead.iter())
-        .filter(|global| {
-            global.is_function() && !global.has_attribute(crate::link::RUNTIME_ATTRIBUTE)
-        })
-        .filter_map(|function| function.as_pruned())
+        .filter(|global| global.is_function() && !global.has_attribute(RUNTIME_ATTRIBUTE))
+        .filter_map(|function| as_pruned(*function))
         .collect();
     let is_loose = |global: &Value| {
         (global.is_function() || global.is_variable()) && global.users().next().is_none()
@@ -71,4 +61,22 @@ fn keep(global: Value, live: &mut References) {
         global.set_linkage(Linkage::LLVMExternalLinkage);
     }
     live.add(global);
+}
+
+/// What coverage needs to know of a function that is about to be dropped.
+fn as_pruned(function: Value) -> Option<PrunedFunction> {
+    let start = function.function_location()?;
+    let own = (function.instructions().filter_map(Value::location))
+        .filter(|location| location.file == start.file && location.line >= start.line);
+    let mut lines: Vec<_> = own.chain([start]).map(|location| location.line).collect();
+    lines.sort_unstable();
+    lines.dedup();
+    Some(PrunedFunction {
+        name: function.name().into_owned(),
+        file: SourceFile {
+            name: start.file.name(),
+            directory: start.file.directory(),
+        },
+        lines,
+    })
 }
