@@ -12,7 +12,7 @@ use klee_support::{Console, OutputDirectory};
 use crate::builtins::{self, Builtin};
 use crate::config::Config;
 use crate::coverage::Coverage;
-use crate::crew::Exchange;
+use crate::exchange::Exchange;
 use crate::halt::Halt;
 use crate::interpreter::{FastCode, may_scan_by_word};
 use crate::memory::{Blank, Origin, Regions};

@@ -12,10 +12,10 @@ use triomphe::Arc;
 
 use crate::log::Log;
 use crate::memory::Memory;
-use crate::merge::RegionId;
 use crate::printing::Printed;
 use crate::searcher::Guide;
 use crate::seed::{Replay, Seed};
+use crate::stop::RegionId;
 pub(crate) use crate::thread::{Frame, Thread};
 use crate::threads::Scheduler;
 use crate::value::Value;

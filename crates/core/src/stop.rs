@@ -4,10 +4,11 @@
 
 use klee_expr::Term;
 use klee_module::ir::Pc;
+use klee_support::records::finding::Operation;
 
-use crate::memory::Origin;
-use crate::merge::RegionId;
+pub(crate) use crate::fault_kind::FaultKind;
 use crate::summary::Loss;
+use crate::value::Origin;
 
 /// The result of anything that may end the running path.
 pub(crate) type Flow<T = ()> = Result<T, Stop>;
@@ -30,6 +31,10 @@ pub(crate) enum Stop {
     /// The run is halting. The path is intact, at the start of its instruction.
     Interrupted,
 }
+
+/// One opening of a merge region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct RegionId(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Early {
@@ -59,68 +64,6 @@ impl Early {
     }
 }
 
-/// The kinds that `--exit-on-error-type` names, and the engine's own failures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FaultKind {
-    Abort,
-    Assert,
-    BadVectorAccess,
-    Execution,
-    External,
-    Free,
-    Model,
-    Overflow,
-    Ptr,
-    ReadOnly,
-    ReportError,
-    InvalidBuiltin,
-    ImplicitTruncation,
-    ImplicitConversion,
-    UnreachableCall,
-    MissingReturn,
-    InvalidLoad,
-    NullableAttribute,
-    User,
-    Solver,
-    Leak,
-    Uninitialised,
-    Deadlock,
-    Race,
-    Internal,
-}
-
-impl FaultKind {
-    pub fn suffix(self) -> &'static str {
-        match self {
-            Self::Abort => "abort.err",
-            Self::Assert => "assert.err",
-            Self::BadVectorAccess => "bad_vector_access.err",
-            Self::Execution => "exec.err",
-            Self::External => "external.err",
-            Self::Free => "free.err",
-            Self::Model => "model.err",
-            Self::Overflow => "overflow.err",
-            Self::Ptr => "ptr.err",
-            Self::ReadOnly => "read_only.err",
-            Self::ReportError => "report_error.err",
-            Self::InvalidBuiltin => "invalid_builtin_use.err",
-            Self::ImplicitTruncation => "implicit_truncation.err",
-            Self::ImplicitConversion => "implicit_conversion.err",
-            Self::UnreachableCall => "unreachable_call.err",
-            Self::MissingReturn => "missing_return.err",
-            Self::InvalidLoad => "invalid_load.err",
-            Self::NullableAttribute => "nullable_attribute.err",
-            Self::User => "user.err",
-            Self::Solver => "solver.err",
-            Self::Leak => "leak.err",
-            Self::Uninitialised => "uninit.err",
-            Self::Deadlock => "deadlock.err",
-            Self::Race => "race.err",
-            Self::Internal => "internal.err",
-        }
-    }
-}
-
 /// What ends a path with an `.err` file.
 #[derive(Clone, Debug)]
 pub(crate) struct Fault {
@@ -131,11 +74,20 @@ pub(crate) struct Fault {
     pub loss: Option<Loss>,
     pub detail: Detail,
     /// The access that failed, for the finding.
-    pub attempt: Option<crate::report::Attempt>,
+    pub attempt: Option<Attempt>,
     /// The instruction to blame, if it is not where the path stands.
     pub culprit: Option<Pc>,
     /// Conditions that make the test easier to confirm natively, best first.
     pub preferences: Vec<Term>,
+}
+
+/// What a faulty access set out to do, kept as terms until the fault is reported.
+#[derive(Clone, Debug)]
+pub(crate) struct Attempt {
+    pub operation: Operation,
+    pub address: Term,
+    pub size: Option<Term>,
+    pub origin: Option<Origin>,
 }
 
 /// The `Info:` part of an error file. It is rendered only if the fault is reported.

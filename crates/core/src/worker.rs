@@ -12,9 +12,9 @@ use std::time::Instant;
 
 use index_vec::IndexVec;
 
-use crate::crew::{Next, Shift};
 use crate::engine::Engine;
 use crate::error::EngineError;
+use crate::exchange::{Next, Shift};
 use crate::executor::{Executor, Offspring, Workbench};
 use crate::memory_cap::MemoryCap;
 use crate::report::AssumptionPlace;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::stop::FaultKind;
+use crate::fault_kind::FaultKind;
 
 #[derive(Clone, Debug)]
 pub struct Limits {

@@ -7,6 +7,8 @@
 mod floats;
 mod fork;
 mod memory;
+mod pinned;
+mod poison;
 mod query;
 mod satisfy;
 mod shares;
@@ -20,6 +22,7 @@ use rand::rngs::SmallRng;
 
 pub(crate) use self::fork::{Fork, ForkCause};
 pub(crate) use self::memory::{Access, Length, Place, Size};
+pub(crate) use self::poison::Usage;
 use self::shares::Shares;
 use crate::config::Semantics;
 use crate::coverage::{EdgeCounter, edge_counters};

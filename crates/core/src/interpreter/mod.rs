@@ -11,8 +11,6 @@ mod control;
 mod fast;
 mod hash_table;
 mod optimism;
-mod pinned;
-mod poison;
 mod unwind;
 mod varargs;
 
@@ -21,9 +19,9 @@ use klee_module::ir::{Inst, Trap};
 pub(crate) use self::access::may_scan_by_word;
 pub(crate) use self::call::Passed;
 pub(crate) use self::fast::FastCode;
-pub(crate) use self::poison::Usage;
 pub(crate) use self::unwind::landing_pad_of;
 use crate::executor::Executor;
+pub(crate) use crate::executor::Usage;
 use crate::stop::{Fault, FaultKind, Flow};
 use crate::value::{Marks, PoisonCause, Value};
 

@@ -20,10 +20,11 @@ use triomphe::Arc;
 pub(crate) use self::contents::{Blank, Contents};
 pub(crate) use self::image::Image;
 pub(crate) use self::indexed::{MANY_OFFSETS, Offset};
-use self::object::Slot;
-pub(crate) use self::object::{Allocator, Object, ObjectKind, Origin, Request, Status};
+pub(crate) use self::object::{Allocator, Object, ObjectKind, Request, Status};
 use self::trie::Trie;
 pub(crate) use self::windows::{Spot, Windows};
+pub(crate) use crate::value::Origin;
+use crate::value::{FIRST_PLACED_NUMBER, Slot};
 
 /// The largest input, and object of symbolic size: array terms have 32-bit indices.
 pub(crate) const MAX_OBJECT_SIZE: u64 = u32::MAX as u64;
@@ -63,9 +64,6 @@ pub(crate) struct Regions {
     pub heap: Range<u64>,
     pub stack: Range<u64>,
 }
-
-/// The numbers from here up name placed objects.
-const FIRST_PLACED_NUMBER: u32 = (1 << 31) - (1 << 20);
 
 impl Memory {
     /// Adds the next of the module's globals, which come before any allocation.

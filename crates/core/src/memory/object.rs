@@ -1,73 +1,10 @@
 //! One allocation: a global, a local or a heap block.
 
-use std::num::NonZeroU32;
-
 use klee_expr::Term;
 use klee_module::ir::{GlobalId, Pc};
 
 use super::{Blank, Contents};
-use crate::value::Value;
-
-/// The name of an object on one path, which pointers carry as their origin.
-///
-/// A global or heap block has its number in the order of allocation. A local has its position on
-/// the stack and a few bits that tell it from earlier locals there; if those repeat, the stale
-/// pointer still misses, since addresses are never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Origin(NonZeroU32);
-
-const LOCAL_FLAG: u32 = 1 << 31;
-const POSITION_BITS: u32 = 22;
-
-pub(super) enum Slot {
-    Numbered(u64),
-    Local(usize),
-}
-
-impl Origin {
-    pub fn of_global(global: GlobalId) -> Self {
-        Self::numbered(global.raw()).expect("a module has fewer than 2^31 globals")
-    }
-
-    pub(super) fn numbered(number: u32) -> Option<Self> {
-        Self::from_code(number + 1).filter(|origin| !origin.is_local())
-    }
-
-    #[inline]
-    pub(super) fn local(position: usize, serial: u32) -> Option<Self> {
-        let code = LOCAL_FLAG | serial << POSITION_BITS | position as u32;
-        Self::from_code(code).filter(|_| position < 1 << POSITION_BITS)
-    }
-
-    #[inline]
-    pub fn from_code(code: u32) -> Option<Self> {
-        NonZeroU32::new(code).map(Self)
-    }
-
-    #[inline]
-    pub fn code(self) -> u32 {
-        self.0.get()
-    }
-
-    #[inline(always)]
-    pub fn is_local(self) -> bool {
-        self.code() & LOCAL_FLAG != 0
-    }
-
-    /// Whether the object is at an address that the host or the program chose.
-    pub fn is_placed(self) -> bool {
-        !self.is_local() && self.code() > super::FIRST_PLACED_NUMBER
-    }
-
-    #[inline(always)]
-    pub(super) fn slot(self) -> Slot {
-        if self.is_local() {
-            Slot::Local(self.code() as usize % (1 << POSITION_BITS))
-        } else {
-            Slot::Numbered(u64::from(self.code() - 1))
-        }
-    }
-}
+use crate::value::{Origin, Value};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Object {

@@ -10,9 +10,7 @@ use std::collections::BTreeMap;
 
 use crate::engine::Engine;
 use crate::state::State;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct RegionId(u64);
+use crate::stop::RegionId;
 
 #[derive(Default)]
 pub(crate) struct Merger {

@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crossbeam_utils::CachePadded;
 use klee_module::ir::{FileId, Location, Pc};
 use klee_support::checkpoint::{Accounts, SavedLoss};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
-use crate::crew::OwnLine;
 use crate::engine::Engine;
 use crate::summary::{Finding, Loss, LossCount, Summary};
 
@@ -20,11 +20,11 @@ pub(crate) type AssumptionPlace = Result<Location, Pc>;
 
 #[derive(Default)]
 pub(crate) struct Ledger {
-    states: OwnLine<AtomicU64>,
+    states: CachePadded<AtomicU64>,
     /// The states that no fork of a path made: initial ones, and pending ones that came to nothing.
     unforked_states: AtomicU64,
-    completed_paths: OwnLine<AtomicU64>,
-    partial_paths: OwnLine<AtomicU64>,
+    completed_paths: CachePadded<AtomicU64>,
+    partial_paths: CachePadded<AtomicU64>,
     numbered_tests: AtomicU64,
     generated_tests: AtomicU64,
     records: Mutex<Records>,

@@ -1,6 +1,5 @@
 //! What a run tells its user: tests, error reports, the `info` file and the closing lines.
 
-mod attempt;
 mod error_file;
 mod finding;
 mod info;
@@ -9,8 +8,8 @@ mod ledger;
 mod test_case;
 mod xml;
 
-pub(crate) use self::attempt::Attempt;
 pub(crate) use self::error_file::{stack_trace, thread_trace};
 pub(crate) use self::info::InfoFile;
 pub(crate) use self::ledger::{AssumptionPlace, Ledger};
 pub(crate) use self::xml::write_metadata as write_xml_metadata;
+pub(crate) use crate::stop::Attempt;

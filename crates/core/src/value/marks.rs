@@ -7,7 +7,7 @@ use klee_basic::Width;
 use klee_expr::{Term, Terms};
 use klee_module::ir::{Hazard, Pc};
 
-use crate::memory::Origin;
+use super::Origin;
 
 /// One bit for each of a value's first 64 bytes.
 pub(crate) type ByteMask = u64;

@@ -6,6 +6,7 @@
 
 mod algebra;
 mod marks;
+mod origin;
 
 use klee_basic::{BitVec, Width};
 use klee_expr::{Term, Terms};
@@ -13,7 +14,7 @@ use triomphe::Arc;
 
 pub(crate) use self::algebra::Algebra;
 pub(crate) use self::marks::{ByteMask, Marks, Poison, PoisonCause, Provenance, byte_mask};
-use crate::memory::Origin;
+pub(crate) use self::origin::{FIRST_PLACED_NUMBER, Origin, Slot};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {

@@ -5,7 +5,7 @@
 
 use klee_solver::{Answer, Effort};
 
-use crate::executor::Executor;
+use super::Executor;
 use crate::stop::Flow;
 use crate::value::Value;
 

@@ -5,7 +5,7 @@
 
 use klee_module::ir::Hazard;
 
-use crate::executor::{Executor, ForkCause};
+use super::{Executor, ForkCause};
 use crate::stop::{Detail, Fault, FaultKind, Flow};
 use crate::value::{Poison, PoisonCause, Value};
 
@@ -59,12 +59,7 @@ impl Executor<'_> {
     }
 
     /// `result`, which is meaningless unless the one-bit `is_valid` holds.
-    pub(super) fn guard(
-        &mut self,
-        result: Value,
-        is_valid: &Value,
-        cause: PoisonCause,
-    ) -> Flow<Value> {
+    pub fn guard(&mut self, result: Value, is_valid: &Value, cause: PoisonCause) -> Flow<Value> {
         let is_unchecked = match cause {
             PoisonCause::Hazard(Hazard::Overshift) => !self.semantics().check_overshift,
             PoisonCause::Hazard(Hazard::VectorRead | Hazard::VectorWrite) => {
