@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use klee_support::checkpoint::{Checkpoint, Digest, Segment};
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
+use crate::error::{ClusterError, Result};
 use crate::files;
 
 const PLAN: &str = "plan.json";
@@ -38,6 +38,14 @@ pub(crate) struct Label {
     pub unit: usize,
 }
 
+/// A plan as it is stored. A changed digit in it could otherwise drop a unit's paths unseen.
+#[derive(Serialize, Deserialize)]
+struct Sealed {
+    #[serde(flatten)]
+    plan: Plan,
+    checksum: u64,
+}
+
 /// Written before a merge replaces the checkpoint and after, so that a second one can tell.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct MergeRecord {
@@ -55,11 +63,25 @@ pub(crate) enum Standing {
 
 impl Plan {
     pub(crate) fn read(units: &Path) -> Result<Self> {
-        files::read_json(&units.join(PLAN))
+        let path = units.join(PLAN);
+        let Sealed { plan, checksum } = files::read_json(&path)?;
+        match plan.checksum() == checksum {
+            true => Ok(plan),
+            false => Err(ClusterError::damaged(&path, "its checksum is wrong")),
+        }
     }
 
     pub(crate) fn write(&self, units: &Path) -> Result {
-        files::write_json(&units.join(PLAN), self)
+        let (plan, checksum) = (self.clone(), self.checksum());
+        files::write_json(&units.join(PLAN), &Sealed { plan, checksum })
+    }
+
+    fn checksum(&self) -> u64 {
+        let units = self.units as u64;
+        digest_of(
+            &[self.id, self.origin, units, self.paths, self.states],
+            &self.kept,
+        )
     }
 
     pub(crate) fn label(&self, unit: usize) -> Label {
@@ -105,10 +127,14 @@ pub(crate) fn fingerprint(checkpoint: &Checkpoint) -> u64 {
         accounts.partial_paths,
         accounts.numbered_tests,
     ];
-    let segments = checkpoint.frontier.iter();
+    digest_of(&progress, &checkpoint.frontier)
+}
+
+fn digest_of(numbers: &[u64], frontier: &[Segment]) -> u64 {
+    let segments = frontier.iter();
     let frontier = segments.flat_map(|segment| [segment.checksum, segment.start, segment.end]);
     let mut digest = Digest::new();
-    for number in progress.into_iter().chain(frontier) {
+    for number in numbers.iter().copied().chain(frontier) {
         digest.update(&number.to_le_bytes());
     }
     digest.digest()

@@ -1,6 +1,6 @@
 //! The end of a saved log: where its path stood, and what of the path no replay can tell.
 
-use klee_module::ir::SiteId;
+use klee_module::ir::{Program, SiteId};
 use klee_support::checkpoint::wire::{Reader, put_number};
 
 use super::Tag;
@@ -39,8 +39,11 @@ impl Ending {
         log.last_chunk().copied().map_or(0, u64::from_le_bytes)
     }
 
-    pub fn read(bytes: &[u8]) -> Option<Self> {
+    pub fn read(bytes: &[u8], program: &Program) -> Option<Self> {
         let mut reader = Reader(bytes);
+        let site = |number: u64| {
+            (number < program.sites.len() as u64).then(|| SiteId::new(number as usize))
+        };
         Some(Self {
             instructions: Self::instructions(bytes),
             check: reader.number()? as u32,
@@ -48,7 +51,7 @@ impl Ending {
             has_covered_new: reader.number()? != 0,
             last_new_coverage: reader.number()?,
             covered_sites: (0..reader.number()?)
-                .map(|_| Some(SiteId::new(reader.number()? as usize)))
+                .map(|_| site(reader.number()?))
                 .collect::<Option<_>>()?,
         })
     }

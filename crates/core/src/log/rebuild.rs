@@ -91,7 +91,8 @@ impl<'a> Replay<'a> {
             if cursor.paths.is_empty() {
                 continue;
             }
-            let ending = cursor.ending(state.log.usual).and_then(Ending::read);
+            let ending = (cursor.ending(state.log.usual))
+                .and_then(|bytes| Ending::read(bytes, &self.engine.program));
             let done = state.progress.instructions;
             let quantum = match ending {
                 Some(ending) if ending.instructions <= done => {

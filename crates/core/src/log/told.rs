@@ -2,6 +2,7 @@
 
 use klee_expr::{Array, Model};
 use klee_support::checkpoint::wire::{Reader, put_bytes, put_number};
+use rustix::io::Errno;
 
 use crate::executor::Executor;
 use crate::state::State;
@@ -62,6 +63,9 @@ impl<T: Told> Told for Option<T> {
     }
 }
 
+/// Linux has no error numbers above this.
+const LAST_ERROR: u64 = 4095;
+
 /// Starts with the error's number, or 0.
 impl<T: Told> Told for rustix::io::Result<T> {
     fn write(&self, path: &State, out: &mut Vec<u8>) {
@@ -78,7 +82,8 @@ impl<T: Told> Told for rustix::io::Result<T> {
         let mut reader = Reader(bytes);
         match reader.number()? {
             0 => T::read(reader.0, executor).map(Ok),
-            number => Some(Err(rustix::io::Errno::from_raw_os_error(number as i32))),
+            number @ ..=LAST_ERROR => Some(Err(Errno::from_raw_os_error(number as i32))),
+            _ => None,
         }
     }
 }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use klee_module::ir::{FunctionId, Pc};
+use klee_module::ir::{FunctionId, Pc, Program};
 use klee_support::records::Work;
 use klee_support::records::carried::Statistics;
 use klee_support::records::summary::LossKind;
@@ -71,6 +71,18 @@ impl Carried {
             traced,
             first_hits: lock(&records.timeline).save(engine),
         })
+    }
+
+    /// Whether all that it names is in the program.
+    pub fn fits(&self, program: &Program) -> bool {
+        let saved = &self.0;
+        let costs = saved.own.iter().chain(&saved.user_lines);
+        let mut instructions = (costs.map(|(pc, _)| pc))
+            .chain(saved.calls.iter().map(|((pc, _), _)| pc))
+            .chain(saved.faults.iter().map(|(pc, _)| pc));
+        let mut callees = saved.calls.iter().map(|((_, callee), _)| callee);
+        instructions.all(|pc| (*pc as usize) < program.code.len())
+            && callees.all(|callee| (*callee as usize) < program.functions.len())
     }
 
     /// Once, before the records are [kept](super::keep).

@@ -94,6 +94,10 @@ pub(crate) fn write_paths<'a>(
     writer.finish()
 }
 
+fn microseconds(span: Duration) -> u64 {
+    span.as_micros().try_into().unwrap_or(u64::MAX)
+}
+
 impl Saver {
     pub fn new(config: &CheckpointConfig, identity: Option<Identity>, is_part: bool) -> Self {
         Self {
@@ -101,7 +105,7 @@ impl Saver {
             header: OnceLock::new(),
             is_part,
             started: Instant::now(),
-            next_due: (config.interval).map(|interval| (interval.as_micros() as u64).into()),
+            next_due: (config.interval).map(|interval| microseconds(interval).into()),
             has_checkpoint: config.resume.is_some().into(),
             reserved: AtomicU64::new(0),
             failure: OnceLock::new(),
@@ -115,7 +119,7 @@ impl Saver {
 
     pub fn is_due(&self) -> bool {
         (self.next_due.as_ref())
-            .is_some_and(|due| self.started.elapsed().as_micros() as u64 >= due.load(Relaxed))
+            .is_some_and(|due| microseconds(self.started.elapsed()) >= due.load(Relaxed))
     }
 
     /// Halts the run, which then ends with an error.
@@ -185,7 +189,7 @@ impl Saver {
         }
         if let (Some(due), Some(interval)) = (&self.next_due, engine.config.checkpoints.interval) {
             let next = self.started.elapsed().saturating_add(interval);
-            due.store(next.as_micros() as u64, Relaxed);
+            due.store(microseconds(next), Relaxed);
         }
     }
 

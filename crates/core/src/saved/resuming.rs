@@ -7,7 +7,7 @@ use std::path::Path;
 
 use klee_module::ir::{EdgeId, Program};
 use klee_support::OutputDirectory;
-use klee_support::checkpoint::{Checkpoint, PathKind, SavedPath, Store};
+use klee_support::checkpoint::{Accounts, Checkpoint, PathKind, SavedPath, Store};
 use klee_support::ktest::KTest;
 use klee_support::records::{execution_tree, run_stats};
 use serde::Deserialize;
@@ -40,6 +40,8 @@ pub(crate) struct Earlier {
     store: Store,
     /// Whether this engine can read its logs.
     is_same_engine: bool,
+    /// Once they are known to fit the program.
+    statistics: Option<Carried>,
 }
 
 /// What an exploration starts from.
@@ -85,6 +87,7 @@ impl Earlier {
             checkpoint,
             store,
             is_same_engine: false,
+            statistics: None,
         };
         Ok((earlier, output))
     }
@@ -110,6 +113,10 @@ impl Earlier {
             identity.header(config, program).engine == self.checkpoint.header.engine;
         if (self.is_part() || config.checkpoints.only_settles) && !self.is_same_engine {
             return Err(Mismatch::PartOfOtherRelease.into());
+        }
+        if self.is_same_engine {
+            self.statistics = fitting_statistics(&self.checkpoint.accounts, program)
+                .map_err(|flaw| self.store.damaged_manifest(&flaw))?;
         }
         let (accounts, limits) = (&self.checkpoint.accounts, &mut config.limits);
         output.rewind(accounts.numbered_tests, &self.checkpoint.files)?;
@@ -161,11 +168,10 @@ impl Earlier {
         }
         engine.ledger.restore(accounts);
         engine.exchange.count_instructions(accounts.instructions);
-        let edges = accounts.covered_edges.iter().map(|edge| *edge as usize);
-        for edge in edges.filter(|edge| *edge < engine.program.edges.len()) {
-            engine.coverage.cover(&engine.program, EdgeId::new(edge));
+        for edge in &accounts.covered_edges {
+            (engine.coverage).cover(&engine.program, EdgeId::from_raw(*edge));
         }
-        if let Ok(statistics) = Carried::deserialize(&accounts.statistics) {
+        if let Some(statistics) = self.statistics {
             statistics.restore(engine);
         }
         engine.shelf.put(frontier);
@@ -193,6 +199,22 @@ impl Earlier {
             seeds.len()
         ));
         Ok(seeds)
+    }
+}
+
+/// Fails if the accounts name anything that the program does not have.
+fn fitting_statistics(accounts: &Accounts, program: &Program) -> Result<Option<Carried>, String> {
+    let statistics = Option::<Carried>::deserialize(&accounts.statistics)
+        .map_err(|error| format!("its statistics: {error}"))?;
+    let faults = accounts.reported_faults.iter();
+    let mut instructions = (faults.flat_map(|(user_pc, pc, _)| [user_pc, pc]))
+        .chain(accounts.losses.iter().map(|loss| &loss.instruction));
+    let fits = instructions.all(|pc| (*pc as usize) < program.code.len())
+        && (accounts.covered_edges.iter()).all(|edge| (*edge as usize) < program.edges.len())
+        && statistics.as_ref().is_none_or(|it| it.fits(program));
+    match fits {
+        true => Ok(statistics),
+        false => Err("it names code that the program does not have".to_owned()),
     }
 }
 

@@ -18,6 +18,7 @@ use std::io;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 pub use xxhash_rust::xxh3::{Xxh3 as Digest, xxh3_64 as digest};
 
 pub use self::segment::{FrontierWriter, PathKind, SavedPath, Segment};
@@ -27,6 +28,8 @@ use crate::{Extent, text};
 
 /// Of the files. What is inside a path's log is tied to [`Header::engine`] instead.
 pub const VERSION: u32 = 1;
+/// No run counts this far, so what is added to a count that has been read cannot overflow.
+const GREATEST_COUNT: u64 = 1 << 60;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -92,13 +95,13 @@ pub struct Accounts {
     /// The calls of `klee_assume` that some path has met: a file, line and column, or an instruction.
     pub met_assumptions: Vec<Result<[u32; 3], u32>>,
     /// What `run.stats` and `run.istats` go on from; null for nothing.
-    pub statistics: serde_json::Value,
+    pub statistics: Value,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SavedLoss {
     /// The engine's name for it.
-    pub loss: serde_json::Value,
+    pub loss: Value,
     pub instruction: u32,
     pub count: u64,
 }
@@ -124,4 +127,34 @@ impl Checkpoint {
     pub fn paths(&self) -> u64 {
         self.frontier.iter().map(Segment::paths).sum()
     }
+
+    /// What shows, without the program, that no run has written this.
+    fn flaw(&self) -> Option<&'static str> {
+        if !self.frontier.iter().all(Segment::is_possible) {
+            return Some("it names paths that no segment can hold");
+        }
+        let accounts = &self.accounts;
+        let counts = [
+            accounts.instructions,
+            accounts.states,
+            accounts.unforked_states,
+            accounts.completed_paths,
+            accounts.partial_paths,
+            accounts.numbered_tests,
+            accounts.generated_tests,
+            greatest_number(&accounts.statistics),
+        ];
+        let losses = accounts.losses.iter().map(|loss| loss.count);
+        let greatest = counts.into_iter().chain(losses).max();
+        (greatest > Some(GREATEST_COUNT)).then_some("a count is greater than any run's")
+    }
+}
+
+fn greatest_number(value: &Value) -> u64 {
+    match value {
+        Value::Array(items) => items.iter().map(greatest_number).max(),
+        Value::Object(fields) => fields.values().map(greatest_number).max(),
+        other => other.as_u64(),
+    }
+    .unwrap_or(0)
 }

@@ -11,9 +11,12 @@ use super::{CheckpointError, Store};
 use crate::ktest::KTestObject;
 
 pub(super) const FILE_PREFIX: &str = "paths-";
-/// A segment is read whole, so these bound the memory that a frontier of any size takes.
+/// A segment is read whole, so these bound the memory that a frontier of any size takes. They are
+/// part of the format: a file that goes on after reaching either is damaged.
 const MOST_PATHS: u64 = 4096;
 const MOST_BYTES: usize = 4 << 20;
+/// No byte of LZ4 stands for more than this many.
+const GREATEST_EXPANSION: usize = 255;
 
 /// One unfinished path.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -73,43 +76,59 @@ impl Segment {
         self.end.saturating_sub(self.start)
     }
 
+    pub(super) fn is_possible(&self) -> bool {
+        self.start <= self.end && self.end <= MOST_PATHS
+    }
+
     pub fn file_name(&self) -> String {
         format!("{FILE_PREFIX}{:016x}", self.checksum)
     }
 }
 
 impl Store {
-    pub(super) fn read_checked(&self, segment: &Segment) -> Result<Vec<u8>, CheckpointError> {
-        let content = self.read_file(&segment.file_name())?;
-        if xxh3_64(&content) != segment.checksum {
-            return Err(self.damaged(&segment.file_name(), "its checksum is wrong"));
-        }
-        Ok(content)
+    pub fn read_segment(&self, segment: &Segment) -> Result<Vec<SavedPath>, CheckpointError> {
+        let mut paths = Vec::new();
+        self.visit_segment(segment, |path| paths.push(path.clone()))?;
+        Ok(paths)
     }
 
-    pub fn read_segment(&self, segment: &Segment) -> Result<Vec<SavedPath>, CheckpointError> {
-        decode(&self.read_checked(segment)?, segment)
-            .ok_or_else(|| self.damaged(&segment.file_name(), "it does not hold its paths"))
+    pub(super) fn visit_segment(
+        &self,
+        segment: &Segment,
+        visit: impl FnMut(&SavedPath),
+    ) -> Result<(), CheckpointError> {
+        let name = segment.file_name();
+        let content = self.read_file(&name)?;
+        if xxh3_64(&content) != segment.checksum {
+            return Err(self.damaged(&name, "its checksum is wrong"));
+        }
+        decode(&content, segment, visit)
+            .ok_or_else(|| self.damaged(&name, "it does not hold its paths"))
     }
 }
 
-fn decode(content: &[u8], segment: &Segment) -> Option<Vec<SavedPath>> {
-    let records = lz4_flex::decompress_size_prepended(content).ok()?;
-    let (mut reader, mut log, mut paths) = (Reader(&records), Vec::new(), Vec::new());
+fn decode(content: &[u8], segment: &Segment, mut visit: impl FnMut(&SavedPath)) -> Option<()> {
+    let (size, compressed) = lz4_flex::block::uncompressed_size(content).ok()?;
+    if size / GREATEST_EXPANSION > compressed.len() {
+        return None;
+    }
+    let records = lz4_flex::decompress(compressed, size).ok()?;
+    let (mut reader, mut path, mut bytes) = (Reader(&records), SavedPath::default(), 0);
     for position in 0..segment.end {
-        let kind = *PathKind::ALL.get(usize::from(reader.byte()?))?;
-        log.truncate(reader.number()? as usize);
-        log.extend_from_slice(reader.bytes()?);
-        let model = reader.bytes()?;
+        path.kind = *PathKind::ALL.get(usize::from(reader.byte()?))?;
+        let shared = usize::try_from(reader.number()?).ok()?;
+        if shared > path.log.len() || bytes >= MOST_BYTES {
+            return None;
+        }
+        path.log.truncate(shared);
+        path.log.extend_from_slice(reader.bytes()?);
+        reader.bytes()?.clone_into(&mut path.model);
+        bytes += path.log.len() + path.model.len();
         if position >= segment.start {
-            paths.push(SavedPath {
-                kind,
-                log: log.clone(),
-                model: model.to_vec(),
-            });
+            visit(&path);
         }
     }
-    Some(paths)
+    Some(())
 }
 
 /// Writes paths into as many segments as they need.

@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::segment::FILE_PREFIX;
 use super::{Checkpoint, CheckpointError, SavedPath, Segment, VERSION};
-use crate::whole_file;
+use crate::{text, whole_file};
 
 const DIRECTORY: &str = "checkpoint";
 const MANIFEST: &str = "manifest";
@@ -66,15 +66,25 @@ impl Store {
                 version,
             });
         }
-        if xxh3_64(body) != checksum {
+        if Some(xxh3_64(body)) != checksum {
             return Err(self.damaged(MANIFEST, "its checksum is wrong"));
         }
-        serde_json::from_slice(body).map_err(|error| self.damaged(MANIFEST, &error.to_string()))
+        let checkpoint: Checkpoint = serde_json::from_slice(body)
+            .map_err(|error| self.damaged_manifest(&error.to_string()))?;
+        match checkpoint.flaw() {
+            Some(flaw) => Err(self.damaged_manifest(flaw)),
+            None => Ok(checkpoint),
+        }
+    }
+
+    /// For a manifest that has the right checksum and still cannot be true.
+    pub fn damaged_manifest(&self, reason: &str) -> CheckpointError {
+        self.damaged(MANIFEST, reason)
     }
 
     /// Checks that these segments are there and undamaged.
     pub fn verify(&self, frontier: &[Segment]) -> Result<(), CheckpointError> {
-        (frontier.iter()).try_for_each(|segment| self.read_checked(segment).map(drop))
+        (frontier.iter()).try_for_each(|segment| self.visit_segment(segment, |_| ()))
     }
 
     /// The paths of these segments in order, with one segment in memory at a time.
@@ -161,17 +171,17 @@ impl Store {
     pub(super) fn damaged(&self, name: &str, reason: &str) -> CheckpointError {
         CheckpointError::Damaged {
             path: self.path.join(name),
-            reason: reason.to_owned(),
+            reason: text::printable(reason),
         }
     }
 }
 
-/// The version, the checksum, and the text that it is of.
-fn split_manifest(content: &[u8]) -> Option<(u32, u64, &[u8])> {
+/// The version, the checksum, and the text that it is of. Another version need not have a checksum.
+fn split_manifest(content: &[u8]) -> Option<(u32, Option<u64>, &[u8])> {
     let end = content.iter().position(|byte| *byte == b'\n')?;
     let opening = str::from_utf8(&content[..end]).ok()?;
     let mut words = opening.strip_prefix(SIGNATURE)?.split_whitespace();
     let version = words.next()?.parse().ok()?;
-    let checksum = u64::from_str_radix(words.next()?, 16).ok()?;
+    let checksum = (words.next()).and_then(|word| u64::from_str_radix(word, 16).ok());
     Some((version, checksum, &content[end + 1..]))
 }

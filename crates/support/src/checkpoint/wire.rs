@@ -28,7 +28,7 @@ impl<'a> Reader<'a> {
         let mut number = 0;
         for shift in (0..64).step_by(7) {
             let byte = self.byte()?;
-            number |= u64::from(byte & 0x7f) << shift;
+            number |= u64::from(byte & 0x7f).checked_mul(1 << shift)?;
             if byte < 0x80 {
                 return Some(number);
             }

@@ -64,7 +64,7 @@ impl Statistics {
 }
 
 fn by_line(hits: &[(u32, u32, u64)], delay: u64) -> impl Iterator<Item = ((u32, u32), u64)> {
-    (hits.iter()).map(move |&(file, line, time)| ((file, line), time + delay))
+    (hits.iter()).map(move |&(file, line, time)| ((file, line), time.saturating_add(delay)))
 }
 
 fn add_each(totals: &mut [u64], more: &[u64]) {

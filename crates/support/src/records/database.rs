@@ -9,14 +9,20 @@ use std::path::{self, Path};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-/// SQLite's own description of a failure.
+/// SQLite's `user_version`. It is 0 unless it is set, and so in KLEE's files too.
+const VERSION: i64 = 0;
+
 #[derive(Debug, thiserror::Error)]
-#[error("{}", describe(.0))]
-pub struct DatabaseError(rusqlite::Error);
+pub enum DatabaseError {
+    #[error("{}", describe(.0))]
+    Sqlite(rusqlite::Error),
+    #[error("it has format version {0}, but this release reads version {VERSION}")]
+    Version(i64),
+}
 
 impl From<rusqlite::Error> for DatabaseError {
     fn from(error: rusqlite::Error) -> Self {
-        Self(error)
+        Self::Sqlite(error)
     }
 }
 
@@ -36,8 +42,8 @@ pub(super) fn create(path: &Path) -> rusqlite::Result<Connection> {
 }
 
 /// An existing database, to write more into.
-pub(super) fn reopen(path: &Path) -> rusqlite::Result<Connection> {
-    let connection = Connection::open(path)?;
+pub(super) fn reopen(path: &Path) -> Result<Connection, DatabaseError> {
+    let connection = of_known_version(Connection::open(path)?)?;
     connection.pragma_update(None, "synchronous", "OFF")?;
     share(&connection)?;
     Ok(connection)
@@ -48,15 +54,24 @@ pub(super) fn share(connection: &Connection) -> rusqlite::Result<()> {
     connection.pragma_update(None, "journal_mode", "WAL")
 }
 
-pub(super) fn open(path: &Path) -> rusqlite::Result<Connection> {
+pub(super) fn open(path: &Path) -> Result<Connection, DatabaseError> {
     // SQLite would take a relative path that starts with `file:` for a URI.
     let path = path::absolute(path).unwrap_or_else(|_| path.to_owned());
     // Only a connection that may write clears the log's files away afterwards.
     let connection = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     let probe = connection.pragma_query_value(None, "schema_version", |_| Ok(()));
-    match probe.as_ref().map_err(rusqlite::Error::sqlite_error_code) {
-        Err(Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly)) => open_immutable(&path),
-        _ => probe.map(|()| connection),
+    of_known_version(
+        match probe.as_ref().map_err(rusqlite::Error::sqlite_error_code) {
+            Err(Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly)) => open_immutable(&path),
+            _ => probe.map(|()| connection),
+        }?,
+    )
+}
+
+fn of_known_version(connection: Connection) -> Result<Connection, DatabaseError> {
+    match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
+        VERSION => Ok(connection),
+        other => Err(DatabaseError::Version(other)),
     }
 }
 

@@ -92,7 +92,7 @@ type Record = [i64; 6];
 
 impl Tree {
     pub fn read(path: &Path) -> Result<Self, TreeError> {
-        Self::from_records(read_records(path).map_err(DatabaseError::from)?)
+        Self::from_records(read_records(path)?)
     }
 
     fn from_records(records: Vec<Record>) -> Result<Self, TreeError> {
@@ -126,16 +126,17 @@ impl Tree {
     }
 }
 
-fn read_records(path: &Path) -> rusqlite::Result<Vec<Record>> {
+fn read_records(path: &Path) -> Result<Vec<Record>, DatabaseError> {
     // A table that was imported from CSV holds its numbers as text.
     let columns = ["ID", "stateID", "leftID", "rightID", "asmLine", "kind"]
         .map(|column| format!("ifnull(CAST({column} AS INTEGER), 0)"));
-    database::open(path)?
+    let records: rusqlite::Result<_> = database::open(path)?
         .prepare(&format!("SELECT {} FROM nodes", columns.join(",")))?
         .query_map((), |row| {
             <(_, _, _, _, _, _)>::try_from(row).map(Record::from)
         })?
-        .collect()
+        .collect();
+    Ok(records?)
 }
 
 fn decode([id, state, left, right, assembly_line, kind]: Record) -> Result<Node, TreeError> {
