@@ -9,6 +9,7 @@ pub mod kquery;
 mod names;
 mod sharing;
 pub mod smtlib;
+mod smtlib_reply;
 
 use klee_basic::{BinaryOp, CompareOp};
 

@@ -7,6 +7,7 @@ use klee_basic::{BinaryOp, BitVec, CompareOp};
 
 use super::formula::{Item, Language, Printer, is_condition};
 use super::names::{Identifiers, Names};
+pub use super::smtlib_reply::byte_values;
 use super::{Query, QueryView, as_zeroing_shift};
 use crate::{Kind, Term};
 
