@@ -3,6 +3,7 @@
 //! Invariant: the engine is only ever a process here, as it is for users, and the native program
 //! is the judge of what it reports.
 
+pub mod campaign;
 pub mod harness;
 pub mod process;
 pub mod replay;

@@ -8,13 +8,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use klee_support::checkpoint::Store;
+use klee_support::run_files::{LOGS, split_test_file};
 
 use crate::Operator;
 use crate::engine::{self, Engine};
 use crate::error::{ClusterError, OrCannot, Result};
 use crate::files::{self, Draft};
 use crate::frontier;
-use crate::merge::{LOGS, test_number};
 use crate::plan::{LABEL, Label, RESULT};
 use crate::run::share_module;
 
@@ -75,7 +75,7 @@ fn copy_unit(unit: &Path, copy: &Path) -> Result {
         let (from, to) = (unit.join(&name), copy.join(&name));
         if LOGS.iter().any(|log| name == *log) {
             fs::copy(&from, to).or_cannot("copy", &from)?;
-        } else if name.to_str().and_then(test_number).is_some() {
+        } else if name.to_str().and_then(split_test_file).is_some() {
             files::share(&from, &to)?;
         }
     }

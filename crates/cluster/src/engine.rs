@@ -6,10 +6,10 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Output, Stdio};
 use std::time::Duration;
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use klee_support::records::summary::{self, RunSummary, Status};
-use klee_support::text;
+use klee_support::{programs, text};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::Operator;
@@ -31,9 +31,7 @@ impl Engine {
             let absolute = path.metadata().and_then(|_| std::path::absolute(path));
             return absolute.map(Self).or_cannot("run", path);
         }
-        let beside = env::current_exe().map(|tool| tool.with_file_name("klee"));
-        let beside = beside.ok().filter(|path| path.is_file());
-        Ok(Self(beside.unwrap_or_else(|| "klee".into())))
+        Ok(Self(programs::engine()))
     }
 
     pub(crate) fn command(&self) -> Command {

@@ -8,13 +8,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use klee_support::checkpoint::Store;
+use klee_support::run_files::BUILT_MODULE;
 use klee_support::{OutputDirectory, OutputError};
 
 use crate::error::{ClusterError, OrCannot, Result};
 use crate::files;
 
-/// The module of a run that was built from sources. `klee --resume` looks for it.
-const BUILT_MODULE: &str = "program.bc";
 /// A file open for writing, since NFS does not pass a directory's lock on to other hosts.
 const LOCK: &str = ".cluster-lock";
 /// The engine that a killed `klee-cluster` has left writing the records ends within this time.

@@ -8,6 +8,8 @@ use std::ops::RangeInclusive;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use klee_support::programs::on_search_path;
+
 use crate::error::{DriverError, OrCannot, Result};
 
 /// The releases whose bitcode the engine reads.
@@ -32,14 +34,14 @@ impl Clang {
                 _ => path::absolute(chosen).or_cannot("find", chosen)?,
             }));
         }
-        let numbered = |version| on_path(&format!("clang-{version}")).map(Self);
+        let numbered = |version| on_search_path(&format!("clang-{version}")).map(Self);
         let is_readable = |clang: &Self| {
             let version = clang.ask("-dumpversion").unwrap_or_default();
             let major = version.split('.').next().unwrap_or_default().parse();
             major.is_ok_and(|major| VERSIONS.contains(&major))
         };
         numbered(*VERSIONS.end())
-            .or_else(|| on_path("clang").map(Self).filter(is_readable))
+            .or_else(|| on_search_path("clang").map(Self).filter(is_readable))
             .or_else(|| VERSIONS.rev().find_map(numbered))
             .ok_or(DriverError::NoClang)
     }
@@ -71,10 +73,4 @@ impl Outcome {
     pub fn show(&self) {
         let _ = io::stderr().write_all(&self.diagnostics);
     }
-}
-
-fn on_path(name: &str) -> Option<PathBuf> {
-    let directories = env::var_os("PATH")?;
-    let mut candidates = env::split_paths(&directories).map(|directory| directory.join(name));
-    path::absolute(candidates.find(|path| path.is_file())?).ok()
 }

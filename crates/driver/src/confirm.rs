@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use klee_core::Finding;
+use klee_replay::Ending;
 use klee_support::records::finding::{Confirmation, Verdict};
 use klee_support::records::summary::RunSummary;
 use klee_support::text::printable;
@@ -13,7 +14,7 @@ use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 
 use crate::error::Result;
 use crate::harness::Harness;
-use crate::native::{End, Instruments, Natives, Run};
+use crate::native::{Instruments, Natives, Run};
 use crate::{files, parallel, say};
 
 /// One build serves every check that the engine makes by default.
@@ -37,12 +38,12 @@ const EXPLANATIONS: [&str; 6] = [
 struct Symptom {
     sanitizers: &'static str,
     texts: &'static [&'static str],
-    ends: &'static [End],
+    ends: &'static [Ending],
 }
 
 #[rustfmt::skip]
 fn symptom(kind: &str) -> Symptom {
-    use End::{Signal, TimedOut};
+    use Ending::{Signal, TimedOut};
     let (sanitizers, texts, ends): (_, &[_], &[_]) = match kind {
         "ptr" | "free" | "bad_vector_access" => (USUAL, &[ADDRESS], &[Signal(SIGSEGV), Signal(SIGBUS)]),
         "read_only" => (USUAL, &["AddressSanitizer: SEGV"], &[Signal(SIGSEGV)]),
@@ -166,13 +167,13 @@ fn judge(kind: &str, Run { end, stderr }: &Run) -> Confirmation {
         }
         Some(_) => symptom.texts.iter().any(|text| stderr.contains(text)),
         // The engine reports whichever signal is fatal.
-        None => symptom.ends.contains(end) || kind == "signal" && matches!(end, End::Signal(_)),
+        None => symptom.ends.contains(end) || kind == "signal" && matches!(end, Ending::Signal(_)),
     };
     let detail = match (explanation, end) {
         (Some(line), _) => line.trim_start_matches("SUMMARY: ").to_owned(),
-        (None, End::Exit(status)) => format!("the program exited with status {status}"),
-        (None, End::Signal(signal)) => format!("the program died of signal {signal}"),
-        (None, End::TimedOut) => "the program ran until --replay-time-limit".to_owned(),
+        (None, Ending::Exit(status)) => format!("the program exited with status {status}"),
+        (None, Ending::Signal(signal)) => format!("the program died of signal {signal}"),
+        (None, Ending::TimedOut) => "the program ran until --replay-time-limit".to_owned(),
     };
     let verdict = if is_shown {
         Verdict::Confirmed
@@ -192,21 +193,26 @@ mod tests {
         let overflow = "SUMMARY: AddressSanitizer: heap-buffer-overflow a.c:3 in f\n";
         let assertion = "program: a.c:3: main: Assertion `x' failed.\n";
         let reported = "KLEE-RUNTIME: ERROR: a.c:1: text (mine.err)\n";
-        let aborted = End::Signal(SIGABRT);
+        let aborted = Ending::Signal(SIGABRT);
         let cases = [
-            ("ptr", End::Exit(1), overflow, Confirmed),
-            ("ptr", End::Exit(1), "usage: program FILE\n", NotConfirmed),
+            ("ptr", Ending::Exit(1), overflow, Confirmed),
+            (
+                "ptr",
+                Ending::Exit(1),
+                "usage: program FILE\n",
+                NotConfirmed,
+            ),
             ("ptr", aborted, assertion, NotConfirmed),
-            ("ptr", End::TimedOut, "", NotConfirmed),
-            ("div", End::Exit(1), overflow, NotConfirmed),
+            ("ptr", Ending::TimedOut, "", NotConfirmed),
+            ("div", Ending::Exit(1), overflow, NotConfirmed),
             ("abort", aborted, "", Confirmed),
             ("abort", aborted, assertion, NotConfirmed),
             ("abort", aborted, reported, NotConfirmed),
             ("mine", aborted, reported, Confirmed),
-            ("deadlock", End::TimedOut, "", Confirmed),
+            ("deadlock", Ending::TimedOut, "", Confirmed),
             (
                 "ptr",
-                End::Exit(1),
+                Ending::Exit(1),
                 "KLEE_RUN_TEST_ERROR: out of inputs\n",
                 NotChecked,
             ),

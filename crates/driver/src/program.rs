@@ -8,6 +8,7 @@ use std::path::{self, Path, PathBuf};
 
 use klee_core::{Config, Summary};
 use klee_module::combine::{Symbols, combine};
+use klee_support::run_files::BUILT_MODULE;
 use tempfile::TempDir;
 
 use crate::clang::Clang;
@@ -16,10 +17,8 @@ use crate::harness::task::{self, Property, Task};
 use crate::harness::{FUZZER_ENTRY, Harness, fuzzer};
 use crate::native::{Natives, Replayer};
 use crate::sources::{GivenFlags, Language, Object};
-use crate::{Request, confirm, files, regression, results, warn};
+use crate::{Request, confirm, embedded, files, regression, results, warn};
 
-/// The linked module, in the scratch directory and in the run's.
-const MODULE: &str = "program.bc";
 /// Part of the mangled name of whatever is in libc++.
 const LIBCXX_NAMESPACE: &str = "St3__1";
 
@@ -41,9 +40,9 @@ pub struct Program {
 impl Program {
     /// Makes the module, and points `config` at it. Gives `None` for bitcode that runs as it is.
     pub fn prepare(mut request: Request, config: &mut Config) -> Result<Option<Self>> {
-        check(&request, config)?;
+        request.check(config)?;
         let input = config.module.input.clone();
-        let kept = request.resumed.as_ref().map(|run| run.join(MODULE));
+        let kept = request.resumed.as_ref().map(|run| run.join(BUILT_MODULE));
         let kept = kept.filter(|module| module.is_file());
         let is_asked_for = request.property.is_some() || request.lengths.max.is_some();
         let may_need_harness =
@@ -78,7 +77,7 @@ impl Program {
     fn build(&mut self, kept: Option<PathBuf>, config: &mut Config) -> Result<bool> {
         let (request, scratch) = (&self.request, self.scratch.path());
         let has_sources = !request.sources.is_empty();
-        files::unpack(files::HEADER, scratch)?;
+        embedded::unpack(embedded::HEADER, scratch)?;
         if has_sources && (kept.is_none() || request.builds_natively()) {
             let entries = match (&request.entry, &self.property) {
                 (Some(entry), _) => vec![entry.as_str()],
@@ -146,11 +145,11 @@ impl Program {
             let harness = missing.map(compile).transpose()?;
             let mut parts: Vec<_> = self.objects.iter().map(|object| &*object.bitcode).collect();
             parts.extend((!has_sources).then_some(&*bitcode));
-            config.module.input = scratch.join(MODULE);
+            config.module.input = scratch.join(BUILT_MODULE);
             files::write(&config.module.input, combine(&parts, harness.as_deref())?)?;
             // A compiler's output goes to the current directory, and not among the sources.
             let beside = if has_sources {
-                Path::new(MODULE)
+                Path::new(BUILT_MODULE)
             } else {
                 &self.name
             };
@@ -229,50 +228,4 @@ impl Program {
 
 fn is_bitcode(object: &Object) -> bool {
     object.unit.language == Language::Bitcode
-}
-
-impl Request {
-    fn builds_natively(&self) -> bool {
-        self.confirm || self.export.is_some()
-    }
-}
-
-fn check(request: &Request, config: &Config) -> Result {
-    let usage = |problem: String| Err(DriverError::Usage(problem));
-    if request.sources.is_empty() && !request.sources.flags.is_empty() {
-        return usage("flags for the compiler need source files, not bitcode".into());
-    }
-    if !request.builds_natively() {
-        return Ok(());
-    }
-    let option = if request.confirm {
-        "--confirm"
-    } else {
-        "--export-tests"
-    };
-    if request.sources.is_empty() {
-        return usage(format!(
-            "{option} builds the program natively, so it needs source files"
-        ));
-    }
-    if config.output.no_tests || !config.output.ktests {
-        return usage(format!(
-            "{option} needs the .ktest files that this run would not write"
-        ));
-    }
-    let is_own = |suite: &Path| request.resumed.is_some() && suite.join("support").is_dir();
-    if let Some(suite) = request.export.as_deref().filter(|suite| suite.exists())
-        && !is_own(suite)
-        && suite
-            .read_dir()
-            .or_cannot("export to", suite)?
-            .next()
-            .is_some()
-    {
-        return usage(format!(
-            "cannot export to {}: it is not empty",
-            suite.display()
-        ));
-    }
-    Replayer::find(request.replay_time_limit).map(drop)
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use klee_core::Finding;
 use klee_support::ktest::KTest;
+use klee_support::run_files::split_test_file;
 
 use crate::error::{DriverError, OrCannot, Result};
 
@@ -15,11 +16,11 @@ pub(crate) struct Test {
     pub name: String,
     /// The `.ktest` file.
     pub path: PathBuf,
-    pub ending: Ending,
+    pub fate: Fate,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
+pub(crate) enum Fate {
     Exit,
     /// The engine did not follow the path to its end.
     Unfinished,
@@ -36,53 +37,50 @@ impl Test {
     }
 
     pub fn bug(&self) -> Option<&str> {
-        match &self.ending {
-            Ending::Bug(message) => Some(message),
-            Ending::Exit | Ending::Unfinished => None,
+        match &self.fate {
+            Fate::Bug(message) => Some(message),
+            Fate::Exit | Fate::Unfinished => None,
         }
     }
 }
 
 /// In the order of their numbers.
 pub(crate) fn tests_in(directory: &Path, findings: &[Finding]) -> Result<Vec<Test>> {
-    let (mut paths, mut endings) = (BTreeMap::new(), BTreeMap::new());
+    let (mut paths, mut fates) = (BTreeMap::new(), BTreeMap::new());
     for entry in fs::read_dir(directory).or_cannot("read", directory)? {
         let path = entry.or_cannot("read", directory)?.path();
         let file = path.file_name().unwrap_or_default().to_string_lossy();
-        let (name, suffix) = file.split_once('.').unwrap_or_default();
-        let Some(Ok(number)) = name.strip_prefix("test").map(str::parse::<u64>) else {
+        let Some((number, suffix)) = split_test_file(&file) else {
             continue;
         };
         if suffix == "ktest" {
+            let name = file.trim_end_matches(".ktest");
             paths.insert(number, (name.to_owned(), path.clone()));
         } else if suffix == "early" {
-            endings.insert(number, Ending::Unfinished);
+            fates.insert(number, Fate::Unfinished);
         } else if let Some(kind) = suffix.strip_suffix(".err") {
-            endings.insert(number, ending_of(&path, kind, findings)?);
+            fates.insert(number, fate_of(&path, kind, findings)?);
         }
     }
     // `klee_report_error` takes any suffix.
     for bug in findings.iter().filter(|finding| finding.is_bug) {
-        endings.extend(
-            bug.test
-                .map(|test| (test, Ending::Bug(bug.message.clone()))),
-        );
+        fates.extend(bug.test.map(|test| (test, Fate::Bug(bug.message.clone()))));
     }
     let tests = paths.into_iter().map(|(number, (name, path))| Test {
         name,
         path,
-        ending: endings.remove(&number).unwrap_or(Ending::Exit),
+        fate: fates.remove(&number).unwrap_or(Fate::Exit),
     });
     Ok(tests.collect())
 }
 
 /// Under `--emit-all-errors`, many tests share one finding.
-fn ending_of(error_file: &Path, kind: &str, findings: &[Finding]) -> Result<Ending> {
+fn fate_of(error_file: &Path, kind: &str, findings: &[Finding]) -> Result<Fate> {
     let text = fs::read(error_file).or_cannot("read", error_file)?;
     let bug = findings.iter().find(|finding| {
         finding.is_bug
             && finding.kind == kind
             && text.starts_with(format!("Error: {}\n", finding.message).as_bytes())
     });
-    Ok(bug.map_or(Ending::Unfinished, |bug| Ending::Bug(bug.message.clone())))
+    Ok(bug.map_or(Fate::Unfinished, |bug| Fate::Bug(bug.message.clone())))
 }

@@ -13,12 +13,17 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
 use self::status::{Hold, StatusLine};
-use crate::{OutputDirectory, OutputError};
+use crate::{OutputDirectory, OutputError, run_files};
 
 const BOLD: &str = "\x1b[1m";
 const BOLD_RED: &str = "\x1b[1;31m";
 const MAGENTA: &str = "\x1b[35m";
 const RESET: &str = "\x1b[0m";
+
+/// `KLEE: TEXT` on standard error alone, for what is said before and after a run.
+pub fn say(text: impl Display) {
+    let _ = io::stderr().write_all(format!("KLEE: {text}\n").as_bytes());
+}
 
 #[derive(Debug)]
 pub struct Console {
@@ -37,8 +42,8 @@ impl Console {
         warnings_only_to_file: bool,
     ) -> Result<Self, OutputError> {
         let console = Self {
-            messages: directory.append_to("messages.txt")?,
-            warnings: directory.append_to("warnings.txt")?,
+            messages: directory.append_to(run_files::MESSAGES)?,
+            warnings: directory.append_to(run_files::WARNINGS)?,
             warnings_only_to_file,
             coloured: io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none(),
             warned_keys: Mutex::default(),

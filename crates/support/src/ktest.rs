@@ -2,6 +2,8 @@
 //!
 //! Invariant: no length in a file is trusted. Parsing allocates only for bytes that are there.
 
+pub mod json;
+
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 

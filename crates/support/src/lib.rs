@@ -10,9 +10,11 @@ pub mod ktest;
 mod output_directory;
 pub mod path_file;
 pub mod posix;
+pub mod programs;
 pub mod records;
+pub mod run_files;
 pub mod text;
 mod whole_file;
 
-pub use console::Console;
+pub use console::{Console, say};
 pub use output_directory::{Extent, OutputDirectory, OutputError};

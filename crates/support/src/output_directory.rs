@@ -14,11 +14,9 @@ use rustix::fs::{Mode, OFlags};
 
 use self::resuming::Backlog;
 pub use self::resuming::Extent;
-use crate::{text, whole_file};
+use crate::{run_files, text, whole_file};
 
 const LATEST_LINK: &str = "klee-last";
-/// Linux's limit on one component of a path, in bytes.
-const LONGEST_NAME: usize = 255;
 
 #[derive(Debug)]
 pub struct OutputDirectory {
@@ -136,14 +134,9 @@ impl OutputDirectory {
             })
     }
 
-    /// Writes `testNNNNNN.SUFFIX`. What a file name cannot hold of `suffix` is replaced or cut.
+    /// Writes the [file](run_files::test_file) of the test `id` that has this `suffix`.
     pub fn write_test(&self, id: u64, suffix: &str, content: &[u8]) -> Result<(), OutputError> {
-        let mut name = format!("test{id:06}.");
-        name.extend(suffix.chars().map(|character| match character {
-            '/' | '\0' => '_',
-            other => other,
-        }));
-        name.truncate(name.floor_char_boundary(LONGEST_NAME));
+        let name = run_files::test_file(id, suffix);
         let outcome = match self.writes_tests_whole {
             true => self.write(&name, content),
             false => self.write_in_place(&name, content),

@@ -68,6 +68,17 @@ pub fn reason(error: &io::Error) -> String {
     }
 }
 
+/// [`fs::write`], with an error that names the file and is ready to be shown.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
+    fs::write(path, content).map_err(|error| {
+        io::Error::other(format!(
+            "cannot write {}: {}",
+            path.display(),
+            reason(&error)
+        ))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

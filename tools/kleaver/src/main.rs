@@ -1,13 +1,9 @@
 //! Solves or reprints the queries of a KQuery file, with the engine's own solver chain.
 //!
-//! Invariant: the file is read as a stream, so memory does not grow with its length.
+//! Invariant: the status is 1 if the file has a fault or an answer contradicts its record.
 
-mod answer;
-mod evaluate;
-mod input;
 mod options;
 mod print;
-mod recorded;
 mod summary;
 
 use std::io::{self, BufWriter, Write};
@@ -15,22 +11,23 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use klee_expr::{Terms, kquery};
+use klee_queries::{Input, Statements};
+use klee_support::cli;
 
-use input::Statements;
 use options::{Action, Builder, Options};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let parsed = klee_support::cli::parse::<Options>();
+    let parsed = cli::parse::<Options>();
     for note in parsed.notes.iter().chain(&parsed.options.solver.notes()) {
         eprintln!("kleaver: note: {note}");
     }
     match run(&parsed.options) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if cli::is_closed_pipe(error.as_ref()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("kleaver: error: {error:#}");
             ExitCode::FAILURE
@@ -38,19 +35,13 @@ fn main() -> ExitCode {
     }
 }
 
-/// A reader that has seen enough, such as `head`, is no failure.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    (error.downcast_ref::<io::Error>())
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-}
-
 /// Whether the file was free of faults.
 fn run(options: &Options) -> Result<bool> {
     let action = options.action()?;
-    let source = input::open(&options.file)?;
+    let input = Input::open(&options.file)?;
     let mut output = BufWriter::new(io::stdout());
     if action == Action::PrintTokens {
-        kquery::dump_tokens(source, &mut output)?;
+        kquery::dump_tokens(input.source, &mut output)?;
         output.flush()?;
         return Ok(true);
     }
@@ -62,13 +53,31 @@ fn run(options: &Options) -> Result<bool> {
     } else {
         terms.clone()
     };
-    let mut statements = Statements::new(&builder, source, options);
+    let mut statements = Statements::new(&builder, input, options.clear_array_decls_after_query);
     let mut answers_agree = true;
     match action {
         Action::PrintAst => print::as_kquery(&mut statements, options, &mut output)?,
         Action::PrintSmtLib => print::as_smtlib(&mut statements, options, &mut output)?,
-        _ => answers_agree = evaluate::all(&mut statements, &terms, options, &mut output)?,
+        _ => answers_agree = evaluate(&mut statements, &terms, options, &mut output)?,
     }
     output.flush()?;
     Ok(statements.finish()? && answers_agree)
+}
+
+/// Whether no answer contradicted its record.
+fn evaluate(
+    statements: &mut Statements,
+    terms: &Terms,
+    options: &Options,
+    output: &mut impl Write,
+) -> Result<bool> {
+    let totals = klee_queries::evaluate(statements, terms, &options.to_evaluation(), output)?;
+    summary::write_totals(&totals.statistics, output)?;
+    if options.print_stages {
+        summary::write_stages(&totals.statistics, output)?;
+    }
+    if options.check_answers {
+        summary::write_comparison(totals.comparison, output)?;
+    }
+    Ok(totals.comparison.differing == 0)
 }

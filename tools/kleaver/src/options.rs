@@ -1,14 +1,11 @@
 //! The command line.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use anyhow::{Result, bail};
+use klee_queries::Evaluation;
 use klee_solver::options::SolverOptions;
-use klee_support::cli::NoEffect;
-
-const MAX_JOBS: usize = 1024;
+use klee_support::cli::{Jobs, NoEffect};
 
 /// Solves or reprints the queries in a KQuery file, such as a query log of klee.
 #[derive(Debug, clap::Parser)]
@@ -38,7 +35,7 @@ pub struct Options {
 
     /// Solve on this many threads, or on one for each core with auto.
     #[arg(long, value_name = "N", default_value = "1")]
-    pub jobs: Jobs,
+    jobs: Jobs,
     /// Compare each answer with the one recorded in the log, and fail if any differs.
     #[arg(long)]
     pub check_answers: bool,
@@ -50,7 +47,7 @@ pub struct Options {
     pub builder: Builder,
     /// The existing directory for query logs.
     #[arg(long, value_name = "DIR", default_value = ".")]
-    pub query_log_dir: PathBuf,
+    query_log_dir: PathBuf,
     /// Forget the declared arrays after each query.
     #[arg(long)]
     pub clear_array_decls_after_query: bool,
@@ -74,28 +71,17 @@ pub enum Builder {
     Simplify,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Jobs(pub usize);
-
-impl FromStr for Jobs {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        if text == "auto" {
-            return Ok(Self(
-                std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
-            ));
-        }
-        match klee_support::cli::unsigned(text) {
-            Ok(count @ 1..=MAX_JOBS) => Ok(Self(count)),
-            _ => Err(format!(
-                "'{text}' is neither auto nor a number from 1 to {MAX_JOBS}!"
-            )),
+impl Options {
+    pub fn to_evaluation(&self) -> Evaluation {
+        let mut solver = self.solver.to_config();
+        solver.logs.directory.clone_from(&self.query_log_dir);
+        Evaluation {
+            solver,
+            jobs: self.jobs.0,
+            checks_answers: self.check_answers,
         }
     }
-}
 
-impl Options {
     pub fn action(&self) -> Result<Action> {
         let actions = [
             (self.evaluate, Action::Evaluate),

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use klee_expr::kquery::{self, Statement};
 use klee_expr::smtlib;
+use klee_queries::Statements;
 
-use crate::input::Statements;
 use crate::options::{Builder, Options};
 
 pub fn as_kquery(

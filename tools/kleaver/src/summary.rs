@@ -1,39 +1,20 @@
 //! What is printed after the last answer.
 
 use std::io::{self, Write};
-use std::ops::AddAssign;
 
+use klee_queries::Comparison;
 use klee_solver::{SolverStatistics, StageKind};
 
-/// How the answers compare with those that the log records.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Comparison {
-    pub agreeing: u64,
-    pub differing: u64,
-    /// Without a record, or without an answer.
-    pub unchecked: u64,
-}
-
-impl AddAssign for Comparison {
-    fn add_assign(&mut self, other: Self) {
-        self.agreeing += other.agreeing;
-        self.differing += other.differing;
-        self.unchecked += other.unchecked;
-    }
-}
-
-impl Comparison {
-    pub fn write(self, output: &mut impl Write) -> io::Result<()> {
-        let Self {
-            agreeing,
-            differing,
-            unchecked,
-        } = self;
-        writeln!(
-            output,
-            "--\nrecorded answers: {agreeing} agree, {differing} differ, {unchecked} not checked"
-        )
-    }
+pub fn write_comparison(comparison: Comparison, output: &mut impl Write) -> io::Result<()> {
+    let Comparison {
+        agreeing,
+        differing,
+        unchecked,
+    } = comparison;
+    writeln!(
+        output,
+        "--\nrecorded answers: {agreeing} agree, {differing} differ, {unchecked} not checked"
+    )
 }
 
 /// KLEE's totals, which count what reached the core solver.

@@ -2,34 +2,32 @@
 //!
 //! Invariant: misuse and a corrupt tree both exit with status 1, before any report is printed.
 
-mod dot;
-mod summaries;
-
 use std::env;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use klee_statistics::tree;
 use klee_support::records::execution_tree::{FILE_NAME, Tree};
 use klee_support::text;
 
 type Report = fn(&Tree, &mut dyn Write) -> io::Result<()>;
 
 const COMMANDS: [(&str, Report, &str); 6] = [
-    ("branches", summaries::branches, "forks by cause, as CSV"),
-    ("depths", summaries::depths, "paths by depth, as CSV"),
+    ("branches", tree::branches, "forks by cause, as CSV"),
+    ("depths", tree::depths, "paths by depth, as CSV"),
     (
         "instructions",
-        summaries::instructions,
+        tree::instructions,
         "forks and ends by line of assembly.ll, as CSV",
     ),
     (
         "terminations",
-        summaries::terminations,
+        tree::terminations,
         "paths by how they ended, as CSV",
     ),
-    ("tree-dot", dot::draw, "the tree, for Graphviz"),
-    ("tree-info", summaries::size, "the tree's size and depth"),
+    ("tree-dot", tree::draw, "the tree, for Graphviz"),
+    ("tree-info", tree::size, "the tree's size and depth"),
 ];
 
 fn main() -> ExitCode {

@@ -4,13 +4,9 @@
 //! Invariant: misuse exits with status 2, and any other failure with one line and status 1.
 
 mod columns;
-mod grafana;
 mod reports;
-mod runs;
-mod summary;
-mod table;
 
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread;
@@ -19,12 +15,12 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Parser;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use klee_support::cli::TimeSpan;
+use klee_statistics::runs::{self, Run};
+use klee_statistics::{Format, grafana, legend, tabulate};
+use klee_support::cli::{self, TimeSpan};
 
-use crate::columns::Selection;
+use crate::columns::Columns;
 use crate::reports::Reports;
-use crate::runs::Run;
-use crate::table::{Cell, Format};
 
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 const SHORTEST_WATCH_INTERVAL: Duration = Duration::from_millis(10);
@@ -32,7 +28,7 @@ const SHORTEST_WATCH_INTERVAL: Duration = Duration::from_millis(10);
 /// Shows the statistics that klee records in run.stats, or writes reports.
 #[derive(Parser)]
 #[command(version, infer_long_args = true, args_override_self = true)]
-#[command(after_help = columns::legend())]
+#[command(after_help = legend())]
 struct Options {
     /// Output directories of klee, or directories to search for them
     #[arg(value_name = "DIR", required = true)]
@@ -62,7 +58,7 @@ struct Options {
     #[arg(long, value_name = "PORT", default_value_t = 5000)]
     grafana_port: u16,
     #[command(flatten)]
-    selection: Selection,
+    columns: Columns,
     #[command(flatten)]
     reports: Reports,
 }
@@ -73,12 +69,11 @@ fn format_parser() -> impl TypedValueParser<Value = &'static Format> {
 }
 
 fn main() -> ExitCode {
-    klee_support::cli::write_manual_if_asked(<Options as clap::CommandFactory>::command);
+    cli::write_manual_if_asked(<Options as clap::CommandFactory>::command);
     let Err(error) = run(&Options::parse()) else {
         return ExitCode::SUCCESS;
     };
-    let cause = error.downcast_ref::<io::Error>();
-    if cause.is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe) {
+    if cli::is_closed_pipe(error.as_ref()) {
         return ExitCode::SUCCESS;
     }
     eprintln!("{error:#}");
@@ -98,12 +93,12 @@ fn run(options: &Options) -> Result<()> {
         let [run] = runs.as_slice() else {
             bail!("Error: --to-csv only supports a single input directory");
         };
-        return print_rows(run, &mut stdout);
+        return run.write_csv(&mut stdout);
     }
     loop {
         // Asked first, so that the last table has the last row.
         let is_last = !options.watch || runs.iter().all(Run::has_finished);
-        let table = summary::tabulate(&runs, &options.selection)?;
+        let table = tabulate(&runs, &options.columns.selection())?;
         if options.watch && stdout.is_terminal() {
             write!(stdout, "{CLEAR_SCREEN}")?;
         }
@@ -118,19 +113,4 @@ fn run(options: &Options) -> Result<()> {
         thread::sleep(interval.max(SHORTEST_WATCH_INTERVAL));
         runs = runs::find(&options.directories)?;
     }
-}
-
-fn print_rows(run: &Run, out: &mut impl Write) -> Result<()> {
-    let (columns, rows) = run.read(|stats| Ok((stats.columns().to_vec(), stats.rows()?)))?;
-    let mut out = io::BufWriter::new(out);
-    let headings: Vec<_> = columns.iter().map(|name| table::csv_field(name)).collect();
-    write!(out, "{}\r\n", headings.join(","))?;
-    for row in rows {
-        let fields: Vec<_> = row
-            .into_iter()
-            .map(|value| Cell::from(value).in_full())
-            .collect();
-        write!(out, "{}\r\n", fields.join(","))?;
-    }
-    Ok(out.flush()?)
 }

@@ -1,15 +1,12 @@
 //! The options that write reports.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use klee_reports::Results;
-use klee_support::records::summary;
+use klee_statistics::runs;
 use klee_support::text;
-
-use crate::runs;
 
 const STANDARD_OUTPUT: &str = "-";
 
@@ -57,42 +54,15 @@ impl Reports {
             "--source-root: {} is not a directory",
             root.display()
         );
-        let results = Results::read(&directories(roots)?, root)?;
+        let results = Results::read(&runs::with_summaries(roots)?, root)?;
         for (path, render) in self.wanted() {
             let report = render(&results);
             if path == Path::new(STANDARD_OUTPUT) {
                 io::stdout().write_all(report.as_bytes())?;
-            } else if let Err(error) = fs::write(path, report) {
-                return Err(anyhow!(
-                    "cannot write {}: {}",
-                    path.display(),
-                    text::reason(&error)
-                ));
+            } else {
+                text::write(path, report)?;
             }
         }
         Ok(())
     }
-}
-
-/// Each run once, although `klee-last` gives one of them a second name.
-fn directories(roots: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
-    for root in roots {
-        let before = found.len();
-        runs::collect(
-            root,
-            &|directory| directory.join(summary::FILE_NAME).exists(),
-            &mut found,
-        );
-        ensure!(
-            found.len() > before,
-            "no run with a {} found in {}",
-            summary::FILE_NAME,
-            root.display()
-        );
-    }
-    let mut seen = std::collections::HashSet::new();
-    found.sort_by_cached_key(|directory| (directory.is_symlink(), directory.clone()));
-    found.retain(|directory| seen.insert(directory.canonicalize().ok()));
-    Ok(found)
 }

@@ -7,13 +7,14 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
 use klee_support::posix::{Seed, SeedFile};
+use klee_support::programs;
 use rustix::event::{PollFd, PollFlags, poll};
 
 const HELP: &str = "\
@@ -61,7 +62,7 @@ fn run(options: &[OsString], file: &OsStr, arguments: &[OsString]) -> Result<Exi
     let mut seed_option = OsString::from("-seed-file=");
     seed_option.push(&seed_path);
 
-    let engine = engine_path();
+    let engine = programs::engine();
     println!("Using {}", engine.display());
     let status = Command::new(&engine)
         .args(options)
@@ -83,11 +84,4 @@ fn first_input_line() -> io::Result<Vec<u8>> {
         stdin.lock().read_until(b'\n', &mut line)?;
     }
     Ok(line)
-}
-
-/// The engine beside this tool, or else the one on the search path.
-fn engine_path() -> PathBuf {
-    let beside = env::current_exe().map(|tool| tool.with_file_name("klee"));
-    let beside = beside.ok().filter(|path| path.is_file());
-    beside.unwrap_or_else(|| "klee".into())
 }

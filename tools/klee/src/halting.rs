@@ -10,11 +10,10 @@ use std::time::Duration;
 use std::{io, thread};
 
 use klee_core::Halt;
+use klee_support::say;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::{flag, low_level};
-
-use crate::say;
 
 /// The least time that the watchdog leaves for writing the live paths' tests.
 const SHORTEST_GRACE: Duration = Duration::from_secs(15);

@@ -7,13 +7,13 @@ mod halting;
 mod options;
 
 use std::error::Error;
-use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use klee_core::{EngineError, Halt};
 use klee_driver::{Program, Verdict};
 use klee_support::cli::Parsed;
+use klee_support::say;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
@@ -80,9 +80,4 @@ fn start_log(targets: Targets) {
         .with_timer(tracing_subscriber::fmt::time::uptime())
         .with_writer(io::stderr);
     subscriber.finish().with(targets).init();
-}
-
-/// Prints a `KLEE:` line. Unlike `eprintln!`, it does not panic on a closed pipe.
-fn say(text: impl Display) {
-    let _ = io::stderr().write_all(format!("KLEE: {text}\n").as_bytes());
 }

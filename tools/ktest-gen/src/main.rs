@@ -2,11 +2,11 @@
 //!
 //! Invariant: any failure is one line, with the usage after misuse, and status 1.
 
+use std::env;
 use std::os::unix::ffi::OsStringExt;
 use std::process::ExitCode;
-use std::{env, fs};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use klee_support::posix::{Seed, SeedError};
 use klee_support::text;
 
@@ -40,6 +40,5 @@ fn main() -> ExitCode {
 fn generate(program: &[u8], arguments: &[Vec<u8>]) -> Result<()> {
     let (seed, output) = Seed::parse(arguments)?;
     let path = output.unwrap_or_else(|| "file.bout".into());
-    fs::write(&path, seed.to_test(program)?.to_bytes())
-        .map_err(|error| anyhow!("cannot write {}: {}", path.display(), text::reason(&error)))
+    Ok(text::write(&path, seed.to_test(program)?.to_bytes())?)
 }

@@ -2,20 +2,19 @@
 //!
 //! Invariant: misuse exits with status 2, and any other failure with one line and status 1.
 
-mod json;
 mod listing;
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Parser;
-use klee_support::ktest::KTest;
-use klee_support::text;
+use klee_support::ktest::{KTest, json};
+use klee_support::{cli, text};
 
 /// Shows the arguments and objects that .ktest files hold.
 #[derive(Parser)]
@@ -48,10 +47,10 @@ struct Options {
 struct MissingObjects(Vec<String>);
 
 fn main() -> ExitCode {
-    klee_support::cli::write_manual_if_asked(<Options as clap::CommandFactory>::command);
+    cli::write_manual_if_asked(<Options as clap::CommandFactory>::command);
     match run(&Options::parse()) {
         Ok(status) => status,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if cli::is_closed_pipe(error.as_ref()) => ExitCode::SUCCESS,
         Err(error) if error.is::<MissingObjects>() => {
             eprintln!("{error}");
             ExitCode::FAILURE
@@ -63,11 +62,6 @@ fn main() -> ExitCode {
     }
 }
 
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let cause = error.downcast_ref::<io::Error>();
-    cause.is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe)
-}
-
 fn run(options: &Options) -> Result<ExitCode> {
     if let Some(document) = &options.from_json {
         let [file] = options.files.as_slice() else {
@@ -75,7 +69,7 @@ fn run(options: &Options) -> Result<ExitCode> {
             clap::Error::raw(misuse, "--from-json writes exactly one FILE\n").exit();
         };
         let test = read_json(document).with_context(|| document.display().to_string())?;
-        write(file, &test.to_bytes())?;
+        text::write(file, test.to_bytes())?;
         return Ok(ExitCode::SUCCESS);
     }
     let mut stdout = io::stdout().lock();
@@ -87,7 +81,7 @@ fn run(options: &Options) -> Result<ExitCode> {
         }
         let test = KTest::read(file).map_err(|error| anyhow!("{}: {error}", file.display()))?;
         if options.json {
-            writeln!(stdout, "{:#}", json::from_test(&test))?;
+            writeln!(stdout, "{}", json::render(&test))?;
         } else if options.extract.is_empty() {
             stdout.write_all(listing::render(file, &test, options.trim_zeros).as_bytes())?;
         } else {
@@ -105,7 +99,7 @@ fn read_json(path: &Path) -> Result<KTest> {
         fs::File::open(path).and_then(|mut file| file.read_to_end(&mut document))
     };
     read.map_err(|error| anyhow!(text::reason(&error)))?;
-    json::to_test(&serde_json::from_slice(&text::normalise(&document))?)
+    json::parse(&document).map_err(anyhow::Error::msg)
 }
 
 fn extract(file: &Path, test: &KTest, options: &Options) -> Result<()> {
@@ -116,16 +110,11 @@ fn extract(file: &Path, test: &KTest, options: &Options) -> Result<()> {
             Some(object) => {
                 let path = [file.as_os_str(), name].join(OsStr::new("."));
                 let bytes = listing::shown_bytes(&object.bytes, options.trim_zeros);
-                write(Path::new(&path), bytes)?;
+                text::write(Path::new(&path), bytes)?;
             }
             None => missing.push(name.display().to_string()),
         }
     }
     ensure!(missing.is_empty(), MissingObjects(missing));
     Ok(())
-}
-
-fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    fs::write(path, bytes)
-        .map_err(|error| anyhow!("cannot write {}: {}", path.display(), text::reason(&error)))
 }

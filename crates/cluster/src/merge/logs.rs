@@ -9,12 +9,11 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use klee_support::OutputDirectory;
+use klee_support::run_files::LOGS;
 
 use super::part::Part;
 use crate::error::{OrCannot, Result};
 
-/// In the order of [`Extent::log_lengths`](klee_support::Extent::log_lengths).
-pub const LOGS: [&str; 2] = ["messages.txt", "warnings.txt"];
 const OPENING: &[u8] = b"KLEE: ";
 const ERROR: &[u8] = b"KLEE: ERROR: ";
 const AFTER_ERROR: &[u8] = b"KLEE: NOTE: now ignoring this error";

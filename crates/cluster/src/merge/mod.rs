@@ -12,10 +12,8 @@ use std::path::Path;
 use klee_support::checkpoint::{Segment, Store};
 
 use self::accounts::Books;
-pub(crate) use self::logs::LOGS;
 use self::logs::Logs;
 use self::part::Part;
-pub(crate) use self::part::test_number;
 use crate::error::{ClusterError, Result};
 use crate::plan::{MergeRecord, Plan, RESULT, Standing, fingerprint, unit_path};
 use crate::run::Run;

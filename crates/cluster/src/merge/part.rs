@@ -8,13 +8,11 @@ use std::path::{Path, PathBuf};
 use klee_support::OutputDirectory;
 use klee_support::checkpoint::{Accounts, Checkpoint, Store};
 use klee_support::records::carried::Statistics;
+use klee_support::run_files::{split_test_file, test_file};
 
 use crate::error::{ClusterError, Result};
 use crate::files;
 use crate::plan::{LABEL, Label};
-
-/// Linux's limit on a file's name, in bytes.
-const LONGEST_NAME: usize = 255;
 
 pub struct Part {
     pub directory: PathBuf,
@@ -43,7 +41,7 @@ impl Part {
         let unwritten = checkpoint.files.unwritten.drain(..);
         let (accounts, mut tests) = (&checkpoint.accounts, BTreeMap::<_, Test>::new());
         for (name, content) in on_disk.chain(unwritten.map(|(name, bytes)| (name, Some(bytes)))) {
-            if let Some((number, suffix)) = test_number(&name)
+            if let Some((number, suffix)) = split_test_file(&name)
                 && number <= accounts.numbered_tests
             {
                 let test = tests.entry(number).or_default();
@@ -70,16 +68,11 @@ impl Part {
     /// Gives the run the files of the test `number` as its test `new_number`.
     pub fn share_test(&self, number: u64, new_number: u64, run: &OutputDirectory) -> Result {
         for (suffix, content) in self.tests.get(&number).iter().flat_map(|test| &test.0) {
-            let name = |number| {
-                let mut name = format!("test{number:06}.{suffix}");
-                name.truncate(name.floor_char_boundary(LONGEST_NAME));
-                name
-            };
             match content {
                 Some(content) => run.write_test(new_number, suffix, content)?,
                 None => files::share(
-                    &self.directory.join(name(number)),
-                    &run.path().join(name(new_number)),
+                    &self.directory.join(test_file(number, suffix)),
+                    &run.path().join(test_file(new_number, suffix)),
                 )?,
             }
         }
@@ -97,10 +90,4 @@ impl Test {
 pub fn take_statistics(accounts: &mut Accounts, directory: &Path) -> Result<Option<Statistics>> {
     serde_json::from_value(accounts.statistics.take())
         .map_err(|error| ClusterError::damaged(directory, format!("its statistics: {error}")))
-}
-
-/// The number and the suffix in `testNNNNNN.SUFFIX`.
-pub fn test_number(name: &str) -> Option<(u64, &str)> {
-    let (digits, suffix) = name.strip_prefix("test")?.split_once('.')?;
-    Some((digits.parse().ok().filter(|_| digits.len() >= 6)?, suffix))
 }

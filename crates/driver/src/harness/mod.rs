@@ -16,8 +16,9 @@ use memchr::memmem;
 use self::task::{Goal, Property};
 use crate::Request;
 use crate::clang::Clang;
+use crate::embedded::{self, Embedded};
 use crate::error::{DriverError, Result};
-use crate::files::{self, Embedded};
+use crate::files;
 
 pub(crate) const FUZZER_ENTRY: &str = "LLVMFuzzerTestOneInput";
 const TASK_PREFIX: &str = "__VERIFIER_";
@@ -69,8 +70,8 @@ impl Harness {
 
     pub fn files(self) -> Embedded {
         match self {
-            Self::Fuzzer => files::FUZZER,
-            Self::Task => files::TASK,
+            Self::Fuzzer => embedded::FUZZER,
+            Self::Task => embedded::TASK,
         }
     }
 
@@ -115,7 +116,7 @@ impl Harness {
         scratch: &Path,
     ) -> Result<PathBuf> {
         let (source, output) = (
-            files::unpack(self.files(), scratch)?,
+            embedded::unpack(self.files(), scratch)?,
             scratch.join("harness.bc"),
         );
         // A corpus with many lengths makes a macro that is too long for a command line.

@@ -62,7 +62,7 @@ pub(crate) struct Task<'a> {
 
 pub(crate) fn hash_of(file: &Path) -> Result<String> {
     let hash = hmac_sha256::Hash::hash(&fs::read(file).or_cannot("read", file)?);
-    Ok(hash.iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(hex::encode(hash))
 }
 
 impl Task<'_> {

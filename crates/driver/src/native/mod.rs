@@ -7,10 +7,10 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::replayer::{End, Replayer, Run};
+pub(crate) use self::replayer::{Replayer, Run};
 use crate::clang::Clang;
+use crate::embedded::{self, Embedded};
 use crate::error::{DriverError, OrCannot, Result};
-use crate::files::{self, Embedded};
 use crate::harness::Harness;
 use crate::parallel;
 use crate::sources::{Language, Object, Unit};
@@ -86,14 +86,14 @@ impl Natives<'_> {
         let mut flags: Vec<_> = target.iter().map(OsString::from).collect();
         flags.extend(["-I", "include", "-DKLEE_NATIVE"].map(OsString::from));
         if let Some(entry) = other_entry {
-            support.push(files::ENTRY);
+            support.push(embedded::ENTRY);
             flags.push(format!("-DKLEE_ENTRY={entry}").into());
         }
-        let support = support.into_iter().map(|embedded| {
-            files::unpack(embedded, root)?;
+        let support = support.into_iter().map(|files| {
+            embedded::unpack(files, root)?;
             Ok(Unit {
                 directory: root.to_owned(),
-                file: embedded[0].0.into(),
+                file: files[0].0.into(),
                 language: Language::C,
                 flags: flags.clone(),
             })
@@ -116,7 +116,7 @@ impl Natives<'_> {
     pub fn build(&self, instruments: &Instruments) -> Result<PathBuf> {
         let directory = tempfile::tempdir_in(self.scratch);
         let directory = directory.or_cannot("write in", self.scratch)?.keep();
-        let support = [Some(files::REPLAY), self.harness.map(Harness::files)];
+        let support = [Some(embedded::REPLAY), self.harness.map(Harness::files)];
         let support = support
             .into_iter()
             .chain([instruments.extra_file])

@@ -1,17 +1,18 @@
 //! Runs a native build on tests, through `klee-replay` and so in its sandbox.
 
-use std::env;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Once;
 use std::time::Duration;
 
+use klee_replay::{Ending, TIMEOUT_VARIABLE, log};
+use klee_support::programs;
+
 use crate::error::{DriverError, OrCannot, Result};
 use crate::warn;
 
 const TOOL: &str = "klee-replay";
-const OWN_LINE: &str = "KLEE-REPLAY: ";
 /// How much of a program's standard error is kept. Its end says why it stopped.
 const LONGEST_LOG: usize = 1 << 18;
 
@@ -21,29 +22,16 @@ pub(crate) struct Replayer {
     unconfined_warning: Once,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum End {
-    Exit(u8),
-    Signal(i32),
-    TimedOut,
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Run {
-    pub end: End,
+    pub end: Ending,
     pub stderr: String,
 }
 
 impl Replayer {
     /// Beside this executable, or else on `PATH`.
     pub fn find(time_limit: Option<Duration>) -> Result<Self> {
-        let beside = env::current_exe().map(|own| own.with_file_name(TOOL));
-        let path = env::var_os("PATH").unwrap_or_default();
-        let on_path = env::split_paths(&path).map(|directory| directory.join(TOOL));
-        let tool = beside
-            .into_iter()
-            .chain(on_path)
-            .find(|tool| tool.is_file());
+        let tool = programs::beside_this_one(TOOL).or_else(|| programs::on_search_path(TOOL));
         Ok(Self {
             tool: tool.ok_or(DriverError::Replay(
                 "it is not beside klee or on PATH".into(),
@@ -59,12 +47,12 @@ impl Replayer {
         for steering in [
             "KLEE_RANDOM",
             "KLEE_RUN_TEST_ERRORS_NON_FATAL",
-            "KLEE_REPLAY_TIMEOUT",
+            TIMEOUT_VARIABLE,
         ] {
             command.env_remove(steering);
         }
         if let Some(limit) = self.time_limit {
-            command.env("KLEE_REPLAY_TIMEOUT", limit.as_secs_f64().to_string());
+            command.env(TIMEOUT_VARIABLE, limit.as_secs_f64().to_string());
         }
         command
     }
@@ -100,13 +88,16 @@ impl Replayer {
             > 0
         {
             let line = String::from_utf8_lossy(&bytes);
-            let (programs, own) = line.split_once(OWN_LINE).unwrap_or((&line, ""));
+            let (programs, own) = line.split_once(log::PREFIX).unwrap_or((&line, ""));
             stderr.push_str(programs);
             if stderr.len() > 2 * LONGEST_LOG {
                 stderr.drain(..stderr.floor_char_boundary(stderr.len() - LONGEST_LOG));
             }
             let own = own.trim_end();
-            if let Some(end) = own.strip_prefix("NOTE: EXIT STATUS: ").and_then(parse_end) {
+            if let Some(end) = own
+                .strip_prefix("NOTE: EXIT STATUS: ")
+                .and_then(Ending::parse)
+            {
                 let stderr = std::mem::take(&mut stderr);
                 runs.push(Run { end, stderr });
             } else if own.starts_with("NOTE: Test file: ") {
@@ -121,15 +112,5 @@ impl Replayer {
             bytes.clear();
         }
         Ok((runs, complaint))
-    }
-}
-
-fn parse_end(text: &str) -> Option<End> {
-    match text.split(' ').collect::<Vec<_>>()[..] {
-        ["NORMAL", ..] => Some(End::Exit(0)),
-        ["ABNORMAL", status, ..] => status.parse().ok().map(End::Exit),
-        ["CRASHED", "signal", signal, ..] => signal.parse().ok().map(End::Signal),
-        ["TIMED", "OUT", ..] => Some(End::TimedOut),
-        _ => None,
     }
 }

@@ -11,12 +11,13 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
+use klee_replay::Ending;
 use klee_support::posix::Inputs;
 
 use crate::error::{DriverError, OrCannot, Result};
-use crate::native::{End, Instruments, Natives};
-use crate::results::{Ending, Test};
-use crate::{files, note, parallel, say, warn};
+use crate::native::{Instruments, Natives};
+use crate::results::{Fate, Test};
+use crate::{embedded, note, parallel, say, warn};
 
 /// Tests for each start of `klee-replay`, which tries out its sandbox first.
 const BATCH: usize = 16;
@@ -46,7 +47,7 @@ pub(crate) fn export(natives: &Natives, tests: &[Test], suite: &Path) -> Result 
         is_whole
     });
     // Of two that cover as much, the finished one is the better test.
-    others.sort_by_key(|test| test.ending != Ending::Exit);
+    others.sort_by_key(|test| test.fate != Fate::Exit);
 
     let (mut usable, mut unusable_edges) = (Vec::new(), HashSet::new());
     for outcome in measure(natives, &others)? {
@@ -117,7 +118,7 @@ fn measure<'a>(natives: &Natives, tests: &[&'a Test]) -> Result<Vec<Measured<'a>
             "-fsanitize-coverage=trace-pc,no-prune",
             "-finstrument-functions",
         ],
-        extra_file: Some(files::PROBE),
+        extra_file: Some(embedded::PROBE),
         ..Instruments::default()
     })?;
     let records = natives.scratch.join("coverage");
@@ -135,9 +136,9 @@ fn measure<'a>(natives: &Natives, tests: &[&'a Test]) -> Result<Vec<Measured<'a>
             let inputs = Inputs::of_test(&test.read()?)
                 .map_err(|problem| DriverError::malformed(&test.path, problem))?;
             Ok(match run.end {
-                End::Signal(_) => Err("crashes natively"),
-                End::TimedOut => Err("takes too long natively"),
-                End::Exit(status) => Ok(Candidate {
+                Ending::Signal(_) => Err("crashes natively"),
+                Ending::TimedOut => Err("takes too long natively"),
+                Ending::Exit(status) => Ok(Candidate {
                     test,
                     inputs,
                     status,

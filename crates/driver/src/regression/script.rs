@@ -12,10 +12,10 @@ use klee_support::posix::{FileKind, Inputs};
 
 use super::Candidate;
 use crate::error::{OrCannot, Result};
-use crate::files;
 use crate::harness::{Harness, fuzzer};
 use crate::native::Natives;
 use crate::sources::{Language, Unit, takes_path};
+use crate::{embedded, files};
 
 /// Part of clang, so other compilers lack it.
 const DATA_PROVIDER: &str = "include/fuzzer/FuzzedDataProvider.h";
@@ -41,10 +41,10 @@ pub(super) fn obstacle(inputs: &Inputs) -> Option<&'static str> {
 
 pub(super) fn write(natives: &Natives, tests: &[&Candidate], suite: &Path) -> Result {
     let support = suite.join("support");
-    files::unpack(files::HEADER, &support)?;
+    embedded::unpack(embedded::HEADER, &support)?;
     files::make_room_for_tests(&suite.join("tests"))?;
     let mut script = Script {
-        text: files::SUITE_SCRIPT.into(),
+        text: embedded::SUITE_SCRIPT.into(),
         suite: files::resolve(suite),
         is_raw: natives.harness == Some(Harness::Fuzzer) && !natives.uses_header(),
         needs_ktest: natives.uses_header(),
@@ -90,12 +90,12 @@ impl Script {
     fn add_build(&mut self, natives: &Natives) -> Result {
         let root = self.suite.join("support");
         let harness = match self.is_raw {
-            true => Some(files::RAW_FUZZER),
+            true => Some(embedded::RAW_FUZZER),
             false => natives.harness.map(Harness::files),
         };
         let support = harness
             .into_iter()
-            .chain(self.needs_ktest.then_some(files::REPLAY));
+            .chain(self.needs_ktest.then_some(embedded::REPLAY));
         let recipe = natives.recipe(support.collect(), &root)?;
         if recipe.has_cxx() && natives.harness == Some(Harness::Fuzzer) {
             let header = natives

@@ -1,3 +1,5 @@
+//! Checkpoints, written and read back.
+
 use std::fs;
 
 use super::*;

@@ -71,6 +71,7 @@ mod usage_error;
 mod values;
 mod words;
 
+use std::error::Error;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process;
@@ -80,7 +81,7 @@ use clap::{Command, Parser};
 pub use help::{FIRST_TOPIC, reference};
 pub use manual::write_manual_if_asked;
 pub use no_effect::{NoEffect, no_effect};
-pub use values::{TimeSpan, boolean, unsigned};
+pub use values::{Jobs, TimeSpan, boolean, unsigned};
 pub use words::option_at;
 
 /// The release of KLEE whose interface the tools follow.
@@ -115,6 +116,12 @@ impl EarlyExit {
     }
 }
 
+/// Whether a tool's output ended because its reader had seen enough, which is no failure.
+pub fn is_closed_pipe(error: &(dyn Error + 'static)) -> bool {
+    (error.downcast_ref::<io::Error>())
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
 /// Parses this process's command line, or prints help or the mistake and exits.
 pub fn parse<Options: Parser>() -> Parsed<Options> {
     parse_with(|_, words| Ok(words.to_vec()))
@@ -137,7 +144,7 @@ pub fn try_parse_from<Options: Parser>(
 }
 
 /// [`try_parse_from`], after a rewrite.
-pub fn try_parse_with<Options: Parser>(
+fn try_parse_with<Options: Parser>(
     words: impl IntoIterator<Item = impl Into<OsString>>,
     rewrite: Rewrite,
 ) -> Result<Parsed<Options>, EarlyExit> {

@@ -1,7 +1,9 @@
-//! How LLVM's tools spell booleans, integers and time spans.
+//! How LLVM's tools spell booleans, integers and time spans, and how ours count threads.
 
 use std::any::TypeId;
+use std::num::NonZeroUsize;
 use std::str::FromStr;
+use std::thread;
 use std::time::Duration;
 
 use clap::{Arg, ArgAction};
@@ -28,6 +30,29 @@ impl FromStr for TimeSpan {
         klee_basic::parse_time_span(text)
             .map(Self)
             .map_err(|_| IllegalTimeSpan(text.to_owned()))
+    }
+}
+
+/// A number of threads, or `auto` for one on each core.
+#[derive(Clone, Copy, Debug)]
+pub struct Jobs(pub NonZeroUsize);
+
+impl FromStr for Jobs {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const MOST: usize = 1024;
+        let count = match text {
+            "auto" => thread::available_parallelism()
+                .ok()
+                .or(Some(NonZeroUsize::MIN)),
+            _ => unsigned(text)
+                .ok()
+                .filter(|count| *count <= MOST)
+                .and_then(NonZeroUsize::new),
+        };
+        (count.map(Self))
+            .ok_or_else(|| format!("'{text}' is neither auto nor a number from 1 to {MOST}!"))
     }
 }
 

@@ -9,9 +9,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use serde::{Deserialize, Serialize};
 
 use super::{OutputDirectory, OutputError};
+use crate::run_files::{LOGS, split_test_file};
 use crate::whole_file;
-
-const LOGS: [&str; 2] = ["messages.txt", "warnings.txt"];
 
 /// How far a run's files had got.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -88,7 +87,8 @@ impl OutputDirectory {
 
     /// Removes the tests after `last_test` and the messages after `extent`, and writes what is due.
     pub fn rewind(&self, last_test: u64, extent: &Extent) -> Result<(), OutputError> {
-        let is_later = |name: &str| test_number(name).is_some_and(|number| number > last_test);
+        let is_later =
+            |name: &str| split_test_file(name).is_some_and(|(number, _)| number > last_test);
         let cleared = whole_file::remove_files(&self.path, is_later)
             .and_then(|()| whole_file::remove_leftovers(&self.path));
         cleared.map_err(|source| OutputError::Write {
@@ -104,14 +104,8 @@ impl OutputDirectory {
                 })?;
             }
         }
-        let is_test = |name: &str| test_number(name).is_some() && !name.contains('/');
+        let is_test = |name: &str| split_test_file(name).is_some() && !name.contains('/');
         let mut due = extent.unwritten.iter().filter(|(name, _)| is_test(name));
         due.try_for_each(|(name, content)| self.write(name, content))
     }
-}
-
-/// The number in `testNNNNNN.SUFFIX`.
-fn test_number(name: &str) -> Option<u64> {
-    let (digits, _) = name.strip_prefix("test")?.split_once('.')?;
-    digits.parse().ok().filter(|_| digits.len() >= 6)
 }

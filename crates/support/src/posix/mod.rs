@@ -5,6 +5,7 @@
 //! `runtime/posix/start.c` and `inputs.c`. The order is written once, in [`Request::collect`].
 
 mod layout;
+mod random;
 mod request;
 mod seed;
 mod status;
@@ -12,6 +13,6 @@ mod status;
 mod tests;
 
 pub use layout::{Content, FileInput, Inputs, InputsError, Slot};
-pub use request::{ArgumentError, Request, Word};
+pub use request::{ArgumentError, Request, Word, is_model_option};
 pub use seed::{Seed, SeedError, SeedFile};
 pub use status::{FileKind, FileRole, FileStatus};

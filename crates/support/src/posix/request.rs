@@ -60,6 +60,13 @@ pub(super) fn option_name(word: &[u8]) -> Option<&[u8]> {
     word.strip_prefix(b"--").or_else(|| word.strip_prefix(b"-"))
 }
 
+/// Whether `word` is meant for the model. A misspelt `--sym-*` is, too.
+pub fn is_model_option(word: &[u8]) -> bool {
+    option_name(word).is_some_and(|name| {
+        name.starts_with(b"sym-") || matches!(name, b"max-fail" | b"fd-fail" | b"save-all-writes")
+    })
+}
+
 /// The words that follow one option.
 struct Values<'a, 'words> {
     option: &'words [u8],

@@ -1,3 +1,5 @@
+//! From `--sym-*` arguments to the objects of a test, and back.
+
 use super::*;
 use crate::ktest::{KTest, KTestObject};
 

@@ -39,7 +39,8 @@ pub struct Finding {
 impl Finding {
     /// The name of the file with its inputs, in the run's directory.
     pub fn test_file(&self) -> Option<String> {
-        self.test.map(|number| format!("test{number:06}.ktest"))
+        self.test
+            .map(|number| crate::run_files::test_file(number, "ktest"))
     }
 
     /// Whether the two are one fault, perhaps on different inputs.

@@ -26,9 +26,6 @@ pub type Confirmed = [usize; Mode::ALL.len()];
 
 #[derive(Default)]
 pub struct Tally {
-    pub agreeing: usize,
-    pub endless: usize,
-    pub differing_seeds: Vec<u64>,
     rows: BTreeMap<(&'static str, Mode), Row>,
 }
 
@@ -71,12 +68,6 @@ impl fmt::Display for Tally {
                 row.programs, row.tests, row.unfinished
             )?;
         }
-        write!(
-            formatter,
-            "{} programs agree, {} differ, and {} were skipped because they do not end natively",
-            self.agreeing,
-            self.differing_seeds.len(),
-            self.endless
-        )
+        Ok(())
     }
 }

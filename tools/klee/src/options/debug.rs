@@ -5,6 +5,14 @@ use tracing_subscriber::filter::Targets;
 
 use super::one_of;
 
+const LOG_TOPICS: [&str; 5] = [
+    "klee::run",
+    "klee::path",
+    "klee::fork",
+    "klee::query",
+    "klee::loss",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Destination {
     Stderr,
@@ -28,7 +36,7 @@ const TRACES: &[(&str, (TraceDetail, Destination))] = &[
 pub struct DebugOptions {
     /// Print the engine's own log at a level (info, debug or trace), or for some topics, such as
     /// klee::query=trace. The topics are run, path, fork, query and loss.
-    #[arg(long, value_name = "FILTER", value_parser = super::statistics::log_filter)]
+    #[arg(long, value_name = "FILTER", value_parser = log_filter)]
     pub log: Option<Targets>,
     /// List each instruction that runs, on standard error or in instructions.txt.
     #[arg(long, value_name = "TRACE", value_delimiter = ',', value_parser = one_of(TRACES))]
@@ -70,5 +78,20 @@ impl DebugOptions {
             .filter(|(_, destination)| *destination == wanted)
             .map(|(detail, _)| *detail)
             .max()
+    }
+}
+
+/// The value of `--log`. A misspelt topic is refused, since it would log nothing.
+fn log_filter(text: &str) -> Result<Targets, String> {
+    let filter = text.parse::<Targets>().map_err(|error| error.to_string())?;
+    let is_known = |topic: &str| {
+        topic.starts_with("klee_") || LOG_TOPICS.iter().any(|known| known.starts_with(topic))
+    };
+    match filter.iter().find(|(topic, _)| !is_known(topic)) {
+        Some((topic, _)) => Err(format!(
+            "'{topic}' is neither a level (info, debug, trace) nor a topic ({})",
+            LOG_TOPICS.join(", ")
+        )),
+        None => Ok(filter.clone()),
     }
 }

@@ -28,6 +28,8 @@ const FAULT_KINDS: &[(&str, FaultKind)] = &[
     ("User", FaultKind::User),
     ("Leak", FaultKind::Leak),
     ("Uninitialised", FaultKind::Uninitialised),
+    ("Deadlock", FaultKind::Deadlock),
+    ("Race", FaultKind::Race),
 ];
 
 #[derive(Debug, clap::Args)]
@@ -88,7 +90,7 @@ pub struct LimitOptions {
 }
 
 impl LimitOptions {
-    pub fn at_memory_cap(&self, compat: bool) -> AtMemoryCap {
+    fn at_memory_cap(&self, compat: bool) -> AtMemoryCap {
         match (self.evict_states, self.max_memory_inhibit) {
             (Some(true), _) => AtMemoryCap::Evict,
             (None, None) if !compat => AtMemoryCap::Evict,
@@ -97,7 +99,7 @@ impl LimitOptions {
         }
     }
 
-    pub fn to_config(&self) -> Result<Limits, OptionError> {
+    pub fn to_config(&self, compat: bool) -> Result<Limits, OptionError> {
         if self.watchdog && self.max_time.limit().is_none() {
             return Err(OptionError::WatchdogWithoutTime);
         }
@@ -111,7 +113,7 @@ impl LimitOptions {
             depth: unless_zero(self.max_depth),
             stack_frames: unless_zero(self.max_stack_frames),
             memory_megabytes: unless_zero(self.max_memory),
-            at_memory_cap: self.at_memory_cap(false),
+            at_memory_cap: self.at_memory_cap(compat),
             static_shares: StaticShares {
                 forks: self.max_static_fork_pct,
                 call_path_forks: self.max_static_cpfork_pct,

@@ -11,6 +11,7 @@ mod limits;
 mod module;
 mod no_effect;
 mod output;
+mod resumed_words;
 mod search;
 mod seeds;
 mod semantics;
@@ -31,7 +32,7 @@ use klee_driver::Request;
 use klee_solver::options::SolverOptions;
 use klee_support::{cli, text};
 
-pub use self::checkpoints::with_saved_command;
+pub use self::resumed_words::with_saved_command;
 
 /// Explores the paths of a C or C++ program and writes a test for each.
 #[derive(Debug, clap::Parser)]
@@ -124,7 +125,7 @@ impl Options {
             ),
             semantics: self.semantics.to_config(compat),
             external: self.external.to_config(),
-            limits: self.limits.to_config()?,
+            limits: self.limits.to_config(compat)?,
             search: self.search.for_mode(compat),
             seeding: self.seeds.seeding(),
             replay: self.seeds.replay(),
@@ -142,7 +143,6 @@ impl Options {
         self.semantics.apply(&mut config.module, compat);
         self.allocator.apply(&mut config);
         self.checkpoints.apply(&mut config, words, compat);
-        config.limits.at_memory_cap = self.limits.at_memory_cap(compat);
         (self.output).apply(&mut config.output, compat, self.debug.log.is_some());
         Ok(config)
     }

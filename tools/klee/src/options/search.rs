@@ -1,13 +1,9 @@
 //! Which path runs next, and whether paths merge.
 
-use std::num::NonZeroUsize;
-
 use klee_core::config::{Batching, SearchConfig, Strategy, Weight};
-use klee_support::cli::TimeSpan;
+use klee_support::cli::{Jobs, TimeSpan};
 
 use super::{one_of, unless_zero};
-
-const MOST_WORKERS: usize = 1024;
 
 #[rustfmt::skip]
 const STRATEGIES: &[(&str, Strategy)] = &[
@@ -32,8 +28,8 @@ pub struct SearchOptions {
     #[arg(long, value_name = "SEARCHER", value_parser = one_of(STRATEGIES))]
     search: Vec<Strategy>,
     /// Explore with N worker threads, or with auto one for each core. With one, the tests are the same on every run.
-    #[arg(long, value_name = "N", default_value = "1", value_parser = worker_count)]
-    jobs: NonZeroUsize,
+    #[arg(long, value_name = "N", default_value = "1")]
+    jobs: Jobs,
     /// Stay on the chosen path for a batch, even across forks.
     #[arg(long)]
     use_batching_search: bool,
@@ -57,17 +53,6 @@ pub struct SearchOptions {
     use_incomplete_merge: bool,
 }
 
-fn worker_count(text: &str) -> Result<NonZeroUsize, String> {
-    if text == "auto" {
-        return Ok(std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
-    }
-    let count = text
-        .parse()
-        .ok()
-        .filter(|count: &NonZeroUsize| count.get() <= MOST_WORKERS);
-    count.ok_or_else(|| format!("'{text}' is neither auto nor a number from 1 to {MOST_WORKERS}!"))
-}
-
 impl SearchOptions {
     pub fn for_mode(&self, compat: bool) -> SearchConfig {
         let strategies = match compat && self.search.is_empty() && !self.use_merge {
@@ -87,7 +72,7 @@ impl SearchOptions {
             random_seed: self.rng_initial_seed,
             merge: self.use_merge,
             incomplete_merge: self.use_incomplete_merge,
-            workers: self.jobs,
+            workers: self.jobs.0,
         }
     }
 }

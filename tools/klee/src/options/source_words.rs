@@ -10,7 +10,7 @@ use std::path::Path;
 
 use clap::Command;
 use klee_driver::{Language, compiler_flag_length};
-use klee_support::cli;
+use klee_support::{cli, posix};
 
 /// `argv[0]` of a program that only compile commands name.
 const UNNAMED: &str = "program";
@@ -103,11 +103,7 @@ fn option(name: &str, value: &OsStr) -> OsString {
 }
 
 fn is_posix_option(word: &OsStr) -> bool {
-    let word = word.to_string_lossy();
-    let name = word.strip_prefix("--").or_else(|| word.strip_prefix('-'));
-    name.is_some_and(|name| {
-        name.starts_with("sym-") || ["max-fail", "fd-fail", "save-all-writes"].contains(&name)
-    })
+    posix::is_model_option(word.as_bytes())
 }
 
 #[cfg(test)]

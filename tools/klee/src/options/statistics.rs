@@ -2,18 +2,10 @@
 
 use klee_core::config::{Cadence, StatisticsConfig};
 use klee_support::cli::TimeSpan;
-use tracing_subscriber::filter::Targets;
 
 use super::{OptionError, unless_zero};
 
 pub const TOPIC: &str = "Statistics and logs";
-const LOG_TOPICS: [&str; 5] = [
-    "klee::run",
-    "klee::path",
-    "klee::fork",
-    "klee::query",
-    "klee::loss",
-];
 
 /// More instructions than any run executes, with room left to add to it.
 const ONLY_AT_THE_END: Cadence = Cadence::Instructions(u64::MAX / 2);
@@ -67,21 +59,6 @@ impl StatisticsOptions {
             instruction_time: self.track_instruction_time,
             execution_tree: self.write_exec_tree,
         })
-    }
-}
-
-/// The value of `--log`. A misspelt topic is refused, since it would log nothing.
-pub fn log_filter(text: &str) -> Result<Targets, String> {
-    let filter = text.parse::<Targets>().map_err(|error| error.to_string())?;
-    let is_known = |topic: &str| {
-        topic.starts_with("klee_") || LOG_TOPICS.iter().any(|known| known.starts_with(topic))
-    };
-    match filter.iter().find(|(topic, _)| !is_known(topic)) {
-        Some((topic, _)) => Err(format!(
-            "'{topic}' is neither a level (info, debug, trace) nor a topic ({})",
-            LOG_TOPICS.join(", ")
-        )),
-        None => Ok(filter.clone()),
     }
 }
 

@@ -9,7 +9,7 @@ use klee_support::records::run_stats::{Number, Reader, Values};
 use klee_support::records::{Covered, DatabaseError, FileCoverage};
 
 use crate::columns::{
-    self, COVERAGE_COLUMNS, Code, Column, FILE, KLEE_COLUMNS, PATH, Selection, Source, Wanted,
+    self, COVERAGE_COLUMNS, Code, Column, FILE, KLEE_COLUMNS, PATH, Selection, Source, split,
 };
 use crate::runs::Run;
 use crate::table::{Cell, Table};
@@ -27,22 +27,29 @@ pub fn tabulate(runs: &[Run], selection: &Selection) -> Result<Table> {
     let is_in = |records: &[Record], heading: &str| {
         records.iter().any(|record| record.contains_key(heading))
     };
-    let (records, mut headings) = match selection.wanted() {
-        Wanted::FileCoverage => return tabulate_files(runs),
-        Wanted::Available(headings) => (records()?, headings),
-        Wanted::UserCoverage => {
+    let (records, mut headings) = match selection {
+        Selection::FileCoverage => return tabulate_files(runs),
+        Selection::Usual => (records()?, split(columns::USUAL)),
+        Selection::More => (
+            records()?,
+            [columns::USUAL, columns::MORE].map(split).concat(),
+        ),
+        Selection::AbsoluteTimes => (records()?, split(columns::ABSOLUTE_TIMES)),
+        Selection::RelativeTimes => (records()?, split(columns::RELATIVE_TIMES)),
+        Selection::UserCoverage => {
             let records = records()?;
             ensure!(is_in(&records, COVERAGE_COLUMNS[0].0), NO_COVERAGE);
             (records, headings_of(COVERAGE_COLUMNS))
         }
-        Wanted::All => {
+        Selection::All => {
             let (records, mut headings) = (records()?, headings_of(KLEE_COLUMNS));
             let known = [headings.clone(), headings_of(COVERAGE_COLUMNS)].concat();
             let all: BTreeSet<_> = records.iter().flat_map(Record::keys).cloned().collect();
             headings.extend(all.into_iter().filter(|heading| !known.contains(heading)));
             (records, headings)
         }
-        Wanted::Exactly(headings) => {
+        Selection::Listed(list) => {
+            let headings = split(list);
             ensure!(
                 !headings.is_empty(),
                 "No column name specified for --print-columns."

@@ -10,8 +10,9 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use klee_support::text;
 
-use crate::options::{PROBE_OPTION, Replay};
-use crate::warn;
+use crate::log::warn;
+use crate::request::{Confinement, Replay};
+use crate::supervisor::SUPERVISE;
 
 /// The supervisor is process 1, which no signal from inside can kill, and a new session keeps
 /// `kill 0` and the terminal's input queue out of reach.
@@ -32,11 +33,11 @@ impl<'a> Launcher<'a> {
         let mut launcher = Self {
             replay,
             supervisor: env::current_exe().context("cannot find klee-replay's own executable")?,
-            is_confined: replay.is_confined,
+            is_confined: replay.confinement != Confinement::None,
         };
-        if let Some(reason) = replay.is_confined.then(|| launcher.obstacle()).flatten() {
+        if let Some(reason) = launcher.is_confined.then(|| launcher.obstacle()).flatten() {
             ensure!(
-                !replay.requires_sandbox,
+                replay.confinement != Confinement::Required,
                 "the sandbox does not work here: {reason}"
             );
             warn(format_args!(
@@ -59,7 +60,7 @@ impl<'a> Launcher<'a> {
 
     fn obstacle(&self) -> Option<String> {
         let mut probe = self.confined(None, Path::new("/"));
-        match probe.arg(PROBE_OPTION).stdin(Stdio::null()).output() {
+        match probe.arg(SUPERVISE).stdin(Stdio::null()).output() {
             Ok(output) if output.status.success() => None,
             Ok(output) => Some(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
             Err(error) => Some(format!(

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use klee_support::posix::{FileInput, FileKind, FileStatus};
 use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, Timespec, Timestamps};
 
-use crate::note;
+use crate::log::note;
 use crate::terminal::Terminal;
 
 /// Work that keeps a pipe or terminal going, to be run on a thread while the program does.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use klee_support::text;
 
-use crate::{note, warn};
+use crate::log::{note, warn};
 
 /// Stays on disk unless it is removed.
 pub struct Scratch(PathBuf);

@@ -1,8 +1,27 @@
 //! The answers that query logs record in comments, and their comparison with ours.
 
+use std::ops::AddAssign;
+
 use klee_basic::{BitVec, CompareOp};
 use klee_expr::{Query, Term, Terms};
 use klee_solver::{Answer, Solver};
+
+/// How the answers compare with those that the log records.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Comparison {
+    pub agreeing: u64,
+    pub differing: u64,
+    /// Without a record, or without an answer.
+    pub unchecked: u64,
+}
+
+impl AddAssign for Comparison {
+    fn add_assign(&mut self, other: Self) {
+        self.agreeing += other.agreeing;
+        self.differing += other.differing;
+        self.unchecked += other.unchecked;
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Recorded {

@@ -12,11 +12,9 @@ use klee_expr::Terms;
 use klee_expr::kquery::{ParseError, Parser, Statement};
 use klee_support::text;
 
-use crate::options::Options;
-
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
-pub type Source = Box<dyn Read + Send>;
+type Source = Box<dyn Read + Send>;
 
 fn display_name(path: &Path) -> String {
     if path == "-" {
@@ -30,24 +28,36 @@ fn unreadable(name: &str, error: &io::Error) -> anyhow::Error {
     anyhow!("cannot read {name}: {}", text::reason(error))
 }
 
-pub fn open(path: &Path) -> Result<Source> {
-    let open = || -> io::Result<Source> {
-        let mut source: Source = if path == "-" {
-            Box::new(io::stdin())
-        } else {
-            Box::new(File::open(path)?)
-        };
-        let mut start = Vec::new();
-        (source.by_ref().take(GZIP_MAGIC.len() as u64)).read_to_end(&mut start)?;
-        let is_compressed = start == GZIP_MAGIC;
-        let source = io::Cursor::new(start).chain(source);
-        Ok(if is_compressed {
-            Box::new(MultiGzDecoder::new(source))
-        } else {
-            Box::new(source)
-        })
+/// A file of queries, plain or gzipped.
+pub struct Input {
+    name: String,
+    pub source: Source,
+}
+
+impl Input {
+    /// `-` is standard input.
+    pub fn open(path: &Path) -> Result<Self> {
+        let name = display_name(path);
+        let source = decompressed(path).map_err(|error| unreadable(&name, &error))?;
+        Ok(Self { name, source })
+    }
+}
+
+fn decompressed(path: &Path) -> io::Result<Source> {
+    let mut source: Source = if path == "-" {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path)?)
     };
-    open().map_err(|error| unreadable(&display_name(path), &error))
+    let mut start = Vec::new();
+    (source.by_ref().take(GZIP_MAGIC.len() as u64)).read_to_end(&mut start)?;
+    let is_compressed = start == GZIP_MAGIC;
+    let source = io::Cursor::new(start).chain(source);
+    Ok(if is_compressed {
+        Box::new(MultiGzDecoder::new(source))
+    } else {
+        Box::new(source)
+    })
 }
 
 /// Yields each statement with the number of queries before it.
@@ -61,11 +71,12 @@ pub struct Statements {
 }
 
 impl Statements {
-    pub fn new(terms: &Terms, source: Source, options: &Options) -> Self {
+    /// With `forgets_arrays`, a declaration holds only up to the next query.
+    pub fn new(terms: &Terms, input: Input, forgets_arrays: bool) -> Self {
         Self {
-            parser: Parser::new(terms, source),
-            name: display_name(&options.file),
-            forgets_arrays: options.clear_array_decls_after_query,
+            parser: Parser::new(terms, input.source),
+            name: input.name,
+            forgets_arrays,
             queries: 0,
             faults: 0,
             failure: None,

@@ -1,6 +1,6 @@
 //! Replays one test in the current directory, and reports how the program ended.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
@@ -14,10 +14,53 @@ use klee_support::text;
 use rustix::fs::Mode;
 use rustix::process::{self, Pid, WaitId, WaitIdOptions};
 
-use crate::options::{self, Job};
-use crate::{files, note, read_inputs, sockets, streams};
+use crate::ending::Ending;
+use crate::log::{self, note};
+use crate::request::{self, read_inputs};
+use crate::{files, sockets, streams};
 
-pub fn run(job: &Job) -> Result<()> {
+/// The first argument of a supervisor. With no job after it, it only shows that the sandbox works.
+pub const SUPERVISE: &str = "--supervise";
+
+pub struct Job {
+    pub program_name: OsString,
+    pub executable: PathBuf,
+    pub test: PathBuf,
+    pub root: Option<PathBuf>,
+}
+
+impl Job {
+    pub fn to_arguments(&self) -> Vec<&OsStr> {
+        let paths = [&self.executable, &self.test].into_iter().chain(&self.root);
+        let opening = [SUPERVISE.as_ref(), self.program_name.as_os_str()];
+        opening
+            .into_iter()
+            .chain(paths.map(|path| path.as_os_str()))
+            .collect()
+    }
+
+    /// From the words after [`SUPERVISE`].
+    fn from_arguments(mut words: impl Iterator<Item = OsString>) -> Option<Self> {
+        Some(Self {
+            program_name: words.next()?,
+            executable: words.next()?.into(),
+            test: words.next()?.into(),
+            root: words.next().map(PathBuf::from),
+        })
+    }
+}
+
+/// If [`replay`](crate::replay) has started this process, does its job and exits. A tool that
+/// replays must call this first.
+pub fn supervise_if_asked() {
+    let mut words = env::args_os().skip(1);
+    if words.next().is_some_and(|word| word == SUPERVISE) {
+        let outcome = Job::from_arguments(words).map_or(Ok(()), |job| run(&job));
+        std::process::exit(outcome.inspect_err(log::error).is_err().into());
+    }
+}
+
+fn run(job: &Job) -> Result<()> {
     let inputs = read_inputs(&job.test)?;
     let scratch = env::current_dir()?;
     process::umask(Mode::from_raw_mode(0o022));
@@ -77,7 +120,7 @@ fn as_seen(job: &Job, path: &Path) -> PathBuf {
     Path::new("/").join(inside.unwrap_or(path))
 }
 
-fn wait(mut child: Child) -> Result<String> {
+fn wait(mut child: Child) -> Result<Ending> {
     let (running, ended) = mpsc::channel::<()>();
     let id = WaitId::Pid(Pid::from_child(&child));
     // The child is not reaped here, so its id cannot pass to another process before the kill.
@@ -85,15 +128,14 @@ fn wait(mut child: Child) -> Result<String> {
         let _held_until_done = running;
         process::waitid(id, WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)
     });
-    let timed_out = ended.recv_timeout(options::timeout()?) == Err(mpsc::RecvTimeoutError::Timeout);
+    let timed_out = ended.recv_timeout(request::timeout()?) == Err(mpsc::RecvTimeoutError::Timeout);
     if timed_out {
         child.kill()?;
     }
     let status = child.wait()?;
     Ok(match (status.code(), status.signal()) {
-        _ if timed_out => "TIMED OUT".into(),
-        (Some(0), _) => "NORMAL".into(),
-        (Some(code), _) => format!("ABNORMAL {code}"),
-        (None, signal) => format!("CRASHED signal {}", signal.unwrap_or_default()),
+        _ if timed_out => Ending::TimedOut,
+        (Some(code), _) => Ending::Exit(code as u8),
+        (None, signal) => Ending::Signal(signal.unwrap_or_default()),
     })
 }

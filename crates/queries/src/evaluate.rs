@@ -4,6 +4,7 @@
 //! bounded queues. So answers come in the file's order, and the same in every run.
 
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread;
 
@@ -13,9 +14,7 @@ use klee_expr::{Query, Terms};
 use klee_solver::{Answer, Interrupt, Solver, SolverConfig, SolverStatistics, Unknown};
 
 use crate::input::Statements;
-use crate::options::Options;
-use crate::recorded::Recorded;
-use crate::summary::{self, Comparison};
+use crate::recorded::{Comparison, Recorded};
 
 /// Neighbouring queries are alike, so it pays to give one worker several.
 const BATCH_SIZE: usize = 32;
@@ -35,36 +34,46 @@ struct Report {
     comparison: Comparison,
 }
 
-/// Whether no answer contradicted its record.
-pub fn all(
+#[derive(Clone, Debug)]
+pub struct Evaluation {
+    pub solver: SolverConfig,
+    pub jobs: NonZeroUsize,
+    /// Whether to compare each answer with the one in the comments after its query.
+    pub checks_answers: bool,
+}
+
+pub struct Totals {
+    pub statistics: SolverStatistics,
+    pub comparison: Comparison,
+}
+
+/// Writes each answer to `output`, and what is wrong with one to standard error.
+pub fn evaluate(
     statements: &mut Statements,
     terms: &Terms,
-    options: &Options,
+    evaluation: &Evaluation,
     output: &mut impl Write,
-) -> Result<bool> {
-    let directory = &options.query_log_dir;
+) -> Result<Totals> {
+    let directory = &evaluation.solver.logs.directory;
     ensure!(
         directory.is_dir(),
         "the directory for query logs, {}, does not exist",
         directory.display()
     );
-    let mut config = options.solver.to_config();
-    config.logs.directory = directory.clone();
-
     let interrupt = Interrupt::default();
     let mut statistics = SolverStatistics::default();
     let comparison = thread::scope(|scope| -> Result<Comparison> {
         let (mut queues, mut reports, mut workers) = (Vec::new(), Vec::new(), Vec::new());
-        for _ in 0..options.jobs.0 {
+        for _ in 0..evaluation.jobs.get() {
             let (queue, batches) = sync_channel(QUEUE_LENGTH);
             let (reporter, report) = sync_channel(QUEUE_LENGTH);
-            let (config, interrupt) = (&config, interrupt.clone());
+            let (config, interrupt) = (&evaluation.solver, interrupt.clone());
             let work = move || work(config, terms, interrupt, batches, &reporter);
             workers.push(thread::Builder::new().spawn_scoped(scope, work)?);
             queues.push(queue);
             reports.push(report);
         }
-        scope.spawn(move || deal(statements, options.check_answers, &queues));
+        scope.spawn(move || deal(statements, evaluation.checks_answers, &queues));
         let collected = collect(reports, output);
         // Whatever is still being solved has nobody to go to.
         interrupt.raise();
@@ -73,15 +82,10 @@ pub fn all(
         }
         Ok(collected?)
     })?;
-
-    summary::write_totals(&statistics, output)?;
-    if options.print_stages {
-        summary::write_stages(&statistics, output)?;
-    }
-    if options.check_answers {
-        comparison.write(output)?;
-    }
-    Ok(comparison.differing == 0)
+    Ok(Totals {
+        statistics,
+        comparison,
+    })
 }
 
 /// Stops early if a worker has gone.

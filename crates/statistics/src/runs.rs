@@ -1,5 +1,6 @@
 //! Finds the output directories that the command line names, and reads their files.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -7,18 +8,21 @@ use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Local, NaiveDateTime};
 use klee_support::records::DatabaseError;
 use klee_support::records::run_stats::{FILE_NAME, Reader};
+use klee_support::records::summary;
+use klee_support::run_files::INFO;
 use klee_support::text;
-
-const INFO: &str = "info";
 
 pub struct Run {
     directory: PathBuf,
     /// The directory, less what all the runs' paths start with.
-    pub name: String,
+    pub(crate) name: String,
 }
 
 impl Run {
-    pub fn read<T>(&self, read: impl FnOnce(&Reader) -> Result<T, DatabaseError>) -> Result<T> {
+    pub(crate) fn read<T>(
+        &self,
+        read: impl FnOnce(&Reader) -> Result<T, DatabaseError>,
+    ) -> Result<T> {
         let path = self.directory.join(FILE_NAME);
         Reader::open(&path)
             .and_then(|reader| read(&reader))
@@ -29,7 +33,7 @@ impl Run {
         self.info("Finished: ").is_some()
     }
 
-    pub fn started(&self) -> Option<DateTime<Local>> {
+    pub(crate) fn started(&self) -> Option<DateTime<Local>> {
         let time = NaiveDateTime::parse_from_str(&self.info("Started: ")?, "%F %T").ok()?;
         time.and_local_timezone(Local).earliest()
     }
@@ -55,8 +59,31 @@ pub fn find(roots: &[PathBuf]) -> Result<Vec<Run>> {
         .collect())
 }
 
+/// The runs that have a `summary.json`: each once, although `klee-last` gives one of them a second name.
+pub fn with_summaries(roots: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for root in roots {
+        let before = found.len();
+        collect(
+            root,
+            &|directory| directory.join(summary::FILE_NAME).exists(),
+            &mut found,
+        );
+        ensure!(
+            found.len() > before,
+            "no run with a {} found in {}",
+            summary::FILE_NAME,
+            root.display()
+        );
+    }
+    let mut seen = HashSet::new();
+    found.sort_by_cached_key(|directory| (directory.is_symlink(), directory.clone()));
+    found.retain(|directory| seen.insert(directory.canonicalize().ok()));
+    Ok(found)
+}
+
 /// Adds `root` if it is a run, and otherwise the runs below it.
-pub fn collect(root: &Path, is_run: &dyn Fn(&Path) -> bool, found: &mut Vec<PathBuf>) {
+fn collect(root: &Path, is_run: &dyn Fn(&Path) -> bool, found: &mut Vec<PathBuf>) {
     match is_run(root) {
         true => found.push(root.to_owned()),
         false => search(root, is_run, found),

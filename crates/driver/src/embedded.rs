@@ -1,0 +1,42 @@
+//! The files of `runtime/` that this crate carries within it.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::files::write;
+
+/// Each file's path under `runtime/`, and its contents.
+pub(crate) type Embedded = &'static [(&'static str, &'static str)];
+
+macro_rules! embed {
+    ($($path:literal),* $(,)?) => {
+        &[$(($path, include_str!(concat!("../../../runtime/", $path)))),*]
+    };
+}
+
+pub(crate) const HEADER: Embedded = embed!["include/klee/klee.h"];
+pub(crate) const FUZZER: Embedded = embed!["harness/fuzzer.c", "harness/fuzzer.h"];
+pub(crate) const RAW_FUZZER: Embedded = embed!["harness/fuzzer_raw.c", "harness/fuzzer.h"];
+pub(crate) const TASK: Embedded = embed!["harness/task.c"];
+pub(crate) const PROBE: Embedded = embed!["harness/probe.c"];
+pub(crate) const ENTRY: Embedded = embed!["harness/entry.c"];
+pub(crate) const SUITE_SCRIPT: &str = include_str!("../../../runtime/harness/run.sh");
+pub(crate) const REPLAY: Embedded = embed![
+    "harness/replay.c",
+    "include/klee/ADT/KTest.h",
+    "runtest/concrete.c",
+    "runtest/inputs.c",
+    "runtest/ktest.c",
+    "runtest/memory.c",
+    "runtest/posix_objects.c",
+    "runtest/reports.c",
+    "runtest/runtest.h",
+];
+
+/// Writes `files` under `root`, and gives the path of the first, which includes the others.
+pub(crate) fn unpack(files: Embedded, root: &Path) -> Result<PathBuf> {
+    for (path, contents) in files {
+        write(&root.join(path), contents)?;
+    }
+    Ok(root.join(files[0].0))
+}

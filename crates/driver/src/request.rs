@@ -1,0 +1,79 @@
+//! What the user wants done before and after a run.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use klee_core::Config;
+
+use crate::error::{DriverError, OrCannot, Result};
+use crate::harness::fuzzer::Lengths;
+use crate::native::Replayer;
+use crate::sources::Sources;
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// If empty, the run's input is bitcode already.
+    pub sources: Sources,
+    pub clang: Option<PathBuf>,
+    /// The entry function, if the user chose one.
+    pub entry: Option<String>,
+    /// Whether bitcode is given the harness that it seems to need. Sources always are.
+    pub detects_harness: bool,
+    pub lengths: Lengths,
+    /// A property file, which makes the program a Test-Comp task.
+    pub property: Option<PathBuf>,
+    /// The directory of the run that this one continues.
+    pub resumed: Option<PathBuf>,
+    pub confirm: bool,
+    /// The new directory for a regression suite.
+    pub export: Option<PathBuf>,
+    /// On each native run.
+    pub replay_time_limit: Option<Duration>,
+}
+
+impl Request {
+    pub(crate) fn builds_natively(&self) -> bool {
+        self.confirm || self.export.is_some()
+    }
+
+    /// Refuses what could only fail after the run.
+    pub(crate) fn check(&self, config: &Config) -> Result {
+        let usage = |problem: String| Err(DriverError::Usage(problem));
+        if self.sources.is_empty() && !self.sources.flags.is_empty() {
+            return usage("flags for the compiler need source files, not bitcode".into());
+        }
+        if !self.builds_natively() {
+            return Ok(());
+        }
+        let option = if self.confirm {
+            "--confirm"
+        } else {
+            "--export-tests"
+        };
+        if self.sources.is_empty() {
+            return usage(format!(
+                "{option} builds the program natively, so it needs source files"
+            ));
+        }
+        if config.output.no_tests || !config.output.ktests {
+            return usage(format!(
+                "{option} needs the .ktest files that this run would not write"
+            ));
+        }
+        let is_own = |suite: &Path| self.resumed.is_some() && suite.join("support").is_dir();
+        if let Some(suite) = self.export.as_deref().filter(|suite| suite.exists())
+            && !is_own(suite)
+            && suite
+                .read_dir()
+                .or_cannot("export to", suite)?
+                .next()
+                .is_some()
+        {
+            return usage(format!(
+                "cannot export to {}: it is not empty",
+                suite.display()
+            ));
+        }
+        Replayer::find(self.replay_time_limit).map(drop)
+    }
+}

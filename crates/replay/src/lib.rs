@@ -1,0 +1,24 @@
+//! Runs a native program on the inputs that tests hold.
+//!
+//! Each test gets a scratch directory and a supervisor: this same executable, started inside the
+//! sandbox, which makes the inputs, runs the program and reports how it ended.
+//!
+//! Invariant: an error means that a test or the executable is unusable. Whatever the program does
+//! is an [`Ending`].
+
+mod ending;
+mod files;
+pub mod log;
+mod request;
+mod sandbox;
+mod scratch;
+mod session;
+mod sockets;
+mod streams;
+mod supervisor;
+mod terminal;
+
+pub use ending::Ending;
+pub use request::{Confinement, Request, TIMEOUT_VARIABLE};
+pub use session::{create_files, replay};
+pub use supervisor::supervise_if_asked;

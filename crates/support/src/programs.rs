@@ -1,0 +1,23 @@
+//! Finds the programs that a tool runs.
+//!
+//! Invariant: another of our tools is looked for beside this one first, so that both are of one release.
+
+use std::env;
+use std::path::{self, PathBuf};
+
+pub fn beside_this_one(name: &str) -> Option<PathBuf> {
+    let path = env::current_exe().ok()?.with_file_name(name);
+    path.is_file().then_some(path)
+}
+
+/// The path is absolute.
+pub fn on_search_path(name: &str) -> Option<PathBuf> {
+    let directories = env::var_os("PATH")?;
+    let mut candidates = env::split_paths(&directories).map(|directory| directory.join(name));
+    path::absolute(candidates.find(|path| path.is_file())?).ok()
+}
+
+/// The `klee` beside this tool, or else its bare name, which each machine looks up for itself.
+pub fn engine() -> PathBuf {
+    beside_this_one("klee").unwrap_or_else(|| "klee".into())
+}
