@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use index_vec::IndexVec;
-use klee_module::ir::{EdgeId, Program, SiteId};
+use klee_module::ir::{EdgeId, Program, SiteId, each_site};
 
 pub(crate) struct Coverage {
     edges: IndexVec<EdgeId, AtomicBool>,
@@ -36,8 +36,7 @@ impl Coverage {
             return None;
         }
         self.covered_edges.fetch_add(1, Relaxed);
-        let sites = &program.edges[edge].sites;
-        let sites = (sites.start.index()..sites.end.index()).map(SiteId::new);
+        let sites = each_site(&program.edges[edge].sites);
         Some(
             sites
                 .filter(|site| !self.sites[*site].swap(true, Relaxed))

@@ -11,6 +11,8 @@ use crate::native::demangle;
 use crate::stop::{Fault, FaultKind, Flow};
 use crate::value::Value;
 
+/// The function of the runtime that throws `std::bad_alloc`.
+pub(crate) const THROWER: &str = "__klee_fail_new";
 const UNCAUGHT_BAD_ALLOC: &str = "terminating due to uncaught exception of type std::bad_alloc";
 /// The selector of a broken exception specification is any negative number.
 const VIOLATION_SELECTOR: i32 = -1;
@@ -107,7 +109,7 @@ impl Executor<'_> {
     /// Throws `std::bad_alloc` from the pending call. The runtime is linked if anything can catch.
     pub(super) fn fail_new(&mut self) -> Flow<Returned> {
         let program = &self.engine.program;
-        let thrower = program.function_named("__klee_fail_new");
+        let thrower = program.function_named(THROWER);
         if let Some(function) =
             thrower.filter(|function| program.functions[*function].body.is_some())
         {

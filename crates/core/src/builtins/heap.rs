@@ -3,7 +3,7 @@
 use klee_basic::CompareOp;
 use klee_module::ir::Pc;
 
-use super::{Arguments, Builtin, Returned};
+use super::{Arguments, Builtin, Detour, Returned};
 use crate::executor::{Executor, ForkCause, Size};
 use crate::memory::{Allocator, Blank, Object, ObjectKind, Origin, Status};
 use crate::stop::{Detail, Fault, FaultKind, Flow};
@@ -60,10 +60,12 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     Builtin::new(&["_Znwm", "_Znwj"], 1, |executor, args| {
         new(executor, args, Allocator::New, false)
-    }),
+    })
+    .with_detour(Detour::Throws),
     Builtin::new(&["_Znam", "_Znaj"], 1, |executor, args| {
         new(executor, args, Allocator::NewArray, false)
-    }),
+    })
+    .with_detour(Detour::Throws),
     Builtin::new(
         &["_ZnwmRKSt9nothrow_t", "_ZnwjRKSt9nothrow_t"],
         1,
@@ -78,12 +80,14 @@ pub(super) const BUILTINS: &[Builtin] = &[
         &["_ZnwmSt11align_val_t", "_ZnwjSt11align_val_t"],
         2,
         |executor, args| new(executor, args, Allocator::New, true),
-    ),
+    )
+    .with_detour(Detour::Throws),
     Builtin::new(
         &["_ZnamSt11align_val_t", "_ZnajSt11align_val_t"],
         2,
         |executor, args| new(executor, args, Allocator::NewArray, true),
-    ),
+    )
+    .with_detour(Detour::Throws),
     Builtin::new(
         &[
             "_ZnwmSt11align_val_tRKSt9nothrow_t",

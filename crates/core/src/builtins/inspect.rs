@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::{Arguments, Builtin, Returned};
+use super::{Arguments, Builtin, Returned, Shortcut};
 use crate::executor::{Executor, ForkCause};
 use crate::report::stack_trace;
 use crate::stop::Flow;
@@ -12,7 +12,8 @@ use crate::value::Value;
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["klee_is_symbolic"], 1, |_, args| {
         Ok(Returned::word(args.passed[0].value.is_symbolic().into()))
-    }),
+    })
+    .with_shortcut(Shortcut::IsSymbolic),
     Builtin::new(&["klee_is_replay"], 0, |_, _| Ok(Returned::word(0))),
     Builtin::new(
         &[

@@ -1,13 +1,14 @@
 //! `setjmp` and `longjmp`, in all their spellings.
 //!
 //! A jump buffer holds four 32-bit words: the thread, the depth of the frame, its token, and the
-//! call of `setjmp`. A jump checks them all, so a stale or damaged buffer is a finding. Two
-//! 64-bit words follow: whether the signal mask was saved, and that mask.
+//! call of `setjmp`. A jump checks them all, so a stale or damaged buffer is a finding. A fifth
+//! says whether the signal mask was saved; `__builtin_setjmp` on i386 has room for no more. If it
+//! was, the mask follows.
 
 use klee_basic::CompareOp;
 use klee_module::ir::{Inst, Pc};
 
-use super::{Arguments, Builtin, Returned};
+use super::{Arguments, Builtin, Detour, Returned};
 use crate::executor::{Executor, ForkCause};
 use crate::stop::{Fault, Flow};
 use crate::value::Value;
@@ -19,10 +20,12 @@ const MASK_OFFSET: i64 = 24;
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["setjmp", "_setjmp", "__setjmp"], 1, |executor, args| {
         setjmp(executor, args, &Value::ZERO)
-    }),
+    })
+    .with_detour(Detour::ReturnsTwice),
     Builtin::new(&["sigsetjmp", "__sigsetjmp"], 2, |executor, args| {
         setjmp(executor, args, &args.resized(1, 32))
-    }),
+    })
+    .with_detour(Detour::ReturnsTwice),
     Builtin::new(&["__klee_locate_signal_mask"], 1, |executor, args| {
         executor.state.extras_mut().signal_mask = Some(args.get(0));
         Ok(Returned::Nothing)
@@ -31,23 +34,26 @@ pub(super) const BUILTINS: &[Builtin] = &[
         &["longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"],
         2,
         longjmp,
-    ),
+    )
+    .with_detour(Detour::LongJumps),
 ];
 
 /// No signal is blocked until the POSIX model has said where it keeps the mask.
 fn save_mask(executor: &mut Executor, buffer: &Value, is_wanted: &Value) -> Flow {
     let algebra = executor.algebra();
+    executor.store(
+        &algebra.offset_by(buffer, IS_MASK_SAVED_OFFSET),
+        32,
+        is_wanted,
+    )?;
+    if is_wanted.word() == Some(0) {
+        return Ok(());
+    }
     let mask = match executor.state.extras().signal_mask.clone() {
         Some(place) => executor.load(&place, 64)?,
         None => Value::ZERO,
     };
-    executor.store(&algebra.offset_by(buffer, MASK_OFFSET), 64, &mask)?;
-    let is_saved = algebra.resize(is_wanted, 32, 64, false);
-    executor.store(
-        &algebra.offset_by(buffer, IS_MASK_SAVED_OFFSET),
-        64,
-        &is_saved,
-    )
+    executor.store(&algebra.offset_by(buffer, MASK_OFFSET), 64, &mask)
 }
 
 fn restore_mask(executor: &mut Executor, buffer: &Value) -> Flow {
@@ -55,8 +61,11 @@ fn restore_mask(executor: &mut Executor, buffer: &Value) -> Flow {
         return Ok(());
     };
     let algebra = executor.algebra();
-    let is_saved = executor.load(&algebra.offset_by(buffer, IS_MASK_SAVED_OFFSET), 64)?;
-    let is_saved = algebra.compare(CompareOp::Ne, 64, &is_saved, &Value::ZERO);
+    let is_saved = executor.load(&algebra.offset_by(buffer, IS_MASK_SAVED_OFFSET), 32)?;
+    if is_saved.word() == Some(0) {
+        return Ok(());
+    }
+    let is_saved = algebra.compare(CompareOp::Ne, 32, &is_saved, &Value::ZERO);
     let saved = executor.load(&algebra.offset_by(buffer, MASK_OFFSET), 64)?;
     let current = executor.load(&place, 64)?;
     executor.store(&place, 64, &algebra.select(64, &is_saved, &saved, &current))

@@ -1,6 +1,6 @@
 //! The `mem*` functions, and the parts of `klee.h` that ask about or declare objects.
 
-use super::{Arguments, Builtin, Returned};
+use super::{Arguments, Builtin, Returned, Shortcut};
 use crate::executor::{Access, Executor};
 use crate::interpreter::Usage;
 use crate::memory::{MAX_OBJECT_SIZE, ObjectKind, Origin, Request};
@@ -8,12 +8,15 @@ use crate::stop::{Fault, FaultKind, Flow, Stop};
 use crate::value::Value;
 
 pub(super) const BUILTINS: &[Builtin] = &[
-    Builtin::new(&["memcpy"], 3, |executor, args| copy(executor, args, false)),
-    Builtin::new(&["memmove"], 3, |executor, args| copy(executor, args, true)),
+    Builtin::new(&["memcpy"], 3, |executor, args| copy(executor, args, false))
+        .with_shortcut(Shortcut::Copy { may_overlap: false }),
+    Builtin::new(&["memmove"], 3, |executor, args| copy(executor, args, true))
+        .with_shortcut(Shortcut::Copy { may_overlap: true }),
     Builtin::new(&["memset"], 3, |executor, args| {
         executor.fill(&args.get(0), &args.resized(1, 8), &args.get(2))?;
         Ok(args.result(args.get(0)))
-    }),
+    })
+    .with_shortcut(Shortcut::Fill),
     Builtin::new(&["klee_get_obj_size"], 1, |executor, args| {
         let origin = object_at(executor, &args.get(0), "klee_get_obj_size")?;
         Ok(args.result(executor.state.memory.object(origin).size()))

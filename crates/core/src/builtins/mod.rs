@@ -3,6 +3,7 @@
 //! Invariant: each is declared once, in the table of its topic's file. Like an instruction, a
 //! builtin asks all its questions before it changes anything.
 
+mod errno;
 mod exceptions;
 mod heap;
 mod host;
@@ -20,6 +21,7 @@ mod threads;
 
 use klee_basic::Width;
 
+pub(crate) use self::exceptions::THROWER;
 pub(crate) use self::host::StandardInput;
 pub(crate) use self::replaced::{replaceable_names, replacement_of};
 use crate::executor::Executor;
@@ -28,6 +30,7 @@ use crate::stop::{Fault, Flow};
 use crate::value::{Algebra, Value};
 
 const TOPICS: &[&[Builtin]] = &[
+    errno::BUILTINS,
     exceptions::BUILTINS,
     heap::BUILTINS,
     host::BUILTINS,
@@ -50,6 +53,29 @@ pub(crate) struct Builtin {
     arity: usize,
     handler: Handler,
     overrides_definitions: bool,
+    /// How messages show it, if not by its first name.
+    signature: Option<&'static str>,
+    pub detour: Option<Detour>,
+    pub shortcut: Option<Shortcut>,
+}
+
+/// Where a call may lead besides back to its caller, for the analysis of what can be reached.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detour {
+    CallsPointer,
+    ReturnsTwice,
+    LongJumps,
+    /// Through [`THROWER`].
+    Throws,
+}
+
+/// What the fast tier does in place of a builtin that loops call often, and that on words asks no
+/// question.
+#[derive(Clone, Copy)]
+pub(crate) enum Shortcut {
+    Copy { may_overlap: bool },
+    Fill,
+    IsSymbolic,
 }
 
 impl Builtin {
@@ -59,6 +85,30 @@ impl Builtin {
             arity,
             handler,
             overrides_definitions: true,
+            signature: None,
+            detour: None,
+            shortcut: None,
+        }
+    }
+
+    const fn with_signature(self, signature: &'static str) -> Self {
+        Self {
+            signature: Some(signature),
+            ..self
+        }
+    }
+
+    const fn with_detour(self, detour: Detour) -> Self {
+        Self {
+            detour: Some(detour),
+            ..self
+        }
+    }
+
+    const fn with_shortcut(self, shortcut: Shortcut) -> Self {
+        Self {
+            shortcut: Some(shortcut),
+            ..self
         }
     }
 
@@ -129,10 +179,7 @@ pub(crate) fn overriding_names() -> impl Iterator<Item = &'static str> {
 impl Executor<'_> {
     pub fn call_builtin(&mut self, builtin: &Builtin, passed: &[Passed]) -> Flow {
         if passed.len() < builtin.arity {
-            let signature = match builtin.names[0] {
-                "klee_make_symbolic" => "klee_make_symbolic(void*, size_t, char*)",
-                name => name,
-            };
+            let signature = builtin.signature.unwrap_or(builtin.names[0]);
             return Err(
                 Fault::user(format!("Incorrect number of arguments to {signature}")).into(),
             );

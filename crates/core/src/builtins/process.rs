@@ -1,10 +1,9 @@
-//! Ending a path, and `errno`.
+//! Ending a path: exits, aborts, assertions and reported errors.
 
 use klee_basic::{CompareOp, Width};
 
 use super::{Arguments, Builtin, Returned};
 use crate::executor::{Executor, ForkCause};
-use crate::memory::{Blank, ObjectKind, Origin};
 use crate::stop::{Fault, FaultKind, Flow, Stop};
 use crate::value::Value;
 
@@ -54,10 +53,6 @@ pub(super) const BUILTINS: &[Builtin] = &[
             Fault::overshift,
         )
     }),
-    Builtin::new(&["__errno_location"], 0, errno_location),
-    Builtin::new(&["klee_get_errno"], 0, |executor, _| {
-        Ok(Returned::Value(executor.errno()?, 32))
-    }),
 ];
 
 fn exit(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
@@ -82,11 +77,6 @@ fn check(
     Ok(Returned::Nothing)
 }
 
-fn errno_location(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
-    let origin = executor.errno_object()?;
-    Ok(args.result(executor.state.memory.object(origin).pointer()))
-}
-
 impl Executor<'_> {
     /// Keeps the byte of `status` that a parent process would see, if tests are to show it.
     pub fn note_exit_status(&mut self, status: &Value, width: Width) {
@@ -104,36 +94,5 @@ impl Executor<'_> {
             .then(|| self.find_leak())
             .flatten();
         leak.map_or(Stop::Exit, Stop::from)
-    }
-
-    fn errno_object(&mut self) -> Flow<Origin> {
-        if let Some(origin) = self.state.thread().errno {
-            return Ok(origin);
-        }
-        let origin = self
-            .allocate(ObjectKind::Static, 4.into(), 4, Blank::Zero)?
-            .origin;
-        self.state.thread_mut().errno = Some(origin);
-        Ok(origin)
-    }
-
-    pub fn errno(&mut self) -> Flow<Value> {
-        let origin = self.errno_object()?;
-        Ok(self
-            .state
-            .memory
-            .object(origin)
-            .contents
-            .load(self.algebra(), 0, 4))
-    }
-
-    pub fn set_errno(&mut self, error: i32) -> Flow {
-        let origin = self.errno_object()?;
-        self.state
-            .memory
-            .object_mut(origin)
-            .contents
-            .store_bytes(0, &error.to_le_bytes());
-        Ok(())
     }
 }

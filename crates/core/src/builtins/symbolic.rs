@@ -14,7 +14,8 @@ use crate::value::Value;
 const WRONG_SIZE: &str = "Wrong size given to klee_make_symbolic";
 
 pub(super) const BUILTINS: &[Builtin] = &[
-    Builtin::new(&["klee_make_symbolic"], 3, make_symbolic),
+    Builtin::new(&["klee_make_symbolic"], 3, make_symbolic)
+        .with_signature("klee_make_symbolic(void*, size_t, char*)"),
     Builtin::new(&["klee_int"], 1, |executor, args| {
         let name = input_name(executor, &args.get(0))?;
         Ok(Returned::Value(new_integer(executor, name, 32)?, 32))
@@ -164,31 +165,53 @@ fn range(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     )? {
         return Ok(Returned::Value(begin, 32));
     }
-    let value = new_integer(executor, name, 32)?;
-    let distance = algebra.binary(BinaryOp::Sub, 32, &value, &begin);
-    restrict(
-        executor,
-        &algebra.compare(CompareOp::Ult, 32, &distance, &count),
-    )?;
+    let value = new_integer_among(executor, name, 32, &begin, &count)?;
     Ok(Returned::Value(value, 32))
 }
 
 fn choose(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
-    let (algebra, width) = (executor.algebra(), executor.pointer_width());
-    let value = new_integer(executor, b"klee_choose".to_vec(), width)?;
-    restrict(
+    let (name, width, count) = (
+        b"klee_choose".to_vec(),
+        executor.pointer_width(),
+        args.get(0),
+    );
+    if !executor.assume(&is_nonzero(executor, &count))? {
+        return Err(Stop::Silent);
+    }
+    Ok(args.result(new_integer_among(
         executor,
-        &algebra.compare(CompareOp::Ult, width, &value, &args.get(0)),
-    )?;
-    Ok(args.result(value))
+        name,
+        width,
+        &Value::ZERO,
+        &count,
+    )?))
 }
 
-fn restrict(executor: &mut Executor, condition: &Value) -> Flow {
-    if executor.assume(&condition.term(executor.terms(), 1))? {
-        Ok(())
-    } else {
-        Err(Stop::Silent)
+/// A new input with `count` values from `first` on, of which the path has at least one.
+///
+/// It asks no query: a halt in one would have the call run again, and make the input twice.
+fn new_integer_among(
+    executor: &mut Executor,
+    name: Vec<u8>,
+    width: Width,
+    first: &Value,
+    count: &Value,
+) -> Flow<Value> {
+    let (algebra, value) = (executor.algebra(), new_integer(executor, name, width)?);
+    let distance = algebra.binary(BinaryOp::Sub, width, &value, first);
+    let is_among =
+        (algebra.compare(CompareOp::Ult, width, &distance, count)).term(&algebra.terms, 1);
+    let mut model = executor.state.model.clone();
+    if !model.holds(&is_among) {
+        // The value of a replayed test cannot be changed.
+        let input = executor.state.extras().inputs.last();
+        let input = input.filter(|_| value.is_symbolic()).ok_or(Stop::Silent)?;
+        model.set_bytes(&input.array, &executor.example(first, width).to_le_bytes());
     }
+    if is_among.as_constant().is_none() {
+        executor.constrain(is_among, model);
+    }
+    Ok(value)
 }
 
 fn is_nonzero(executor: &Executor, value: &Value) -> Term {

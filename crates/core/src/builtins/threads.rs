@@ -1,6 +1,6 @@
 //! The scheduler as the C library's threads see it; `runtime/threads/scheduler.h` describes each call.
 
-use super::{Arguments, Builtin, Returned};
+use super::{Arguments, Builtin, Detour, Returned};
 use crate::engine::Binding;
 use crate::executor::{Executor, ForkCause};
 use crate::memory::{Blank, ObjectKind, Origin};
@@ -9,7 +9,7 @@ use crate::state::Thread;
 use crate::stop::{Fault, Flow};
 
 pub(super) const BUILTINS: &[Builtin] = &[
-    Builtin::new(&["__klee_thread_create"], 2, create),
+    Builtin::new(&["__klee_thread_create"], 2, create).with_detour(Detour::CallsPointer),
     Builtin::new(&["__klee_thread_exit"], 0, |executor, _| {
         executor.finish_thread().map(|()| Returned::Jumped)
     }),

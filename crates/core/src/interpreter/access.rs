@@ -1,22 +1,12 @@
-//! The instructions that make locals and addresses, and that load through them.
+//! The instructions that make locals and addresses.
 
-use klee_basic::{BinaryOp, BitVec, CompareOp, Width, word};
-use klee_module::ir::{Body, Inst, Operand, Program, Reg, ScaledIndex};
-use rand::Rng;
+use klee_basic::{BinaryOp, CompareOp, word};
+use klee_module::ir::{Operand, Reg, ScaledIndex};
 
-use crate::executor::{Access, Executor};
+use crate::executor::Executor;
 use crate::memory::{Contents, Object, ObjectKind, Status};
 use crate::stop::{Fault, Flow};
-use crate::value::{Marks, PoisonCause, Provenance, Value};
-
-/// Whether the function may scan a string by the word. Such code finishes by the byte.
-pub(crate) fn may_scan_by_word(program: &Program, body: &Body) -> bool {
-    let loads_a_byte = |inst: &Inst| matches!(inst, Inst::Load { width: 8, .. });
-    body.is_library
-        || program.code.raw[body.code.start.index()..body.code.end.index()]
-            .iter()
-            .any(loads_a_byte)
-}
+use crate::value::{Marks, Provenance, Value};
 
 impl Executor<'_> {
     pub(super) fn alloca(
@@ -153,107 +143,5 @@ impl Executor<'_> {
             self.set(register, pointer.clone());
         }
         Ok(self.algebra().offset_by(&pointer, offset.into()))
-    }
-
-    /// An optimiser takes a function's own locals to be readable outside their scopes too.
-    fn may_be_speculated(&self, pointer: &Value, size: u32) -> bool {
-        let &Value::Pointer(origin, address) = pointer else {
-            return false;
-        };
-        let is_in_ended_local = self.state.memory.get(origin).is_some_and(|object| {
-            object.status() == Status::OutOfScope
-                && object.reaches(address)
-                && object.reaches(address.wrapping_add(size.into()))
-        });
-        let thread = self.state.thread();
-        is_in_ended_local
-            && self.semantics().defer_poison
-            && self.running_body().is_optimised
-            && thread.locals[thread.frame().first_local as usize..].contains(&origin)
-    }
-
-    /// An aligned word never crosses a page, so string functions read whole ones at the end of an
-    /// object. Only its first byte has to be inside.
-    fn may_overhang(&self, pointer: &Value, width: Width, align: u32) -> bool {
-        let size = width.div_ceil(8);
-        self.reads_words(width, align)
-            && (pointer.word()).is_some_and(|address| address.is_multiple_of(size.into()))
-    }
-
-    fn reads_words(&self, width: Width, align: u32) -> bool {
-        width == self.pointer_width()
-            && align >= width.div_ceil(8)
-            && self.semantics().allow_word_overread
-            && self.engine.scans_by_word[self.state.thread().frame().function]
-    }
-
-    /// Only a load at a concrete address is excused. So where the model's address needs an excuse,
-    /// it is worth any effort to see that there is no other.
-    fn pinned_for_excuse(&mut self, pointer: &Value, width: Width, align: u32) -> Flow<Value> {
-        let (size, memory) = (width.div_ceil(8), &self.state.memory);
-        let needs_excuse = |object: &Object| {
-            let ends_with_a_word = object.symbolic_size.is_none()
-                && (object.address + object.capacity).is_multiple_of(size.into());
-            if object.is_live() && (ends_with_a_word || !self.reads_words(width, align)) {
-                return false;
-            }
-            let example = Value::Pointer(object.origin, self.example_word(pointer));
-            let fits = self.fits(object, &example, &Value::Word(size.into()));
-            self.may_be_speculated(&example, size)
-                || (self.may_overhang(&example, width, align) && self.example_word(&fits) == 0)
-        };
-        match pointer.provenance() {
-            Provenance::Object(origin)
-                if pointer.is_symbolic() && memory.get(origin).is_some_and(needs_excuse) =>
-            {
-                Ok(self.unique(pointer)?.unwrap_or_else(|| pointer.clone()))
-            }
-            _ => Ok(pointer.clone()),
-        }
-    }
-
-    pub(super) fn load_aligned(
-        &mut self,
-        pointer: &Value,
-        width: Width,
-        align: u32,
-    ) -> Flow<Value> {
-        let size = width.div_ceil(8);
-        let pointer = &self.pinned_for_excuse(pointer, width, align)?;
-        if self.may_be_speculated(pointer, size) {
-            let anything = Value::from_bits(self.terms(), BitVec::zero(width));
-            return self.guard(anything, &false.into(), PoisonCause::OutOfScope);
-        }
-        let checked_size = if self.may_overhang(pointer, width, align) {
-            1
-        } else {
-            size
-        };
-        let place = self.resolve(pointer, &Value::Word(checked_size.into()), Access::Read)?;
-        let value = self.load_from(&place, width);
-        match self.semantics().make_concrete_symbolic {
-            Some(rarity)
-                if !value.is_symbolic()
-                    && self
-                        .choose(|this| this.bench.random.random_range(0..rarity.max(1)) == 0) =>
-            {
-                self.pinned_symbol(&value, width)
-            }
-            _ => Ok(value),
-        }
-    }
-
-    /// A symbol that can only be `value`: it sends concrete code through the solver, to test that.
-    fn pinned_symbol(&mut self, value: &Value, width: Width) -> Flow<Value> {
-        let (algebra, size) = (self.algebra(), width.div_ceil(8));
-        let mut holder = Contents::new(self.engine.fresh_memory());
-        holder.store_array(0, size.into(), self.new_array("pinned", size), 0);
-        let symbol = algebra.resize(&holder.load(algebra, 0, size), 8 * size, width, false);
-        self.assume(
-            &algebra
-                .compare(CompareOp::Eq, width, &symbol, value)
-                .term(&algebra.terms, 1),
-        )?;
-        Ok(symbol.with_marks(value.marks()))
     }
 }

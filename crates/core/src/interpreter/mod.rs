@@ -10,20 +10,23 @@ mod call;
 mod control;
 mod fast;
 mod hash_table;
+mod load;
 mod optimism;
+mod pure;
 mod unwind;
 mod varargs;
 
 use klee_module::ir::{Inst, Trap};
 
-pub(crate) use self::access::may_scan_by_word;
 pub(crate) use self::call::Passed;
 pub(crate) use self::fast::FastCode;
+pub(crate) use self::load::may_scan_by_word;
+use self::pure::pure_inst;
 pub(crate) use self::unwind::landing_pad_of;
 use crate::executor::Executor;
 pub(crate) use crate::executor::Usage;
 use crate::stop::{Fault, FaultKind, Flow};
-use crate::value::{Marks, PoisonCause, Value};
+use crate::value::{PoisonCause, Value};
 
 const NANOSECONDS_PER_INSTRUCTION: u64 = 10;
 
@@ -72,9 +75,11 @@ impl Executor<'_> {
     }
 
     fn step(&mut self) -> Flow {
-        let algebra = self.algebra();
         match self.engine.program.code[self.state.pc()] {
-            Inst::Move { dst, src } => self.set(dst, self.operand(src).clone()),
+            ref inst @ pure_inst!() => {
+                let (dst, result) = pure::compute(self.algebra(), inst, |it| self.operand(it));
+                self.set(dst, result);
+            }
             Inst::Binary {
                 op,
                 flags,
@@ -91,70 +96,6 @@ impl Executor<'_> {
                     &self.operand(rhs).clone(),
                 )?;
                 self.set(dst, result);
-            }
-            Inst::Unary {
-                op,
-                width,
-                dst,
-                src,
-            } => self.set(dst, algebra.unary(op, width, self.operand(src))),
-            Inst::Compare {
-                op,
-                width,
-                dst,
-                lhs,
-                rhs,
-            } => self.set(
-                dst,
-                algebra.compare(op, width, self.operand(lhs), self.operand(rhs)),
-            ),
-            Inst::Resize {
-                signed,
-                from,
-                to,
-                dst,
-                src,
-            } => self.set(dst, algebra.resize(self.operand(src), from, to, signed)),
-            Inst::Extract {
-                from,
-                offset,
-                to,
-                dst,
-                src,
-            } => self.set(dst, algebra.extract(self.operand(src), from, offset, to)),
-            Inst::Concat { dst, ref parts } => {
-                self.set(
-                    dst,
-                    algebra.concat(
-                        parts
-                            .iter()
-                            .map(|(part, width)| (self.operand(*part).clone(), *width)),
-                    ),
-                );
-            }
-            Inst::Select {
-                width,
-                dst,
-                condition,
-                on_true,
-                on_false,
-            } => {
-                self.set(
-                    dst,
-                    algebra.select(
-                        width,
-                        self.operand(condition),
-                        self.operand(on_true),
-                        self.operand(on_false),
-                    ),
-                );
-            }
-            Inst::Freeze { dst, src } => {
-                let value = self.operand(src);
-                self.set(
-                    dst,
-                    value.clone().with_marks(Marks::from(value.provenance())),
-                );
             }
             Inst::Guard {
                 hazard,

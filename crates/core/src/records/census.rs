@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use klee_module::ir::{EdgeId, FileId, Inst, Program, SiteId};
+use klee_module::ir::{EdgeId, FileId, Inst, Program, SiteId, each_site};
 use klee_support::records::{Covered, FileCoverage};
 
-use super::istats::each_site;
 use crate::coverage::Coverage;
 
 const WITHOUT_SOURCE: &str = "(no debug information)";

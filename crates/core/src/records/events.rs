@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use klee_module::ir::{Callee, EdgeId, FunctionId, Inst, Program, Trap};
+use klee_module::ir::{EdgeId, FunctionId, Inst, Program, Trap};
 use klee_solver::Answer;
 use klee_support::records::coverage::Sources;
 use klee_support::records::{BranchKind, Termination};
@@ -99,7 +99,7 @@ impl Executor<'_> {
     /// The running path is about to enter `function`. The edges count the direct calls already.
     pub fn record_call(&mut self, function: FunctionId) {
         let pc = self.state.pc();
-        if direct_callee(&self.engine.program.code[pc]) != Some(function) {
+        if self.engine.program.code[pc].direct_callee() != Some(function) {
             self.bench.tally.count_indirect_call((pc, function));
         }
     }
@@ -174,16 +174,6 @@ fn may_survive(kind: FaultKind) -> bool {
 
 pub(super) fn processor_time(clock: ClockId) -> Duration {
     clock_gettime(clock).try_into().unwrap_or_default()
-}
-
-pub(super) fn direct_callee(inst: &Inst) -> Option<FunctionId> {
-    match inst {
-        Inst::Call(call) => match call.callee {
-            Callee::Direct(function) => Some(function),
-            Callee::Pointer(_) => None,
-        },
-        _ => None,
-    }
 }
 
 fn branch_kind(program: &Program, inst: &Inst, cause: ForkCause) -> BranchKind {

@@ -5,13 +5,11 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::ops::Range;
 
 use index_vec::{IndexVec, index_vec};
-use klee_module::ir::{FileId, FunctionId, Program, SiteId};
+use klee_module::ir::{FileId, FunctionId, Program, SiteId, each_site};
 
 use super::call_graph::{Calls, apportion};
-use super::events::direct_callee;
 use super::profile::{Cost, EVENT_COUNT, Event};
 use super::{lock, times_instructions};
 use crate::engine::Engine;
@@ -127,7 +125,7 @@ impl Totals {
         for (pc, &site) in program.code_sites.iter_enumerated() {
             let runs = self.runs[site];
             if runs != 0
-                && let Some(callee) = direct_callee(&program.code[pc])
+                && let Some(callee) = program.code[pc].direct_callee()
                 && let Some(body) = &program.functions[callee].body
                 // A path may have ended between the edge and the call.
                 && self.runs[body.sites.start] != 0
@@ -212,10 +210,6 @@ impl Totals {
         }
         Ok(())
     }
-}
-
-pub(super) fn each_site(sites: &Range<SiteId>) -> impl Iterator<Item = SiteId> + use<> {
-    (sites.start.raw()..sites.end.raw()).map(SiteId::from_raw)
 }
 
 fn write_row(out: &mut impl Write, position: [u32; 2], mut cost: Cost) -> io::Result<()> {

@@ -5,13 +5,12 @@
 use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
-use klee_module::ir::{self, Body, EdgeId, FileId, Inst, Location, Program, SiteId};
+use klee_module::ir::{self, Body, EdgeId, FileId, Inst, Location, Program, SiteId, each_site};
 use klee_support::records::coverage::{
     Function, Line, SourceCoverage, SourceFile, Sources, checksum, read_source,
 };
 
 use super::census::source_branch;
-use super::istats::each_site;
 use super::lock;
 use super::profile::{Event, PostedProfile};
 use super::timeline::milliseconds;

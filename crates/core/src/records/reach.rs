@@ -7,12 +7,11 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use index_vec::{IndexVec, index_vec};
-use klee_module::ir::{Callee, EdgeId, FunctionId, Inst, Pc, Program, SiteId, Trap};
+use klee_module::ir::{Callee, EdgeId, FunctionId, Inst, Pc, Program, SiteId, Trap, each_site};
 use klee_support::records::coverage::Sources;
 use klee_support::records::summary::LossKind;
 
-use super::events::direct_callee;
-use super::istats::each_site;
+use crate::builtins::{Detour, THROWER};
 use crate::engine::{Binding, Engine};
 use crate::state::State;
 
@@ -172,14 +171,10 @@ impl Walk<'_> {
                 }
             }
             Node::LongJump => {
-                let is_setjmp = |callee| {
-                    program.functions[callee as FunctionId]
-                        .name
-                        .contains("setjmp")
-                };
+                let is_setjmp = |callee: FunctionId| matches!(self.engine.bindings[callee], Binding::Builtin(builtin) if builtin.detour == Some(Detour::ReturnsTwice));
                 for inst in &program.code {
                     if let Inst::Call(call) = inst
-                        && direct_callee(inst).is_some_and(is_setjmp)
+                        && inst.direct_callee().is_some_and(is_setjmp)
                     {
                         self.take([call.next], sources);
                     }
@@ -190,14 +185,6 @@ impl Walk<'_> {
 
     fn run(&mut self, pc: Pc, sources: Sources) {
         match &self.engine.program.code[pc] {
-            Inst::Jump { edge } => self.take([*edge], sources),
-            Inst::Branch {
-                on_true, on_false, ..
-            } => self.take([*on_true, *on_false], sources),
-            Inst::Switch(switch) => {
-                let cases = switch.cases.iter().map(|(_, edge)| *edge);
-                self.take(cases.chain([switch.default]), sources);
-            }
             Inst::Call(call) => {
                 self.take(call.unwind.into_iter().chain([call.next]), sources);
                 match call.callee {
@@ -206,7 +193,7 @@ impl Walk<'_> {
                 }
             }
             Inst::Trap(Trap::Unsupported(_)) => self.run_anything(pc, sources),
-            Inst::Return { .. } | Inst::Resume { .. } | Inst::Trap(_) => {}
+            inst if inst.is_terminator() => inst.visit_edges(|edge| self.take([edge], sources)),
             _ => self.add(Node::Inst(pc + 1), sources),
         }
     }
@@ -223,26 +210,20 @@ impl Walk<'_> {
 
     fn call(&mut self, function: FunctionId, sources: Sources) {
         let program = &self.engine.program;
-        let (name, body) = (
-            &program.functions[function].name,
-            &program.functions[function].body,
-        );
+        let body = &program.functions[function].body;
         match self.engine.bindings[function] {
             Binding::Defined => self.take(body.as_ref().map(|body| body.entry), sources),
             Binding::Replaced(replacement) => self.call(replacement, sources),
             // Natively it could call back.
             Binding::External => self.add(Node::CallThroughPointer, sources),
-            Binding::Builtin(_) if name == "__klee_thread_create" => {
-                self.add(Node::CallThroughPointer, sources);
-            }
-            Binding::Builtin(_) if name.contains("longjmp") => self.add(Node::LongJump, sources),
-            Binding::Builtin(_) if name.starts_with("_Zn") => {
-                let thrower = program.function_named("__klee_fail_new");
-                thrower
-                    .into_iter()
-                    .for_each(|thrower| self.call(thrower, sources));
-            }
-            Binding::Builtin(_) => {}
+            Binding::Builtin(builtin) => match builtin.detour {
+                Some(Detour::CallsPointer) => self.add(Node::CallThroughPointer, sources),
+                Some(Detour::LongJumps) => self.add(Node::LongJump, sources),
+                Some(Detour::Throws) if let Some(thrower) = program.function_named(THROWER) => {
+                    self.call(thrower, sources)
+                }
+                _ => {}
+            },
         }
     }
 

@@ -10,10 +10,9 @@ use std::ops::Range;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use klee_module::ir::{EdgeId, Program};
+use klee_module::ir::{EdgeId, Program, each_site};
 use klee_support::OutputDirectory;
 
-use super::istats::each_site;
 use super::warn_on_failure;
 use crate::config::{DebugConfig, TraceDetail};
 use crate::engine::Engine;

@@ -62,9 +62,7 @@ pub(crate) fn write_metadata(engine: &Engine) -> Result<(), OutputError> {
         ),
         (
             "creationtime",
-            chrono::Local::now()
-                .format("%Y-%m-%dT%H:%M:%SZ")
-                .to_string(),
+            chrono::Utc::now().format("%Y-%m-%dT%H:%M:%SZ").to_string(),
         ),
     ];
     let fields: String = fields

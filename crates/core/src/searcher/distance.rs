@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use klee_module::ir::{Callee, Inst, Pc, Program};
+use klee_module::ir::{Inst, Pc, Program};
 
 use super::View;
 use crate::state::State;
@@ -65,39 +65,15 @@ impl Distances {
 
     fn index_steps(&mut self, program: &Program) {
         for (from, inst) in program.code.iter_enumerated() {
-            let mut step = |edge, enters| {
-                self.steps.push((
-                    program.edges[edge as klee_module::ir::EdgeId].target,
-                    from,
-                    enters,
-                ))
-            };
-            match inst {
-                Inst::Jump { edge } => step(*edge, false),
-                Inst::Branch {
-                    on_true, on_false, ..
-                } => [on_true, on_false]
-                    .into_iter()
-                    .for_each(|edge| step(*edge, false)),
-                Inst::Switch(switch) => switch
-                    .cases
-                    .iter()
-                    .map(|(_, edge)| *edge)
-                    .chain([switch.default])
-                    .for_each(|edge| step(edge, false)),
-                Inst::Call(call) => {
-                    call.unwind
-                        .into_iter()
-                        .chain([call.next])
-                        .for_each(|edge| step(edge, false));
-                    if let Callee::Direct(callee) = call.callee
-                        && let Some(body) = &program.functions[callee].body
-                    {
-                        step(body.entry, true);
-                    }
-                }
-                Inst::Return { .. } | Inst::Resume { .. } | Inst::Trap(_) => {}
-                _ => self.steps.push((from + 1, from, false)),
+            let mut step = |to, enters| self.steps.push((to, from, enters));
+            inst.visit_edges(|edge| step(program.edges[edge].target, false));
+            if !inst.is_terminator() {
+                step(from + 1, false);
+            }
+            if let Some(callee) = inst.direct_callee()
+                && let Some(body) = &program.functions[callee].body
+            {
+                step(program.edges[body.entry].target, true);
             }
         }
         self.steps.sort();

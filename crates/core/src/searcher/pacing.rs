@@ -199,6 +199,18 @@ impl Searcher for IterativeDeepening {
         }
     }
 
+    fn end(&mut self, slot: Slot, state: &State, view: &View) {
+        if !self.is_parked[slot.index()] {
+            self.active.end(slot, state, view);
+        }
+    }
+
+    fn prepare(&mut self, slot: Slot, guide: &mut Guide) {
+        if !self.is_parked[slot.index()] {
+            self.active.prepare(slot, guide);
+        }
+    }
+
     fn remove(&mut self, slot: Slot) {
         if std::mem::take(&mut self.is_parked[slot.index()]) {
             self.parked.remove(slot)

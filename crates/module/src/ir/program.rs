@@ -191,3 +191,7 @@ impl Program {
         found.ok().filter(|_| address != 0)
     }
 }
+
+pub fn each_site(sites: &Range<SiteId>) -> impl Iterator<Item = SiteId> + use<> {
+    (sites.start.raw()..sites.end.raw()).map(SiteId::from_raw)
+}

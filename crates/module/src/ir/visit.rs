@@ -1,6 +1,10 @@
 //! Walks over the operands, results and edges of an instruction.
+//!
+//! Invariant: passes and analyses learn these from here, and match on no opcode for them.
 
-use super::{Callee, EdgeId, Inst, Operand, Reg};
+use klee_basic::Width;
+
+use super::{Callee, EdgeId, FunctionId, Inst, Operand, Reg};
 
 impl Inst {
     pub fn visit_operands(&mut self, mut visit: impl FnMut(&mut Operand)) {
@@ -98,6 +102,122 @@ impl Inst {
             | Self::Return { .. }
             | Self::Resume { .. }
             | Self::Trap(_) => {}
+        }
+    }
+
+    /// The operands whose width the instruction states.
+    pub fn sized_operands(&self, pointer_width: Width) -> Vec<(Operand, Width)> {
+        match *self {
+            Self::Binary {
+                width, lhs, rhs, ..
+            }
+            | Self::Compare {
+                width, lhs, rhs, ..
+            } => vec![(lhs, width), (rhs, width)],
+            Self::Unary { width, src, .. }
+            | Self::Resize {
+                from: width, src, ..
+            }
+            | Self::Extract {
+                from: width, src, ..
+            } => vec![(src, width)],
+            Self::Concat {
+                parts: ref operands,
+                ..
+            }
+            | Self::Return {
+                values: ref operands,
+                ..
+            } => operands.to_vec(),
+            Self::Select {
+                width,
+                condition,
+                on_true,
+                on_false,
+                ..
+            } => vec![(condition, 1), (on_true, width), (on_false, width)],
+            Self::Guard {
+                width, src, valid, ..
+            } => vec![(src, width), (valid, 1)],
+            Self::Float { op, ref args, .. } => {
+                args.iter().map(|arg| (*arg, op.operand_width())).collect()
+            }
+            Self::Alloca { count: operand, .. }
+            | Self::StackRestore { mark: operand }
+            | Self::Lifetime {
+                pointer: operand, ..
+            }
+            | Self::ThreadLocal {
+                pointer: operand, ..
+            }
+            | Self::Load {
+                pointer: operand, ..
+            }
+            | Self::VaStart { list: operand } => vec![(operand, pointer_width)],
+            Self::Address { base, index, .. } => index
+                .map(|index| (index.value, index.width))
+                .into_iter()
+                .chain([(base, pointer_width)])
+                .collect(),
+            Self::Store {
+                width,
+                src,
+                pointer,
+                ..
+            } => vec![(src, width), (pointer, pointer_width)],
+            Self::Copy {
+                to, from, length, ..
+            } => [to, from, length]
+                .map(|operand| (operand, pointer_width))
+                .to_vec(),
+            Self::Fill { to, byte, length } => {
+                vec![(to, pointer_width), (byte, 8), (length, pointer_width)]
+            }
+            Self::Branch { condition, .. } => vec![(condition, 1)],
+            Self::Switch(ref switch) => vec![(switch.value, switch.width)],
+            Self::Call(ref call) => {
+                let callee = match call.callee {
+                    Callee::Pointer(pointer) => Some((pointer, pointer_width)),
+                    Callee::Direct(_) => None,
+                };
+                call.args
+                    .iter()
+                    .map(|arg| (arg.value, arg.scalar.width))
+                    .chain(callee)
+                    .collect()
+            }
+            Self::Resume {
+                exception,
+                selector,
+            } => vec![(exception, pointer_width), (selector, 32)],
+            Self::Move { .. }
+            | Self::Freeze { .. }
+            | Self::StackSave { .. }
+            | Self::Atomic
+            | Self::Jump { .. }
+            | Self::LandingPad(_)
+            | Self::Trap(_) => Vec::new(),
+        }
+    }
+
+    /// Whether it never simply goes on to the instruction after it.
+    pub fn is_terminator(&self) -> bool {
+        matches!(
+            self,
+            Self::Jump { .. }
+                | Self::Branch { .. }
+                | Self::Switch(_)
+                | Self::Call(_)
+                | Self::Return { .. }
+                | Self::Resume { .. }
+                | Self::Trap(_)
+        )
+    }
+
+    pub fn direct_callee(&self) -> Option<FunctionId> {
+        match self {
+            Self::Call(call) if let Callee::Direct(function) = call.callee => Some(function),
+            _ => None,
         }
     }
 

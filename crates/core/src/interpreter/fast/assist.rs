@@ -8,6 +8,7 @@ use klee_basic::{BinaryOp, Width};
 use klee_module::ir::{Inst, Operand};
 
 use super::Machine;
+use crate::interpreter::pure::{self, pure_inst};
 use crate::memory::{Object, ObjectKind, Request, Spot};
 use crate::value::Value;
 
@@ -22,7 +23,12 @@ impl Machine<'_> {
         use BinaryOp::{Add, And, Mul, Or, Sub, Xor};
         let (engine, algebra) = (self.engine, &self.engine.algebra);
         let (dst, result) = match engine.program.code[self.thread.pc] {
-            Inst::Move { dst, src } => (dst, self.operand(src).clone()),
+            ref inst @ pure_inst!() => pure::compute(
+                algebra,
+                inst,
+                #[inline(always)]
+                |it| self.operand(it),
+            ),
             Inst::Binary { flags, .. }
                 if flags.no_signed_wrap && engine.config.semantics.check_signed_overflow =>
             {
@@ -39,37 +45,6 @@ impl Machine<'_> {
                 dst,
                 algebra.binary(op, width, self.operand(lhs), self.operand(rhs)),
             ),
-            Inst::Compare {
-                op,
-                width,
-                dst,
-                lhs,
-                rhs,
-            } => (
-                dst,
-                algebra.compare(op, width, self.operand(lhs), self.operand(rhs)),
-            ),
-            Inst::Resize {
-                signed,
-                from,
-                to,
-                dst,
-                src,
-            } => (dst, algebra.resize(self.operand(src), from, to, signed)),
-            Inst::Select {
-                dst,
-                condition,
-                on_true,
-                on_false,
-                ..
-            } => {
-                let chosen = if self.word(condition)? != 0 {
-                    on_true
-                } else {
-                    on_false
-                };
-                (dst, self.operand(chosen).clone())
-            }
             Inst::ThreadLocal { dst, pointer } if self.thread.thread_locals.is_empty() => {
                 (dst, self.operand(pointer).clone())
             }

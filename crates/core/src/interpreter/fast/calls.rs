@@ -10,6 +10,7 @@ use klee_module::ir::{Call, FunctionId, Inst, Operand, Pc, Program, Reg};
 use super::Machine;
 use super::sources::{Either, Literal, Source};
 use super::threaded::{Cpu, Entry, GENERAL, Op, Scope, Slot, Step};
+use crate::builtins::Shortcut;
 use crate::config::Config;
 use crate::value::Value;
 
@@ -29,14 +30,6 @@ struct CallSite {
     args: Box<[Operand]>,
     result: Option<(Reg, Width)>,
     next: Entry,
-}
-
-/// The functions of the engine that loops call often, and that on words ask no question.
-#[derive(Clone, Copy)]
-enum Shortcut {
-    Copy { may_overlap: bool },
-    Fill,
-    IsSymbolic,
 }
 
 impl Calls {
@@ -114,24 +107,22 @@ pub(super) fn indirect(site: usize, pointer: Slot) -> Op {
     )
 }
 
-/// For a call of the function that the engine provides as `name`.
-pub(super) fn builtin(pointer_width: Width, site: usize, call: &Call, name: &str) -> Option<Op> {
+pub(super) fn builtin(
+    pointer_width: Width,
+    site: usize,
+    call: &Call,
+    shortcut: Shortcut,
+) -> Option<Op> {
     let has_widths = |widths: &[Width]| call.args.iter().map(|arg| &arg.scalar.width).eq(widths);
     let gives_pointer = (call.results.iter()).all(|(_, scalar)| scalar.width == pointer_width);
-    let shortcut = match name {
-        "memcpy" | "memmove" if gives_pointer && has_widths(&[pointer_width; 3]) => {
-            Shortcut::Copy {
-                may_overlap: name == "memmove",
-            }
-        }
-        "memset" if gives_pointer && has_widths(&[pointer_width, 32, pointer_width]) => {
-            Shortcut::Fill
-        }
-        "klee_is_symbolic" if call.results.iter().all(|(_, scalar)| scalar.width <= 64) => {
-            Shortcut::IsSymbolic
-        }
-        _ => return None,
+    let fits = match shortcut {
+        Shortcut::Copy { .. } => gives_pointer && has_widths(&[pointer_width; 3]),
+        Shortcut::Fill => gives_pointer && has_widths(&[pointer_width, 32, pointer_width]),
+        Shortcut::IsSymbolic => call.results.iter().all(|(_, scalar)| scalar.width <= 64),
     };
+    if !fits {
+        return None;
+    }
     Some(Op::new(
         #[inline(always)]
         move |cpu| {

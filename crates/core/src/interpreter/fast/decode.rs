@@ -15,8 +15,10 @@ use super::arithmetic::{self, Binary};
 use super::calls::{self, Calls};
 use super::control::{self, Sides, Switches};
 use super::sources::{Either, Literal};
-use super::threaded::{Code, Op, Scope, Slot, leaves};
+use super::threaded::{Code, Op, Scope, Slot};
+use crate::builtins;
 use crate::config::Config;
+use crate::interpreter::pure::pure_inst;
 use crate::memory::Origin;
 
 /// Straight code drops to the general tier this often, which unwinds the native stack as the end
@@ -27,7 +29,7 @@ pub(super) fn decode(program: &Program, config: &Config) -> FastCode {
     let (mut calls, mut switches) = (Calls::new(program, config), Switches::default());
     let (is_watched, mut run) = (crate::records::watches_every_instruction(config), 0);
     let code = Code::new(program, |scope, pc| {
-        run = if leaves(&program.code[pc]) {
+        run = if program.code[pc].is_terminator() {
             0
         } else {
             run + 1
@@ -109,10 +111,7 @@ impl Decoder<'_> {
                 [(value, width)] => Some(calls::return_with(self.plain(value)?, width)),
                 _ => None,
             },
-            Inst::Move { .. }
-            | Inst::Binary { .. }
-            | Inst::Compare { .. }
-            | Inst::Resize { .. } => self.computation(pc).or(Some(Op::assisted())),
+            pure_inst!() | Inst::Binary { .. } => self.computation(pc).or(Some(Op::assisted())),
             _ => self.computation(pc),
         }
     }
@@ -351,7 +350,10 @@ impl Decoder<'_> {
             Callee::Direct(function) => match &program.functions[function] {
                 Function { body: Some(_), .. } => self.calls.direct(program, site, call, function),
                 _ if self.config.semantics.max_preemptions.is_some() => None,
-                Function { name, .. } => calls::builtin(program.pointer_width, site, call, name),
+                Function { name, .. } => {
+                    let shortcut = builtins::find(name)?.shortcut?;
+                    calls::builtin(program.pointer_width, site, call, shortcut)
+                }
             },
         }
     }

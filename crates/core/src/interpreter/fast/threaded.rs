@@ -214,21 +214,9 @@ impl Code {
 }
 
 fn is_closed(program: &Program, body: &Body) -> bool {
-    program.code[body.code.clone()].last().is_some_and(leaves)
-}
-
-/// Whether the instruction never simply goes on to the one after it.
-pub(super) fn leaves(inst: &Inst) -> bool {
-    matches!(
-        inst,
-        Inst::Jump { .. }
-            | Inst::Branch { .. }
-            | Inst::Switch(_)
-            | Inst::Call(_)
-            | Inst::Return { .. }
-            | Inst::Resume { .. }
-            | Inst::Trap(_)
-    )
+    program.code[body.code.clone()]
+        .last()
+        .is_some_and(Inst::is_terminator)
 }
 
 /// Runs the operations of the machine's engine.

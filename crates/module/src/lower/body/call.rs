@@ -15,17 +15,16 @@ pub type MirroredArguments = [(llvm_ir::Operand, Vec<ParameterAttribute>)];
 
 pub fn returns_twice(instruction: Value) -> bool {
     // With `-fno-builtin` or `-ffreestanding` these lack the attribute.
-    const NAMES: [&str; 7] = [
+    const NAMES: [&str; 5] = [
         "setjmp",
-        "_setjmp",
         "sigsetjmp",
-        "__sigsetjmp",
         "getcontext",
         "vfork",
         "llvm.eh.sjlj.setjmp",
     ];
     instruction.callee().is_some_and(|callee| {
-        instruction.call_has_attribute("returns_twice") || NAMES.contains(&&*callee.name())
+        instruction.call_has_attribute("returns_twice")
+            || NAMES.contains(&callee.name().trim_start_matches('_'))
     })
 }
 
