@@ -39,11 +39,15 @@ static long change_owner(struct Node *node, unsigned user, unsigned group) {
   if (!is_allowed)
     return -EPERM;
   status->st_gid = choose(group == UNCHANGED_ID, status->st_gid, group);
+  unsigned privileges = S_ISUID | choose(status->st_mode & S_IXGRP, S_ISGID, 0);
+  status->st_mode &= ~choose(S_ISDIR(status->st_mode), 0, privileges);
   status->st_ctim = time_stamp();
   return 0;
 }
 
 long __klee_sys_fchownat(int base, const char *path, unsigned user, unsigned group, int flags) {
+  if (flags & ~FINDING_FLAGS)
+    return -EINVAL;
   struct Node *node;
   TRY(find_node(base, path, flags, &node));
   return change_owner(node, user, group);
@@ -76,12 +80,16 @@ static void set_time(struct timespec *stamp, struct timespec time) {
 
 long __klee_sys_utimensat(int base, const char *path, const struct timespec *times, int flags) {
   static const struct timespec both_now[] = {{0, UTIME_NOW}, {0, UTIME_NOW}};
-  if (!path && base == AT_FDCWD)
-    return -EFAULT;
-  struct Node *node;
-  TRY(find_node(base, path, path ? flags : AT_EMPTY_PATH, &node));
   if (!times)
     times = both_now;
+  if ((times[0].tv_nsec == UTIME_OMIT) & (times[1].tv_nsec == UTIME_OMIT))
+    return 0;
+  if (!path && base == AT_FDCWD)
+    return -EFAULT;
+  if (flags & ~FINDING_FLAGS)
+    return -EINVAL;
+  struct Node *node;
+  TRY(find_node(base, path, path ? flags : AT_EMPTY_PATH, &node));
   if (!(is_valid_time(times[0]) & is_valid_time(times[1])))
     return -EINVAL;
   if (!is_owned(node)) {

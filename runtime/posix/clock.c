@@ -75,10 +75,11 @@ enum Wake wait_until(Time deadline, enum Awaited awaited) {
   _exit(0);
 }
 
-long block(bool is_nonblocking, enum Awaited awaited) {
-  if (is_nonblocking)
+long block(struct Patience patience, enum Awaited awaited) {
+  if (patience.is_nonblocking)
     return -EAGAIN;
-  return wait_until(NEVER, awaited) == WAKE_INTERRUPT ? -EINTR : 0;
+  enum Wake wake = wait_until(patience.deadline, awaited);
+  return wake == WAKE_TIMEOUT ? -EAGAIN : wake == WAKE_INTERRUPT ? -EINTR : 0;
 }
 
 static bool is_calendar(int clock) {
@@ -86,7 +87,14 @@ static bool is_calendar(int clock) {
          (clock == CLOCK_REALTIME_ALARM) | (clock == CLOCK_TAI);
 }
 
-static bool is_clock(int clock) { return (clock >= CLOCK_REALTIME) & (clock <= CLOCK_TAI); }
+/* A negative number names the processor time of a process, or of a thread. */
+static bool is_clock(int clock) {
+  enum { RETIRED = 10, PER_THREAD = 4, KIND = 3 };
+  int owner = ~(clock >> 3);
+  bool is_own = (owner == 0) | (owner == KLEE_PROCESS_ID) | ((clock & PER_THREAD) != 0);
+  return ((clock >= CLOCK_REALTIME) & (clock <= CLOCK_TAI) & (clock != RETIRED)) |
+         ((clock < 0) & ((clock & KIND) != KIND) & is_own);
+}
 
 long __klee_sys_clock_gettime(int clock, struct timespec *time) {
   if (!is_clock(clock))
@@ -178,7 +186,8 @@ long __klee_sys_futex(const int *word, int operation, int expected, const struct
     TRY(deadline);
     if (*word != expected)
       return -EAGAIN;
-    return wait_until(deadline, AWAIT_SELF) == WAKE_TIMEOUT ? -ETIMEDOUT : -EINTR;
+    long result = block((struct Patience){false, deadline}, AWAIT_SELF);
+    return result == -EAGAIN ? -ETIMEDOUT : result;
   }
   default:
     __klee_unmodelled("futex operations other than wait and wake");

@@ -3,6 +3,7 @@
 #define KLEE_POSIX_CLOCK_H
 
 #include "support.h"
+#include <sys/time.h>
 
 typedef int64_t Time;
 
@@ -19,6 +20,10 @@ static inline Time later(Time left, Time right) {
 }
 
 static inline Time time_left(Time deadline, Time now) { return deadline - earlier(now, deadline); }
+
+static inline struct timeval to_timeval(Time span) {
+  return (struct timeval){span / SECOND, span % SECOND / 1000};
+}
 
 /* Has the threads that wait in a system call look again. */
 void notify_threads(void) SHARED(notify_threads);
@@ -45,7 +50,15 @@ enum Awaited { AWAIT_OUTSIDE, AWAIT_SELF };
 
 /* Skips ahead to the deadline, or to the timer if that comes first. */
 enum Wake wait_until(Time deadline, enum Awaited awaited) SHARED(wait_until);
-/* For a call that cannot go on: 0 to try again, or the error to return. */
-long block(bool is_nonblocking, enum Awaited awaited) SHARED(block);
+
+/* How long a call that cannot go on waits before it gives EAGAIN. */
+struct Patience {
+  bool is_nonblocking;
+  Time deadline;
+};
+#define PATIENCE_OF(file) ((struct Patience){(file)->flags & O_NONBLOCK, NEVER})
+
+/* For such a call: 0 to try again, or the error to return. */
+long block(struct Patience patience, enum Awaited awaited) SHARED(block);
 
 #endif

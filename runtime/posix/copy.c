@@ -5,18 +5,25 @@ enum { LARGEST_STEP = 64 << 10 };
 
 /* Both calls may copy less than they were asked to. */
 static long copy(int source, long *source_position, int target, long *target_position, size_t count,
-                 bool needs_regular_target) {
+                 bool is_range) {
   struct File *from = file_of(source), *to = file_of(target);
+  if (is_range && to && to->flags & O_APPEND)
+    return -EBADF;
   if (!from || !to || !is_readable(from) || !is_writable(to))
     return -EBADF;
   if (from->node->operations != &regular_operations || to->flags & O_APPEND ||
-      (needs_regular_target && to->node->operations != &regular_operations))
+      (is_range && to->node->operations != &regular_operations))
     return -EINVAL;
   long *reading = source_position ? source_position : &from->offset;
   long *writing = target_position ? target_position : &to->offset;
   if ((*reading < 0) | (*writing < 0))
     return -EINVAL;
 
+  if (is_range && from->node == to->node) {
+    size_t distance = larger(*reading, *writing) - smaller(*reading, *writing);
+    if (distance < smaller(count, remaining(from->node->status.st_size, *reading)))
+      return -EINVAL;
+  }
   count = smaller(count, LARGEST_STEP);
   char *bytes = malloc(count);
   long result = from->node->operations->read(from, bytes, count, *reading);

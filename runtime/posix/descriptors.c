@@ -2,7 +2,6 @@
 #include "file.h"
 
 #include <linux/close_range.h>
-#include <sys/file.h>
 
 #include "clock.h"
 
@@ -50,6 +49,8 @@ static void release(struct Descriptor *entry) {
     return;
   if (file->node->operations->close && !(file->flags & O_PATH))
     file->node->operations->close(file);
+  file->node->lock_holders -= file->holds_lock;
+  notify_threads();
 }
 
 static long install(int descriptor, struct File *file, bool closes_on_exec) {
@@ -97,7 +98,6 @@ long __klee_sys_close(int descriptor) {
   if (call_fails(FAIL_CLOSE))
     return -EIO;
   release(entry);
-  notify_threads();
   return 0;
 }
 
@@ -142,6 +142,13 @@ long __klee_sys_dup2(int descriptor, int copy) {
   return __klee_sys_dup3(descriptor, copy, 0);
 }
 
+static long lock_range(const struct File *file, const struct flock *lock) {
+  bool reads = lock->l_type == F_RDLCK, writes = lock->l_type == F_WRLCK;
+  if (!reads & !writes & (lock->l_type != F_UNLCK))
+    return -EINVAL;
+  return choose((reads & !is_readable(file)) | (writes & !is_writable(file)), -EBADF, 0);
+}
+
 long __klee_sys_fcntl(int descriptor, int command, long argument) {
   struct Descriptor *entry = entry_of(descriptor);
   if (!entry)
@@ -158,6 +165,10 @@ long __klee_sys_fcntl(int descriptor, int command, long argument) {
     return 0;
   case F_GETFL:
     return file->flags;
+  }
+  if (file->flags & O_PATH)
+    return -EBADF;
+  switch (command) {
   case F_SETFL:
     file->flags = (file->flags & ~CHANGEABLE_FLAGS) | (argument & CHANGEABLE_FLAGS);
     return 0;
@@ -165,7 +176,7 @@ long __klee_sys_fcntl(int descriptor, int command, long argument) {
 #ifdef __i386__
   case F_SETLK64:
   case F_SETLKW64:
-    return 0;
+    return lock_range(file, (struct flock *)argument);
   case F_GETLK64:
 #endif
   case F_GETLK:
@@ -176,17 +187,9 @@ long __klee_sys_fcntl(int descriptor, int command, long argument) {
   case F_SETLKW:
   case F_OFD_SETLK:
   case F_OFD_SETLKW:
-    return 0;
+    return lock_range(file, (struct flock *)argument);
   default:
     __klee_unmodelled("fcntl commands other than those for duplicates, flags and locks");
     return -EINVAL;
   }
-}
-
-long __klee_sys_flock(int descriptor, int operation) {
-  if (!file_of(descriptor))
-    return -EBADF;
-  operation &= ~LOCK_NB;
-  return choose((operation == LOCK_SH) | (operation == LOCK_EX) | (operation == LOCK_UN), 0,
-                -EINVAL);
 }

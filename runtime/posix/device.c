@@ -1,13 +1,17 @@
 /* The host's devices. The harmless ones are modelled; no real one is ever opened. */
 #include "file.h"
+#include <poll.h>
+#include <sys/random.h>
 
 /* Major 1, as Linux numbers them. */
 enum { NULL_DEVICE = 0x103, ZERO = 0x105, FULL = 0x107, RANDOM = 0x108, URANDOM = 0x109 };
 enum { CONTROLLING_TERMINAL = 0x500 };
 
 /* The same bytes on every run, from a linear congruential generator. */
-long __klee_sys_getrandom(void *buffer, unsigned long count) {
+long __klee_sys_getrandom(void *buffer, unsigned long count, unsigned flags) {
   static uint64_t state;
+  if (flags & ~(GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE))
+    return -EINVAL;
   count = __klee_fix_value(count);
   for (size_t index = 0; index < count; index++) {
     state = state * 6364136223846793005UL + 1442695040888963407UL;
@@ -26,7 +30,7 @@ static long read_device(struct File *file, void *buffer, size_t count, long offs
     memset(buffer, 0, count);
     return count;
   default:
-    return __klee_sys_getrandom(buffer, count);
+    return __klee_sys_getrandom(buffer, count, 0);
   }
 }
 
@@ -40,6 +44,13 @@ static long device_size(struct File *file) {
   return 0;
 }
 
+static int random_events(struct File *file) {
+  (void)file;
+  return POLLIN;
+}
+
+#define DEVICE read_device, write_device, .seekable_size = device_size, .has_no_position = true
+
 static long refuse(struct File *file) {
   /* A program without a controlling terminal gets the same answer from Linux. */
   const struct stat *status = &file->node->status;
@@ -50,15 +61,17 @@ static long refuse(struct File *file) {
 
 const struct Operations *device_operations(const struct stat *status) {
   static const struct Operations refused = {.open = refuse};
-  static const struct Operations full = {read_device, write_device, .seekable_size = device_size};
-  static const struct Operations bottomless = {
-      read_device, write_device, .seekable_size = device_size, .discards_writes = true};
+  static const struct Operations full = {DEVICE};
+  static const struct Operations bottomless = {DEVICE, .discards_writes = true};
+  static const struct Operations random = {DEVICE, .discards_writes = true,
+                                           .events = random_events};
   switch (S_ISCHR(status->st_mode) ? status->st_rdev : 0) {
   case FULL:
     return &full;
+  case RANDOM:
+    return &random;
   case NULL_DEVICE:
   case ZERO:
-  case RANDOM:
   case URANDOM:
     return &bottomless;
   default:

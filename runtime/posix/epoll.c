@@ -13,8 +13,6 @@ struct Interest {
 };
 
 struct Instance {
-  /* First, as in every endpoint, and always NULL. */
-  struct Queue *incoming;
   struct Interest *interests;
 };
 
@@ -72,6 +70,8 @@ static long check_watchable(struct File *file) {
     __klee_unmodelled("one epoll instance inside another");
     return -EINVAL;
   }
+  if (file->node->operations->has_no_position && !file->node->operations->events)
+    return -EPERM;
   struct stat status;
   describe_node(file->node, &status);
   return choose(S_ISREG(status.st_mode) | S_ISDIR(status.st_mode), -EPERM, 0);
@@ -100,6 +100,7 @@ long __klee_sys_epoll_ctl(int descriptor, int operation, int watched, struct epo
   if (!*link)
     *link = keep(sizeof **link);
   **link = (struct Interest){watched, file, *event, false, (*link)->next};
+  notify_threads();
   return 0;
 }
 

@@ -16,6 +16,8 @@ struct Operations {
   long (*seekable_size)(struct File *file);
   /* The poll events that hold now. By default a file is always ready. */
   int (*events)(struct File *file);
+  /* What FIONREAD gives. By default, the bytes from the position to the end. */
+  long (*unread_size)(struct File *file);
   long (*open)(struct File *file);
   void (*close)(struct File *file);
   /* Replaces the node's own status; returns 1 for a terminal. */
@@ -23,6 +25,8 @@ struct Operations {
   /* Whether readv and writev must be one transfer, as a second might block or split a message. */
   bool transfers_whole;
   bool discards_writes;
+  /* A device on which every seek succeeds and gives 0. */
+  bool has_no_position;
 };
 
 /* A file, whatever its names. */
@@ -42,6 +46,9 @@ struct Node {
   bool is_behind_link;
   /* For a symbolic file without --realistic-files. */
   bool ignores_truncation;
+  /* How many open files hold its flock, and whether the last to take it did so alone. */
+  int lock_holders;
+  bool is_lock_exclusive;
   struct Directory *directory;
   /* The state of a pipe or socket. */
   void *endpoint;
@@ -53,6 +60,9 @@ struct File {
   int flags;
   long offset;
   int references;
+  bool holds_lock;
+  /* For a pipe: how many writers had come and gone before this was opened. */
+  int earlier_writers;
 };
 
 enum { DESCRIPTOR_LIMIT = 1024 };
@@ -86,11 +96,11 @@ long open_pair(struct Node *const nodes[2], const int flags[2], int descriptors[
 extern unsigned long descriptor_limit SHARED(descriptor_limit);
 
 static inline bool is_readable(const struct File *file) {
-  return (file->flags & O_ACCMODE) != O_WRONLY;
+  return ((file->flags & O_ACCMODE) == O_RDONLY) | ((file->flags & O_ACCMODE) == O_RDWR);
 }
 
 static inline bool is_writable(const struct File *file) {
-  return (file->flags & O_ACCMODE) != O_RDONLY;
+  return ((file->flags & O_ACCMODE) == O_WRONLY) | ((file->flags & O_ACCMODE) == O_RDWR);
 }
 
 /* One transfer, at `*position`, which it advances. */

@@ -75,6 +75,11 @@ long __klee_sys_setregid(unsigned real, unsigned effective) {
   return __klee_sys_setresgid(real, effective, UNCHANGED_ID);
 }
 
-long __klee_sys_setuid(unsigned user) { return __klee_sys_setreuid(user, user); }
+long __klee_sys_setuid(unsigned user) {
+  return choose(user == UNCHANGED_ID, -EINVAL, __klee_sys_setreuid(user, user));
+}
 
-long __klee_sys_setgid(unsigned group) { return __klee_sys_setregid(group, group); }
+
+long __klee_sys_setgid(unsigned group) {
+  return choose(group == UNCHANGED_ID, -EINVAL, __klee_sys_setregid(group, group));
+}

@@ -19,6 +19,8 @@ struct Mapping {
   size_t offset;
   bool is_writable;
   bool is_private_anonymous;
+  /* Shared, through a descriptor that cannot write. */
+  bool stays_read_only;
   struct Mapping *next;
 };
 
@@ -142,6 +144,18 @@ static long map_fixed(char *address, size_t size, int flags, struct File *file, 
   return (long)(mapping->start + skipped);
 }
 
+static bool has_mapped_page(const char *address, size_t size) {
+  const struct Mapping *mapping = mapping_at(address);
+  if (!mapping || !mapping->is_unmapped)
+    return mapping;
+  size_t skipped = (size_t)address - (size_t)mapping->start;
+  size_t end = smaller(skipped + size, mapping->size);
+  for (size_t offset = skipped; offset < end; offset += PAGE_BYTES)
+    if (!mapping->is_unmapped[offset / PAGE_BYTES])
+      return true;
+  return false;
+}
+
 long __klee_sys_mmap(char *address, unsigned long size, int protection, int flags, int descriptor,
                      long offset) {
   if ((size == 0) | is_misaligned(offset) | (offset < 0) | ((flags & MAP_TYPE) == 0))
@@ -159,12 +173,15 @@ long __klee_sys_mmap(char *address, unsigned long size, int protection, int flag
   if (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) {
     if (is_misaligned((size_t)address))
       return -EINVAL;
-    return flags & MAP_FIXED ? map_fixed(address, size, flags, file, offset) : -EEXIST;
+    if (flags & MAP_FIXED_NOREPLACE && has_mapped_page(address, size))
+      return -EEXIST;
+    return map_fixed(address, size, flags, file, offset);
   }
   struct Mapping *mapping = new_mapping(size);
   if (!mapping)
     return -ENOMEM;
   mapping->is_private_anonymous = !file && !(flags & MAP_SHARED);
+  mapping->stays_read_only = file && flags & MAP_SHARED && !is_writable(file);
   long result = fill(mapping->start, size, file, offset);
   if (result == 0 && file && flags & MAP_SHARED && file->node->operations == &regular_operations)
     result = share(mapping, file, offset, protection);
@@ -211,6 +228,7 @@ long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size
     return -ENOMEM;
   struct Mapping source = *old;
   moved->is_private_anonymous = source.is_private_anonymous;
+  moved->stays_read_only = source.stays_read_only;
   size_t skipped = (size_t)address - (size_t)old->start;
   memcpy(moved->start, old->start + skipped, smaller(old_size, old->size - skipped));
   __klee_sys_munmap(address, old_size);
@@ -227,13 +245,17 @@ long __klee_sys_mprotect(char *address, unsigned long size, int protection) {
   if (is_misaligned((size_t)address))
     return -EINVAL;
   struct Mapping *mapping = mapping_at(address);
-  if (mapping && size && protection & PROT_WRITE)
-    mapping->is_writable = true;
+  if (!mapping || !size || !(protection & PROT_WRITE))
+    return 0;
+  if (mapping->stays_read_only)
+    return -EACCES;
+  mapping->is_writable = true;
   return 0;
 }
 
-long __klee_sys_msync(char *address, unsigned long size) {
-  if (is_misaligned((size_t)address))
+long __klee_sys_msync(char *address, unsigned long size, int flags) {
+  int manner = flags & ~MS_INVALIDATE;
+  if (is_misaligned((size_t)address) | ((manner != 0) & (manner != MS_SYNC) & (manner != MS_ASYNC)))
     return -EINVAL;
   struct Mapping *mapping = mapping_at(address);
   if (!mapping)

@@ -21,6 +21,13 @@ struct Name keep_name(struct Name name) SHARED(keep_name);
 size_t name_length(struct Name name) SHARED(name_length);
 bool same_name(struct Name left, struct Name right) SHARED(same_name);
 bool has_slash(struct Name name) SHARED(has_slash);
+enum { LONGEST_PATH = 4096 };
+
+/* Linux counts the NUL too. */
+static inline bool is_too_long(struct Name path) {
+  return path.extent >= LONGEST_PATH && name_length(path) >= LONGEST_PATH;
+}
+
 /* Fixes the name to one example, counting the loss. */
 struct Name fix_name(struct Name name) SHARED(fix_name);
 /* `left`, the separator and `right`, kept. `left` must be concrete. */

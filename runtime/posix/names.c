@@ -63,10 +63,13 @@ long __klee_sys_symlinkat(const char *target, int base, const char *path) {
     return -EFAULT;
   if (target[0] == 0)
     return -ENOENT;
+  struct Name text = name_of(target);
+  if (is_too_long(text))
+    return -ENAMETOOLONG;
   struct Place place;
   TRY(find_free_place(base, path, &place));
   TRY(create_node(&place, S_IFLNK, &regular_operations));
-  place.node->target = keep_name(name_of(target));
+  place.node->target = keep_name(text);
   place.node->status.st_mode = S_IFLNK | 0777;
   place.node->status.st_size = name_length(place.node->target);
   return 0;

@@ -23,6 +23,10 @@ long create_node(struct Place *place, unsigned mode, const struct Operations *op
   TRY(check_changeable(place->directory));
   place->node = new_node(mode & ~creation_mask, operations);
   place->node->status.st_dev = place->directory->status.st_dev;
+  if (certainly(place->directory->status.st_mode & S_ISGID)) {
+    place->node->status.st_gid = place->directory->status.st_gid;
+    place->node->status.st_mode |= choose(S_ISDIR(mode), S_ISGID, 0);
+  }
   add_entry(place->directory, place->name, place->node);
   return 0;
 }
@@ -34,7 +38,7 @@ static long open_existing(struct Node *node, int flags) {
   if (flags & O_DIRECTORY && !S_ISDIR(mode))
     return -ENOTDIR;
   if (flags & O_PATH)
-    return open_node(node, flags);
+    return open_node(node, flags & (O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (node->target.text || (flags & O_NOFOLLOW && is_unexpected(node->is_behind_link)))
     return -ELOOP;
   bool reads = (flags & O_ACCMODE) != O_WRONLY;

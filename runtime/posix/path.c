@@ -123,12 +123,15 @@ static long find_base(int base, struct Node **node) {
 long find_place(int base, const char *path, enum Links links, struct Place *place) {
   if (!path)
     return -EFAULT;
+  struct Name name = name_of(path);
+  if (is_too_long(name))
+    return -ENAMETOOLONG;
   /* An absolute name can lead to the symbolic files too. */
   struct Node *directory = start_directory();
   if (!certainly(path[0] == '/'))
     TRY(find_base(base, &directory));
   int links_left = MOST_LINKS;
-  return walk(directory, name_of(path), links, place, &links_left);
+  return walk(directory, name, links, place, &links_left);
 }
 
 long find_node(int base, const char *path, int flags, struct Node **node) {

@@ -109,10 +109,19 @@ static long select_until(int count, unsigned long *sets[3], Time deadline,
   return result;
 }
 
+/* Only select takes over a second in microseconds, and it gives the time that is left. */
 long __klee_sys_select(int count, unsigned long *reading, unsigned long *writing,
-                       unsigned long *urgent, const struct timeval *span) {
-  return select_until(count, (unsigned long *[]){reading, writing, urgent},
-                      deadline_after_timeval(span), NULL);
+                       unsigned long *urgent, struct timeval *span) {
+  enum { MILLION = 1000000 };
+  Time deadline = NEVER;
+  if (span)
+    deadline = deadline_after_timeval(
+        &(struct timeval){span->tv_sec + span->tv_usec / MILLION, span->tv_usec % MILLION});
+  TRY(deadline);
+  long result = select_until(count, (unsigned long *[]){reading, writing, urgent}, deadline, NULL);
+  if (span)
+    *span = to_timeval(time_left(deadline, elapsed()));
+  return result;
 }
 
 long __klee_sys_pselect6(int count, unsigned long *reading, unsigned long *writing,

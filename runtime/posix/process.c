@@ -15,14 +15,25 @@ long __klee_sys_exit_group(int status) { _exit(status); }
 
 static bool is_self(int process) { return (process == 0) | (process == KLEE_PROCESS_ID); }
 
-long __klee_sys_getpgid(int process) { return is_self(process) ? KLEE_PARENT_ID : -ESRCH; }
+static int process_group = KLEE_PARENT_ID, session = KLEE_PARENT_ID;
 
-long __klee_sys_getsid(int process) { return __klee_sys_getpgid(process); }
+long __klee_sys_getpgrp(void) { return process_group; }
+long __klee_sys_getpgid(int process) { return is_self(process) ? process_group : -ESRCH; }
+long __klee_sys_getsid(int process) { return is_self(process) ? session : -ESRCH; }
 
 long __klee_sys_setpgid(int process, int group) {
   if (!is_self(process))
     return -ESRCH;
-  return choose(is_self(group) | (group == KLEE_PARENT_ID), 0, -EPERM);
+  if ((session == KLEE_PROCESS_ID) | !(is_self(group) | (group == KLEE_PARENT_ID)))
+    return choose(group < 0, -EINVAL, -EPERM);
+  process_group = choose(is_self(group), KLEE_PROCESS_ID, group);
+  return 0;
+}
+
+long __klee_sys_setsid(void) {
+  if (process_group == KLEE_PROCESS_ID)
+    return -EPERM;
+  return session = process_group = KLEE_PROCESS_ID;
 }
 
 /* Limits are remembered, but only that on descriptors is enforced. */

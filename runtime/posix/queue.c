@@ -14,7 +14,7 @@ size_t peek_queue(const struct Queue *queue, void *buffer, size_t count) {
 void drop_from_queue(struct Queue *queue, size_t count) {
   notify_threads();
   queue->start += count;
-  if (certainly(queue->start > QUEUE_CAPACITY) || certainly(queue->start == queue->end)) {
+  if (certainly(queue->start > queue->capacity) || certainly(queue->start == queue->end)) {
     if (queue->bytes.data)
       memmove(queue->bytes.data, queue->bytes.data + queue->start, queued_size(queue));
     queue->end -= queue->start;
@@ -29,23 +29,29 @@ long add_to_queue(struct Queue *queue, const void *buffer, size_t count) {
   return count;
 }
 
-long await_bytes(const struct Queue *queue, bool is_nonblocking) {
+long await_bytes(const struct Queue *queue, struct Patience patience) {
   while (queue->writers > 0 && queued_size(queue) == 0)
-    TRY(block(is_nonblocking, AWAIT_SELF));
+    TRY(block(patience, AWAIT_SELF));
   return 0;
 }
 
-long write_queue(struct Queue *queue, const void *buffer, size_t count, bool is_nonblocking) {
-  for (;;) {
+long write_queue(struct Queue *queue, const void *buffer, size_t count, struct Patience patience) {
+  for (size_t done = 0;;) {
     if (queue->readers == 0)
-      return -EPIPE;
-    size_t room = remaining(QUEUE_CAPACITY, queued_size(queue));
-    if (count <= room)
-      return add_to_queue(queue, buffer, count);
+      return choose(done > 0, done, -EPIPE);
+    size_t room = remaining(queue->capacity, queued_size(queue));
+    if (count - done <= room) {
+      TRY(add_to_queue(queue, (const char *)buffer + done, count - done));
+      return count;
+    }
     /* Writes of up to a page are never split. */
-    if (is_nonblocking & (count > PAGE_BYTES) & (room > 0))
-      return add_to_queue(queue, buffer, room);
-    TRY(block(is_nonblocking, AWAIT_SELF));
+    if ((count > PAGE_BYTES) & (room > 0)) {
+      TRY(add_to_queue(queue, (const char *)buffer + done, room));
+      done += room;
+    }
+    long error = block(patience, AWAIT_SELF);
+    if (error)
+      return choose(done > 0, done, error);
   }
 }
 

@@ -5,12 +5,11 @@
 #include "clock.h"
 #include "file.h"
 
-enum { QUEUE_CAPACITY = 64 << 10 };
-
 struct Queue {
   struct Bytes bytes;
   /* The unread part; both ends may be symbolic. */
   size_t start, end;
+  size_t capacity;
   int readers, writers;
 };
 
@@ -22,8 +21,8 @@ void drop_from_queue(struct Queue *queue, size_t count) SHARED(drop_from_queue);
 long add_to_queue(struct Queue *queue, const void *buffer, size_t count) SHARED(add_to_queue);
 
 /* Wait until there are bytes or never will be, and until there is room. */
-long await_bytes(const struct Queue *queue, bool is_nonblocking) SHARED(await_bytes);
-long write_queue(struct Queue *queue, const void *buffer, size_t count, bool is_nonblocking)
+long await_bytes(const struct Queue *queue, struct Patience patience) SHARED(await_bytes);
+long write_queue(struct Queue *queue, const void *buffer, size_t count, struct Patience patience)
     SHARED(write_queue);
 /* Raises SIGPIPE for a result of -EPIPE, and returns the result. */
 long signal_if_broken(long result) SHARED(signal_if_broken);

@@ -40,6 +40,8 @@ static long read_regular(struct File *file, void *buffer, size_t count, long off
 
 static long write_regular(struct File *file, const void *buffer, size_t count, long offset) {
   struct Node *node = file->node;
+  if (certainly(count == 0))
+    return 0;
   TRY(copy_from_host(node));
   synchronize(node, false);
   /* Writing nothing, however far out, leaves the file as it is. */

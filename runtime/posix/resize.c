@@ -8,6 +8,8 @@ static long resize(struct Node *node, long size) {
 }
 
 long __klee_sys_truncate(const char *path, long size) {
+  if (size < 0)
+    return -EINVAL;
   struct Node *node;
   TRY(find_node(AT_FDCWD, path, 0, &node));
   if (is_unexpected(S_ISDIR(node->status.st_mode)))
@@ -30,8 +32,13 @@ long __klee_sys_fallocate(int descriptor, int mode, long offset, long length) {
     return -EBADF;
   if ((offset < 0) | (length <= 0))
     return -EINVAL;
-  if (mode & ~FALLOC_FL_KEEP_SIZE)
+  unsigned kind = file->node->status.st_mode;
+  if (is_unexpected(!S_ISREG(kind)))
+    return choose(S_ISFIFO(kind), -ESPIPE, -ENODEV);
+  if (mode & ~FALLOC_FL_KEEP_SIZE) {
+    __klee_unmodelled("fallocate other than to reserve space");
     return -EOPNOTSUPP;
+  }
   if (length > LONG_MAX - offset)
     return -EFBIG;
   return mode ? 0 : resize(file->node, larger(file->node->status.st_size, offset + length));
@@ -50,4 +57,13 @@ long __klee_sys_fdatasync(int descriptor) { return __klee_sys_fsync(descriptor);
 
 long __klee_sys_syncfs(int descriptor) { return file_of(descriptor) ? 0 : -EBADF; }
 
-long __klee_sys_fadvise64(int descriptor) { return file_of(descriptor) ? 0 : -EBADF; }
+long __klee_sys_fadvise64(int descriptor, long offset, long length, int advice) {
+  (void)offset;
+  struct File *file = file_of(descriptor);
+  if (!file)
+    return -EBADF;
+  struct stat status;
+  describe_node(file->node, &status);
+  bool is_valid = (length >= 0) & (advice >= POSIX_FADV_NORMAL) & (advice <= POSIX_FADV_NOREUSE);
+  return choose(S_ISFIFO(status.st_mode), -ESPIPE, choose(is_valid, 0, -EINVAL));
+}

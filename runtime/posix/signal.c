@@ -14,10 +14,9 @@ enum { LAST_SIGNAL = 64, FIRST_REAL_TIME_SIGNAL = 32 };
 
 #define SET_OF(number) (1ULL << ((number) - 1))
 #define UNBLOCKABLE (SET_OF(SIGKILL) | SET_OF(SIGSTOP))
+#define IGNORED (SET_OF(SIGCHLD) | SET_OF(SIGCONT) | SET_OF(SIGURG) | SET_OF(SIGWINCH))
 /* Nobody could continue a stopped process, so it goes on at once. */
-#define HARMLESS                                                                                   \
-  (SET_OF(SIGCHLD) | SET_OF(SIGCONT) | SET_OF(SIGURG) | SET_OF(SIGWINCH) | SET_OF(SIGSTOP) |       \
-   SET_OF(SIGTSTP) | SET_OF(SIGTTIN) | SET_OF(SIGTTOU))
+#define HARMLESS (IGNORED | SET_OF(SIGSTOP) | SET_OF(SIGTSTP) | SET_OF(SIGTTIN) | SET_OF(SIGTTOU))
 #define CRASHES                                                                                    \
   (SET_OF(SIGSEGV) | SET_OF(SIGBUS) | SET_OF(SIGFPE) | SET_OF(SIGILL) | SET_OF(SIGTRAP) |          \
    SET_OF(SIGSYS))
@@ -58,6 +57,8 @@ static int take_pending(SignalSet set, siginfo_t *information) {
   return number;
 }
 
+static enum Wake deliver(void);
+
 static enum Wake deliver_one(void) {
   siginfo_t information;
   int number = take_pending(~blocked, &information);
@@ -71,6 +72,8 @@ static enum Wake deliver_one(void) {
   set_blocked(blocked | action.mask | choose_wide(action.flags & SA_NODEFER, 0, SET_OF(number)));
   if (action.flags & SA_RESETHAND)
     actions[number].handler = SIG_DFL;
+  /* Linux stacks the handlers of all that it lets through, so the last one runs first. */
+  deliver();
   if (action.flags & SA_SIGINFO) {
     ucontext_t context = {0};
     *(SignalSet *)&context.uc_sigmask = interrupted_mask;
@@ -95,6 +98,7 @@ enum Wake send_signal(int number, int code) {
     queued[number].code = code;
   }
   pending |= SET_OF(number);
+  notify_threads();
   return deliver();
 }
 
@@ -114,7 +118,8 @@ long __klee_sys_rt_sigaction(int number, const struct kernel_sigaction *action,
   struct kernel_sigaction previous = actions[number];
   if (action) {
     actions[number] = *action;
-    if (action->handler == SIG_IGN) {
+    actions[number].mask &= ~UNBLOCKABLE;
+    if (action->handler == SIG_IGN || (action->handler == SIG_DFL && SET_OF(number) & IGNORED)) {
       pending &= ~SET_OF(number);
       queued[number].count = 0;
     }
@@ -167,8 +172,13 @@ long __klee_sys_rt_sigtimedwait(const SignalSet *set, void *information,
 long __klee_sys_sigaltstack(const void *stack, void *old) {
   static stack_t current = {.ss_flags = SS_DISABLE};
   stack_t previous = current;
-  if (stack)
-    current = *(const stack_t *)stack;
+  if (stack) {
+    const stack_t *wanted = stack;
+    /* The highest bit is SS_AUTODISARM. */
+    if ((wanted->ss_flags & INT_MAX) > SS_DISABLE)
+      return -EINVAL;
+    current = wanted->ss_flags & SS_DISABLE ? (stack_t){.ss_flags = SS_DISABLE} : *wanted;
+  }
   if (old)
     *(stack_t *)old = previous;
   return 0;
@@ -188,7 +198,9 @@ long __klee_sys_kill(int process, int number) {
   /* The parent is the first process of its name space, which ignores signals from inside. */
   if (process == KLEE_PARENT_ID)
     return choose((number < 0) | (number > LAST_SIGNAL), -EINVAL, 0);
-  return signal_process((process == KLEE_PROCESS_ID) | (process == 0), number, SI_USER);
+  bool is_own_group =
+      (process == 0) | ((process == -KLEE_PROCESS_ID) & (__klee_sys_getpgrp() == KLEE_PROCESS_ID));
+  return signal_process((process == KLEE_PROCESS_ID) | is_own_group, number, SI_USER);
 }
 
 long __klee_sys_tkill(int thread, int number) {

@@ -23,8 +23,9 @@ long find_socket(int descriptor, struct Socket **socket) {
   return file->node->operations == &socket_operations ? 0 : -ENOTSOCK;
 }
 
-static struct Queue *new_queue(int writers) {
+static struct Queue *new_queue(const struct Socket *socket, int writers) {
   struct Queue *queue = keep(sizeof *queue);
+  queue->capacity = socket->domain == AF_UNIX ? UNIX_CAPACITY : INTERNET_CAPACITY;
   queue->readers = 1;
   queue->writers = writers;
   return queue;
@@ -35,7 +36,7 @@ static struct Socket *new_socket(int domain, int type) {
   socket->domain = each_value(domain);
   socket->type = each_value(type);
   if (!is_stream(socket))
-    socket->incoming = new_queue(1);
+    socket->incoming = new_queue(socket, 1);
   socket->next = sockets;
   return sockets = socket;
 }
@@ -99,12 +100,11 @@ static void join(struct Socket *first, struct Socket *second) {
   bind_if_unbound(second);
   first->remote = second->local;
   second->remote = first->local;
+  first->partner = second;
+  second->partner = first;
   if (is_stream(first)) {
-    first->incoming = second->outgoing = new_queue(1);
-    second->incoming = first->outgoing = new_queue(1);
-  } else {
-    first->partner = second;
-    second->partner = first;
+    first->incoming = second->outgoing = new_queue(first, 1);
+    second->incoming = first->outgoing = new_queue(second, 1);
   }
 }
 
@@ -182,7 +182,7 @@ long __klee_sys_listen(int descriptor) {
   TRY(find_socket(descriptor, &socket));
   if (!is_stream(socket))
     return -EOPNOTSUPP;
-  if (socket->incoming)
+  if (socket->incoming || (socket->domain == AF_UNIX && !socket->local.size))
     return -EINVAL;
   bind_if_unbound(socket);
   socket->is_listening = true;
@@ -193,7 +193,7 @@ long __klee_sys_listen(int descriptor) {
 static void connect_to_symbolic_peer(struct Socket *socket, struct Address address) {
   bind_if_unbound(socket);
   socket->remote = address;
-  socket->incoming = new_queue(0);
+  socket->incoming = new_queue(socket, 0);
   socket->incoming->bytes =
       (struct Bytes){symbolic_peers.messages[symbolic_peers.used++], symbolic_peers.size};
   socket->incoming->end = symbolic_peers.size;
@@ -204,8 +204,12 @@ long __klee_sys_accept4(int descriptor, void *name, unsigned *size, int flags) {
   TRY(find_socket(descriptor, &listener));
   if (!listener->is_listening || flags & ~SOCKET_FLAGS)
     return -EINVAL;
-  while (!listener->backlog && !has_symbolic_peer())
-    TRY(block(file_of(descriptor)->flags & O_NONBLOCK, AWAIT_OUTSIDE));
+  struct Patience patience = patience_for(file_of(descriptor), 0, listener->receive_timeout);
+  while (!listener->backlog && !has_symbolic_peer()) {
+    TRY(block(patience, AWAIT_OUTSIDE));
+    if (!listener->is_listening)
+      return -EINVAL;
+  }
   struct Socket *socket = listener->backlog;
   if (socket) {
     listener->backlog = socket->backlog;
@@ -223,13 +227,15 @@ long __klee_sys_accept(int descriptor, void *name, unsigned *size) {
   return __klee_sys_accept4(descriptor, name, size, 0);
 }
 
-static void connect_to_listener(struct Socket *socket, struct Socket *listener) {
+static void connect_to_listener(struct Socket *socket, struct Socket *listener,
+                                struct Address address) {
   struct Socket *accepted = new_socket(socket->domain, SOCK_STREAM);
-  accepted->local = listener->local;
+  accepted->local = socket->domain == AF_UNIX ? listener->local : address;
   join(socket, accepted);
   while (listener->backlog)
     listener = listener->backlog;
   listener->backlog = accepted;
+  notify_threads();
 }
 
 long __klee_sys_connect(int descriptor, const void *name, unsigned size) {
@@ -237,6 +243,10 @@ long __klee_sys_connect(int descriptor, const void *name, unsigned size) {
   struct Address address;
   TRY(find_socket(descriptor, &socket));
   TRY(import_address(socket, name, size, &address));
+  if (socket->is_connecting) {
+    socket->is_connecting = false;
+    return socket->incoming || socket->error ? take_error(socket) : -ECONNABORTED;
+  }
   if (is_stream(socket) && (socket->incoming || socket->is_listening))
     return -EISCONN;
   struct Socket *other = socket_bound_to(socket, &address);
@@ -246,14 +256,23 @@ long __klee_sys_connect(int descriptor, const void *name, unsigned size) {
   if (!is_stream(socket)) {
     bind_if_unbound(socket);
     socket->remote = address;
-  } else if (other && other->is_listening) {
-    connect_to_listener(socket, other);
-  } else if (!other && has_symbolic_peer()) {
-    connect_to_symbolic_peer(socket, address);
-  } else {
-    return -ECONNREFUSED;
+    return 0;
   }
-  return 0;
+  /* The peers of --sym-sockets answer at once, in replay too. */
+  if (!other && symbolic_peers.count > 0) {
+    if (!has_symbolic_peer())
+      return -ECONNREFUSED;
+    connect_to_symbolic_peer(socket, address);
+    return 0;
+  }
+  if (other && other->is_listening)
+    connect_to_listener(socket, other, address);
+  else
+    socket->error = ECONNREFUSED;
+  if (socket->domain == AF_UNIX || !(file_of(descriptor)->flags & O_NONBLOCK))
+    return take_error(socket);
+  socket->is_connecting = true;
+  return -EINPROGRESS;
 }
 
 long __klee_sys_getsockname(int descriptor, void *name, unsigned *size) {
@@ -273,10 +292,23 @@ long __klee_sys_getpeername(int descriptor, void *name, unsigned *size) {
   return 0;
 }
 
-/* Options are remembered, to be read back, and have no effect. */
+static long set_timeout(Time *timeout, const struct timeval *span, unsigned size) {
+  if (size < sizeof *span)
+    return -EINVAL;
+  Time deadline = deadline_after_timeval(span);
+  if (deadline < 0)
+    return -EDOM;
+  *timeout = deadline - elapsed();
+  return 0;
+}
+
+/* Options are remembered, to be read back. Only the timeouts have an effect. */
 long __klee_sys_setsockopt(int descriptor, int level, int name, const void *value, unsigned size) {
   struct Socket *socket;
   TRY(find_socket(descriptor, &socket));
+  if (value && (level == SOL_SOCKET) & ((name == SO_RCVTIMEO) | (name == SO_SNDTIMEO)))
+    TRY(set_timeout(name == SO_RCVTIMEO ? &socket->receive_timeout : &socket->send_timeout, value,
+                    size));
   struct Option *option = keep(sizeof *option);
   *option = (struct Option){level, name, socket->options, smaller(size, sizeof option->value), {0}};
   if (value)
@@ -285,7 +317,7 @@ long __klee_sys_setsockopt(int descriptor, int level, int name, const void *valu
   return 0;
 }
 
-static int initial_option(const struct Socket *socket, int level, int name) {
+static int initial_option(struct Socket *socket, int level, int name) {
   switch (level == SOL_SOCKET ? name : 0) {
   case SO_TYPE:
     return socket->type;
@@ -293,9 +325,11 @@ static int initial_option(const struct Socket *socket, int level, int name) {
     return socket->domain;
   case SO_ACCEPTCONN:
     return socket->is_listening;
+  case SO_ERROR:
+    return -take_error(socket);
   case SO_RCVBUF:
   case SO_SNDBUF:
-    return QUEUE_CAPACITY;
+    return UNIX_CAPACITY;
   default:
     return 0;
   }

@@ -13,15 +13,21 @@ struct Address {
 };
 
 struct Socket {
-  /* First, as in every endpoint. NULL until a stream is connected. */
+  /* NULL until a stream is connected. */
   struct Queue *incoming;
   /* For a stream: NULL if what is sent goes to a symbolic peer, which ignores it. */
   struct Queue *outgoing;
-  /* For datagrams: the other half of a socket pair. */
+  /* The other half of a socket pair, or of a connection between the program's own sockets. */
   struct Socket *partner;
   int domain, type;
   struct Address local, remote;
   bool is_listening, is_closed, has_stopped_reading, has_stopped_writing;
+  /* Whether a connect has given EINPROGRESS, and no later one the outcome. */
+  bool is_connecting;
+  /* An errno that the next call reports. */
+  int error;
+  /* SO_RCVTIMEO and SO_SNDTIMEO; 0 for no limit. */
+  Time receive_timeout, send_timeout;
   /* Connections that wait to be accepted, oldest first. */
   struct Socket *backlog;
   struct Option *options;
@@ -39,6 +45,22 @@ extern struct SymbolicPeers symbolic_peers SHARED(symbolic_peers);
 static inline bool has_symbolic_peer(void) { return symbolic_peers.used < symbolic_peers.count; }
 
 static inline bool is_stream(const struct Socket *socket) { return socket->type == SOCK_STREAM; }
+
+/* What Linux buffers by default, roughly: it also counts its own records. */
+enum { UNIX_CAPACITY = 208 << 10, INTERNET_CAPACITY = 2 << 20 };
+
+/* The pending error as -errno, which is then no longer pending; or 0. */
+static inline long take_error(struct Socket *socket) {
+  long error = -socket->error;
+  socket->error = 0;
+  return error;
+}
+
+/* For a call with these MSG_* flags, under one of the socket's timeouts. */
+static inline struct Patience patience_for(const struct File *file, int flags, Time timeout) {
+  return (struct Patience){(file->flags & O_NONBLOCK) | (flags & MSG_DONTWAIT),
+                           fork_on(timeout == 0) ? NEVER : elapsed() + timeout};
+}
 
 extern const struct Operations socket_operations SHARED(socket_operations);
 

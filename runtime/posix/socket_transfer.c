@@ -3,7 +3,7 @@
 
 #include <poll.h>
 
-enum { LARGEST_DATAGRAM = 65507 };
+enum { LARGEST_UDP_DATAGRAM = 65507, LARGEST_UNIX_DATAGRAM = UNIX_CAPACITY - 32 };
 
 /* Comes before each datagram in a queue. */
 struct Envelope {
@@ -23,8 +23,10 @@ static long send_datagram(struct Socket *socket, const void *buffer, size_t coun
     TRY(import_address(socket, name, name_size, &address));
   if (!address.size)
     return socket->domain == AF_UNIX ? -ENOTCONN : -EDESTADDRREQ;
-  if (count > LARGEST_DATAGRAM)
+  if (count > (socket->domain == AF_UNIX ? LARGEST_UNIX_DATAGRAM : LARGEST_UDP_DATAGRAM))
     return -EMSGSIZE;
+  if (socket->has_stopped_writing)
+    return -EPIPE;
   bind_if_unbound(socket);
   struct Socket *receiver =
       socket->partner && !name ? socket->partner : socket_bound_to(socket, &address);
@@ -33,27 +35,50 @@ static long send_datagram(struct Socket *socket, const void *buffer, size_t coun
   return socket->domain == AF_UNIX ? -ECONNREFUSED : (long)count;
 }
 
+static void stop_writing(struct Socket *socket) {
+  socket->has_stopped_writing = true;
+  if (socket->outgoing)
+    socket->outgoing->writers = 0;
+}
+
+static void reset(struct Socket *socket, int error) {
+  socket->error = error;
+  stop_writing(socket);
+}
+
 static long send_stream(struct Socket *socket, const void *buffer, size_t count,
-                        bool is_nonblocking) {
-  if (!socket->incoming && socket->domain == AF_UNIX)
+                        struct Patience patience) {
+  bool is_tcp = socket->domain != AF_UNIX;
+  if (is_tcp)
+    TRY(take_error(socket));
+  else if (!socket->incoming)
     return -ENOTCONN;
   if (!socket->incoming || socket->has_stopped_writing)
     return -EPIPE;
-  if (socket->outgoing)
-    return write_queue(socket->outgoing, buffer, count, is_nonblocking);
+  if (!socket->outgoing)
+    return count;
+  if (!is_tcp || socket->outgoing->readers > 0)
+    return write_queue(socket->outgoing, buffer, count, patience);
+  /* TCP learns that the peer has gone only from the answer to these bytes. */
+  if (count > 0)
+    reset(socket, EPIPE);
   return count;
 }
 
-static bool is_nonblocking(const struct File *file, int flags) {
-  return (file->flags & O_NONBLOCK) | (flags & MSG_DONTWAIT);
+static long check_flags(int flags) {
+  if (!(flags & (MSG_OOB | MSG_ERRQUEUE)))
+    return 0;
+  __klee_unmodelled("urgent data and error queues of sockets");
+  return -EOPNOTSUPP;
 }
 
 static long send_on(struct File *file, const void *buffer, size_t count, int flags,
                     const void *name, unsigned name_size) {
   struct Socket *socket = file->node->endpoint;
+  TRY(check_flags(flags));
   if (!is_stream(socket))
     return send_datagram(socket, buffer, count, name, name_size);
-  long result = send_stream(socket, buffer, count, is_nonblocking(file, flags));
+  long result = send_stream(socket, buffer, count, patience_for(file, flags, socket->send_timeout));
   return flags & MSG_NOSIGNAL ? result : signal_if_broken(result);
 }
 
@@ -67,13 +92,16 @@ static long receive_datagram(struct File *file, void *buffer, size_t count, int 
                              struct Address *sender) {
   struct Socket *socket = file->node->endpoint;
   struct Queue *queue = socket->incoming;
+  struct Patience patience = patience_for(file, flags, socket->receive_timeout);
   while (queued_size(queue) == 0) {
+    if (socket->has_stopped_reading && !patience.is_nonblocking)
+      return 0;
     if (expects_symbolic_datagram(socket)) {
       struct Address peer = socket->remote.size ? socket->remote : fresh_address(socket->domain);
       TRY(post(socket, (struct Envelope){symbolic_peers.size, peer},
                symbolic_peers.messages[symbolic_peers.used++]));
     } else {
-      TRY(block(is_nonblocking(file, flags), AWAIT_OUTSIDE));
+      TRY(block(patience, AWAIT_OUTSIDE));
     }
   }
   struct Envelope envelope;
@@ -87,14 +115,26 @@ static long receive_datagram(struct File *file, void *buffer, size_t count, int 
 
 static long receive_stream(struct File *file, void *buffer, size_t count, int flags) {
   struct Socket *socket = file->node->endpoint;
-  if (!socket->incoming)
+  struct Queue *queue = socket->incoming;
+  if (!queue) {
+    TRY(take_error(socket));
     return socket->domain == AF_UNIX ? -EINVAL : -ENOTCONN;
-  if (!socket->has_stopped_reading)
-    TRY(await_bytes(socket->incoming, is_nonblocking(file, flags)));
-  count = peek_queue(socket->incoming, buffer, count);
-  if (!(flags & MSG_PEEK))
-    drop_from_queue(socket->incoming, count);
-  return count;
+  }
+  struct Patience patience = patience_for(file, flags, socket->receive_timeout);
+  size_t done = 0;
+  do {
+    long error = await_bytes(queue, patience);
+    if (error)
+      return choose(done > 0, done, error);
+    if (socket->error == ECONNRESET && done == 0 && queued_size(queue) == 0)
+      return take_error(socket);
+    size_t share = peek_queue(queue, (char *)buffer + done, count - done);
+    if (flags & MSG_PEEK)
+      return share;
+    drop_from_queue(queue, share);
+    done += share;
+  } while (fork_on(queue->writers > 0) && fork_on(flags & MSG_WAITALL) && done < count);
+  return done;
 }
 
 struct Received {
@@ -105,6 +145,7 @@ struct Received {
 
 static long receive_on(struct File *file, void *buffer, size_t count, int flags,
                        struct Received *received) {
+  TRY(check_flags(flags));
   *received = (struct Received){0};
   long size = is_stream(file->node->endpoint)
                   ? receive_stream(file, buffer, count, flags)
@@ -172,10 +213,13 @@ long __klee_sys_recvmsg(int descriptor, struct msghdr *message, int flags) {
   return result;
 }
 
-static void stop_writing(struct Socket *socket) {
-  socket->has_stopped_writing = true;
-  if (socket->outgoing)
-    socket->outgoing->writers = 0;
+static void stop_reading(struct Socket *socket) {
+  socket->has_stopped_reading = true;
+  if (!is_stream(socket) || !socket->incoming)
+    return;
+  socket->incoming->writers = 0;
+  if (socket->domain == AF_UNIX)
+    socket->incoming->readers = 0;
 }
 
 long __klee_sys_shutdown(int descriptor, int how) {
@@ -183,9 +227,16 @@ long __klee_sys_shutdown(int descriptor, int how) {
   TRY(find_socket(descriptor, &socket));
   if ((how < SHUT_RD) | (how > SHUT_RDWR))
     return -EINVAL;
-  if (!socket->remote.size)
+  notify_threads();
+  if (socket->is_listening) {
+    if (how != SHUT_WR)
+      socket->is_listening = false;
+    return 0;
+  }
+  if (!socket->remote.size && socket->domain != AF_UNIX)
     return -ENOTCONN;
-  socket->has_stopped_reading |= how != SHUT_WR;
+  if (how != SHUT_WR)
+    stop_reading(socket);
   if (how != SHUT_RD)
     stop_writing(socket);
   return 0;
@@ -205,20 +256,36 @@ static int socket_events(struct File *file) {
   const struct Socket *socket = file->node->endpoint;
   if (socket->is_listening)
     return socket->backlog || has_symbolic_peer() ? POLLIN : 0;
+  int failure = socket->error ? POLLIN | POLLERR : 0;
   if (!socket->incoming)
-    return POLLOUT | POLLHUP;
+    return POLLOUT | POLLHUP | failure;
   bool has_ended = socket->incoming->writers == 0 || socket->has_stopped_reading;
   bool can_read =
       (queued_size(socket->incoming) > 0) | has_ended | expects_symbolic_datagram(socket);
-  bool can_write = !socket->outgoing || queued_size(socket->outgoing) < QUEUE_CAPACITY;
+  bool can_write = !socket->outgoing || queued_size(socket->outgoing) < socket->outgoing->capacity;
   bool is_deserted = socket->domain == AF_UNIX && socket->outgoing && !socket->outgoing->readers;
   return choose(can_read, POLLIN, 0) | choose(can_write, POLLOUT, 0) | (has_ended ? POLLRDHUP : 0) |
-         (has_ended && (socket->has_stopped_writing || is_deserted) ? POLLHUP : 0);
+         (has_ended && (socket->has_stopped_writing || is_deserted) ? POLLHUP : 0) | failure;
+}
+
+/* Of datagrams, only the next one counts. */
+static long unread_in_socket(struct File *file) {
+  const struct Socket *socket = file->node->endpoint;
+  if (!socket->incoming)
+    return socket->is_listening ? -EINVAL : 0;
+  if (is_stream(socket))
+    return queued_size(socket->incoming);
+  struct Envelope next = {.size = expects_symbolic_datagram(socket) ? symbolic_peers.size : 0};
+  peek_queue(socket->incoming, &next, sizeof next);
+  return next.size;
 }
 
 static void close_socket(struct File *file) {
   /* Connections that were never accepted go with their listener. */
   for (struct Socket *socket = file->node->endpoint; socket; socket = socket->backlog) {
+    if (is_stream(socket) && socket->partner && !socket->partner->is_closed &&
+        (socket != file->node->endpoint || queued_size(socket->incoming) > 0))
+      reset(socket->partner, ECONNRESET);
     socket->is_closed = true;
     stop_writing(socket);
     if (socket->incoming)
@@ -230,6 +297,7 @@ const struct Operations socket_operations = {
     .read = read_socket,
     .write = write_socket,
     .events = socket_events,
+    .unread_size = unread_in_socket,
     .close = close_socket,
     .transfers_whole = true,
 };

@@ -4,6 +4,8 @@
 #include "host.h"
 
 long __klee_sys_newfstatat(int base, const char *path, struct stat *status, int flags) {
+  if (flags & ~(FINDING_FLAGS | AT_NO_AUTOMOUNT | AT_STATX_SYNC_TYPE))
+    return -EINVAL;
   struct Node *node;
   TRY(find_node(base, path, flags, &node));
   if (!status)
@@ -91,7 +93,7 @@ long __klee_sys_fstatfs(int descriptor, struct statfs *status) {
 }
 
 long __klee_sys_faccessat2(int base, const char *path, int wanted, int flags) {
-  if (wanted & ~(R_OK | W_OK | X_OK))
+  if ((wanted & ~(R_OK | W_OK | X_OK)) | (flags & ~(FINDING_FLAGS | AT_EACCESS)))
     return -EINVAL;
   struct Node *node;
   TRY(find_node(base, path, flags, &node));

@@ -28,7 +28,7 @@ typedef unsigned long long SignalSet;
 
 /* The ids that a program has in klee-replay's sandbox. */
 enum { KLEE_PARENT_ID = 1, KLEE_PROCESS_ID = 2 };
-enum { KLEE_EPERM = -1, KLEE_ECHILD = -10, KLEE_ENOTSUP = -95 };
+enum { KLEE_EPERM = -1, KLEE_ECHILD = -10 };
 
 #define KLEE_SYSCALLS(CALL, ANSWER)                                                                \
   /* descriptors.c */                                                                              \
@@ -38,6 +38,7 @@ enum { KLEE_EPERM = -1, KLEE_ECHILD = -10, KLEE_ENOTSUP = -95 };
   CALL(dup2, 2, int, int)                                                                          \
   CALL(dup3, 3, int, int, int)                                                                     \
   CALL(fcntl, 3, int, int, long)                                                                   \
+  /* lock.c */                                                                                     \
   CALL(flock, 2, int, int)                                                                         \
   /* transfer.c */                                                                                 \
   CALL(read, 3, int, void *, unsigned long)                                                        \
@@ -67,7 +68,7 @@ enum { KLEE_EPERM = -1, KLEE_ECHILD = -10, KLEE_ENOTSUP = -95 };
   CALL(fsync, 1, int)                                                                              \
   CALL(fdatasync, 1, int)                                                                          \
   CALL(syncfs, 1, int)                                                                             \
-  CALL(fadvise64, 1, int)                                                                          \
+  CALL(fadvise64, 4, int, long, long, int)                                                         \
   /* status.c */                                                                                   \
   CALL(stat, 2, const char *, struct stat *)                                                       \
   CALL(lstat, 2, const char *, struct stat *)                                                      \
@@ -119,7 +120,7 @@ enum { KLEE_EPERM = -1, KLEE_ECHILD = -10, KLEE_ENOTSUP = -95 };
   /* poll.c */                                                                                     \
   CALL(poll, 3, struct pollfd *, unsigned long, int)                                               \
   CALL(ppoll, 4, struct pollfd *, unsigned long, const struct timespec *, const SignalSet *)       \
-  CALL(select, 5, int, unsigned long *, unsigned long *, unsigned long *, const struct timeval *)  \
+  CALL(select, 5, int, unsigned long *, unsigned long *, unsigned long *, struct timeval *)        \
   CALL(pselect6, 6, int, unsigned long *, unsigned long *, unsigned long *,                        \
        const struct timespec *, const SignalSet *const *)                                          \
   /* epoll.c */                                                                                    \
@@ -131,7 +132,7 @@ enum { KLEE_EPERM = -1, KLEE_ECHILD = -10, KLEE_ENOTSUP = -95 };
   CALL(munmap, 2, char *, unsigned long)                                                           \
   CALL(mremap, 4, char *, unsigned long, unsigned long, int)                                       \
   CALL(mprotect, 3, char *, unsigned long, int)                                                    \
-  CALL(msync, 2, char *, unsigned long)                                                            \
+  CALL(msync, 3, char *, unsigned long, int)                                                       \
   CALL(madvise, 3, char *, unsigned long, int)                                                     \
   ANSWER(mlock, 0) ANSWER(munlock, 0) ANSWER(mlockall, 0) ANSWER(munlockall, 0)                    \
   /* signal.c */                                                                                   \
@@ -198,24 +199,27 @@ enum { KLEE_EPERM = -1, KLEE_ECHILD = -10, KLEE_ENOTSUP = -95 };
   CALL(sysinfo, 1, struct sysinfo *)                                                               \
   ANSWER(getpid, KLEE_PROCESS_ID) ANSWER(gettid, KLEE_PROCESS_ID)                                  \
   ANSWER(set_tid_address, KLEE_PROCESS_ID) ANSWER(getppid, KLEE_PARENT_ID)                         \
-  ANSWER(getpgrp, KLEE_PARENT_ID) ANSWER(setsid, KLEE_PROCESS_ID)                                  \
+  CALL(getpgrp, 0, void) CALL(setsid, 0, void)                                                     \
   ANSWER(sched_yield, 0) ANSWER(sync, 0) ANSWER(set_robust_list, 0)                                \
   /* execute.c */                                                                                  \
   CALL(execve, 1, const char *)                                                                    \
   ANSWER(wait4, KLEE_ECHILD) ANSWER(waitid, KLEE_ECHILD)                                           \
   /* device.c */                                                                                   \
-  CALL(getrandom, 2, void *, unsigned long)                                                        \
+  CALL(getrandom, 3, void *, unsigned long, unsigned)                                              \
   /* The process has no privileges, even as root. */                                               \
   ANSWER(mount, KLEE_EPERM) ANSWER(umount2, KLEE_EPERM) ANSWER(swapon, KLEE_EPERM)                 \
   ANSWER(swapoff, KLEE_EPERM) ANSWER(reboot, KLEE_EPERM) ANSWER(setgroups, KLEE_EPERM)             \
   ANSWER(sethostname, KLEE_EPERM) ANSWER(setdomainname, KLEE_EPERM)                                \
   ANSWER(clock_settime, KLEE_EPERM) ANSWER(settimeofday, KLEE_EPERM)                               \
-  /* The file system has no extended attributes. */                                                \
-  ANSWER(getxattr, KLEE_ENOTSUP) ANSWER(lgetxattr, KLEE_ENOTSUP) ANSWER(fgetxattr, KLEE_ENOTSUP)   \
-  ANSWER(setxattr, KLEE_ENOTSUP) ANSWER(lsetxattr, KLEE_ENOTSUP) ANSWER(fsetxattr, KLEE_ENOTSUP)   \
-  ANSWER(listxattr, 0) ANSWER(llistxattr, 0) ANSWER(flistxattr, 0)                                 \
-  ANSWER(removexattr, KLEE_ENOTSUP) ANSWER(lremovexattr, KLEE_ENOTSUP)                             \
-  ANSWER(fremovexattr, KLEE_ENOTSUP)
+  /* xattr.c */                                                                                    \
+  CALL(getxattr, 1, const char *) CALL(lgetxattr, 1, const char *)                                 \
+  CALL(fgetxattr, 1, int)                                                                          \
+  CALL(setxattr, 1, const char *) CALL(lsetxattr, 1, const char *)                                 \
+  CALL(fsetxattr, 1, int)                                                                          \
+  CALL(listxattr, 1, const char *) CALL(llistxattr, 1, const char *)                               \
+  CALL(flistxattr, 1, int)                                                                         \
+  CALL(removexattr, 1, const char *) CALL(lremovexattr, 1, const char *)                           \
+  CALL(fremovexattr, 1, int)
 
 #define KLEE_DECLARE(name, count, ...) long __klee_sys_##name(__VA_ARGS__);
 #define KLEE_SKIP(name, result)

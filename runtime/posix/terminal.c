@@ -1,5 +1,5 @@
 /* ioctl: one imaginary terminal, and the few requests that any file takes. */
-#include "queue.h"
+#include "file.h"
 
 #include <asm/ioctls.h>
 #include <asm/termbits.h>
@@ -65,15 +65,18 @@ static long control_terminal(unsigned request, void *argument) {
 }
 
 static long count_unread(struct File *file, int *count) {
-  struct Node *node = file->node;
+  const struct Operations *operations = file->node->operations;
+  if (operations->unread_size) {
+    long size = operations->unread_size(file);
+    TRY(size);
+    *count = size;
+    return 0;
+  }
+  if (operations->has_no_position || !operations->seekable_size)
+    return -ENOTTY;
   struct stat status;
-  describe_node(node, &status);
-  /* An endpoint starts with the queue that it reads from. */
-  struct Queue **incoming = node->endpoint;
-  if (incoming)
-    *count = *incoming ? queued_size(*incoming) : 0;
-  else
-    *count = remaining(status.st_size, file->offset);
+  describe_node(file->node, &status);
+  *count = remaining(status.st_size, file->offset);
   return 0;
 }
 

@@ -14,10 +14,6 @@ static enum Wake expire(void) {
   return send_signal(SIGALRM, SI_KERNEL);
 }
 
-static struct timeval to_timeval(Time span) {
-  return (struct timeval){span / SECOND, span % SECOND / 1000};
-}
-
 long __klee_sys_getitimer(int which, struct itimerval *value) {
   if ((which < ITIMER_REAL) | (which > ITIMER_PROF))
     return -EINVAL;
@@ -35,6 +31,9 @@ long __klee_sys_setitimer(int which, const struct itimerval *value, struct itime
     __klee_unmodelled("timers of processor time");
     return -ENOSYS;
   }
+  static const struct itimerval stopped;
+  if (!value)
+    value = &stopped;
   Time deadline = deadline_after_timeval(&value->it_value);
   Time repeat = deadline_after_timeval(&value->it_interval);
   if ((deadline < 0) | (repeat < 0))
@@ -51,5 +50,7 @@ long __klee_sys_setitimer(int which, const struct itimerval *value, struct itime
 long __klee_sys_alarm(unsigned seconds) {
   struct itimerval old;
   TRY(__klee_sys_setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {seconds, 0}}, &old));
-  return old.it_value.tv_sec + (old.it_value.tv_usec != 0);
+  /* The nearest second, but never 0 for an alarm that was still to come. */
+  struct timeval left = old.it_value;
+  return left.tv_sec + ((left.tv_usec >= 500000) | ((left.tv_sec == 0) & (left.tv_usec != 0)));
 }

@@ -92,16 +92,17 @@ static long transfer_parts(struct File *file, enum Direction direction, const st
 /* `position` is NULL to use and move the file's own offset. */
 static long transfer(int descriptor, enum Direction direction, const struct iovec *parts, int count,
                      long *position) {
+  if (position && *position < 0)
+    return -EINVAL;
   struct File *file = file_of(descriptor);
-  if (!file || !(direction == WRITING ? is_writable(file) : is_readable(file)))
+  if (!file)
     return -EBADF;
-  if (position) {
+  if (position)
     TRY(seekable_size(file));
-    if (*position < 0)
-      return -EINVAL;
-  } else {
+  else
     position = &file->offset;
-  }
+  if (!(direction == WRITING ? is_writable(file) : is_readable(file)))
+    return -EBADF;
   if (call_fails(direction == WRITING ? FAIL_WRITE : FAIL_READ))
     return -EIO;
   for (int part = 0; direction == WRITING && __klee_checks_initialisation() && part < count; part++)
@@ -149,6 +150,8 @@ long __klee_sys_lseek(int descriptor, long offset, int origin) {
     return -EBADF;
   long size = seekable_size(file);
   TRY(size);
+  if (file->node->operations->has_no_position)
+    return choose((origin < SEEK_SET) | (origin > SEEK_TO_HOLE), -EINVAL, 0);
   /* Files have no holes but the one at their end. */
   if (((origin == SEEK_TO_DATA) | (origin == SEEK_TO_HOLE)) & ((size_t)offset >= (size_t)size))
     return -ENXIO;

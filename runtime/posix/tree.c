@@ -3,8 +3,6 @@
 
 #include "host.h"
 
-enum { LONGEST_PATH = 4096 };
-
 struct Node *changed_directory;
 
 /* Host files with several names, which must stay one file. */
@@ -205,7 +203,7 @@ struct Node *start_directory(void) {
   start = find_host_directory();
   /* On replay it is a scratch directory of the user's own. */
   start->status.st_uid = identity()->user;
-  start->status.st_mode |= S_IRWXU;
+  start->status.st_mode = (start->status.st_mode | S_IRWXU) & ~S_ISGID;
   for (struct Entry *entry = symbolic_entries; entry; entry = entry->next) {
     entry->node->status.st_dev = start->status.st_dev;
     append_entry(start, entry->name, entry->node);

@@ -56,7 +56,9 @@ enum Links { KEEP_LAST_LINK, FOLLOW_LINKS, FOLLOW_TO_CREATE };
 /* Succeeds if all but the last component exist. `base` is a descriptor or AT_FDCWD. */
 long find_place(int base, const char *path, enum Links links, struct Place *place)
     SHARED(find_place);
-/* Finds an existing file, honouring AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH. */
+
+enum { FINDING_FLAGS = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH };
+/* Finds an existing file, honouring those flags. */
 long find_node(int base, const char *path, int flags, struct Node **node) SHARED(find_node);
 /* Whether entries may be added to or removed from the directory: 0 or -errno. */
 long check_changeable(const struct Node *directory) SHARED(check_changeable);
