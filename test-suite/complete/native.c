@@ -1,5 +1,5 @@
-/* Runs the subject on every input, in little-endian order, and prints a line for each:
- * `exit TRACE RESULT`, or `KIND LINE -` for a fault. */
+/* Runs the subject whose source file the argument names on every input, in little-endian order,
+ * and prints a line for each: `exit TRACE RESULT`, or `KIND LINE -` for a fault. */
 #include "subject.h"
 
 #include <setjmp.h>
@@ -40,7 +40,20 @@ void require(int line, int condition) { fault_unless(condition, "assert", line);
 void klee_open_merge(void) {}
 void klee_close_merge(void) {}
 
-static void run(uint32_t input) {
+static struct {
+  const char *source;
+  int input_size;
+  Subject *subject;
+} offered[256];
+static size_t offers;
+
+void offer(const char *source, int input_size, Subject *subject) {
+  offered[offers].source = source;
+  offered[offers].input_size = input_size;
+  offered[offers++].subject = subject;
+}
+
+static void run(Subject *subject, uint32_t input) {
   trace = 0;
   if (!setjmp(next_input)) {
     uint32_t result = subject(input & 255, input >> 8);
@@ -48,8 +61,14 @@ static void run(uint32_t input) {
   }
 }
 
-int main(void) {
-  for (uint32_t input = 0; input < 1u << 8 * input_size; input++)
-    run(input);
-  return 0;
+int main(int count, char **arguments) {
+  for (size_t n = 0; count == 2 && n < offers; n++) {
+    if (strcmp(offered[n].source, arguments[1]) == 0) {
+      for (uint32_t input = 0; input < 1u << 8 * offered[n].input_size; input++)
+        run(offered[n].subject, input);
+      return 0;
+    }
+  }
+  fputs("name the source file of one subject\n", stderr);
+  return 1;
 }

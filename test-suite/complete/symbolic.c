@@ -23,7 +23,7 @@ static void reveal(uint32_t bit) { revealed |= bit; }
 int main(void) {
   uint8_t input[2] = {0};
   klee_make_symbolic(input, input_size, "input");
-  uint32_t result = subject(input[0], input[1]);
+  uint32_t result = entry(input[0], input[1]);
   /* Where branches were folded or merged, one path has several traces. This parts them again. */
   for (uint32_t bit = 1; bit; bit <<= 1)
     if (trace & bit)

@@ -16,10 +16,6 @@
 //! | `$SEALED` | The same, which must be left at their end |
 
 pub const HEADER: &str = r#"#include "subject.h"
-#include <ctype.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 static const uint8_t table[16] = {$B, $B, $B, $B, $B, $B, $B, $B, $B, $B, $B, $B, $B, $B, $B, $B};
 static uint8_t bytes[8];

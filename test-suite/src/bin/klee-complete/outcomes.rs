@@ -4,11 +4,17 @@
 //! predicted just that.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 
-/// The lines that `complete/native.c` prints, one for each input.
-pub struct Outcomes(Vec<String>);
+pub struct Outcomes {
+    /// What `complete/native.c` prints: a line for each input.
+    printed: String,
+    lines: Vec<Range<usize>>,
+    /// The first input with each outcome.
+    first_inputs: BTreeMap<String, usize>,
+}
 
 pub struct Claim {
     /// The input's bytes as a little-endian number.
@@ -25,20 +31,38 @@ pub enum Prediction {
 }
 
 impl Outcomes {
-    pub fn parse(printed: &str) -> Self {
-        Self(printed.lines().map(str::to_owned).collect())
+    pub fn parse(printed: String) -> Self {
+        let (mut lines, mut first_inputs) = (Vec::new(), BTreeMap::new());
+        let (mut start, mut previous) = (0, None);
+        for (input, line) in printed.split_terminator('\n').enumerate() {
+            lines.push(start..start + line.len());
+            start += line.len() + 1;
+            let outcome = outcome(line);
+            if previous.replace(outcome) != Some(outcome) && !first_inputs.contains_key(outcome) {
+                first_inputs.insert(outcome.to_owned(), input);
+            }
+        }
+        Self {
+            printed,
+            lines,
+            first_inputs,
+        }
     }
 
     pub fn count(&self) -> usize {
-        self.first_inputs().len()
+        self.first_inputs.len()
     }
 
     /// Fails unless every claim is true, and each outcome is some claim's.
     pub fn check(&self, claims: &[Claim]) -> Result<()> {
-        let mut missed = self.first_inputs();
+        let mut missed = self.first_inputs.clone();
         let all = missed.len();
         for Claim { input, prediction } in claims {
-            let actual = self.0.get(*input).context("a test's input is too long")?;
+            let line = self
+                .lines
+                .get(*input)
+                .context("a test's input is too long")?;
+            let actual = &self.printed[line.clone()];
             let is_true = match prediction {
                 Prediction::Exit(line) => line == actual,
                 Prediction::Fault(kind) => actual.split(' ').next() == Some(kind),
@@ -57,14 +81,6 @@ impl Outcomes {
         }
         Ok(())
     }
-
-    fn first_inputs(&self) -> BTreeMap<&str, usize> {
-        let mut inputs = BTreeMap::new();
-        for (input, line) in self.0.iter().enumerate() {
-            inputs.entry(outcome(line)).or_insert(input);
-        }
-        inputs
-    }
 }
 
 /// A line without the result, which differs between the inputs of one path.
@@ -78,7 +94,7 @@ mod tests {
 
     #[test]
     fn each_kind_of_lie_is_noticed() {
-        let outcomes = Outcomes::parse("exit 5 10\nexit 5 11\ndiv 30 -\n");
+        let outcomes = Outcomes::parse("exit 5 10\nexit 5 11\ndiv 30 -\n".to_owned());
         let exit = |input, line: &str| Claim {
             input,
             prediction: Prediction::Exit(line.to_owned()),

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use rand::rngs::SmallRng;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, SeedableRng};
 
 use crate::grammar::*;
@@ -19,6 +19,8 @@ pub struct Program {
     lines: Vec<String>,
     /// Outer statements come after those that they hold.
     pub statements: Vec<Range<usize>>,
+    /// Whether a float can bear on the outcome or the result.
+    pub has_floats: bool,
 }
 
 impl Program {
@@ -29,6 +31,7 @@ impl Program {
             marks: 0,
             functions: 1,
         };
+        generator.program.has_floats = generator.random.random();
         generator.whole_program();
         generator.program
     }
@@ -38,6 +41,10 @@ impl Program {
         let mut smaller = self.clone();
         smaller.lines[statement].fill(String::new());
         (smaller.lines != self.lines).then_some(smaller)
+    }
+
+    pub fn has_merge_region(&self) -> bool {
+        (self.lines.iter()).any(|line| line.contains("klee_open_merge"))
     }
 
     pub fn text(&self) -> String {
@@ -71,11 +78,6 @@ impl Generator {
         };
         let input_size = self.random.random_range(1..=2);
         self.emit(HEADER, "", outermost);
-        self.emit(
-            &format!("const int input_size = {input_size};"),
-            "",
-            outermost,
-        );
         for number in 1..=HELPERS {
             let head = format!("static uint32_t f{number}(uint32_t x, uint32_t y, uint32_t *p) {{");
             let body = format!("{LOCALS}\n$BODY\n{RESULT}");
@@ -97,10 +99,11 @@ impl Generator {
             "{second_input}{SETUP}\n{LOCALS}\n$BODY\n$BODY\n$BODY\n$BODY\nmark($E & 1);\n{RESULT}"
         );
         self.function(
-            "uint32_t subject(uint32_t x, uint32_t y) {",
+            "static uint32_t subject(uint32_t x, uint32_t y) {",
             &body,
             outermost,
         );
+        self.emit(&format!("EXPORT({input_size})"), "", outermost);
     }
 
     fn function(&mut self, head: &str, body: &str, context: Context) {
@@ -169,7 +172,7 @@ impl Generator {
             "C" => (CONDITIONS, depth - 1),
             "V" => (PLACES, depth.saturating_sub(1)),
             "B" => return format!("{}u", self.random.random::<u8>()),
-            "K" if self.random.random() => return format!("{}u", self.pick(CONSTANTS)),
+            "K" if self.random.random() => return format!("{}u", self.pick_constant()),
             "K" => return format!("{}u", self.random.random::<u32>()),
             "G" => return format!("f{}", self.random.random_range(0..self.functions)),
             "M" => {
@@ -182,7 +185,13 @@ impl Generator {
         self.fill(template, depth)
     }
 
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        *choices.choose(&mut self.random).expect("no table is empty")
+    fn pick_constant(&mut self) -> u32 {
+        *CONSTANTS.choose(&mut self.random).expect("there are some")
+    }
+
+    fn pick(&mut self, templates: &[&'static str]) -> &'static str {
+        let is_allowed = |template: &&&str| self.program.has_floats || !template.contains("$F");
+        let allowed = templates.iter().filter(is_allowed);
+        allowed.choose(&mut self.random).expect("no table is empty")
     }
 }

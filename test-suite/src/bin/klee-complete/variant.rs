@@ -2,23 +2,22 @@
 //!
 //! Invariant: no option here may change the set of outcomes, or make a run incomplete.
 
-use std::path::Path;
 use std::process::Command;
 use std::{fmt, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use klee_support::ktest::KTest;
+use klee_test_suite::campaign::TOOL_LIMIT;
 use klee_test_suite::results::{self, Ending, Test};
 use klee_test_suite::{process, toolchain};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use crate::TOOL_LIMIT;
-use crate::build::Drivers;
-use crate::outcomes::{Claim, Outcomes, Prediction};
+use crate::build::{self, Builder, LEVELS};
+use crate::outcomes::{Claim, Prediction};
+use crate::subject::Subject;
 
-const LEVELS: [&str; 2] = ["-O0", "-O2"];
 /// All faults of one kind happen at one instruction, in the driver.
 const ALWAYS: [&str; 2] = ["--emit-all-errors", "--write-program-output"];
 const SEARCHERS: [&str; 11] = [
@@ -41,77 +40,115 @@ const MERGING: [&[&str]; 4] = [
     &["--use-merge"],
     &["--use-merge", "--use-incomplete-merge"],
 ];
-const OCCASIONAL: [&str; 3] = [
-    "--optimize",
-    "--use-batching-search",
-    "--switch-type=simple",
+/// Each with the number of runs in which it is chosen once.
+const OCCASIONAL: [(&str, u32); 3] = [
+    ("--optimize", 15),
+    ("--use-batching-search", 6),
+    ("--switch-type=simple", 6),
 ];
+/// With two bytes of input, the stages before `sat` leave it little. So these are left out at times,
+/// for a program with at most so many outcomes.
+const DISABLED_STAGES: [(&str, usize); 4] = [
+    ("enumeration", 40),
+    (BEFORE_SAT, 20),
+    (BEFORE_SAT, 20),
+    (
+        "byte-sets,ranges,cache,enumeration,guesses,relaxation,sat",
+        8,
+    ),
+];
+const BEFORE_SAT: &str = "byte-sets,ranges,cache,enumeration,guesses,relaxation";
 
 pub struct Variant {
-    pub level: &'static str,
+    level: &'static str,
     options: Vec<String>,
 }
 
+pub struct Confirmed {
+    pub tests: usize,
+    /// The queries that reached `sat` or the back end.
+    pub searches: u64,
+}
+
 impl Variant {
-    /// For each level, the default options and some that `seed` chooses. `extra` is added to all.
-    pub fn all_for(seed: u64, extra: &[String]) -> Vec<Self> {
+    /// For each level, the options that `seed` chooses. `extra` is added to all.
+    pub fn all_for(seed: u64, subject: &Subject, extra: &[String]) -> [Self; 2] {
         let mut random = SmallRng::seed_from_u64(!seed);
-        let mut variants = Vec::new();
-        for level in LEVELS {
-            for mut options in [Vec::new(), chosen_options(&mut random)] {
-                options.extend_from_slice(extra);
-                variants.push(Self { level, options });
-            }
-        }
-        variants
+        LEVELS.map(|level| {
+            let mut options = chosen_options(subject, &mut random);
+            options.extend_from_slice(extra);
+            Self { level, options }
+        })
     }
 
-    /// Explores `bitcode` and holds the tests against `outcomes`. Returns how many there are.
-    pub fn confirm(&self, drivers: &Drivers, bitcode: &Path, outcomes: &Outcomes) -> Result<usize> {
-        let output = bitcode.with_file_name("output");
+    pub fn settings(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.level).chain(self.options.iter().map(String::as_str))
+    }
+
+    /// Explores the subject, and holds the tests against its native outcomes.
+    pub fn confirm(&self, builder: &Builder, subject: &Subject) -> Result<Confirmed> {
+        let output = subject
+            .source
+            .with_file_name(format!("output{}", self.level));
         if output.exists() {
             fs::remove_dir_all(&output)?;
         }
         let mut engine = Command::new(toolchain::tool_directory().join("klee"));
         engine.args(ALWAYS).args(&self.options);
-        engine.arg("--link-llvm-lib").arg(&drivers.symbolic);
-        engine.arg("--output-dir").arg(&output).arg(bitcode);
-        let mut finished = process::run(&engine, TOOL_LIMIT)?;
+        engine.arg("--link-llvm-lib").arg(&builder.symbolic_driver);
+        engine.arg("--output-dir").arg(&output);
+        let mut finished = process::run(
+            engine.arg(build::bitcode(&subject.source, self.level)),
+            TOOL_LIMIT,
+        )?;
         finished.stdout.clear();
         let check = || {
             ensure!(finished.status.success(), "the engine failed");
             let tests = results::tests_in(&output)?;
-            outcomes.check(&tests.iter().map(claim_of).collect::<Result<Vec<_>>>()?)?;
+            subject
+                .native
+                .check(&tests.iter().map(claim_of).collect::<Result<Vec<_>>>()?)?;
             let is_complete = finished.stderr.contains("KLEE: exploration complete");
             ensure!(is_complete, "the engine calls its run incomplete");
-            Ok(tests.len())
+            let info = fs::read_to_string(output.join("info"))?;
+            Ok(Confirmed {
+                tests: tests.len(),
+                searches: results::summary_count(&info, "total queries")?,
+            })
         };
         check().or_else(|difference| bail!("{difference:#}\n{finished}"))
     }
 }
 
-fn chosen_options(random: &mut SmallRng) -> Vec<String> {
-    let mut options = Vec::new();
-    if random.random_ratio(3, 4) {
-        options.extend(
-            SEARCHERS
-                .choose(random)
-                .map(|name| format!("--search={name}")),
-        );
+fn chosen_options(subject: &Subject, random: &mut SmallRng) -> Vec<String> {
+    let is_default = random.random_ratio(1, 4);
+    let searcher = (SEARCHERS.choose(random)).filter(|_| !is_default && random.random_ratio(3, 4));
+    let workers = WORKERS.choose(random).filter(|_| !is_default);
+    let mut options = vec![
+        format!("--search={}", searcher.unwrap_or(&"guided")),
+        format!("--jobs={}", workers.unwrap_or(&1)),
+    ];
+    if is_default {
+        return options;
     }
-    options.extend(
-        WORKERS
-            .choose(random)
-            .map(|count| format!("--jobs={count}")),
-    );
-    let merging = MERGING.choose(random).copied().unwrap_or_default();
-    let occasional = OCCASIONAL.iter().filter(|_| random.random_ratio(1, 6));
-    options.extend(
-        merging
-            .iter()
-            .chain(occasional)
-            .map(|&option| option.to_owned()),
-    );
+    let occasional = OCCASIONAL
+        .iter()
+        .filter(|(_, runs)| random.random_ratio(1, *runs));
+    options.extend(occasional.map(|(option, _)| option.to_string()));
+    if let Some(merging) = MERGING
+        .choose(random)
+        .filter(|_| subject.program.has_merge_region())
+    {
+        options.extend(merging.iter().map(ToString::to_string));
+    }
+    // On floats a search can run out of budget, and the run is then rightly incomplete.
+    if let Some((stages, most_outcomes)) = DISABLED_STAGES.choose(random)
+        && !subject.program.has_floats
+        && subject.native.count() <= *most_outcomes
+        && random.random()
+    {
+        options.push(format!("--disable-solver-stage={stages}"));
+    }
     options
 }
 
@@ -139,9 +176,6 @@ fn claim_of(test: &Test) -> Result<Claim> {
 
 impl fmt::Display for Variant {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.level)?;
-        self.options
-            .iter()
-            .try_for_each(|option| write!(formatter, " {option}"))
+        formatter.write_str(&Vec::from_iter(self.settings()).join(" "))
     }
 }
