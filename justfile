@@ -36,6 +36,10 @@ csmith *arguments: build
 complete *arguments: build
     target/release/klee-complete "$@"
 
+# Check each solver stage against Boolector, and Boolector against Z3: just solvers [NAME...]
+solvers *arguments: build
+    target/release/klee-bench solvers "$@"
+
 # Build a Debian package into target/package
 package: build
     packaging/build-deb release

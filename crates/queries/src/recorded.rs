@@ -59,6 +59,15 @@ impl Recorded {
         })
     }
 
+    /// Whether the query's expression can be false, if the record says.
+    pub fn has_counterexample(&self) -> Option<bool> {
+        match self.claim {
+            Claim::Valid => Some(false),
+            Claim::Invalid | Claim::False | Claim::Open => Some(true),
+            Claim::Value(_) => None,
+        }
+    }
+
     /// Whether the record is right, or `None` if the solver cannot tell. `answer` is that of the
     /// search for a counterexample.
     pub fn agrees(

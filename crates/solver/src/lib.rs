@@ -38,12 +38,14 @@ mod chain;
 mod check;
 
 // The interface.
+mod audit;
 mod bounds;
 pub mod options;
 mod prefixes;
 mod solver;
 
 pub use answer::{Answer, SolverError, Unknown};
+pub use audit::{Audit, Coverage, Quotas, Score};
 pub use config::{Backend, SolverConfig, StageSet};
 pub use constraints::Constraints;
 pub use deadline::Interrupt;

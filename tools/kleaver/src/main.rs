@@ -1,6 +1,7 @@
 //! Solves or reprints the queries of a KQuery file, with the engine's own solver chain.
 //!
-//! Invariant: the status is 1 if the file has a fault or an answer contradicts its record.
+//! Invariant: the status is 1 if the file has a fault or an answer contradicts its record or,
+//! in an audit, Boolector.
 
 mod options;
 mod print;
@@ -12,6 +13,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use klee_expr::{Terms, kquery};
 use klee_queries::{Input, Statements};
+use klee_solver::Audit;
 use klee_support::cli;
 
 use options::{Action, Builder, Options};
@@ -47,7 +49,8 @@ fn run(options: &Options) -> Result<bool> {
     }
 
     let terms = Terms::new();
-    let keeps_shape = action != Action::Evaluate && options.builder == Builder::Default;
+    let keeps_shape = matches!(action, Action::PrintAst | Action::PrintSmtLib)
+        && options.builder == Builder::Default;
     let builder = if keeps_shape {
         terms.verbatim()
     } else {
@@ -58,6 +61,12 @@ fn run(options: &Options) -> Result<bool> {
     match action {
         Action::PrintAst => print::as_kquery(&mut statements, options, &mut output)?,
         Action::PrintSmtLib => print::as_smtlib(&mut statements, options, &mut output)?,
+        Action::Audit => {
+            let config = options.to_evaluation().solver;
+            let mut audit = Audit::new(&config, terms.clone(), options.to_quotas())?;
+            answers_agree = klee_queries::audit(&mut statements, &terms, &mut audit);
+            summary::write_audit(&audit, &mut output)?;
+        }
         _ => answers_agree = evaluate(&mut statements, &terms, options, &mut output)?,
     }
     output.flush()?;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use klee_queries::Evaluation;
+use klee_solver::Quotas;
 use klee_solver::options::SolverOptions;
 use klee_support::cli::{Jobs, NoEffect};
 
@@ -32,6 +33,9 @@ pub struct Options {
     /// Print the file's tokens.
     #[arg(long)]
     print_tokens: bool,
+    /// Hold a log's answers, each stage on its own and --debug-crosscheck-core-solver against Boolector.
+    #[arg(long)]
+    audit: bool,
 
     /// Solve on this many threads, or on one for each core with auto.
     #[arg(long, value_name = "N", default_value = "1")]
@@ -42,6 +46,12 @@ pub struct Options {
     /// Print how many queries each stage of the solver answered, and its time.
     #[arg(long)]
     pub print_stages: bool,
+    /// Audit only the first N distinct questions, every second of the next N, and so on.
+    #[arg(long, value_name = "N")]
+    audit_sample: Option<u64>,
+    /// Give the second solver only such a sample of the audited questions.
+    #[arg(long, value_name = "N")]
+    audit_crosscheck_sample: Option<u64>,
     /// Whether printed terms are simplified; the default keeps them as they are written.
     #[arg(long, value_name = "BUILDER", default_value = "default")]
     pub builder: Builder,
@@ -62,6 +72,7 @@ pub enum Action {
     PrintAst,
     PrintSmtLib,
     PrintTokens,
+    Audit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -82,18 +93,28 @@ impl Options {
         }
     }
 
+    pub fn to_quotas(&self) -> Quotas {
+        Quotas {
+            boolector: self.audit_sample.unwrap_or(u64::MAX),
+            second: self.audit_crosscheck_sample.unwrap_or(u64::MAX),
+        }
+    }
+
     pub fn action(&self) -> Result<Action> {
         let actions = [
             (self.evaluate, Action::Evaluate),
             (self.print_ast, Action::PrintAst),
             (self.print_smtlib, Action::PrintSmtLib),
             (self.print_tokens, Action::PrintTokens),
+            (self.audit, Action::Audit),
         ];
         let mut chosen = actions.into_iter().filter(|(is_chosen, _)| *is_chosen);
         match (chosen.next(), chosen.next()) {
             (None, _) => Ok(Action::Evaluate),
             (Some((_, action)), None) => Ok(action),
-            _ => bail!("choose one of --evaluate, --print-ast, --print-smtlib and --print-tokens"),
+            _ => bail!(
+                "choose one of --evaluate, --print-ast, --print-smtlib, --print-tokens and --audit"
+            ),
         }
     }
 }

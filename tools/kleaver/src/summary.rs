@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use klee_queries::Comparison;
-use klee_solver::{SolverStatistics, StageKind};
+use klee_solver::{Audit, SolverStatistics, StageKind};
 
 pub fn write_comparison(comparison: Comparison, output: &mut impl Write) -> io::Result<()> {
     let Comparison {
@@ -50,6 +50,32 @@ pub fn write_stages(statistics: &SolverStatistics, output: &mut impl Write) -> i
             stage.hits,
             stage.misses
         )?;
+    }
+    Ok(())
+}
+
+pub fn write_audit(audit: &Audit, output: &mut impl Write) -> io::Result<()> {
+    let coverage = audit.coverage();
+    let totals = [
+        ("queries", coverage.queries),
+        ("checked queries", coverage.checked_queries),
+        ("queries put to the stages", coverage.staged_queries),
+        ("distinct questions", coverage.questions),
+        ("checked questions", coverage.checked_questions),
+    ];
+    for (name, count) in totals {
+        writeln!(output, "{name} = {count}")?;
+    }
+    let mut write_row = |name: &str, cells: [String; 5]| {
+        let cells = cells.map(|cell| format!("{cell:>10}"));
+        writeln!(output, "{name:<12}{}", cells.concat())
+    };
+    write_row(
+        "--",
+        ["sat", "unsat", "passed", "unknown", "wrong"].map(String::from),
+    )?;
+    for score in audit.scores() {
+        write_row(&score.name, score.counts().map(|count| count.to_string()))?;
     }
     Ok(())
 }

@@ -301,3 +301,45 @@ fn bad_input_gets_one_clear_line() {
         assert!(run.errors.contains(expected), "{run:?}");
     }
 }
+
+#[test]
+fn an_audit_counts_each_reply_and_fails_on_a_wrong_one() {
+    let log = |first_record: &str| {
+        format!("{ARRAY}{VALID}# Is Valid: {first_record}\n{INVALID}# Is Valid: false\n{VALID}")
+    };
+    let second = |command| format!("--debug-crosscheck-core-solver=smtlib:{command}");
+    let (liar, silent) = (second("echo unsat"), second("sleep 100"));
+    // A row's counts are of sat, unsat, passed, unknown and wrong.
+    let cases: [(&[&str], _, _, _); 8] = [
+        (&[], "true", "recorded 1 1 0 1 0", ""),
+        (&[], "true", "sat 1 2 0 0 0", ""),
+        (&[], "true", "relaxation 0 0 3 0 0", ""),
+        (&["--audit-sample=0"], "true", "checked queries = 0", ""),
+        (&[&second("z3 -in")], "true", "Z3 1 1 0 0 0", ""),
+        (
+            &[&silent, "--max-solver-time=1s"],
+            "true",
+            "sleep 0 0 0 2 0",
+            "",
+        ),
+        (
+            &[&liar],
+            "true",
+            "echo 0 1 0 0 1",
+            "kleaver: query 1: 'echo' says unsat, and Boolector sat\n",
+        ),
+        (
+            &[],
+            "false",
+            "recorded 1 0 0 1 1",
+            "kleaver: query 0: 'recorded' says sat, and Boolector unsat\n",
+        ),
+    ];
+    for (options, first_record, row, errors) in cases {
+        let run = kleaver(&[&["--audit"], options].concat(), log(first_record));
+        let is_row = |line: &str| line.split_whitespace().eq(row.split(' '));
+        assert!(run.output.lines().any(is_row), "{row}: {run:?}");
+        let status = i32::from(!errors.is_empty());
+        assert_eq!((run.status, run.errors.as_str()), (status, errors), "{row}");
+    }
+}

@@ -18,7 +18,7 @@ use crate::{Options, POSIX_START_UP};
 
 pub const UPSTREAM_SOLVERS: [&str; 2] = ["stp", "z3"];
 /// The newest clang whose bitcode upstream fully supports.
-const COMMON_CLANG: u32 = 16;
+pub const COMMON_CLANG: u32 = 16;
 pub const TMPFS: &str = "/dev/shm";
 const LIMIT: Duration = Duration::from_secs(600);
 /// A side's runs are repeated for as long as they fit into this.

@@ -13,6 +13,7 @@ mod parsers;
 mod report;
 mod scaling;
 mod selection;
+mod solvers;
 
 use std::fs;
 use std::path::PathBuf;
@@ -56,6 +57,8 @@ enum Mode {
     Parsers(parsers::Options),
     /// Measure this engine with two workers, a million states, more paths and a larger heap
     Scaling(scaling::Options),
+    /// Check each solver stage against Boolector, and Boolector against Z3, on all benchmarks' queries
+    Solvers(solvers::Options),
 }
 
 #[derive(clap::Args)]
@@ -81,6 +84,7 @@ fn main() -> Result<()> {
         }
         Some(Mode::Parsers(options)) => parsers::compare(&options),
         Some(Mode::Scaling(options)) => scaling::measure(&options),
+        Some(Mode::Solvers(options)) => solvers::audit(&options),
         None => compare_workloads(&command_line.workloads.context("name upstream's klee")?),
     }
 }

@@ -19,7 +19,7 @@ use crate::report::{self, megabytes};
 use crate::selection::Selection;
 
 /// None of these writes to a file or signals a process.
-const COMPARED: [&str; 5] = ["echo", "expr", "printf", "test", "tr"];
+pub const COMPARED: [&str; 5] = ["echo", "expr", "printf", "test", "tr"];
 const FLAGS: &str = "--optimize --disable-inlining --libc=uclibc --posix-runtime \
     --external-calls=all --only-output-states-covering-new --max-solver-time=5s \
     --max-sym-array-size=4096 --use-batching-search --batch-instructions=10000";
@@ -52,14 +52,6 @@ pub fn compare(options: &Options) -> Result<()> {
     let selection = &options.selection;
     let names = selection.among(&COMPARED)?;
     let (build, workspace) = (Build::for_comparison()?, selection.workspace()?);
-    let explorer = |engine: &Path, more_flags: &[String], seconds| Explorer {
-        engine: engine.to_owned(),
-        flags: (FLAGS.split(' ').map(str::to_owned))
-            .chain(more_flags.iter().cloned())
-            .collect(),
-        time: Duration::from_secs(seconds),
-        has_symbolic_output: true,
-    };
     let (engine, flags) = (
         toolchain::tool_directory().join("klee"),
         &selection.engine_flags,
@@ -84,6 +76,25 @@ pub fn compare(options: &Options) -> Result<()> {
         Ok(score)
     })?;
     judge(options, &names, scores.as_chunks().0)
+}
+
+/// Only runs this engine on one program, as the comparison would.
+pub fn explore(name: &str, more_flags: &[String], seconds: u64, directory: &Path) -> Result<()> {
+    let bitcode = Build::for_comparison()?.bitcode(name);
+    let engine = toolchain::tool_directory().join("klee");
+    explorer(&engine, more_flags, seconds).explore(name, &bitcode, directory)?;
+    Ok(())
+}
+
+fn explorer(engine: &Path, more_flags: &[String], seconds: u64) -> Explorer {
+    Explorer {
+        engine: engine.to_owned(),
+        flags: (FLAGS.split(' ').map(str::to_owned))
+            .chain(more_flags.iter().cloned())
+            .collect(),
+        time: Duration::from_secs(seconds),
+        has_symbolic_output: true,
+    }
 }
 
 /// Prints the table. Each row holds upstream's run, ours, and our short one.

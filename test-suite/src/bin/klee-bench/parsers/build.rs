@@ -27,6 +27,22 @@ pub struct Replay {
 }
 
 impl Parser {
+    pub fn names() -> Result<Vec<String>> {
+        let list = MAKEFILE.ask("list")?;
+        let names = list.lines().filter_map(|row| row.split(' ').next());
+        Ok(names.map(str::to_owned).collect())
+    }
+
+    /// Builds only what an engine needs.
+    pub fn build_bitcode(name: &str) -> Result<PathBuf> {
+        let bitcode = format!(
+            "{}/{name}/program.bc",
+            MAKEFILE.ask("directory")?.trim_end()
+        );
+        MAKEFILE.build(&[&bitcode])?;
+        Ok(bitcode.into())
+    }
+
     pub fn build_selected(selection: &Selection) -> Result<Vec<Self>> {
         let list = MAKEFILE.ask("list")?;
         let rows: Vec<Vec<_>> = list.lines().map(|row| row.split(' ').collect()).collect();

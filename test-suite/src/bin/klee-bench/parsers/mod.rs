@@ -3,7 +3,7 @@
 //! Invariant: all three choose among the same inputs, on one core each, and one native build
 //! scores what they kept.
 
-mod build;
+pub mod build;
 mod contestant;
 
 use std::path::PathBuf;
