@@ -17,7 +17,7 @@ use rustix::process::{self, Pid, WaitId, WaitIdOptions};
 use crate::ending::Ending;
 use crate::log::{self, note};
 use crate::request::{self, read_inputs};
-use crate::{files, sockets, streams};
+use crate::{descriptors, files, sockets, streams};
 
 /// The first argument of a supervisor. With no job after it, it only shows that the sandbox works.
 pub const SUPERVISE: &str = "--supervise";
@@ -64,6 +64,7 @@ fn run(job: &Job) -> Result<()> {
     let inputs = read_inputs(&job.test)?;
     let scratch = env::current_dir()?;
     process::umask(Mode::from_raw_mode(0o022));
+    descriptors::withhold_inherited();
 
     let mut command = Command::new(as_seen(job, &job.executable));
     command.arg0(&job.program_name);
