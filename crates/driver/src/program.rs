@@ -86,14 +86,10 @@ impl Program {
             };
             self.objects = request.sources.compile(&self.clang()?, scratch, &entries)?;
         }
-        // It is read twice, which a pipe does not allow.
-        let mut bitcode = self.name.clone();
-        if !has_sources && kept.is_none() && bitcode == Path::new("-") {
-            bitcode = scratch.join("stdin");
-            let copied =
-                File::create(&bitcode).and_then(|mut to| io::copy(&mut io::stdin(), &mut to));
-            copied.or_cannot("read", "standard input")?;
-        }
+        let bitcode = match !has_sources && kept.is_none() && self.name == Path::new("-") {
+            true => save_standard_input(scratch)?,
+            false => self.name.clone(),
+        };
         let symbols = match &kept {
             Some(module) => Symbols::of(module)?,
             None if has_sources => {
@@ -107,21 +103,7 @@ impl Program {
         let linked = Harness::linked_into(&symbols);
         self.harness = linked.or_else(|| Harness::for_program(&symbols, request));
         self.check_harness(linked.is_some() && kept.is_none())?;
-        let is_main_due = has_sources && request.entry.is_none() && self.harness.is_none();
-        if is_main_due && !symbols.defines("main") && config.module.libraries.is_empty() {
-            return Err(DriverError::NoEntry(format!(
-                "main or {FUZZER_ENTRY}; add a harness, or give --entry-point"
-            )));
-        }
-        let has_parameters = |entry: &&String| symbols.with_parameters.contains(*entry);
-        if let Some(entry) = request.entry.as_ref().filter(has_parameters)
-            && !["main", FUZZER_ENTRY].contains(&entry.as_str())
-        {
-            warn(format_args!(
-                "the parameters of {entry} are not symbolic: they get argc, argv and envp; \
-                 call it from a harness to explore them"
-            ));
-        }
+        self.check_entry(&symbols, config)?;
         self.is_32_bit = symbols.triple.starts_with('i');
         if self.harness == Some(Harness::Task) && self.name.is_file() {
             self.hash = task::hash_of(&self.name)?;
@@ -143,19 +125,46 @@ impl Program {
                 harness.compile(&self.clang()?, &symbols.triple, &macros, scratch)
             };
             let harness = missing.map(compile).transpose()?;
-            let mut parts: Vec<_> = self.objects.iter().map(|object| &*object.bitcode).collect();
-            parts.extend((!has_sources).then_some(&*bitcode));
-            config.module.input = scratch.join(BUILT_MODULE);
-            files::write(&config.module.input, combine(&parts, harness.as_deref())?)?;
-            // A compiler's output goes to the current directory, and not among the sources.
-            let beside = if has_sources {
-                Path::new(BUILT_MODULE)
-            } else {
-                &self.name
-            };
-            config.module.made_for = Some(beside.to_owned());
+            self.link(
+                (!has_sources).then_some(&bitcode),
+                harness.as_deref(),
+                config,
+            )?;
         }
         Ok(has_sources || self.harness.is_some())
+    }
+
+    /// Links the compiled sources, or else the user's `bitcode`, with the harness.
+    fn link(&self, bitcode: Option<&Path>, harness: Option<&Path>, config: &mut Config) -> Result {
+        let compiled = self.objects.iter().map(|object| &*object.bitcode);
+        let parts = Vec::from_iter(compiled.chain(bitcode));
+        config.module.input = self.scratch.path().join(BUILT_MODULE);
+        files::write(&config.module.input, combine(&parts, harness)?)?;
+        // A compiler's output goes to the current directory, and not among the sources.
+        let beside = bitcode.map_or(Path::new(BUILT_MODULE), |_| &self.name);
+        config.module.made_for = Some(beside.to_owned());
+        Ok(())
+    }
+
+    fn check_entry(&self, symbols: &Symbols, config: &Config) -> Result {
+        let request = &self.request;
+        let is_main_due =
+            !request.sources.is_empty() && request.entry.is_none() && self.harness.is_none();
+        if is_main_due && !symbols.defines("main") && config.module.libraries.is_empty() {
+            return Err(DriverError::NoEntry(format!(
+                "main or {FUZZER_ENTRY}; add a harness, or give --entry-point"
+            )));
+        }
+        let has_parameters = |entry: &&String| symbols.with_parameters.contains(*entry);
+        if let Some(entry) = request.entry.as_ref().filter(has_parameters)
+            && !["main", FUZZER_ENTRY].contains(&entry.as_str())
+        {
+            warn(format_args!(
+                "the parameters of {entry} are not symbolic: they get argc, argv and envp; \
+                 call it from a harness to explore them"
+            ));
+        }
+        Ok(())
     }
 
     /// `is_settled` says that the user gave a module with its harness linked in.
@@ -224,6 +233,14 @@ impl Program {
             is_32_bit: self.is_32_bit,
         }
     }
+}
+
+/// The module is read twice, which a pipe does not allow.
+fn save_standard_input(scratch: &Path) -> Result<PathBuf> {
+    let path = scratch.join("stdin");
+    let copied = File::create(&path).and_then(|mut to| io::copy(&mut io::stdin(), &mut to));
+    copied.or_cannot("read", "standard input")?;
+    Ok(path)
 }
 
 fn is_bitcode(object: &Object) -> bool {

@@ -1,5 +1,6 @@
 //! From the files and flags that the user gave to the bitcode of the program's parts.
 
+mod borrow;
 mod database;
 mod flags;
 mod select;
@@ -13,6 +14,7 @@ use std::{env, io};
 
 use klee_module::combine::Symbols;
 
+use self::borrow::{anchored, borrowed_flags};
 pub use self::database::Database;
 pub use self::flags::compiler_flag_length;
 pub(crate) use self::flags::{GivenFlags, takes_path};
@@ -184,48 +186,4 @@ impl Sources {
         );
         Ok((units, named_count))
     }
-}
-
-/// For a file that the build does not know, such as a new harness: the flags of the nearest file
-/// that it knows, and then every directory in which any file looks for headers.
-fn borrowed_flags(path: &Path, listed: &[Unit]) -> Vec<OsString> {
-    let distance = |unit: &&Unit| {
-        pathdiff::diff_paths(unit.path(), path).map_or(usize::MAX, |way| way.components().count())
-    };
-    let Some(nearest) = listed.iter().min_by_key(distance) else {
-        return Vec::new();
-    };
-    let mut flags = anchored(&nearest.flags, &nearest.directory);
-    let mut seen = BTreeSet::new();
-    for unit in listed {
-        let pairs = unit.flags.windows(2);
-        let searched = pairs.filter(|pair| {
-            ["-I", "-isystem", "-iquote"]
-                .iter()
-                .any(|flag| pair[0] == *flag)
-        });
-        let own = unit.path().parent().map(Path::to_owned);
-        for directory in searched
-            .map(|pair| unit.directory.join(&pair[1]))
-            .chain(own)
-        {
-            let directory = files::resolve(&directory);
-            if seen.insert(directory.clone()) {
-                flags.extend(["-idirafter".into(), directory.into()]);
-            }
-        }
-    }
-    flags
-}
-
-/// `flags` with the paths that exist in `directory` made absolute.
-fn anchored(flags: &[OsString], directory: &Path) -> Vec<OsString> {
-    let mut flags = flags.to_vec();
-    for index in 1..flags.len() {
-        let path = directory.join(&flags[index]);
-        if takes_path(&flags[index - 1]) && path.exists() {
-            flags[index] = files::resolve(&path).into();
-        }
-    }
-    flags
 }
