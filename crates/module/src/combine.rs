@@ -30,12 +30,15 @@ pub struct Symbols {
 impl Symbols {
     /// Reads a file of the user's.
     pub fn of(path: &Path) -> Result<Self, LoadError> {
-        Ok(Self::in_module(&read(&Context::new(), &[path])?))
+        Ok(Self::in_module(&read(
+            &input::context_for(&[path]),
+            &[path],
+        )?))
     }
 
     /// Reads a file that a compiler has just made, which needs no check and is much faster.
     pub fn of_trusted(path: &Path) -> Result<Self, LoadError> {
-        let (context, file) = (Context::new(), InputFile::open(path)?);
+        let (context, file) = (input::context_for(&[path]), InputFile::open(path)?);
         let mut symbols = Self::default();
         for member in file.members()? {
             symbols.add(&Self::in_module(&input::read_trusted(&context, &member)?));
@@ -88,7 +91,7 @@ impl Symbols {
 /// Gives the contents of a file that [`load`](crate::load) reads. A definition in `harness` wins
 /// over the program's, unless it is weak.
 pub fn combine(files: &[&Path], harness: Option<&Path>) -> Result<Vec<u8>, LoadError> {
-    let context = Context::new();
+    let context = input::context_for(files);
     let mut program = read(&context, files)?;
     if let Some(harness) = harness {
         let harness = read(&context, &[harness])?;

@@ -70,8 +70,13 @@ pub enum FileProblem {
     TooNew(String),
     #[error("the bitcode is corrupt: {0}")]
     Corrupt(String),
-    #[error("the file is corrupt: LLVM crashed or hung while reading it")]
+    #[error("the file is corrupt: LLVM crashed, hung or ran out of memory while reading it")]
     CrashesLlvm,
+    #[error(
+        "LLVM crashed while the module was linked and lowered; it or a library is corrupt, or nests \
+         types or constants too deeply"
+    )]
+    CrashesLater,
     #[error("invalid textual IR: {0}")]
     Syntax(String),
     #[error("the module is not valid: {0}")]

@@ -27,7 +27,7 @@ mod prepare;
 
 pub use config::{Library, LoadConfig, RegionStarts, SwitchType};
 pub use error::{FileProblem, LoadError};
-pub use input::Architecture;
+pub use input::{Architecture, Format, InputFile, Member};
 
 #[derive(Debug)]
 pub struct Loaded {
@@ -62,7 +62,7 @@ pub fn load_with<E: From<LoadError>>(
         return Err(LoadError::EmptyEntryPoint.into());
     }
     let mut messages = Messages::default();
-    let context = llvm::Context::new();
+    let context = input::context_for(&[&config.input]);
     let mut module = input::read_program(&context, config, &mut messages)?;
     complete(config, Architecture::of(&module))?;
     let config = &*config;

@@ -9,10 +9,19 @@ mod target;
 pub use archive::{InputFile, Member};
 pub use target::{Architecture, I128_ALIGNMENT};
 
+use std::path::Path;
+
 use crate::error::{FileProblem, LoadError, first_line};
-use crate::llvm::{self, Context, Module};
+use crate::llvm::{self, Allowance, Context, Module};
 use crate::merge::merge;
 use crate::{LoadConfig, Messages};
+
+/// The context in which to load these files, which are named if that ends in a crash.
+pub fn context_for(files: &[&Path]) -> Context {
+    let names = Vec::from_iter(files.iter().map(|file| file.to_string_lossy()));
+    let error = FileProblem::CrashesLater.in_file(&names.join(" or "));
+    Context::new(&error.to_string())
+}
 
 /// Reads the program under test. Every member of an archive is part of it.
 pub fn read_program<'c>(
@@ -35,7 +44,7 @@ pub fn read_program<'c>(
 
 /// Reads a part of the engine's own runtime, leaving function bodies for later.
 pub fn read_trusted<'c>(context: &'c Context, member: &Member) -> Result<Module<'c>, LoadError> {
-    let module = recognise(member).and_then(|format| match format {
+    let module = member.format().and_then(|format| match format {
         Format::Bitcode { .. } => (context.parse_bitcode_lazily(member.bytes, &member.name))
             .map_err(|reason| FileProblem::Corrupt(first_line(&reason))),
         Format::Text => parse(context, member, format),
@@ -49,9 +58,14 @@ pub fn read_untrusted<'c>(
     verify: bool,
 ) -> Result<Module<'c>, LoadError> {
     let read = || {
-        let format = recognise(member)?;
-        let cpu_seconds = 5 + member.bytes.len() as u64 / 100_000;
-        let is_valid = llvm::succeeds_in_child(cpu_seconds, || {
+        let format = member.format()?;
+        // Many times what a sound module of this size needs.
+        let size = member.bytes.len() as u64;
+        let allowance = Allowance {
+            cpu_seconds: 5 + size / 100_000,
+            bytes: (512 << 20) + 256 * size,
+        };
+        let is_valid = llvm::succeeds_in_child(allowance, || {
             let module = std::mem::ManuallyDrop::new(parse(context, member, format));
             (module.as_ref()).is_ok_and(|module| !verify || module.verify().is_ok())
         });
@@ -68,34 +82,37 @@ pub fn read_untrusted<'c>(
 }
 
 #[derive(Clone, Copy)]
-enum Format {
+pub enum Format {
     Bitcode { major_version: Option<u32> },
     Text,
 }
 
-fn recognise(member: &Member) -> Result<Format, FileProblem> {
-    let bytes = member.bytes;
-    if bytes.is_empty() {
-        return Err(FileProblem::Empty);
+impl Member<'_> {
+    /// From its first bytes and its outer frame, without LLVM.
+    pub fn format(&self) -> Result<Format, FileProblem> {
+        let bytes = self.bytes;
+        if bytes.is_empty() {
+            return Err(FileProblem::Empty);
+        }
+        if bytes.starts_with(b"\x7FELF") {
+            return Err(FileProblem::NativeCode);
+        }
+        if !bitcode::is_bitcode(bytes) {
+            return match bytes.contains(&0) {
+                true => Err(FileProblem::Unrecognised),
+                false => Ok(Format::Text),
+            };
+        }
+        let version = bitcode::producer_version(bytes).unwrap_or_default();
+        let major_version = bitcode::major_version(&version);
+        if major_version > Some(llvm::VERSION) {
+            return Err(FileProblem::TooNew(version));
+        }
+        if bitcode::is_truncated(bytes) {
+            return Err(FileProblem::Truncated);
+        }
+        Ok(Format::Bitcode { major_version })
     }
-    if bytes.starts_with(b"\x7FELF") {
-        return Err(FileProblem::NativeCode);
-    }
-    if !bitcode::is_bitcode(bytes) {
-        return match bytes.contains(&0) {
-            true => Err(FileProblem::Unrecognised),
-            false => Ok(Format::Text),
-        };
-    }
-    let version = bitcode::producer_version(bytes).unwrap_or_default();
-    let major_version = bitcode::major_version(&version);
-    if major_version > Some(llvm::VERSION) {
-        return Err(FileProblem::TooNew(version));
-    }
-    if bitcode::is_truncated(bytes) {
-        return Err(FileProblem::Truncated);
-    }
-    Ok(Format::Bitcode { major_version })
 }
 
 fn parse<'c>(

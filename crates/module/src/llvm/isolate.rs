@@ -1,15 +1,23 @@
-//! What the loader needs of the operating system: a throw-away process and files in memory.
+//! A throw-away process, for work in which LLVM may crash, hang or take all memory.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{fs, io};
+
+/// What a child may use.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    pub cpu_seconds: u64,
+    /// Beyond what this process has mapped.
+    pub bytes: u64,
+}
 
 /// Runs `work` in a forked copy of this process. Gives its answer, or `None` if it crashed or
-/// used more than `cpu_seconds`.
-pub fn succeeds_in_child(cpu_seconds: u64, work: impl FnOnce() -> bool) -> Option<bool> {
+/// went over its allowance.
+pub fn succeeds_in_child(allowance: Allowance, work: impl FnOnce() -> bool) -> Option<bool> {
     const SUCCEEDED: i32 = 0;
     /// Not 1, with which LLVM exits on a fatal error.
     const FAILED: i32 = 3;
+    const PANICKED: i32 = 4;
     // SAFETY: the child uses only the allocator and LLVM, whose locks `Context` keeps free, and
     // leaves through `_exit`.
     let child = unsafe { libc::fork() };
@@ -22,8 +30,15 @@ pub fn succeeds_in_child(cpu_seconds: u64, work: impl FnOnce() -> bool) -> Optio
         unsafe {
             libc::close(libc::STDERR_FILENO);
             libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
-            libc::setrlimit(libc::RLIMIT_CPU, &limit(cpu_seconds));
-            libc::_exit(if work() { SUCCEEDED } else { FAILED });
+            libc::setrlimit(libc::RLIMIT_CPU, &limit(allowance.cpu_seconds));
+            if let Some(mapped) = mapped_bytes() {
+                libc::setrlimit(libc::RLIMIT_AS, &limit(mapped + allowance.bytes));
+            }
+            libc::_exit(match catch_unwind(AssertUnwindSafe(work)) {
+                Ok(true) => SUCCEEDED,
+                Ok(false) => FAILED,
+                Err(_) => PANICKED,
+            });
         }
     }
     let mut status = 0;
@@ -38,57 +53,8 @@ pub fn succeeds_in_child(cpu_seconds: u64, work: impl FnOnce() -> bool) -> Optio
     matches!(code, SUCCEEDED | FAILED).then_some(code == SUCCEEDED)
 }
 
-/// A file with no name on any disk.
-pub fn memory_file() -> io::Result<File> {
-    // SAFETY: the name ends in a NUL.
-    let descriptor = unsafe { libc::memfd_create(c"module".as_ptr(), libc::MFD_CLOEXEC) };
-    if descriptor < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    // SAFETY: the descriptor is new, so nothing else owns it.
-    Ok(unsafe { File::from_raw_fd(descriptor) })
-}
-
-/// The bytes of a file. Of a large archive only the members that are read cost time or memory.
-pub struct MappedFile(Storage);
-
-enum Storage {
-    Mapped { start: *const u8, length: usize },
-    Copied(Vec<u8>),
-}
-
-impl MappedFile {
-    pub fn new(mut file: File) -> io::Result<Self> {
-        let length = file.metadata()?.len() as usize;
-        let (access, sharing) = (libc::PROT_READ, libc::MAP_PRIVATE);
-        let anywhere = std::ptr::null_mut();
-        // SAFETY: a new mapping at an address of the kernel's choice disturbs no other.
-        let start = unsafe { libc::mmap(anywhere, length, access, sharing, file.as_raw_fd(), 0) };
-        if start != libc::MAP_FAILED {
-            let start = start.cast_const().cast();
-            return Ok(Self(Storage::Mapped { start, length }));
-        }
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
-        Ok(Self(Storage::Copied(bytes)))
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        match &self.0 {
-            // SAFETY: the mapping is readable and lives until `self` is dropped.
-            Storage::Mapped { start, length } => unsafe {
-                std::slice::from_raw_parts(*start, *length)
-            },
-            Storage::Copied(bytes) => bytes,
-        }
-    }
-}
-
-impl Drop for MappedFile {
-    fn drop(&mut self) {
-        if let Storage::Mapped { start, length } = self.0 {
-            // SAFETY: this is the mapping that `new` made, and no borrow of it is left.
-            unsafe { libc::munmap(start.cast_mut().cast(), length) };
-        }
-    }
+fn mapped_bytes() -> Option<u64> {
+    let sizes = fs::read_to_string("/proc/self/statm").ok()?;
+    let pages: u64 = sizes.split(' ').next()?.parse().ok()?;
+    Some(pages * rustix::param::page_size() as u64)
 }

@@ -20,6 +20,8 @@ mod debug_info;
 mod global;
 mod instruction;
 mod isolate;
+mod last_words;
+mod mapped_file;
 mod module;
 mod types;
 mod value;
@@ -35,8 +37,10 @@ use llvm_sys::prelude::*;
 pub use builder::Builder;
 pub use debug_info::{DebugFile, DebugLocation};
 pub use instruction::Block;
-pub use isolate::{MappedFile, succeeds_in_child};
+pub use isolate::{Allowance, succeeds_in_child};
+use last_words::LastWords;
 pub use llvm_sys::{LLVMLinkage as Linkage, LLVMOpcode as Opcode, LLVMValueKind as ValueKind};
+pub use mapped_file::MappedFile;
 pub use module::Module;
 pub use types::{DataLayout, Type, TypeKind};
 pub use value::Value;
@@ -52,12 +56,14 @@ pub struct Context {
     raw: LLVMContextRef,
     /// Boxed, because LLVM holds its address.
     first_error: Box<RefCell<Option<String>>>,
+    _last_words: LastWords,
     /// A forked child would hang on any lock of LLVM's that another thread held at the fork.
     _exclusive: MutexGuard<'static, ()>,
 }
 
 impl Context {
-    pub fn new() -> Self {
+    /// If the process crashes while the context lives, it ends with the error `last_words` instead.
+    pub fn new(last_words: &str) -> Self {
         static IN_USE: Mutex<()> = Mutex::new(());
         static CONFIGURED: Once = Once::new();
         let exclusive = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
@@ -78,6 +84,7 @@ impl Context {
         Self {
             raw,
             first_error,
+            _last_words: LastWords::new(last_words),
             _exclusive: exclusive,
         }
     }

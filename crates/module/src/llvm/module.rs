@@ -1,6 +1,7 @@
 //! Whole modules: reading, checking, linking, optimising and writing them.
 
 use std::ffi::CString;
+use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
 use std::ptr::null_mut;
@@ -11,8 +12,9 @@ use llvm_sys::core::*;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use llvm_sys::prelude::*;
 use llvm_sys::transforms::pass_builder::*;
+use rustix::fs::{MemfdFlags, memfd_create};
 
-use super::{Context, Type, Value, borrow_bytes, copy_c_string, isolate, take_message, walk};
+use super::{Context, Type, Value, borrow_bytes, copy_c_string, take_message, walk};
 
 pub struct Module<'c> {
     pub(super) raw: LLVMModuleRef,
@@ -140,7 +142,7 @@ impl Module<'_> {
 
     /// Calls `read` with a path from which the module's bitcode can be read.
     pub fn with_bitcode_path<T>(&self, read: impl FnOnce(&str) -> T) -> io::Result<T> {
-        let mut file = isolate::memory_file()?;
+        let mut file = File::from(memfd_create("module", MemfdFlags::CLOEXEC)?);
         file.write_all(&self.to_bitcode())?;
         Ok(read(&format!("/proc/self/fd/{}", file.as_raw_fd())))
     }
