@@ -141,16 +141,16 @@ impl Line {
     }
 
     fn merge(&mut self, other: Self) {
-        self.hits += other.hits;
+        add(&mut self.hits, other.hits);
         let first_hits = [self.first_hit_milliseconds, other.first_hit_milliseconds];
         self.first_hit_milliseconds = first_hits.into_iter().flatten().min();
-        self.forks += other.forks;
-        self.queries += other.queries;
-        self.solver_microseconds += other.solver_microseconds;
+        add(&mut self.forks, other.forks);
+        add(&mut self.queries, other.queries);
+        add(&mut self.solver_microseconds, other.solver_microseconds);
         self.reached_from |= other.reached_from;
         let counts = self.branches.iter_mut().flatten();
         for (count, more) in counts.zip(other.branches.iter().flatten()) {
-            *count += more;
+            add(count, *more);
         }
         let known = self.branches.len();
         self.branches.extend(other.branches.into_iter().skip(known));
@@ -213,7 +213,7 @@ impl SourceFile {
             &mut self.functions,
             other.functions,
             |function| (function.line, function.name.clone()),
-            |function, other| function.calls += other.calls,
+            |function, other| add(&mut function.calls, other.calls),
         );
         merge_sorted(&mut self.lines, other.lines, |line| line.line, Line::merge);
     }
@@ -260,6 +260,11 @@ impl SourceCoverage {
         let key = |file: &SourceFile| without_detours(&file.path());
         merge_sorted(&mut self.files, files, key, SourceFile::merge);
     }
+}
+
+/// A record has no checksum, so a count that has been read may be any number.
+pub(super) fn add(total: &mut u64, more: u64) {
+    *total = total.saturating_add(more);
 }
 
 fn merge_sorted<T, Key: Ord>(

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::coverage::Totals;
+use super::coverage::{Totals, add};
 use super::finding::Finding;
 use super::json::{self, Layout, RecordError};
 
@@ -128,12 +128,12 @@ impl RunSummary {
     /// `coverage` is that of the [merged lines](super::coverage::SourceCoverage::merge).
     pub fn merge(&mut self, other: Self, coverage: Totals) {
         let (counts, more) = (&mut self.counts, other.counts);
-        counts.instructions += more.instructions;
-        counts.completed_paths += more.completed_paths;
-        counts.partial_paths += more.partial_paths;
-        counts.generated_tests += more.generated_tests;
-        counts.forks += more.forks;
-        counts.queries += more.queries;
+        add(&mut counts.instructions, more.instructions);
+        add(&mut counts.completed_paths, more.completed_paths);
+        add(&mut counts.partial_paths, more.partial_paths);
+        add(&mut counts.generated_tests, more.generated_tests);
+        add(&mut counts.forks, more.forks);
+        add(&mut counts.queries, more.queries);
         self.wall_seconds += other.wall_seconds;
         self.solver_seconds += other.solver_seconds;
         self.coverage = coverage;
@@ -151,7 +151,7 @@ impl RunSummary {
                 (&known.description, &known.position) == (&loss.description, &loss.position)
             };
             match self.losses.iter_mut().find(is_same) {
-                Some(known) => known.count += loss.count,
+                Some(known) => add(&mut known.count, loss.count),
                 None => self.losses.push(loss),
             }
         }

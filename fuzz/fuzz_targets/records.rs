@@ -1,0 +1,2 @@
+#![no_main]
+klee_fuzz::target!();
