@@ -21,15 +21,15 @@ impl SearchConfig {
     /// The searchers that take turns.
     pub fn effective_strategies(&self) -> &[Strategy] {
         match &self.strategies[..] {
-            [] if self.merge => &[Strategy::Weighted(Weight::CoveringNew)],
-            [] => &[Strategy::Guided],
+            [] if self.merge => &[Strategy::COVERING_NEW],
+            [] => &[Strategy::GUIDED],
             chosen => chosen,
         }
     }
 
     /// Whether a hard query waits, for the guided searcher to come back to it.
     pub fn postpones_queries(&self) -> bool {
-        self.effective_strategies() == [Strategy::Guided]
+        self.effective_strategies() == [Strategy::GUIDED]
             && !self.merge
             && !self.iterative_deepening
     }
@@ -49,26 +49,18 @@ impl Default for SearchConfig {
     }
 }
 
+/// A searcher, by the name that `--search` has for it. [`Strategy::all`] gives every one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Strategy {
-    Guided,
-    DepthFirst,
-    BreadthFirst,
-    RandomState,
-    RandomPath,
-    Weighted(Weight),
-}
+pub struct Strategy(pub(crate) &'static str);
 
-/// What the `nurs:` searchers favour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Weight {
-    CoveringNew,
-    DistanceToUncovered,
-    Depth,
-    RandomPath,
-    InstructionCount,
-    CallPathInstructionCount,
-    QueryCost,
+impl Strategy {
+    pub const GUIDED: Self = Self("guided");
+    pub const RANDOM_PATH: Self = Self("random-path");
+    pub const COVERING_NEW: Self = Self("nurs:covnew");
+
+    pub fn name(self) -> &'static str {
+        self.0
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -21,11 +21,36 @@ use self::guided::Guided;
 use self::pacing::{Batching, Interleaved, IterativeDeepening};
 use self::plain::{BreadthFirst, DepthFirst, RandomState};
 use self::random_path::RandomPath;
-use self::weighted::Weighted;
+use self::weighted::{Weight, Weighted};
 use crate::config::{SearchConfig, Strategy};
 use crate::coverage::EdgeCounter;
 use crate::engine::Engine;
 use crate::state::State;
+
+type Create = fn() -> Box<dyn Searcher>;
+
+/// Every searcher, declared once. The constants are those that a default refers to.
+#[rustfmt::skip]
+const SEARCHERS: &[(Strategy, Create)] = &[
+    (Strategy::GUIDED, || Box::<Guided>::default()),
+    (Strategy("dfs"), || Box::<DepthFirst>::default()),
+    (Strategy("bfs"), || Box::<BreadthFirst>::default()),
+    (Strategy("random-state"), || Box::<RandomState>::default()),
+    (Strategy::RANDOM_PATH, || Box::<RandomPath>::default()),
+    (Strategy::COVERING_NEW, || Weighted::by(Weight::CoveringNew)),
+    (Strategy("nurs:md2u"), || Weighted::by(Weight::DistanceToUncovered)),
+    (Strategy("nurs:depth"), || Weighted::by(Weight::Depth)),
+    (Strategy("nurs:rp"), || Weighted::by(Weight::RandomPath)),
+    (Strategy("nurs:icnt"), || Weighted::by(Weight::InstructionCount)),
+    (Strategy("nurs:cpicnt"), || Weighted::by(Weight::CallPathInstructionCount)),
+    (Strategy("nurs:qc"), || Weighted::by(Weight::QueryCost)),
+];
+
+impl Strategy {
+    pub fn all() -> impl Iterator<Item = Self> {
+        SEARCHERS.iter().map(|(strategy, _)| *strategy)
+    }
+}
 
 index_vec::define_index_type! {
     /// A live path's place in its worker's pool. Places are small numbers, and are reused.
@@ -76,7 +101,7 @@ pub(crate) fn build(config: &SearchConfig) -> Box<dyn Searcher> {
         )),
     };
     // The guided searcher stays with a path anyway, and knows better which side of a fork that is.
-    if let Some(batch) = config.batching.filter(|_| strategies != [Strategy::Guided]) {
+    if let Some(batch) = config.batching.filter(|_| strategies != [Strategy::GUIDED]) {
         searcher = Box::new(Batching::new(searcher, batch));
     }
     if config.iterative_deepening {
@@ -86,14 +111,9 @@ pub(crate) fn build(config: &SearchConfig) -> Box<dyn Searcher> {
 }
 
 fn for_strategy(strategy: Strategy) -> Box<dyn Searcher> {
-    match strategy {
-        Strategy::Guided => Box::<Guided>::default(),
-        Strategy::DepthFirst => Box::<DepthFirst>::default(),
-        Strategy::BreadthFirst => Box::<BreadthFirst>::default(),
-        Strategy::RandomState => Box::<RandomState>::default(),
-        Strategy::RandomPath => Box::<RandomPath>::default(),
-        Strategy::Weighted(weight) => Box::new(Weighted::new(weight)),
-    }
+    let row = SEARCHERS.iter().find(|(known, _)| *known == strategy);
+    let (_, create) = row.expect("every strategy is in the table");
+    create()
 }
 
 /// The entry of a table by slot, which grows as needed.

@@ -7,13 +7,24 @@ use rustc_hash::FxHashMap;
 use super::distance::Distances;
 use super::sum_tree::SumTree;
 use super::{Searcher, Slot, View};
-use crate::config::Weight;
 use crate::state::State;
 
 /// The distance of a path that can reach no uncovered code.
 const FAR_AWAY: u32 = 10_000;
 /// For this many instructions after it covered new code, a path keeps its full bonus.
 const GRACE: u64 = 1000;
+
+/// What the `nurs:` searchers favour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Weight {
+    CoveringNew,
+    DistanceToUncovered,
+    Depth,
+    RandomPath,
+    InstructionCount,
+    CallPathInstructionCount,
+    QueryCost,
+}
 
 pub(super) struct Weighted {
     weight: Weight,
@@ -27,15 +38,15 @@ pub(super) struct Weighted {
 }
 
 impl Weighted {
-    pub fn new(weight: Weight) -> Self {
-        Self {
+    pub fn by(weight: Weight) -> Box<Self> {
+        Box::new(Self {
             weight,
             weights: SumTree::default(),
             distances: Distances::default(),
             edges_by_site: Vec::new(),
             call_path_instructions: FxHashMap::default(),
             accounted_instructions: 0,
-        }
+        })
     }
 
     fn weigh(&mut self, slot: Slot, state: &State, view: &View) {

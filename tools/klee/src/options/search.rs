@@ -1,31 +1,23 @@
 //! Which path runs next, and whether paths merge.
 
-use klee_core::config::{Batching, SearchConfig, Strategy, Weight};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use klee_core::config::{Batching, SearchConfig, Strategy};
 use klee_support::cli::{Jobs, TimeSpan};
 
-use super::{one_of, unless_zero};
+use super::unless_zero;
 
-#[rustfmt::skip]
-const STRATEGIES: &[(&str, Strategy)] = &[
-    ("guided", Strategy::Guided),
-    ("dfs", Strategy::DepthFirst),
-    ("bfs", Strategy::BreadthFirst),
-    ("random-state", Strategy::RandomState),
-    ("random-path", Strategy::RandomPath),
-    ("nurs:covnew", Strategy::Weighted(Weight::CoveringNew)),
-    ("nurs:md2u", Strategy::Weighted(Weight::DistanceToUncovered)),
-    ("nurs:depth", Strategy::Weighted(Weight::Depth)),
-    ("nurs:rp", Strategy::Weighted(Weight::RandomPath)),
-    ("nurs:icnt", Strategy::Weighted(Weight::InstructionCount)),
-    ("nurs:cpicnt", Strategy::Weighted(Weight::CallPathInstructionCount)),
-    ("nurs:qc", Strategy::Weighted(Weight::QueryCost)),
-];
+fn strategy() -> impl TypedValueParser<Value = Strategy> {
+    PossibleValuesParser::new(Strategy::all().map(Strategy::name)).map(|given| {
+        let strategy = Strategy::all().find(|strategy| strategy.name() == given);
+        strategy.expect("the parser accepts only these names")
+    })
+}
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Search and merging")]
 pub struct SearchOptions {
     /// How the next path is chosen. Several take turns; the default is guided, and under --compat random-path and nurs:covnew.
-    #[arg(long, value_name = "SEARCHER", value_parser = one_of(STRATEGIES))]
+    #[arg(long, value_name = "SEARCHER", value_parser = strategy())]
     search: Vec<Strategy>,
     /// Explore with N worker threads, or with auto one for each core. With one, the tests are the same on every run.
     #[arg(long, value_name = "N", default_value = "1")]
@@ -56,10 +48,7 @@ pub struct SearchOptions {
 impl SearchOptions {
     pub fn for_mode(&self, compat: bool) -> SearchConfig {
         let strategies = match compat && self.search.is_empty() && !self.use_merge {
-            true => vec![
-                Strategy::RandomPath,
-                Strategy::Weighted(Weight::CoveringNew),
-            ],
+            true => vec![Strategy::RANDOM_PATH, Strategy::COVERING_NEW],
             false => self.search.clone(),
         };
         SearchConfig {
