@@ -14,7 +14,7 @@ use klee_expr::{InputSet, PostOrder, Term, smtlib};
 use crate::deadline::Deadline;
 use crate::log::LogFile;
 use crate::query::Query;
-use crate::stages::{Solution, Stage, Verdict};
+use crate::stage::{Solution, Stage, Verdict};
 use crate::{LogConfig, SolverError, Unknown};
 
 pub struct ProcessBackend {

@@ -12,7 +12,7 @@ mod relaxation;
 mod repair;
 
 use crate::blast::BitBlasting;
-pub use crate::stage::{Solution, Stage, Verdict};
+use crate::stage::Stage;
 
 /// A row is a variant, its name, and a function from the SAT conflict budget to the stage.
 macro_rules! stages {
