@@ -20,6 +20,8 @@ const FULL: u64 = 75;
 const TIGHT: u64 = 82;
 /// Paths that together take less than this are not worth a trip to the disk.
 const LEAST_EVICTION: u64 = 4 * MEGABYTE;
+/// One instruction has the size looked at whenever it may have taken this much more.
+const STEP: u64 = MEGABYTE;
 
 pub(crate) struct MemoryCap {
     statm: File,
@@ -48,6 +50,15 @@ pub(crate) enum Relief {
 pub(crate) struct Cull {
     pub paths: usize,
     pub used_megabytes: u64,
+}
+
+/// What one long instruction has taken so far.
+#[derive(Default)]
+pub(crate) struct Growth {
+    /// An estimate of what has come since the last look.
+    unseen: u64,
+    /// The size of the process at the first look.
+    start: Option<u64>,
 }
 
 impl MemoryCap {
@@ -95,6 +106,33 @@ impl MemoryCap {
         }
     }
 
+    /// Whether one path could have this many bytes, with the memory to itself.
+    pub fn has_room_for(&self, bytes: u64) -> bool {
+        self.baseline.saturating_add(bytes) <= self.hard_limit()
+    }
+
+    /// Whether an instruction that is about to take `cost` more bytes has passed the cap by using
+    /// up all the room that evicting leaves. Its path has to end then.
+    pub fn is_overrun_by(&mut self, growth: &mut Growth, cost: u64) -> bool {
+        growth.unseen += cost;
+        if growth.unseen < STEP {
+            return false;
+        }
+        growth.unseen = 0;
+        let used = self.used_bytes().unwrap_or(0);
+        let taken = used.saturating_sub(*growth.start.get_or_insert(used));
+        let is_overrun = used > self.hard_limit() && taken > self.bytes / 100 * (100 - FULL);
+        if is_overrun {
+            // What it leaves behind must not pass for the growth of other paths.
+            self.last_cull = self.last_cull.max(used);
+        }
+        is_overrun
+    }
+
+    fn hard_limit(&self) -> u64 {
+        self.bytes.max(self.baseline + TOLERANCE)
+    }
+
     /// Too much, if anything.
     fn path_size(&self, used: u64, live_paths: usize) -> u64 {
         (used.saturating_sub(self.baseline) / live_paths.max(1) as u64).max(1)
@@ -129,7 +167,7 @@ impl MemoryCap {
         let ceiling = (fitting - excess).max(fewest);
         let paths = live_paths.saturating_sub(ceiling / 2);
         (self.ceiling, self.has_just_evicted) = (Some(ceiling), paths > 0);
-        let is_hopeless = has_grown && used > self.bytes.max(self.baseline + TOLERANCE);
+        let is_hopeless = has_grown && used > self.hard_limit();
         let otherwise = (is_hopeless && live_paths > 0).then_some(Cull {
             paths: live_paths.div_ceil(2),
             used_megabytes: used / MEGABYTE,

@@ -7,7 +7,6 @@
 mod memory;
 mod saving;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use index_vec::IndexVec;
@@ -16,11 +15,10 @@ use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::exchange::{Next, Shift};
 use crate::executor::{Executor, Offspring, Workbench};
-use crate::memory_cap::MemoryCap;
 use crate::report::AssumptionPlace;
 use crate::searcher::{self, Searcher, Slot, View};
 use crate::state::State;
-use crate::stop::{Fault, FaultKind, Stop};
+use crate::stop::Stop;
 use crate::summary::Loss;
 
 /// A path that does not fork keeps its turn for this many instructions.
@@ -38,7 +36,6 @@ pub(crate) struct Worker<'a> {
     seeded: Vec<State>,
     /// The first path to fail each assumption that no path has met yet.
     held: Vec<(AssumptionPlace, Box<State>)>,
-    memory_cap: Option<MemoryCap>,
     turns: u64,
     /// The most that it has had after rebuilding some.
     most_paths: usize,
@@ -47,7 +44,6 @@ pub(crate) struct Worker<'a> {
 impl<'a> Worker<'a> {
     /// Workers are numbered from 0.
     pub fn new(engine: &'a Engine, number: usize) -> Result<Self, EngineError> {
-        let limits = &engine.config.limits;
         Ok(Self {
             engine,
             number,
@@ -57,9 +53,6 @@ impl<'a> Worker<'a> {
             free_slots: Vec::new(),
             seeded: Vec::new(),
             held: Vec::new(),
-            memory_cap: limits
-                .memory_megabytes
-                .and_then(|megabytes| MemoryCap::new(megabytes, limits.at_memory_cap)),
             turns: 0,
             most_paths: 0,
         })
@@ -180,7 +173,7 @@ impl<'a> Worker<'a> {
     /// Runs a path that has been taken from `slot`, or from the seeded stack.
     fn take_turn(&mut self, mut state: Box<State>, slot: Option<Slot>) -> Result<(), EngineError> {
         let outcome = self
-            .run_quantum(&mut state)
+            .run_quantum(&mut state)?
             .filter(|stop| !matches!(stop, Stop::Interrupted));
         let mut offspring = std::mem::take(&mut self.bench.offspring);
         if let (Some(slot), None) = (slot, &outcome) {
@@ -244,7 +237,7 @@ impl<'a> Worker<'a> {
     }
 
     /// A bug of ours ends only the path that met it.
-    fn run_quantum(&mut self, state: &mut State) -> Option<Stop> {
+    fn run_quantum(&mut self, state: &mut State) -> Result<Option<Stop>, EngineError> {
         let allowed = self
             .engine
             .config
@@ -255,27 +248,12 @@ impl<'a> Worker<'a> {
             });
         let allowed = allowed.min(self.bench.instructions_until_record());
         let before = self.bench.instructions;
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            self.executor(state).run(allowed.min(QUANTUM)).err()
-        }));
+        let outcome =
+            (self.executor(state)).contain(|path| path.run(allowed.min(QUANTUM)).err())?;
         self.engine
             .exchange
             .count_instructions_of(self.number, self.bench.instructions - before);
-        outcome.unwrap_or_else(|panic| {
-            let reason = panic
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(panic.downcast_ref::<&str>().copied());
-            let message = format!(
-                "internal error of the engine: {}",
-                reason.unwrap_or("no message")
-            );
-            Some(
-                Fault::new(FaultKind::Internal, message)
-                    .losing(Loss::InternalError)
-                    .into(),
-            )
-        })
+        Ok(outcome.unwrap_or_else(|fault| Some(Stop::Fault(fault))))
     }
 
     fn executor<'b>(&'b mut self, state: &'b mut State) -> Executor<'b> {

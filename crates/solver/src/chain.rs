@@ -20,10 +20,7 @@ pub fn assemble(config: &SolverConfig) -> Result<Stages, SolverError> {
         .filter(|kind| config.stages.contains(*kind))
         .filter_map(|kind| Some((kind, kind.create(config.conflict_budget)?)))
         .collect();
-    stages.push((
-        StageKind::Backend,
-        backend::start(&config.backend, &config.logs)?,
-    ));
+    stages.push((StageKind::Backend, backend::start_last_stage(config)?));
     Ok(stages)
 }
 
@@ -43,6 +40,12 @@ impl Chain {
             checks: Check::all_of(config)?,
             statistics: SolverStatistics::default(),
         })
+    }
+
+    /// Replaces the stages and the checks, but goes on counting.
+    pub fn restart(&mut self, config: &SolverConfig) -> Result<(), SolverError> {
+        (self.stages, self.checks) = (assemble(config)?, Check::all_of(config)?);
+        Ok(())
     }
 
     pub fn statistics(&self) -> SolverStatistics {

@@ -15,6 +15,8 @@ pub struct SolverConfig {
     pub conflict_budget: u32,
     pub backend: Backend,
     pub max_query_time: Option<Duration>,
+    /// Boolector is not given a query whose circuit alone would take more memory than this.
+    pub max_query_megabytes: Option<u64>,
     /// Checks every answer against Boolector and every model by evaluation.
     pub check_stages: bool,
     /// A second solver that must agree with each answer of the SAT stage and the back end.
@@ -30,6 +32,7 @@ impl Default for SolverConfig {
             conflict_budget: 20_000,
             backend: Backend::Boolector,
             max_query_time: None,
+            max_query_megabytes: None,
             check_stages: false,
             crosscheck: None,
             logs: LogConfig::default(),

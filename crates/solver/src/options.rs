@@ -188,6 +188,7 @@ impl SolverOptions {
             conflict_budget: self.sat_conflict_budget,
             backend: self.solver_backend.backend.clone(),
             max_query_time: self.max_solver_time.limit(),
+            max_query_megabytes: None,
             check_stages: self.debug_validate_solver || self.debug_assignment_validating_solver,
             crosscheck: crosscheck.map(|choice| choice.backend.clone()),
             logs: LogConfig {

@@ -86,6 +86,15 @@ impl Solver {
         })
     }
 
+    /// Forgets all that it has learnt, which a panic in mid-query may have left half changed.
+    /// `config` is the one that it was made with.
+    pub fn restart(&mut self, config: &SolverConfig) -> Result<(), SolverError> {
+        (self.setting.effort, self.setting.lanes) = (Effort::Full, RefCell::default());
+        self.prefixes = Prefixes::default();
+        self.log = Logger::open(&config.logs, &self.setting.terms, false)?.map(Box::new);
+        self.chain.restart(config)
+    }
+
     /// Looks for a model of the constraints and the goal. `model` must satisfy the constraints; the
     /// new one differs from it only in bytes that are connected to the goal.
     pub fn satisfy(&mut self, constraints: &Constraints, model: &Model, goal: &Term) -> Answer {
@@ -207,6 +216,7 @@ impl Solver {
         goal: &Term,
         start: Instant,
     ) -> Outcome {
+        assert_eq!(goal.width(), 1, "width of a goal");
         let inputs = goal.borrow_inputs();
         let query = self.setting.query(constraints, model, goal, &inputs);
         self.chain.solve(&query, start, self.core_log.as_deref())

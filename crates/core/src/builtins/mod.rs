@@ -13,9 +13,12 @@ mod leaks;
 mod library;
 mod memory;
 mod merge;
+mod new_delete;
 mod printing;
 mod process;
 mod replaced;
+#[cfg(test)]
+mod sabotage;
 mod symbolic;
 mod threads;
 
@@ -39,8 +42,11 @@ const TOPICS: &[&[Builtin]] = &[
     library::BUILTINS,
     memory::BUILTINS,
     merge::BUILTINS,
+    new_delete::BUILTINS,
     printing::BUILTINS,
     process::BUILTINS,
+    #[cfg(test)]
+    sabotage::BUILTINS,
     symbolic::BUILTINS,
     threads::BUILTINS,
 ];

@@ -8,9 +8,11 @@ use super::{Arguments, Builtin, Returned};
 use crate::executor::{Access, Executor, ForkCause, Length, Place};
 use crate::memory::{Blank, Contents, MAX_OBJECT_SIZE, Offset};
 use crate::state::Input;
-use crate::stop::{Fault, FaultKind, Flow, Stop};
+use crate::stop::{Early, Fault, FaultKind, Flow, Stop};
 use crate::value::Value;
 
+/// The memory that a byte of input takes, in its object and while its test is written.
+const INPUT_BYTE_COST: u64 = 6;
 const WRONG_SIZE: &str = "Wrong size given to klee_make_symbolic";
 
 pub(super) const BUILTINS: &[Builtin] = &[
@@ -64,6 +66,7 @@ fn make_symbolic(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     let place = symbolic_place(executor, &pointer, &size)?;
     let length = executor.length_of(&size)?;
     check_input_size(length.most)?;
+    check_room_for_input(executor, length.most)?;
     let input = new_input(executor, name, &length)?;
     // Past the end of an object of this very size there is nothing to keep.
     let fills_object = executor.state.memory.object(place.origin).size() == size;
@@ -86,6 +89,19 @@ fn check_input_size(size: u64) -> Flow {
         );
     }
     Ok(())
+}
+
+fn check_room_for_input(executor: &Executor, size: u64) -> Flow {
+    let (cap, needed) = (&executor.bench.memory_cap, size * INPUT_BYTE_COST);
+    if cap.as_ref().is_none_or(|cap| cap.has_room_for(needed)) {
+        return Ok(());
+    }
+    let warning = format!(
+        "an input of {size} bytes needs about {} MB, which --max-memory does not allow",
+        needed >> 20
+    );
+    executor.engine.console.warning_once(&warning, &warning);
+    Err(Stop::Early(Early::Memory))
 }
 
 fn symbolic_place(executor: &mut Executor, pointer: &Value, size: &Value) -> Flow<Place> {

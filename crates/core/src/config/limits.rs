@@ -10,7 +10,11 @@ pub struct Limits {
     pub exit_on_error: bool,
     /// Halt in order after a fault of one of these kinds.
     pub halt_on: Vec<FaultKind>,
+    /// Halt in order after a fault of the program.
+    pub halt_at_bug: bool,
     pub time: Option<Duration>,
+    /// For the tests of unfinished paths that have covered nothing new.
+    pub dump_time: Option<Duration>,
     pub instructions: Option<u64>,
     pub tests: Option<u64>,
     pub forks: Option<u64>,
@@ -26,12 +30,14 @@ impl Default for Limits {
         Self {
             exit_on_error: false,
             halt_on: Vec::new(),
+            halt_at_bug: false,
             time: None,
+            dump_time: None,
             instructions: None,
             tests: None,
             forks: None,
             depth: None,
-            stack_frames: Some(8192),
+            stack_frames: Some(100_000),
             memory_megabytes: Some(2000),
             at_memory_cap: AtMemoryCap::Evict,
             static_shares: StaticShares::default(),

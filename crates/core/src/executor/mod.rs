@@ -4,6 +4,7 @@
 //! that does not go on at once can then simply run the instruction again, and a halt leaves the
 //! path intact.
 
+mod containment;
 mod floats;
 mod fork;
 mod memory;
@@ -16,7 +17,7 @@ mod shares;
 use klee_basic::Width;
 use klee_expr::Terms;
 use klee_module::ir::{Operand, Reg};
-use klee_solver::Solver;
+use klee_solver::{Solver, SolverConfig};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
@@ -28,6 +29,7 @@ use crate::config::Semantics;
 use crate::coverage::{EdgeCounter, edge_counters};
 use crate::engine::Engine;
 use crate::error::EngineError;
+use crate::memory_cap::MemoryCap;
 use crate::merge::Merger;
 use crate::records::Tally;
 use crate::state::State;
@@ -53,6 +55,7 @@ pub(crate) struct Workbench {
     pub bulk_bytes: u64,
     /// The paths that the running one has forked off, for the worker to collect.
     pub offspring: Vec<Offspring>,
+    pub memory_cap: Option<MemoryCap>,
     /// Set while there is no memory for more states.
     pub is_at_memory_cap: bool,
     pub merger: Merger,
@@ -82,9 +85,10 @@ impl Workbench {
     }
 
     pub fn new(engine: &Engine, worker: usize) -> Result<Self, EngineError> {
+        let limits = &engine.config.limits;
         Ok(Self {
             solver: Solver::new(
-                &engine.config.solver,
+                &solver_config(engine),
                 engine.algebra.terms.clone(),
                 engine.halt.interrupt(),
             )?,
@@ -95,6 +99,8 @@ impl Workbench {
             instructions: 0,
             bulk_bytes: 0,
             offspring: Vec::new(),
+            memory_cap: (limits.memory_megabytes)
+                .and_then(|megabytes| MemoryCap::new(megabytes, limits.at_memory_cap)),
             is_at_memory_cap: false,
             merger: Merger::default(),
             tally: Tally::new(engine),
@@ -102,6 +108,13 @@ impl Workbench {
             native: None,
             shares: Shares::default(),
         })
+    }
+}
+
+fn solver_config(engine: &Engine) -> SolverConfig {
+    SolverConfig {
+        max_query_megabytes: engine.config.limits.memory_megabytes,
+        ..engine.config.solver.clone()
     }
 }
 

@@ -18,7 +18,7 @@ impl Executor<'_> {
     ) -> Flow {
         let size = self.product(&Value::Word(element_size), self.operand(count));
         let Some(size) = self.object_size(&size)? else {
-            return Err(Fault::memory("stack allocation of 4 GiB or more").into());
+            return Err(Fault::memory("local variable too large for any stack").into());
         };
         let pointer = self
             .allocate(

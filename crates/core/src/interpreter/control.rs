@@ -1,7 +1,7 @@
 //! Jumps, branches and switches, and the counting that every transfer of control pays for.
 
-use klee_basic::{BinaryOp, BitVec, CompareOp};
-use klee_expr::Term;
+use klee_basic::{BinaryOp, BitVec, CompareOp, Width, word};
+use klee_expr::{Term, Terms};
 use klee_module::ir::{Body, EdgeId, Operand, Switch};
 
 use super::Usage;
@@ -9,6 +9,9 @@ use crate::executor::{Executor, Fork, ForkCause};
 use crate::stop::{Fault, Flow};
 use crate::summary::Loss;
 use crate::value::Value;
+
+/// More runs of cases than this are told by the value's bits, not one after the other.
+const MOST_LISTED_RANGES: usize = 1024;
 
 impl<'a> Executor<'a> {
     pub fn running_body(&self) -> &'a Body {
@@ -128,25 +131,48 @@ impl<'a> Executor<'a> {
             .map(|(case, _)| case)
             .collect();
         let one = BitVec::new(switch.width, 1);
-        let ranges = cases
+        let ranges: Vec<_> = cases
             .chunk_by(|case, next| case.binary(BinaryOp::Add, &one) == **next)
-            .map(|range| match range {
-                [only] => terms.compare(CompareOp::Eq, value, &terms.constant((*only).clone())),
-                _ => {
-                    let distance =
-                        terms.binary(BinaryOp::Sub, value, &terms.constant(range[0].clone()));
-                    terms.compare(
-                        CompareOp::Ule,
-                        &distance,
-                        &terms.word(switch.width, range.len() as u64 - 1),
-                    )
-                }
-            });
-        let is_listed = ranges.fold(terms.boolean(false), |any, range| terms.or(&any, &range));
+            .collect();
+        let is_in = |range: &[&BitVec]| match range {
+            [only] => terms.compare(CompareOp::Eq, value, &terms.constant((*only).clone())),
+            _ => {
+                let distance =
+                    terms.binary(BinaryOp::Sub, value, &terms.constant(range[0].clone()));
+                let last = terms.word(switch.width, range.len() as u64 - 1);
+                terms.compare(CompareOp::Ule, &distance, &last)
+            }
+        };
+        let is_listed = if ranges.len() > MOST_LISTED_RANGES && switch.width <= 64 {
+            is_among(terms, value, &cases, switch.width)
+        } else {
+            (ranges.iter()).fold(terms.boolean(false), |any, range| {
+                terms.or(&any, &is_in(range))
+            })
+        };
         if is_default {
             terms.not(&is_listed)
         } else {
             is_listed
+        }
+    }
+}
+
+/// Whether the low `bits` of `value` are those of one of the cases, which ascend and differ in no
+/// other bit. Parts that are alike become one term, so a regular set gets a small one.
+fn is_among(terms: &Terms, value: &Term, cases: &[&BitVec], bits: Width) -> Term {
+    match cases {
+        [] => terms.boolean(false),
+        _ if cases.len() as u128 == 1 << bits => terms.boolean(true),
+        [only] => {
+            let low = terms.word(bits, only.low_u64() & word::mask(bits));
+            terms.compare(CompareOp::Eq, &terms.extract(value, 0, bits), &low)
+        }
+        _ => {
+            let top = bits - 1;
+            let (clear, set) = cases.split_at(cases.partition_point(|case| !case.bit(top)));
+            let [clear, set] = [clear, set].map(|half| is_among(terms, value, half, top));
+            terms.select(&terms.extract(value, top, 1), &set, &clear)
         }
     }
 }

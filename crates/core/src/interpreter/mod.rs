@@ -49,6 +49,7 @@ impl Executor<'_> {
         while self.bench.instructions < limit
             && self.bench.offspring.is_empty()
             && !self.bench.is_review_due()
+            && !self.engine.halt.is_requested()
             && was_seeded == self.state.is_seeded()
         {
             let share = if self.has_threads() {

@@ -14,6 +14,8 @@ use super::trie::Trie;
 use crate::value::{Algebra, Marks, Value};
 
 const PAGE_BYTES: u64 = PAGE_SIZE as u64;
+/// A copy of this many bytes looks first whether any of them was ever written.
+const LONG_COPY: u64 = 4096;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Contents {
@@ -240,26 +242,30 @@ impl Contents {
                 );
             }
         }
-        let is_blank = pattern == *self.blank.page();
-        let mut shared = None;
-        for (at, start, length) in page_parts(offset, length) {
-            if length < PAGE_SIZE {
-                self.page_mut(at).copy_from(start, &pattern, start, length);
-            } else if is_blank {
-                self.pages.remove(at / PAGE_BYTES);
-            } else {
-                self.pages.insert(
-                    at / PAGE_BYTES,
-                    shared
-                        .get_or_insert_with(|| Arc::new(pattern.clone()))
-                        .clone(),
-                );
-            }
+        self.repeat_page(offset, length, &pattern);
+    }
+
+    /// All bytes of `pattern` are the same.
+    fn repeat_page(&mut self, offset: u64, length: u64, pattern: &Page) {
+        let end = offset + length;
+        let whole_start = offset.next_multiple_of(PAGE_BYTES).min(end);
+        let whole_end = (end - end % PAGE_BYTES).max(whole_start);
+        let head = page_parts(offset, whole_start - offset);
+        for (at, start, length) in head.chain(page_parts(whole_end, end - whole_end)) {
+            self.page_mut(at).copy_from(start, pattern, start, length);
+        }
+        if whole_start < whole_end {
+            let page = (pattern != self.blank.page()).then(|| Arc::new(pattern.clone()));
+            (self.pages).fill(whole_start / PAGE_BYTES..whole_end / PAGE_BYTES, page);
         }
     }
 
     /// Copies a range of `source`, marks included. Whole aligned pages are shared.
     pub fn copy_from(&mut self, offset: u64, source: &Self, source_offset: u64, length: u64) {
+        let pages = source_offset / PAGE_BYTES..(source_offset + length).div_ceil(PAGE_BYTES);
+        if length >= LONG_COPY && !source.pages.has_any(&pages) {
+            return self.repeat_page(offset, length, source.blank.page());
+        }
         let mut blank = None;
         for (at, _, length) in page_parts(offset, length) {
             let from = source_offset + (at - offset);

@@ -3,6 +3,8 @@
 //! A few possible offsets become an if-then-else over whole values, which keeps their marks. Many
 //! become a read of, or a write to, an array term, whose size does not grow with their number.
 
+use std::ops::Range;
+
 use klee_basic::{BinaryOp, CompareOp};
 use klee_expr::{Array, Term};
 
@@ -20,6 +22,8 @@ const SPARSE_STEP: u64 = 256;
 const WRITE_MARGIN: u64 = 256;
 /// Pointers keep their origins through a read at up to this many offsets.
 const MOST_MARKED_OFFSETS: u64 = 4096;
+/// The least memory that an if-then-else over one place takes.
+const CHOICE_COST: u64 = 64;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Offset {
@@ -85,6 +89,14 @@ impl Offset {
         }
     }
 
+    /// About how many bytes a write here scans or takes, beside its own.
+    pub fn write_cost(&self) -> u64 {
+        match self.count() {
+            count @ ..=MANY_OFFSETS => (count - 1) * CHOICE_COST,
+            _ => self.span(),
+        }
+    }
+
     /// How many values the offset may have.
     pub fn count(&self) -> u64 {
         match self {
@@ -101,12 +113,18 @@ impl VaryingOffset {
 }
 
 /// An array that holds a range of the bytes: the byte at offset `o` is its element `o + shift`.
+#[derive(Clone)]
 struct Window {
     array: Array,
     shift: u32,
 }
 
 impl Window {
+    fn holds(&self, at: u64, piece: &Piece) -> bool {
+        matches!(piece, Piece::Array { array, index, .. }
+            if **array == self.array && index.wrapping_sub(at as u32) == self.shift)
+    }
+
     fn index(&self, algebra: &Algebra, offset: &Term, byte: u32) -> Term {
         let terms = &algebra.terms;
         terms.binary(
@@ -237,10 +255,34 @@ impl Contents {
         })
     }
 
+    /// Whether an array for `size` bytes at `offset` would take over `limit` writes to build.
+    pub fn needs_more_writes(&self, offset: &Offset, size: u64, limit: u64) -> bool {
+        let length = offset.span() + size;
+        let (Offset::Varying(offset), true) = (offset, length > limit) else {
+            return false;
+        };
+        let reused = self.reusable_window(offset.first, length);
+        let mut writes = 0;
+        self.bytes_beyond(reused.as_ref(), offset.first, length)
+            .any(|bytes| {
+                writes += bytes.end - bytes.start;
+                writes > limit
+            })
+    }
+
     /// Starts from an array that already holds most of the range, or else from its plain bytes.
     fn window(&self, algebra: &Algebra, offset: u64, length: u64, margin: u64) -> Window {
-        let shift_of = |at: u64, index: u32| index.wrapping_sub(at as u32);
-        let is_held_by = |window: &Window, at: u64, piece: &Piece| matches!(piece, Piece::Array { array, index, .. } if **array == window.array && shift_of(at, *index) == window.shift);
+        let (terms, reused) = (&algebra.terms, self.reusable_window(offset, length));
+        let Window { mut array, shift } =
+            (reused.clone()).unwrap_or_else(|| self.plain_window(algebra, offset, length, margin));
+        for at in self.bytes_beyond(reused.as_ref(), offset, length).flatten() {
+            let index = terms.word(32, shift.wrapping_add(at as u32).into());
+            array = terms.write(&array, &index, &self.byte(algebra, at));
+        }
+        Window { array, shift }
+    }
+
+    fn reusable_window(&self, offset: u64, length: u64) -> Option<Window> {
         // The ends are likely to hold older versions of the array.
         let half = length / 2;
         let mut from_the_middle = self
@@ -253,35 +295,30 @@ impl Contents {
             let start = u64::from(index).checked_sub(at - offset)?;
             (start + length <= u64::from(array.size())).then(|| Window {
                 array: array.clone(),
-                shift: shift_of(at, index),
+                shift: index.wrapping_sub(at as u32),
             })
         });
-        let reused = spanning.filter(|window| {
+        spanning.filter(|window| {
             let held = self
                 .pieces(offset, length)
-                .filter(|(at, piece)| is_held_by(window, *at, piece));
+                .filter(|(at, piece)| window.holds(*at, piece));
             2 * held.map(|(_, piece)| piece.len() as u64).sum::<u64>() >= length
-        });
-        let is_reused = reused.is_some();
-        let base = reused.unwrap_or_else(|| self.plain_window(algebra, offset, length, margin));
-        let mut array = base.array.clone();
-        for (at, piece) in self.pieces(offset, length) {
-            let is_held = if is_reused {
-                is_held_by(&base, at, &piece)
-            } else {
-                matches!(piece, Piece::Plain { .. })
-            };
-            for at in (at..at + piece.len() as u64).filter(|_| !is_held) {
-                let index = algebra
-                    .terms
-                    .word(32, base.shift.wrapping_add(at as u32).into());
-                array = algebra.terms.write(&array, &index, &self.byte(algebra, at));
-            }
-        }
-        Window {
-            array,
-            shift: base.shift,
-        }
+        })
+    }
+
+    /// The parts of the range that `reused` lacks, or without one those that are not plain.
+    fn bytes_beyond(
+        &self,
+        reused: Option<&Window>,
+        offset: u64,
+        length: u64,
+    ) -> impl Iterator<Item = Range<u64>> {
+        self.pieces(offset, length)
+            .filter(move |(at, piece)| match reused {
+                Some(window) => !window.holds(*at, piece),
+                None => !matches!(piece, Piece::Plain { .. }),
+            })
+            .map(|(at, piece)| at..at + piece.len() as u64)
     }
 
     fn plain_window(&self, algebra: &Algebra, offset: u64, length: u64, margin: u64) -> Window {

@@ -2,6 +2,8 @@
 //!
 //! Invariant: all items are at one depth, and no node is empty.
 
+use std::ops::Range;
+
 use triomphe::Arc;
 
 const LEVEL_BITS: u8 = 3;
@@ -92,6 +94,33 @@ impl<T> Trie<T> {
         *self = Self::default();
     }
 
+    /// Gives all `keys` the same item, or none. Equal subtrees are shared, so the time and the
+    /// memory that it takes grow only with the logarithm of their number.
+    pub fn fill(&mut self, keys: Range<u64>, item: Option<Arc<T>>) {
+        if keys.is_empty() || (item.is_none() && !self.has_any(&keys)) {
+            return;
+        }
+        while item.is_some() && !self.reaches(keys.end - 1) {
+            self.grow(keys.end - 1);
+        }
+        match self {
+            Self::Single(only) => *only = item,
+            Self::Many(root) => {
+                let full = Vec::new();
+                if !super::unshared(root).fill(0, &mut Filling { keys, item, full }) {
+                    *self = Self::default();
+                }
+            }
+        }
+    }
+
+    pub fn has_any(&self, keys: &Range<u64>) -> bool {
+        match self {
+            Self::Single(item) => item.is_some() && keys.contains(&0),
+            Self::Many(root) => root.has_any(0, keys),
+        }
+    }
+
     /// The last item for which `is_before` holds; it must hold for a prefix of the items.
     pub fn last_where(&self, is_before: impl Fn(&T) -> bool) -> Option<&T> {
         let mut node = match self {
@@ -174,6 +203,41 @@ impl<T> Trie<T> {
     }
 }
 
+struct Filling<T> {
+    keys: Range<u64>,
+    item: Option<Arc<T>>,
+    /// By level, the node that has the item at every key.
+    full: Vec<Arc<Node<T>>>,
+}
+
+impl<T> Filling<T> {
+    fn full_node(&mut self, shift: u8) -> Option<Arc<Node<T>>> {
+        let (item, level) = (self.item.as_ref()?, usize::from(shift / LEVEL_BITS));
+        while self.full.len() <= level {
+            self.full.push(Arc::new(match self.full.last() {
+                None => Node::Items(std::array::from_fn(|_| Some(item.clone()))),
+                Some(below) => Node::Branch {
+                    shift: below.shift() + LEVEL_BITS,
+                    children: std::array::from_fn(|_| Some(below.clone())),
+                },
+            }));
+        }
+        Some(self.full[level].clone())
+    }
+}
+
+/// The slots of a node that starts at key `first` which have any of `keys`, with all their keys.
+fn slots_among(
+    keys: Range<u64>,
+    first: u64,
+    shift: u8,
+) -> impl Iterator<Item = (usize, Range<u64>)> {
+    let start = move |slot: usize| first + ((slot as u64) << shift);
+    (0..FAN_OUT)
+        .map(move |slot| (slot, start(slot)..start(slot + 1)))
+        .filter(move |(_, own)| own.start.max(keys.start) < own.end.min(keys.end))
+}
+
 #[inline(always)]
 fn digit(key: u64, shift: u8) -> usize {
     (key >> shift) as usize % FAN_OUT
@@ -233,6 +297,41 @@ impl<T> Node<T> {
         }
     }
 
+    /// `first` is the node's first key.
+    fn has_any(&self, first: u64, keys: &Range<u64>) -> bool {
+        slots_among(keys.clone(), first, self.shift()).any(|(slot, own)| match self {
+            Self::Items(items) => items[slot].is_some(),
+            Self::Branch { children, .. } => {
+                (children[slot].as_ref()).is_some_and(|child| child.has_any(own.start, keys))
+            }
+        })
+    }
+
+    /// Gives whether any item is left.
+    fn fill(&mut self, first: u64, filling: &mut Filling<T>) -> bool {
+        let slots = slots_among(filling.keys.clone(), first, self.shift());
+        match self {
+            Self::Items(items) => {
+                slots.for_each(|(slot, _)| items[slot].clone_from(&filling.item));
+                items.iter().any(Option::is_some)
+            }
+            Self::Branch { shift, children } => {
+                for (slot, own) in slots {
+                    let (child, below) = (&mut children[slot], *shift - LEVEL_BITS);
+                    if filling.keys.start <= own.start && own.end <= filling.keys.end {
+                        *child = filling.full_node(below);
+                        continue;
+                    }
+                    if filling.item.is_some() {
+                        child.get_or_insert_with(|| Self::empty(below));
+                    }
+                    child.take_if(|child| !super::unshared(child).fill(own.start, filling));
+                }
+                children.iter().any(Option::is_some)
+            }
+        }
+    }
+
     /// Gives whether any item is left.
     fn remove(&mut self, key: u64) -> bool {
         match self {
@@ -284,6 +383,37 @@ mod tests {
     use rand::{Rng, SeedableRng};
 
     use super::*;
+
+    #[test]
+    fn a_range_is_filled_or_emptied_like_each_of_its_keys() {
+        let mut random = SmallRng::seed_from_u64(2);
+        let (mut trie, mut map) = (Trie::<u32>::default(), BTreeMap::new());
+        let items = |trie: &Trie<u32>| -> BTreeMap<_, _> {
+            trie.iter().map(|(key, item)| (key, **item)).collect()
+        };
+        for step in 0..1500 {
+            if step % 30 == 0 {
+                (trie, map) = Default::default();
+            }
+            let scale = [2, 10, 70, 700][random.random_range(0..4)];
+            let start = random.random_range(0..scale);
+            let keys = start..start + random.random_range(0..scale);
+            assert_eq!(trie.has_any(&keys), map.range(keys.clone()).count() > 0);
+            let before = (trie.clone(), map.clone());
+            let item = random.random_bool(0.5).then_some(step);
+            trie.fill(keys.clone(), item.map(Arc::new));
+            map.retain(|key, _| !keys.contains(key));
+            map.extend(keys.filter_map(|key| Some((key, item?))));
+            // One key of a shared subtree changes alone.
+            if let Some((key, item)) = map.range_mut(start + scale / 2..).next() {
+                *item += 1;
+                *trie.get_mut(*key, || 0) += 1;
+            }
+            assert_eq!(items(&trie), map);
+            assert_eq!(items(&before.0), before.1);
+            assert_eq!(trie.last_where(|_| true), map.values().next_back());
+        }
+    }
 
     #[test]
     fn every_clone_behaves_like_its_own_map() {

@@ -14,6 +14,7 @@ use crate::config::Config;
 use crate::engine::Engine;
 use crate::executor::Executor;
 use crate::memory::{Contents, ObjectKind, Origin};
+use crate::stop::{Fault, FaultKind, Stop};
 use crate::summary::Loss;
 
 pub(crate) type SharedConnection = Arc<Mutex<Connection>>;
@@ -29,12 +30,21 @@ pub(crate) struct NativeState {
     connection: Option<SharedConnection>,
     /// Whether a call may have left something behind in its process, such as an open file.
     pub has_library_state: bool,
-    /// Whether that process is gone, since the path has been rebuilt from a checkpoint.
-    is_library_state_lost: bool,
+    library_state: LibraryState,
+    /// Whether a call has had to do without it, so that the path may be one that no program takes.
+    is_misled: bool,
     /// The objects that are copies of writable host memory.
     pub(super) mirrors: RedBlackTreeMapSync<Origin, Mirror>,
     /// The program's objects that a library may still point to.
     pub(super) kept: RedBlackTreeSetSync<Origin>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum LibraryState {
+    #[default]
+    Intact,
+    LostAtCheckpoint,
+    LostInRestart,
 }
 
 #[derive(Clone)]
@@ -80,6 +90,10 @@ impl Executor<'_> {
                 "state of native libraries lost in a restart".into(),
             ));
             self.forget_host_memory();
+            let native = &mut self.state.extras_mut().native;
+            if native.has_library_state {
+                native.library_state = LibraryState::LostInRestart;
+            }
         }
         let connection = match self.bench.native.as_ref().filter(is_alive) {
             Some(workers) => workers.clone(),
@@ -95,17 +109,41 @@ impl Executor<'_> {
 
     /// For a call that may use what earlier ones left in their process, or leave something itself.
     pub(super) fn note_library_state(&mut self) {
-        let (native, is_replaying) = (&self.state.extras().native, self.is_replaying());
-        if native.has_library_state && native.is_library_state_lost == is_replaying {
+        let native = &self.state.extras().native;
+        let (before, had_state) = (native.library_state, native.has_library_state);
+        // Logged, so that a path that is rebuilt once more still knows.
+        let misleads = self.choose(|_| before != LibraryState::Intact);
+        let after = match self.is_replaying() {
+            true => LibraryState::LostAtCheckpoint,
+            false => LibraryState::Intact,
+        };
+        if had_state && before == after && !misleads {
             return;
         }
-        if native.is_library_state_lost {
+        if before == LibraryState::LostAtCheckpoint {
             self.lose(Loss::Approximated(
                 "state of native libraries lost at a checkpoint".into(),
             ));
         }
         let native = &mut self.state.extras_mut().native;
-        (native.has_library_state, native.is_library_state_lost) = (true, is_replaying);
+        (native.has_library_state, native.library_state) = (true, after);
+        native.is_misled |= misleads;
+    }
+
+    /// What to report in place of a bug that may only come from a library's lost state.
+    pub fn doubt_about(&self, stop: &Stop) -> Option<Stop> {
+        let Stop::Fault(fault) = stop else {
+            return None;
+        };
+        (fault.loss.is_none() && self.state.extras().native.is_misled).then(|| {
+            let message = format!(
+                "{}, perhaps only because a native library had lost its state",
+                fault.message
+            );
+            let doubtful =
+                Fault::new(FaultKind::External, message).losing(Loss::ExternalCallFailed);
+            doubtful.with_detail(fault.detail.clone()).into()
+        })
     }
 
     /// The copies stay readable, but only variables are at the same place in the next process.

@@ -92,6 +92,11 @@ impl Ledger {
             .insert((user_pc, pc, message.to_owned()))
     }
 
+    /// Leaves a fault whose report has failed to the next path that has it.
+    pub fn forget_fault(&self, user_pc: Pc, pc: Pc, message: &str) {
+        (self.records().reported).remove(&(user_pc, pc, message.to_owned()));
+    }
+
     pub fn add_finding(&self, user_pc: Pc, pc: Pc, message: &str, finding: Finding) {
         let mut records = self.records();
         records.faults.push((user_pc, pc, message.to_owned()));

@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::time::Instant;
 
 use klee_expr::{Term, cvc, kquery, smtlib};
+use klee_module::ir::Pc;
 use klee_solver::Answer;
 use klee_support::ktest::{KTest, KTestObject};
 use rpds::ListSync;
@@ -16,6 +17,7 @@ use crate::error::EngineError;
 use crate::executor::Executor;
 use crate::printing::Stream;
 use crate::stop::{Fault, Stop};
+use crate::summary::Loss;
 use crate::threads::Scheduler;
 
 /// The file that says why a path did not complete.
@@ -24,18 +26,70 @@ struct Explanation<'a> {
     text: String,
 }
 
+/// What a report has taken from the ledger so far, in case it is cut short by a panic.
+#[derive(Default)]
+struct Draft {
+    /// Of the test, whose inputs are written first.
+    number: Option<u64>,
+    /// The place of a new fault that has no finding yet.
+    unreported: Option<Pc>,
+}
+
 impl Executor<'_> {
     pub fn conclude(&mut self, stop: &Stop) -> Result<(), EngineError> {
-        self.record_end(stop);
-        let outcome = self.report(stop);
-        let _terminal = self.engine.console.hold_terminal();
-        self.state.extras().printed.finish(&self.state.model);
-        outcome
+        let doubt = self.doubt_about(stop);
+        let (stop, mut draft) = (doubt.as_ref().unwrap_or(stop), Draft::default());
+        self.engine.ledger.count_path(matches!(stop, Stop::Exit));
+        let outcome = self.contain(|this| {
+            this.record_end(stop);
+            let outcome = this.report(stop, &mut draft);
+            let _terminal = this.engine.console.hold_terminal();
+            this.state.extras().printed.finish(&this.state.model);
+            outcome
+        })?;
+        outcome.unwrap_or_else(|panic| self.report_panic(&panic, stop, &draft))
     }
 
-    fn report(&mut self, stop: &Stop) -> Result<(), EngineError> {
+    /// Asks as little as it can of a path whose report has made the engine panic.
+    fn report_panic(
+        &mut self,
+        panic: &Fault,
+        stop: &Stop,
+        draft: &Draft,
+    ) -> Result<(), EngineError> {
+        let (engine, pc) = (self.engine, self.state.pc());
+        engine.ledger.lose(Loss::InternalError, pc);
+        let mut text = format!("Error: {}\n", panic.message);
+        if let Stop::Fault(fault) = stop {
+            text += &format!("While reporting: {}\n", fault.message);
+            if let Some(user_pc) = draft.unreported {
+                engine.ledger.forget_fault(user_pc, pc, &fault.message);
+            }
+        }
+        let headline = format!("{}: {}", engine.position(pc), panic.message);
+        engine.console.program_error(engine.for_terminal(&headline));
+        let suffix = &panic.suffix;
+        if !engine.config.output.no_tests {
+            let number = draft.number.map_or_else(|| self.write_bare_test(), Ok)?;
+            engine.output.write_test(number, suffix, text.as_bytes())?;
+        }
+        self.exit_if_asked(Some(Explanation { suffix, text }))
+    }
+
+    /// Numbers a test, and writes its inputs if they can be had.
+    fn write_bare_test(&mut self) -> Result<u64, EngineError> {
+        let engine = self.engine;
+        let test = self.contain(|this| this.ktest().to_bytes())?;
+        let test = test.ok().filter(|_| engine.config.output.ktests);
+        let number = engine.ledger.new_test_number(test.is_some());
+        if let Some(test) = test {
+            engine.output.write_test(number, "ktest", &test)?;
+        }
+        Ok(number)
+    }
+
+    fn report(&mut self, stop: &Stop, draft: &mut Draft) -> Result<(), EngineError> {
         let config = &self.engine.config;
-        self.engine.ledger.count_path(matches!(stop, Stop::Exit));
         if self
             .state
             .extras()
@@ -50,12 +104,12 @@ impl Executor<'_> {
             || self.state.progress.has_covered_new
             || (config.seeding.always_output && self.state.is_seeded());
         let explanation = match stop {
-            Stop::Fault(fault) => return self.report_fault(fault),
+            Stop::Fault(fault) => return self.report_fault(fault, draft),
             Stop::Silent | Stop::Infeasible | Stop::FalseAssumption | Stop::AwaitMerge(_) => {
                 return Ok(());
             }
             Stop::Interrupted => {
-                self.lose(crate::summary::Loss::Halted);
+                self.lose(Loss::Halted);
                 return Ok(());
             }
             Stop::Exit => None,
@@ -69,13 +123,13 @@ impl Executor<'_> {
         };
         if is_wanted {
             self.apply_preferences(&[]);
-            self.write_test(explanation.as_ref())?;
+            self.write_test(explanation.as_ref(), draft)?;
             self.exit_if_asked(explanation)?;
         }
         Ok(())
     }
 
-    fn report_fault(&mut self, fault: &Fault) -> Result<(), EngineError> {
+    fn report_fault(&mut self, fault: &Fault, draft: &mut Draft) -> Result<(), EngineError> {
         let (engine, config) = (self.engine, &self.engine.config);
         if let Some(loss) = &fault.loss {
             self.lose(loss.clone());
@@ -87,6 +141,7 @@ impl Executor<'_> {
         if !is_new && !config.output.emit_all_errors {
             return Ok(());
         }
+        draft.unreported = is_new.then_some(pc);
         let _reporting = is_new.then(|| engine.records.begin_finding());
         let headline = match engine.source_line(pc) {
             Some(line) => format!("{line}: {}", fault.message),
@@ -103,17 +158,20 @@ impl Executor<'_> {
             suffix: &fault.suffix,
             text: self.error_file(fault, pc),
         };
-        let test = self.write_test(Some(&explanation))?;
+        self.write_test(Some(&explanation), draft)?;
         if is_new {
-            let finding = self.finding(fault, pc, test);
+            let finding = self.finding(fault, pc, draft.number);
             let shown = finding.render(engine.console.is_coloured());
             if config.output.explain_findings && !shown.is_empty() {
                 engine.console.stderr_only(shown);
             }
             (engine.ledger).add_finding(pc, self.state.pc(), &fault.message, finding);
+            draft.unreported = None;
             engine.records.note_finding();
         }
-        if config.limits.halt_on.contains(&fault.kind) {
+        if config.limits.halt_on.contains(&fault.kind)
+            || (config.limits.halt_at_bug && fault.loss.is_none())
+        {
             engine.halt.request();
         }
         self.exit_if_asked(Some(explanation))
@@ -188,19 +246,23 @@ impl Executor<'_> {
         }
     }
 
-    /// Gives the test's number, unless tests are not written.
-    fn write_test(&self, explanation: Option<&Explanation>) -> Result<Option<u64>, EngineError> {
+    fn write_test(
+        &self,
+        explanation: Option<&Explanation>,
+        draft: &mut Draft,
+    ) -> Result<(), EngineError> {
         let (engine, wanted) = (self.engine, &self.engine.config.output);
         if wanted.no_tests {
-            return Ok(None);
+            return Ok(());
         }
         let started = wanted.test_info.then(Instant::now);
+        let test = self.ktest();
         let number = engine
             .ledger
             .new_test_number(wanted.ktests || wanted.xml.is_some());
+        draft.number = Some(number);
         let write =
             |suffix: &str, content: &[u8]| engine.output.write_test(number, suffix, content);
-        let test = self.ktest();
         let constraints = || match self.state.constraints.to_vec() {
             added if wanted.rewrite_equalities => self.terms().apply_equalities(&added),
             added => added,
@@ -272,7 +334,7 @@ impl Executor<'_> {
         {
             engine.halt.request();
         }
-        Ok(Some(number))
+        Ok(())
     }
 
     fn covered_lines(&self) -> String {

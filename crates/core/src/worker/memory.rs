@@ -32,7 +32,7 @@ impl Worker<'_> {
             self.reserve_disk();
         }
         let live_paths = self.live_paths();
-        let Some(cap) = &mut self.memory_cap else {
+        let Some(cap) = &mut self.bench.memory_cap else {
             return Ok(());
         };
         let relief = is_due.then(|| cap.review(live_paths)).flatten();
@@ -115,7 +115,8 @@ impl Worker<'_> {
         if !is_due || engine.shelf.waiting_paths() == 0 {
             return Ok(false);
         }
-        let room = (self.memory_cap.as_ref()).map_or(usize::MAX, |cap| cap.room_for_paths(live));
+        let room =
+            (self.bench.memory_cap.as_ref()).map_or(usize::MAX, |cap| cap.room_for_paths(live));
         let batch = room.min(FIRST_BATCH.max(3 * self.most_paths));
         let Some(segment) = (batch > 0)
             .then(|| engine.shelf.lend(batch as u64))

@@ -4,6 +4,7 @@
 //! counted as lost, so a resumed run knows of neither.
 
 use std::thread;
+use std::time::Instant;
 
 use super::Worker;
 use crate::error::EngineError;
@@ -93,8 +94,19 @@ impl Worker<'_> {
         let mut pool = std::mem::take(&mut self.pool);
         self.free_slots.clear();
         self.searcher = searcher::build(&engine.config.search);
+        let (started, limit) = (Instant::now(), engine.config.limits.dump_time);
+        let has_time_for = |state: &State| {
+            let is_late = limit.is_some_and(|limit| started.elapsed() >= limit);
+            if is_late && !state.progress.has_covered_new {
+                let news = "--max-dump-time is up, so the other unfinished paths get a test only \
+                            if they have covered new code";
+                engine.console.warning_once(news, news);
+                return false;
+            }
+            true
+        };
         for state in pool.iter_mut().flatten() {
-            let stop = match is_dumped() {
+            let stop = match is_dumped() && has_time_for(state) {
                 true => Stop::Early(Early::Halt),
                 false => Stop::Interrupted,
             };

@@ -10,6 +10,7 @@ use klee_boolector::{Binary, Boolector, Node};
 use klee_expr::{Array, Kind, Part, PostOrder, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::footprint;
 use crate::Unknown;
 use crate::blast::is_quadratic;
 use crate::deadline::Deadline;
@@ -24,6 +25,16 @@ const MAX_QUICK_GATES: u64 = 1 << 15;
 #[derive(Default)]
 pub struct BoolectorBackend {
     constructs: u64,
+    max_megabytes: Option<u64>,
+}
+
+impl BoolectorBackend {
+    pub fn new(max_megabytes: Option<u64>) -> Self {
+        Self {
+            constructs: 0,
+            max_megabytes,
+        }
+    }
 }
 
 impl Stage for BoolectorBackend {
@@ -31,10 +42,15 @@ impl Stage for BoolectorBackend {
     /// query gets a thread of its own. One that is left behind ends as soon as it reaches the search.
     fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
         let conditions: Vec<Term> = query.conditions().into_iter().cloned().collect();
-        let mut size = 0_u64;
+        let (mut size, mut bytes) = (0_u64, 0_u64);
         for term in PostOrder::new(&conditions) {
             self.constructs += 1;
             size = size.saturating_add(estimated_gates(term));
+            bytes = bytes.saturating_add(footprint::least_bytes(term));
+        }
+        if self.max_megabytes.is_some_and(|limit| bytes >> 20 > limit) {
+            let reason = "its circuit would take more memory than --max-memory allows";
+            return Err(Unknown::Failed(reason.into()));
         }
         if size <= MAX_QUICK_GATES {
             return decide(&conditions, query.deadline);

@@ -3,11 +3,12 @@
 //! Invariant: a back end never passes a query on, and its failure costs only that query.
 
 mod boolector;
+mod footprint;
 mod process;
 
 use crate::query::Query;
 use crate::stage::{Stage, Verdict};
-use crate::{Backend, LogConfig, SolverError, Unknown};
+use crate::{Backend, LogConfig, SolverConfig, SolverError, Unknown};
 
 pub fn start(backend: &Backend, logs: &LogConfig) -> Result<Box<dyn Stage>, SolverError> {
     Ok(match backend {
@@ -17,6 +18,16 @@ pub fn start(backend: &Backend, logs: &LogConfig) -> Result<Box<dyn Stage>, Solv
         }
         Backend::Dummy => Box::new(Dummy),
     })
+}
+
+/// The chain's own back end, which alone is held to the limit on memory.
+pub fn start_last_stage(config: &SolverConfig) -> Result<Box<dyn Stage>, SolverError> {
+    match &config.backend {
+        Backend::Boolector => Ok(Box::new(boolector::BoolectorBackend::new(
+            config.max_query_megabytes,
+        ))),
+        other => start(other, &config.logs),
+    }
 }
 
 struct Dummy;

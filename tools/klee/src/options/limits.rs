@@ -1,5 +1,7 @@
 //! When a run or a path stops early.
 
+use std::time::Duration;
+
 use klee_core::FaultKind;
 use klee_core::config::{AtMemoryCap, Limits, StaticShares};
 use klee_support::cli::{FIRST_TOPIC, TimeSpan};
@@ -32,6 +34,10 @@ const FAULT_KINDS: &[(&str, FaultKind)] = &[
     ("Race", FaultKind::Race),
 ];
 
+const COMPAT_STACK_FRAMES: u32 = 8192;
+/// Less than the watchdog waits.
+const LEAST_DUMP_TIME: Duration = Duration::from_secs(10);
+
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitOptions {
@@ -44,6 +50,10 @@ pub struct LimitOptions {
     /// Halt, with status 0, after an error of this kind.
     #[arg(long, value_name = "KIND", value_parser = one_of(FAULT_KINDS))]
     exit_on_error_type: Vec<FaultKind>,
+    /// At a halt, write tests for this long, and then only for paths that covered new code; 0 is
+    /// no limit. With --max-time and without --compat, the default is a tenth of it, at least 10s.
+    #[arg(long, value_name = "TIME")]
+    max_dump_time: Option<TimeSpan>,
     /// Exit with status 1 if the run has not halted well after --max-time.
     #[arg(long)]
     pub watchdog: bool,
@@ -59,9 +69,10 @@ pub struct LimitOptions {
     /// End a path at its Nth fork; 0 is never.
     #[arg(long, value_name = "N", default_value_t = 0)]
     max_depth: u32,
-    /// End a path whose stack grows beyond N frames; 0 is never.
-    #[arg(long, value_name = "N", default_value_t = 8192)]
-    max_stack_frames: u32,
+    /// End a path whose stack grows beyond N frames; 0 is never. The default is 100000, and
+    /// under --compat 8192.
+    #[arg(long, value_name = "N")]
+    max_stack_frames: Option<u32>,
     /// Stay within this many megabytes; 0 is no cap.
     #[arg(long, value_name = "MB", default_value_t = 2000)]
     max_memory: u64,
@@ -99,6 +110,14 @@ impl LimitOptions {
         }
     }
 
+    fn dump_time(&self, compat: bool) -> Option<Duration> {
+        match &self.max_dump_time {
+            Some(given) => given.limit(),
+            None if compat => None,
+            None => Some(LEAST_DUMP_TIME.max(self.max_time.limit()? / 10)),
+        }
+    }
+
     pub fn to_config(&self, compat: bool) -> Result<Limits, OptionError> {
         if self.watchdog && self.max_time.limit().is_none() {
             return Err(OptionError::WatchdogWithoutTime);
@@ -106,12 +125,17 @@ impl LimitOptions {
         Ok(Limits {
             exit_on_error: self.exit_on_error,
             halt_on: self.exit_on_error_type.clone(),
+            halt_at_bug: false,
             time: self.max_time.limit(),
+            dump_time: self.dump_time(compat),
             instructions: unless_zero(self.max_instructions),
             tests: unless_zero(self.max_tests),
             forks: self.max_forks,
             depth: unless_zero(self.max_depth),
-            stack_frames: unless_zero(self.max_stack_frames),
+            stack_frames: (self
+                .max_stack_frames
+                .or(compat.then_some(COMPAT_STACK_FRAMES)))
+            .map_or(Limits::default().stack_frames, unless_zero),
             memory_megabytes: unless_zero(self.max_memory),
             at_memory_cap: self.at_memory_cap(compat),
             static_shares: StaticShares {

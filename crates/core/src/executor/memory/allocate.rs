@@ -211,7 +211,12 @@ impl Executor<'_> {
         let (thread, memory) = self.state.thread_and_memory();
         let object = memory
             .allocate(&self.engine.regions, request)
-            .ok_or_else(|| Fault::unsupported("this path has used up its address space"))?;
+            .ok_or_else(|| {
+                Fault::unsupported(match kind {
+                    ObjectKind::Local => "this path has more live locals than its stack can hold",
+                    _ => "this path has used up its heap, whose addresses are never reused",
+                })
+            })?;
         if kind == ObjectKind::Local {
             thread.locals.push(object.origin);
         }

@@ -1,8 +1,8 @@
 //! Copying and filling ranges of memory.
 //!
 //! Invariant: a symbolic length does not fork per byte. Each byte in its reach becomes an
-//! if-then-else of the new and the old value. However long an operation is, a halt ends it at once,
-//! with nothing written.
+//! if-then-else of the new and the old value. However long an operation is, a halt or the memory
+//! cap ends it at once, with nothing written.
 
 use std::ops::Range;
 
@@ -13,7 +13,8 @@ use super::{Access, Place};
 use crate::executor::{Executor, ForkCause};
 use crate::interpreter::Usage;
 use crate::memory::{Blank, Contents, Object, Offset, Origin};
-use crate::stop::{Fault, Flow, Stop};
+use crate::memory_cap::Growth;
+use crate::stop::{Early, Fault, Flow, Stop};
 use crate::value::{Algebra, Provenance, Value};
 
 /// A symbolic length that may be greater than this forks per value.
@@ -25,7 +26,7 @@ const SYMBOLIC_BYTE_COST: u64 = 256;
 /// At a symbolic offset, bytes move in pieces that can hold a pointer.
 const PIECE_SIZE: u64 = 8;
 
-/// A concrete range is written in parts of this many bytes.
+/// A concrete range is copied in parts of this many bytes.
 const BYTES_PER_PART: u64 = 1 << 20;
 
 /// How many bytes an operation writes.
@@ -72,9 +73,9 @@ impl Executor<'_> {
         let length = self.length_into(&target, length)?;
         if let (&Offset::Fixed(offset), None) = (&target.offset, &length.symbolic) {
             self.bench.bulk_bytes += length.most;
-            return self.write_in_parts(target.origin, length.most, BYTES_PER_PART, |to, part| {
-                to.fill(offset + part.start, part.end - part.start, byte);
-            });
+            let contents = &mut self.state.memory.object_mut(target.origin).contents;
+            contents.fill(offset, length.most, byte);
+            return Ok(());
         }
         self.write_pieces(&target, &length, |algebra, _, size| {
             algebra.concat((0..size).map(|_| (byte.clone(), 8)))
@@ -235,7 +236,7 @@ impl Executor<'_> {
             return self.write_in_parts(
                 target.origin,
                 length.most,
-                BYTES_PER_PART,
+                (BYTES_PER_PART, length.most.min(BYTES_PER_PART)),
                 |contents, part| {
                     contents.copy_from(
                         to + part.start,
@@ -269,36 +270,53 @@ impl Executor<'_> {
         } else {
             PIECE_SIZE
         };
-        self.write_in_parts(target.origin, length.most, piece_size, |contents, part| {
-            let (done, size) = (part.start, (part.end - part.start) as u32);
-            let to = target.offset.advanced(algebra, done);
-            let mut piece = piece_at(algebra, done, size);
-            if let Some(length) = &length.symbolic {
-                let is_written = algebra.terms.compare(
-                    CompareOp::Ugt,
-                    length,
-                    &algebra.terms.word(length.width(), done),
-                );
-                piece = algebra.choose(8, &is_written, &piece, &before.read(algebra, &to, 1));
-            }
-            contents.write(algebra, &to, size, &piece);
-        })
+        let cost = piece_size * SYMBOLIC_BYTE_COST + target.offset.write_cost();
+        self.write_in_parts(
+            target.origin,
+            length.most,
+            (piece_size, cost),
+            |contents, part| {
+                let (done, size) = (part.start, (part.end - part.start) as u32);
+                let to = target.offset.advanced(algebra, done);
+                let mut piece = piece_at(algebra, done, size);
+                if let Some(length) = &length.symbolic {
+                    let is_written = algebra.terms.compare(
+                        CompareOp::Ugt,
+                        length,
+                        &algebra.terms.word(length.width(), done),
+                    );
+                    piece = algebra.choose(8, &is_written, &piece, &before.read(algebra, &to, 1));
+                }
+                contents.write(algebra, &to, size, &piece);
+            },
+        )
     }
 
-    /// Gives `write` each part of `0..length` in turn, and undoes them all if the run halts.
+    /// Gives `write` each part of `0..length` in turn, and undoes them all if it has to stop.
+    /// A part takes about `part_cost` bytes of memory.
     fn write_in_parts(
         &mut self,
         target: Origin,
         length: u64,
-        part_size: u64,
+        (part_size, part_cost): (u64, u64),
         mut write: impl FnMut(&mut Contents, Range<u64>),
     ) -> Flow {
         let contents = &mut self.state.memory.object_mut(target).contents;
         let mut before = (length > part_size).then(|| contents.clone());
+        let (mut cap, mut growth) = (self.bench.memory_cap.as_mut(), Growth::default());
         for start in (0..length).step_by(part_size as usize) {
-            if let Some(before) = before.take_if(|_| self.engine.halt.is_requested()) {
+            let stop = if self.engine.halt.is_requested() {
+                Some(Stop::Interrupted)
+            } else {
+                (cap.as_mut()
+                    .is_some_and(|cap| cap.is_overrun_by(&mut growth, part_cost)))
+                .then_some(Stop::Early(Early::Memory))
+            };
+            if let Some(stop) = stop
+                && let Some(before) = before.take()
+            {
                 *contents = before;
-                return Err(Stop::Interrupted);
+                return Err(stop);
             }
             write(contents, start..length.min(start + part_size));
         }

@@ -22,6 +22,10 @@ const WIDE_READ: u64 = 4096;
 const LARGE_ARRAY: u64 = 4096;
 /// An access that may touch more bytes than this has its offset fixed.
 const WIDEST_ACCESS: u64 = 16 << 20;
+/// So has one whose array would take a write for more symbolic bytes than this.
+const MOST_SYMBOLIC_BYTES: u64 = 1 << 20;
+/// A pointer that may miss every object is fixed if it could also be in more than this many.
+const MOST_CANDIDATES: usize = 1 << 16;
 /// AddressSanitizer is sure to see an access this near an object.
 const RED_ZONE: u64 = 12;
 
@@ -60,11 +64,14 @@ impl Executor<'_> {
         if self.detects_races() {
             self.check_for_race(&pointer, size, access)?;
         }
-        let object = self.state.memory.object(origin);
-        let offset = self.offset_in(object, &pointer);
+        let offset = self.offset_in(self.state.memory.object(origin), &pointer);
         let offset = match offset.as_term() {
             None => Offset::Fixed(self.example_word(&offset)),
-            Some(term) => self.narrow(term, object.capacity, size.word().unwrap_or(0), access)?,
+            Some(term) => self.narrow(term, origin, size.word().unwrap_or(0), access)?,
+        };
+        self.bench.bulk_bytes += match access {
+            Access::Read => offset.span(),
+            Access::Write => offset.write_cost(),
         };
         Ok(Place { origin, offset })
     }
@@ -163,7 +170,13 @@ impl Executor<'_> {
                     }
                     continue;
                 }
-                _ if pointer.is_symbolic() => self.fits_anywhere(pointer, size),
+                _ if pointer.is_symbolic() => match self.fits_anywhere(pointer, size) {
+                    Some(fits) => fits,
+                    None => {
+                        let fixed = self.fix_wild_pointer(pointer)?;
+                        return self.reach_by_address(&fixed, size, access);
+                    }
+                },
                 Some((_, fits)) => fits,
                 None => false.into(),
             };
@@ -197,19 +210,38 @@ impl Executor<'_> {
         algebra.binary(BinaryOp::And, 1, &is_small_enough, &starts_early_enough)
     }
 
-    fn fits_anywhere(&self, pointer: &Value, size: &Value) -> Value {
-        let each = self
-            .state
-            .memory
-            .live_objects()
+    fn fits_anywhere(&self, pointer: &Value, size: &Value) -> Option<Value> {
+        let objects = self.objects_in_reach(pointer, |_| true)?;
+        let each = objects
+            .iter()
             .map(|object| self.fits(object, pointer, size));
-        each.fold(false.into(), |any, fits| {
+        Some(each.fold(false.into(), |any, fits| {
             self.algebra().binary(BinaryOp::Or, 1, &any, &fits)
-        })
+        }))
+    }
+
+    /// The live objects that the pointer may be in or just past, unless they are too many.
+    pub(super) fn objects_in_reach(
+        &self,
+        pointer: &Value,
+        is_wanted: impl Fn(&&Object) -> bool,
+    ) -> Option<Vec<&Object>> {
+        let (least, most) = (pointer.term(self.terms(), self.pointer_width())).unsigned_bounds();
+        let objects: Vec<_> = (self.state.memory.live_objects())
+            .filter(|object| object.address <= most && least <= object.address + object.capacity)
+            .filter(is_wanted)
+            .take(MOST_CANDIDATES + 1)
+            .collect();
+        (objects.len() <= MOST_CANDIDATES).then_some(objects)
+    }
+
+    pub(super) fn fix_wild_pointer(&mut self, pointer: &Value) -> Flow<Value> {
+        self.concretize(pointer, "pointer among over 65536 objects")
     }
 
     /// Bounds a symbolic offset as tightly as is worth the queries.
-    fn narrow(&mut self, term: &Term, capacity: u64, size: u64, access: Access) -> Flow<Offset> {
+    fn narrow(&mut self, term: &Term, origin: Origin, size: u64, access: Access) -> Flow<Offset> {
+        let capacity = self.state.memory.object(origin).capacity;
         if self
             .semantics()
             .max_symbolic_array_size
@@ -244,6 +276,10 @@ impl Executor<'_> {
             return self.fix_offset(term, "index range over 16 MiB");
         }
         if offset.span() + size > LARGE_ARRAY && offset.count() > MANY_OFFSETS {
+            let contents = &self.state.memory.object(origin).contents;
+            if contents.needs_more_writes(&offset, size, MOST_SYMBOLIC_BYTES) {
+                return self.fix_offset(term, "index over more than 1 MiB of symbolic values");
+            }
             self.warn_of_large_array(offset.span() + size, access);
         }
         Ok(offset)

@@ -33,8 +33,9 @@ use crate::thread::Thread;
 use crate::value::Value;
 
 /// Operations return to the loop below after this many instructions. That bounds the native stack
-/// wherever the compiler has not made their last call a jump.
-const SLICE: u64 = 512;
+/// wherever the compiler has not made their last call a jump. Unoptimised code has no such jump
+/// and large frames, and one instruction can be hundreds of operations, so it returns at each edge.
+const SLICE: u64 = if cfg!(unoptimised) { 0 } else { 512 };
 
 pub(crate) struct FastCode {
     code: Code,
