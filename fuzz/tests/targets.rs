@@ -35,6 +35,25 @@ fn seeds_are_accepted_and_some_damaged_copies_are_not() {
     }
 }
 
+/// A fuzzer seldom writes these into a text.
+#[test]
+fn any_number_in_a_text_may_be_extreme() {
+    let extremes = [0, u32::MAX.into(), 1 << 60, u64::MAX].map(|number| number.to_string());
+    for name in ["ktest_json", "records", "time_span", "work_units"] {
+        let target = Target::named(name);
+        for seed in (target.seeds)() {
+            let chunks = seed.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+            let chunks = Vec::from_iter(chunks);
+            let numbers = (0..chunks.len()).filter(|at| chunks[*at][0].is_ascii_digit());
+            for (at, extreme) in numbers.flat_map(|at| extremes.iter().map(move |it| (at, it))) {
+                let mut copy = chunks.clone();
+                copy[at] = extreme.as_bytes();
+                (target.check)(&copy.concat());
+            }
+        }
+    }
+}
+
 #[test]
 fn findings_stay_fixed() {
     for directory in entries(package_directory().join("findings")) {

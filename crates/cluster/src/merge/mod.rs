@@ -83,6 +83,9 @@ pub fn merge(run: &Run, units: &Path) -> Result<Option<Merged>> {
 
     checkpoint.accounts = books.close();
     checkpoint.files = output.extent();
+    if let Some(flaw) = checkpoint.flaw() {
+        return Err(ClusterError::damaged(units, flaw));
+    }
     merged.unfinished = checkpoint.paths();
     merged.has_progressed = checkpoint.accounts.instructions > instructions;
     let record = |is_done| MergeRecord {

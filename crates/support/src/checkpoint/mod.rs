@@ -129,7 +129,7 @@ impl Checkpoint {
     }
 
     /// What shows, without the program, that no run has written this.
-    fn flaw(&self) -> Option<&'static str> {
+    pub fn flaw(&self) -> Option<&'static str> {
         if !self.frontier.iter().all(Segment::is_possible) {
             return Some("it names paths that no segment can hold");
         }

@@ -69,3 +69,53 @@ fn any_changed_byte_or_missing_end_is_noticed() {
     }
     assert!(!is_refused());
 }
+
+#[test]
+fn a_manifest_that_cannot_be_true_is_refused_despite_its_checksum() {
+    type Change = fn(&mut Checkpoint);
+    let cases: [(Change, &str); 5] = [
+        (|it| it.frontier[0].start = 4, "no segment can hold"),
+        (|it| it.frontier[0].end = u64::MAX, "no segment can hold"),
+        (|it| it.frontier[0].end = 4, "does not hold its paths"),
+        (|it| it.accounts.states = u64::MAX, "a count is greater"),
+        (
+            |it| it.accounts.statistics = serde_json::json!({"edges": [u64::MAX]}),
+            "a count is greater",
+        ),
+    ];
+    for (change, expected) in cases {
+        let run = tempfile::tempdir().unwrap();
+        let store = Store::of_run(run.path());
+        let mut checkpoint = save(&store, (0..3).map(numbered));
+        change(&mut checkpoint);
+        store.write(&checkpoint).unwrap();
+        let error = store.read().and_then(|it| store.verify(&it.frontier));
+        let message = error.unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_small_segment_cannot_stand_for_gigabytes_of_logs() {
+    let mut records = vec![0, 0];
+    wire::put_bytes(&mut records, &[0; 1 << 20]);
+    records.push(0);
+    for _ in 1..4096 {
+        records.push(0);
+        wire::put_number(&mut records, 1 << 20);
+        records.extend([0, 0]);
+    }
+    let (run, content) = (
+        tempfile::tempdir().unwrap(),
+        lz4_flex::compress_prepend_size(&records),
+    );
+    let store = Store::of_run(run.path());
+    let first = |end| Segment {
+        checksum: digest(&content),
+        start: 0,
+        end,
+    };
+    store.write_file(&first(0).file_name(), &content).unwrap();
+    store.verify(&[first(4)]).unwrap();
+    assert!(store.verify(&[first(4096)]).is_err());
+}
