@@ -18,7 +18,7 @@ test: lint build-for-tests
 # Check formatting and clippy's lints
 lint:
     cargo fmt --all --check
-    cargo clippy --workspace --all-targets -- -D warnings
+    cargo clippy --workspace --all-targets --features klee-fuzz/targets -- -D warnings
 
 # Run the tests in test-suite/programs whose names contain a text
 programs *filter: build-for-tests
@@ -39,6 +39,22 @@ complete *arguments: build
 # Check each solver stage against Boolector, and Boolector against Z3: just solvers [NAME...]
 solvers *arguments: build
     target/release/klee-bench solvers "$@"
+
+# Fuzz our parsers, each for so many seconds: just fuzz [SECONDS] [TARGET...]
+fuzz seconds="60" *targets:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    command -v cargo-fuzz >/dev/null || cargo install --locked --debug cargo-fuzz
+    failed=()
+    for target in {{ if targets == "" { "$(cargo fuzz list)" } else { targets } }}; do
+        cargo fuzz run --dev --sanitizer none --features libfuzzer "$target" -- \
+            -max_total_time="$1" -timeout=30 -verbosity=0 -print_final_stats=1 || failed+=("$target")
+    done
+    [ ${#failed[@]} = 0 ] || { echo "failed: ${failed[*]}" >&2; exit 1; }
+
+# Run the engine on damaged inputs: just corrupt modules|checkpoints [COUNT] [--seed N]
+corrupt *arguments: build
+    target/release/klee-corrupt "$@"
 
 # Build a Debian package into target/package
 package: build
