@@ -14,6 +14,9 @@ use crate::llvm::{Linkage, Module, Value, ValueKind};
 use crate::merge::{absorb, merge};
 use crate::{LoadConfig, Messages};
 
+/// The engine's versions of these only save time, so the program's own are explored instead.
+const ORDINARY_FUNCTIONS: [&str; 3] = ["memcpy", "memmove", "memset"];
+
 pub fn link_libraries<'n>(
     program: &mut Module,
     roots: impl Iterator<Item = &'n String>,
@@ -24,6 +27,7 @@ pub fn link_libraries<'n>(
         let warning = "executable has module level assembly (ignoring)";
         messages.warnings.push(warning.to_owned());
     }
+    review_own_definitions(program, config, messages);
     let context = program.context;
     let files = (config.libraries.iter())
         .map(|library| InputFile::open(&library.path))
@@ -41,13 +45,34 @@ pub fn link_libraries<'n>(
     }
     for name in &config.engine_functions {
         let is_replaced = |global: &Value| {
-            !global.is_declaration() && !global.is_variable() && *name != config.entry_point
+            !global.is_declaration()
+                && !global.is_local()
+                && !global.is_variable()
+                && *name != config.entry_point
         };
         if let Some(global) = program.global(name).filter(is_replaced) {
             replace_with_declaration(program, global);
         }
     }
     Ok(())
+}
+
+/// Keeps, or warns of the loss of, each function that both the program and the engine define.
+fn review_own_definitions(program: &Module, config: &LoadConfig, messages: &mut Messages) {
+    for global in exports(program).filter(|global| !global.is_variable()) {
+        let name = global.name().into_owned();
+        if name == config.entry_point || !config.engine_functions.contains(&name) {
+            continue;
+        }
+        if ORDINARY_FUNCTIONS.contains(&name.as_str()) {
+            // As with glibc, the calls inside the libraries do not come here.
+            global.set_linkage(Linkage::LLVMInternalLinkage);
+        } else if global.users().next().is_some() {
+            messages.warnings.push(format!(
+                "the engine's {name} runs in place of the program's; rename that to explore it"
+            ));
+        }
+    }
 }
 
 /// The definitions that other modules can refer to.

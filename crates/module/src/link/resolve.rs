@@ -19,12 +19,21 @@ enum Rank {
     Library { is_weak: bool, position: usize },
 }
 
+/// Which libraries a reference may pull a member from.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    #[default]
+    None,
+    Runtime,
+    All,
+}
+
 #[derive(Default)]
 struct Symbol {
     /// The best definition so far. The engine's have no value.
     definition: Option<(Rank, Option<Value>)>,
     is_referenced: bool,
-    was_searched: bool,
+    searched: Reach,
 }
 
 pub struct Resolver<'r, 'f, 'c> {
@@ -35,6 +44,8 @@ pub struct Resolver<'r, 'f, 'c> {
     symbols: FxHashMap<Vec<u8>, Symbol>,
     references: References,
     entered: FxHashSet<Value>,
+    /// The weak references of the user's code.
+    own_weak_references: FxHashSet<Value>,
     messages: &'r mut Messages,
 }
 
@@ -52,6 +63,7 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
             symbols: FxHashMap::default(),
             references: References::default(),
             entered: FxHashSet::default(),
+            own_weak_references: weak_references(program).collect(),
             messages,
         };
         for name in &config.engine_functions {
@@ -79,7 +91,7 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
 
     fn follow_all<'n>(&mut self, roots: impl Iterator<Item = &'n String>) -> Result<(), LoadError> {
         for root in roots {
-            self.refer_to(root.as_bytes(), true)?;
+            self.refer_to(root.as_bytes(), Reach::All)?;
         }
         while let Some(global) = self.references.next_global() {
             self.follow(global)?;
@@ -90,7 +102,7 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
     fn follow(&mut self, global: Value) -> Result<(), LoadError> {
         if global.is_function() && global.is_intrinsic() {
             return match library_function_for(global, self.program.context) {
-                Some((name, _)) => self.refer_to(name.as_bytes(), true),
+                Some((name, _)) => self.refer_to(name.as_bytes(), Reach::All),
                 None => Ok(()),
             };
         }
@@ -100,11 +112,14 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
         if global.is_local() {
             return Ok(());
         }
-        // As in a native link, a weak reference pulls in no member.
-        self.refer_to(
-            global.name_bytes(),
-            global.linkage() != Linkage::LLVMExternalWeakLinkage,
-        )
+        // Natively a weak reference pulls in no member of an archive, but it does find what a
+        // shared library defines, and those are what the runtime stands for.
+        let reach = match global.linkage() {
+            _ if self.own_weak_references.contains(&global) => Reach::Runtime,
+            Linkage::LLVMExternalWeakLinkage => Reach::None,
+            _ => Reach::All,
+        };
+        self.refer_to(global.name_bytes(), reach)
     }
 
     /// Notes that the definition of `global` itself is needed, whatever its name resolves to.
@@ -122,17 +137,21 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
         }
     }
 
-    fn refer_to(&mut self, name: &[u8], search: bool) -> Result<(), LoadError> {
+    fn refer_to(&mut self, name: &[u8], reach: Reach) -> Result<(), LoadError> {
         let symbol = self.symbols.entry(name.to_vec()).or_default();
         symbol.is_referenced = true;
-        if search && !std::mem::replace(&mut symbol.was_searched, true) {
+        if reach > symbol.searched {
+            symbol.searched = reach;
             let earlier_libraries = match symbol.definition {
                 Some((Rank::Engine | Rank::Program, _)) => 0,
                 Some((Rank::Library { position, .. }, _)) => position,
                 None => self.libraries.len(),
             };
             let mut candidates = self.libraries[..earlier_libraries].iter();
-            if let Some(position) = candidates.position(|library| library.defines(name)) {
+            let offers = |library: &OpenLibrary| {
+                (reach == Reach::All || library.is_runtime) && library.defines(name)
+            };
+            if let Some(position) = candidates.position(offers) {
                 self.pull(position, name)?;
             }
         }
@@ -163,6 +182,9 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
             is_weak: global.linkage() != Linkage::LLVMExternalLinkage,
             position,
         });
+        if !is_runtime {
+            self.own_weak_references.extend(weak_references(&member));
+        }
         self.members.push((member, is_runtime));
         Ok(())
     }
@@ -216,4 +238,8 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
         }
         member
     }
+}
+
+fn weak_references(module: &Module) -> impl Iterator<Item = Value> + use<> {
+    (module.globals()).filter(|global| global.linkage() == Linkage::LLVMExternalWeakLinkage)
 }

@@ -4,9 +4,9 @@ use std::ptr::null_mut;
 
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
-use llvm_sys::{LLVMAttributeFunctionIndex, LLVMUnnamedAddr};
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMUnnamedAddr};
 
-use super::{Block, Linkage, Type, Value, ValueKind, copy_c_string, walk};
+use super::{Block, Linkage, Type, Value, ValueKind, borrow_bytes, copy_c_string, walk};
 
 pub(super) fn attribute_kind(name: &str) -> u32 {
     ffi!(LLVMGetEnumAttributeKindForName(
@@ -167,6 +167,28 @@ impl Value {
             kind => ffi!(LLVMGetEnumAttributeAtIndex(self.0, index, kind)),
         };
         !found.is_null()
+    }
+
+    /// Whether the function is compiled for a processor with `feature`, such as `fma`.
+    pub fn has_target_feature(self, feature: &str) -> bool {
+        const KEY: &str = "target-features";
+        let attribute = ffi!(LLVMGetStringAttributeAtIndex(
+            self.0,
+            LLVMAttributeFunctionIndex,
+            KEY.as_ptr().cast(),
+            KEY.len() as u32
+        ));
+        if attribute.is_null() {
+            return false;
+        }
+        let mut length = 0;
+        let start = ffi!(LLVMGetStringAttributeValue(attribute, &raw mut length));
+        let mut features = borrow_bytes(start, length as usize).split(|&byte| byte == b',');
+        features.any(|entry| entry.strip_prefix(b"+") == Some(feature.as_bytes()))
+    }
+
+    pub fn has_windows_convention(self) -> bool {
+        ffi!(LLVMGetFunctionCallConv(self.0)) == LLVMCallConv::LLVMWin64CallConv as u32
     }
 
     /// Adds one of LLVM's own attributes that take no value, or else a string attribute.

@@ -32,6 +32,10 @@ impl Block {
         self.terminator().into_iter().flat_map(Value::successors)
     }
 
+    pub fn function(self) -> Value {
+        Value(ffi!(LLVMGetBasicBlockParent(self.0)))
+    }
+
     pub fn as_value(self) -> Value {
         Value(ffi!(LLVMBasicBlockAsValue(self.0)))
     }

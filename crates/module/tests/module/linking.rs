@@ -157,17 +157,18 @@ fn an_alias_keeps_a_body_whose_name_is_overridden() {
 }
 
 #[test]
-fn weak_references_pull_nothing_but_intrinsics_and_kept_names_do() {
+fn weak_references_pull_nothing_from_a_users_archive_but_intrinsics_and_kept_names_do() {
     let scratch = Scratch::new();
     let members = [
         &returns("", "optional", 1),
         &returns("", "kept", 1),
         "define float @sinf(float %x) { ret float %x }",
     ];
-    let config = LoadConfig {
+    let mut config = LoadConfig {
         keep: strings(&["kept"]),
         ..runtime(&[scratch.archive("library.a", "rcs", &members)])
     };
+    config.libraries[0].is_runtime = false;
     let text = "declare extern_weak i32 @optional()
         define ptr @main() {
           call float @llvm.sin.f32(float 1.0)

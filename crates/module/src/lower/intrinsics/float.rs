@@ -16,7 +16,7 @@ pub const TABLE: Table = &[
     ("copysign", Lanewise(copy_sign)),
     ("sqrt", Float(FloatOpKind::Sqrt)),
     ("fma", Float(FloatOpKind::FusedMulAdd)),
-    ("fmuladd", FloatLanewise(multiply_then_add)),
+    ("fmuladd", Custom(multiply_add)),
     ("minnum", Float(FloatOpKind::MinNum)),
     ("maxnum", Float(FloatOpKind::MaxNum)),
     ("minimum", Float(FloatOpKind::Minimum)),
@@ -187,9 +187,19 @@ fn copy_sign(emit: &mut Emitter, lane: &[Bits]) -> Bits {
     emit.or(magnitude, sign)
 }
 
-fn multiply_then_add(emit: &mut Emitter, format: FloatFormat, lane: &[Bits]) -> Bits {
-    let product = emit.float(format, FloatOpKind::Mul, &lane[..2]);
-    emit.float(format, FloatOpKind::Add, &[product, lane[2]])
+/// LLVM's x86 back end fuses the two where the function's processor can.
+fn multiply_add(emit: &mut Emitter, call: &Invocation) -> Lowered<Scalars> {
+    let (format, function) = (call.format()?, call.call.block().function());
+    if matches!(format, FloatFormat::Single | FloatFormat::Double)
+        && (function.has_target_feature("fma") || function.has_target_feature("fma4"))
+    {
+        return lanewise(emit, call, FloatOpKind::FusedMulAdd);
+    }
+    let in_two_steps = |emit: &mut Emitter, lane: &[Bits]| {
+        let product = emit.float(format, FloatOpKind::Mul, &lane[..2]);
+        emit.float(format, FloatOpKind::Add, &[product, lane[2]])
+    };
+    Ok(emit.each_lane(call.args[0].len(), &call.args, in_two_steps))
 }
 
 /// The float nearest to the integer `value`.

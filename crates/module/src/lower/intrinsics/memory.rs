@@ -98,6 +98,9 @@ fn start_argument_list(emit: &mut Emitter, call: &Invocation) -> Lowered<Scalars
     if emit.unit.architecture == Architecture::Other {
         return unsupported("calling convention", "variadic arguments outside x86");
     }
+    if call.call.block().function().has_windows_convention() {
+        return unsupported("calling convention", "variadic arguments under ms_abi");
+    }
     let list = call.scalar(0).operand;
     effect(emit, Inst::VaStart { list })
 }
