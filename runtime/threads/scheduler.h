@@ -6,6 +6,8 @@
 
 /* `start` must not return. Everything before the call happens before the new thread. */
 void __klee_thread_create(void (*start)(void *), void *argument);
+/* Tells the summary if the callers have destructors, which glibc would now run. */
+void __klee_thread_abandon_frames(void);
 _Noreturn void __klee_thread_exit(void);
 unsigned __klee_thread_self(void);
 

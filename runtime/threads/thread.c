@@ -15,6 +15,7 @@ static _Thread_local struct thread *current = &first;
 static unsigned unfinished = 1;
 
 void (*__klee_destroy_keys)(void);
+void (*__klee_run_cleanups)(void *result);
 /* The C library has it if the program has thread_local objects with destructors. */
 __attribute__((weak)) void __klee_run_thread_handlers(void);
 
@@ -40,6 +41,9 @@ int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*star
 }
 
 void pthread_exit(void *result) {
+  __klee_thread_abandon_frames();
+  if (__klee_run_cleanups)
+    __klee_run_cleanups(result);
   if (__klee_run_thread_handlers)
     __klee_run_thread_handlers();
   if (__klee_destroy_keys)

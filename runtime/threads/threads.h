@@ -40,5 +40,7 @@ clockid_t __klee_cond_clock(const pthread_cond_t *cond);
 
 /* Set once a key has a destructor; a thread calls it as it ends. */
 extern void (*__klee_destroy_keys)(void);
+/* Set once a thread has a cleanup handler. It returns only if the running thread has none. */
+extern void (*__klee_run_cleanups)(void *result);
 
 #endif

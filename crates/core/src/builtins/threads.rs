@@ -3,13 +3,18 @@
 use super::{Arguments, Builtin, Detour, Returned};
 use crate::engine::Binding;
 use crate::executor::{Executor, ForkCause};
+use crate::interpreter::landing_pad_of;
 use crate::memory::{Blank, ObjectKind, Origin};
 use crate::start::initialise;
 use crate::state::Thread;
 use crate::stop::{Fault, Flow};
+use crate::summary::Loss;
+
+const MOST_ALIGNMENT_BITS: u32 = 16;
 
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["__klee_thread_create"], 2, create).with_detour(Detour::CallsPointer),
+    Builtin::new(&["__klee_thread_abandon_frames"], 0, abandon_frames),
     Builtin::new(&["__klee_thread_exit"], 0, |executor, _| {
         executor.finish_thread().map(|()| Returned::Jumped)
     }),
@@ -39,6 +44,15 @@ pub(super) const BUILTINS: &[Builtin] = &[
         executor.offer_preemption().map(|()| Returned::Jumped)
     }),
 ];
+
+fn abandon_frames(executor: &mut Executor, _: &Arguments) -> Flow<Returned> {
+    let program = &executor.engine.program;
+    if (executor.outer_calls(usize::MAX)).any(|(_, call)| landing_pad_of(program, call).is_some()) {
+        let skipped = "pthread_exit ran none of its callers' destructors";
+        executor.lose(Loss::Approximated(skipped.into()));
+    }
+    Ok(Returned::Nothing)
+}
 
 fn on_address(
     executor: &mut Executor,
@@ -80,7 +94,9 @@ fn create(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
         .iter_enumerated()
         .filter(|(_, global)| global.is_thread_local)
     {
-        let copy = executor.allocate(ObjectKind::Static, global.size.into(), 64, Blank::Zero)?;
+        // The first thread's copy is at least as aligned as the variable asks.
+        let align = 1 << global.address.trailing_zeros().min(MOST_ALIGNMENT_BITS);
+        let copy = executor.allocate(ObjectKind::Static, global.size.into(), align, Blank::Zero)?;
         initialise(copy, global, engine.program.pointer_width);
         thread
             .thread_locals
