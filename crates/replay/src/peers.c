@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 enum { FIRST_SPARE_DESCRIPTOR = 500, PORT_COUNT = 1 << 16 };
@@ -150,9 +151,15 @@ int listen(int descriptor, int backlog) {
   return 0;
 }
 
+static bool has_timeout(int descriptor) {
+  struct timeval span = {0, 0};
+  getsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &span, &(socklen_t){sizeof span});
+  return span.tv_sec || span.tv_usec;
+}
+
 int accept4(int listener, struct sockaddr *name, socklen_t *size, int flags) {
   bool would_wait = option_of(listener, SO_ACCEPTCONN) == 1 &&
-                    !(fcntl(listener, F_GETFL) & O_NONBLOCK) &&
+                    !(fcntl(listener, F_GETFL) & O_NONBLOCK) && !has_timeout(listener) &&
                     poll(&(struct pollfd){listener, POLLIN, 0}, 1, 0) == 0;
   /* Nobody else will come, and the test's path ended here. */
   if (would_wait && peers_used == peer_count)
