@@ -47,7 +47,7 @@ impl Results {
             summary,
             coverage,
             runs,
-            source_root: without_detours(&root),
+            source_root: direct(&root),
         })
     }
 
@@ -71,11 +71,17 @@ impl Results {
         let moved = (1..parts.len())
             .map(|skipped| self.source_root.join(PathBuf::from_iter(&parts[skipped..])));
         let mut candidates = std::iter::once(recorded.clone()).chain(moved);
-        without_detours(
-            &candidates
-                .find(|path| path.is_file())
-                .unwrap_or(recorded.clone()),
-        )
+        let found = candidates.find(|path| path.is_file());
+        direct(found.as_ref().unwrap_or(&recorded))
+    }
+}
+
+/// `path` without `..`, which after a symbolic link does not undo the name before it.
+fn direct(path: &Path) -> PathBuf {
+    let shortened = without_detours(path);
+    match path.canonicalize() {
+        Ok(real) if shortened.canonicalize().ok().as_ref() != Some(&real) => real,
+        _ => shortened,
     }
 }
 

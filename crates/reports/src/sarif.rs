@@ -25,9 +25,10 @@ const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_');
 const INPUTS_IN_MESSAGE: usize = 20;
 
-const RULES: [(&str, &str); 18] = [
+const RULES: &[(&str, &str)] = &[
     ("abort", "The program aborts"),
     ("assert", "An assertion fails"),
+    ("bad_vector_access", "An index past the lanes of a vector"),
     ("deadlock", "Threads wait for each other for ever"),
     ("div", "A division by zero, or one that overflows"),
     ("exec", "An operation that the engine cannot run"),
@@ -36,6 +37,7 @@ const RULES: [(&str, &str); 18] = [
         "free",
         "Memory is released in a way that it was not allocated for",
     ),
+    ("hang", "The program waits for itself for ever"),
     ("internal", "The engine failed on a path"),
     ("leak", "A heap block is unreachable at exit"),
     ("model", "A size had to be fixed"),
@@ -47,6 +49,7 @@ const RULES: [(&str, &str); 18] = [
     ),
     ("race", "Threads access memory without synchronising"),
     ("read_only", "A write to read-only memory"),
+    ("signal", "The program raises a signal that means a crash"),
     ("solver", "The solver gave no answer"),
     ("uninit", "An uninitialised value is used"),
     ("user", "The harness misuses klee.h"),
@@ -79,7 +82,7 @@ impl Results {
             "file://{}/",
             uri_path(&self.source_root).trim_end_matches('/')
         );
-        let log = json!({
+        let mut log = json!({
             "$schema": SCHEMA,
             "version": "2.1.0",
             "runs": [{
@@ -103,6 +106,11 @@ impl Results {
                 },
             }],
         });
+        // An empty list would say that the program was analysed, and close its earlier findings.
+        let has_not_begun = summary.status == Status::Failed && summary.counts.instructions == 0;
+        if let Some(run) = log["runs"][0].as_object_mut().filter(|_| has_not_begun) {
+            run.remove("results");
+        }
         format!("{log:#}\n")
     }
 
@@ -182,10 +190,13 @@ impl Results {
     }
 
     fn location(&self, place: &Place) -> Value {
-        json!({"physicalLocation": {
-            "artifactLocation": self.artifact(&place.directory, &place.file),
-            "region": {"startLine": place.line.max(1)},
-        }})
+        let mut physical =
+            json!({"artifactLocation": self.artifact(&place.directory, &place.file)});
+        // Line 0 is how a compiler says that it does not know.
+        if place.line > 0 {
+            physical["region"] = json!({"startLine": place.line});
+        }
+        json!({"physicalLocation": physical})
     }
 
     fn excerpt_location(&self, source: &Excerpt) -> Value {

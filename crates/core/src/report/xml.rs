@@ -124,6 +124,7 @@ fn escaped(text: &str) -> String {
             '>' => escaped.push_str("&gt;"),
             '"' => escaped.push_str("&quot;"),
             // XML has no way to write most of these.
+            '\u{fffe}' | '\u{ffff}' => escaped.push(char::REPLACEMENT_CHARACTER),
             _ if character.is_control() => escaped.push(char::REPLACEMENT_CHARACTER),
             _ => escaped.push(character),
         }
@@ -162,10 +163,10 @@ mod tests {
         let test = KTest {
             args: Vec::new(),
             objects: vec![KTestObject {
-                name: b"a\"><b&".into(),
+                name: "a\"><b&\u{ffff}".into(),
                 bytes: vec![1],
             }],
         };
-        assert!(test_case(&test, false).contains("variable=\"a&quot;&gt;&lt;b&amp;\""));
+        assert!(test_case(&test, false).contains("variable=\"a&quot;&gt;&lt;b&amp;\u{fffd}\""));
     }
 }

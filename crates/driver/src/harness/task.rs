@@ -159,6 +159,7 @@ fn escaped(text: &str) -> String {
         '>' => "&gt;".into(),
         '"' => "&quot;".into(),
         // XML has no way to write most of these.
+        '\u{fffe}' | '\u{ffff}' => " ".into(),
         _ if character.is_control() => " ".into(),
         _ => character.to_string(),
     };

@@ -4,11 +4,14 @@
 //! checkpoint, in another run's summary and on another machine.
 
 use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::coverage::{read_source, source_lines};
+use crate::text::BYTE_ORDER_MARK;
 
 /// An excerpt has this many bytes of a line.
 const LONGEST_LINE: usize = 300;
@@ -94,9 +97,13 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// With up to `context` lines on each side.
-    pub fn read(place: Place, context: u32) -> Self {
+    pub fn read(mut place: Place, context: u32) -> Self {
         let first_line = place.line.saturating_sub(context).max(1);
         let text = read_source(&place.path()).unwrap_or_default();
+        if place.line == 1 && !text.is_empty() && starts_with_mark(&place.path()) {
+            // The compiler counts its bytes, but `text` is without them.
+            place.column = place.column.saturating_sub(BYTE_ORDER_MARK.len() as u32);
+        }
         let lines = (1..).zip(source_lines(&text));
         let wanted = first_line..=place.line.saturating_add(context);
         let lines = lines
@@ -132,6 +139,12 @@ impl Excerpt {
             rest.split_at(rest.ceil_char_boundary(word.unwrap_or(rest.len()).max(1)));
         (before, token, after)
     }
+}
+
+fn starts_with_mark(path: &Path) -> bool {
+    let mut start = [0; BYTE_ORDER_MARK.len()];
+    let outcome = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    outcome.is_ok() && start == BYTE_ORDER_MARK
 }
 
 /// A byte that is not UTF-8 becomes one `?`, so that columns stay right.
