@@ -31,15 +31,17 @@ exec "$tool" run "$units/unit-$((first + SLURM_ARRAY_TASK_ID))" "$@"
 /// Beyond its budget, a job gets a tenth more and this long to load and to save.
 const MARGIN: Duration = Duration::from_secs(120);
 /// With these the jobs would not be the ones that are waited for.
-const RESERVED: [(&str, Option<&str>); 7] = [
-    ("--array", Some("-a")),
-    ("--chdir", Some("-D")),
-    ("--clusters", Some("-M")),
-    ("--job-name", Some("-J")),
+const RESERVED: [(&str, Option<char>); 7] = [
+    ("--array", Some('a')),
+    ("--chdir", Some('D')),
+    ("--clusters", Some('M')),
+    ("--job-name", Some('J')),
     ("--test-only", None),
-    ("--wait", Some("-W")),
+    ("--wait", Some('W')),
     ("--wrap", None),
 ];
+/// The letters that take no value, so that another may follow in the same word.
+const SWITCHES: [char; 7] = ['H', 'h', 'O', 'Q', 's', 'V', 'v'];
 /// These would hide jobs from `squeue` and `scancel`, or make `sbatch` block.
 const HIDING_VARIABLES: [&str; 4] = ["SQUEUE_", "SCANCEL_", "SBATCH_WAIT", "SBATCH_CLUSTERS"];
 
@@ -161,15 +163,24 @@ fn scancel(options: &[&str], ids: BTreeSet<&str>) {
     }
 }
 
+/// `sbatch` takes any unambiguous start of a long option, and letters run together.
+fn is_reserved(word: &str) -> bool {
+    let name = word.split('=').next().unwrap_or_default();
+    let letters = word.strip_prefix('-').unwrap_or_default();
+    let letter = letters.trim_start_matches(SWITCHES).chars().next();
+    RESERVED
+        .iter()
+        .any(|(long, short)| match name.starts_with("--") {
+            true => long.starts_with(name),
+            false => short.is_some() && *short == letter,
+        })
+}
+
 fn check_option(option: &OsString) -> Result {
     let word = option.to_string_lossy();
-    let name = word.split('=').next().unwrap_or_default();
-    let is_reserved = |(long, short): &(&str, Option<&str>)| {
-        name == *long || short.is_some_and(|short| word.starts_with(short))
-    };
     let problem = if !word.starts_with('-') || word == "-" || word == "--" {
         "is no option; write each as one word, such as --sbatch=--partition=long"
-    } else if RESERVED.iter().any(is_reserved) {
+    } else if is_reserved(&word) {
         "cannot be passed on: klee-cluster would lose track of its jobs"
     } else {
         return Ok(());
@@ -205,4 +216,19 @@ fn ask(name: &'static str, fill: impl FnOnce(&mut Command) -> &mut Command) -> R
         true => output.status.to_string(),
         false => lines.join("; "),
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_reserved;
+
+    #[test]
+    fn reserved_options_are_known_in_every_spelling() {
+        for word in ["--wait", "--cluster=other", "--test", "-Mother", "-vW"] {
+            assert!(is_reserved(word), "{word}");
+        }
+        for word in ["--wait-all-nodes=1", "--time=5", "-pW", "-H"] {
+            assert!(!is_reserved(word), "{word}");
+        }
+    }
 }

@@ -53,8 +53,8 @@ impl Task {
             id: id.to_owned(),
             unit: (index.parse().ok()).and_then(|index| first.checked_add(index)),
             state: match state {
-                "RUNNING" => State::Running,
-                "COMPLETING" => State::Completing,
+                "RUNNING" | "SIGNALING" | "RESIZING" => State::Running,
+                "COMPLETING" | "STAGE_OUT" => State::Completing,
                 _ => State::Waiting(reason.to_owned()),
             },
         })
@@ -122,6 +122,8 @@ mod tests {
         let waiting = |reason: &str| State::Waiting(reason.into());
         let cases = [
             ("3|RUNNING|None", Some((Some(1003), State::Running))),
+            ("3|SIGNALING|None", Some((Some(1003), State::Running))),
+            ("3|STAGE_OUT|None", Some((Some(1003), State::Completing))),
             ("3|COMPLETING|None", Some((Some(1003), State::Completing))),
             (
                 "0|PENDING|Priority",

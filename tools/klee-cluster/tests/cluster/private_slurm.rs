@@ -3,7 +3,7 @@
 //! Invariant: it touches no Slurm or MUNGE of the machine's, and no process of it outlives it.
 
 use std::fs::{self, File};
-use std::net::{TcpListener, ToSocketAddrs};
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
@@ -14,6 +14,13 @@ use crate::scene::{eventually, expect};
 
 const PACKAGES: &str = "this test needs Debian's slurmctld, slurmd, slurm-client and munge";
 const NODES: [&str; 2] = ["node1", "node2"];
+/// Slurm can listen only everywhere, or at the address of the host's name. So its daemons are
+/// preloaded with this.
+const HOST_NAME_SOURCE: &str = r#"
+#include <stdio.h>
+int gethostname(char *name, size_t size) { return snprintf(name, size, "localhost") < 0; }
+"#;
+const HOST_NAME_LIBRARY: &str = "host_name.so";
 
 pub struct PrivateSlurm {
     directory: TempDir,
@@ -30,7 +37,12 @@ impl PrivateSlurm {
         let set_mode =
             |path: &Path, mode| fs::set_permissions(path, PermissionsExt::from_mode(mode));
         set_mode(&home, 0o755).unwrap();
-        fs::write(slurm.configuration(), configuration(&home)).unwrap();
+        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let ports = listeners.map(|it| it.local_addr().unwrap().port());
+        fs::write(slurm.configuration(), configuration(&home, ports)).unwrap();
+        fs::write(home.join("host_name.c"), HOST_NAME_SOURCE).unwrap();
+        let words = ["-shared", "-fPIC", "host_name.c", "-o", HOST_NAME_LIBRARY];
+        expect(0, Command::new("cc").args(words).current_dir(&home));
         let key = format!("--keyfile={}/munge.key", home.display());
         expect(0, Command::new(daemon("mungekey")).args(["--create", &key]));
 
@@ -51,6 +63,7 @@ impl PrivateSlurm {
             slurm.spawn("slurmd", &["-D", "-N", node]);
         }
         slurm.wait_until(|slurm| slurm.ask("sinfo -h -N -o %T") == "idle\nidle\n");
+        assert!(ports.into_iter().all(listens_on_loopback));
         slurm
     }
 
@@ -91,6 +104,7 @@ impl PrivateSlurm {
             .arg("--pdeathsig=KILL")
             .arg(daemon(name))
             .args(options);
+        command.env("LD_PRELOAD", self.directory.path().join(HOST_NAME_LIBRARY));
         command.stdout(log.try_clone().unwrap()).stderr(log);
         let command = self.direct(command.current_dir(self.directory.path()));
         self.daemons.push(command.spawn().unwrap());
@@ -150,25 +164,20 @@ fn daemon(name: &str) -> PathBuf {
     path
 }
 
-fn configuration(home: &Path) -> String {
-    let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-    let [controller, first, second] = listeners.map(|it| it.local_addr().unwrap().port());
+fn listens_on_loopback(port: u16) -> bool {
+    // Its own address, no peer, and the state LISTEN.
+    let entry = format!("0100007F:{port:04X} 00000000:0000 0A");
+    (fs::read_to_string("/proc/net/tcp").unwrap()).contains(&entry)
+}
+
+fn configuration(home: &Path, [controller, first, second]: [u16; 3]) -> String {
     let user = expect(0, Command::new("id").arg("-un"));
-    let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
-    let (home, user, host) = (home.display(), user.trim(), host.trim());
-    // Slurm can listen only everywhere, or at the address of the host's name.
-    let addresses = (host, 0).to_socket_addrs();
-    let binding = match addresses.is_ok_and(|mut all| all.any(|it| it.to_string() == "127.0.0.1:0"))
-    {
-        true => "CommunicationParameters=NoInAddrAny,NoCtldInAddrAny",
-        false => "",
-    };
-    let host = host.split('.').next().unwrap();
+    let (home, user) = (home.display(), user.trim());
     format!(
         "ClusterName=test
-SlurmctldHost={host}(127.0.0.1)
+SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort={controller}
-{binding}
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 SlurmUser={user}
 SlurmdUser={user}
 AuthInfo=socket={home}/munge.socket,cred_expire=5
@@ -187,8 +196,8 @@ SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 SlurmdParameters=config_overrides
 ReturnToService=2
 MaxArraySize=3
-NodeName=node1 NodeHostname={host} NodeAddr=127.0.0.1 Port={first} CPUs=8
-NodeName=node2 NodeHostname={host} NodeAddr=127.0.0.1 Port={second} CPUs=8
+NodeName=node1 NodeHostname=localhost NodeAddr=127.0.0.1 Port={first} CPUs=8
+NodeName=node2 NodeHostname=localhost NodeAddr=127.0.0.1 Port={second} CPUs=8
 PartitionName=test Nodes=ALL State=UP
 "
     )
