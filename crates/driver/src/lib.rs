@@ -28,7 +28,7 @@ pub use harness::fuzzer::Lengths;
 pub use program::Program;
 pub use request::Request;
 pub use sources::{Database, Language, Sources, compiler_flag_length};
-pub use verdict::{FailOn, Verdict, halt_at_first_finding};
+pub use verdict::{FailOn, Verdict};
 
 fn note(text: impl Display) {
     say(format_args!("NOTE: {text}"));

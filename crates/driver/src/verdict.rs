@@ -3,8 +3,7 @@
 //! Invariant: only a fault of the program is a bug. Whatever the engine could not do, and whatever
 //! a limit cut off, makes the run incomplete.
 
-use klee_core::config::Limits;
-use klee_core::{FaultKind, Loss, Summary};
+use klee_core::{Loss, Summary};
 
 /// The outcomes that are to fail the job.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,31 +43,4 @@ impl FailOn {
 fn has_given_up(summary: &Summary) -> bool {
     let was_cut_short = (summary.losses.iter()).any(|lost| lost.loss == Loss::Halted);
     summary.completed_paths == 0 && !summary.findings.is_empty() && !was_cut_short
-}
-
-/// Replaces `exit_on_error`, which abandons the run, by an orderly halt that leaves a summary.
-pub fn halt_at_first_finding(limits: &mut Limits) {
-    use FaultKind::*;
-    limits.exit_on_error = false;
-    limits.halt_on.extend([
-        Abort,
-        Assert,
-        BadVectorAccess,
-        Free,
-        Overflow,
-        Ptr,
-        ReadOnly,
-        ReportError,
-        InvalidBuiltin,
-        ImplicitTruncation,
-        ImplicitConversion,
-        UnreachableCall,
-        MissingReturn,
-        InvalidLoad,
-        NullableAttribute,
-        Leak,
-        Uninitialised,
-        Deadlock,
-        Race,
-    ]);
 }

@@ -52,7 +52,8 @@ fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
     let (fail_on, exits_on_error) = (options.sources.fail_on(), config.limits.exit_on_error);
     if exits_on_error && (fail_on.is_set() || program.as_ref().is_some_and(Program::needs_results))
     {
-        klee_driver::halt_at_first_finding(&mut config.limits);
+        // An orderly halt leaves the summary that these need.
+        (config.limits.exit_on_error, config.limits.halt_at_bug) = (false, true);
     }
     let halt = Halt::default();
     halting::on_interrupt(&halt)?;
