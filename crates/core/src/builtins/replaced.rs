@@ -28,9 +28,7 @@ pub(super) fn is_replaceable(name: &str) -> bool {
 
 /// The program's definitions of these are needed even if it only calls other forms.
 pub(crate) fn replaceable_names() -> impl Iterator<Item = &'static str> {
-    let names = super::heap::BUILTINS
-        .iter()
-        .flat_map(|builtin| builtin.names);
+    let names = super::all().flat_map(|builtin| builtin.names);
     names.copied().filter(|name| is_replaceable(name))
 }
 
