@@ -343,3 +343,11 @@ fn an_audit_counts_each_reply_and_fails_on_a_wrong_one() {
         assert_eq!((run.status, run.errors.as_str()), (status, errors), "{row}");
     }
 }
+
+#[test]
+fn an_audit_fails_on_a_path_that_no_input_takes() {
+    let query = "(query [(Ult (Read w8 0 a) 2) (Ult 7 (Read w8 0 a))] (Eq 4 (Read w8 0 a)))";
+    let run = kleaver(&["--audit"], format!("{ARRAY}{query}"));
+    let complaint = "kleaver: query 0: the path's constraints contradict each other\n";
+    assert_eq!((run.status, run.errors.as_str()), (1, complaint));
+}

@@ -92,7 +92,7 @@ impl Audit {
         })
     }
 
-    /// Checks one query, whose `constraints` must be satisfiable, and returns a line for each fault.
+    /// Checks one query about a path, and returns a line for each fault.
     /// `recorded` is whether the log says that the goal is feasible.
     pub fn check(
         &mut self,
@@ -163,6 +163,9 @@ impl Audit {
         let terms = &self.bench.terms;
         let model = match self.solver.satisfy_all(constraints, &terms.not(goal)) {
             Answer::Sat(model) if !goal.inputs().is_empty() => model,
+            Answer::Unsat if truth == Some(false) => {
+                return faults.push("the path's constraints contradict each other".into());
+            }
             _ => return,
         };
         if model.holds(goal) || !model.holds_all(constraints) {
