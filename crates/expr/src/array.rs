@@ -4,14 +4,13 @@
 
 use std::{fmt, iter};
 
-use triomphe::Arc;
-
 use crate::Term;
-use crate::node::{Content, Node, compare_by_identity};
+use crate::handle::Handle;
+use crate::node::{Content, compare_by_identity};
 
 /// Bytes indexed by 32-bit terms. Equal exactly if built alike by one [`Terms`](crate::Terms).
 #[derive(Clone)]
-pub struct Array(pub(crate) Arc<Node>);
+pub struct Array(pub(crate) Handle);
 
 compare_by_identity!(Array);
 

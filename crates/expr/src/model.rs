@@ -37,7 +37,7 @@ enum Trie {
 #[inline]
 fn branch_index(array: &Array, number: u32, depth: u32) -> usize {
     let spread = array.structural_hash().wrapping_add(number.into());
-    let key = (array.0.heap_ptr().addr() as u128) << 64 | u128::from(spread);
+    let key = (array.0.address() as u128) << 64 | u128::from(spread);
     (key >> (depth * BRANCH_BITS)) as usize % BRANCH_COUNT
 }
 

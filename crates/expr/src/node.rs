@@ -8,9 +8,9 @@ use std::mem;
 use klee_basic::BitVec;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
-use triomphe::Arc;
 
 use crate::facts::Facts;
+use crate::handle::{Demand, Handle};
 use crate::{ArrayKind, InputSet, Kind, Part};
 
 /// The tree size up to which a walk may recurse and do without a memo.
@@ -32,13 +32,14 @@ pub(crate) struct Node {
     pub tree_size: u8,
     /// Whether the inputs are too many ranges to keep a list of in every node.
     pub is_scattered: bool,
+    pub demand: Demand,
     /// For an array, those of its writes.
     pub inputs: InputSet,
     /// For an array, those that hold for each of its bytes.
     pub facts: Facts,
 }
 
-pub(crate) type Operands = SmallVec<[Arc<Node>; 8]>;
+pub(crate) type Operands = SmallVec<[Handle; 8]>;
 
 impl Content {
     pub fn structural_hash(&self, extent: u32) -> u64 {
@@ -105,6 +106,7 @@ impl Node {
             extent,
             tree_size,
             is_scattered,
+            demand: Demand::default(),
             inputs: inputs.unwrap_or_default(),
             facts,
         }
@@ -150,20 +152,20 @@ impl Drop for Node {
         let mut released = Operands::new();
         self.move_operands_to(&mut released);
         while let Some(mut operand) = released.pop() {
-            if let Some(node) = Arc::get_mut(&mut operand) {
+            if let Some(node) = operand.get_mut() {
                 node.move_operands_to(&mut released);
             }
         }
     }
 }
 
-/// Gives a wrapper of `Arc<Node>` identity as its equality and the structural hash as its hash.
+/// Gives a wrapper of [`Handle`] identity as its equality and the structural hash as its hash.
 macro_rules! compare_by_identity {
     ($handle:ty) => {
         impl PartialEq for $handle {
             #[inline]
             fn eq(&self, other: &Self) -> bool {
-                triomphe::Arc::ptr_eq(&self.0, &other.0)
+                self.0.address() == other.0.address()
             }
         }
 

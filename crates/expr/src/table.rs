@@ -7,9 +7,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashTable;
 use klee_basic::{BitVec, Width};
-use triomphe::Arc;
 
+use crate::handle::Handle;
 use crate::node::{Content, Node, Operands};
+use crate::popular::Popular;
 use crate::{Array, ArrayKind, Kind, Term};
 
 const SHARD_COUNT: usize = 32;
@@ -20,6 +21,7 @@ const BYTES_PER_NODE: usize = 1024;
 
 #[derive(Default)]
 pub(crate) struct Table {
+    popular: Popular,
     shards: [Shard; SHARD_COUNT],
     sweeping: Mutex<()>,
 }
@@ -31,7 +33,7 @@ struct Shard(Mutex<Entries>);
 
 #[derive(Default)]
 struct Entries {
-    nodes: HashTable<Arc<Node>>,
+    nodes: HashTable<Handle>,
     added: usize,
     allowance: usize,
 }
@@ -62,18 +64,24 @@ impl Table {
         &self.shards[(hash >> 40) as usize % SHARD_COUNT]
     }
 
-    fn intern(&self, content: Content, extent: u32) -> Arc<Node> {
+    fn intern(&self, content: Content, extent: u32) -> Handle {
         let hash = content.structural_hash(extent);
+        let is_same = |node: &Handle| node.extent == extent && node.content == content;
+        if let Some(node) = self.popular.find(hash, is_same) {
+            return node.clone();
+        }
         let mut entries = self.shard(hash).lock();
-        let is_same = |node: &Arc<Node>| node.extent == extent && node.content == content;
         if let Some(node) = entries.nodes.find(hash, is_same) {
+            if node.note_request() {
+                self.popular.admit(node);
+            }
             return node.clone();
         }
         entries.added += match &content {
             Content::Array(ArrayKind::Constant(bytes)) => 1 + bytes.len() / BYTES_PER_NODE,
             _ => 1,
         };
-        let node = Arc::new(Node::new(content, extent, hash));
+        let node = Handle::new(Node::new(content, extent, hash));
         entries
             .nodes
             .insert_unique(hash, node.clone(), |node| node.hash);
@@ -90,9 +98,9 @@ impl Table {
         let mut unused = Vec::new();
         let mut operands = Operands::new();
         for shard in &self.shards {
-            unused.extend(shard.lock().nodes.extract_if(|node| node.is_unique()));
+            unused.extend(shard.lock().nodes.extract_if(|node| node.has_count(1)));
             while let Some(mut node) = unused.pop() {
-                if let Some(node) = Arc::get_mut(&mut node) {
+                if let Some(node) = node.get_mut() {
                     node.move_operands_to(&mut operands);
                 }
                 unused.extend(
@@ -113,15 +121,15 @@ impl Table {
         }
     }
 
-    fn remove_if_last(&self, node: Arc<Node>) -> Option<Arc<Node>> {
-        let is_last = || Arc::count(&node) == 2;
+    fn remove_if_last(&self, node: Handle) -> Option<Handle> {
+        let is_last = || node.has_count(2);
         if !is_last() {
             return None;
         }
         let mut entries = self.shard(node.hash).lock();
         let entry = entries
             .nodes
-            .find_entry(node.hash, |other| Arc::ptr_eq(other, &node))
+            .find_entry(node.hash, |other| other.address() == node.address())
             .ok()?;
         is_last().then(|| entry.remove().0)
     }

@@ -5,15 +5,15 @@
 
 use klee_basic::{BinaryOp, BitVec, CompareOp, Width};
 use std::borrow::Cow;
-use triomphe::Arc;
 
 use crate::facts::Facts;
-use crate::node::{Content, Node, compare_by_identity};
+use crate::handle::Handle;
+use crate::node::{Content, compare_by_identity};
 use crate::{Array, InputSet};
 
 /// A bit-vector expression; a condition is one bit wide.
 #[derive(Clone)]
-pub struct Term(pub(crate) Arc<Node>);
+pub struct Term(pub(crate) Handle);
 
 compare_by_identity!(Term);
 

@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::node::Node;
+use crate::handle::Handle;
 use crate::{Array, Term};
 
 /// A term, or one version of an array that a term reads.
@@ -16,7 +16,7 @@ pub enum Part<'a> {
 
 impl<'a> Part<'a> {
     #[inline]
-    pub(crate) fn node(self) -> &'a Node {
+    pub(crate) fn node(self) -> &'a Handle {
         match self {
             Self::Term(term) => &term.0,
             Self::Array(array) => &array.0,
