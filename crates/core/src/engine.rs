@@ -13,7 +13,7 @@ use crate::builtins::{self, Builtin};
 use crate::config::Config;
 use crate::coverage::Coverage;
 use crate::exchange::Exchange;
-use crate::halt::Halt;
+use crate::halt::{Halt, Timer};
 use crate::interpreter::{FastCode, may_scan_by_word};
 use crate::memory::{Blank, Origin, Regions};
 use crate::records::Records;
@@ -44,6 +44,7 @@ pub(crate) struct Engine {
     pub console: Console,
     pub output: OutputDirectory,
     pub halt: Halt,
+    pub timer: Timer,
     pub native_host: klee_native::Host,
     pub standard_input: builtins::StandardInput,
 }
@@ -115,7 +116,16 @@ impl Engine {
             console,
             output,
             halt,
+            timer: Timer::default(),
         }
+    }
+
+    /// Halts the run for `--max-time`.
+    pub fn time_out(&self) {
+        if self.timer.ring() {
+            self.console.message("HaltTimer invoked");
+        }
+        self.halt.request();
     }
 
     /// What fresh stack and heap memory holds.

@@ -1,10 +1,10 @@
 //! Asking a run to stop, from another thread, a signal handler or a timer.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, OnceLock};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use klee_solver::Interrupt;
 
@@ -33,6 +33,28 @@ impl Halt {
 
     pub(crate) fn interrupt(&self) -> Interrupt {
         Interrupt::from_flag(self.flag())
+    }
+}
+
+/// The clock of `--max-time`.
+#[derive(Default)]
+pub(crate) struct Timer {
+    started: OnceLock<Instant>,
+    has_rung: AtomicBool,
+}
+
+impl Timer {
+    pub fn start(&self) {
+        self.started.get_or_init(Instant::now);
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.get().map_or(Duration::ZERO, Instant::elapsed)
+    }
+
+    /// Whether this is the first time.
+    pub fn ring(&self) -> bool {
+        !self.has_rung.swap(true, Ordering::Relaxed)
     }
 }
 

@@ -111,10 +111,8 @@ fn conduct(
             source,
         })?;
     }
-    let on_timeout = || {
-        engine.console.message("HaltTimer invoked");
-        engine.halt.request();
-    };
+    engine.timer.start();
+    let on_timeout = || engine.time_out();
     with_timer(engine.config.limits.time, on_timeout, || {
         records::keep(engine, || {
             let outcome = match replays {

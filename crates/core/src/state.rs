@@ -7,6 +7,7 @@ use klee_expr::{Array, InputSet, Model, Term};
 use klee_module::ir::{Pc, SiteId};
 use klee_solver::Constraints;
 use rpds::{ListSync, RedBlackTreeMapSync, VectorSync};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use triomphe::Arc;
 
@@ -146,6 +147,18 @@ impl State {
 
     pub fn extras_mut(&mut self) -> &mut Extras {
         Arc::make_mut(&mut self.extras)
+    }
+
+    /// Gives paths that have moved to another worker their own copy of what every fork shares, so
+    /// that the two workers do not count references in one cache line.
+    pub fn part_from_relatives(states: &mut [Self]) {
+        // The originals are held, so that their addresses stay theirs.
+        let mut copies = FxHashMap::default();
+        for state in states {
+            let copy = || (state.extras.clone(), Arc::new(Extras::clone(&state.extras)));
+            let (_, copy) = copies.entry(state.extras.heap_ptr()).or_insert_with(copy);
+            state.extras = copy.clone();
+        }
     }
 
     /// Whether its log alone gives it back, with nothing lost.

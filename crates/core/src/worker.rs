@@ -4,6 +4,7 @@
 //! waiting to merge, held at a false assumption, or on the shelf. Each leaves through
 //! [`Worker::account_for`].
 
+mod deadline;
 mod memory;
 mod saving;
 
@@ -11,6 +12,7 @@ use std::time::Instant;
 
 use index_vec::IndexVec;
 
+use self::deadline::SavingCost;
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::exchange::{Next, Shift};
@@ -36,6 +38,7 @@ pub(crate) struct Worker<'a> {
     seeded: Vec<State>,
     /// The first path to fail each assumption that no path has met yet.
     held: Vec<(AssumptionPlace, Box<State>)>,
+    saving_cost: SavingCost,
     turns: u64,
     /// The most that it has had after rebuilding some.
     most_paths: usize,
@@ -53,6 +56,7 @@ impl<'a> Worker<'a> {
             free_slots: Vec::new(),
             seeded: Vec::new(),
             held: Vec::new(),
+            saving_cost: SavingCost::default(),
             turns: 0,
             most_paths: 0,
         })
@@ -83,7 +87,8 @@ impl<'a> Worker<'a> {
             self.run_own_paths()?;
             self.bench.post_records(self.engine);
             match shift.next(&self.engine.halt) {
-                Next::Follow(states) => {
+                Next::Follow(mut states) => {
+                    State::part_from_relatives(&mut states);
                     (states.into_iter()).for_each(|state| self.admit(Box::new(state), None));
                 }
                 Next::Meet => self.save(false),

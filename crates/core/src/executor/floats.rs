@@ -19,7 +19,7 @@ impl Executor<'_> {
 
     pub(super) fn involves_floats(&self, goal: &Term) -> bool {
         let floats = &self.state.extras().float_inputs;
-        !floats.is_empty() && floats.intersects(&goal.inputs())
+        !floats.is_empty() && floats.intersects(&goal.borrow_inputs())
     }
 
     pub(super) fn fix_float_inputs(&mut self) {

@@ -22,7 +22,7 @@ use triomphe::Arc;
 use self::cursor::Cursor;
 pub(crate) use self::rebuild::{Rebuilt, Stuck, rebuild};
 pub(crate) use self::told::Told;
-pub(crate) use self::tree::for_each_saved;
+pub(crate) use self::tree::{for_each_saved, sample_of_relatives};
 
 type Bytes = SmallVec<[u8; 16]>;
 

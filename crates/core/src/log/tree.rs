@@ -31,12 +31,7 @@ pub(crate) fn for_each_saved<E>(
     mut visit: impl FnMut(&SavedPath) -> Result<(), E>,
 ) -> Result<(), E> {
     let (mut saved, mut closed, mut allowance) = (SavedPath::default(), FxHashSet::default(), 0);
-    let mut sorted: Vec<_> = states
-        .iter()
-        .map(|state| (state.log.route, *state))
-        .collect();
-    sorted.sort_unstable_by_key(|(route, _)| *route);
-    for states in sorted.chunks(PATHS_PER_TREE) {
+    for states in by_route(states.iter().copied()).chunks(PATHS_PER_TREE) {
         let (twigs, first_root) = grow(states);
         let mut unvisited = vec![(first_root, 0)];
         while let Some((position, length)) = unvisited.pop() {
@@ -66,6 +61,22 @@ pub(crate) fn for_each_saved<E>(
         }
     }
     Ok(())
+}
+
+fn by_route<'a>(states: impl Iterator<Item = &'a State>) -> Vec<(u64, &'a State)> {
+    let mut sorted: Vec<_> = states.map(|state| (state.log.route, state)).collect();
+    sorted.sort_unstable_by_key(|(route, _)| *route);
+    sorted
+}
+
+/// A few families from across the paths, which cost as much to save, each, as all the paths do.
+pub(crate) fn sample_of_relatives<'a>(states: impl Iterator<Item = &'a State>) -> Vec<&'a State> {
+    const FAMILIES: usize = 8;
+    const MEMBERS: usize = 256;
+    let sorted = by_route(states);
+    let parts = sorted.chunks(sorted.len().div_ceil(FAMILIES).max(1));
+    let families = parts.flat_map(|part| part.iter().take(MEMBERS));
+    families.map(|(_, state)| *state).collect()
 }
 
 /// The twigs, and the first of those that have no parent.

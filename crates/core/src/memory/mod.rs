@@ -28,7 +28,7 @@ use crate::value::{FIRST_PLACED_NUMBER, Slot};
 
 /// The largest input, and object of symbolic size: array terms have 32-bit indices.
 pub(crate) const MAX_OBJECT_SIZE: u64 = u32::MAX as u64;
-/// The largest object of all. Copying or filling one takes time for each page, written or not.
+/// The largest object of all. A host would seldom grant more.
 pub(crate) const MAX_CONCRETE_SIZE: u64 = (16 << 30) - 1;
 /// Unused bytes after each object, so that a small overrun without an origin hits no neighbour.
 const GAP: u64 = 32;

@@ -173,6 +173,10 @@ impl Printed {
         }
     }
 
+    pub fn has_unshown_text(&self) -> bool {
+        (self.0.iter()).any(|channel| !channel.held.is_empty() || !channel.pending.is_empty())
+    }
+
     /// Whether the transcripts are the same, as they are if nothing is recorded.
     pub fn has_same_record(&self, other: &Self) -> bool {
         (self.0.iter().zip(&other.0)).all(|(ours, theirs)| ours.record == theirs.record)

@@ -43,8 +43,11 @@ impl Executor<'_> {
         let outcome = self.contain(|this| {
             this.record_end(stop);
             let outcome = this.report(stop, &mut draft);
-            let _terminal = this.engine.console.hold_terminal();
-            this.state.extras().printed.finish(&this.state.model);
+            let printed = &this.state.extras().printed;
+            if printed.has_unshown_text() {
+                let _terminal = this.engine.console.hold_terminal();
+                printed.finish(&this.state.model);
+            }
             outcome
         })?;
         outcome.unwrap_or_else(|panic| self.report_panic(&panic, stop, &draft))

@@ -30,6 +30,7 @@ impl Worker<'_> {
         if is_due {
             self.bench.bulk_bytes = 0;
             self.reserve_disk();
+            self.respect_deadline();
         }
         let live_paths = self.live_paths();
         let Some(cap) = &mut self.bench.memory_cap else {

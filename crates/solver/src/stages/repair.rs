@@ -70,16 +70,17 @@ impl<'path> Repair<'_, 'path> {
             return self.assign(condition, 1);
         };
         let mut sides = [(left, right), (right, left)];
-        sides.sort_by_key(|(field, _)| field.inputs().byte_count());
+        sides.sort_by_key(|(field, _)| field.borrow_inputs().byte_count());
         sides.into_iter().any(|(field, other)| {
-            let is_separate = field.width() <= 64 && !field.inputs().intersects(&other.inputs());
+            let is_separate =
+                field.width() <= 64 && !field.borrow_inputs().intersects(&other.borrow_inputs());
             is_separate && self.assign(field, self.model.evaluate(other).low_u64())
         }) || self.assign(condition, 1)
     }
 
     /// Gives `field` the value `target`, if choosing each byte to get the most bits right does it.
     fn assign(&mut self, field: &Term, target: u64) -> bool {
-        let inputs = field.inputs();
+        let inputs = field.borrow_inputs();
         if inputs.byte_count() > MAX_FIELD_BYTES {
             return false;
         }
@@ -115,11 +116,13 @@ impl<'path> Repair<'_, 'path> {
                 let results = lanes.values(&tape, &candidates);
                 let wrong_bits = |value: &u8| (results[usize::from(*value)] ^ target).count_ones();
                 let current = model.byte(array, index);
-                let best = ([current]
-                    .into_iter()
-                    .chain(values.values())
-                    .min_by_key(wrong_bits))
-                .unwrap_or(current);
+                let mut choices = [current].into_iter().chain(values.values());
+                let best = match field.width() {
+                    // Counting bits is slow, and one bit is either right or wrong.
+                    1 => choices.find(|value| results[usize::from(*value)] == target),
+                    _ => choices.min_by_key(wrong_bits),
+                };
+                let best = best.unwrap_or(current);
                 let is_done = wrong_bits(&best) == 0;
                 has_moved |= best != current;
                 model.set_byte(array, index, best);
