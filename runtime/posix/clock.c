@@ -71,7 +71,7 @@ enum Wake wait_until(Time deadline, enum Awaited awaited) {
   }
   if (awaited == AWAIT_SELF)
     klee_report_error(__FILE__, __LINE__, "the program waits for itself forever", "hang.err");
-  klee_warning_once("the program waits for an event that never comes, so its path ends here");
+  __klee_unmodelled("the outside event that the program waits for, so its path ends here");
   _exit(0);
 }
 

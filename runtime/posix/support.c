@@ -20,6 +20,8 @@ bool is_unexpected(bool condition) {
     return condition;
   if (!__klee_possible(!condition))
     return true;
+  if (__klee_possible(condition))
+    __klee_unmodelled("a symbolic file that fails when used, without --sym-file-errors");
   klee_assume(!condition);
   return false;
 }

@@ -76,7 +76,7 @@ void *keep(size_t size) SHARED(keep);
 
 /* For a condition under which an ordinary use of a symbolic file fails, such as its being a
  * directory. True only if the program has already established it; otherwise the file is taken to
- * be ordinary. With --sym-file-errors it forks. */
+ * be ordinary, which the summary counts. With --sym-file-errors it forks. */
 bool is_unexpected(bool condition) SHARED(is_unexpected);
 extern bool explores_file_errors SHARED(explores_file_errors);
 

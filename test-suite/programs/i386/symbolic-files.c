@@ -1,6 +1,6 @@
 // cflags: -m32
 // klee: --posix-runtime
-// args: --sym-arg 1 --sym-files 1 2 --sym-stdin 1 --sym-sockets 1 1
+// args: --sym-arg 1 --sym-files 1 2 --sym-stdin 1 --sym-sockets 1 1 --sym-file-errors
 // each-cflags: | -D_FILE_OFFSET_BITS=64
 // complete: yes
 // A test holds the same objects as on x86-64, and klee-replay gives them to a 32-bit program.

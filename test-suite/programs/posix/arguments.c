@@ -1,5 +1,5 @@
 // klee: --posix-runtime
-// args: first --sym-arg 2 -sym-args 0 2 1 last --sym-env GREETING 2 --sym-stdin 1
+// args: first --sym-arg 2 -sym-args 0 2 1 last --sym-env GREETING 2 --sym-stdin 1 --sym-file-errors
 // complete: yes
 // Symbolic arguments keep their places, and one test holds the model's objects and the program's.
 // RUN: ktest-tool out/$(basename out/*.assert.err .assert.err).ktest | grep name: | %check

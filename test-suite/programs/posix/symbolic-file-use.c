@@ -1,7 +1,8 @@
 // klee: --posix-runtime
 // args: --sym-files 1 4 --sym-stdin 3 --sym-stdout
 // paths: 2
-// complete: yes
+// complete: no
+// stderr: symbolic-file-use.c:14: unmodelled: a symbolic file that fails when used
 // Using a symbolic file forks only on whether it may be written, even at symbolic positions.
 #include "inputs/check.h"
 #include <klee/klee.h>

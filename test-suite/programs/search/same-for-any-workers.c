@@ -3,14 +3,14 @@
 // symbolic arguments and input, writes a file and calls native code.
 // RUN: %clang %s -o a.bc
 // RUN: %cc -shared -fPIC -DLIBRARY %s -o native.so
-// RUN: LD_PRELOAD=$PWD/native.so bash %S/inputs/each-searcher-and-workers a.bc --sym-arg 1 --sym-stdin 3 | %check
+// RUN: LD_PRELOAD=$PWD/native.so bash %S/inputs/each-searcher-and-workers a.bc --sym-arg 1 --sym-stdin 3 --sym-file-errors | %check
 
 // Three kinds of each of three bytes, times two kinds of argument. Two of those 54 paths fail an
-// assertion in one place, and one path forks once more to divide by zero.
-// CHECK: completed paths = 52
+// assertion in one place, and one path forks once more to divide by zero. On two more, reading fails.
+// CHECK: completed paths = 54
 // CHECK-NEXT: partially completed paths = 3
 // CHECK-NEXT: exploration complete
-// CHECK-NEXT: 52 different outputs
+// CHECK-NEXT: 54 different outputs
 // CHECK-NEXT: assert.err
 // CHECK-NEXT: div.err
 // CHECK-NEXT: 36 runs agree
