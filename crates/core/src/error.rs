@@ -11,9 +11,6 @@ use klee_support::ktest::KTestError;
 use klee_support::path_file::PathFileError;
 use klee_support::text::reason;
 
-use crate::libraries::LibraryError;
-use crate::saved::Mismatch;
-
 /// The caller prints it after `KLEE: ERROR: ` and exits with status 1.
 #[derive(Debug, thiserror::Error)]
 pub enum EngineError {
@@ -58,4 +55,26 @@ pub enum EngineError {
     Unsaved { failure: String, advice: String },
     #[error("EXITING ON ERROR:\n{0}")]
     ExitOnError(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LibraryError {
+    #[error("{option} needs {problem}")]
+    Missing {
+        option: &'static str,
+        problem: String,
+    },
+}
+
+/// Why a checkpoint does not belong to this run.
+#[derive(Debug, thiserror::Error)]
+pub enum Mismatch {
+    #[error("it is of another module than \"{0}\", or of other libraries")]
+    Module(String),
+    #[error("its copy of the module is damaged, or a --link-llvm-lib library has changed")]
+    Copy,
+    #[error("it was made with other semantics: {0}")]
+    Semantics(String),
+    #[error("it is part of a run that another release of the engine started")]
+    PartOfOtherRelease,
 }

@@ -51,9 +51,8 @@ mod crew;
 mod run;
 
 pub use config::Config;
-pub use error::EngineError;
+pub use error::{EngineError, Mismatch};
 pub use fault_kind::FaultKind;
 pub use halt::Halt;
 pub use run::run;
-pub use saved::Mismatch;
 pub use summary::{Finding, Loss, LossCount, Summary};

@@ -9,22 +9,13 @@ use std::path::{Path, PathBuf};
 use klee_module::{Architecture, Library, LoadConfig, Loaded};
 
 use crate::config::{Libc, LibraryConfig};
-use crate::error::EngineError;
+use crate::error::{EngineError, LibraryError};
 
 #[derive(Debug, Default)]
 pub(crate) struct Libraries {
     pub libraries: Vec<Library>,
     pub start_up: Option<String>,
     pub notes: Vec<String>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum LibraryError {
-    #[error("{option} needs {problem}")]
-    Missing {
-        option: &'static str,
-        problem: String,
-    },
 }
 
 const FREESTANDING: &str = "freestanding.bca";

@@ -323,3 +323,6 @@ fn read_path_file(path: &Path) -> Result<Vec<bool>, EngineError> {
         Err(source) => Err(EngineError::Unreadable { path, source }),
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -11,6 +11,9 @@
 static char source[SIZE];
 
 int main(void) {
+  // A copy of bytes that were never written would take no memory.
+  for (int i = 0; i < SIZE; i += 32)
+    source[i] = i / 32;
   for (int i = 0; i < 500; i++) {
     char *block = malloc(SIZE + 1);
     memcpy(block + 1, source, SIZE);

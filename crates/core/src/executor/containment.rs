@@ -32,6 +32,3 @@ fn message_of(panic: &dyn Any) -> &str {
     let formatted = panic.downcast_ref::<String>().map(String::as_str);
     (formatted.or(panic.downcast_ref::<&str>().copied())).unwrap_or("no message")
 }
-
-#[cfg(test)]
-mod tests;

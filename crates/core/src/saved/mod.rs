@@ -18,7 +18,6 @@ use klee_support::checkpoint::{
 };
 
 pub(crate) use self::identity::Identity;
-pub use self::resuming::Mismatch;
 pub(crate) use self::resuming::{Earlier, Opening};
 pub(crate) use self::shelf::Shelf;
 use crate::config::CheckpointConfig;

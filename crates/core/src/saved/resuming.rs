@@ -15,24 +15,11 @@ use serde::Deserialize;
 use super::Identity;
 use crate::config::Config;
 use crate::engine::Engine;
-use crate::error::EngineError;
+use crate::error::{EngineError, Mismatch};
 use crate::records::Carried;
 
 /// Every seed is looked at on every branch of its path, so more would slow the run down.
 const MOST_SEEDS: u64 = 10_000;
-
-/// Why a checkpoint does not belong to this run.
-#[derive(Debug, thiserror::Error)]
-pub enum Mismatch {
-    #[error("it is of another module than \"{0}\", or of other libraries")]
-    Module(String),
-    #[error("its copy of the module is damaged, or a --link-llvm-lib library has changed")]
-    Copy,
-    #[error("it was made with other semantics: {0}")]
-    Semantics(String),
-    #[error("it is part of a run that another release of the engine started")]
-    PartOfOtherRelease,
-}
 
 /// A run that has a checkpoint.
 pub(crate) struct Earlier {
