@@ -336,3 +336,6 @@ impl Contents {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -310,3 +310,6 @@ fn take_addresses(next: &mut u64, region: &Range<u64>, request: &Request) -> Opt
         .filter(|end| *end <= region.end)?;
     Some(address)
 }
+
+#[cfg(test)]
+mod tests;

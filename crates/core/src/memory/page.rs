@@ -346,3 +346,6 @@ impl Page {
         byte + 1 + continuing.trailing_ones() as usize
     }
 }
+
+#[cfg(test)]
+mod tests;

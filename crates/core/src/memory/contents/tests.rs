@@ -182,3 +182,64 @@ fn a_pointer_copied_byte_by_byte_keeps_its_origin() {
     assert_eq!(contents.load(&algebra, 61, 8), pointer);
     assert_eq!(contents.load(&algebra, 60, 2).marks().uninitialised, 0b01);
 }
+
+#[test]
+fn an_image_has_the_bytes_of_a_model_and_says_which_were_symbolic() {
+    for seed in 0..10 {
+        let mut subject = Subject::new(seed);
+        (0..10).for_each(|_| subject.change());
+        let image = (subject.contents).image(&subject.algebra, &subject.model, 3..SIZE);
+        assert_eq!(image.bytes, subject.expected[3..], "seed {seed}");
+    }
+    let mut subject = Subject::new(0);
+    let (origin, symbolic) = (Origin::from_code(3).unwrap(), subject.symbolic(&[5, 6]));
+    subject.contents.store(0, 8, &Value::Pointer(origin, 1));
+    subject.contents.store(8, 2, &symbolic);
+    let image = (subject.contents).image(&subject.algebra, &subject.model, 0..12);
+    assert_eq!(image.origins, [origin]);
+    let example = (symbolic.as_term().unwrap().clone(), BitVec::new(16, 0x0605));
+    assert_eq!(image.examples, [example]);
+}
+
+#[test]
+fn a_long_copy_brings_the_one_byte_that_was_written() {
+    let Subject { algebra, .. } = Subject::new(0);
+    let byte = |contents: &Contents, at| contents.load(&algebra, at, 1);
+    for written in [0, 999, 1000, 3000, 5999, 6000, 9000] {
+        let mut source = Contents::new(Blank::of_byte(3));
+        source.store_bytes(written, &[9]);
+        let mut target = Contents::new(Blank::Uninitialised);
+        target.copy_from(70, &source, 1000, 5000);
+        for at in 0..5000 {
+            assert_eq!(byte(&target, 70 + at), byte(&source, 1000 + at));
+        }
+        for outside in [69, 5070] {
+            assert_eq!(byte(&target, outside).marks().uninitialised, 1);
+        }
+    }
+}
+
+#[test]
+fn blank_pages_take_no_memory() {
+    let mut contents = Contents::new(Blank::of_byte(0));
+    assert_eq!(contents.blank(), Blank::Zero);
+    contents.fill(0, 640, &Value::Word(1));
+    contents.fill(60, 200, &Value::Word(0));
+    contents.copy_from(384, &Contents::new(Blank::Zero), 64, 192);
+    let written: Vec<_> = contents.written_ranges().collect();
+    assert_eq!(written, [0..64, 256..320, 320..384, 576..640]);
+}
+
+#[test]
+fn two_contents_differ_only_in_the_pages_whose_bytes_do() {
+    let mut ours = Contents::new(Blank::Zero);
+    ours.store_bytes(0, &[1; 200]);
+    let mut theirs = ours.clone();
+    theirs.store_bytes(10, &[1]);
+    theirs.store_bytes(70, &[2]);
+    theirs.store_bytes(300, &[2]);
+    ours.store_bytes(400, &[0]);
+    ours.store_bytes(500, &[2]);
+    let ranges = ours.ranges_differing_from(&theirs);
+    assert_eq!(ranges, [64..128, 256..320, 448..512]);
+}

@@ -1,3 +1,5 @@
+//! Windows onto the objects of several paths, checked against a map of words.
+
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
