@@ -144,14 +144,15 @@ fn a_read_at_many_offsets_keeps_marks() {
 fn writes_at_many_offsets_go_into_one_array() {
     let mut subject = Subject::with_table(1000);
     subject.write(&subject.offset(100, 1, 256), 1, 7);
-    assert_eq!(subject.array_read_at(&Offset::Fixed(200)), None);
+    assert!(subject.contents.has_values(200, 1));
 
     let mut subject = Subject::with_table(1000);
     let offset = subject.offset(100, 1, 257);
     subject.write(&offset, 2, 0x0707);
-    let offset = offset.advanced(&subject.algebra, 4);
-    subject.write(&offset, 1, 9);
-    let array = subject.array_read_at(&offset).unwrap();
+    subject.write(&offset.advanced(&subject.algebra, 4), 1, 9);
+    let Some((_, Piece::Array { array, .. })) = subject.contents.pieces(200, 1).next() else {
+        panic!("the byte is in no array")
+    };
     // The second write reaches three bytes further than the first.
     assert_eq!(array.writes().count(), 2 + 3 + 1);
     assert_eq!(array.size(), 258 + 2 * WRITE_MARGIN as u32);
