@@ -455,4 +455,11 @@ mod tests {
             );
         }
     }
+
+    #[test]
+    fn a_key_beyond_the_root_has_no_row() {
+        let mut trie = Trie::default();
+        trie.insert(1, Arc::new(()));
+        assert!(trie.unshared_row(1).is_some() && trie.unshared_row(9).is_none());
+    }
 }

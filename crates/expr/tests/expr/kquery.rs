@@ -6,6 +6,7 @@ use klee_expr::kquery::{self, ParseError, Parser, Statement, Style, SyntaxError}
 use klee_expr::{Query, Terms};
 
 use crate::properties::for_random_terms;
+use crate::rewrites::parse;
 
 const LAID_OUT: &str = "\
 array b[4] : w32 -> w8 = symbolic
@@ -406,6 +407,56 @@ fn tokens_are_dumped_with_their_positions() {
 (Token "EndOfFile" "" 0 2 10)
 "##;
     assert_eq!(String::from_utf8(output).unwrap(), expected);
+
+    let mut output = Vec::new();
+    kquery::dump_tokens(&b"{ } ; i32 def fpx"[..], &mut output).unwrap();
+    let output = String::from_utf8(output).unwrap();
+    let kinds: Vec<_> = output
+        .lines()
+        .filter_map(|it| it.split('"').nth(1))
+        .collect();
+    assert_eq!(
+        kinds.join(" "),
+        "LBrace RBrace Semicolon KWReserved KWReserved Identifier EndOfFile"
+    );
+}
+
+#[test]
+fn a_comment_may_stand_inside_a_query_and_a_long_word_is_quoted_in_part() {
+    let terms = Terms::new();
+    assert_eq!(
+        only_query(&terms, "(query [] # why\n true)").expression,
+        terms.boolean(true)
+    );
+    let results = queries(&terms, "x".repeat(500).as_bytes());
+    let message = &results[0].as_ref().unwrap_err().message;
+    assert!(
+        message.ends_with("xx...`") && message.len() < 200,
+        "{message}"
+    );
+}
+
+#[test]
+fn forgotten_arrays_are_unknown() {
+    let text = "array x[1] : w32 -> w8 = symbolic (query [] (Eq 1 (Read w8 0 x)))";
+    let mut parser = Parser::new(&Terms::new(), text.as_bytes());
+    parser.next().unwrap().unwrap();
+    parser.forget_arrays();
+    let error = parser.next().unwrap().unwrap_err().to_string();
+    assert!(error.contains("no array is called `x`"), "{error}");
+}
+
+#[test]
+fn a_word_at_a_symbolic_index_is_read_from_neighbouring_bytes() {
+    let [word, bytes] = [
+        "(ReadLSB w16 x in)",
+        "(Concat w16 (Read w8 (Add w32 1 x) in) (Read w8 x in))",
+    ];
+    let terms = Terms::new();
+    assert_eq!(parse(&terms, word), parse(&terms, bytes));
+    assert!(parse(&terms, bytes).to_string().starts_with("(ReadLSB w16"));
+    let apart = parse(&terms, &bytes.replace("1 x", "2 x"));
+    assert!(apart.to_string().starts_with("(Concat w16"));
 }
 
 #[test]

@@ -114,9 +114,35 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("read of a constant", "(Read w8 6 table)", "(w8 9)"),
     ("uniform over a stride", "(Read w8 (Or w32 1 x) table)", "(w8 0)"),
     ("uniform over a range", "(Read w8 (Shl w32 (URem w32 x 3) 1) table)", "(w8 7)"),
+    ("either addend cancels", "(Sub w32 (Sub w32 (Add w32 x y) x) (Sub w32 (Add w32 x y) y))", "(Sub w32 y x)"),
+    ("one-bit order", "(Ult c false)", "false"),
+    ("one-bit order with a constant", "(Slt false c)", "false"),
+    ("wide value below zero", "(Ult (ReadLSB w128 0 in) 0)", "false"),
+    ("repeated operand", "(Eq (And w32 x (And w32 x y)) (And w32 x y))", "true"),
+    ("bits already set", "(Or w32 1 (Add w32 1 (Shl w32 x 2)))", "(Add w32 1 (Shl w32 x 2))"),
+    ("wide mask", "(And w128 0xffffffffffffffff (ReadLSB w128 0 in))", "(And w128 0xffffffffffffffff (ReadLSB w128 0 in))"),
+    ("mask of a long", "(And w64 -4 (Shl w64 p 2))", "(Shl w64 p 2)"),
+    ("extract across an extension", "(Extract w8 4 za)", "(ZExt w8 (Extract w4 4 a))"),
+    ("known bits of a sum", "(Extract w2 1 (Shl w32 x 3))", "(w2 0)"),
+    ("known low byte", "(Extract w8 0 (Shl w32 x 8))", "(w8 0)"),
+    ("known upper byte stays", "(Extract w8 8 (URem w32 x 10))", "(Extract w8 8 (URem w32 x 10))"),
+    ("truncated complement", "(Extract w8 0 (Not w32 sa))", "(Not w8 a)"),
+    ("truncated product of a complement", "(Extract w8 0 (Mul w32 3 (Not w32 sa)))", "(Mul w8 3 (Not w8 a))"),
+    ("truncation of a whole operand stays", "(Extract w8 0 (Sub w32 za x))", "(Extract w8 0 (Sub w32 za x))"),
+    ("truncated complement stays", "(Extract w8 0 (Not w32 x))", "(Extract w8 0 (Not w32 x))"),
+    ("truncated shift to the top", "(Extract w8 0 (LShr w32 x 24))", "(Read w8 7 in)"),
+    ("truncated shift past the top stays", "(Extract w8 0 (AShr w32 x 25))", "(Extract w8 0 (AShr w32 x 25))"),
+    ("constants join", "(Concat w24 (w8 1) (Concat w16 (w8 2) a))", "(Concat w24 (w16 0x102) a)"),
+    ("slices of two terms stay", "(Concat w6 (Extract w3 4 a) (Extract w3 1 b))", "(Concat w6 (Extract w3 4 a) (Extract w3 1 b))"),
+    ("slice joins its rewritten neighbour", "(Concat w16 (Extract w8 8 (Add w32 1 x)) (Extract w8 0 (Add w32 1 x)))", "(Add w16 1 (ReadLSB w16 4 in))"),
+    ("truncation that may lose a sign stays", "(SExt w32 (Extract w8 0 (URem w32 x 200)))", "(SExt w32 (Extract w8 0 (URem w32 x 200)))"),
+    ("extension beyond the source", "(ZExt w64 (Extract w8 0 (URem w32 x 10)))", "(ZExt w64 (Extract w8 0 (URem w32 x 10)))"),
+    ("unlike extensions stay", "(Slt za sb)", "(Slt za sb)"),
+    ("wide positive constant", "(AShr w128 5 (ReadLSB w128 0 in))", "(Select w128 (Ult N:(ReadLSB w128 0 in) 128) (LShr w128 5 N) 0)"),
+    ("read of an input past its end", "(Read w8 64 in)", "(w8 0)"),
 ];
 
-fn parse(terms: &Terms, text: &str) -> Term {
+pub fn parse(terms: &Terms, text: &str) -> Term {
     let source = format!("{PRELUDE} {text}])");
     match Parser::new(terms, source.as_bytes()).last() {
         Some(Ok(Statement::Query(mut query))) => query.wanted_terms.pop().unwrap(),
@@ -145,4 +171,33 @@ fn operand_order_does_not_depend_on_history() {
     ];
     let [first, second] = texts.map(|text| parse(&Terms::new(), text).to_string());
     assert_eq!(first, second);
+}
+
+#[test]
+fn an_operator_is_pushed_through_only_a_few_choices() {
+    let terms = Terms::new();
+    for (choices, is_pushed) in [(8, true), (9, false)] {
+        let choice = |rest, value| format!("(Select w8 (Eq {value} a) {value} {rest})");
+        let chain = (1..=choices).fold("0".to_owned(), choice);
+        let product = parse(&terms, &format!("(Mul w8 3 {chain})"));
+        assert_eq!(product.as_select().is_some(), is_pushed);
+    }
+}
+
+#[test]
+fn equalities_are_applied_to_the_other_constraints() {
+    let terms = Terms::new();
+    let parse_all =
+        |texts: &[&str]| -> Vec<_> { texts.iter().map(|it| parse(&terms, it)).collect() };
+    let given = [
+        "(Eq 5 x)",
+        "(Ult x y)",
+        "(Ult x 9)",
+        "(Eq (Add w32 x y) za)",
+    ];
+    let expected = ["(Eq 5 x)", "(Ult 5 y)", "(Eq (Add w32 5 y) za)"];
+    assert_eq!(
+        terms.apply_equalities(&parse_all(&given)),
+        parse_all(&expected)
+    );
 }

@@ -8,6 +8,7 @@ use klee_expr::smtlib::{self, Abbreviation, Constants, Style};
 use klee_expr::{Query, Terms, cvc};
 
 use crate::properties::for_random_terms;
+use crate::rewrites::parse;
 
 fn run_z3(script: &str) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -99,4 +100,100 @@ QUERY( FALSE );
         cvc::path_condition(&[terms.compare(CompareOp::Ult, &byte, &entry)]),
         expected
     );
+}
+
+/// KQuery, and what it asserts in CVC, with `a` and `b` for the first two bytes.
+#[rustfmt::skip]
+const CVC_ROWS: &[(&str, &str)] = &[
+    ("(And (Ult a 7) true)", "(BVLT(a, 0x07) AND TRUE)"),
+    ("(Or (Not (Ult a 7)) false)", "((NOT BVLT(a, 0x07)) OR FALSE)"),
+    ("(Xor (Ult a 7) (Slt b 7))", "(BVLT(a, 0x07) XOR SBVLT(b, 0x07))"),
+    ("(Eq (Ult a 7) (Slt b 7))", "(BVLT(a, 0x07) <=> SBVLT(b, 0x07))"),
+    ("(Eq 1 (And w8 (Not w8 a) (Or w8 2 (Xor w8 3 b))))", "(0x01 = ((~a) & (0x02 | BVXOR(0x03, b))))"),
+    ("(Eq 2 (Extract w3 1 a))", "(0b010 = (a)[3:1])"),
+    ("(Eq 2 (Select w8 (Ult a 7) b 0))", "(0x02 = (IF BVLT(a, 0x07) THEN b ELSE 0x00 ENDIF))"),
+    ("(Eq 2 (Read w8 (ZExt w32 (Extract w2 0 a)) [5=b] @ in))",
+     "(0x02 = (in WITH [0x00000005] := b)[(0b000000000000000000000000000000 @ (a)[1:0])])"),
+    ("(Eq a (AShr w8 9 12))",
+     "(a = (IF BVLT(0x0c, 0x08) THEN (IF (0x09)[7:7] = 0b1 THEN ~((~0x09) >> 0x0c) ELSE (0x09 >> 0x0c) ENDIF) ELSE 0x00 ENDIF))"),
+];
+
+#[test]
+fn cvc_spells_conditions_and_bits_differently() {
+    for (kquery, expected) in CVC_ROWS {
+        let text = cvc::path_condition(&[parse(&Terms::new().verbatim(), kquery)]);
+        let text = (text.replace("in[0x00000000]", "a")).replace("in[0x00000001]", "b");
+        assert_eq!(
+            text.lines().nth(1),
+            Some(&*format!("ASSERT( ({expected}) );"))
+        );
+    }
+}
+
+#[test]
+fn only_a_shift_that_gives_zero_past_its_width_is_printed_as_one() {
+    let terms = Terms::new().verbatim();
+    let [a, b] = ["a", "b"].map(|name| parse(&terms, name));
+    let shifted = terms.binary(BinaryOp::AShr, &a, &b);
+    let cases = [
+        (&b, 8, 0, true),
+        (&a, 8, 0, false),
+        (&b, 7, 0, false),
+        (&b, 8, 1, false),
+    ];
+    for (tested, limit, otherwise, is_shift) in cases {
+        let guard = terms.compare(CompareOp::Ult, tested, &terms.word(8, limit));
+        let choice = terms.select(&guard, &shifted, &terms.word(8, otherwise));
+        let path = [terms.compare(CompareOp::Eq, &a, &choice)];
+        let text = smtlib::path_condition(&path, &Style::default());
+        assert_eq!(text.contains("bvuge"), is_shift, "{text}");
+    }
+}
+
+#[test]
+fn smtlib_follows_the_style() {
+    let terms = Terms::new().verbatim();
+    let sum = parse(&terms, "(Add w8 N:(Add w8 17 (Read w8 za table)) N)");
+    let query = Query {
+        wanted_terms: vec![sum.clone()],
+        ..Query::new(
+            vec![terms.compare(CompareOp::Ult, &sum, &terms.word(8, 9))],
+            terms.boolean(false),
+        )
+    };
+    let cases = [
+        (
+            Abbreviation::Let,
+            Constants::Decimal,
+            false,
+            [2, 0, 2, 0, 2],
+        ),
+        (
+            Abbreviation::Named,
+            Constants::Hexadecimal,
+            false,
+            [1, 1, 0, 2, 2],
+        ),
+        (Abbreviation::None, Constants::Binary, true, [0; 5]),
+    ];
+    for (abbreviation, constants, literal_reads, expected) in cases {
+        let style = Style {
+            abbreviation,
+            constants,
+            literal_reads,
+            ..Style::default()
+        };
+        let text = smtlib::query(&query, &style);
+        let count = |pattern| text.lines().filter(|line| line.contains(pattern)).count();
+        assert_eq!(
+            ["(let", ":named", "bv17", "#x11", "(ite"].map(count),
+            expected,
+            "{text}"
+        );
+        assert_eq!(count(":produce-models"), 1);
+        let output = run_z3(&text);
+        assert!(output.starts_with("sat\n") == literal_reads, "{output}");
+        assert!(output.starts_with("unsat\n") != literal_reads, "{output}");
+    }
+    assert!(!smtlib::path_condition(&query.constraints, &Style::default()).contains(":produce"));
 }

@@ -243,3 +243,33 @@ fn two_contents_differ_only_in_the_pages_whose_bytes_do() {
     let ranges = ours.ranges_differing_from(&theirs);
     assert_eq!(ranges, [64..128, 256..320, 448..512]);
 }
+
+#[test]
+fn a_copy_of_unwritten_pages_brings_their_blank() {
+    let Subject { algebra, .. } = Subject::new(0);
+    let mut target = Contents::new(Blank::Zero);
+    target.copy_from(128, &Contents::new(Blank::of_byte(3)), 64, 128);
+    let words = [127, 255].map(|at| target.load(&algebra, at, 2));
+    assert_eq!(words, [0x0300, 0x0003].map(Value::Word));
+}
+
+#[test]
+fn a_value_that_crosses_pages_keeps_its_form() {
+    let Subject {
+        algebra,
+        mut contents,
+        ..
+    } = Subject::new(0);
+    let origin = Origin::from_code(3).unwrap();
+    let wide = Value::from_bits(&algebra.terms, BitVec::new(128, 5));
+    for (value, size) in [
+        (Value::Word(5), 8),
+        (Value::Pointer(origin, 5), 8),
+        (wide, 16),
+    ] {
+        contents.store(60, size, &value);
+        assert_eq!(contents.load(&algebra, 60, size), value);
+        let is_plain = |(_, piece)| matches!(piece, Piece::Plain { .. });
+        assert!(contents.pieces(60, size.into()).all(is_plain));
+    }
+}

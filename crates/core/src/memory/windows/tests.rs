@@ -110,3 +110,41 @@ fn a_released_local_is_out_of_sight() {
         assert!(addresses().all(|address| write(&mut windows, origin, address, 1).is_none()));
     }
 }
+
+#[test]
+fn no_window_outlives_a_change_of_its_object() {
+    for (before, size) in [(8, 8), (400, 200), (8, 1100), (460, 1100), (8, 50_000)] {
+        let mut memory = Memory::default();
+        memory.allocate(&REGIONS, Request::fixed(before)).unwrap();
+        let object = memory.allocate(&REGIONS, Request::fixed(size)).unwrap();
+        let (origin, start) = (object.origin, object.address);
+        let mut windows = Windows::new(&mut memory);
+        for address in (start..start + size).step_by(4) {
+            write(&mut windows, origin, address, 1).unwrap();
+            windows.object_mut(origin);
+            assert!(windows.page(origin, address, 4).is_none());
+            assert!(windows.page_mut(origin, address, 4).is_none());
+        }
+        // A window ends with its object, also in a later row.
+        read(&mut windows, origin, start + size - 4).unwrap();
+        assert!(windows.page(origin, start + size, 4).is_none());
+        assert_eq!(windows.get(origin).unwrap().capacity, size);
+    }
+}
+
+#[test]
+fn a_copy_within_one_object_reads_the_bytes_from_before() {
+    let mut memory = Memory::default();
+    let object = memory.allocate(&REGIONS, Request::fixed(512)).unwrap();
+    let (origin, start) = (object.origin, object.address);
+    let mut windows = Windows::new(&mut memory);
+    let offsets = || (0..200).step_by(4);
+    offsets().for_each(|at| write(&mut windows, origin, start + at, at).unwrap());
+    let spot = |offset| Spot {
+        origin,
+        address: start + offset,
+        offset,
+    };
+    windows.copy(spot(8), spot(0), 200);
+    assert!(offsets().all(|at| read(&mut windows, origin, start + 8 + at) == Some(at)));
+}
