@@ -70,4 +70,15 @@ mod tests {
         assert_eq!(map.get(&1), None);
         assert!(map.newer.len() + map.older.len() <= 12);
     }
+
+    #[test]
+    fn a_removed_entry_leaves_room() {
+        let mut map = BoundedMap::new(10);
+        map.insert(0, "kept", 4);
+        for key in 1..10 {
+            map.insert(key, "removed", 6);
+            assert_eq!(map.remove(&key), Some("removed"));
+        }
+        assert!(map.older.is_empty());
+    }
 }

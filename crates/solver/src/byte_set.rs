@@ -100,3 +100,22 @@ impl Not for ByteSet {
         Self(self.0.map(|word| !word))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_set_has_the_values_that_it_was_given() {
+        let members: Vec<u8> = [1, 5, 63].into_iter().chain(128..=200).collect();
+        let set: ByteSet = members.iter().copied().collect();
+        assert!(
+            (0..=u8::MAX)
+                .filter(|value| set.contains(*value))
+                .eq(members.clone())
+        );
+        let mut listed = Vec::new();
+        set.append_to(&mut listed);
+        assert_eq!(listed, members);
+    }
+}

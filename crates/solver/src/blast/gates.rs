@@ -174,3 +174,33 @@ impl Gates {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_gate_has_a_constant_or_repeated_operand() {
+        let mut gates = Gates::default();
+        let inputs = [0, 1, 2].map(|number| gates.input(number));
+        let bits: Vec<_> = (inputs.into_iter().chain([Bit::FALSE]))
+            .flat_map(|bit| [bit, !bit])
+            .collect();
+        for (first, second) in bits.iter().flat_map(|a| bits.iter().map(move |b| (*a, *b))) {
+            gates.and(first, second);
+            gates.xor(first, second);
+            for third in &bits {
+                gates.select(first, second, *third);
+                gates.majority([first, second, *third]);
+            }
+        }
+        for gate in &gates.gates {
+            let mut sources: Vec<_> = gate.operands().iter().map(|bit| bit.gate()).collect();
+            sources.push(Bit::FALSE.gate());
+            sources.sort_unstable();
+            assert!(sources.is_sorted_by(|a, b| a < b), "{gate:?}");
+        }
+        let constants = [Bit::FALSE, Bit::TRUE, inputs[0]].map(Bit::as_constant);
+        assert_eq!(constants, [Some(false), Some(true), None]);
+    }
+}

@@ -1,5 +1,6 @@
 //! A query that is stopped is unknown, and costs nothing else.
 
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
@@ -87,4 +88,54 @@ fn a_query_too_large_to_encode_in_time_times_out() {
             Some(Unknown::Timeout)
         );
     }
+}
+
+#[test]
+fn a_circuit_that_would_pass_the_memory_cap_is_refused() {
+    let terms = &Terms::new();
+    let [left, right] = ["left", "right"].map(|name| variable(terms, name, 8));
+    let chain = |op, length, operand: &Term| {
+        let step =
+            |total, _| terms.binary(op, &terms.binary(BinaryOp::Xor, &total, &left), operand);
+        (0..length).fold(right.clone(), step)
+    };
+    let byte = terms.resize(&terms.extract(&right, 0, 8), 64, false);
+    let nibble = terms.binary(BinaryOp::LShr, &right, &terms.word(64, 60));
+    let choice = |total, at| terms.select(&terms.extract(&left, at, 1), &total, &right);
+    // The estimate for each, in whole megabytes.
+    let cases = [
+        (chain(BinaryOp::Mul, 1, &right), 4),
+        (chain(BinaryOp::Mul, 4, &byte), 2),
+        (chain(BinaryOp::Mul, 8, &nibble), 2),
+        (chain(BinaryOp::Mul, 8, &terms.word(64, 0x1111)), 2),
+        (chain(BinaryOp::Add, 16, &right), 2),
+        ((0..40).fold(left.clone(), choice), 1),
+    ];
+    for (term, megabytes) in cases {
+        // Easy, so that the search that follows an admission is short.
+        let goal = terms.or(
+            &terms.compare(CompareOp::Eq, &term, &terms.word(64, 1)),
+            &terms.extract(&left, 63, 1),
+        );
+        for limit in [megabytes - 1, megabytes] {
+            let config = SolverConfig {
+                max_query_megabytes: Some(limit),
+                max_query_time: Some(Duration::from_millis(1)),
+                ..only(&[])
+            };
+            let outcome = Path::new(terms, &config).try_solve(&goal);
+            let is_refused = matches!(outcome, Err(Unknown::Failed(_)));
+            assert_eq!(is_refused, limit < megabytes, "{limit} MB: {term}");
+        }
+    }
+}
+
+#[test]
+fn a_flag_that_is_already_raised_stops_even_an_easy_query() {
+    let (terms, config) = (&Terms::new(), SolverConfig::default());
+    let mut path = Path::new(terms, &config);
+    let interrupt = Interrupt::from_flag(Arc::new(true.into()));
+    path.solver = Solver::new(&config, terms.clone(), interrupt).unwrap();
+    let goal = compare_with(terms, &variable(terms, "x", 1), CompareOp::Eq, 1);
+    assert_eq!(path.try_solve(&goal).err(), Some(Unknown::Interrupted));
 }

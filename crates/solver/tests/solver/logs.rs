@@ -117,6 +117,25 @@ fn scripts_for_a_process_can_be_dumped() {
 }
 
 #[test]
+fn the_options_choose_the_logs_and_their_style() {
+    let words = [
+        "--use-query-log=all:kquery,solver:smt2",
+        "--pc-all-widths",
+        "--smtlib-display-constants=hex",
+    ];
+    let directory = logged_run(&words);
+    assert!(read(&directory, "all-queries.kquery").contains("(Eq w1 3"));
+    assert!(read(&directory, "solver-queries.smt2").contains("#x00000000"));
+    let mut logs = options(&words).to_config().logs;
+    logs.directory = "out".into();
+    let expected = [
+        "Logging all queries in .kquery format to out/all-queries.kquery",
+        "Logging queries that reach solver in .smt2 format to out/solver-queries.smt2",
+    ];
+    assert_eq!(logs.announcements(), expected);
+}
+
+#[test]
 fn an_unwritable_log_is_reported() {
     let directory = TempDir::new().unwrap();
     let mut config = options(&["--use-query-log=all:kquery"]).to_config();

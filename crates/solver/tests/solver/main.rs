@@ -1,7 +1,10 @@
 //! The solver through its public interface.
 
+mod accounts;
 mod agreement;
+mod audit;
 mod backends;
+mod corners;
 mod limits;
 mod logs;
 mod paths;

@@ -6,7 +6,7 @@ use klee_basic::CompareOp::{Eq, Ne, Sgt, Slt, Ugt, Ule, Ult};
 use klee_expr::{Term, Terms};
 use klee_solver::{Answer, Effort, SolverConfig, StageKind};
 
-use crate::{Path, compare_with, has_factors, variable, word_at};
+use crate::{Path, compare_with, has_factors, only, variable, word_at};
 
 fn answering_stage(path: &mut Path, goal: &Term, expected: bool) -> Option<StageKind> {
     let before = StageKind::ALL.map(|stage| path.hits(stage));
@@ -275,4 +275,27 @@ fn too_little_effort_gives_no_answer_and_is_no_query() {
     assert!(ask(Effort::Glance).is_none());
     assert!(matches!(ask(Effort::Brief), Some(Answer::Unsat)));
     assert_eq!(path.solver.statistics().queries, queries + 1);
+}
+
+#[test]
+fn a_guess_reuses_a_recent_solution_or_changes_one_byte() {
+    let terms = &Terms::new();
+    let number = variable(terms, "x", 4);
+    let square = terms.binary(Mul, &number, &number);
+    let mut path = Path::new(terms, &only(&[StageKind::Guesses]));
+    let roots = [0x1234_5679, 0x7654_3211].map(|value| compare_with(terms, &square, Eq, value));
+    for stage in [StageKind::Backend, StageKind::Guesses] {
+        for goal in &roots {
+            assert_eq!(answering_stage(&mut path, goal, true), Some(stage));
+        }
+    }
+    // Too many bytes to be given a value as one field.
+    let input = terms.input("text", 12);
+    let bytes = (0..12).map(|index| terms.read_at(&input, index));
+    let sum = bytes.reduce(|sum, byte| terms.binary(Add, &sum, &byte));
+    let goal = compare_with(terms, &sum.unwrap(), Eq, 99);
+    assert_eq!(
+        answering_stage(&mut path, &goal, true),
+        Some(StageKind::Guesses)
+    );
 }
