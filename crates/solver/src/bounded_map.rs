@@ -78,7 +78,7 @@ mod tests {
         for key in 1..10 {
             map.insert(key, "removed", 6);
             assert_eq!(map.remove(&key), Some("removed"));
+            assert!(map.older.is_empty());
         }
-        assert!(map.older.is_empty());
     }
 }

@@ -32,6 +32,8 @@ const ROWS: &[(&str, (u64, u64), &str)] = &[
     ("(Read w8 (And w32 5 x) table)", (0, 7), "00000..."),
     ("(Read w8 (Add w32 6 (Shl w32 (URem w32 x 2) 1)) table)", (0, 9), "0000.00."),
     ("(Read w8 (Add w32 4 (Shl w32 (URem w32 x 2) 1)) table)", (7, 9), "0000...1"),
+    ("(Read w8 (Or w32 2 (Shl w32 (Add w32 1 (URem w32 x 3)) 2)) table)", (0, 9), "0000.00."),
+    ("(Not w8 (Add w8 33 (URem w8 a 10)))", (213, 222), "1101...."),
     ("(ZExt w8 (Slt (Or w8 128 a) (And w8 127 b)))", (1, 1), "00000001"),
     ("(ZExt w8 (Slt (Or w8 192 a) (Or w8 128 (And w8 63 b))))", (0, 0), "00000000"),
     ("(ZExt w8 (Ult (URem w64 p 9) 9))", (1, 1), "00000001"),

@@ -279,6 +279,11 @@ fn a_fault_is_located_and_costs_one_statement() {
             "`4294967296` is not from 0 to 4294967295",
         ),
         (
+            "array b[0x10000000000000000000000001] : w32 -> w8 = symbolic",
+            8,
+            "`0x10000000000000000000000001` is not from 0 to 4294967295",
+        ),
+        (
             "array b[1] : w32 -> w9 = symbolic",
             20,
             "expected `w8`, the width of an element, found `w9`",
@@ -500,4 +505,50 @@ fn a_repeated_constraint_means_what_it_would_on_its_own() {
         };
         assert_eq!(last(&text), last(&on_its_own), "{query}");
     }
+}
+
+#[test]
+fn a_repeated_text_neither_redefines_a_label_nor_keeps_an_old_version() {
+    let terms = Terms::new();
+    let twice = queries(
+        &terms,
+        b"(query [(Eq N:(w1 1) true) (Eq N:(w1 1) true)] false)",
+    );
+    assert!(
+        twice[0]
+            .as_ref()
+            .unwrap_err()
+            .message
+            .contains("already has a label")
+    );
+
+    let query =
+        |byte| format!("(query [(Ult (Read w8 0 U:[1={byte}] @ x) 9) (Eq 5 (Read w8 1 U))] false)");
+    let text = format!(
+        "array x[2] : w32 -> w8 = symbolic {} {}",
+        query(5),
+        query(6)
+    );
+    let last = |query: Result<Query, _>| query.unwrap().constraints.pop().unwrap();
+    let read: Vec<_> = queries(&terms, text.as_bytes())
+        .into_iter()
+        .map(last)
+        .collect();
+    assert_eq!(read, [true, false].map(|truth| terms.boolean(truth)));
+}
+
+#[test]
+fn terms_and_versions_are_numbered_apart() {
+    let terms = Terms::new().verbatim();
+    let text = "(Eq (Add w8 (Read w8 0 V:[1=2] @ in) (Read w8 1 W:[1=3] @ in))
+        (Add w8 (Read w8 x V) (Read w8 x W)))";
+    let path = [parse(&terms, text)];
+    let printed = kquery::path_condition(&path, &Style::default());
+    assert!(
+        ["U0:", "U1:", "N0:"]
+            .iter()
+            .all(|label| printed.contains(label)),
+        "{printed}"
+    );
+    assert_eq!(only_query(&terms, &printed).constraints, path);
 }

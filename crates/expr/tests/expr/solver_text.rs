@@ -197,3 +197,12 @@ fn smtlib_follows_the_style() {
     }
     assert!(!smtlib::path_condition(&query.constraints, &Style::default()).contains(":produce"));
 }
+
+#[test]
+fn a_read_is_guarded_if_its_index_can_reach_the_end() {
+    for (count, is_guarded) in [(8, false), (9, true)] {
+        let text = format!("(Eq a (Read w8 (URem w32 x {count}) table))");
+        let script = smtlib::path_condition(&[parse(&Terms::new(), &text)], &Style::default());
+        assert_eq!(script.contains("(ite"), is_guarded, "{script}");
+    }
+}

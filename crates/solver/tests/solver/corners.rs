@@ -60,14 +60,15 @@ fn division_by_a_constant_is_right_for_large_and_negative_operands() {
             &small,
             &terms.word(width, (width - 9).into()),
         );
-        for dividend in [terms.not(&small), large, small] {
+        let even = terms.binary(BinaryOp::Shl, &terms.not(&small), &terms.word(width, 1));
+        for dividend in [terms.not(&small), even, large, small] {
             for op in [
                 BinaryOp::UDiv,
                 BinaryOp::URem,
                 BinaryOp::SDiv,
                 BinaryOp::SRem,
             ] {
-                for divisor in [7, (1 << (width - 1)) + 3] {
+                for divisor in [6, 7, (1 << (width - 1)) + 3] {
                     let result = terms.binary(op, &dividend, &terms.word(width, divisor));
                     check_every_value(&mut path, &result);
                 }
@@ -127,7 +128,7 @@ fn no_value_lies_beyond_the_end_of_a_type_or_between_two_copies_of_a_byte() {
 }
 
 #[test]
-fn long_ranges_that_overlap_bring_all_their_constraints() {
+fn long_ranges_bring_all_their_constraints() {
     let terms = &Terms::new();
     let arrays = ["first", "second"].map(|name| terms.input(name, 900));
     let read = |array: usize, base, name| {
@@ -137,7 +138,13 @@ fn long_ranges_that_overlap_bring_all_their_constraints() {
             &terms.binary(BinaryOp::Add, &terms.word(32, base), &offset),
         )
     };
-    for (array, base) in [(0, 100), (0, 500), (1, 300)] {
+    for (other, array, base) in [
+        (0, 0, 0),
+        (0, 0, 500),
+        (0, 0, 600),
+        (0, 1, 300),
+        (1, 0, 300),
+    ] {
         let mut path = Path::new(terms, &only(&[StageKind::Sat]));
         for index in base as u32..base as u32 + 256 {
             path.assume(&compare_with(
@@ -147,7 +154,7 @@ fn long_ranges_that_overlap_bring_all_their_constraints() {
                 9,
             ));
         }
-        let [free, bounded] = [read(0, 300, "i"), read(array, base, "j")];
+        let [free, bounded] = [read(other, 300, "i"), read(array, base, "j")];
         let is_large = |term| compare_with(terms, term, Ugt, 9);
         assert!(!path.is_feasible(&terms.and(&is_large(&free), &is_large(&bounded))));
         assert!(path.is_feasible(&terms.and(&is_large(&free), &terms.not(&is_large(&bounded)))));
@@ -176,4 +183,24 @@ fn a_term_is_fixed_only_if_all_that_it_depends_on_is() {
             "{term}"
         );
     }
+}
+
+#[test]
+fn enumeration_finds_each_assignment_of_four_bytes_with_few_values() {
+    let terms = &Terms::new();
+    let bytes = ["a", "b", "c", "d"].map(|name| variable(terms, name, 1));
+    let mut path = Path::new(terms, &only(&[StageKind::Enumeration]));
+    let mut number = terms.word(8, 0);
+    for (byte, count) in bytes.iter().zip([2, 3, 4, 5]) {
+        path.assume(&compare_with(terms, byte, Ult, count));
+        let shifted = terms.binary(BinaryOp::Mul, &number, &terms.word(8, count));
+        number = terms.binary(BinaryOp::Add, &shifted, byte);
+    }
+    for value in 1..=120 {
+        assert_eq!(
+            path.is_feasible(&compare_with(terms, &number, Eq, value)),
+            value < 120
+        );
+    }
+    assert_eq!(path.hits(StageKind::Enumeration), 120);
 }

@@ -273,3 +273,20 @@ fn a_value_that_crosses_pages_keeps_its_form() {
         assert!(contents.pieces(60, size.into()).all(is_plain));
     }
 }
+
+#[test]
+fn part_of_a_marked_value_has_its_bytes_and_its_marks() {
+    let Subject {
+        algebra,
+        mut contents,
+        model,
+        ..
+    } = Subject::new(0);
+    let marks = Marks {
+        uninitialised: 0b0100,
+        ..Marks::default()
+    };
+    contents.store(0, 4, &Value::Word(0x0403_0201).with_marks(marks));
+    assert_eq!(contents.image(&algebra, &model, 1..4).bytes, [2, 3, 4]);
+    assert_eq!(contents.load(&algebra, 1, 2).marks().uninitialised, 0b10);
+}
