@@ -56,6 +56,11 @@ fuzz seconds="60" *targets:
 corrupt *arguments: build
     target/release/klee-corrupt "$@"
 
+# List the small changes to expr, solver and the memory model that no test notices: just mutants [--re REGEX]
+mutants *arguments:
+    command -v cargo-mutants >/dev/null || cargo install --locked --debug cargo-mutants
+    cargo mutants --workspace "$@"
+
 # Build a Debian package into target/package
 package: build
     packaging/build-deb release

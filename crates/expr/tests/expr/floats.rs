@@ -2,7 +2,7 @@
 
 use klee_basic::{BinaryOp, BitVec, FloatFormat, FloatOp, FloatOpKind, FloatPredicate, Rounding};
 use klee_expr::testing::Generator;
-use klee_expr::{Array, Model, Term, Terms};
+use klee_expr::{Array, Model, Term, Terms, float_is_encodable};
 
 fn all_kinds() -> Vec<FloatOpKind> {
     use FloatOpKind::{
@@ -115,6 +115,44 @@ fn circuits_give_the_concrete_result() {
             }
         }
     }
+}
+
+#[test]
+fn circuits_are_right_on_every_mix_of_zeros_infinities_and_nans() {
+    let terms = Terms::new();
+    let specials = [0.0, -0.0, 1.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+    let inputs = ["a", "b", "c"].map(|name| terms.input(name, 4));
+    for &kind in &all_kinds()[..11] {
+        let op = FloatOp {
+            format: FloatFormat::Single,
+            kind,
+        };
+        let inputs = &inputs[..op.arity()];
+        let unknowns: Vec<_> = inputs.iter().map(|input| load(&terms, input, 32)).collect();
+        let circuit = terms.float(op, &unknowns);
+        for mix in 0..specials.len().pow(op.arity() as u32) {
+            let (mut model, mut rest) = (Model::default(), mix);
+            for input in inputs {
+                model.set_bytes(input, &specials[rest % specials.len()].to_le_bytes());
+                rest /= specials.len();
+            }
+            let operands: Vec<_> = unknowns.iter().map(|it| model.evaluate(it)).collect();
+            assert_eq!(
+                model.evaluate(&circuit),
+                op.apply(&operands),
+                "{op:?} of {operands:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn only_the_remainder_of_wide_floats_is_too_large_to_encode() {
+    use FloatFormat::{Double, X87};
+    use FloatOpKind::{Div, Rem};
+    let ops = [(Double, Rem), (X87, Div), (X87, Rem)];
+    let encodable = ops.map(|(format, kind)| float_is_encodable(FloatOp { format, kind }));
+    assert_eq!(encodable, [true, true, false]);
 }
 
 #[cfg(target_arch = "x86_64")]
