@@ -221,4 +221,20 @@ mod tests {
         }
         assert_eq!(merged, 2 * VALUES * (VALUES - 2));
     }
+
+    #[test]
+    fn no_interval_is_empty_and_no_subject_has_a_byte_twice() {
+        let terms = Terms::new().verbatim();
+        let byte = terms.read_at(&terms.input("x", 1), 0);
+        let [lowest, highest] = [0, 255].map(|value| terms.word(8, value));
+        for (left, right) in [(&byte, &lowest), (&highest, &byte)] {
+            assert!(Interval::of(&terms.compare(CompareOp::Ult, left, right)).is_none());
+        }
+        let twice = terms.compare(
+            CompareOp::Eq,
+            &terms.word(16, 1),
+            &terms.concat(&byte, &byte),
+        );
+        assert!(Interval::of(&twice).unwrap().subject_bytes().is_none());
+    }
 }

@@ -248,3 +248,21 @@ impl<'a> Search<'a> {
 fn covers(outer: &InputRange, inner: &InputRange) -> bool {
     outer.array == inner.array && outer.start <= inner.start && inner.end <= outer.end
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_covers_only_what_lies_within_it() {
+        let array = Terms::new().input("x", 9);
+        let range = |(start, end)| InputRange {
+            array: array.clone(),
+            start,
+            end,
+        };
+        let inner = [(2, 6), (3, 5), (1, 5), (3, 7)].map(range);
+        let covered = inner.map(|inner| covers(&range((2, 6)), &inner));
+        assert_eq!(covered, [true, true, false, false]);
+    }
+}

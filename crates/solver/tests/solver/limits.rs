@@ -1,5 +1,6 @@
 //! A query that is stopped is unknown, and costs nothing else.
 
+use std::fs;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use klee_basic::{BinaryOp, CompareOp};
 use klee_expr::{Term, Terms};
 use klee_solver::{Backend, Interrupt, Solver, SolverConfig, StageKind, Unknown};
 
-use crate::{Path, compare_with, has_factors, only, variable};
+use crate::{Path, compare_with, has_factors, only, options, variable};
 
 /// Proving this prime prime takes any of the solvers hours.
 fn hopeless(terms: &Terms) -> Term {
@@ -138,4 +139,17 @@ fn a_flag_that_is_already_raised_stops_even_an_easy_query() {
     path.solver = Solver::new(&config, terms.clone(), interrupt).unwrap();
     let goal = compare_with(terms, &variable(terms, "x", 1), CompareOp::Eq, 1);
     assert_eq!(path.try_solve(&goal).err(), Some(Unknown::Interrupted));
+}
+
+#[test]
+fn a_solver_process_that_times_out_is_ended() {
+    let (terms, record) = (&Terms::new(), tempfile::NamedTempFile::new().unwrap());
+    let script = format!("echo $$ > {}; exec sleep 600", record.path().display());
+    let backend = format!("--solver-backend=smtlib:sh -c '{script}'");
+    let config = options(&[&backend, "--max-solver-time=1s"]).to_config();
+    let outcome = Path::new(terms, &config).try_solve(&hopeless(terms));
+    assert_eq!(outcome.err(), Some(Unknown::Timeout));
+    // Empty only if it was ended before it began.
+    let process = fs::read_to_string(record.path()).unwrap();
+    assert!(process.is_empty() || !fs::exists(format!("/proc/{}", process.trim())).unwrap());
 }
