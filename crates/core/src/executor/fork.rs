@@ -77,7 +77,7 @@ impl Executor<'_> {
         };
         let seconds_before = self.state.progress.solver_seconds;
         let answer = match self.offered_model(|this| this.seed_satisfying(&untaken)) {
-            Some(model) => Answer::Sat(model),
+            Some(model) => Answer::Sat(self.vetted(model, &untaken)?),
             None => match self.satisfy_within(&untaken, self.effort_at_fork(cause))? {
                 Some(answer) => answer,
                 None => {

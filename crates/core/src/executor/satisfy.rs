@@ -29,6 +29,9 @@ impl Executor<'_> {
     pub fn satisfy_within(&mut self, goal: &Term, effort: Effort) -> Flow<Option<Answer>> {
         loop {
             match self.logged(goal.structural_hash(), |this| this.ask_solver(goal, effort))? {
+                Reply::Answer(Answer::Sat(model)) => {
+                    return Ok(Some(Answer::Sat(self.vetted(model, goal)?)));
+                }
                 Reply::Answer(answer) => return Ok(Some(answer)),
                 Reply::Postponed => return Ok(None),
                 Reply::OverFloatBudget => self.fix_float_inputs(),

@@ -38,14 +38,14 @@ impl Cursor {
     }
 
     /// The next entry: the usual answers before it, its tag, and the rest of the log.
-    fn peek(&self) -> Option<(u64, Tag, Reader<'_>)> {
+    fn peek(&self) -> Option<(u16, Tag, Reader<'_>)> {
         if self.paths.is_empty() || self.trouble.is_some() {
             return None;
         }
         let mut rest = Reader(self.batch[self.paths.start].log.get(self.offset..)?);
         let opening = rest.number()?;
         let tag = Tag::ALL[opening as usize % Tag::ALL.len()];
-        Some((opening >> Tag::BITS, tag, rest))
+        Some(((opening >> Tag::BITS).try_into().ok()?, tag, rest))
     }
 
     fn offset_of(&self, rest: Reader) -> usize {
@@ -57,7 +57,7 @@ impl Cursor {
     pub fn answer(&mut self, usual: u16) -> Option<Option<Vec<u8>>> {
         let (before, tag, mut rest) = self.peek()?;
         let answer = match tag {
-            _ if u64::from(usual) < before => return Some(Some(Vec::new())),
+            _ if usual < before => return Some(Some(Vec::new())),
             Tag::Answer => Some(rest.bytes()?.to_vec()),
             Tag::Interruption => None,
             Tag::Fork | Tag::End => return None,
@@ -69,7 +69,7 @@ impl Cursor {
     /// Keeps the descendants of the path that forks, and leaves the others to `copy`.
     pub fn part_from(&mut self, copy: &mut Self, usual: u16) {
         let side_at = match self.peek() {
-            Some((before, Tag::Fork, rest)) if before == u64::from(usual) => self.offset_of(rest),
+            Some((before, Tag::Fork, rest)) if before == usual => self.offset_of(rest),
             _ => {
                 copy.paths = 0..0;
                 return self.give_up(STRAYED);
@@ -84,6 +84,6 @@ impl Cursor {
     /// The log's ending, if no question is left before it.
     pub fn ending(&self, usual: u16) -> Option<&[u8]> {
         let (before, tag, rest) = self.peek()?;
-        (tag == Tag::End && before == u64::from(usual)).then_some(rest.0)
+        (tag == Tag::End && before == usual).then_some(rest.0)
     }
 }

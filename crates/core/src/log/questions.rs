@@ -2,7 +2,7 @@
 //!
 //! Invariant: a replay writes the log anew as it reads, so a rebuilt path can be saved again.
 
-use klee_expr::Model;
+use klee_expr::{Model, Term};
 
 use super::cursor::STRAYED;
 use super::ending::Ending;
@@ -82,6 +82,15 @@ impl Executor<'_> {
         }
         let bytes = answer.ok_or(Stop::Interrupted)?;
         T::read(&bytes, self).ok_or_else(|| self.abandon_replay(STRAYED))
+    }
+
+    /// For a model that was given as one of `goal`. A damaged log can say so falsely, and a path
+    /// that believed it would write a wrong test, or look for its own case of a switch for ever.
+    pub fn vetted(&mut self, model: Model, goal: &Term) -> Flow<Model> {
+        if self.is_replaying() && !model.holds(goal) {
+            return Err(self.abandon_replay(STRAYED));
+        }
+        Ok(model)
     }
 
     /// For a path that cannot be rebuilt.

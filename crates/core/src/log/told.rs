@@ -93,7 +93,8 @@ const SAME_ARRAY: u64 = 0;
 const NAMED_ARRAY: u64 = 1;
 const LATEST_INPUT: u64 = 2;
 
-/// The bytes that differ from the path's own model, each as its array, index and value.
+/// The bytes that differ from the path's own model, each as its array, index and value. One that
+/// is not on the path is refused.
 impl Told for Model {
     fn write(&self, path: &State, out: &mut Vec<u8>) {
         let mut previous: Option<Array> = None;
@@ -128,7 +129,8 @@ impl Told for Model {
             model.set_byte(&array, reader.number()? as u32, reader.byte()?);
             previous = Some(array);
         }
-        Some(model)
+        let path = &*executor.state;
+        (path.constraints.still_hold(&path.model, &model)).then_some(model)
     }
 }
 

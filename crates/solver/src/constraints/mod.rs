@@ -14,7 +14,7 @@ use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
 use klee_basic::{BinaryOp, word};
-use klee_expr::{Array, InputSet, Kind, Term, Terms};
+use klee_expr::{Array, InputSet, Kind, Model, Term, Terms};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
@@ -216,6 +216,18 @@ impl Constraints {
                 });
                 answer
             })
+    }
+
+    /// Whether they hold in `model`, given that they do in `base`. Only those on a byte that differs
+    /// are evaluated.
+    pub fn still_hold(&self, base: &Model, model: &Model) -> bool {
+        let mut touched = FxHashSet::default();
+        model.for_each_change(base, &mut |array, index, _| {
+            self.visit_touching(array, index..index + 1, |constraint| {
+                touched.insert(&constraint.term);
+            });
+        });
+        model.holds_all(touched)
     }
 
     /// Newest first.

@@ -1,7 +1,7 @@
 //! `Constraints`, on short paths and on very long ones.
 
 use klee_basic::CompareOp::{Eq, Ne, Ugt, Ule, Ult};
-use klee_expr::Terms;
+use klee_expr::{Model, Terms};
 use klee_solver::{Constraints, SolverConfig};
 
 use crate::{Path, compare_with, variable};
@@ -50,6 +50,31 @@ fn a_clone_keeps_its_own_constraints_in_order() {
             );
         }
     }
+}
+
+#[test]
+fn a_changed_model_is_checked_against_filed_and_recent_constraints() {
+    let terms = &Terms::new();
+    let input = terms.input("x", 101);
+    let byte = |index| terms.read_at(&input, index);
+    let mut constraints = Constraints::default();
+    for index in 0..100 {
+        constraints.add(terms, compare_with(terms, &byte(index), Ult, 10));
+    }
+    constraints.add(terms, terms.compare(Ule, &byte(0), &byte(100)));
+    let base = Model::default();
+    let holds_with = |changes: &[(u32, u8)]| {
+        let mut model = base.clone();
+        for (index, value) in changes {
+            model.set_byte(&input, *index, *value);
+        }
+        constraints.still_hold(&base, &model)
+    };
+    for index in 1..100 {
+        assert!(holds_with(&[(index, 9)]) && !holds_with(&[(index, 10)]));
+    }
+    assert!(!holds_with(&[(0, 5)]));
+    assert!(holds_with(&[(0, 5), (100, 200)]));
 }
 
 /// Anything quadratic would take hours here, and a recursive drop would overflow the stack.

@@ -68,7 +68,11 @@ impl Executor<'_> {
             (None, None) => {}
             (None, Some(hint)) => self.state.model = hint,
             (Some(goal), hint) => {
-                let Some(model) = hint.map_or_else(|| self.solve(&goal), |it| Ok(Some(it)))? else {
+                let model = match hint {
+                    Some(hint) => Some(self.vetted(hint, &goal)?),
+                    None => self.solve(&goal)?,
+                };
+                let Some(model) = model else {
                     return Ok(false);
                 };
                 self.state.pending = None;
