@@ -80,6 +80,13 @@ pub struct Group<'a> {
     pub is_partial: bool,
 }
 
+impl Group<'_> {
+    /// How many combinations of values the bytes of a small group have left, unless that overflows.
+    pub fn assignments(&self) -> Option<usize> {
+        (self.bytes.iter().map(|byte| byte.values.len())).try_fold(1, usize::checked_mul)
+    }
+}
+
 impl<'a> Query<'a> {
     pub fn lanes(&self) -> RefMut<'a, Lanes> {
         self.lanes.borrow_mut()

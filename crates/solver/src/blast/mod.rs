@@ -10,9 +10,9 @@ mod translate;
 
 use rustc_hash::FxHashMap;
 
-use crate::Unknown;
-use crate::query::Query;
+use crate::query::{Group, Query};
 use crate::stage::{Solution, Stage, Verdict};
+use crate::{Effort, Unknown};
 use sat::{Outcome, SatSolver};
 use translate::Translator;
 pub use translate::is_quadratic;
@@ -21,6 +21,9 @@ pub use translate::is_quadratic;
 const TRANSLATING_WORK: u64 = 50;
 const SOLVING_WORK: u64 = 1_000;
 const CONFLICT_WORK: u64 = 50_000;
+/// A search over so few takes at most about a conflict for each, so it is worth seeing through.
+const FEW_ASSIGNMENTS: usize = 1 << 16;
+const BUDGETS_FOR_FEW: u32 = 5;
 
 pub struct BitBlasting {
     translator: Translator,
@@ -39,6 +42,14 @@ impl BitBlasting {
             constructs: 0,
             work: 0,
         }
+    }
+
+    fn conflicts_for(&self, query: &Query) -> u32 {
+        let assignments = || query.small_group().and_then(Group::assignments);
+        if query.effort >= Effort::Long && assignments().is_some_and(|it| it <= FEW_ASSIGNMENTS) {
+            return self.conflict_budget.saturating_mul(BUDGETS_FOR_FEW);
+        }
+        query.effort.share_of(self.conflict_budget as usize) as u32
     }
 
     /// Bits that the query does not depend on keep their value in the model.
@@ -75,7 +86,7 @@ impl Stage for BitBlasting {
             return Ok(None);
         };
         let gates = self.translator.gates();
-        let conflicts = query.effort.share_of(self.conflict_budget as usize) as u32;
+        let conflicts = self.conflicts_for(query);
         let most_gates = query.effort.largest_circuit();
         let outcome = self
             .sat

@@ -39,9 +39,8 @@ struct Size {
 
 impl Size {
     fn of(group: &Group) -> Option<Self> {
-        let counts = || group.bytes.iter().map(|byte| byte.values.len());
-        let assignments = counts().try_fold(1, usize::checked_mul)?;
-        let rows = assignments / counts().max()?;
+        let assignments = group.assignments()?;
+        let rows = assignments / group.bytes.iter().map(|byte| byte.values.len()).max()?;
         Some(Self { assignments, rows })
     }
 
