@@ -15,8 +15,8 @@ use crate::log::{for_each_saved, sample_of_relatives};
 const GRACE: Duration = Duration::from_millis(400);
 /// Fewer paths are saved well within that.
 const FEW_PATHS: usize = 1 << 14;
-/// Spelling out the logs is about half of a halt: the rest compresses them and keeps the accounts.
-const HALT_PER_SPELLING: u32 = 2;
+/// Spelling out the logs is about a quarter of a halt: the rest compresses them and ends each path.
+const HALT_PER_SPELLING: u32 = 4;
 
 /// What saving one path takes, as last measured.
 #[derive(Default)]
