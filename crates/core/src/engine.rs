@@ -10,7 +10,7 @@ use klee_support::checkpoint::Store;
 use klee_support::{Console, OutputDirectory};
 
 use crate::builtins::{self, Builtin};
-use crate::config::Config;
+use crate::config::{Check, Config};
 use crate::coverage::Coverage;
 use crate::exchange::Exchange;
 use crate::halt::{Halt, Timer};
@@ -81,7 +81,13 @@ impl Engine {
         let constants = program
             .constants
             .iter()
-            .map(|constant| constant_value(&algebra.terms, constant, semantics.check_uninitialised))
+            .map(|constant| {
+                constant_value(
+                    &algebra.terms,
+                    constant,
+                    semantics.checks.has(Check::Uninitialised),
+                )
+            })
             .collect();
         let bindings = program.functions.iter().map(|function| {
             match (&function.body, builtins::find(&function.name)) {
@@ -130,7 +136,7 @@ impl Engine {
 
     /// What fresh stack and heap memory holds.
     pub fn fresh_memory(&self) -> Blank {
-        if self.config.semantics.check_uninitialised {
+        if self.config.semantics.checks.has(Check::Uninitialised) {
             Blank::Uninitialised
         } else {
             Blank::Filler

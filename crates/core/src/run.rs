@@ -7,7 +7,7 @@ use klee_module::Loaded;
 use klee_support::ktest::KTest;
 use klee_support::{Console, OutputDirectory, path_file};
 
-use crate::config::Config;
+use crate::config::{Check, Config};
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::halt::{Halt, with_timer};
@@ -158,8 +158,8 @@ fn prepare(
         .keep
         .extend(builtins::replaceable_names().map(String::from));
     (module.check_div_zero, module.check_overshift) = (
-        config.semantics.check_div_zero,
-        config.semantics.check_overshift,
+        config.semantics.checks.has(Check::DivisionByZero),
+        config.semantics.checks.has(Check::Overshift),
     );
     let (loaded, runtime) = libraries::load(module, &config.libraries)?;
     let Loaded {

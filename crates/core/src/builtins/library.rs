@@ -3,6 +3,7 @@
 use klee_module::ir::Inst;
 
 use super::{Arguments, Builtin, Returned};
+use crate::config::Check;
 use crate::executor::Executor;
 use crate::stop::{Fault, Flow};
 use crate::value::Provenance;
@@ -33,7 +34,7 @@ fn readable_bytes(executor: &Executor, args: &Arguments) -> Option<u64> {
         .or_else(|| Some(size.as_term()?.unsigned_bounds().0))?;
     let offset = address.checked_sub(object.address)?;
     let count = size.checked_sub(offset)?.min(args.get(1).word()?);
-    if !executor.semantics().check_uninitialised {
+    if !executor.semantics().checks.has(Check::Uninitialised) {
         return Some(count);
     }
     let is_defined = |index: &u64| {

@@ -1,6 +1,7 @@
 //! The `mem*` functions, and the parts of `klee.h` that ask about or declare objects.
 
 use super::{Arguments, Builtin, Returned, Shortcut};
+use crate::config::Check;
 use crate::executor::{Access, Executor};
 use crate::interpreter::Usage;
 use crate::memory::{MAX_OBJECT_SIZE, ObjectKind, Origin, Request};
@@ -31,7 +32,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     Builtin::new(&["__klee_checks_initialisation"], 0, |executor, _| {
         Ok(Returned::word(
-            executor.semantics().check_uninitialised.into(),
+            executor.semantics().checks.has(Check::Uninitialised).into(),
         ))
     }),
     Builtin::new(&["__klee_require_initialised"], 2, require_initialised),

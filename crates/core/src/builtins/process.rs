@@ -3,6 +3,7 @@
 use klee_basic::{CompareOp, Width};
 
 use super::{Arguments, Builtin, Returned};
+use crate::config::Check;
 use crate::executor::{Executor, ForkCause};
 use crate::stop::{Fault, FaultKind, Flow, Stop};
 use crate::value::Value;
@@ -90,7 +91,8 @@ impl Executor<'_> {
     pub fn exit(&self) -> Stop {
         let leak = self
             .semantics()
-            .check_leaks
+            .checks
+            .has(Check::Leak)
             .then(|| self.find_leak())
             .flatten();
         leak.map_or(Stop::Exit, Stop::from)

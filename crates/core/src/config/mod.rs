@@ -3,6 +3,7 @@
 //! Invariant: `Default` gives what `klee` does with no flags, and a limit of `None` is off.
 
 mod checkpoints;
+mod checks;
 mod limits;
 mod output;
 mod search;
@@ -13,6 +14,7 @@ use klee_module::LoadConfig;
 use klee_solver::SolverConfig;
 
 pub use self::checkpoints::*;
+pub use self::checks::*;
 pub use self::limits::*;
 pub use self::output::*;
 pub use self::search::*;

@@ -2,29 +2,16 @@
 
 use std::time::Duration;
 
+use super::Checks;
+
 /// What counts as a fault, and how much of the program's behaviour is modelled.
 #[derive(Clone, Debug)]
 pub struct Semantics {
-    pub check_div_zero: bool,
-    pub check_overshift: bool,
-    /// Report the most negative integer divided by -1.
-    pub check_div_overflow: bool,
-    /// Check an access against the object its pointer came from, not against any object.
-    pub check_pointer_origin: bool,
-    /// Report a `memcpy` whose ranges overlap without being equal.
-    pub check_memcpy_overlap: bool,
-    /// Report `free` of a block from `new`, and the like.
-    pub check_deallocator: bool,
-    /// Report the use of a local after its scope's end.
-    pub check_scope: bool,
-    /// Report a vector index that is out of range.
-    pub check_vector_index: bool,
-    pub check_leaks: bool,
-    pub check_uninitialised: bool,
-    pub check_signed_overflow: bool,
+    pub checks: Checks,
     /// In optimised code, report an overshift where its result is used and not where it stands.
     pub defer_poison: bool,
-    /// Let an aligned word read that starts inside an object run past its end.
+    /// Let a read that starts inside an object run past its end in the runtime libraries and
+    /// under `no_sanitize`.
     pub allow_word_overread: bool,
     /// Let `klee_make_symbolic` take part of an object.
     pub allow_partial_symbolic: bool,
@@ -58,19 +45,17 @@ impl Semantics {
         Self::with_improvements(false)
     }
 
+    /// The kinds of bug that the run does not look for.
+    pub fn checks_off(&self) -> Checks {
+        Checks::ALL.without(self.checks)
+    }
+
     fn with_improvements(improved: bool) -> Self {
         Self {
-            check_div_zero: true,
-            check_overshift: true,
-            check_div_overflow: improved,
-            check_pointer_origin: improved,
-            check_memcpy_overlap: improved,
-            check_deallocator: improved,
-            check_scope: improved,
-            check_vector_index: improved,
-            check_leaks: false,
-            check_uninitialised: false,
-            check_signed_overflow: false,
+            checks: match improved {
+                true => Checks::default(),
+                false => Checks::COMPATIBLE,
+            },
             defer_poison: improved,
             allow_word_overread: improved,
             allow_partial_symbolic: improved,

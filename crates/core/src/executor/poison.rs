@@ -6,6 +6,7 @@
 use klee_module::ir::Hazard;
 
 use super::{Executor, ForkCause};
+use crate::config::Check;
 use crate::stop::{Detail, Fault, FaultKind, Flow};
 use crate::value::{Poison, PoisonCause, Value};
 
@@ -61,9 +62,11 @@ impl Executor<'_> {
     /// `result`, which is meaningless unless the one-bit `is_valid` holds.
     pub fn guard(&mut self, result: Value, is_valid: &Value, cause: PoisonCause) -> Flow<Value> {
         let is_unchecked = match cause {
-            PoisonCause::Hazard(Hazard::Overshift) => !self.semantics().check_overshift,
+            PoisonCause::Hazard(Hazard::Overshift) => {
+                !self.semantics().checks.has(Check::Overshift)
+            }
             PoisonCause::Hazard(Hazard::VectorRead | Hazard::VectorWrite) => {
-                !self.semantics().check_vector_index
+                !self.semantics().checks.has(Check::VectorIndex)
             }
             _ => false,
         };

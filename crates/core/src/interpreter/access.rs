@@ -3,6 +3,7 @@
 use klee_basic::{BinaryOp, CompareOp, word};
 use klee_module::ir::{Operand, Reg, ScaledIndex};
 
+use crate::config::Check;
 use crate::executor::Executor;
 use crate::memory::{Contents, Object, ObjectKind, Status};
 use crate::stop::{Fault, Flow};
@@ -79,7 +80,7 @@ impl Executor<'_> {
         else {
             return;
         };
-        let status = if starts || !semantics.check_scope {
+        let status = if starts || !semantics.checks.has(Check::Scope) {
             Status::Live
         } else {
             Status::OutOfScope
@@ -87,7 +88,7 @@ impl Executor<'_> {
         if object.status() != status {
             self.state.memory.object_mut(origin).set_status(status);
         }
-        if starts && semantics.check_uninitialised {
+        if starts && semantics.checks.has(Check::Uninitialised) {
             self.state.memory.object_mut(origin).contents =
                 Contents::new(self.engine.fresh_memory());
         }

@@ -5,6 +5,7 @@ use klee_module::ir::{Hazard, Operand, WrapFlags};
 use smallvec::SmallVec;
 
 use super::Usage;
+use crate::config::Check;
 use crate::executor::{Executor, ForkCause};
 use crate::stop::{Fault, FaultKind, Flow};
 use crate::value::{PoisonCause, Value};
@@ -57,7 +58,7 @@ impl Executor<'_> {
 
     fn checks_overflow(&self, flags: WrapFlags) -> bool {
         flags.no_signed_wrap
-            && self.semantics().check_signed_overflow
+            && self.semantics().checks.has(Check::SignedOverflow)
             && !self.running_body().is_library
     }
 
@@ -67,7 +68,7 @@ impl Executor<'_> {
 
     fn check_divisor(&mut self, width: Width, divisor: &Value) -> Flow {
         self.require_defined(divisor, Usage::Divisor)?;
-        if !self.semantics().check_div_zero {
+        if !self.semantics().checks.has(Check::DivisionByZero) {
             return Ok(());
         }
         let is_nonzero = self.algebra().compare(
@@ -87,7 +88,9 @@ impl Executor<'_> {
             divisor,
             &self.constant(BitVec::ones(width)),
         );
-        if !self.semantics().check_div_overflow || is_not_minus_one.word() == Some(1) {
+        if !self.semantics().checks.has(Check::DivisionOverflow)
+            || is_not_minus_one.word() == Some(1)
+        {
             return Ok(());
         }
         let most_negative =

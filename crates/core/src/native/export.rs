@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::connection::Mirror;
 use super::{Problem, WORD, may_be_host_address, words_in};
+use crate::config::Check;
 use crate::executor::Executor;
 use crate::interpreter::Passed;
 use crate::memory::{Contents, Image, Object, ObjectKind, Origin};
@@ -149,7 +150,7 @@ impl Executor<'_> {
             }
             let mut image = self.image_of(&object.contents, 0..size);
             walk.add(self.targets(0, &image));
-            if size == object.capacity && self.semantics().check_pointer_origin {
+            if size == object.capacity && self.semantics().checks.has(Check::PointerOrigin) {
                 image.bytes.extend(GUARD);
             }
             let range = object.address..object.address + image.bytes.len() as u64;

@@ -123,7 +123,9 @@ impl Options {
                 self.semantics.runs_threads(compat),
                 environment,
             ),
-            semantics: self.semantics.to_config(compat),
+            semantics: self
+                .semantics
+                .to_config(compat, self.sources.usual_checks()),
             external: self.external.to_config(),
             limits: self.limits.to_config(compat)?,
             search: self.search.for_mode(compat),

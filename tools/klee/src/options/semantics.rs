@@ -1,28 +1,23 @@
 //! What counts as a fault, and where the engine deliberately differs from KLEE.
 
-use klee_core::config::Semantics;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use klee_core::config::{Check, Checks, Semantics};
 use klee_module::LoadConfig;
 use klee_support::cli;
 
-use super::{Environment, OptionError, one_of, unless_zero, variable};
+use super::{Environment, OptionError, unless_zero, variable};
 
 const DIFFERENCES: &str = "Differences from KLEE (each is on unless --compat is given)";
 pub const MEMORY: &str = "Memory";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Check {
-    Leak,
-    Uninitialised,
-    SignedOverflow,
-    All,
+/// A parser for the name of a check, or for `all`.
+fn checks() -> impl TypedValueParser<Value = Checks> {
+    let names = Check::ALL.iter().map(|check| check.name());
+    PossibleValuesParser::new(names.chain(["all"])).map(|given| {
+        let named = Checks::ALL.iter().find(|check| check.name() == given);
+        named.map_or(Checks::ALL, |check| Checks::of(&[check]))
+    })
 }
-
-const CHECKS: &[(&str, Check)] = &[
-    ("leak", Check::Leak),
-    ("uninit", Check::Uninitialised),
-    ("signed-overflow", Check::SignedOverflow),
-    ("all", Check::All),
-];
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Checks")]
@@ -34,9 +29,14 @@ pub struct SemanticsOptions {
     #[arg(long, default_value_t = true)]
     check_overshift: bool,
 
-    /// Turn on the checks that are off by default: leak, uninit, signed-overflow, or all three.
-    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = one_of(CHECKS))]
-    check: Vec<Check>,
+    /// Turn these checks on. Source files get all by default, and bitcode all but leak,
+    /// signed-overflow, float-cast and zero-count.
+    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = checks())]
+    check: Vec<Checks>,
+    /// Turn these checks off, unless --check names them. The verdict lists them.
+    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = checks())]
+    #[arg(hide_possible_values = true)]
+    no_check: Vec<Checks>,
     /// Explore the thread schedules with up to N preemptions, and report data races.
     #[arg(long, value_name = "N")]
     max_preemptions: Option<u32>,
@@ -69,7 +69,8 @@ pub struct SemanticsOptions {
     /// In optimised code, report an overshift only where its result is used.
     #[arg(long, help_heading = DIFFERENCES)]
     defer_poison: Option<bool>,
-    /// Let an aligned word read that starts inside an object run past its end.
+    /// Let a read that starts inside an object run past its end in the runtime libraries and
+    /// under no_sanitize.
     #[arg(long, help_heading = DIFFERENCES)]
     allow_word_overread: Option<bool>,
     /// Let klee_make_symbolic take part of an object.
@@ -147,24 +148,50 @@ impl SemanticsOptions {
         self.threads.unwrap_or(!compat)
     }
 
-    pub fn to_config(&self, compat: bool) -> Semantics {
+    /// The checks that result if the options change those that are `usual` for the program.
+    fn checks(&self, usual: Checks) -> Checks {
+        let mut checks = usual;
+        let switches = [
+            (
+                Check::DivisionByZero,
+                (!self.check_div_zero).then_some(false),
+            ),
+            (Check::Overshift, (!self.check_overshift).then_some(false)),
+            (Check::PointerOrigin, self.check_pointer_origin),
+            (
+                Check::PointerOrigin,
+                self.single_object_resolution.then_some(true),
+            ),
+            (Check::DivisionOverflow, self.check_div_overflow),
+            (Check::MemcpyOverlap, self.check_memcpy_overlap),
+            (Check::Deallocator, self.check_deallocator),
+            (Check::Scope, self.check_scope),
+            (Check::VectorIndex, self.check_vector_index),
+        ];
+        // A check's own switch wins over `all`, and its name in a list over both.
+        let lists = [(&self.no_check, false), (&self.check, true)];
+        let listed = |is_all: bool| {
+            lists.into_iter().flat_map(move |(sets, is_on)| {
+                let sets = sets
+                    .iter()
+                    .filter(move |set| (**set == Checks::ALL) == is_all);
+                sets.flat_map(|set| set.iter())
+                    .map(move |check| (check, Some(is_on)))
+            })
+        };
+        for (check, is_on) in listed(true).chain(switches).chain(listed(false)) {
+            checks.set(check, is_on.unwrap_or(checks.has(check)));
+        }
+        checks
+    }
+
+    /// `usual` are the checks that the program gets without options.
+    pub fn to_config(&self, compat: bool, usual: Checks) -> Semantics {
         let improved = |given: Option<bool>| given.unwrap_or(!compat);
-        let checks = |check| self.check.contains(&check) || self.check.contains(&Check::All);
         Semantics {
-            check_div_zero: self.check_div_zero,
-            check_overshift: self.check_overshift,
-            check_signed_overflow: checks(Check::SignedOverflow),
-            check_uninitialised: checks(Check::Uninitialised),
-            check_leaks: checks(Check::Leak),
+            checks: self.checks(if compat { Checks::COMPATIBLE } else { usual }),
             max_preemptions: self.max_preemptions,
             silent_assume: self.silent_klee_assume,
-            check_pointer_origin: improved(self.check_pointer_origin)
-                || self.single_object_resolution,
-            check_div_overflow: improved(self.check_div_overflow),
-            check_memcpy_overlap: improved(self.check_memcpy_overlap),
-            check_deallocator: improved(self.check_deallocator),
-            check_scope: improved(self.check_scope),
-            check_vector_index: improved(self.check_vector_index),
             defer_poison: improved(self.defer_poison),
             allow_word_overread: improved(self.allow_word_overread),
             allow_partial_symbolic: improved(self.allow_partial_symbolic),

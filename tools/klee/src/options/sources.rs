@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use klee_core::config::Checks;
 use klee_driver::{Database, FailOn, Lengths, Request, Sources};
 use klee_support::cli::{FIRST_TOPIC, TimeSpan};
 
@@ -105,6 +106,17 @@ impl SourceOptions {
             replay_time_limit: self.replay_time_limit.limit(),
             ..Request::default()
         })
+    }
+
+    /// The checks that this kind of program gets by default.
+    pub fn usual_checks(&self) -> Checks {
+        if self.property_file.is_some() {
+            Checks::ESSENTIAL
+        } else if self.source.is_empty() && self.compile_commands.is_none() {
+            Checks::default()
+        } else {
+            Checks::ALL
+        }
     }
 
     pub fn fail_on(&self) -> FailOn {

@@ -6,6 +6,7 @@ use klee_basic::{BinaryOp, CompareOp};
 use klee_module::ir::Pc;
 
 use super::Size;
+use crate::config::Check;
 use crate::executor::{Executor, ForkCause};
 use crate::memory::{Allocator, Blank, Object, ObjectKind, Origin, Status};
 use crate::stop::{Detail, Fault, FaultKind, Flow};
@@ -34,7 +35,7 @@ impl Executor<'_> {
         blank: Blank,
     ) -> Flow<&mut Object> {
         let kind = ObjectKind::Heap(allocator);
-        if !self.semantics().check_leaks {
+        if !self.semantics().checks.has(Check::Leak) {
             return self.allocate(kind, size, align, blank);
         }
         let origin = self.allocate(kind, size, align, blank)?.origin;
@@ -52,7 +53,7 @@ impl Executor<'_> {
 
     pub fn release_block(&mut self, origin: Origin, at: Pc, moved_to: Option<Origin>) {
         self.state.memory.free(origin, at, moved_to);
-        if self.semantics().check_leaks {
+        if self.semantics().checks.has(Check::Leak) {
             self.state
                 .extras_mut()
                 .allocation_stacks
@@ -67,7 +68,7 @@ impl Executor<'_> {
         let points_to =
             |address| algebra.compare(CompareOp::Eq, width, &pointer, &Value::Word(address));
         let origin = match pointer.provenance() {
-            Provenance::Object(origin) if self.semantics().check_pointer_origin => {
+            Provenance::Object(origin) if self.semantics().checks.has(Check::PointerOrigin) => {
                 Some(self.follow_reallocations(origin, &pointer)?)
             }
             _ => None,
@@ -124,7 +125,7 @@ impl Executor<'_> {
             // Which allocator a native library used is not known.
             ObjectKind::Heap(_) if origin.is_placed() => return Ok(Some(origin)),
             ObjectKind::Heap(allocator)
-                if allocator == releaser || !self.semantics().check_deallocator =>
+                if allocator == releaser || !self.semantics().checks.has(Check::Deallocator) =>
             {
                 return Ok(Some(origin));
             }

@@ -10,6 +10,7 @@ use klee_basic::{BinaryOp, CompareOp};
 use klee_expr::Term;
 
 use super::{Access, Place};
+use crate::config::Check;
 use crate::executor::{Executor, ForkCause};
 use crate::interpreter::Usage;
 use crate::memory::{Blank, Contents, Object, Offset, Origin};
@@ -43,7 +44,10 @@ impl Executor<'_> {
         let Some(target) = self.resolve_range(to, length, Access::Write)? else {
             return Ok(());
         };
-        if !may_overlap && source.origin == target.origin && self.semantics().check_memcpy_overlap {
+        if !may_overlap
+            && source.origin == target.origin
+            && self.semantics().checks.has(Check::MemcpyOverlap)
+        {
             self.check_disjoint(to, from, length)?;
         }
         let contents = self.state.memory.object(source.origin).contents.clone();
@@ -146,7 +150,7 @@ impl Executor<'_> {
     fn is_sound(&mut self, pointer: &Value, access: Access) -> Flow<bool> {
         let memory = &self.state.memory;
         let holder = match pointer.provenance() {
-            Provenance::Object(origin) if self.semantics().check_pointer_origin => {
+            Provenance::Object(origin) if self.semantics().checks.has(Check::PointerOrigin) => {
                 memory.get(origin)
             }
             _ => pointer

@@ -8,6 +8,7 @@ use klee_expr::Term;
 use klee_solver::Effort;
 use klee_support::records::finding::Operation;
 
+use crate::config::Check;
 use crate::executor::{Executor, ForkCause};
 use crate::interpreter::Usage;
 use crate::memory::{MANY_OFFSETS, Object, Offset, Origin, Status};
@@ -115,7 +116,7 @@ impl Executor<'_> {
             Some(object) if object.is_live() => self.fits(object, pointer, size),
             _ => false.into(),
         };
-        if self.semantics().check_pointer_origin {
+        if self.semantics().checks.has(Check::PointerOrigin) {
             self.check(&fits, ForkCause::MemoryAccess, |faulty| {
                 faulty.access_fault(pointer, size, access, Some(origin))
             })?;

@@ -8,6 +8,7 @@ use klee_basic::{BinaryOp, Width};
 use klee_module::ir::{Inst, Operand};
 
 use super::Machine;
+use crate::config::Check;
 use crate::interpreter::pure::{self, pure_inst};
 use crate::memory::{Object, ObjectKind, Request, Spot};
 use crate::value::Value;
@@ -30,7 +31,8 @@ impl Machine<'_> {
                 |it| self.operand(it),
             ),
             Inst::Binary { flags, .. }
-                if flags.no_signed_wrap && engine.config.semantics.check_signed_overflow =>
+                if flags.no_signed_wrap
+                    && engine.config.semantics.checks.has(Check::SignedOverflow) =>
             {
                 return None;
             }

@@ -17,7 +17,7 @@ use super::control::{self, Sides, Switches};
 use super::sources::{Either, Literal};
 use super::threaded::{Code, Op, Scope, Slot};
 use crate::builtins;
-use crate::config::Config;
+use crate::config::{Check, Config};
 use crate::interpreter::pure::pure_inst;
 use crate::memory::Origin;
 
@@ -76,7 +76,10 @@ impl Decoder<'_> {
             | Inst::Copy { .. }
             | Inst::Fill { .. }
             | Inst::ThreadLocal { .. } => Some(Op::assisted()),
-            Inst::Lifetime { .. } if !semantics.check_scope && !semantics.check_uninitialised => {
+            Inst::Lifetime { .. }
+                if !semantics.checks.has(Check::Scope)
+                    && !semantics.checks.has(Check::Uninitialised) =>
+            {
                 Some(Op::new(|cpu| cpu.advance()))
             }
             Inst::Address {
@@ -131,7 +134,7 @@ impl Decoder<'_> {
                 rhs,
             } => {
                 let binary = self.binary(width, dst, lhs, rhs)?;
-                let is_checked = self.config.semantics.check_signed_overflow;
+                let is_checked = self.config.semantics.checks.has(Check::SignedOverflow);
                 match is_checked && flags.no_signed_wrap && !scope.body.is_library {
                     true => binary.checked(op)?,
                     false => binary.wrapping(op),
@@ -210,7 +213,9 @@ impl Decoder<'_> {
         };
         let origin = match constant.kind {
             ConstantKind::Pointer(global) => Some(Origin::of_global(global)),
-            ConstantKind::Uninitialised if self.config.semantics.check_uninitialised => {
+            ConstantKind::Uninitialised
+                if self.config.semantics.checks.has(Check::Uninitialised) =>
+            {
                 return None;
             }
             ConstantKind::Plain | ConstantKind::Uninitialised => None,
