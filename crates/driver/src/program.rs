@@ -17,7 +17,7 @@ use crate::harness::task::{self, Property, Task};
 use crate::harness::{FUZZER_ENTRY, Harness, fuzzer};
 use crate::native::{Natives, Replayer};
 use crate::sources::{GivenFlags, Language, Object};
-use crate::{Request, confirm, embedded, files, regression, results, warn};
+use crate::{Request, confirm, embedded, files, regression, results};
 
 /// Part of the mangled name of whatever is in libc++.
 const LIBCXX_NAMESPACE: &str = "St3__1";
@@ -154,15 +154,6 @@ impl Program {
             return Err(DriverError::NoEntry(format!(
                 "main or {FUZZER_ENTRY}; add a harness, or give --entry-point"
             )));
-        }
-        let has_parameters = |entry: &&String| symbols.with_parameters.contains(*entry);
-        if let Some(entry) = request.entry.as_ref().filter(has_parameters)
-            && !["main", FUZZER_ENTRY].contains(&entry.as_str())
-        {
-            warn(format_args!(
-                "the parameters of {entry} are not symbolic: they get argc, argv and envp; \
-                 call it from a harness to explore them"
-            ));
         }
         Ok(())
     }

@@ -10,6 +10,8 @@ pub struct LoadConfig {
     /// then goes beside this path and not beside `input`, and keeps a copy as `program.bc`.
     pub made_for: Option<PathBuf>,
     pub entry_point: String,
+    /// Whether to refuse an entry function that would take `argc` and `argv` for other parameters.
+    pub check_entry_parameters: bool,
     /// Searched in order for what the program leaves undefined.
     pub libraries: Vec<Library>,
     /// The engine owns these: any definition is dropped, and none comes from a library.
@@ -86,6 +88,7 @@ impl Default for LoadConfig {
             input: PathBuf::from("-"),
             made_for: None,
             entry_point: "main".to_owned(),
+            check_entry_parameters: true,
             libraries: Vec::new(),
             engine_functions: Vec::new(),
             start_up: None,

@@ -16,6 +16,11 @@ pub enum LoadError {
     InvalidEntry,
     #[error("invalid entry function '{0}': its arguments must be integers or pointers")]
     InvalidEntryArgument(String),
+    #[error(
+        "the parameters of {0} are not symbolic, so a run would try one value of each; \
+         call it from a harness, or pass each parameter to klee_make_symbolic first"
+    )]
+    ConcreteParameters(String),
     #[error("start-up function '{0}' not found in any library")]
     StartUpNotFound(String),
     #[error("function-alias: {0}")]

@@ -58,6 +58,44 @@ impl Value {
         })
     }
 
+    /// Of a function: how many pointers lead from its parameter to a `char`, by the type that the
+    /// source gives it. `Some(None)` is any other type, and `None` a function without such facts.
+    pub fn pointers_to_char(self, parameter: u32) -> Option<Option<u32>> {
+        const POINTER_TAG: u16 = 0x0f;
+        // The places of operands: a subprogram's type; that type's list, and a derived type's base.
+        const SIGNATURE: u32 = 4;
+        const PARTS: u32 = 3;
+        let context = ffi!(LLVMGetTypeContext(self.ty().0));
+        let operand = |node: LLVMMetadataRef, index: u32| {
+            let node = ffi!(LLVMMetadataAsValue(context, node));
+            let count = ffi!(LLVMGetMDNodeNumOperands(node));
+            let mut operands = vec![std::ptr::null_mut(); count as usize];
+            ffi!(LLVMGetMDNodeOperands(node, operands.as_mut_ptr()));
+            let operand = *operands.get(index as usize).filter(|it| !it.is_null())?;
+            let is_node = !ffi!(LLVMIsAMDNode(operand)).is_null();
+            is_node.then(|| ffi!(LLVMValueAsMetadata(operand)))
+        };
+        let subprogram = non_null(ffi!(LLVMGetSubprogram(self.0)))?;
+        let types = operand(operand(subprogram, SIGNATURE)?, PARTS)?;
+        let (mut next, mut pointers) = (Some(operand(types, parameter + 1)?), 0);
+        let mut seen = std::collections::HashSet::new();
+        while let Some(ty) = next.filter(|ty| seen.insert(*ty)) {
+            match ffi!(LLVMGetMetadataKind(ty)) {
+                LLVMMetadataKind::LLVMDIDerivedTypeMetadataKind => {
+                    pointers += u32::from(ffi!(LLVMGetDINodeTag(ty)) == POINTER_TAG);
+                    next = operand(ty, PARTS);
+                }
+                LLVMMetadataKind::LLVMDIBasicTypeMetadataKind => {
+                    let mut length = 0;
+                    let name = ffi!(LLVMDITypeGetName(ty, &mut length));
+                    return Some((borrow_bytes(name, length) == b"char").then_some(pointers));
+                }
+                _ => break,
+            }
+        }
+        Some(None)
+    }
+
     /// Of a function: whether its debug information says that it was compiled with optimisation.
     pub fn is_described_as_optimised(self) -> Option<bool> {
         let subprogram = non_null(ffi!(LLVMGetSubprogram(self.0)))?;

@@ -1,6 +1,7 @@
 //! Writes the function at which a run starts. It has no debug information.
 
 use super::ifunc::resolve_ifuncs;
+use super::parameters::has_arbitrary_parameters;
 use crate::LoadConfig;
 use crate::error::LoadError;
 use crate::lists::{CONSTRUCTORS, DESTRUCTORS};
@@ -8,7 +9,7 @@ use crate::lists::{CONSTRUCTORS, DESTRUCTORS};
 use crate::llvm::{Builder, Linkage, Module, RUNTIME_ATTRIBUTE, Type, TypeKind, Value};
 
 pub fn synthesise(module: &Module, config: &LoadConfig) -> Result<Value, LoadError> {
-    let main = find_main(module, &config.entry_point)?;
+    let main = find_main(module, config)?;
     let constructors = CONSTRUCTORS.take(module);
     let mut destructors = DESTRUCTORS.take(module);
     destructors.reverse();
@@ -61,7 +62,8 @@ fn defined_function(module: &Module, name: &str) -> Option<Value> {
     (function.is_function() && !function.is_declaration()).then_some(function)
 }
 
-fn find_main(module: &Module, name: &str) -> Result<Value, LoadError> {
+fn find_main(module: &Module, config: &LoadConfig) -> Result<Value, LoadError> {
+    let name = &config.entry_point;
     let main =
         defined_function(module, name).ok_or_else(|| LoadError::EntryNotFound(name.to_owned()))?;
     let is_word = |parameter: Value| {
@@ -70,7 +72,9 @@ fn find_main(module: &Module, name: &str) -> Result<Value, LoadError> {
             TypeKind::Integer(_) | TypeKind::Pointer
         )
     };
-    if main.parameters().count() > 3 {
+    if config.check_entry_parameters && name != "main" && has_arbitrary_parameters(main) {
+        Err(LoadError::ConcreteParameters(name.to_owned()))
+    } else if main.parameters().count() > 3 {
         Err(LoadError::InvalidEntry)
     } else if !main.parameters().all(is_word) {
         Err(LoadError::InvalidEntryArgument(name.to_owned()))

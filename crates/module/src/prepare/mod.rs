@@ -7,6 +7,7 @@ mod entry;
 mod function_alias;
 mod ifunc;
 mod optimise;
+mod parameters;
 mod prune;
 
 pub use function_alias::{FunctionAlias, parse_function_aliases};

@@ -142,6 +142,7 @@ impl Options {
         config.output.command_line = words.join(OsStr::new(" ")).display().to_string();
         self.start.apply(&mut config, environment)?;
         self.module.apply(&mut config);
+        config.module.check_entry_parameters = !compat;
         self.semantics.apply(&mut config.module, compat);
         self.allocator.apply(&mut config);
         self.checkpoints.apply(&mut config, words, compat);
