@@ -42,6 +42,9 @@ pub enum DriverError {
     NoEntry(String),
     #[error("several files could be the program; name one of them: {0}")]
     SeveralEntries(String),
+    /// The program that the build makes cannot be told or cannot be made. The text says how to go on.
+    #[error("{0}")]
+    Build(String),
     /// Options that do not fit each other or the program.
     #[error("{0}")]
     Usage(String),

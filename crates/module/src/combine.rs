@@ -4,11 +4,13 @@
 //! runtime's.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
 use crate::error::LoadError;
 use crate::input::{self, I128_ALIGNMENT, InputFile};
 use crate::link;
+use crate::lists::lists_start_up_code;
 use crate::llvm::{Context, Linkage, Module, RUNTIME_ATTRIBUTE, Value};
 use crate::merge::merge;
 
@@ -23,8 +25,13 @@ pub struct Symbols {
     pub strong: BTreeSet<String>,
     pub weak: BTreeSet<String>,
     pub undefined: BTreeSet<String>,
-    /// The defined functions that have parameters.
-    pub with_parameters: BTreeSet<String>,
+    /// The weak references, which are null unless the link has a definition for another reason.
+    pub optional: BTreeSet<String>,
+    /// The named sections that hold its variables.
+    pub sections: BTreeSet<String>,
+    /// If it has constructors or destructors: the shared variables, and the functions of other
+    /// files, that those can reach.
+    pub start_up: Option<BTreeSet<String>>,
 }
 
 impl Symbols {
@@ -57,7 +64,11 @@ impl Symbols {
         }
         self.strong.extend(other.strong.iter().cloned());
         self.weak.extend(other.weak.iter().cloned());
-        (self.with_parameters).extend(other.with_parameters.iter().cloned());
+        self.optional.extend(other.optional.iter().cloned());
+        self.sections.extend(other.sections.iter().cloned());
+        if let Some(reached) = &other.start_up {
+            (self.start_up.get_or_insert_default()).extend(reached.iter().cloned());
+        }
         self.undefined.retain(|name| !other.defines(name));
         let open = other.undefined.iter().filter(|name| !self.defines(name));
         let open: Vec<_> = open.cloned().collect();
@@ -67,25 +78,49 @@ impl Symbols {
     fn in_module(module: &Module) -> Self {
         let mut symbols = Self {
             triple: module.triple(),
+            sections: (module.variables().map(Value::section))
+                .filter(|section| !section.is_empty() && section != "llvm.metadata")
+                .collect(),
+            start_up: reached_at_start_up(module),
             ..Self::default()
         };
         for global in module.globals() {
             let set = match global.linkage() {
                 _ if global.is_local() || global.name().starts_with("llvm.") => continue,
-                // As in a native link, a weak reference asks for nothing.
-                Linkage::LLVMExternalWeakLinkage => continue,
+                Linkage::LLVMExternalWeakLinkage => &mut symbols.optional,
                 Linkage::LLVMAvailableExternallyLinkage => &mut symbols.undefined,
                 _ if global.is_declaration() => &mut symbols.undefined,
                 Linkage::LLVMExternalLinkage => &mut symbols.strong,
                 _ => &mut symbols.weak,
             };
             set.insert(global.name().into_owned());
-            if global.is_function() && !global.is_declaration() && global.parameters().count() > 0 {
-                symbols.with_parameters.insert(global.name().into_owned());
-            }
         }
         symbols
     }
+}
+
+fn reached_at_start_up(module: &Module) -> Option<BTreeSet<String>> {
+    let (mut references, mut reached) = (link::References::default(), None);
+    (module.variables().filter(|list| lists_start_up_code(*list)))
+        .for_each(|list| references.add(list));
+    while let Some(global) = references.next_global() {
+        references.add_definition(global);
+        let names: &mut BTreeSet<_> = reached.get_or_insert_default();
+        let is_state = global.is_variable() && !global.is_local() && !global.is_read_only();
+        if (is_state || global.is_declaration()) && !global.name().starts_with("llvm.") {
+            names.insert(global.name().into_owned());
+        }
+    }
+    reached
+}
+
+/// A hash of what a file that a compiler has just made means, whatever directory it was made in.
+pub fn fingerprint(path: &Path) -> Result<u64, LoadError> {
+    let context = input::context_for(&[path]);
+    let module = read(&context, &[path])?;
+    module.strip_debug_info();
+    module.clear_source_name();
+    Ok(BuildHasherDefault::<DefaultHasher>::default().hash_one(module.to_text()))
 }
 
 /// Gives the contents of a file that [`load`](crate::load) reads. A definition in `harness` wins

@@ -7,15 +7,17 @@ use std::path::Path;
 use super::{Unit, takes_path};
 use crate::files;
 
-/// For a file that the build does not know, such as a new harness: the flags of the nearest file
+/// How many directories lie between two files.
+pub(super) fn distance(from: &Path, to: &Path) -> usize {
+    pathdiff::diff_paths(to, from).map_or(usize::MAX, |way| way.components().count())
+}
+
+/// For a file that the build does not know, such as a new harness: the flags of the `nearest` file
 /// that it knows, and then every directory in which any file looks for headers.
-pub(super) fn borrowed_flags(path: &Path, listed: &[Unit]) -> Vec<OsString> {
-    let distance = |unit: &&Unit| {
-        pathdiff::diff_paths(unit.path(), path).map_or(usize::MAX, |way| way.components().count())
-    };
-    let Some(nearest) = listed.iter().min_by_key(distance) else {
-        return Vec::new();
-    };
+pub(super) fn borrowed_flags<'a>(
+    nearest: &Unit,
+    listed: impl Iterator<Item = &'a Unit>,
+) -> Vec<OsString> {
     let mut flags = anchored(&nearest.flags, &nearest.directory);
     let mut seen = BTreeSet::new();
     for unit in listed {

@@ -1,22 +1,25 @@
 //! Reads a `compile_commands.json`.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 use klee_support::text;
 use serde_json::Value;
 
-use super::flags;
+use super::flags::BuildFlags;
+use super::links::Links;
+use super::machine::Machine;
+use super::precompiled::replace_precompiled_headers;
+use super::step::Step;
 use super::unit::{Language, Unit};
+use super::words::{expand, split};
 use crate::error::{DriverError, OrCannot, Result};
 use crate::{files, note};
 
 const USUAL_NAME: &str = "compile_commands.json";
-/// Deeper nesting than this can only be a response file that includes itself.
-const DEEPEST_NESTING: usize = 32;
 
 /// A compilation database, and which of its files may be used.
 #[derive(Clone, Debug, Default)]
@@ -26,11 +29,101 @@ pub struct Database {
     /// If there are any, a file must match one of these patterns.
     pub only: Vec<String>,
     pub except: Vec<String>,
+    /// The programs, libraries or object files that are meant where several could be.
+    pub targets: Vec<PathBuf>,
+    /// The build's flags that the user has agreed to do without.
+    pub ignored_flags: Vec<String>,
+}
+
+/// One command of the database.
+pub(super) struct Entry {
+    pub directory: PathBuf,
+    pub file: PathBuf,
+    /// `None` for a header, assembly and other languages.
+    pub language: Option<Language>,
+    pub output: Option<PathBuf>,
+    pub flags: BuildFlags,
+    pub machine: Machine,
 }
 
 impl Database {
-    /// One unit for each C or C++ file. Of several commands for a file, the first counts.
-    pub(super) fn units(&self) -> Result<Vec<Unit>> {
+    /// Gives the build's steps and links. `given` are the user's own flags for the compiler.
+    pub(super) fn read(&self, given: &[OsString]) -> Result<(Vec<Step>, Links)> {
+        let mut entries = self.entries()?;
+        replace_precompiled_headers(&mut entries);
+        let links = Links::of(&entries, &self.targets)?;
+        let (mut steps, mut dropped) = (Vec::<Step>::new(), BTreeSet::new());
+        for entry in entries.into_iter().filter(|entry| !entry.is_header()) {
+            steps.push(self.step(entry, given, &mut dropped));
+        }
+        if !dropped.is_empty() {
+            let dropped = Vec::from_iter(dropped).join(" ");
+            note(format_args!("ignoring these flags of the build: {dropped}"));
+        }
+        let made: BTreeSet<_> = steps.iter().flat_map(|step| step.outputs.clone()).collect();
+        let prebuilt = links.objects().filter(|object| !made.contains(*object));
+        steps.extend(
+            BTreeSet::from_iter(prebuilt)
+                .into_iter()
+                .map(Step::prebuilt),
+        );
+        Ok((steps, links))
+    }
+
+    /// Adds the flags that are left out, and are no obstacle, to `dropped`.
+    fn step(&self, entry: Entry, given: &[OsString], dropped: &mut BTreeSet<String>) -> Step {
+        let BuildFlags {
+            mut kept,
+            tuning,
+            mut unknown,
+            ..
+        } = entry.flags;
+        dropped.extend(tuning);
+        let is_retargeted = given
+            .iter()
+            .any(|flag| flag.as_bytes().starts_with(b"--target="));
+        let mut obstacle = None;
+        match entry.machine {
+            Machine::Host => {}
+            Machine::I386 => kept.insert(0, "-m32".into()),
+            Machine::Other(name) => {
+                let is_for_machine = |flag: &[u8]| flag.starts_with(b"-m");
+                dropped.extend(unknown.extract_if(.., |flag| is_for_machine(flag.as_bytes())));
+                let own = kept.extract_if(.., |flag| is_for_machine(flag.as_bytes()));
+                dropped.extend(own.map(|flag| flag.display().to_string()));
+                obstacle = (!is_retargeted).then(|| {
+                    format!(
+                        "is built for another machine ({name}), where types and macros differ; \
+                         configure the build for this one, or add \
+                         --cflag=--target=x86_64-linux-gnu to explore it as x86-64 code"
+                    )
+                });
+            }
+        }
+        dropped.extend(unknown.extract_if(.., |flag| self.ignored_flags.contains(flag)));
+        let unknown = unknown
+            .iter()
+            .find(|flag| !given.iter().any(|it| it == flag.as_str()));
+        let obstacle = obstacle.or(unknown.map(|flag| {
+            format!(
+                "is compiled with {flag}, which may change what it means; pass that to clang with \
+                 --cflag={flag}, or do without it with --ignore-flag={flag}"
+            )
+        }));
+        Step {
+            path: files::resolve(&entry.directory.join(&entry.file)),
+            unit: entry.language.map(|language| Unit {
+                directory: entry.directory,
+                file: entry.file,
+                language,
+                flags: kept,
+            }),
+            outputs: Vec::from_iter(entry.output),
+            obstacle,
+        }
+    }
+
+    fn entries(&self) -> Result<Vec<Entry>> {
         let path = match self.path.is_dir() {
             true => self.path.join(USUAL_NAME),
             false => self.path.clone(),
@@ -40,35 +133,28 @@ impl Database {
         let entries: Vec<Value> = serde_json::from_slice(&json)
             .map_err(|error| malformed(format!("not a list of compile commands: {error}")))?;
         let home = files::resolve(&path.with_file_name("."));
-        let (mut seen, mut dropped, mut units) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
-        for (number, entry) in (1..).zip(&entries) {
-            let unit = read_entry(entry, &home, &mut dropped)
-                .map_err(|problem| malformed(format!("entry {number}: {problem}")))?;
-            units.extend(unit.filter(|unit| seen.insert(unit.path())));
-        }
-        if units.is_empty() {
+        let read = (1..).zip(&entries).map(|(number, entry)| {
+            read_entry(entry, &home)
+                .map_err(|problem| malformed(format!("entry {number}: {problem}")))
+        });
+        let entries = read.collect::<Result<Vec<_>>>()?;
+        if entries.iter().all(|entry| entry.language.is_none()) {
             return Err(malformed("it lists no C or C++ file".into()));
         }
-        if !dropped.is_empty() {
-            let dropped = Vec::from_iter(dropped).join(" ");
-            note(format_args!("ignoring these flags of the build: {dropped}"));
-        }
-        Ok(units)
+        Ok(entries)
     }
 
-    /// Keeps the `units` that the patterns let through. They see paths from below `root`.
-    pub(super) fn filter(&self, units: &mut Vec<Unit>, root: &Path) -> Result {
-        let name = |unit: &Unit| {
-            let path = unit.path();
-            pathdiff::diff_paths(&path, root).unwrap_or(path)
-        };
+    /// Keeps the `steps` that the patterns let through. They see paths from below `root`.
+    pub(super) fn filter(&self, steps: &mut Vec<Step>, root: &Path) -> Result {
+        let name =
+            |step: &Step| pathdiff::diff_paths(&step.path, root).unwrap_or(step.path.clone());
         let compile = |texts: &[String]| {
             let patterns = texts.iter().map(|text| {
                 let usage = |problem| DriverError::Usage(format!("the pattern '{text}' {problem}"));
                 let pattern = Pattern::new(text.trim_start_matches("./").trim_end_matches('/'))
                     .map_err(|error| usage(format!("is malformed: {}", error.msg)))?;
-                let is_hit = |unit| matches(&pattern, &name(unit));
-                match units.iter().any(is_hit) {
+                let is_hit = |step| matches(&pattern, &name(step));
+                match steps.iter().any(is_hit) {
                     true => Ok(pattern),
                     false => Err(usage("matches no file of the compile commands".into())),
                 }
@@ -76,8 +162,8 @@ impl Database {
             patterns.collect::<Result<Vec<_>>>()
         };
         let (only, except) = (compile(&self.only)?, compile(&self.except)?);
-        units.retain(|unit| {
-            let name = name(unit);
+        steps.retain(|step| {
+            let name = name(step);
             let any = |patterns: &[Pattern]| patterns.iter().any(|one| matches(one, &name));
             (only.is_empty() || any(&only)) && !any(&except)
         });
@@ -94,12 +180,15 @@ fn matches(pattern: &Pattern, path: &Path) -> bool {
     })
 }
 
-/// `None` for a file in another language.
-fn read_entry(
-    entry: &Value,
-    home: &Path,
-    dropped: &mut BTreeSet<String>,
-) -> std::result::Result<Option<Unit>, String> {
+impl Entry {
+    /// Whether the command precompiles a header.
+    pub fn is_header(&self) -> bool {
+        let suffix = self.output.as_deref().and_then(Path::extension);
+        suffix.is_some_and(|suffix| suffix == "gch" || suffix == "pch")
+    }
+}
+
+fn read_entry(entry: &Value, home: &Path) -> std::result::Result<Entry, String> {
     let field = |name: &str| entry[name].as_str().ok_or(format!("it has no \"{name}\""));
     let (directory, file) = (home.join(field("directory")?), Path::new(field("file")?));
     let written: Vec<Vec<u8>> = match (entry["arguments"].as_array(), entry["command"].as_str()) {
@@ -109,50 +198,19 @@ fn read_entry(
         (None, Some(line)) => split(line.as_bytes())?,
         (None, None) => return Err("it has neither \"arguments\" nor \"command\"".into()),
     };
-    let mut words = Vec::new();
-    expand(written, &directory, 0, &mut words)?;
-    Ok(language(file, &words).map(|language| Unit {
+    let words = expand(written, &directory)?;
+    let flags = BuildFlags::sort(&words);
+    // CMake's `output` starts at the top of the build, and not at `directory`.
+    let output = (flags.output.as_deref()).or(entry["output"].as_str().map(OsStr::new));
+    let output = output.map(|output| files::resolve(&directory.join(output)));
+    Ok(Entry {
+        machine: Machine::of(&words, flags.target.as_deref(), output.as_deref()),
+        language: language(file, &words),
         file: file.to_owned(),
-        language,
-        flags: flags::meaningful(&words, dropped),
         directory,
-    }))
-}
-
-fn split(line: &[u8]) -> std::result::Result<Vec<Vec<u8>>, &'static str> {
-    shlex::bytes::split(line).ok_or("a quote is not closed")
-}
-
-/// Replaces each `@file` by the words in that file.
-fn expand(
-    written: Vec<Vec<u8>>,
-    directory: &Path,
-    depth: usize,
-    words: &mut Vec<OsString>,
-) -> std::result::Result<(), String> {
-    for word in written {
-        let Some(name) = word.strip_prefix(b"@") else {
-            words.push(OsString::from_vec(word));
-            continue;
-        };
-        let path = directory.join(OsString::from_vec(name.to_vec()));
-        // CMake lists these for C++ modules, and writes them only while it builds.
-        if path.extension().is_some_and(|suffix| suffix == "modmap") {
-            continue;
-        }
-        let problem = |reason: &str| format!("response file {}: {reason}", path.display());
-        if depth == DEEPEST_NESTING {
-            return Err(problem("it includes itself"));
-        }
-        let contents = text::read(&path).map_err(|error| problem(&text::reason(&error)))?;
-        expand(
-            split(&contents).map_err(problem)?,
-            directory,
-            depth + 1,
-            words,
-        )?;
-    }
-    Ok(())
+        output,
+        flags,
+    })
 }
 
 fn language(file: &Path, words: &[OsString]) -> Option<Language> {

@@ -1,7 +1,7 @@
 //! Sorts the words of a compiler's command line.
 //!
-//! Invariant: of a build's flags only those are kept that change what the source means and that
-//! gcc and clang both know. One that is not known to be harmless is dropped with a note.
+//! Invariant: a build's flag is kept if it changes what the source means and clang knows it, and is
+//! dropped only if it is known not to change that. Any other is handed back as unknown.
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
@@ -18,17 +18,43 @@ const MEANINGFUL: &str = "-std=* -ansi -pthread -nostdinc -undef -trigraphs -m32
     -funsigned-char -fshort-enums -fshort-wchar -fpack-struct* -fwrapv -fstrict-overflow -fcommon \
     -fgnu89-inline -fms-extensions -fexceptions -frtti -fbuiltin* -ffreestanding -fchar8_t \
     -fstrict-aliasing -fdelete-null-pointer-checks -fsized-deallocation -foperator-names \
-    -fthreadsafe-statics -fdollars-in-identifiers -ftemplate-depth* -fconstexpr-depth* -faccess-control";
-const HARMLESS: &str = "-c -S -E -w -v -s -pipe -o* -O* -g* -W* -M* -x* -l* -L* -pedantic* -shared \
+    -fthreadsafe-statics -fdollars-in-identifiers -ftemplate-depth* -fconstexpr-depth* -faccess-control \
+    -nostdinc++ -mmmx -mf16c -madx -msha -mmovbe -mrdrnd -mrdseed -mcx16 -mcrc32 -mxsave* -mvaes -mgfni \
+    -mvpclmulqdq -mfpmath=sse -ftrapv -ftrivial-auto-var-init=* -fstrict-flex-arrays* -fstrict-enums \
+    -ffast-math -ffinite-math-only -funsafe-math-optimizations -fassociative-math -freciprocal-math \
+    -fsigned-zeros -frounding-math -ftrapping-math -fmath-errno -ffp-contract=* -faligned-new* \
+    -felide-constructors -fcheck-new -fasm -fgnu-keywords -fhosted -fblocks -fdeclspec -fuse-cxa-atexit \
+    -finput-charset=* -fexec-charset=* -fmacro-prefix-map=* -fconstexpr-steps=* -fbracket-depth=*";
+/// These are about diagnostics, outputs and linking, and are in most builds.
+const HARMLESS: &str = "-c -S -E -w -v -s -pipe -o* -O* -g* -W* -M* -x* -l* -L* -B* -pedantic* -shared \
     -static* -rdynamic -pie -no-pie -stdlib=* -save-temps* --coverage --param* -specs* -mtune=* \
     -fPIC -fpic -fPIE -fpie -fplt -flto* -ffat-lto-objects -fvisibility* -fstack-* -fcf-protection* \
     -fdiagnostics-* -fcolor-diagnostics -fmessage-length* -fsanitize* -fprofile* -ftest-coverage \
     -fomit-frame-pointer -momit-leaf-frame-pointer -ffunction-sections -fdata-sections -finline* \
-    -ffile-prefix-map=* -fdebug-* -fmacro-prefix-map=* -fasynchronous-unwind-tables -funwind-tables \
-    -fsemantic-interposition -funroll-loops -ftree-* -fmath-errno";
+    -fdebug-* -fasynchronous-unwind-tables -funwind-tables -fsemantic-interposition -funroll-loops \
+    -ftree-* -fpch-* -emit-pch -fuse-ld=* -fmax-errors=* -ferror-limit=* -Qunused-arguments -nostdlib \
+    -nostartfiles -nodefaultlibs -no-canonical-prefixes -fcanonical-system-headers -frandom-seed=* \
+    -fcoverage-* -ftemplate-backtrace-limit=* -fshow-column -fansi-escape-codes --specs=* -pg -p";
+/// These choose among ways to generate code that all mean the same, or accept more programs.
+const TUNING: &str = "-falign-* -fipa-* -fsched* -fgcse* -floop-* -fgraphite* -fprefetch-* -fpeel-loops \
+    -funroll-* -funswitch-loops -fvect* -fslp-vectorize -freorder-* -fconserve-stack -fmerge-constants \
+    -foptimize-* -fjump-tables -fexpensive-optimizations -fstrength-reduce -frename-registers -fweb \
+    -fdevirtualize* -fpartial-inlining -ftracer -fcaller-saves -fdefer-pop -fpeephole* -fivopts \
+    -fvar-tracking* -feliminate-unused-* -fstandalone-debug -flimit-debug-info -fdwarf2-cfi-asm \
+    -fident -faddrsig -frecord-* -fverbose-asm -ftls-model=* -fzero-call-used-regs=* -fanalyzer* \
+    -fzero-initialized-in-bss -fkeep-* -fwhole-program* -fuse-linker-plugin -flifetime-dse* -ftime-* \
+    -fallow-store-data-races -fpatchable-function-entry=* -fgnu-unique -fintegrated-as -fsplit-* \
+    -fexcess-precision=standard -fwrapv-pointer -fpermissive -fcoroutines -fconcepts* -fmodules-ts \
+    -fmodule-mapper=* -fdeps-* -fopenmp-simd -fconstexpr-ops-limit=* -fconstexpr-loop-limit=* \
+    -ftrack-macro-expansion* -fworking-directory -mred-zone -mcmodel=* -mindirect-branch* \
+    -mfunction-return=* -mretpoline* -mharden-sls=* -mstackrealign -mpreferred-stack-boundary=* \
+    -mincoming-stack-boundary=* -mstack-protector-* -mprefer-vector-width=* -mvzeroupper -mshstk \
+    -mtls-dialect=* -maccumulate-outgoing-args -mfentry -mrecord-mcount -mbranches-within-*";
 /// Dropped together with the next word.
-const WITH_IGNORED_VALUE: &str = "-o -x -MF -MT -MQ -MJ -Xclang -Xlinker -Xassembler -mllvm --param \
-    -include-pch -target -arch -z";
+const WITH_IGNORED_VALUE: &str = "-x -MF -MT -MQ -MJ -Xlinker -Xassembler -mllvm --param -z -dumpbase \
+    -dumpdir -dumpbase-ext --serialize-diagnostics";
+/// The next word is a flag for the compiler proper.
+const PASSED_ON: &str = "-Xclang -Xpreprocessor";
 
 fn is_among(list: &str, flag: &[u8]) -> bool {
     let positive = match flag {
@@ -108,36 +134,79 @@ impl GivenFlags {
     }
 }
 
-/// What matters of the words of a build's command. Adds the unknown flags to `dropped`.
-pub(crate) fn meaningful(words: &[OsString], dropped: &mut BTreeSet<String>) -> Vec<OsString> {
-    let (mut kept, mut words) = (Vec::new(), words.iter());
-    while let Some(word) = words.next() {
-        let bytes = word.as_bytes();
-        let mut value = |rest: &[u8]| match rest {
-            [] => words.next().cloned().unwrap_or_default(),
-            _ => OsStr::from_bytes(rest).to_owned(),
-        };
-        if is_among(WITH_IGNORED_VALUE, bytes) {
-            words.next();
-        } else if let Some((flag, rest)) = split(WITH_PATH, bytes) {
-            kept.extend([flag.into(), value(rest)]);
-        } else if let Some((flag, rest)) = split("-D -U", bytes) {
-            let name = value(rest);
-            // It needs the optimiser, and the engine checks more than it does.
-            if !name.as_bytes().starts_with(b"_FORTIFY_SOURCE") {
-                kept.push([OsStr::new(flag), &name].join(OsStr::new("")));
+/// The words of a build's command, sorted.
+#[derive(Debug, Default)]
+pub(super) struct BuildFlags {
+    pub kept: Vec<OsString>,
+    /// Dropped, which is worth a note.
+    pub tuning: BTreeSet<String>,
+    /// Dropped, though they may change the meaning.
+    pub unknown: BTreeSet<String>,
+    pub output: Option<OsString>,
+    /// The value of `--target` or `-arch`.
+    pub target: Option<String>,
+}
+
+impl BuildFlags {
+    /// The kept flags may hold `-include-pch FILE`, which the caller has to replace.
+    pub fn sort(words: &[OsString]) -> Self {
+        let mut flags = Self::default();
+        flags.add(words);
+        flags
+    }
+
+    fn add(&mut self, words: &[OsString]) {
+        let (mut passed_on, mut words) = (Vec::new(), words.iter());
+        while let Some(word) = words.next() {
+            let bytes = word.as_bytes();
+            let mut value = |rest: &[u8]| match rest {
+                [] => words.next().cloned().unwrap_or_default(),
+                _ => OsStr::from_bytes(rest).to_owned(),
+            };
+            let joined = |flag: &str, value: &OsStr| [OsStr::new(flag), value].join(OsStr::new(""));
+            if is_among(WITH_IGNORED_VALUE, bytes) {
+                words.next();
+            } else if is_among(PASSED_ON, bytes) {
+                passed_on.push(value(b""));
+            } else if let Some((_, rest)) = split("--target= -target -arch", bytes) {
+                self.target = Some(value(rest).display().to_string());
+            } else if let Some(rest) = bytes.strip_prefix(b"-o") {
+                self.output = Some(value(rest));
+            } else if let Some((flag, rest)) =
+                split("-include-pch", bytes).or(split(WITH_PATH, bytes))
+            {
+                self.kept.extend([flag.into(), value(rest)]);
+            } else if let Some((_, rest)) = split("--include= --include", bytes) {
+                self.kept.extend(["-include".into(), value(rest)]);
+            } else if let Some((_, rest)) = split("--std= --std", bytes) {
+                self.kept.push(joined("-std=", &value(rest)));
+            } else if let Some((_, rest)) = split("-ffile-prefix-map=", bytes) {
+                self.kept.push(joined("-fmacro-prefix-map=", &value(rest)));
+            } else if let Some((flag, rest)) = split("-D -U", bytes) {
+                let name = value(rest);
+                // It needs the optimiser, and the engine checks more than it does.
+                if !name.as_bytes().starts_with(b"_FORTIFY_SOURCE") {
+                    self.kept.push(joined(flag, &name));
+                }
+            } else if let Some(list) = bytes.strip_prefix(b"-Wp,") {
+                let inner = list.split(|&byte| byte == b',');
+                self.add(&Vec::from_iter(
+                    inner.map(|word| OsStr::from_bytes(word).into()),
+                ));
+            } else if bytes == b"-Ofast" {
+                self.kept.push("-ffast-math".into());
+            } else if is_among(MEANINGFUL, bytes) {
+                self.kept.push(word.clone());
+            } else if is_among(TUNING, bytes) {
+                self.tuning.insert(word.display().to_string());
+            } else if bytes.starts_with(b"-") && !is_among(HARMLESS, bytes) {
+                self.unknown.insert(word.display().to_string());
             }
-        } else if let Some(list) = bytes.strip_prefix(b"-Wp,") {
-            let inner = list.split(|&byte| byte == b',');
-            let inner: Vec<_> = inner.map(|word| OsStr::from_bytes(word).into()).collect();
-            kept.extend(meaningful(&inner, dropped));
-        } else if is_among(MEANINGFUL, bytes) {
-            kept.push(word.clone());
-        } else if bytes.starts_with(b"-") && !is_among(HARMLESS, bytes) {
-            dropped.insert(word.display().to_string());
+        }
+        if !passed_on.is_empty() {
+            self.add(&passed_on);
         }
     }
-    kept
 }
 
 #[cfg(test)]
@@ -169,24 +238,25 @@ mod tests {
                 "",
             ),
             (
-                "cc -Xclang -include-pch -Xclang a.pch -include a.h",
-                "-include a.h",
+                "cc -Xclang -include-pch -Xclang a.pch -Xclang -include -Xclang a.h",
+                "-include-pch a.pch -include a.h",
                 "",
             ),
             (
-                "cc -fconserve-stack -fplugin=a.so",
+                "cc -Ofast --std c11 -ftrapv -Xpreprocessor -DA",
+                "-ffast-math -std=c11 -ftrapv -DA",
                 "",
-                "-fconserve-stack -fplugin=a.so",
+            ),
+            (
+                "cc -fconserve-stack -fplugin=a.so -mx32 -Xclang -fwchar-type=short",
+                "",
+                "-fplugin=a.so -fwchar-type=short -mx32",
             ),
         ];
         for (line, kept, unknown) in cases {
-            let mut dropped = BTreeSet::new();
-            assert_eq!(
-                meaningful(&words(line), &mut dropped),
-                words(kept),
-                "{line}"
-            );
-            assert_eq!(Vec::from_iter(dropped).join(" "), unknown, "{line}");
+            let flags = BuildFlags::sort(&words(line));
+            assert_eq!(flags.kept, words(kept), "{line}");
+            assert_eq!(Vec::from_iter(flags.unknown).join(" "), unknown, "{line}");
         }
     }
 

@@ -3,8 +3,14 @@
 mod borrow;
 mod database;
 mod flags;
+mod links;
+mod machine;
+mod opaque;
+mod precompiled;
 mod select;
+mod step;
 mod unit;
+mod words;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -12,12 +18,15 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use klee_module::combine::Symbols;
+use klee_module::combine::{Symbols, fingerprint};
 
-use self::borrow::{anchored, borrowed_flags};
+use self::borrow::{anchored, borrowed_flags, distance};
 pub use self::database::Database;
 pub use self::flags::compiler_flag_length;
 pub(crate) use self::flags::{GivenFlags, takes_path};
+use self::links::Links;
+use self::select::Choice;
+use self::step::{Part, Step};
 pub use self::unit::Language;
 pub(crate) use self::unit::Unit;
 use crate::clang::Clang;
@@ -50,8 +59,6 @@ pub struct Sources {
 #[derive(Debug)]
 pub(crate) struct Object {
     pub unit: Unit,
-    /// For messages.
-    pub name: String,
     pub bitcode: PathBuf,
     pub symbols: Symbols,
 }
@@ -69,11 +76,11 @@ impl Sources {
         entries: &[&str],
     ) -> Result<Vec<Object>> {
         let here = env::current_dir().or_cannot("find", "the current directory")?;
-        let (mut units, named_count) = self.units(&here)?;
         let given = GivenFlags::sort(&self.flags).compiling;
+        let (mut steps, named_count, links) = self.steps(&here, &given)?;
         let mut defaults = Vec::from(BITCODE_FLAGS.map(OsString::from));
         defaults.extend(["-idirafter".into(), scratch.join("include").into()]);
-        for unit in &mut units {
+        for unit in steps.iter_mut().flat_map(|step| &mut step.unit) {
             let is_elsewhere = unit.directory != here;
             unit.add_flags(&if is_elsewhere {
                 anchored(&given, &here)
@@ -82,14 +89,18 @@ impl Sources {
             });
         }
         if self.database.is_some() {
-            let plural = if units.len() == 1 { "" } else { "s" };
-            note(format_args!("compiling {} file{plural}", units.len()));
+            let count = steps.iter().flat_map(|step| &step.unit).count();
+            let plural = if count == 1 { "" } else { "s" };
+            note(format_args!("compiling {count} file{plural}"));
             // The build itself has shown its warnings, for the compiler that it was written for.
             defaults.push("-w".into());
         }
 
         let output = |index: usize| scratch.join(format!("{index}.bc"));
-        let outcomes = parallel::map(&units, |index, unit| {
+        let outcomes = parallel::map(&steps, |index, step| {
+            let Some(unit) = &step.unit else {
+                return Ok(None);
+            };
             if !unit.directory.is_dir() {
                 return Err(io::Error::from(io::ErrorKind::NotFound))
                     .or_cannot("enter", &unit.directory);
@@ -98,62 +109,97 @@ impl Sources {
             let compile = || clang.run(&mut unit.command(clang, &defaults, &output(index)));
             is_source.then(compile).transpose()
         });
-        let (mut named, mut spare, mut failed) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, (unit, outcome)) in units.into_iter().zip(outcomes).enumerate() {
-            let (path, outcome) = (unit.path(), outcome?);
-            let name = path
-                .strip_prefix(&here)
-                .unwrap_or(&path)
-                .display()
-                .to_string();
-            outcome.iter().for_each(|outcome| outcome.show());
+        let mut parts = Vec::new();
+        for (index, (step, outcome)) in steps.into_iter().zip(outcomes).enumerate() {
+            let (path, outcome) = (&step.path, outcome?);
+            // The errors of a file with an obstacle would only hide that cause.
+            (outcome.iter().filter(|_| step.obstacle.is_none())).for_each(|it| it.show());
             let (symbols, bitcode) = match outcome {
-                None => (Symbols::of(&path)?, path),
+                None if step.unit.is_some() => (Symbols::of(path)?, Some(path.clone())),
                 Some(outcome) if outcome.succeeded => {
-                    (Symbols::of_trusted(&output(index))?, output(index))
+                    (Symbols::of_trusted(&output(index))?, Some(output(index)))
                 }
-                Some(_) if index < named_count => {
-                    failed.push(name);
-                    continue;
-                }
-                Some(_) => {
-                    warn(format_args!(
-                        "going on without {name}, which does not compile"
-                    ));
-                    continue;
-                }
+                _ => (opaque::symbols_of(&step), None),
             };
-            let list = if index < named_count {
-                &mut named
-            } else {
-                &mut spare
-            };
-            list.push(Object {
-                unit,
-                name,
+            let part = Part {
+                name: path
+                    .strip_prefix(&here)
+                    .unwrap_or(path)
+                    .display()
+                    .to_string(),
+                is_named: index < named_count,
+                step,
                 bitcode,
                 symbols,
-            });
+            };
+            add_part(&mut parts, part)?;
         }
-        if !failed.is_empty() {
-            return Err(DriverError::Compile(failed.join(", ")));
-        }
-        if named.is_empty() && spare.is_empty() {
-            return Err(DriverError::NoEntry(entries.join(" or ")));
-        }
-        let objects = select::select(named, spare, entries)?;
-        if self.database.is_some() {
-            let names: Vec<_> = objects.iter().map(|object| &*object.name).collect();
-            note(format_args!("linking {}", names.join(" ")));
-        }
-        Ok(objects)
+        self.choose(parts, &links, &here, entries)
     }
 
-    /// The named files come first, and the number is their count.
-    fn units(&self, here: &Path) -> Result<(Vec<Unit>, usize)> {
-        let listed = self.database.as_ref().map(Database::units).transpose()?;
-        let mut listed = listed.unwrap_or_default();
-        let (mut units, mut seen) = (Vec::new(), BTreeSet::new());
+    fn choose(
+        &self,
+        parts: Vec<Part>,
+        links: &Links,
+        here: &Path,
+        entries: &[&str],
+    ) -> Result<Vec<Object>> {
+        let has_failed = |part: &&Part| {
+            let is_compiled = |it: &Part| it.name == part.name && it.bitcode.is_some();
+            let was_tried = part.step.unit.is_some() && part.step.obstacle.is_none();
+            was_tried && part.bitcode.is_none() && !parts.iter().any(is_compiled)
+        };
+        let (named, mut others): (Vec<_>, Vec<_>) = parts
+            .iter()
+            .filter(has_failed)
+            .partition(|part| part.is_named);
+        if !named.is_empty() {
+            let names: BTreeSet<_> = named.iter().map(|part| &*part.name).collect();
+            return Err(DriverError::Compile(Vec::from_iter(names).join(", ")));
+        }
+        let choice = Choice {
+            parts: &parts,
+            links,
+            ignored_flags: self.database.as_ref().map_or(&[], |it| &it.ignored_flags),
+            here,
+        };
+        let chosen = choice.select(entries);
+        if matches!(chosen, Err(DriverError::Build(_))) {
+            others.clear();
+        }
+        for part in others {
+            warn(format_args!(
+                "going on without {}, which does not compile",
+                part.name
+            ));
+        }
+        let chosen = chosen?;
+        if self.database.is_some() {
+            let names: Vec<_> = chosen.iter().map(|&at| &*parts[at].name).collect();
+            note(format_args!("linking {}", names.join(" ")));
+        }
+        let object = |part: &Part| {
+            Some(Object {
+                unit: part.step.unit.clone()?,
+                bitcode: part.bitcode.clone()?,
+                symbols: part.symbols.clone(),
+            })
+        };
+        let objects = chosen.iter().map(|&at| object(&parts[at]));
+        Ok(objects
+            .map(|it| it.expect("a part without bitcode is refused"))
+            .collect())
+    }
+
+    /// The steps for the named files come first, and the number is their count.
+    fn steps(&self, here: &Path, given: &[OsString]) -> Result<(Vec<Step>, usize, Links)> {
+        let build = self
+            .database
+            .as_ref()
+            .map(|it| it.read(given))
+            .transpose()?;
+        let (mut listed, links) = build.unwrap_or_default();
+        let (mut steps, mut seen) = (Vec::new(), BTreeSet::new());
         for file in &self.files {
             File::open(file).or_cannot("read", file)?;
             let path = files::resolve(file);
@@ -163,27 +209,69 @@ impl Sources {
             let language = Language::of(file).ok_or_else(|| {
                 DriverError::malformed(file, "its name does not say which language it is in")
             })?;
-            let known = listed.iter().find(|unit| unit.path() == path).cloned();
-            units.push(known.unwrap_or_else(|| {
-                let mut unit = Unit {
-                    directory: here.to_owned(),
-                    file: file.clone(),
-                    language,
-                    flags: Vec::new(),
-                };
-                unit.add_flags(&borrowed_flags(&path, &listed));
-                unit
-            }));
+            let sources = || listed.iter().filter(|step| step.unit.is_some());
+            let count = steps.len();
+            steps.extend(sources().filter(|step| step.path == path).cloned());
+            if steps.len() > count {
+                continue;
+            }
+            let mut unit = Unit {
+                directory: here.to_owned(),
+                file: file.clone(),
+                language,
+                flags: Vec::new(),
+            };
+            let lender = sources()
+                .filter(|_| language != Language::Bitcode)
+                .min_by_key(|step| {
+                    (
+                        !links.leads_to_wanted(&step.outputs),
+                        distance(&path, &step.path),
+                    )
+                });
+            if let Some(nearest) = lender.and_then(|step| step.unit.as_ref()) {
+                unit.add_flags(&borrowed_flags(nearest, sources().flat_map(|it| &it.unit)));
+            }
+            steps.push(Step {
+                path,
+                unit: Some(unit),
+                outputs: Vec::new(),
+                obstacle: lender.and_then(|step| step.obstacle.clone()),
+            });
         }
         if let Some(database) = &self.database {
             database.filter(&mut listed, here)?;
         }
-        let named_count = units.len();
-        units.extend(
-            listed
-                .into_iter()
-                .filter(|unit| !seen.contains(&unit.path())),
-        );
-        Ok((units, named_count))
+        let named_count = steps.len();
+        steps.extend(listed.into_iter().filter(|step| !seen.contains(&step.path)));
+        Ok((steps, named_count, links))
     }
+}
+
+/// Adds `part`, unless another command makes the same of its file. A library that is built both
+/// static and shared then leaves nothing to choose.
+fn add_part(parts: &mut Vec<Part>, part: Part) -> Result {
+    for other in parts
+        .iter_mut()
+        .filter(|other| other.step.path == part.step.path)
+    {
+        let is_same = match (&other.bitcode, &part.bitcode) {
+            (Some(first), Some(second)) => fingerprint(first)? == fingerprint(second)?,
+            (None, None) => true,
+            // Commands that name no output cannot be told apart, so the one that works counts.
+            _ if other.step.outputs.is_empty() && part.step.outputs.is_empty() => {
+                if other.bitcode.is_none() {
+                    *other = part;
+                }
+                return Ok(());
+            }
+            _ => false,
+        };
+        if is_same && other.step.obstacle == part.step.obstacle {
+            other.step.outputs.extend(part.step.outputs);
+            return Ok(());
+        }
+    }
+    parts.push(part);
+    Ok(())
 }

@@ -51,7 +51,7 @@ impl Language {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Unit {
     /// Where the compiler runs; absolute.
     pub directory: PathBuf,
@@ -89,7 +89,18 @@ impl Unit {
         if self.language != Language::Bitcode {
             command.args(["-Wno-unknown-warning-option", "-Wno-error=return-mismatch"]);
         }
-        command.args(&self.flags).arg("-c").arg("-o").arg(output);
+        let mut flags = self.flags.iter();
+        while let Some(flag) = flags.next() {
+            // For a plain `-include`, clang prefers the build's precompiled form of the header,
+            // which was made with other flags or by another compiler.
+            match flags.as_slice().first().filter(|_| flag == "-include") {
+                Some(_) => command
+                    .args(["-Xclang", "-include", "-Xclang"])
+                    .args(flags.next()),
+                None => command.arg(flag),
+            };
+        }
+        command.arg("-c").arg("-o").arg(output);
         match self.file.as_os_str().as_bytes().first() {
             // Neither a flag nor a response file.
             Some(b'-' | b'@') => command.arg(Path::new(".").join(&self.file)),

@@ -85,6 +85,8 @@ pub enum OptionError {
     TwoCadences(&'static str),
     #[error("--only-files and --skip-files need --compile-commands")]
     PatternsWithoutCommands,
+    #[error("--build-target and --ignore-flag need --compile-commands")]
+    ChoicesWithoutCommands,
     #[error("KLEE_COMPAT: {0}")]
     CompatVariable(String),
     #[error("Error opening --env-file: {}: {}", path.display(), text::reason(source))]

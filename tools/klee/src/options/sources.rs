@@ -39,6 +39,13 @@ pub struct SourceOptions {
     /// Of the compile commands, leave out the files that match this pattern.
     #[arg(long, value_name = "PATTERN")]
     skip_files: Vec<String>,
+    /// Where the compile commands leave a choice, take what goes into this program, library or
+    /// object file of the build.
+    #[arg(long, value_name = "NAME")]
+    build_target: Vec<PathBuf>,
+    /// Go on without this flag of the build, which klee cannot follow.
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    ignore_flag: Vec<String>,
     /// Give this word to the compiler. -I, -D, -U, -include, -std=, -m32 and the like need no option.
     #[arg(long, value_name = "FLAG")]
     cflag: Vec<OsString>,
@@ -80,13 +87,18 @@ pub struct SourceOptions {
 impl SourceOptions {
     pub fn to_request(&self) -> Result<Request, OptionError> {
         let has_patterns = !self.only_files.is_empty() || !self.skip_files.is_empty();
+        let has_choices = !self.build_target.is_empty() || !self.ignore_flag.is_empty();
         if has_patterns && self.compile_commands.is_none() {
             return Err(OptionError::PatternsWithoutCommands);
+        } else if has_choices && self.compile_commands.is_none() {
+            return Err(OptionError::ChoicesWithoutCommands);
         }
         let database = self.compile_commands.clone().map(|path| Database {
             path,
             only: self.only_files.clone(),
             except: self.skip_files.clone(),
+            targets: self.build_target.clone(),
+            ignored_flags: self.ignore_flag.clone(),
         });
         let data_model = self.data_model.map(OsString::from);
         Ok(Request {
