@@ -61,6 +61,16 @@ $(OBJ)/musl/overlay/%: HEADERS := $(MUSL_HEADERS) -idirafter $(MUSL)/musl/src -D
 # Most programs load this member, and its lines would tell nobody anything.
 $(OBJ)/musl/overlay/syscall_entries.bc: OWN_FLAGS += -g0
 
+# What natively lies in the kernel or in static memory does not use the program's own allocator.
+SYSTEM_HEAP := $(foreach name,malloc calloc realloc free,-D$(name)=__klee_$(name))
+$(call objects_of,posix threads) $(OBJ)/libc/atexit.bc: OWN_FLAGS += $(SYSTEM_HEAP)
+
+# These read past the terminator of a symbolic string so as not to fork, which is no fault. They
+# check its start with __klee_require_readable.
+READING_AHEAD := $(call objects_of,posix) $(patsubst %,$(OBJ)/%.bc,libc/string_compare \
+  freestanding/memcmp musl/overlay/format musl/overlay/format_sink musl/overlay/stream_output)
+$(READING_AHEAD): OWN_FLAGS += -Xclang -default-function-attr -Xclang klee-reads-ahead
+
 $(OBJ)/%.bc: %.c Makefile bitcode.mk
 	@mkdir -p $(@D)
 	@$(CLANG) $(OWN_FLAGS) $(HEADERS) -c ./$< -o $@

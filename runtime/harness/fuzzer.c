@@ -4,7 +4,20 @@
 
 #include <klee/klee.h>
 
-#ifndef KLEE_NATIVE
+#ifdef KLEE_NATIVE
+#define __klee_begin_fuzz_call(block)
+#define __klee_end_fuzz_call()
+#else
+/* Between these two, the engine holds the harness to libFuzzer's rules. */
+void __klee_begin_fuzz_call(const uint8_t *input);
+void __klee_end_fuzz_call(void);
+
+/* The input has exact bounds, also in a program with an allocator of its own. */
+void *__klee_malloc(size_t size);
+void __klee_free(void *block);
+#define malloc __klee_malloc
+#define free __klee_free
+
 /* Tells klee which harness a linked module has. */
 const char __klee_fuzzer_harness = 1;
 
@@ -41,7 +54,9 @@ int main(int argc, char **argv) {
 #endif
   uint8_t *block = malloc(gap + size);
   klee_make_symbolic(block + gap, size, "data");
+  __klee_begin_fuzz_call(block);
   LLVMFuzzerTestOneInput(block + gap, size);
+  __klee_end_fuzz_call();
   free(block);
   return 0;
 }

@@ -29,6 +29,9 @@ static inline int outcome(bool is_equal, int difference) {
 static inline __attribute__((__always_inline__)) int
 compare(const unsigned char *left, const unsigned char *right, size_t limit, enum comparison kind) {
   bool stops_at_nul = kind != COMPARE_BYTES;
+  size_t required = stops_at_nul ? limit != 0 : limit;
+  __klee_require_readable(left, required);
+  __klee_require_readable(right, required);
   for (size_t index = 0; index < limit;) {
     int ours = comparable(left[index], kind), theirs = comparable(right[index], kind);
     int difference = ours - theirs;

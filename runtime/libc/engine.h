@@ -5,9 +5,16 @@
 #include <klee/klee.h>
 #include <stdbool.h>
 
-/* How many bytes from `start`, at most `limit`, are certain to be initialised and inside its
- * object. Never forks or faults; with a symbolic argument it may answer 0. */
+/* How many bytes from `start`, at most `limit`, are certain to be initialised, accessible and
+ * inside its object. Never forks or faults; with a symbolic argument it may answer 0. */
 size_t __klee_readable_bytes(const void *start, size_t limit);
+
+/* Ends the inputs for which any of the `count` bytes cannot be read, as AddressSanitizer does for
+ * a function that may read them all. */
+void __klee_require_readable(const void *start, size_t count);
+
+/* Looks for leaks, and for a harness that exits. */
+void __klee_check_exit(void);
 
 /* These print on the engine's own standard output (1) or error (2) without forking. Only `count`
  * has to be concrete. */

@@ -1,5 +1,6 @@
 /* Start-up and exit. Every program links this file, so it names nothing that pulls in another. */
 #include "start.h"
+#include "engine.h"
 #include <stdlib.h>
 
 #define HOOK __attribute__((__weak__))
@@ -20,6 +21,7 @@ static _Noreturn void finish(int status) {
     __klee_run_exit_handlers(status);
   }
   __stdio_exit();
+  __klee_check_exit();
   _Exit(status);
 }
 

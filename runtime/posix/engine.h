@@ -23,6 +23,21 @@ void *__klee_allocate_pages(size_t size);
 int __klee_possible(int condition);
 /* How many bytes from `start`, at most `limit`, are certain to be readable. */
 size_t __klee_readable_bytes(const void *start, size_t limit);
+/* Ends the inputs for which any of the `count` bytes cannot be read, as AddressSanitizer does for
+ * a function that may read them all. */
+void __klee_require_readable(const void *start, size_t count);
+/* Makes a symbolic string end after its first zero, as it does natively. */
+void __klee_end_at_terminator(const char *text);
+/* What the program may do with pages. */
+enum PageAccess { PAGE_WRITABLE, PAGE_READ_ONLY, PAGE_INACCESSIBLE, PAGE_UNMAPPED, PAGE_PAST_END };
+/* `size` may be symbolic if `start` is in a mapping. */
+void __klee_protect(const void *start, size_t size, enum PageAccess access);
+/* While this is on, the model can read and write pages whatever their protection. */
+void __klee_override_protection(int is_on);
+/* Of the running thread. */
+void __klee_set_stack_size(size_t size);
+/* Says that a signal could natively end a loop that is otherwise endless. */
+void __klee_expect_signal(void);
 /* Fix the value to its example and, if it had others, count the loss; each names its own reason. */
 long __klee_fix_value(long value);
 long __klee_fix_path(long value);

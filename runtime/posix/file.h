@@ -108,6 +108,8 @@ long read_file(struct File *file, void *buffer, size_t count, long *position) SH
 long write_file(struct File *file, const void *buffer, size_t count, long *position)
     SHARED(write_file);
 
+/* Checks that all bytes to be written can be read and are initialised. */
+void check_output(const struct iovec *parts, int count) SHARED(check_output);
 /* Vectors as one block: its size or -errno, a copy to free, and the way back. */
 long vector_size(const struct iovec *parts, int count) SHARED(vector_size);
 char *gather(const struct iovec *parts, int count, size_t size) SHARED(gather);

@@ -36,6 +36,7 @@ char *new_symbolic_string(const char *prefix, int number, size_t length) {
   for (size_t index = 0; index < length; index++)
     klee_posix_prefer_cex(text, (text[index] >= ' ') & (text[index] <= '~'));
   text[length] = 0;
+  __klee_end_at_terminator(text);
   return text;
 }
 

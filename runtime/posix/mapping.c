@@ -1,7 +1,7 @@
 /* Memory mappings. Each is one heap block, freed when the last of its pages is unmapped.
  *
  * A shared mapping of a file is a copy too, brought into step with the file whenever a system call
- * touches either. Protections are not enforced. */
+ * touches either.  The engine enforces the protection of each page. */
 #include "file.h"
 
 #include <sys/mman.h>
@@ -19,6 +19,10 @@ struct Mapping {
   size_t offset;
   bool is_writable;
   bool is_private_anonymous;
+  /* What it was mapped with, or last given as a whole. */
+  int protection;
+  /* The size of the pages that its file reaches. */
+  size_t backed;
   /* Shared, through a descriptor that cannot write. */
   bool stays_read_only;
   struct Mapping *next;
@@ -30,6 +34,13 @@ static size_t whole_pages(size_t size) { return (size + PAGE_BYTES - 1) & -(size
 
 static bool is_misaligned(size_t value) { return value % PAGE_BYTES != 0; }
 
+/* On x86, a page that can be written can also be read. */
+static enum PageAccess access_for(int protection) {
+  return protection & PROT_WRITE ? PAGE_WRITABLE
+         : protection & (PROT_READ | PROT_EXEC) ? PAGE_READ_ONLY
+                                                : PAGE_INACCESSIBLE;
+}
+
 static struct Mapping *mapping_at(const char *address) {
   struct Mapping *mapping = mappings;
   while (mapping && (size_t)address - (size_t)mapping->start >= mapping->size)
@@ -37,7 +48,21 @@ static struct Mapping *mapping_at(const char *address) {
   return mapping;
 }
 
+/* Bars the pages that lie wholly past the end of a file, and opens those that it has grown into. */
+static void bar_past_end(struct Mapping *mapping, size_t file_size, size_t offset) {
+  size_t backed = smaller(mapping->size, whole_pages(remaining(file_size, offset)));
+  if (certainly(backed == mapping->backed))
+    return;
+  backed = each_value(backed / PAGE_BYTES) * (size_t)PAGE_BYTES;
+  if (backed > mapping->backed)
+    __klee_protect(mapping->start + mapping->backed, backed - mapping->backed,
+                   access_for(mapping->protection));
+  __klee_protect(mapping->start + backed, mapping->size - backed, PAGE_PAST_END);
+  mapping->backed = backed;
+}
+
 static void synchronize(struct Node *node, bool contents_changed) {
+  __klee_override_protection(true);
   for (struct Mapping *mapping = mappings; mapping; mapping = mapping->next) {
     if (mapping->node != node)
       continue;
@@ -46,7 +71,9 @@ static void synchronize(struct Node *node, bool contents_changed) {
       load_bytes(&node->contents, mapping->offset, mapping->start, mapping->size);
     else if (mapping->is_writable && !certainly(count == 0))
       store_bytes(&node->contents, mapping->offset, mapping->start, count);
+    bar_past_end(mapping, node->status.st_size, mapping->offset);
   }
+  __klee_override_protection(false);
 }
 
 static void write_back(struct Mapping *mapping) {
@@ -76,13 +103,14 @@ static long share(struct Mapping *mapping, struct File *file, long offset, int p
   return 0;
 }
 
-static struct Mapping *new_mapping(size_t size) {
+static struct Mapping *new_mapping(size_t size, int protection) {
   char *start = __klee_allocate_pages(size);
   if (!start)
     return NULL;
   struct Mapping *mapping = calloc(1, sizeof *mapping);
   mapping->start = start;
-  mapping->size = size;
+  mapping->size = mapping->backed = size;
+  mapping->protection = protection;
   mapping->next = mappings;
   return mappings = mapping;
 }
@@ -131,7 +159,8 @@ static long fill(char *start, size_t size, struct File *file, long offset) {
 }
 
 /* Addresses are the engine's to choose, so only pages of an earlier mapping can be replaced. */
-static long map_fixed(char *address, size_t size, int flags, struct File *file, long offset) {
+static long map_fixed(char *address, size_t size, int protection, int flags, struct File *file,
+                      long offset) {
   struct Mapping *mapping = mapping_at(address);
   size_t skipped = mapping ? (size_t)address - (size_t)mapping->start : 0;
   if (!mapping || size > mapping->size - skipped || mapping->node || (file && flags & MAP_SHARED)) {
@@ -140,7 +169,9 @@ static long map_fixed(char *address, size_t size, int flags, struct File *file, 
   }
   if (mapping->is_unmapped)
     mark_pages(mapping, skipped, size, false);
+  __klee_protect(mapping->start + skipped, size, PAGE_WRITABLE);
   TRY(fill(memset(mapping->start + skipped, 0, size), size, file, offset));
+  __klee_protect(mapping->start + skipped, size, access_for(protection));
   return (long)(mapping->start + skipped);
 }
 
@@ -175,9 +206,9 @@ long __klee_sys_mmap(char *address, unsigned long size, int protection, int flag
       return -EINVAL;
     if (flags & MAP_FIXED_NOREPLACE && has_mapped_page(address, size))
       return -EEXIST;
-    return map_fixed(address, size, flags, file, offset);
+    return map_fixed(address, size, protection, flags, file, offset);
   }
-  struct Mapping *mapping = new_mapping(size);
+  struct Mapping *mapping = new_mapping(size, protection);
   if (!mapping)
     return -ENOMEM;
   mapping->is_private_anonymous = !file && !(flags & MAP_SHARED);
@@ -185,10 +216,14 @@ long __klee_sys_mmap(char *address, unsigned long size, int protection, int flag
   long result = fill(mapping->start, size, file, offset);
   if (result == 0 && file && flags & MAP_SHARED && file->node->operations == &regular_operations)
     result = share(mapping, file, offset, protection);
-  if (result == 0)
-    return (long)mapping->start;
-  delete_mapping(mapping);
-  return result;
+  if (result != 0) {
+    delete_mapping(mapping);
+    return result;
+  }
+  __klee_protect(mapping->start, size, access_for(protection));
+  if (file && file->node->operations == &regular_operations)
+    bar_past_end(mapping, file->node->status.st_size, offset);
+  return (long)mapping->start;
 }
 
 long __klee_sys_munmap(char *address, unsigned long size) {
@@ -201,6 +236,8 @@ long __klee_sys_munmap(char *address, unsigned long size) {
   size = smaller(whole_pages(size), mapping->size - skipped);
   if (size == mapping->size || !mark_pages(mapping, skipped, size, true))
     delete_mapping(mapping);
+  else
+    __klee_protect(mapping->start + skipped, size, PAGE_UNMAPPED);
   return 0;
 }
 
@@ -223,14 +260,17 @@ long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size
   if (!flags || size > LARGEST_MAPPING)
     return -ENOMEM;
   write_back(old);
-  struct Mapping *moved = new_mapping(size);
+  struct Mapping *moved = new_mapping(size, old->protection);
   if (!moved)
     return -ENOMEM;
   struct Mapping source = *old;
   moved->is_private_anonymous = source.is_private_anonymous;
   moved->stays_read_only = source.stays_read_only;
   size_t skipped = (size_t)address - (size_t)old->start;
+  __klee_override_protection(true);
   memcpy(moved->start, old->start + skipped, smaller(old_size, old->size - skipped));
+  __klee_override_protection(false);
+  __klee_protect(moved->start, size, access_for(moved->protection));
   __klee_sys_munmap(address, old_size);
   if (source.node) {
     moved->node = source.node;
@@ -244,12 +284,27 @@ long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size
 long __klee_sys_mprotect(char *address, unsigned long size, int protection) {
   if (is_misaligned((size_t)address))
     return -EINVAL;
-  struct Mapping *mapping = mapping_at(address);
-  if (!mapping || !size || !(protection & PROT_WRITE))
+  if (!size)
     return 0;
-  if (mapping->stays_read_only)
+  size = whole_pages(size);
+  struct Mapping *mapping = mapping_at(address);
+  if (!mapping) {
+    /* The pages of a variable or a heap block. */
+    __klee_protect(address, __klee_fix_value(size), access_for(protection));
+    return 0;
+  }
+  size_t skipped = (size_t)address - (size_t)mapping->start;
+  size = smaller(size, mapping->size - skipped);
+  for (size_t offset = skipped; mapping->is_unmapped && offset < skipped + size; offset += PAGE_BYTES)
+    if (mapping->is_unmapped[offset / PAGE_BYTES])
+      return -ENOMEM;
+  if (protection & PROT_WRITE && mapping->stays_read_only)
     return -EACCES;
-  mapping->is_writable = true;
+  mapping->is_writable |= (protection & PROT_WRITE) != 0;
+  if (certainly(size == mapping->size))
+    mapping->protection = protection;
+  __klee_protect(mapping->start + skipped, smaller(size, remaining(mapping->backed, skipped)),
+                 access_for(protection));
   return 0;
 }
 
@@ -270,7 +325,9 @@ long __klee_sys_madvise(char *address, unsigned long size, int advice) {
   struct Mapping *mapping = mapping_at(address);
   if (mapping && mapping->is_private_anonymous && advice == MADV_DONTNEED) {
     size_t skipped = (size_t)address - (size_t)mapping->start;
+    __klee_override_protection(true);
     memset(mapping->start + skipped, 0, smaller(whole_pages(size), mapping->size - skipped));
+    __klee_override_protection(false);
   }
   return 0;
 }

@@ -3,6 +3,7 @@
 
 struct Name name_of(const char *text) {
   struct Name name = {text, 0, false};
+  __klee_require_readable(text, 1);
   for (bool goes_on = true;; name.extent++) {
     goes_on &= text[name.extent] != 0;
     if (klee_is_symbolic(goes_on)) {

@@ -64,6 +64,8 @@ long __klee_sys_prlimit64(int process, unsigned resource, const struct rlimit *l
       return -EPERM;
     limits()[resource] = *limit;
     descriptor_limit = limits()[RLIMIT_NOFILE].rlim_cur;
+    if (resource == RLIMIT_STACK)
+      __klee_set_stack_size(limit->rlim_cur < SIZE_MAX ? limit->rlim_cur : SIZE_MAX);
   }
   if (old)
     *old = previous;

@@ -119,6 +119,8 @@ long __klee_sys_rt_sigaction(int number, const struct kernel_sigaction *action,
   if (action) {
     actions[number] = *action;
     actions[number].mask &= ~UNBLOCKABLE;
+    if (action->handler != SIG_IGN && action->handler != SIG_DFL)
+      __klee_expect_signal();
     if (action->handler == SIG_IGN || (action->handler == SIG_DFL && SET_OF(number) & IGNORED)) {
       pending &= ~SET_OF(number);
       queued[number].count = 0;

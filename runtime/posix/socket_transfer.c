@@ -74,6 +74,7 @@ static long check_flags(int flags) {
 
 static long send_on(struct File *file, const void *buffer, size_t count, int flags,
                     const void *name, unsigned name_size) {
+  check_output(&(struct iovec){(void *)buffer, count}, 1);
   struct Socket *socket = file->node->endpoint;
   TRY(check_flags(flags));
   if (!is_stream(socket))

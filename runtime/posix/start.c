@@ -167,6 +167,14 @@ static bool defines(const char *definition, struct Name name) {
   return length == name.extent && definition[length] == '=';
 }
 
+/* A copy in an object of its own, which ends at the terminator. */
+static char *new_string(const char *text, size_t extent) {
+  char *copy = memcpy(malloc(extent + 1), text, extent + 1);
+  klee_mark_global(copy);
+  __klee_end_at_terminator(copy);
+  return copy;
+}
+
 static void add_variables(const struct Request *request, char ***environment) {
   if (!environment)
     fail(LITERAL_NAME("--sym-env needs --posix-runtime; klee_init_env cannot set variables"));
@@ -179,6 +187,7 @@ static void add_variables(const struct Request *request, char ***environment) {
     struct Name value = {new_symbolic_string("env", number, variable.length), variable.length,
                          true};
     char *definition = (char *)join_names(name, '=', value).text;
+    definition = new_string(definition, name.extent + 1 + value.extent);
     int index = 0;
     while (index < variables.count && !defines(variables.items[index], name))
       index++;

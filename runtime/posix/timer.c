@@ -40,8 +40,10 @@ long __klee_sys_setitimer(int which, const struct itimerval *value, struct itime
     return -EINVAL;
   interval = repeat - elapsed();
   timer = (struct Timer){deadline, NULL};
-  if (value->it_value.tv_sec | value->it_value.tv_usec)
+  if (value->it_value.tv_sec | value->it_value.tv_usec) {
     timer.expire = expire;
+    __klee_expect_signal();
+  }
   if (old)
     *old = previous;
   return 0;

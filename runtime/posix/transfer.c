@@ -40,6 +40,17 @@ long vector_size(const struct iovec *parts, int count) {
   return (long)size < 0 ? -EINVAL : (long)size;
 }
 
+void check_output(const struct iovec *parts, int count) {
+  for (int index = 0; index < count && count <= MOST_PARTS; index++) {
+    /* A null buffer is the call's to refuse, with EFAULT. */
+    if (!parts[index].iov_base)
+      continue;
+    __klee_require_readable(parts[index].iov_base, parts[index].iov_len);
+    if (__klee_checks_initialisation())
+      __klee_require_initialised(parts[index].iov_base, parts[index].iov_len);
+  }
+}
+
 char *gather(const struct iovec *parts, int count, size_t size) {
   char *bytes = malloc(size), *next = bytes;
   for (int index = 0; index < count; next += parts[index++].iov_len)
@@ -105,8 +116,8 @@ static long transfer(int descriptor, enum Direction direction, const struct iove
     return -EBADF;
   if (call_fails(direction == WRITING ? FAIL_WRITE : FAIL_READ))
     return -EIO;
-  for (int part = 0; direction == WRITING && __klee_checks_initialisation() && part < count; part++)
-    __klee_require_initialised(parts[part].iov_base, parts[part].iov_len);
+  if (direction == WRITING)
+    check_output(parts, count);
   if (count > 1 && file->node->operations->transfers_whole)
     return transfer_whole(file, direction, parts, count, position);
   return transfer_parts(file, direction, parts, count, position);

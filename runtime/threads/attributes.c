@@ -1,4 +1,4 @@
-/* The attributes of threads. Stacks are the engine's, so their size is only remembered. */
+/* The attributes of threads. Stacks are the engine's, so only their size counts. */
 #include "threads.h"
 #include <string.h>
 

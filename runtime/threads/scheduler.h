@@ -19,6 +19,9 @@ void __klee_thread_wake(const void *channel);
 
 /* Lets the next thread run. */
 void __klee_thread_yield(void);
+/* Of the running thread, in bytes. */
+void __klee_set_stack_size(size_t size);
+
 /* A point at which another schedule may switch threads. */
 void __klee_thread_preempt(void);
 

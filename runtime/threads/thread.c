@@ -6,6 +6,7 @@ struct thread {
   struct thread *older;
   void *(*start)(void *);
   void *argument, *result;
+  size_t stack_size;
   bool is_detached, is_finished, is_joined;
 };
 
@@ -21,6 +22,8 @@ __attribute__((weak)) void __klee_run_thread_handlers(void);
 
 static void run(void *record) {
   current = record;
+  if (current->stack_size)
+    __klee_set_stack_size(current->stack_size);
   pthread_exit(current->start(current->argument));
 }
 
@@ -32,6 +35,8 @@ int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*star
   struct thread *thread = malloc(sizeof *thread);
   *thread = (struct thread){newest, start, argument,
                             .is_detached = detach_state == PTHREAD_CREATE_DETACHED};
+  if (attributes)
+    pthread_attr_getstacksize(attributes, &thread->stack_size);
   newest = thread;
   unfinished++;
   *id = (pthread_t)thread;

@@ -13,14 +13,15 @@ use crate::builtins::{self, Builtin};
 use crate::config::{Check, Config};
 use crate::coverage::Coverage;
 use crate::exchange::Exchange;
+use crate::executor::Witnessed;
 use crate::halt::{Halt, Timer};
-use crate::interpreter::{FastCode, may_scan_by_word};
+use crate::interpreter::FastCode;
 use crate::memory::{Blank, Origin, Regions};
 use crate::records::Records;
 use crate::report::Ledger;
 use crate::saved::{Saver, Shelf};
 use crate::state::State;
-use crate::value::{Algebra, Marks, Value, byte_mask};
+use crate::value::{Algebra, Marks, Provenance, Value};
 
 pub(crate) struct Engine {
     pub config: Config,
@@ -30,13 +31,12 @@ pub(crate) struct Engine {
     /// The program's constants, by their ids.
     pub constants: Vec<Value>,
     pub bindings: IndexVec<FunctionId, Binding>,
-    /// The functions whose aligned words may stick out of their objects.
-    pub scans_by_word: IndexVec<FunctionId, bool>,
     pub fast_code: FastCode,
     /// The sides that `--replay-path` forces.
     pub replayed_path: Option<Vec<bool>>,
     pub coverage: Coverage,
     pub ledger: Ledger,
+    pub witnessed: Witnessed,
     pub records: Records,
     pub exchange: Exchange,
     pub shelf: Shelf,
@@ -83,7 +83,7 @@ impl Engine {
             .iter()
             .map(|constant| {
                 constant_value(
-                    &algebra.terms,
+                    &algebra,
                     constant,
                     semantics.checks.has(Check::Uninitialised),
                 )
@@ -97,16 +97,12 @@ impl Engine {
                 (None, None) => Binding::External,
             }
         });
-        let scans_by_word = program.functions.iter().map(|function| {
-            let body = function.body.as_ref();
-            body.is_some_and(|body| may_scan_by_word(&program, body))
-        });
         Self {
-            scans_by_word: scans_by_word.collect(),
             bindings: bindings.collect(),
             fast_code: FastCode::new(&program, &config),
             coverage: Coverage::new(&program),
             ledger: Ledger::default(),
+            witnessed: Witnessed::default(),
             native_host: crate::native::host_for(&config, &program),
             records: Records::new(&config, &program, &output),
             exchange: Exchange::default(),
@@ -189,16 +185,19 @@ impl Engine {
     }
 }
 
-fn constant_value(terms: &Terms, constant: &Constant, tracks_uninitialised: bool) -> Value {
-    let value = Value::from_bits(terms, constant.bits.clone());
+fn constant_value(algebra: &Algebra, constant: &Constant, tracks_uninitialised: bool) -> Value {
+    let value = Value::from_bits(&algebra.terms, constant.bits.clone());
     match (constant.kind, value) {
         (ConstantKind::Pointer(global), Value::Word(address)) => {
             Value::Pointer(Origin::of_global(global), address)
         }
-        (ConstantKind::Uninitialised, value) if tracks_uninitialised => value.with_marks(Marks {
-            uninitialised: byte_mask(constant.bits.width()),
-            ..Marks::default()
-        }),
+        (ConstantKind::Distance { from, to }, value) => {
+            let [from, to] = [from, to].map(Origin::of_global);
+            value.with_marks(Marks::from(Provenance::Distance(from, to)))
+        }
+        (ConstantKind::Uninitialised, value) if tracks_uninitialised => {
+            algebra.uninitialised(value, constant.bits.width())
+        }
         (_, value) => value,
     }
 }

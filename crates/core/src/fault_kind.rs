@@ -1,7 +1,7 @@
 //! The kinds of fault, each with the suffix of its file.
 
 /// The kinds that `--exit-on-error-type` names, and the engine's own failures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum FaultKind {
     Abort,
     Assert,

@@ -4,6 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use klee_module::Loaded;
+use klee_module::ir::Hazard;
 use klee_support::ktest::KTest;
 use klee_support::{Console, OutputDirectory, path_file};
 
@@ -154,6 +155,21 @@ fn prepare(
     module
         .engine_functions
         .extend(builtins::overriding_names().map(String::from));
+    if config.semantics.own_definitions {
+        module
+            .replaceable_functions
+            .extend(builtins::user_replaceable());
+    }
+    let hazards = [
+        (Check::ArrayIndex, Hazard::ArrayIndex),
+        (Check::VectorAlignment, Hazard::VectorAlignment),
+        (Check::FloatCast, Hazard::FloatCast),
+        (Check::ZeroCount, Hazard::ZeroCount),
+    ];
+    let checked = hazards
+        .into_iter()
+        .filter(|(check, _)| config.semantics.checks.has(*check));
+    module.hazards = checked.map(|(_, hazard)| hazard).collect();
     module
         .keep
         .extend(builtins::replaceable_names().map(String::from));

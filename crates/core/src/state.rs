@@ -6,17 +6,18 @@
 use klee_expr::{Array, InputSet, Model, Term};
 use klee_module::ir::{Pc, SiteId};
 use klee_solver::Constraints;
-use rpds::{ListSync, RedBlackTreeMapSync, VectorSync};
+use rpds::{ListSync, RedBlackTreeMapSync, RedBlackTreeSetSync, VectorSync};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use triomphe::Arc;
 
+use crate::executor::FaultPlace;
 use crate::log::Log;
-use crate::memory::Memory;
+use crate::memory::{Contents, Memory, Origin};
 use crate::printing::Printed;
 use crate::searcher::Guide;
 use crate::seed::{Replay, Seed};
-use crate::stop::RegionId;
+use crate::stop::{Fault, RegionId};
 pub(crate) use crate::thread::{Frame, Thread};
 use crate::threads::Scheduler;
 use crate::value::Value;
@@ -51,6 +52,10 @@ pub(crate) struct Progress {
     pub last_new_coverage: u64,
     pub has_covered_new: bool,
     pub solver_seconds: f32,
+    /// Branches on terms that did not fork.
+    pub settled_branches: u32,
+    /// How often the work before its next trial for an endless loop has doubled.
+    pub trials: u8,
 }
 
 /// The parts of a state that seldom change, which forks therefore share.
@@ -82,7 +87,55 @@ pub(crate) struct Extras {
     /// What the path exited with, if that is written.
     pub exit_status: Option<Term>,
     /// The stack at which each live heap block was allocated, innermost first, if leaks are checked.
-    pub allocation_stacks: RedBlackTreeMapSync<crate::memory::Origin, Vec<klee_module::ir::Pc>>,
+    pub allocation_stacks: RedBlackTreeMapSync<Origin, Vec<Pc>>,
+    pub checking: Checking,
+}
+
+/// What the checks remember of a path.
+#[derive(Clone, Default)]
+pub(crate) struct Checking {
+    /// Set on a pending path that is to become the witness of this fault.
+    pub awaited_fault: Option<Arc<Fault>>,
+    /// The places that have had a witness on this path, if each path gets its own.
+    pub witnessed: RedBlackTreeSetSync<FaultPlace>,
+    /// The blocks that the program has told LeakSanitizer to ignore.
+    pub excused_blocks: RedBlackTreeSetSync<Origin>,
+    /// The calls of `__lsan_disable` that are in force.
+    pub leak_suspensions: u32,
+    /// Set while the POSIX model writes to a mapping on the kernel's behalf.
+    pub overrides_protection: bool,
+    /// Whether a timer or a handler has been set, so that a signal could end a loop.
+    pub expects_signal: bool,
+    pub fuzz_call: Option<FuzzCall>,
+}
+
+/// A running call of a libFuzzer harness.
+#[derive(Clone)]
+pub(crate) struct FuzzCall {
+    pub input: Origin,
+    pub original: Contents,
+    /// The line of the user's that last wrote to the input.
+    pub last_write: Option<Pc>,
+}
+
+impl Checking {
+    fn can_merge_with(&self, other: &Self) -> bool {
+        let Self {
+            awaited_fault: _,
+            witnessed: _,
+            excused_blocks,
+            leak_suspensions,
+            overrides_protection,
+            expects_signal,
+            fuzz_call,
+        } = self;
+        let last_write = |call: &Option<FuzzCall>| call.as_ref().map(|call| call.last_write);
+        *excused_blocks == other.excused_blocks
+            && *leak_suspensions == other.leak_suspensions
+            && *overrides_protection == other.overrides_protection
+            && *expects_signal == other.expects_signal
+            && last_write(fuzz_call) == last_write(&other.fuzz_call)
+    }
 }
 
 impl Extras {
@@ -95,6 +148,7 @@ impl Extras {
             && self.signal_mask == other.signal_mask
             && self.printed.has_same_record(&other.printed)
             && self.merge_regions == other.merge_regions
+            && self.checking.can_merge_with(&other.checking)
     }
 }
 

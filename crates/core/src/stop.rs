@@ -79,6 +79,8 @@ pub(crate) struct Fault {
     pub culprit: Option<Pc>,
     /// Conditions that make the test easier to confirm natively, best first.
     pub preferences: Vec<Term>,
+    /// Whether the path that ends is only a witness, and another goes on in its place.
+    pub is_survived: bool,
 }
 
 /// What a faulty access set out to do, kept as terms until the fault is reported.
@@ -114,6 +116,7 @@ impl Fault {
             attempt: None,
             culprit: None,
             preferences: Vec::new(),
+            is_survived: false,
         }
     }
 

@@ -15,6 +15,9 @@ use self::registers::Registers;
 use crate::memory::{Memory, Origin};
 use crate::value::Value;
 
+/// The size of a thread's stack on Linux, unless the program asks for another.
+const NATIVE_STACK_SIZE: u32 = 8 << 20;
+
 /// It stands for its [`Stack`], which it copies on writing.
 #[derive(Clone, Debug)]
 pub(crate) struct Thread {
@@ -48,6 +51,8 @@ pub(crate) struct Frame {
     pub varargs: Option<Origin>,
     /// Tells this activation from later ones at its depth; 0 until it calls `setjmp`.
     pub jump_token: u32,
+    /// The bytes of native stack that are sure to be left beyond this frame.
+    pub stack_left: u32,
 }
 
 impl Deref for Thread {
@@ -79,15 +84,24 @@ impl Thread {
     /// Starts a frame whose first registers are the last `arguments` ones pushed.
     pub fn push_frame(&mut self, function: FunctionId, arguments: usize, registers: u32) {
         let call = self.pc;
-        self.push(function, call, arguments, registers);
+        let stack_left = self
+            .frames
+            .last()
+            .map_or(NATIVE_STACK_SIZE, |caller| caller.stack_left);
+        self.push(function, call, arguments, registers, stack_left);
     }
 
     /// Starts a frame of zeros, and gives the caller's registers and its own.
     #[inline(always)]
-    pub fn call(&mut self, function: FunctionId, registers: u32) -> (&mut [Value], &mut [Value]) {
+    pub fn call(
+        &mut self,
+        function: FunctionId,
+        registers: u32,
+        stack_left: u32,
+    ) -> (&mut [Value], &mut [Value]) {
         let (call, stack) = (self.pc, &mut **self);
         let caller = stack.frame().first_register;
-        stack.push(function, call, 0, registers);
+        stack.push(function, call, 0, registers, stack_left);
         let both = stack.registers.own_from_mut(caller);
         both.split_at_mut(both.len() - registers as usize)
     }
@@ -154,7 +168,14 @@ impl Stack {
     }
 
     #[inline(always)]
-    fn push(&mut self, function: FunctionId, call: Pc, arguments: usize, registers: u32) {
+    fn push(
+        &mut self,
+        function: FunctionId,
+        call: Pc,
+        arguments: usize,
+        registers: u32,
+        stack_left: u32,
+    ) {
         let first_register = self.registers.len() - arguments;
         self.registers.push_zeros(registers as usize - arguments);
         self.frames.push(Frame {
@@ -164,6 +185,7 @@ impl Stack {
             first_local: self.locals.len() as u32,
             varargs: None,
             jump_token: 0,
+            stack_left,
         });
     }
 

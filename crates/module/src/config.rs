@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::ir::Hazard;
+
 #[derive(Clone, Debug)]
 pub struct LoadConfig {
     /// Bitcode, textual IR or an archive of bitcode; `-` is standard input.
@@ -16,6 +18,8 @@ pub struct LoadConfig {
     pub libraries: Vec<Library>,
     /// The engine owns these: any definition is dropped, and none comes from a library.
     pub engine_functions: Vec<String>,
+    /// Those of `engine_functions` of which the user's own definition runs, if there is one.
+    pub replaceable_functions: Vec<Replaceable>,
     /// A library function `int f(int argc, char **argv, char **envp, int (*main)(int, char **,
     /// char **), void (*init)(void), void (*fini)(void))`. If set, it runs the constructors, the
     /// entry function and the destructors.
@@ -40,6 +44,8 @@ pub struct LoadConfig {
     pub check_div_zero: bool,
     /// Whether `optimize` must preserve an overshift.
     pub check_overshift: bool,
+    /// Which of the optional hazards lowering checks for: all but overshifts and lane indices.
+    pub hazards: Vec<Hazard>,
     /// Whether to return the final module as bitcode.
     pub keep_bitcode: bool,
     pub switch_type: SwitchType,
@@ -53,6 +59,14 @@ pub struct LoadConfig {
     /// Whether parameters that the IR leaves unnamed take their names from the debug information.
     pub source_parameter_names: bool,
     pub region_starts: RegionStarts,
+}
+
+#[derive(Clone, Debug)]
+pub struct Replaceable {
+    pub name: String,
+    /// Whether the calls inside the C library go to the user's definition too. In glibc those of
+    /// the allocator do, and no others.
+    pub serves_libraries: bool,
 }
 
 /// The addresses at which regions of memory start, where they are not the usual ones.
@@ -91,6 +105,7 @@ impl Default for LoadConfig {
             check_entry_parameters: true,
             libraries: Vec::new(),
             engine_functions: Vec::new(),
+            replaceable_functions: Vec::new(),
             start_up: None,
             start_up_on_demand: false,
             keep: Vec::new(),
@@ -104,6 +119,7 @@ impl Default for LoadConfig {
             klee_call_optimisation: true,
             check_div_zero: true,
             check_overshift: true,
+            hazards: Vec::new(),
             keep_bitcode: false,
             switch_type: SwitchType::Internal,
             keep_branches: true,

@@ -25,9 +25,10 @@ mod link;
 pub mod combine;
 mod prepare;
 
-pub use config::{Library, LoadConfig, RegionStarts, SwitchType};
+pub use config::{Library, LoadConfig, RegionStarts, Replaceable, SwitchType};
 pub use error::{FileProblem, LoadError};
 pub use input::{Architecture, Format, InputFile, Member};
+pub use llvm::SOURCE_ATTRIBUTE;
 
 #[derive(Debug)]
 pub struct Loaded {

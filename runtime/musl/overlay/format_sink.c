@@ -54,6 +54,7 @@ size_t __klee_sink_measure(const struct sink *sink, const char *text, size_t lim
   if (sink->output == KLEE_OUTPUT_STORED)
     return *extent = strnlen(text, limit);
 
+  __klee_require_readable(text, limit != 0);
   size_t index = 0;
   if (!klee_is_symbolic(limit))
     for (;; index++) {

@@ -67,6 +67,7 @@ int fputs(const char *text, FILE *stream) {
 
 size_t fwrite(const void *bytes, size_t size, size_t count, FILE *stream) {
   size_t length = size * count;
+  __klee_require_readable(bytes, length);
   if (klee_is_symbolic(length)) {
     struct sink sink = {.output = output_of(stream)};
     size_t readable = __klee_readable_bytes(bytes, 4096);

@@ -4,6 +4,7 @@ use klee_basic::CompareOp;
 
 use super::{Arguments, Builtin, Returned};
 use crate::executor::{Executor, ForkCause, Size};
+use crate::memory::Allocator::{Malloc, System};
 use crate::memory::{Allocator, Blank};
 use crate::stop::Flow;
 use crate::value::Value;
@@ -28,27 +29,45 @@ pub(super) const BUILTINS: &[Builtin] = &[
             None => fail(executor, libc::EINVAL),
         },
     ),
+    // The POSIX model stands for the kernel, so it never uses the program's allocator.
     Builtin::new(&["__klee_allocate_pages"], 1, |executor, args| {
-        allocate_block(executor, args, &args.get(0), PAGE_SIZE, Blank::Zero)
+        allocate_block(executor, args, System, &args.get(0), PAGE_SIZE, Blank::Zero)
+    }),
+    Builtin::new(&["__klee_malloc"], 1, |executor, args| {
+        allocate_block(
+            executor,
+            args,
+            System,
+            &args.get(0),
+            DEFAULT_ALIGNMENT,
+            executor.engine.fresh_memory(),
+        )
+    }),
+    Builtin::new(&["__klee_calloc"], 2, |executor, args| {
+        calloc(executor, args, System)
+    }),
+    Builtin::new(&["__klee_realloc"], 2, |executor, args| {
+        realloc(executor, args, System, &args.get(1))
+    }),
+    Builtin::new(&["__klee_free"], 1, |executor, args| {
+        free(executor, args, System)
     }),
     Builtin::new(&["posix_memalign"], 3, posix_memalign),
     Builtin::new(&["calloc"], 2, |executor, args| {
-        let size = executor.product(&args.get(0), &args.get(1));
-        allocate_block(executor, args, &size, DEFAULT_ALIGNMENT, Blank::Zero)
+        calloc(executor, args, Malloc)
     }),
     Builtin::new(&["realloc"], 2, |executor, args| {
-        realloc(executor, args, &args.get(1))
+        realloc(executor, args, Malloc, &args.get(1))
     }),
     Builtin::new(&["reallocarray"], 3, |executor, args| {
         realloc(
             executor,
             args,
+            Malloc,
             &executor.product(&args.get(1), &args.get(2)),
         )
     }),
-    Builtin::new(&["free"], 1, |executor, args| {
-        free(executor, args, Allocator::Malloc)
-    }),
+    Builtin::new(&["free"], 1, |executor, args| free(executor, args, Malloc)),
     Builtin::new(&["malloc_usable_size"], 1, |executor, args| {
         let block = executor.block_at(&args.get(0), "malloc_usable_size")?;
         Ok(args.result(block.map_or(Value::ZERO, |origin| {
@@ -72,7 +91,10 @@ pub(super) fn alignment(executor: &mut Executor, requested: &Value) -> Flow<Opti
 }
 
 /// `None` on the paths where a C allocation fails.
-fn block_size(executor: &mut Executor, size: &Value) -> Flow<Option<Size>> {
+fn block_size(executor: &mut Executor, allocator: Allocator, size: &Value) -> Flow<Option<Size>> {
+    if allocator != System {
+        executor.check_allocation_limit(size)?;
+    }
     let is_empty =
         executor
             .algebra()
@@ -89,7 +111,10 @@ fn block_size(executor: &mut Executor, size: &Value) -> Flow<Option<Size>> {
             .note("found huge malloc, returning 0");
         return Ok(None);
     };
-    if executor.semantics().malloc_may_fail && !executor.running_body().is_library {
+    if executor.semantics().malloc_may_fail
+        && !executor.running_body().is_library
+        && !executor.is_on_trial()
+    {
         let mut failed = executor.sibling(ForkCause::Allocation);
         let mut failing = executor.on(&mut failed);
         failing.set_errno(libc::ENOMEM)?;
@@ -113,20 +138,40 @@ fn block_size(executor: &mut Executor, size: &Value) -> Flow<Option<Size>> {
 }
 
 fn malloc(executor: &mut Executor, args: &Arguments, size: &Value, align: u64) -> Flow<Returned> {
-    allocate_block(executor, args, size, align, executor.engine.fresh_memory())
+    allocate_block(
+        executor,
+        args,
+        Malloc,
+        size,
+        align,
+        executor.engine.fresh_memory(),
+    )
+}
+
+fn calloc(executor: &mut Executor, args: &Arguments, allocator: Allocator) -> Flow<Returned> {
+    let size = executor.product(&args.get(0), &args.get(1));
+    allocate_block(
+        executor,
+        args,
+        allocator,
+        &size,
+        DEFAULT_ALIGNMENT,
+        Blank::Zero,
+    )
 }
 
 fn allocate_block(
     executor: &mut Executor,
     args: &Arguments,
+    allocator: Allocator,
     size: &Value,
     align: u64,
     blank: Blank,
 ) -> Flow<Returned> {
-    match block_size(executor, size)? {
+    match block_size(executor, allocator, size)? {
         Some(size) => Ok(args.result(
             executor
-                .allocate_on_heap(Allocator::Malloc, size, align, blank)?
+                .allocate_on_heap(allocator, size, align, blank)?
                 .pointer(),
         )),
         None => fail(executor, libc::ENOMEM),
@@ -147,16 +192,11 @@ fn posix_memalign(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
         &Value::Word((width / 8).into()),
         crate::executor::Access::Write,
     )?;
-    let Some(size) = block_size(executor, &args.get(2))? else {
+    let Some(size) = block_size(executor, Malloc, &args.get(2))? else {
         return Ok(Returned::word(libc::ENOMEM as u64));
     };
     let pointer = executor
-        .allocate_on_heap(
-            Allocator::Malloc,
-            size,
-            align,
-            executor.engine.fresh_memory(),
-        )?
+        .allocate_on_heap(Malloc, size, align, executor.engine.fresh_memory())?
         .pointer();
     executor.store_to(&target, width, &pointer);
     Ok(Returned::word(0))
@@ -175,7 +215,12 @@ pub(super) fn free(
 }
 
 /// Always moves the block, so that a stale pointer is caught whatever the sizes.
-fn realloc(executor: &mut Executor, args: &Arguments, size: &Value) -> Flow<Returned> {
+fn realloc(
+    executor: &mut Executor,
+    args: &Arguments,
+    allocator: Allocator,
+    size: &Value,
+) -> Flow<Returned> {
     let is_empty =
         executor
             .algebra()
@@ -183,25 +228,26 @@ fn realloc(executor: &mut Executor, args: &Arguments, size: &Value) -> Flow<Retu
     if !executor.semantics().realloc_null_allocates
         && executor.decide_on(&is_empty, ForkCause::Reallocation)?
     {
-        free(executor, args, Allocator::Malloc)?;
+        free(executor, args, allocator)?;
         return Ok(Returned::NULL);
     }
-    let Some(old) = executor.releasable_block(&args.get(0), Allocator::Malloc, "realloc")? else {
-        return malloc(executor, args, size, DEFAULT_ALIGNMENT);
+    let Some(old) = executor.releasable_block(&args.get(0), allocator, "realloc")? else {
+        let blank = executor.engine.fresh_memory();
+        return allocate_block(executor, args, allocator, size, DEFAULT_ALIGNMENT, blank);
     };
     let at = executor.engine.user_pc(executor.state);
     if executor.decide_on(&is_empty, ForkCause::Reallocation)? {
         executor.release_block(old, at, None);
         return Ok(Returned::NULL);
     }
-    let Some(size) = block_size(executor, size)? else {
+    let Some(size) = block_size(executor, allocator, size)? else {
         return fail(executor, libc::ENOMEM);
     };
     let source = executor.state.memory.object(old);
     let (contents, kept) = (source.contents.clone(), source.capacity.min(size.capacity));
     let is_all_kept = kept == source.capacity;
     let object = executor.allocate_on_heap(
-        Allocator::Malloc,
+        allocator,
         size,
         DEFAULT_ALIGNMENT,
         executor.engine.fresh_memory(),

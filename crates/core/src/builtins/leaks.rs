@@ -1,61 +1,242 @@
-//! Finds heap blocks that nothing points to when the program exits.
+//! Finds the heap blocks that nothing points to, for any input of the path.
 //!
-//! Invariant: like LeakSanitizer it takes any aligned word for a pointer. Symbolic words count
-//! with their value under the model, so the test that is written leaks natively too.
+//! Invariant: like LeakSanitizer it takes any aligned word for a pointer. Concrete words are
+//! followed first, so a path on which they reach every block builds no term.
 
-use rustc_hash::FxHashSet;
+use klee_basic::{BinaryOp, CompareOp};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::config::Check;
 use crate::executor::Executor;
-use crate::memory::{Object, ObjectKind};
-use crate::stop::{Detail, Fault, FaultKind};
+use crate::memory::{Object, ObjectKind, Origin};
+use crate::stop::{Detail, Fault, FaultKind, Flow};
+use crate::summary::Loss;
+use crate::value::{Provenance, Value};
+
+/// The most terms that are built to say which blocks symbolic pointers reach.
+const MOST_TERMS: usize = 1 << 20;
+
+/// A word that may point into a block.
+struct Link {
+    /// The position among the suspects of the block that holds the word; `None` for a reached object.
+    from: Option<usize>,
+    to: usize,
+    condition: Value,
+}
 
 impl Executor<'_> {
-    pub(super) fn find_leak(&self) -> Option<Fault> {
-        let (memory, word_size) = (&self.state.memory, self.pointer_width() / 8);
-        let is_block =
-            |object: &&Object| object.is_live() && matches!(object.kind, ObjectKind::Heap(_));
+    /// Reports each place whose block is lost for some input, and says whether there is one.
+    pub(super) fn report_leaks(&mut self) -> Flow<bool> {
+        if !self.semantics().checks.has(Check::Leak)
+            || self.state.extras().allocation_stacks.is_empty()
+        {
+            return Ok(false);
+        }
+        let (suspects, open_words) = self.follow_concrete_pointers();
+        if suspects.is_empty() {
+            return Ok(false);
+        }
+        let links = self.links(&suspects, open_words);
+        let Some((reached, links)) =
+            links.and_then(|it| Some((self.reachability(suspects.len(), &it)?, it)))
+        else {
+            self.lose(Loss::Concretized("leaks among too many symbolic pointers"));
+            return Ok(false);
+        };
+        let leaks = Vec::from_iter(
+            heads(suspects.len(), &links).map(|at| (reached[at].clone(), self.leak(suspects[at]))),
+        );
+        let mut has_leak = false;
+        for (is_reached, fault) in leaks {
+            has_leak |= self.report_unless(&is_reached, fault)?;
+        }
+        Ok(has_leak)
+    }
+
+    /// Lets the program keep a block, and whatever it points to, without a pointer to it.
+    pub fn excuse_block(&mut self, origin: Origin) {
+        self.state
+            .extras_mut()
+            .checking
+            .excused_blocks
+            .insert_mut(origin);
+    }
+
+    /// Gives the program's blocks that no chain of concrete pointers surely reaches, and the
+    /// words of reached objects that may point to them.
+    fn follow_concrete_pointers(&self) -> (Vec<&Object>, Vec<Value>) {
+        let (memory, extras) = (&self.state.memory, self.state.extras());
+        let is_root = |object: &&Object| match object.kind {
+            // A native library may point to a block from memory that the path cannot see.
+            ObjectKind::Heap(_) => {
+                object.origin.is_placed()
+                    || extras.native.keeps(object.origin)
+                    || extras.checking.excused_blocks.contains(&object.origin)
+            }
+            ObjectKind::Global(id) => !self.engine.program.globals[id].is_constant,
+            ObjectKind::Static | ObjectKind::Local => true,
+        };
+        let mut unscanned = Vec::from_iter(memory.live_objects().filter(is_root));
+        let mut reached = FxHashSet::from_iter(unscanned.iter().map(|object| object.origin));
+        let blocks = &extras.allocation_stacks;
+        let mut missing = blocks
+            .keys()
+            .filter(|block| !reached.contains(block))
+            .count();
         let registers = self
             .state
             .threads
             .iter()
             .flat_map(|thread| &thread.registers);
-        let mut addresses: Vec<u64> = registers.map(|value| self.example_word(value)).collect();
-        let mut unscanned: Vec<&Object> = memory
-            .live_objects()
-            .filter(|object| !is_block(object) && !object.is_read_only)
-            .collect();
-        let mut reached = FxHashSet::default();
-        loop {
-            let blocks = addresses
-                .drain(..)
-                .filter_map(|address| memory.at_address(address).filter(is_block));
-            unscanned.extend(blocks.filter(|block| reached.insert(block.origin)));
+        let (mut words, mut open_words) = (Vec::from_iter(registers.cloned()), Vec::new());
+        while missing > 0 {
+            for word in words.drain(..) {
+                let target = word.word().and_then(|address| memory.at_address(address));
+                let target = target.filter(|it| it.is_live() && !reached.contains(&it.origin));
+                match target.map(|object| (object, self.points_into(&word, object).word())) {
+                    Some((object, Some(1))) if matches!(object.kind, ObjectKind::Heap(_)) => {
+                        reached.insert(object.origin);
+                        missing -= usize::from(blocks.contains_key(&object.origin));
+                        unscanned.push(object);
+                    }
+                    Some((_, None)) => open_words.push(word),
+                    _ if word.is_symbolic() => open_words.push(word),
+                    _ => {}
+                }
+            }
             let Some(object) = unscanned.pop() else { break };
-            let offsets = object
-                .contents
-                .written_ranges()
-                .flat_map(|range| range.step_by(word_size as usize));
-            addresses.extend(offsets.map(|offset| {
-                self.example_word(&object.contents.load(self.algebra(), offset, word_size))
-            }));
+            words = object.contents.possible_pointers(self.algebra());
         }
-        let leaked = memory
-            .live_objects()
-            .filter(is_block)
-            // A library may point to its own blocks from memory that the path cannot see.
-            .filter(|block| !block.origin.is_placed())
-            .find(|block| !reached.contains(&block.origin))?;
-        let detail = Detail::Address {
-            address: self.terms().word(self.pointer_width(), leaked.address),
-            origin: Some(leaked.origin),
-        };
-        let fault = Fault::new(
-            FaultKind::Leak,
-            "memory leak: the block allocated here is unreachable at exit",
-        );
-        Some(Fault {
-            culprit: leaked.allocated_at,
-            ..fault.with_detail(detail)
-        })
+        let suspects = blocks.keys().filter(|block| !reached.contains(block));
+        (
+            suspects.map(|block| memory.object(*block)).collect(),
+            open_words,
+        )
     }
+
+    /// A pointer just past a block does not keep it, unless all that it points to is empty.
+    fn points_into(&self, word: &Value, block: &Object) -> Value {
+        let (algebra, width) = (self.algebra(), self.pointer_width());
+        if word.as_term().is_some_and(|term| term.width() != width) {
+            return false.into();
+        }
+        let offset = self.offset_in(block, &word.bare());
+        let is_empty_array = block.kind == ObjectKind::Heap(crate::memory::Allocator::NewArray)
+            && block.size() == Value::Word((width / 8).into());
+        let inside = if is_empty_array {
+            CompareOp::Ule
+        } else {
+            CompareOp::Ult
+        };
+        algebra.binary(
+            BinaryOp::Or,
+            1,
+            &algebra.compare(CompareOp::Eq, width, &offset, &Value::ZERO),
+            &algebra.compare(inside, width, &offset, &block.size()),
+        )
+    }
+
+    /// `None` if there are too many.
+    fn links(&self, suspects: &[&Object], open_words: Vec<Value>) -> Option<Vec<Link>> {
+        let positions = FxHashMap::from_iter(suspects.iter().map(|it| it.origin).zip(0..));
+        let inner = suspects.iter().enumerate().flat_map(|(at, block)| {
+            let words = block.contents.possible_pointers(self.algebra());
+            words.into_iter().map(move |word| (Some(at), word))
+        });
+        let (mut links, mut budget) = (Vec::new(), MOST_TERMS);
+        for (from, word) in open_words.into_iter().map(|word| (None, word)).chain(inner) {
+            let only = |origin: Option<Origin>| match origin.and_then(|it| positions.get(&it)) {
+                Some(&at) => at..at + 1,
+                None => 0..0,
+            };
+            let targets = match (word.word(), word.provenance()) {
+                (Some(address), _) => {
+                    only(self.state.memory.at_address(address).map(|it| it.origin))
+                }
+                (_, Provenance::Object(origin))
+                    if self.state.memory.get(origin).is_some_and(Object::is_live) =>
+                {
+                    only(Some(origin))
+                }
+                _ => 0..suspects.len(),
+            };
+            let (least, most) = word.bounds();
+            for to in targets {
+                let block = suspects[to];
+                if block.address <= most && least <= block.address + block.capacity {
+                    budget = budget.checked_sub(word.is_symbolic().into())?;
+                    let condition = self.points_into(&word, block);
+                    links.extend(
+                        (condition != Value::ZERO && from != Some(to)).then_some(Link {
+                            from,
+                            to,
+                            condition,
+                        }),
+                    );
+                }
+            }
+        }
+        Some(links)
+    }
+
+    /// For each suspect, the condition that some chain of links leads to it.
+    fn reachability(&self, count: usize, links: &[Link]) -> Option<Vec<Value>> {
+        let (algebra, mut budget) = (self.algebra(), MOST_TERMS + links.len());
+        let mut reached = vec![Value::ZERO; count];
+        // Each round allows one more link, and no chain needs more than there are blocks.
+        for _ in 0..count {
+            budget = budget.checked_sub(links.len())?;
+            let mut next = vec![Value::ZERO; count];
+            for Link {
+                from,
+                to,
+                condition,
+            } in links
+            {
+                let is_held = from.map_or(true.into(), |from| reached[from].clone());
+                let leads_there = algebra.binary(BinaryOp::And, 1, &is_held, condition);
+                next[*to] = algebra.binary(BinaryOp::Or, 1, &next[*to], &leads_there);
+            }
+            if std::mem::replace(&mut reached, next) == reached {
+                break;
+            }
+        }
+        Some(reached)
+    }
+
+    fn leak(&self, block: &Object) -> Fault {
+        let detail = Detail::Address {
+            address: self.terms().word(self.pointer_width(), block.address),
+            origin: Some(block.origin),
+        };
+        let message = "memory leak: the block allocated here is unreachable at exit";
+        Fault {
+            culprit: block.allocated_at,
+            ..Fault::new(FaultKind::Leak, message).with_detail(detail)
+        }
+    }
+}
+
+/// The suspects that are worth a finding. One that another always points to is lost only with
+/// that other, so of a list only the head is, and of a ring its oldest block.
+fn heads(count: usize, links: &[Link]) -> impl Iterator<Item = usize> {
+    let (mut children, mut has_parent) = (vec![Vec::new(); count], vec![false; count]);
+    for link in links.iter().filter(|link| link.condition == true.into()) {
+        if let Some(parent) = link.from {
+            children[parent].push(link.to);
+            has_parent[link.to] = true;
+        }
+    }
+    let mut order = Vec::from_iter(0..count);
+    order.sort_by_key(|at| has_parent[*at]);
+    let mut is_covered = vec![false; count];
+    order.into_iter().filter(move |&candidate| {
+        let (is_head, mut below) = (!is_covered[candidate], vec![candidate]);
+        while let Some(at) = below.pop() {
+            if !std::mem::replace(&mut is_covered[at], true) {
+                below.extend(&children[at]);
+            }
+        }
+        is_head
+    })
 }

@@ -2,16 +2,18 @@
 
 use klee_module::ir::Inst;
 
-use super::{Arguments, Builtin, Returned};
+use super::{Arguments, Builtin, Returned, Shortcut};
 use crate::config::Check;
-use crate::executor::Executor;
+use crate::executor::{Access, Executor};
 use crate::stop::{Fault, Flow};
-use crate::value::Provenance;
+use crate::value::{Provenance, Value};
 
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["__klee_readable_bytes"], 2, |executor, args| {
         Ok(Returned::word(readable_bytes(executor, args).unwrap_or(0)))
     }),
+    Builtin::new(&["__klee_require_readable"], 2, require_readable)
+        .with_shortcut(Shortcut::RequireReadable),
     Builtin::new(&["__klee_result_is_used"], 0, result_is_used),
     Builtin::new(&["__klee_unsupported"], 1, |executor, args| {
         let feature = executor.read_string(&args.get(0))?;
@@ -33,18 +35,26 @@ fn readable_bytes(executor: &Executor, args: &Arguments) -> Option<u64> {
         .word()
         .or_else(|| Some(size.as_term()?.unsigned_bounds().0))?;
     let offset = address.checked_sub(object.address)?;
-    let count = size.checked_sub(offset)?.min(args.get(1).word()?);
-    if !executor.semantics().checks.has(Check::Uninitialised) {
-        return Some(count);
-    }
-    let is_defined = |index: &u64| {
+    let free = object
+        .restrictions()
+        .map_or(u64::MAX, |it| it.free_until(offset));
+    let count = size.min(free).checked_sub(offset)?.min(args.get(1).word()?);
+    Some(
         object
             .contents
-            .load(executor.algebra(), offset + index, 1)
-            .marks()
-            .is_defined()
-    };
-    Some((0..count).take_while(is_defined).count() as u64)
+            .initialised_prefix(executor.algebra(), offset, count),
+    )
+}
+
+/// For a function that may read all of a range, however little of it this call needs.
+fn require_readable(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
+    let (pointer, length) = (args.get(0), args.get(1));
+    if (executor.semantics().checks.has(Check::WholeRange) || length == Value::Word(1))
+        && let Some(place) = executor.resolve_range(&pointer, &length, Access::Read)?
+    {
+        executor.check_string_end(place.origin, (&pointer, &length), Access::Read)?;
+    }
+    Ok(Returned::Nothing)
 }
 
 fn result_is_used(executor: &mut Executor, _: &Arguments) -> Flow<Returned> {

@@ -1,5 +1,7 @@
 //! The `mem*` functions, and the parts of `klee.h` that ask about or declare objects.
 
+use klee_basic::{BinaryOp, CompareOp};
+
 use super::{Arguments, Builtin, Returned, Shortcut};
 use crate::config::Check;
 use crate::executor::{Access, Executor};
@@ -62,18 +64,30 @@ fn constant_pair(
     pair.ok_or_else(|| Fault::user(complaint).into())
 }
 
-/// For the bytes that a system call is given; of a symbolic number of them, those it surely is.
+/// For the bytes that a system call is given.
 fn require_initialised(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
-    let size = args.get(1);
-    let size = match size.as_term() {
-        Some(term) => executor.bounds(term)?.0,
-        None => executor.example_word(&size),
+    let (algebra, width, size) = (executor.algebra(), executor.pointer_width(), args.get(1));
+    let Some(place) = executor.resolve_range(&args.get(0), &size, Access::Read)? else {
+        return Ok(Returned::Nothing);
     };
-    for done in (0..size).step_by(8) {
-        let pointer = executor.algebra().offset_by(&args.get(0), done as i64);
-        let word = executor.load(&pointer, 8 * (size - done).min(8) as u32)?;
-        executor.require_defined(&word, Usage::Output)?;
+    let object = executor.state.memory.object(place.origin);
+    let (contents, first) = (object.contents.clone(), place.offset.least());
+    let reach = (object.capacity - first).min(size.bounds().1.saturating_add(place.offset.span()));
+    if contents.initialised_prefix(algebra, first, reach) == reach {
+        return Ok(Returned::Nothing);
     }
+    let most = match size.as_term() {
+        Some(term) => executor.bounds(term)?.1,
+        None => reach,
+    };
+    let mut shadow = Value::ZERO;
+    for at in 0..most.min(size.bounds().1).min(reach) {
+        let byte = contents.read(algebra, &place.offset.advanced(algebra, at), 1);
+        let is_given = algebra.compare(CompareOp::Ult, width, &Value::Word(at), &size.bare());
+        let own = algebra.select(8, &is_given, &algebra.shadow(&byte, 8), &Value::ZERO);
+        shadow = algebra.binary(BinaryOp::Or, 8, &shadow, &own);
+    }
+    executor.require_defined(&Value::ZERO.with_shadow(shadow), Usage::Output)?;
     Ok(Returned::Nothing)
 }
 

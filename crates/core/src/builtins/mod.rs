@@ -5,6 +5,7 @@
 
 mod errno;
 mod exceptions;
+mod fuzzing;
 mod heap;
 mod host;
 mod inspect;
@@ -16,17 +17,21 @@ mod merge;
 mod new_delete;
 mod printing;
 mod process;
+mod process_limits;
 mod replaced;
 #[cfg(test)]
 mod sabotage;
+mod sanitizer;
 mod symbolic;
 mod threads;
 
 use klee_basic::Width;
+use klee_module::Replaceable;
 
 pub(crate) use self::exceptions::THROWER;
 pub(crate) use self::host::StandardInput;
 pub(crate) use self::replaced::{replaceable_names, replacement_of};
+use crate::engine::Binding;
 use crate::executor::Executor;
 use crate::interpreter::Passed;
 use crate::stop::{Fault, Flow};
@@ -35,6 +40,7 @@ use crate::value::{Algebra, Value};
 const TOPICS: &[&[Builtin]] = &[
     errno::BUILTINS,
     exceptions::BUILTINS,
+    fuzzing::BUILTINS,
     heap::BUILTINS,
     host::BUILTINS,
     inspect::BUILTINS,
@@ -45,10 +51,32 @@ const TOPICS: &[&[Builtin]] = &[
     new_delete::BUILTINS,
     printing::BUILTINS,
     process::BUILTINS,
+    process_limits::BUILTINS,
     #[cfg(test)]
     sabotage::BUILTINS,
+    sanitizer::BUILTINS,
     symbolic::BUILTINS,
     threads::BUILTINS,
+];
+
+/// The topics whose functions depend on nothing but the path's memory, and change nothing else
+/// that the program could see.
+const REPEATABLE_TOPICS: &[&[Builtin]] = &[
+    errno::BUILTINS,
+    heap::BUILTINS,
+    library::BUILTINS,
+    memory::BUILTINS,
+    new_delete::BUILTINS,
+    printing::BUILTINS,
+];
+
+/// The same holds for these functions of other topics. The real standard input is read only once.
+const REPEATABLE_NAMES: [&str; 5] = [
+    "klee_is_symbolic",
+    "__klee_possible",
+    "__klee_host_input",
+    "__klee_host_output",
+    "__sanitizer_annotate_contiguous_container",
 ];
 
 type Handler = fn(&mut Executor, &Arguments) -> Flow<Returned>;
@@ -81,6 +109,7 @@ pub(crate) enum Detour {
 pub(crate) enum Shortcut {
     Copy { may_overlap: bool },
     Fill,
+    RequireReadable,
     IsSymbolic,
 }
 
@@ -180,6 +209,30 @@ pub(crate) fn overriding_names() -> impl Iterator<Item = &'static str> {
         .filter(|builtin| builtin.overrides_definitions)
         .flat_map(|builtin| builtin.names.iter().copied())
         .filter(|name| !replaced::is_replaceable(name))
+}
+
+/// Those of them that are ordinary functions of a C library, which a program may define itself.
+pub(crate) fn user_replaceable() -> impl Iterator<Item = Replaceable> {
+    let is_allocators = |name| heap::BUILTINS.iter().any(|it| it.names.contains(&name));
+    let names =
+        overriding_names().filter(|name| !name.trim_start_matches('_').starts_with("klee_"));
+    names.map(move |name| Replaceable {
+        name: name.to_owned(),
+        serves_libraries: is_allocators(name),
+    })
+}
+
+impl Binding {
+    /// Whether the trial for an endless loop may make this call, as it does the same each time.
+    pub fn can_run_on_trial(self, args: &[Passed]) -> bool {
+        let Self::Builtin(builtin) = self else {
+            return matches!(self, Self::Defined | Self::Replaced(_));
+        };
+        let mut topics = REPEATABLE_TOPICS.iter().flat_map(|topic| topic.iter());
+        let is_repeatable = topics.any(|it| it.names == builtin.names)
+            || REPEATABLE_NAMES.contains(&builtin.names[0]);
+        is_repeatable && args.iter().all(|arg| arg.value.uninitialised().is_none())
+    }
 }
 
 impl Executor<'_> {

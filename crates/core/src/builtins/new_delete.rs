@@ -1,10 +1,13 @@
 //! The forms of C++'s `operator new` and `operator delete`.
 
+use klee_basic::CompareOp;
+
 use super::heap::{DEFAULT_ALIGNMENT, alignment, free};
 use super::{Arguments, Builtin, Detour, Returned};
+use crate::config::Check;
 use crate::executor::Executor;
 use crate::memory::Allocator;
-use crate::stop::{Fault, Flow};
+use crate::stop::{Fault, FaultKind, Flow};
 use crate::value::Value;
 
 pub(super) const BUILTINS: &[Builtin] = &[
@@ -57,12 +60,8 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(
         &[
             "_ZdlPv",
-            "_ZdlPvm",
-            "_ZdlPvj",
             "_ZdlPvRKSt9nothrow_t",
             "_ZdlPvSt11align_val_t",
-            "_ZdlPvmSt11align_val_t",
-            "_ZdlPvjSt11align_val_t",
             "_ZdlPvSt11align_val_tRKSt9nothrow_t",
         ],
         1,
@@ -70,19 +69,62 @@ pub(super) const BUILTINS: &[Builtin] = &[
     ),
     Builtin::new(
         &[
+            "_ZdlPvm",
+            "_ZdlPvj",
+            "_ZdlPvmSt11align_val_t",
+            "_ZdlPvjSt11align_val_t",
+        ],
+        2,
+        |executor, args| delete_sized(executor, args, Allocator::New),
+    ),
+    Builtin::new(
+        &[
             "_ZdaPv",
-            "_ZdaPvm",
-            "_ZdaPvj",
             "_ZdaPvRKSt9nothrow_t",
             "_ZdaPvSt11align_val_t",
-            "_ZdaPvmSt11align_val_t",
-            "_ZdaPvjSt11align_val_t",
             "_ZdaPvSt11align_val_tRKSt9nothrow_t",
         ],
         1,
         |executor, args| free(executor, args, Allocator::NewArray),
     ),
+    Builtin::new(
+        &[
+            "_ZdaPvm",
+            "_ZdaPvj",
+            "_ZdaPvmSt11align_val_t",
+            "_ZdaPvjSt11align_val_t",
+        ],
+        2,
+        |executor, args| delete_sized(executor, args, Allocator::NewArray),
+    ),
 ];
+
+/// The size is wrong where an object is deleted through a base that has no virtual destructor.
+fn delete_sized(executor: &mut Executor, args: &Arguments, allocator: Allocator) -> Flow<Returned> {
+    if executor.semantics().checks.has(Check::Deallocator)
+        && let Some(origin) = executor.releasable_block(&args.get(0), allocator, "free")?
+        && !origin.is_placed()
+    {
+        let (algebra, size) = (
+            executor.algebra(),
+            executor.state.memory.object(origin).size(),
+        );
+        let is_right = algebra.compare(
+            CompareOp::Eq,
+            executor.pointer_width(),
+            &args.get(1).bare(),
+            &size,
+        );
+        executor.report_unless(
+            &is_right,
+            Fault::new(
+                FaultKind::Free,
+                "delete of a block that was made with another size",
+            ),
+        )?;
+    }
+    free(executor, args, allocator)
+}
 
 fn new_or_null(
     executor: &mut Executor,
@@ -95,6 +137,7 @@ fn new_or_null(
     } else {
         None
     };
+    executor.check_allocation_limit(&args.get(0))?;
     let Some(size) = executor.object_size(&args.get(0))? else {
         return Ok(Returned::NULL);
     };

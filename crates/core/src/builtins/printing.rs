@@ -98,6 +98,9 @@ fn store_float(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
 
 impl Executor<'_> {
     pub fn print(&mut self, stream: Stream, piece: Piece) {
+        if self.is_on_trial() {
+            return;
+        }
         let _terminal = self.engine.console.hold_terminal();
         let is_recorded = self.engine.config.output.program_output;
         // A path that is being rebuilt has printed this before.

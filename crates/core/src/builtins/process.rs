@@ -3,14 +3,21 @@
 use klee_basic::{CompareOp, Width};
 
 use super::{Arguments, Builtin, Returned};
-use crate::config::Check;
+
 use crate::executor::{Executor, ForkCause};
 use crate::stop::{Fault, FaultKind, Flow, Stop};
 use crate::value::Value;
 
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["_exit", "_Exit"], 0, exit),
-    Builtin::new(&["exit"], 0, exit).into_fallback(),
+    Builtin::new(&["exit"], 0, |executor, args| {
+        executor.check_exit()?;
+        exit(executor, args)
+    })
+    .into_fallback(),
+    Builtin::new(&["__klee_check_exit"], 0, |executor, _| {
+        executor.check_exit().map(|()| Returned::Nothing)
+    }),
     Builtin::new(&["klee_silent_exit"], 0, |_, _| Err(Stop::Silent)),
     Builtin::new(&["abort", "klee_abort"], 0, |_, _| {
         Err(Fault::new(FaultKind::Abort, "abort failure").into())
@@ -60,7 +67,7 @@ fn exit(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     if let Some(status) = args.passed.first() {
         executor.note_exit_status(&status.value, status.width());
     }
-    Err(executor.exit())
+    Err(Stop::Exit)
 }
 
 fn check(
@@ -87,14 +94,9 @@ impl Executor<'_> {
         }
     }
 
-    /// How a path ends when the program exits.
-    pub fn exit(&self) -> Stop {
-        let leak = self
-            .semantics()
-            .checks
-            .has(Check::Leak)
-            .then(|| self.find_leak())
-            .flatten();
-        leak.map_or(Stop::Exit, Stop::from)
+    /// The checks that sanitizers make in an exit handler, and so not at `_exit`.
+    pub fn check_exit(&mut self) -> Flow {
+        self.check_harness_exit()?;
+        self.report_leaks().map(drop)
     }
 }

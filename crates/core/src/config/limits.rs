@@ -37,7 +37,8 @@ impl Default for Limits {
             tests: None,
             forks: None,
             depth: None,
-            stack_frames: Some(100_000),
+            // More than the native stack has room for, so that it overflows first.
+            stack_frames: Some(1_000_000),
             memory_megabytes: Some(2000),
             at_memory_cap: AtMemoryCap::Evict,
             static_shares: StaticShares::default(),

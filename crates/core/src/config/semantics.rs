@@ -13,6 +13,8 @@ pub struct Semantics {
     /// Let a read that starts inside an object run past its end in the runtime libraries and
     /// under `no_sanitize`.
     pub allow_word_overread: bool,
+    /// Run the program's own `malloc`, `abort` and the like, and not the engine's.
+    pub own_definitions: bool,
     /// Let `klee_make_symbolic` take part of an object.
     pub allow_partial_symbolic: bool,
     /// Drop the false paths of `klee_assume(a && b)` without an error.
@@ -58,6 +60,7 @@ impl Semantics {
             },
             defer_poison: improved,
             allow_word_overread: improved,
+            own_definitions: improved,
             allow_partial_symbolic: improved,
             short_circuit_assume: improved,
             realistic_files: improved,

@@ -21,6 +21,7 @@ impl Executor<'_> {
             Ok(result) => return Ok(Ok(result)),
             Err(panic) => panic,
         };
+        self.bench.trial = None;
         self.bench.solver.restart(&solver_config(self.engine))?;
         let message = format!("internal error of the engine: {}", message_of(&*panic));
         let fault = Fault::new(FaultKind::Internal, message).losing(Loss::InternalError);

@@ -4,6 +4,7 @@
 //! feasible side that is not followed is counted as a loss.
 
 mod pending;
+mod witness;
 
 use std::time::Instant;
 
@@ -12,6 +13,7 @@ use klee_expr::{Model, Term};
 use klee_solver::Answer;
 use rand::Rng;
 
+pub(crate) use self::witness::{FaultPlace, Witnessed};
 use super::query::solver_fault;
 use super::{Executor, Offspring};
 use crate::searcher::Turning;
@@ -75,6 +77,13 @@ impl Executor<'_> {
         } else {
             (negation, condition.clone())
         };
+        if let Some(trial) = &mut self.bench.trial {
+            trial.conditions.push(taken.clone());
+            self.state
+                .constraints
+                .add(&self.engine.algebra.terms, taken);
+            return Ok(Fork::Only(side));
+        }
         let seconds_before = self.state.progress.solver_seconds;
         let answer = match self.offered_model(|this| this.seed_satisfying(&untaken)) {
             Some(model) => Answer::Sat(self.vetted(model, &untaken)?),

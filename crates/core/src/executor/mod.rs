@@ -21,7 +21,7 @@ use klee_solver::{Solver, SolverConfig};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
-pub(crate) use self::fork::{Fork, ForkCause};
+pub(crate) use self::fork::{FaultPlace, Fork, ForkCause, Witnessed};
 pub(crate) use self::memory::{Access, Length, Place, Size};
 pub(crate) use self::poison::Usage;
 use self::shares::Shares;
@@ -29,6 +29,7 @@ use crate::config::Semantics;
 use crate::coverage::{EdgeCounter, edge_counters};
 use crate::engine::Engine;
 use crate::error::EngineError;
+use crate::interpreter::Trial;
 use crate::memory_cap::MemoryCap;
 use crate::merge::Merger;
 use crate::records::Tally;
@@ -64,6 +65,8 @@ pub(crate) struct Workbench {
     pub unposted_tally: Option<Tally>,
     /// The process for the native calls of paths that have none yet.
     pub native: Option<crate::native::SharedConnection>,
+    /// Set while a copy of the running path is tried for an endless loop.
+    pub trial: Option<Trial>,
     shares: Shares,
 }
 
@@ -106,6 +109,7 @@ impl Workbench {
             tally: Tally::new(engine),
             unposted_tally: None,
             native: None,
+            trial: None,
             shares: Shares::default(),
         })
     }
@@ -164,7 +168,7 @@ impl<'a> Executor<'a> {
 
     /// Counts inputs that go unexplored here.
     pub fn lose(&self, loss: Loss) {
-        if self.is_replaying() {
+        if self.is_replaying() || self.is_on_trial() {
             return;
         }
         self.record_loss(&loss);

@@ -3,11 +3,13 @@
 //! Invariant: an optimiser may run an instruction whose result it then discards, so in optimised
 //! code only the use of poison is a finding.
 
+use klee_basic::BinaryOp;
 use klee_module::ir::Hazard;
 
 use super::{Executor, ForkCause};
 use crate::config::Check;
 use crate::stop::{Detail, Fault, FaultKind, Flow};
+use crate::summary::Loss;
 use crate::value::{Poison, PoisonCause, Value};
 
 /// A use of a value on which the program's behaviour depends.
@@ -18,12 +20,13 @@ pub(crate) enum Usage {
     Size,
     Divisor,
     Output,
-    /// Passing or returning it where poison is ruled out. Uninitialised bytes may still travel.
+    /// Passing or returning it where poison is ruled out. Uninitialised bits may still travel,
+    /// except in a source, where MemorySanitizer reports them.
     Passing,
 }
 
 impl Executor<'_> {
-    /// Ends the inputs for which `value` is poison or uninitialised with a fault.
+    /// Reports the inputs for which `value` is poison or uninitialised.
     #[inline]
     pub fn require_defined(&mut self, value: &Value, usage: Usage) -> Flow {
         if matches!(value, Value::Marked(_)) {
@@ -34,29 +37,63 @@ impl Executor<'_> {
     }
 
     fn check_marks(&mut self, value: &Value, usage: Usage) -> Flow {
-        let marks = value.marks();
-        if marks.uninitialised != 0 && usage != Usage::Passing {
-            return Err(fault(PoisonCause::Uninitialised(marks.uninitialised), usage).into());
+        if value.uninitialised().is_some() {
+            self.check_initialised(value, usage)?;
         }
         for Poison {
             condition,
             cause,
             source,
-        } in marks.poison
+        } in value.marks().poison
         {
-            if !matches!(
-                (cause, usage),
-                (PoisonCause::Uninitialised(_), Usage::Passing)
-            ) {
-                let detail = source.map_or(Detail::None, Detail::Source);
-                self.check(
-                    &self.terms().not(&condition).into(),
-                    ForkCause::Check,
-                    |_| fault(cause, usage).with_detail(detail),
-                )?;
-            }
+            let detail = source.map_or(Detail::None, Detail::Source);
+            self.require(&self.terms().not(&condition).into(), cause, detail)?;
         }
         Ok(())
+    }
+
+    fn check_initialised(&mut self, value: &Value, usage: Usage) -> Flow {
+        let (user, is_survivable) = match usage {
+            Usage::Passing if !self.running_body().is_from_source => return Ok(()),
+            Usage::Passing => ("argument or result", true),
+            Usage::Output => ("output", true),
+            Usage::Branch => ("branch", true),
+            Usage::Address => ("address", false),
+            Usage::Size => ("size", false),
+            Usage::Divisor => ("divisor", false),
+        };
+        let is_initialised = self.algebra().is_initialised(value);
+        let fault = Fault::new(
+            FaultKind::Uninitialised,
+            format!("{user} depends on an uninitialised value"),
+        );
+        // On trial such a value stands for any, so the side of a branch is not known.
+        if !is_survivable || usage == Usage::Branch && self.is_on_trial() {
+            return self.check(&is_initialised, ForkCause::Check, |_| fault);
+        }
+        if self.report_unless(&is_initialised, fault)? && usage == Usage::Branch {
+            self.lose(Loss::Concretized("branch on uninitialised memory"));
+        }
+        Ok(())
+    }
+
+    /// Reports `cause` for the inputs where the one-bit `is_valid` fails.
+    pub fn require(&mut self, is_valid: &Value, cause: PoisonCause, detail: Detail) -> Flow {
+        use Hazard::{ArrayIndex, FloatCast, ZeroCount};
+        let fault = || fault(cause).with_detail(detail);
+        match cause {
+            _ if is_valid.word() == Some(1) => Ok(()),
+            PoisonCause::SignedOverflow
+            | PoisonCause::Hazard(ArrayIndex | FloatCast | ZeroCount) => {
+                // The use of an uninitialised operand is reported as such, where it matters.
+                let is_unknown = self.algebra().shadow(is_valid, 1);
+                let is_fine = self
+                    .algebra()
+                    .binary(BinaryOp::Or, 1, &is_valid.bare(), &is_unknown);
+                self.report_unless(&is_fine, fault()).map(drop)
+            }
+            _ => self.check(is_valid, ForkCause::Check, |_| fault()),
+        }
     }
 
     /// `result`, which is meaningless unless the one-bit `is_valid` holds.
@@ -74,7 +111,7 @@ impl Executor<'_> {
             return Ok(result);
         }
         if !(self.semantics().defer_poison && self.running_body().is_optimised) {
-            self.check(is_valid, ForkCause::Check, |_| fault(cause, Usage::Passing))?;
+            self.require(is_valid, cause, Detail::None)?;
             return Ok(result);
         }
         let (terms, mut marks) = (self.terms(), result.marks());
@@ -90,7 +127,7 @@ impl Executor<'_> {
     }
 }
 
-fn fault(cause: PoisonCause, usage: Usage) -> Fault {
+fn fault(cause: PoisonCause) -> Fault {
     match cause {
         PoisonCause::Hazard(Hazard::Overshift) => Fault::overshift(),
         PoisonCause::Hazard(Hazard::VectorRead) => Fault::new(
@@ -103,19 +140,16 @@ fn fault(cause: PoisonCause, usage: Usage) -> Fault {
         ),
         PoisonCause::SignedOverflow => Fault::new(FaultKind::Overflow, "signed integer overflow"),
         PoisonCause::OutOfScope => Fault::memory("use after scope"),
-        PoisonCause::Uninitialised(_) => {
-            let user = match usage {
-                Usage::Branch => "branch",
-                Usage::Address => "address",
-                Usage::Size => "size",
-                Usage::Divisor => "divisor",
-                Usage::Output => "output",
-                Usage::Passing => "argument",
-            };
-            Fault::new(
-                FaultKind::Uninitialised,
-                format!("{user} depends on an uninitialised value"),
-            )
+        PoisonCause::Hazard(Hazard::ArrayIndex) => {
+            Fault::memory("index out of the bounds of its array")
+        }
+        PoisonCause::Hazard(Hazard::VectorAlignment) => Fault::memory("misaligned vector access"),
+        PoisonCause::Hazard(Hazard::FloatCast) => Fault::new(
+            FaultKind::Overflow,
+            "float is out of the range of its integer type",
+        ),
+        PoisonCause::Hazard(Hazard::ZeroCount) => {
+            Fault::new(FaultKind::InvalidBuiltin, "counting the zeros of 0")
         }
     }
 }

@@ -145,6 +145,9 @@ impl Executor<'_> {
 
     /// Adds a constraint that `model` satisfies along with the others. Seeds that do not are patched.
     pub fn constrain(&mut self, condition: Term, model: Model) {
+        if let Some(trial) = &mut self.bench.trial {
+            trial.conditions.push(condition.clone());
+        }
         self.state.model = model;
         if self.state.is_seeded() {
             self.patch_seeds(&condition);

@@ -3,7 +3,10 @@
 use klee_basic::{BinaryOp, CompareOp, word};
 use klee_module::ir::{Operand, Reg, ScaledIndex};
 
+use super::Usage;
+use super::stack::stack_overflow;
 use crate::config::Check;
+use crate::engine::Engine;
 use crate::executor::Executor;
 use crate::memory::{Contents, Object, ObjectKind, Status};
 use crate::stop::{Fault, Flow};
@@ -16,8 +19,14 @@ impl Executor<'_> {
         element_size: u64,
         count: Operand,
         align: u32,
+        is_dynamic: bool,
     ) -> Flow {
         let size = self.product(&Value::Word(element_size), self.operand(count));
+        self.require_defined(&size, Usage::Size)?;
+        let stack_left = match is_dynamic && !self.running_body().is_library {
+            true => self.claim_stack(&size, stack_overflow)?,
+            false => self.state.thread().frame().stack_left,
+        };
         let Some(size) = self.object_size(&size)? else {
             return Err(Fault::memory("local variable too large for any stack").into());
         };
@@ -29,6 +38,7 @@ impl Executor<'_> {
                 self.engine.fresh_memory(),
             )?
             .pointer();
+        self.state.thread_mut().frame_mut().stack_left = stack_left;
         self.set(dst, pointer);
         Ok(())
     }
@@ -68,29 +78,14 @@ impl Executor<'_> {
     }
 
     pub(super) fn mark_lifetime(&mut self, pointer: Operand, starts: bool) {
-        let semantics = self.semantics();
-        let &Value::Pointer(origin, _) = self.operand(pointer) else {
-            return;
-        };
-        let Some(object) = self
-            .state
-            .memory
-            .get(origin)
-            .filter(|object| object.kind == ObjectKind::Local)
-        else {
-            return;
-        };
-        let status = if starts || !semantics.checks.has(Check::Scope) {
-            Status::Live
-        } else {
-            Status::OutOfScope
-        };
-        if object.status() != status {
-            self.state.memory.object_mut(origin).set_status(status);
-        }
-        if starts && semantics.checks.has(Check::Uninitialised) {
-            self.state.memory.object_mut(origin).contents =
-                Contents::new(self.engine.fresh_memory());
+        if let &Value::Pointer(origin, _) = self.operand(pointer)
+            && self
+                .state
+                .memory
+                .get(origin)
+                .is_some_and(|it| it.kind == ObjectKind::Local)
+        {
+            begin_or_end_scope(self.engine, self.state.memory.object_mut(origin), starts);
         }
     }
 
@@ -144,5 +139,16 @@ impl Executor<'_> {
             self.set(register, pointer.clone());
         }
         Ok(self.algebra().offset_by(&pointer, offset.into()))
+    }
+}
+
+pub(super) fn begin_or_end_scope(engine: &Engine, local: &mut Object, starts: bool) {
+    let checks = engine.config.semantics.checks;
+    local.set_status(match starts || !checks.has(Check::Scope) {
+        true => Status::Live,
+        false => Status::OutOfScope,
+    });
+    if starts && checks.has(Check::Uninitialised) {
+        local.contents = Contents::new(engine.fresh_memory());
     }
 }

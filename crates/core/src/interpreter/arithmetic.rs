@@ -1,6 +1,7 @@
 //! Integer and float arithmetic: the checks around what [`crate::value::Algebra`] computes.
 
-use klee_basic::{BinaryOp, BitVec, CompareOp, FloatOp, Width};
+use klee_basic::{BinaryOp, BitVec, CompareOp, FloatOp, Width, word};
+use klee_expr::{Kind, Term};
 use klee_module::ir::{Hazard, Operand, WrapFlags};
 use smallvec::SmallVec;
 
@@ -40,7 +41,9 @@ impl Executor<'_> {
                 let is_valid = algebra.compare(CompareOp::Eq, width, &restored, lhs);
                 return self.guard(result, &is_valid, PoisonCause::SignedOverflow);
             }
-            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul if self.checks_overflow(flags) => {
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul
+                if self.checks_overflow(flags) && may_overflow(op, width, lhs, rhs) =>
+            {
                 let wide = if op == BinaryOp::Mul {
                     2 * width
                 } else {
@@ -120,4 +123,35 @@ impl Executor<'_> {
         }
         Ok(self.algebra().float(op, &operands))
     }
+}
+
+/// Whether the bounds of the operands' terms leave room for a signed overflow. They nearly always
+/// rule it out for sums of bytes, which then cost no query.
+pub(super) fn may_overflow(op: BinaryOp, width: Width, lhs: &Value, rhs: &Value) -> bool {
+    let (Some(lhs), Some(rhs)) = (signed_bounds(lhs, width), signed_bounds(rhs, width)) else {
+        return true;
+    };
+    let apply = |left: i128, right: i128| match op {
+        BinaryOp::Add => left + right,
+        BinaryOp::Sub => left - right,
+        _ => left * right,
+    };
+    let limit = 1 << (width - 1);
+    lhs.iter().any(|left| {
+        rhs.iter()
+            .any(|right| !(-limit..limit).contains(&apply(*left, *right)))
+    })
+}
+
+fn signed_bounds(value: &Value, width: Width) -> Option<[i128; 2]> {
+    if width > 64 {
+        return None;
+    }
+    if let Some(Kind::SignExtend(narrow)) = value.as_term().map(Term::kind) {
+        let limit = 1 << (narrow.width() - 1);
+        return Some([-limit, limit - 1]);
+    }
+    let (least, most) = value.bounds();
+    let [least, most] = [least, most].map(|bits| i128::from(word::sign_extend(bits, width)));
+    (least <= most).then_some([least, most])
 }

@@ -5,6 +5,7 @@ use klee_module::ir::{Argument, Call, Callee, FunctionId, Inst, Operand};
 use smallvec::SmallVec;
 
 use super::Usage;
+use super::stack::stack_overflow;
 use crate::engine::Binding;
 use crate::executor::{Executor, ForkCause};
 use crate::stop::{Early, Fault, FaultKind, Flow, Stop};
@@ -28,7 +29,7 @@ impl<'a> Executor<'a> {
             Callee::Direct(function) => function,
             Callee::Pointer(pointer) => self.function_at(&self.operand(pointer).clone())?,
         };
-        let args: SmallVec<[_; 6]> = call
+        let mut args: SmallVec<[Passed; 6]> = call
             .args
             .iter()
             .map(|form| Passed {
@@ -36,8 +37,11 @@ impl<'a> Executor<'a> {
                 form,
             })
             .collect();
-        for arg in args.iter().filter(|arg| arg.form.noundef) {
-            self.require_defined(&arg.value, Usage::Passing)?;
+        for arg in args.iter_mut().filter(|arg| arg.form.noundef) {
+            self.pass(&mut arg.value)?;
+        }
+        if self.is_on_trial() && !self.engine.bindings[function].can_run_on_trial(&args) {
+            return Err(Stop::Silent);
         }
         match self.engine.bindings[function] {
             Binding::Defined => self.enter(function, &args),
@@ -48,6 +52,19 @@ impl<'a> Executor<'a> {
                 self.call_external(function, call, &args)
             }
         }
+    }
+
+    /// Checks a value that is passed or returned as `noundef`.
+    fn pass(&mut self, value: &mut Value) -> Flow {
+        self.require_defined(value, Usage::Passing)?;
+        // One uninitialised variable would otherwise be reported again wherever it goes.
+        if value.uninitialised().is_some()
+            && self.running_body().is_from_source
+            && !self.is_on_trial()
+        {
+            *value = value.clone().with_shadow(Value::ZERO);
+        }
+        Ok(())
     }
 
     /// Forks over the functions that `pointer` may point to.
@@ -114,6 +131,12 @@ impl<'a> Executor<'a> {
             let warning = format!("calling {} with extra arguments.", callee.name);
             self.engine.console.warning_once(&warning, &warning);
         }
+        // The user's code may have no frame yet in which to show the fault.
+        let culprit = self.running_body().is_library.then_some(body.code.start);
+        let stack_left = self.claim_stack(&Value::Word(body.frame_size.into()), || Fault {
+            culprit,
+            ..stack_overflow()
+        })?;
         let varargs = if callee.is_variadic {
             Some(self.lay_out_varargs(named, rest)?)
         } else {
@@ -133,6 +156,7 @@ impl<'a> Executor<'a> {
         });
         thread.registers.extend(coerced);
         thread.push_frame(function, named.len(), body.registers);
+        thread.frame_mut().stack_left = stack_left;
         if let Some(varargs) = varargs {
             self.attach_varargs(varargs)?;
         }
@@ -141,7 +165,7 @@ impl<'a> Executor<'a> {
     }
 
     pub(super) fn return_from_call(&mut self, values: &[(Operand, Width)], noundef: bool) -> Flow {
-        let values: SmallVec<[_; 2]> = values
+        let mut values: SmallVec<[_; 2]> = values
             .iter()
             .map(|(value, width)| (self.operand(*value).clone(), *width))
             .collect();
@@ -154,19 +178,19 @@ impl<'a> Executor<'a> {
                 .iter()
                 .any(|poison| poison.cause == PoisonCause::OutOfScope)
         };
-        for (value, _) in values
-            .iter()
-            .filter(|(value, _)| is_used || is_from_ended_local(value))
-        {
-            self.require_defined(value, Usage::Passing)?;
+        for (value, _) in &mut values {
+            if is_used || is_from_ended_local(value) {
+                self.pass(value)?;
+            }
         }
-        let (thread, memory) = self.state.thread_and_memory();
-        if thread.frames.len() == 1 {
+        if self.state.thread().frames.len() == 1 {
+            self.check_exit()?;
             if let [(status, width)] = values.as_slice() {
                 self.note_exit_status(status, *width);
             }
-            return Err(self.exit());
+            return Err(Stop::Exit);
         }
+        let (thread, memory) = self.state.thread_and_memory();
         thread.pop_frame(memory);
         self.complete_call(&values);
         Ok(())

@@ -23,6 +23,10 @@ impl<'a> Executor<'a> {
     }
 
     pub fn take_edge(&mut self, edge: EdgeId) {
+        if self.is_on_trial() {
+            self.state.thread_mut().pc = self.engine.program.edges[edge].target;
+            return;
+        }
         self.record_edge(edge);
         let counter = &mut self.bench.edges[edge.index()];
         counter.taken += 1;
@@ -48,6 +52,7 @@ impl<'a> Executor<'a> {
         };
         match fork {
             Fork::Only(side) => {
+                self.count_settled_branch(&condition);
                 let edges = if side {
                     [on_true, on_false]
                 } else {
@@ -56,7 +61,7 @@ impl<'a> Executor<'a> {
                 // With offspring, the other side is pending and may yet be feasible.
                 if let Some(term) = condition
                     .as_term()
-                    .filter(|_| self.bench.offspring.is_empty())
+                    .filter(|_| self.bench.offspring.is_empty() && !self.is_on_trial())
                 {
                     self.guess_input_for(term, side, edges);
                 }
@@ -69,6 +74,11 @@ impl<'a> Executor<'a> {
             }
         }
         Ok(())
+    }
+
+    fn count_settled_branch(&mut self, condition: &Value) {
+        let count = &mut self.state.progress.settled_branches;
+        *count = count.saturating_add(condition.is_symbolic().into());
     }
 
     fn take_branch(&mut self, side: bool, edge: EdgeId, has_forked: bool) {
@@ -115,6 +125,9 @@ impl<'a> Executor<'a> {
                 None => true,
             };
             if goes_there {
+                if self.bench.offspring.is_empty() {
+                    self.count_settled_branch(&value);
+                }
                 self.take_edge(edge);
                 return Ok(());
             }

@@ -1,25 +1,23 @@
 //! The load instruction, and the reads outside a live object that compilers and libraries make on
 //! purpose.
 //!
-//! Invariant: only a load at a concrete address is excused; any other is checked in full.
+//! Invariant: outside a function under `no_sanitize`, only a load at a concrete address is excused.
 
 use klee_basic::{BitVec, CompareOp, Width};
-use klee_module::ir::{Body, Inst, Program};
+
 use rand::Rng;
 
-use crate::executor::{Access, Executor};
-use crate::memory::{Contents, Object, Status};
+use crate::config::Check;
+use crate::executor::{Access, Executor, ForkCause, Place};
+use crate::memory::{Allocator, Contents, Object, ObjectKind, Offset, Status};
 use crate::stop::Flow;
 use crate::value::{PoisonCause, Provenance, Value};
 
-/// Whether the function may scan a string by the word. Such code finishes by the byte.
-pub(crate) fn may_scan_by_word(program: &Program, body: &Body) -> bool {
-    let loads_a_byte = |inst: &Inst| matches!(inst, Inst::Load { width: 8, .. });
-    body.is_library
-        || program.code.raw[body.code.start.index()..body.code.end.index()]
-            .iter()
-            .any(loads_a_byte)
-}
+/// Under `no_sanitize` a load may end this far past its object. That is the size of the widest
+/// vector, whose lanes are loaded one by one.
+const UNSANITIZED_OVERHANG: u64 = 64;
+
+const PAGE_SIZE: u64 = 4096;
 
 impl Executor<'_> {
     pub(super) fn load_aligned(
@@ -28,6 +26,9 @@ impl Executor<'_> {
         width: Width,
         align: u32,
     ) -> Flow<Value> {
+        if self.running_body().is_unsanitized && self.semantics().allow_word_overread {
+            return self.load_unsanitized(pointer, width);
+        }
         let size = width.div_ceil(8);
         let pointer = &self.pinned_for_excuse(pointer, width, align)?;
         if self.may_be_speculated(pointer, size) {
@@ -53,6 +54,38 @@ impl Executor<'_> {
         }
     }
 
+    /// A load that AddressSanitizer does not watch, and that may meet poison or overhang its object.
+    pub fn load_unsanitized(&mut self, pointer: &Value, width: Width) -> Flow<Value> {
+        let (pointer, size) = (self.settle(pointer)?, u64::from(width.div_ceil(8)));
+        let is_bound_by_pages = |object: &Object| {
+            (object.address + object.capacity).is_multiple_of(PAGE_SIZE)
+                && object.kind == ObjectKind::Heap(Allocator::System)
+                || object.restrictions().is_some_and(|it| !it.pages.is_empty())
+        };
+        if let Provenance::Object(origin) = pointer.provenance()
+            && let Some(object) = self.state.memory.get(origin)
+            && object.is_live()
+            && !is_bound_by_pages(object)
+            && size <= UNSANITIZED_OVERHANG
+        {
+            let (algebra, overhang) = (self.algebra(), UNSANITIZED_OVERHANG - size);
+            let (offset, last) = (self.offset_in(object, &pointer), object.capacity + overhang);
+            let limit = algebra.offset_by(&object.size(), overhang as i64);
+            let is_near = algebra.compare(CompareOp::Ule, self.pointer_width(), &offset, &limit);
+            if self.decide_on(&is_near, ForkCause::MemoryAccess)? {
+                let offset = match offset.as_term() {
+                    Some(term) => {
+                        let (least, most) = self.bounds(term)?;
+                        Offset::within(term.clone(), least, most.min(last))
+                    }
+                    None => Offset::Fixed(self.example_word(&offset)),
+                };
+                return Ok(self.load_from(&Place { origin, offset }, width));
+            }
+        }
+        self.load(&pointer, width)
+    }
+
     /// An optimiser takes a function's own locals to be readable outside their scopes too.
     fn may_be_speculated(&self, pointer: &Value, size: u32) -> bool {
         let &Value::Pointer(origin, address) = pointer else {
@@ -70,8 +103,8 @@ impl Executor<'_> {
             && thread.locals[thread.frame().first_local as usize..].contains(&origin)
     }
 
-    /// An aligned word never crosses a page, so string functions read whole ones at the end of an
-    /// object. Only its first byte has to be inside.
+    /// An aligned word never crosses a page, so the libraries read whole ones at the end of a
+    /// string. Only its first byte has to be inside.
     fn may_overhang(&self, pointer: &Value, width: Width, align: u32) -> bool {
         let size = width.div_ceil(8);
         self.reads_words(width, align)
@@ -82,7 +115,7 @@ impl Executor<'_> {
         width == self.pointer_width()
             && align >= width.div_ceil(8)
             && self.semantics().allow_word_overread
-            && self.engine.scans_by_word[self.state.thread().frame().function]
+            && (self.running_body().is_library || !self.semantics().checks.has(Check::WordOverread))
     }
 
     /// Only a load at a concrete address is excused. So where the model's address needs an excuse,

@@ -8,24 +8,27 @@ mod access;
 mod arithmetic;
 mod call;
 mod control;
+mod endless;
 mod fast;
 mod hash_table;
 mod load;
 mod optimism;
 mod pure;
+mod stack;
 mod unwind;
 mod varargs;
 
 use klee_module::ir::{Inst, Trap};
 
 pub(crate) use self::call::Passed;
+pub(crate) use self::endless::Trial;
 pub(crate) use self::fast::FastCode;
-pub(crate) use self::load::may_scan_by_word;
+
 use self::pure::pure_inst;
 pub(crate) use self::unwind::landing_pad_of;
 use crate::executor::Executor;
 pub(crate) use crate::executor::Usage;
-use crate::stop::{Fault, FaultKind, Flow};
+use crate::stop::{Detail, Fault, FaultKind, Flow};
 use crate::value::{PoisonCause, Value};
 
 const NANOSECONDS_PER_INSTRUCTION: u64 = 10;
@@ -52,12 +55,19 @@ impl Executor<'_> {
             && !self.engine.halt.is_requested()
             && was_seeded == self.state.is_seeded()
         {
+            let until_trial = self.until_trial();
+            if until_trial == 0 {
+                self.hold_trial()?;
+                continue;
+            }
             let share = if self.has_threads() {
                 self.share_processor()
             } else {
                 u64::MAX
             };
-            let budget = share.min(limit.saturating_sub(self.bench.instructions));
+            let budget = share
+                .min(until_trial)
+                .min(limit.saturating_sub(self.bench.instructions));
             let used = self.run_fast(budget);
             self.count_instructions(used);
             if used < budget {
@@ -77,6 +87,10 @@ impl Executor<'_> {
 
     fn step(&mut self) -> Flow {
         match self.engine.program.code[self.state.pc()] {
+            // On trial an uninitialised value stands for any, also once it is frozen.
+            Inst::Freeze { dst, src } if self.is_on_trial() => {
+                self.set(dst, self.operand(src).clone())
+            }
             ref inst @ pure_inst!() => {
                 let (dst, result) = pure::compute(self.algebra(), inst, |it| self.operand(it));
                 self.set(dst, result);
@@ -112,6 +126,11 @@ impl Executor<'_> {
                 )?;
                 self.set(dst, result);
             }
+            Inst::Check { hazard, valid } => self.require(
+                &self.operand(valid).clone(),
+                PoisonCause::Hazard(hazard),
+                Detail::None,
+            )?,
             Inst::Float { op, dst, ref args } => {
                 let result = self.float(op, args)?;
                 self.set(dst, result);
@@ -122,7 +141,8 @@ impl Executor<'_> {
                 size,
                 count,
                 align,
-            } => self.alloca(dst, size, count, align)?,
+                is_dynamic,
+            } => self.alloca(dst, size, count, align, is_dynamic)?,
             Inst::StackSave { dst } => {
                 self.set(dst, Value::Word(self.state.thread().locals.len() as u64))
             }

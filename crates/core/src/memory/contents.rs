@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 use triomphe::Arc;
 
 use super::Origin;
-use super::page::{Overlay, PAGE_SIZE, Page, Piece};
+use super::page::{Overlay, PAGE_SIZE, Page, Piece, shadow_bytes};
 use super::trie::Trie;
-use crate::value::{Algebra, Marks, Value};
+use crate::value::{Algebra, Marks, Provenance, Value};
 
 const PAGE_BYTES: u64 = PAGE_SIZE as u64;
 /// A copy of this many bytes looks first whether any of them was ever written.
@@ -74,6 +74,20 @@ pub(super) fn page_parts(offset: u64, length: u64) -> impl Iterator<Item = (u64,
         next += length;
         (length > 0).then_some((at, start as usize, length as usize))
     })
+}
+
+/// One byte of an array, with its shadow.
+pub(super) fn element(
+    algebra: &Algebra,
+    array: &Array,
+    shadow: Option<&Array>,
+    index: &Term,
+) -> Value {
+    let byte = Value::from(algebra.terms.read(array, index));
+    match shadow {
+        Some(shadow) => byte.with_shadow(algebra.terms.read(shadow, index).into()),
+        None => byte,
+    }
 }
 
 impl Contents {
@@ -139,37 +153,71 @@ impl Contents {
                 } => {
                     let bits =
                         Value::from_bits(&algebra.terms, BitVec::from_le_bytes(width, bytes));
-                    parts.push((
-                        bits.with_marks(Marks {
+                    let mut marks = Marks::from(Provenance::from(origin));
+                    if uninitialised != 0 {
+                        let shadow = SmallVec::<[_; 16]>::from_iter(shadow_bytes(
                             uninitialised,
-                            ..Marks::from(crate::value::Provenance::from(origin))
-                        }),
-                        width,
-                    ));
+                            bytes.len(),
+                        ));
+                        marks = marks.with_shadow(Value::from_bits(
+                            &algebra.terms,
+                            BitVec::from_le_bytes(width, &shadow),
+                        ));
+                    }
+                    parts.push((bits.with_marks(marks), width));
                 }
                 Piece::Value {
                     value, size, skip, ..
                 } => parts.push((algebra.extract(value, 8 * size, 8 * skip, width), width)),
                 Piece::Array {
                     array,
+                    shadow,
                     index,
                     length,
                 } => parts.extend((index..index + length).map(|index| {
-                    (
-                        algebra
-                            .terms
-                            .read(array, &algebra.terms.word(32, index.into()))
-                            .into(),
-                        8,
-                    )
+                    let index = algebra.terms.word(32, index.into());
+                    (element(algebra, array, shadow, &index), 8)
                 })),
             }
         }
         algebra.concat(parts)
     }
 
-    pub fn byte(&self, algebra: &Algebra, offset: u64) -> Term {
-        self.load(algebra, offset, 1).term(&algebra.terms, 8)
+    /// How many of the `length` bytes from `offset` on come before the first that may be uninitialised.
+    pub fn initialised_prefix(&self, algebra: &Algebra, offset: u64, length: u64) -> u64 {
+        let shadowed = self
+            .pieces(offset, length)
+            .filter(|(_, piece)| piece.has_shadow());
+        let mut bytes = shadowed.flat_map(|(at, piece)| at..at + piece.len() as u64);
+        let first = bytes.find(|at| self.load(algebra, *at, 1).uninitialised().is_some());
+        first.map_or(length, |at| at - offset)
+    }
+
+    /// The aligned words that are not zero, but for those of an unchanged input.
+    pub fn possible_pointers(&self, algebra: &Algebra) -> Vec<Value> {
+        let size = algebra.pointer_width / 8;
+        let is_input = |at: u64| {
+            self.pieces(at, size.into()).any(|(_, piece)| matches!(piece, Piece::Array { array, .. } if array.name().is_some() && array.newest_write().is_none()))
+        };
+        let offsets = self
+            .written_ranges()
+            .flat_map(|range| range.step_by(size as usize));
+        let words = offsets.filter_map(|at| {
+            let (page, start) = (self.page(at), (at % PAGE_BYTES) as usize);
+            let is_unwritten = || {
+                matches!(
+                    page.piece(start, size as usize),
+                    Piece::Plain {
+                        uninitialised: 1..,
+                        ..
+                    }
+                )
+            };
+            page.load_whole(start, size as usize).or_else(|| {
+                (!is_unwritten() && !is_input(at)).then(|| self.assemble(algebra, at, size))
+            })
+        });
+        words.filter(|word| *word != Value::ZERO).collect()
     }
 
     /// Writes a value of `8 * size` bits.
@@ -213,10 +261,18 @@ impl Contents {
 
     /// Makes the bytes the elements of `array` from `index` on.
     pub fn store_array(&mut self, offset: u64, length: u64, array: Array, index: u32) {
-        self.cover(offset, length, &Overlay::Array { array, index });
+        self.cover(
+            offset,
+            length,
+            &Overlay::Array {
+                array,
+                shadow: None,
+                index,
+            },
+        );
     }
 
-    fn cover(&mut self, offset: u64, length: u64, overlay: &Overlay) {
+    pub(super) fn cover(&mut self, offset: u64, length: u64, overlay: &Overlay) {
         for (at, start, length) in page_parts(offset, length) {
             self.page_mut(at)
                 .cover(start, length, overlay.advanced((at - offset) as u32));
@@ -307,16 +363,20 @@ impl Contents {
 
     /// The ranges, ascending, outside which these contents and `other` are surely the same.
     pub fn ranges_differing_from(&self, other: &Self) -> Vec<std::ops::Range<u64>> {
+        let mut ranges = self.ranges_rewritten_since(other);
+        ranges.retain(|range| self.page(range.start) != other.page(range.start));
+        ranges
+    }
+
+    /// The ranges, ascending, outside which these contents share their pages with `other`.
+    pub fn ranges_rewritten_since(&self, other: &Self) -> Vec<std::ops::Range<u64>> {
         let mut ranges: Vec<_> = self
             .written_ranges()
             .chain(other.written_ranges())
             .collect();
         ranges.sort_by_key(|range| range.start);
         ranges.dedup();
-        ranges.retain(|range| {
-            let (ours, theirs) = (self.page(range.start), other.page(range.start));
-            !std::ptr::eq(ours, theirs) && ours != theirs
-        });
+        ranges.retain(|range| !std::ptr::eq(self.page(range.start), other.page(range.start)));
         ranges
     }
 }

@@ -54,6 +54,7 @@ impl Contents {
                     array,
                     index,
                     length,
+                    ..
                 } => {
                     for index in index..index + length {
                         image.add_example(terms.read(array, &terms.word(32, index.into())), model);

@@ -9,7 +9,8 @@ use klee_basic::{BinaryOp, CompareOp};
 use klee_expr::{Array, Term};
 
 use super::Contents;
-use super::page::Piece;
+use super::contents::element;
+use super::page::{Overlay, Piece, shadow_bytes};
 use crate::value::{Algebra, Value};
 
 /// Up to this many offsets, a read is an if-then-else whatever the bytes are.
@@ -81,6 +82,13 @@ impl Offset {
         }
     }
 
+    pub fn least(&self) -> u64 {
+        match self {
+            Self::Fixed(offset) => *offset,
+            Self::Varying(offset) => offset.first,
+        }
+    }
+
     /// The distance between the least and the greatest value that the offset may have.
     pub fn span(&self) -> u64 {
         match self {
@@ -116,13 +124,27 @@ impl VaryingOffset {
 #[derive(Clone)]
 struct Window {
     array: Array,
+    /// The shadow of each element, if any may be uninitialised.
+    shadow: Option<Array>,
     shift: u32,
 }
 
 impl Window {
     fn holds(&self, at: u64, piece: &Piece) -> bool {
-        matches!(piece, Piece::Array { array, index, .. }
-            if **array == self.array && index.wrapping_sub(at as u32) == self.shift)
+        matches!(piece, Piece::Array { array, shadow, index, .. }
+            if **array == self.array && *shadow == self.shadow.as_ref()
+                && index.wrapping_sub(at as u32) == self.shift)
+    }
+
+    fn write(&mut self, algebra: &Algebra, index: &Term, byte: &Value) {
+        let terms = &algebra.terms;
+        if byte.uninitialised().is_some() && self.shadow.is_none() {
+            self.shadow = Some(terms.constant_array(&vec![0; self.array.size() as usize]));
+        }
+        self.array = terms.write(&self.array, index, &byte.term(terms, 8));
+        if let Some(shadow) = &mut self.shadow {
+            *shadow = terms.write(shadow, index, &algebra.shadow(byte, 8).term(terms, 8));
+        }
     }
 
     fn index(&self, algebra: &Algebra, offset: &Term, byte: u32) -> Term {
@@ -149,12 +171,14 @@ impl Contents {
             return self.choose_among(algebra, offset, offset.first, offset.last, size);
         }
         let window = self.window(algebra, offset.first, length, 0);
-        let byte = |byte| {
-            algebra
-                .terms
-                .read(&window.array, &window.index(algebra, &offset.term, byte))
+        let byte = |position| {
+            let index = window.index(algebra, &offset.term, position);
+            (
+                element(algebra, &window.array, window.shadow.as_ref(), &index),
+                8,
+            )
         };
-        algebra.concat((0..size).map(|position| (byte(position).into(), 8)))
+        algebra.concat((0..size).map(byte))
     }
 
     /// The same, but never through an array term unless there are very many offsets.
@@ -190,13 +214,9 @@ impl Contents {
         }
         let length = offset.last + u64::from(size) - offset.first;
         let mut window = self.window(algebra, offset.first, length, WRITE_MARGIN);
-        let bits = value.term(terms, width);
         for byte in 0..size {
-            window.array = terms.write(
-                &window.array,
-                &window.index(algebra, &offset.term, byte),
-                &terms.extract(&bits, 8 * byte, 8),
-            );
+            let index = window.index(algebra, &offset.term, byte);
+            window.write(algebra, &index, &algebra.extract(value, width, 8 * byte, 8));
         }
         self.store_window(offset.first, length, window);
     }
@@ -214,8 +234,21 @@ impl Contents {
     }
 
     fn store_window(&mut self, offset: u64, length: u64, window: Window) {
-        let index = window.shift.wrapping_add(offset as u32);
-        self.store_array(offset, length, window.array, index);
+        let Window {
+            array,
+            shadow,
+            shift,
+        } = window;
+        let index = shift.wrapping_add(offset as u32);
+        self.cover(
+            offset,
+            length,
+            &Overlay::Array {
+                array,
+                shadow,
+                index,
+            },
+        );
     }
 
     /// A decision tree on the offset's bits over the values at `first..=last`.
@@ -245,11 +278,7 @@ impl Contents {
     /// Whether the range holds anything that an array term would lose or take apart.
     fn has_values(&self, offset: u64, length: u64) -> bool {
         self.pieces(offset, length).any(|(_, piece)| match piece {
-            Piece::Plain {
-                uninitialised,
-                origin,
-                ..
-            } => uninitialised != 0 || origin.is_some(),
+            Piece::Plain { origin, .. } => origin.is_some(),
             Piece::Value { .. } => true,
             Piece::Array { .. } => false,
         })
@@ -273,13 +302,13 @@ impl Contents {
     /// Starts from an array that already holds most of the range, or else from its plain bytes.
     fn window(&self, algebra: &Algebra, offset: u64, length: u64, margin: u64) -> Window {
         let (terms, reused) = (&algebra.terms, self.reusable_window(offset, length));
-        let Window { mut array, shift } =
+        let mut window =
             (reused.clone()).unwrap_or_else(|| self.plain_window(algebra, offset, length, margin));
         for at in self.bytes_beyond(reused.as_ref(), offset, length).flatten() {
-            let index = terms.word(32, shift.wrapping_add(at as u32).into());
-            array = terms.write(&array, &index, &self.byte(algebra, at));
+            let index = terms.word(32, window.shift.wrapping_add(at as u32).into());
+            window.write(algebra, &index, &self.load(algebra, at, 1));
         }
-        Window { array, shift }
+        window
     }
 
     fn reusable_window(&self, offset: u64, length: u64) -> Option<Window> {
@@ -289,12 +318,19 @@ impl Contents {
             .pieces(offset + half, length - half)
             .chain(self.pieces(offset, half));
         let spanning = from_the_middle.find_map(|(at, piece)| {
-            let Piece::Array { array, index, .. } = piece else {
+            let Piece::Array {
+                array,
+                shadow,
+                index,
+                ..
+            } = piece
+            else {
                 return None;
             };
             let start = u64::from(index).checked_sub(at - offset)?;
             (start + length <= u64::from(array.size())).then(|| Window {
                 array: array.clone(),
+                shadow: shadow.cloned(),
                 shift: index.wrapping_sub(at as u32),
             })
         });
@@ -322,16 +358,30 @@ impl Contents {
     }
 
     fn plain_window(&self, algebra: &Algebra, offset: u64, length: u64, margin: u64) -> Window {
-        let mut plain = vec![0; margin as usize];
+        let (mut plain, mut shadow) = (vec![0; margin as usize], Vec::new());
         for (_, piece) in self.pieces(offset, length) {
             match piece {
-                Piece::Plain { bytes, .. } => plain.extend_from_slice(bytes),
+                Piece::Plain {
+                    bytes,
+                    uninitialised,
+                    ..
+                } => {
+                    if uninitialised != 0 {
+                        shadow.resize(plain.len(), 0);
+                        shadow.extend(shadow_bytes(uninitialised, bytes.len()));
+                    }
+                    plain.extend_from_slice(bytes);
+                }
                 _ => plain.resize(plain.len() + piece.len(), 0),
             }
         }
         plain.resize(plain.len() + margin as usize, 0);
         Window {
             array: algebra.terms.constant_array(&plain),
+            shadow: (!shadow.is_empty()).then(|| {
+                shadow.resize(plain.len(), 0);
+                algebra.terms.constant_array(&shadow)
+            }),
             shift: margin.wrapping_sub(offset) as u32,
         }
     }

@@ -9,6 +9,7 @@ mod image;
 mod indexed;
 mod object;
 mod page;
+mod restrictions;
 mod trie;
 mod windows;
 
@@ -21,6 +22,7 @@ pub(crate) use self::contents::{Blank, Contents};
 pub(crate) use self::image::Image;
 pub(crate) use self::indexed::{MANY_OFFSETS, Offset};
 pub(crate) use self::object::{Allocator, Object, ObjectKind, Request, Status};
+pub(crate) use self::restrictions::{Barred, Barrier, Barriers, Restrictions};
 use self::trie::Trie;
 pub(crate) use self::windows::{Spot, Windows};
 pub(crate) use crate::value::Origin;

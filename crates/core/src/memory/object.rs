@@ -2,8 +2,9 @@
 
 use klee_expr::Term;
 use klee_module::ir::{GlobalId, Pc};
+use triomphe::Arc;
 
-use super::{Blank, Contents};
+use super::{Blank, Contents, Restrictions};
 use crate::value::{Origin, Value};
 
 #[derive(Clone, Debug)]
@@ -14,9 +15,10 @@ pub(crate) struct Object {
     pub capacity: u64,
     pub symbolic_size: Option<Term>,
     /// How many bytes can be accessed with no further check: none if the size is symbolic or the
-    /// object is not live.
+    /// object is not live, and none from its first restriction on.
     pub(super) unchecked_size: u64,
     pub contents: Contents,
+    restrictions: Option<Arc<Restrictions>>,
     pub kind: ObjectKind,
     pub is_read_only: bool,
     pub allocated_at: Option<Pc>,
@@ -47,6 +49,8 @@ pub(crate) enum Allocator {
     Malloc,
     New,
     NewArray,
+    /// The POSIX model's own, which also makes mappings.
+    System,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,6 +103,7 @@ impl Object {
             },
             symbolic_size: request.symbolic_size,
             contents: Contents::new(request.blank),
+            restrictions: None,
             kind: request.kind,
             is_read_only: false,
             allocated_at: request.allocated_at,
@@ -146,11 +151,60 @@ impl Object {
                 Stage::Freed
             }
         };
-        self.unchecked_size = if self.is_live() && self.symbolic_size.is_none() {
+        self.restrictions = None;
+        self.unchecked_size = self.plain_size();
+    }
+
+    /// The size, if the object is live and that is concrete.
+    fn plain_size(&self) -> u64 {
+        if self.is_live() && self.symbolic_size.is_none() {
             self.capacity
         } else {
             0
+        }
+    }
+
+    #[inline]
+    pub fn restrictions(&self) -> Option<&Arc<Restrictions>> {
+        self.restrictions.as_ref()
+    }
+
+    pub fn restrict(&mut self, change: impl FnOnce(&mut Restrictions)) {
+        let mut restrictions = self.restrictions.take().unwrap_or_default();
+        change(Arc::make_mut(&mut restrictions));
+        // Of a string only the first byte is sure to exist.
+        let end = if restrictions.string.is_some() {
+            1
+        } else {
+            u64::MAX
         };
+        self.unchecked_size = self.plain_size().min(restrictions.free_until(0)).min(end);
+        self.restrictions = (!restrictions.is_empty()).then_some(restrictions);
+    }
+
+    pub fn unchecked_size(&self) -> u64 {
+        self.unchecked_size
+    }
+
+    /// Notes that on this path the object's string has `size` bytes or more.
+    pub fn extend_string_to(&mut self, size: u64) {
+        let free = self.restrictions.as_ref().map_or(0, |it| it.free_until(0));
+        self.unchecked_size = size.min(free).min(self.plain_size());
+    }
+
+    /// Whether the two differ in nothing but the values of their bytes.
+    pub fn has_layout_of(&self, other: &Self) -> bool {
+        let layout = |it: &Self| {
+            (
+                it.origin,
+                it.address,
+                it.size(),
+                it.kind,
+                it.is_read_only,
+                it.contents.blank(),
+            )
+        };
+        layout(self) == layout(other) && self.restrictions == other.restrictions
     }
 
     /// Whether `address` is in the object or just past its end.

@@ -29,8 +29,12 @@ pub(super) enum Overlay {
     Origin(Origin),
     /// The bytes of a value of `size` bytes, from byte `skip` on.
     Value { value: Value, size: u32, skip: u32 },
-    /// The elements of an array from `index` on.
-    Array { array: Array, index: u32 },
+    /// The elements of an array from `index` on, and their shadows if any may be uninitialised.
+    Array {
+        array: Array,
+        shadow: Option<Array>,
+        index: u32,
+    },
 }
 
 /// A stretch of a page that is all of one kind.
@@ -48,12 +52,22 @@ pub(super) enum Piece<'a> {
     },
     Array {
         array: &'a Array,
+        shadow: Option<&'a Array>,
         index: u32,
         length: u32,
     },
 }
 
 impl Piece<'_> {
+    /// Whether any of its bits is uninitialised for some input.
+    pub fn has_shadow(&self) -> bool {
+        match self {
+            Self::Plain { uninitialised, .. } => *uninitialised != 0,
+            Self::Value { value, .. } => value.uninitialised().is_some(),
+            Self::Array { shadow, .. } => shadow.is_some(),
+        }
+    }
+
     pub fn len(&self) -> usize {
         match self {
             Self::Plain { bytes, .. } => bytes.len(),
@@ -75,6 +89,11 @@ impl Overlay {
         }
         overlay
     }
+}
+
+/// The shadows of `length` bytes, of which `uninitialised` has a bit each.
+pub(super) fn shadow_bytes(uninitialised: u64, length: usize) -> impl Iterator<Item = u8> {
+    (0..length).map(move |at| u8::MAX * (uninitialised >> at & 1) as u8)
 }
 
 /// The bits of `length` bytes from `start`; `length` is at least 1.
@@ -321,8 +340,13 @@ impl Page {
                 skip: skip + into_run,
                 length: length as u32,
             },
-            Overlay::Array { array, index } => Piece::Array {
+            Overlay::Array {
                 array,
+                shadow,
+                index,
+            } => Piece::Array {
+                array,
+                shadow: shadow.as_ref(),
                 index: index + into_run,
                 length: length as u32,
             },

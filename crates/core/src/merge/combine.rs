@@ -42,6 +42,15 @@ pub(super) fn absorb(engine: &Engine, ours: &mut State, theirs: &State) -> bool 
         {
             ours.memory.object_mut(their_object.origin).contents = contents;
         }
+        // Only one of the paths may have found its argument to be that long.
+        let known = their_object.unchecked_size();
+        if their_object.restrictions().is_some()
+            && known < ours.memory.object(their_object.origin).unchecked_size()
+        {
+            ours.memory
+                .object_mut(their_object.origin)
+                .extend_string_to(known);
+        }
     }
     ours.memory.skip_allocations_of(&theirs.memory);
     ours.constraints = Constraints::default();
@@ -75,15 +84,11 @@ fn have_same_shape(ours: &State, theirs: &State) -> bool {
             thread.errno,
         )
     };
-    let layout = |object: &Object| {
-        (
-            object.origin,
-            object.address,
-            object.size(),
-            object.kind,
-            object.is_read_only,
-            object.contents.blank(),
-        )
+    let mut their_objects = theirs.memory.live_objects();
+    let has_twin = |ours: &Object| {
+        their_objects
+            .next()
+            .is_some_and(|theirs| theirs.has_layout_of(ours))
     };
     ours.running == theirs.running
         && ours.is_forking_disabled == theirs.is_forking_disabled
@@ -93,11 +98,8 @@ fn have_same_shape(ours: &State, theirs: &State) -> bool {
             .map(control)
             .eq(theirs.threads.iter().map(control))
         && ours.extras().can_merge_with(theirs.extras())
-        && ours
-            .memory
-            .live_objects()
-            .map(layout)
-            .eq(theirs.memory.live_objects().map(layout))
+        && ours.memory.live_objects().all(has_twin)
+        && their_objects.next().is_none()
 }
 
 fn combine_registers(engine: &Engine, is_ours: &Term, ours: &mut Thread, theirs: &Thread) {

@@ -8,6 +8,7 @@ mod widths;
 
 use std::collections::BTreeMap;
 
+pub(crate) use self::widths::live_width;
 use crate::engine::Engine;
 use crate::state::State;
 use crate::stop::RegionId;

@@ -7,7 +7,7 @@ use klee_module::ir::{EdgeId, Inst, Operand, Pc, Program, Reg};
 use rustc_hash::FxHashSet;
 
 /// `None` if the register is dead at `pc`. With `is_in_call`, the call there has read its operands.
-pub(super) fn live_width(
+pub(crate) fn live_width(
     program: &Program,
     register: Reg,
     pc: Pc,

@@ -79,6 +79,13 @@ impl Engine {
     }
 }
 
+impl NativeState {
+    /// Whether a library may still point to the object.
+    pub fn keeps(&self, origin: Origin) -> bool {
+        self.kept.contains(&origin)
+    }
+}
+
 impl Executor<'_> {
     pub(super) fn connection(&mut self) -> Result<SharedConnection, Failure> {
         let is_alive = |connection: &&SharedConnection| lock(connection).process.is_alive();

@@ -50,7 +50,7 @@ impl Executor<'_> {
         debug!(target: "klee::path", path, how = %kind.name(), instructions, at = %self.place(), "ended");
         if let Stop::Fault(fault) = stop {
             self.bench.tally.profile.count_fault(self.state.pc());
-            if fault.loss.is_none() && may_survive(fault.kind) {
+            if fault.loss.is_none() && may_survive(fault.kind) && !fault.is_survived {
                 let (frontier, program) = (&self.engine.records.frontier, &self.engine.program);
                 frontier.mark(program, self.state, Sources::FINDING);
             }

@@ -6,7 +6,7 @@ use klee_basic::{BinaryOp, CompareOp, FloatOp, UnaryOp, Width, word};
 use klee_expr::{Term, Terms};
 use smallvec::SmallVec;
 
-use super::{ByteMask, Marks, Poison, PoisonCause, Provenance, Value, byte_mask};
+use super::{Marks, Provenance, Value};
 
 #[derive(Clone)]
 pub(crate) struct Algebra {
@@ -38,14 +38,7 @@ impl Algebra {
                 Some(provenance) => bits.with_marks(provenance.into()),
             };
         }
-        let after = |left, right| uninitialised_after(op, width, (lhs, left), (rhs, right));
-        let (left, right) = (lhs.marks(), rhs.marks());
-        let uninitialised = after(left.uninitialised, right.uninitialised);
-        let mut marks = self.united([
-            left.map_uninitialised(|bytes| after(bytes, 0)),
-            right.map_uninitialised(|bytes| after(0, bytes)),
-        ]);
-        marks.uninitialised = uninitialised;
+        let mut marks = self.derived(&[lhs, rhs], || self.binary_shadow(op, width, lhs, rhs));
         if width == self.pointer_width {
             marks.provenance = self.provenance_after(op, lhs, rhs);
         }
@@ -125,7 +118,7 @@ impl Algebra {
                 .unary(op, &operand.term(&self.terms, width))
                 .into(),
         };
-        self.tainted(bits, width, [operand])
+        self.marked(bits, &[operand], || self.unary_shadow(op, width, operand))
     }
 
     pub fn compare(&self, op: CompareOp, width: Width, lhs: &Value, rhs: &Value) -> Value {
@@ -140,7 +133,9 @@ impl Algebra {
                 )
                 .into(),
         };
-        self.tainted(bits, 1, [lhs, rhs])
+        self.marked(bits, &[lhs, rhs], || {
+            self.compare_shadow(op, width, lhs, rhs)
+        })
     }
 
     pub fn float(&self, op: FloatOp, operands: &[Value]) -> Value {
@@ -157,7 +152,9 @@ impl Algebra {
                 self.terms.float(op, &operands).into()
             }
         };
-        self.tainted(bits, op.result_width(), operands)
+        self.marked(bits, &SmallVec::<[_; 3]>::from_iter(operands), || {
+            self.tainted_shadow(op.result_width(), operands)
+        })
     }
 
     pub fn resize(&self, value: &Value, from: Width, to: Width, signed: bool) -> Value {
@@ -177,18 +174,11 @@ impl Algebra {
         if !value.has_marks() {
             return bits;
         }
-        let mut marks = value.marks().map_uninitialised(|bytes| {
-            let has_unknown_sign = signed && bytes > byte_mask(from) >> 1;
-            (bytes
-                | if has_unknown_sign {
-                    !byte_mask(from)
-                } else {
-                    0
-                })
-                & byte_mask(to)
+        let mut marks = self.derived(&[value], || {
+            self.resize(&self.shadow(value, from), from, to, signed)
         });
-        if !matches!(marks.provenance, Provenance::Distance(..)) {
-            marks.provenance = Provenance::None;
+        if let distance @ Provenance::Distance(..) = value.provenance() {
+            marks.provenance = distance;
         }
         bits.with_marks(marks)
     }
@@ -209,8 +199,13 @@ impl Algebra {
         if !value.has_marks() {
             return bits;
         }
-        let in_slice = |bytes: ByteMask| bytes.unbounded_shr(offset / 8) & byte_mask(to);
-        bits.with_marks(value.marks().map_uninitialised(in_slice))
+        let marks = self.derived(&[value], || {
+            self.extract(&self.shadow(value, from), from, offset, to)
+        });
+        bits.with_marks(Marks {
+            provenance: value.provenance(),
+            ..marks
+        })
     }
 
     /// Joins one or more parts, least significant first.
@@ -242,8 +237,14 @@ impl Algebra {
         if !high.has_marks() && !low.has_marks() {
             return bits;
         }
-        let above_low = |bytes: ByteMask| bytes.unbounded_shl(low_width / 8);
-        let mut marks = self.united([low.marks(), high.marks().map_uninitialised(above_low)]);
+        let mut marks = self.derived(&[low, high], || {
+            self.join(
+                &self.shadow(high, high_width),
+                high_width,
+                &self.shadow(low, low_width),
+                low_width,
+            )
+        });
         if high.provenance() == low.provenance() {
             marks.provenance = low.provenance();
         }
@@ -266,18 +267,16 @@ impl Algebra {
         if !condition.has_marks() {
             return chosen;
         }
-        let (mut marks, of_condition) = (
-            chosen.marks(),
-            condition.marks().map_uninitialised(|_| {
-                if on_true == on_false {
-                    0
-                } else {
-                    byte_mask(width)
-                }
-            }),
-        );
-        marks.inherit_poison(&self.terms, &of_condition, None);
-        marks.uninitialised |= of_condition.uninitialised;
+        let mut marks = chosen.marks();
+        marks.inherit_poison(&self.terms, &condition.marks(), None);
+        if condition.uninitialised().is_some() {
+            marks = marks.with_shadow(self.select_shadow(
+                width,
+                condition,
+                [on_true, on_false],
+                &chosen,
+            ));
+        }
         chosen.with_marks(marks)
     }
 
@@ -313,90 +312,46 @@ impl Algebra {
             on_true.provenance(),
             on_false.provenance(),
         ));
-        marks.uninitialised = sides[0].1.uninitialised & sides[1].1.uninitialised;
         for (guard, side) in sides {
             marks.inherit_poison(terms, &side, Some(&guard));
-            let only_here = side.uninitialised & !marks.uninitialised;
-            if only_here != 0 {
-                marks.add_poison(
-                    terms,
-                    Poison {
-                        condition: guard,
-                        cause: PoisonCause::Uninitialised(only_here),
-                        source: None,
-                    },
-                );
-            }
+        }
+        if on_true
+            .uninitialised()
+            .or(on_false.uninitialised())
+            .is_some()
+        {
+            let [on_true, on_false] = [on_true, on_false].map(|side| self.shadow(side, width));
+            marks = marks.with_shadow(self.choose(width, condition, &on_true, &on_false));
         }
         bits.with_marks(marks)
     }
 
-    /// Marks a result each bit of which may depend on every bit of the operands.
-    fn tainted<'a>(
-        &self,
-        bits: Value,
-        width: Width,
-        operands: impl IntoIterator<Item = &'a Value> + Copy,
-    ) -> Value {
-        if !operands
-            .into_iter()
+    /// `bits` with the marks of a result of `operands` that has no origin.
+    #[inline]
+    fn marked(&self, bits: Value, operands: &[&Value], shadow: impl FnOnce() -> Value) -> Value {
+        match operands
+            .iter()
             .any(|operand| matches!(operand, Value::Marked(_)))
         {
-            return bits;
+            true => bits.with_marks(self.derived(operands, shadow)),
+            false => bits,
         }
-        let marks = self.united(operands.into_iter().map(Value::marks));
-        bits.with_marks(marks.map_uninitialised(|_| byte_mask(width)))
     }
 
-    /// All that is undefined in any of the parts, with no provenance.
-    fn united(&self, parts: impl IntoIterator<Item = Marks>) -> Marks {
+    /// The poison of all `operands`, and the `shadow` of their result if any of them has one.
+    fn derived(&self, operands: &[&Value], shadow: impl FnOnce() -> Value) -> Marks {
         let mut marks = Marks::default();
-        for part in parts {
-            marks.uninitialised |= part.uninitialised;
-            marks.inherit_poison(&self.terms, &part, None);
+        for operand in operands {
+            if let Value::Marked(operand) = operand {
+                marks.inherit_poison(&self.terms, &operand.marks, None);
+            }
         }
-        marks
+        match operands
+            .iter()
+            .any(|operand| operand.uninitialised().is_some())
+        {
+            true => marks.with_shadow(shadow()),
+            false => marks,
+        }
     }
-}
-
-/// Which bytes of a result are uninitialised. Bit-fields are set by masking, so a byte of which a
-/// constant settles any bit counts as initialised.
-fn uninitialised_after(
-    op: BinaryOp,
-    width: Width,
-    (lhs, left): (&Value, ByteMask),
-    (rhs, right): (&Value, ByteMask),
-) -> ByteMask {
-    let either = left | right;
-    if either == 0 {
-        return 0;
-    }
-    let bytes_equal_to = |value: &Value, byte: u8| match value.word() {
-        Some(bits) => (0..8)
-            .filter(|index| bits.to_le_bytes()[*index] == byte)
-            .map(|index| 1 << index)
-            .sum(),
-        None => 0,
-    };
-    let kept_by =
-        |byte| left & right | left & bytes_equal_to(rhs, byte) | right & bytes_equal_to(lhs, byte);
-    let distance = rhs
-        .word()
-        .filter(|_| right == 0)
-        .map(|bits| bits.min(512) as u32);
-    let affected = match (op, distance) {
-        (BinaryOp::And, _) => kept_by(0xFF),
-        (BinaryOp::Or, _) => kept_by(0),
-        (BinaryOp::Xor, _) => either,
-        (BinaryOp::Shl, Some(bits)) => {
-            left.unbounded_shl(bits / 8) & left.unbounded_shl(bits.div_ceil(8))
-        }
-        (BinaryOp::LShr | BinaryOp::AShr, Some(bits)) => {
-            left.unbounded_shr(bits / 8) & left.unbounded_shr(bits.div_ceil(8))
-        }
-        // Carries only move up.
-        (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, _) => either | either.wrapping_neg(),
-        _ => ByteMask::MAX,
-    };
-    affected & byte_mask(width)
 }

@@ -1,26 +1,17 @@
-//! What travels with a value beside its bits: its origin, its uninitialised bytes and its poison.
+//! What travels with a value beside its bits: its origin, its uninitialised bits and its poison.
 //!
-//! Invariant: marks never claim too much. Where they cannot be tracked exactly they are dropped,
-//! which can hide a finding but never makes one up.
+//! Invariant: an origin or poison that cannot be tracked exactly is dropped, and never made up.
 
-use klee_basic::Width;
 use klee_expr::{Term, Terms};
 use klee_module::ir::{Hazard, Pc};
 
-use super::Origin;
-
-/// One bit for each of a value's first 64 bytes.
-pub(crate) type ByteMask = u64;
-
-/// The mask of all bytes of a value of `width` bits.
-pub(crate) fn byte_mask(width: Width) -> ByteMask {
-    klee_basic::word::mask(width.div_ceil(8).min(64))
-}
+use super::{Origin, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Marks {
     pub provenance: Provenance,
-    pub uninitialised: ByteMask,
+    /// The [shadow](super::shadow), unless it is zero.
+    pub uninitialised: Option<Value>,
     /// At most one entry for each instruction and cause.
     pub poison: Vec<Poison>,
 }
@@ -53,13 +44,11 @@ pub(crate) enum PoisonCause {
     SignedOverflow,
     /// Read from a local after the end of its scope.
     OutOfScope,
-    /// These bytes are uninitialised, for some inputs only.
-    Uninitialised(ByteMask),
 }
 
 impl Marks {
     pub fn is_defined(&self) -> bool {
-        self.uninitialised == 0 && self.poison.is_empty()
+        self.uninitialised.is_none() && self.poison.is_empty()
     }
 
     pub fn add_poison(&mut self, terms: &Terms, poison: Poison) {
@@ -78,19 +67,16 @@ impl Marks {
         }
     }
 
-    /// Says which bytes of a result the uninitialised ones spoil, be they so always or sometimes.
-    pub fn map_uninitialised(mut self, spoiled: impl Fn(ByteMask) -> ByteMask) -> Self {
-        if self.uninitialised != 0 {
-            self.uninitialised = spoiled(self.uninitialised);
+    pub fn with_shadow(self, shadow: Value) -> Self {
+        let is_zero = shadow == Value::ZERO
+            || shadow
+                .as_term()
+                .and_then(Term::as_constant)
+                .is_some_and(|bits| bits.is_zero());
+        Self {
+            uninitialised: (!is_zero).then_some(shadow),
+            ..self
         }
-        self.poison.retain_mut(|poison| match &mut poison.cause {
-            PoisonCause::Uninitialised(bytes) => {
-                *bytes = spoiled(*bytes);
-                *bytes != 0
-            }
-            _ => true,
-        });
-        self
     }
 
     /// Adds the poison of `other` for the inputs where `guard` holds, or for all.

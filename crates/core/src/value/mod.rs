@@ -7,13 +7,14 @@
 mod algebra;
 mod marks;
 mod origin;
+mod shadow;
 
 use klee_basic::{BitVec, Width};
 use klee_expr::{Term, Terms};
 use triomphe::Arc;
 
 pub(crate) use self::algebra::Algebra;
-pub(crate) use self::marks::{ByteMask, Marks, Poison, PoisonCause, Provenance, byte_mask};
+pub(crate) use self::marks::{Marks, Poison, PoisonCause, Provenance};
 pub(crate) use self::origin::{FIRST_PLACED_NUMBER, Origin, Slot};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -163,6 +164,33 @@ impl Value {
             Self::Word(_) | Self::Term(_) => Provenance::None,
             Self::Pointer(origin, _) => Provenance::Object(*origin),
             Self::Marked(marked) => marked.marks.provenance.clone(),
+        }
+    }
+
+    /// The shadow, unless every bit is initialised.
+    #[inline]
+    pub fn uninitialised(&self) -> Option<&Self> {
+        match self {
+            Self::Marked(marked) => marked.marks.uninitialised.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn with_shadow(self, shadow: Self) -> Self {
+        let marks = self.marks().with_shadow(shadow);
+        self.with_marks(marks)
+    }
+
+    /// The bits without any marks.
+    pub fn bare(&self) -> Self {
+        self.clone().with_marks(Marks::default())
+    }
+
+    /// Bounds on the unsigned value that need no query.
+    pub fn bounds(&self) -> (u64, u64) {
+        match (self.word(), self.as_term()) {
+            (Some(bits), _) => (bits, bits),
+            (_, term) => term.map_or((0, u64::MAX), Term::unsigned_bounds),
         }
     }
 

@@ -7,6 +7,7 @@ mod links;
 mod machine;
 mod opaque;
 mod precompiled;
+mod sanitizer;
 mod select;
 mod step;
 mod unit;
@@ -53,6 +54,8 @@ pub struct Sources {
     pub database: Option<Database>,
     /// For the compiler and, like `-lz`, for native links.
     pub flags: Vec<OsString>,
+    /// Whether the engine is to see them as a build with sanitizers does.
+    pub are_sanitized: bool,
 }
 
 /// A unit, compiled.
@@ -106,6 +109,8 @@ impl Sources {
                     .or_cannot("enter", &unit.directory);
             }
             let is_source = unit.language != Language::Bitcode;
+            let sanitizing = self.are_sanitized.then(|| sanitizer::flags(unit));
+            let defaults = [defaults.clone(), sanitizing.unwrap_or_default()].concat();
             let compile = || clang.run(&mut unit.command(clang, &defaults, &output(index)));
             is_source.then(compile).transpose()
         });

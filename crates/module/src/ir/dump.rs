@@ -47,6 +47,7 @@ impl Program {
             } => format!("SignExtend.{from}.{to}"),
             Inst::Resize { from, to, .. } => format!("Resize.{from}.{to}"),
             Inst::Extract { offset, to, .. } => format!("Extract.{to}{offset:+}"),
+            Inst::Check { hazard, .. } => format!("Check.{hazard:?}"),
             Inst::Guard { hazard, .. } => format!("Guard.{hazard:?}"),
             Inst::Float { op, .. } => format!("{:?}.{:?}", op.format, op.kind),
             Inst::Alloca { size, .. } => format!("Alloca.{size}"),
@@ -87,6 +88,7 @@ impl Program {
         };
         match constant.kind {
             ConstantKind::Plain => constant.bits.to_string(),
+            ConstantKind::Distance { .. } => format!("distance({})", constant.bits),
             ConstantKind::Uninitialised => format!("uninitialised({})", constant.bits),
             ConstantKind::Pointer(origin) => {
                 let global = &self.globals[origin];

@@ -84,6 +84,11 @@ pub enum Inst {
         src: Operand,
         valid: Operand,
     },
+    /// A `hazard` where the instruction stands, unless the one-bit `valid` is 1.
+    Check {
+        hazard: Hazard,
+        valid: Operand,
+    },
     Float {
         op: FloatOp,
         dst: Reg,
@@ -96,6 +101,8 @@ pub enum Inst {
         size: u64,
         count: Operand,
         align: u32,
+        /// Whether it takes native stack beyond the [frame](super::Body::frame_size).
+        is_dynamic: bool,
     },
     /// Gives a mark; [`Inst::StackRestore`] releases the objects allocated after it.
     StackSave {
@@ -192,6 +199,14 @@ pub enum Hazard {
     Overshift,
     VectorRead,
     VectorWrite,
+    /// An index past an array that is a member or a row.
+    ArrayIndex,
+    /// A vector access at an address without the alignment that it states.
+    VectorAlignment,
+    /// A float that its integer type cannot hold.
+    FloatCast,
+    /// Counting the leading or trailing zeros of 0.
+    ZeroCount,
 }
 
 /// An index of `width` bits, at most a pointer's, that is sign-extended and then scaled.

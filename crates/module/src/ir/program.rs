@@ -63,6 +63,11 @@ pub enum ConstantKind {
     Plain,
     /// A pointer, or an integer made from one, that came from this global.
     Pointer(GlobalId),
+    /// The difference of two such pointers, which leads from one global to another.
+    Distance {
+        from: GlobalId,
+        to: GlobalId,
+    },
     /// `undef` and `poison` (zero), or a local's first value (bytes of [`UNINITIALISED_BYTE`]).
     Uninitialised,
 }
@@ -106,6 +111,15 @@ pub struct Body {
     pub is_optimised: bool,
     /// Whether the code comes from a runtime library and not from the user.
     pub is_library: bool,
+    /// Whether the driver compiled it from a source, as for a build with sanitizers.
+    pub is_from_source: bool,
+    /// Whether that source exempts it from AddressSanitizer, with `no_sanitize`.
+    pub is_unsanitized: bool,
+    /// Whether it is a runtime function that reads past the terminator of a symbolic string, so as
+    /// not to fork, and makes no use of what it finds there.
+    pub reads_ahead: bool,
+    /// The bytes of native stack that a call of it takes at least; 0 in a runtime library.
+    pub frame_size: u32,
 }
 
 #[derive(Debug)]

@@ -20,6 +20,7 @@ impl Inst {
             | Self::ThreadLocal { pointer: src, .. }
             | Self::Load { pointer: src, .. }
             | Self::VaStart { list: src }
+            | Self::Check { valid: src, .. }
             | Self::Branch { condition: src, .. } => visit(src),
             Self::Binary { lhs, rhs, .. } | Self::Compare { lhs, rhs, .. } => {
                 [lhs, rhs].into_iter().for_each(visit);
@@ -91,6 +92,7 @@ impl Inst {
                 .for_each(visit),
             Self::StackRestore { .. }
             | Self::Lifetime { .. }
+            | Self::Check { .. }
             | Self::Store { .. }
             | Self::Copy { .. }
             | Self::Fill { .. }
@@ -173,7 +175,10 @@ impl Inst {
             Self::Fill { to, byte, length } => {
                 vec![(to, pointer_width), (byte, 8), (length, pointer_width)]
             }
-            Self::Branch { condition, .. } => vec![(condition, 1)],
+            Self::Branch { condition, .. }
+            | Self::Check {
+                valid: condition, ..
+            } => vec![(condition, 1)],
             Self::Switch(ref switch) => vec![(switch.value, switch.width)],
             Self::Call(ref call) => {
                 let callee = match call.callee {

@@ -14,9 +14,6 @@ use crate::llvm::{Linkage, Module, Value, ValueKind};
 use crate::merge::{absorb, merge};
 use crate::{LoadConfig, Messages};
 
-/// The engine's versions of these only save time, so the program's own are explored instead.
-const ORDINARY_FUNCTIONS: [&str; 3] = ["memcpy", "memmove", "memset"];
-
 pub fn link_libraries<'n>(
     program: &mut Module,
     roots: impl Iterator<Item = &'n String>,
@@ -27,7 +24,7 @@ pub fn link_libraries<'n>(
         let warning = "executable has module level assembly (ignoring)";
         messages.warnings.push(warning.to_owned());
     }
-    review_own_definitions(program, config, messages);
+
     let context = program.context;
     let files = (config.libraries.iter())
         .map(|library| InputFile::open(&library.path))
@@ -37,18 +34,20 @@ pub fn link_libraries<'n>(
             OpenLibrary::new(context, file, library.is_runtime, !config.disable_verify)
         })
         .collect::<Result<Vec<_>, _>>()?;
-    let members = Resolver::new(program, libraries, config, messages).resolve(roots, config)?;
+    let engine_functions = claim_engine_functions(program, &libraries, config, messages);
+    let members =
+        Resolver::new(program, libraries, &engine_functions, messages).resolve(roots, config)?;
     if !members.is_empty() {
         let needed = merge(context, members)?;
         absorb(program, needed)?;
         program.take_assembly();
     }
-    for name in &config.engine_functions {
+    for name in engine_functions {
         let is_replaced = |global: &Value| {
             !global.is_declaration()
                 && !global.is_local()
                 && !global.is_variable()
-                && *name != config.entry_point
+                && name != config.entry_point
         };
         if let Some(global) = program.global(name).filter(is_replaced) {
             replace_with_declaration(program, global);
@@ -57,34 +56,51 @@ pub fn link_libraries<'n>(
     Ok(())
 }
 
-/// Keeps, or warns of the loss of, each function that both the program and the engine define.
-fn review_own_definitions(program: &Module, config: &LoadConfig, messages: &mut Messages) {
-    for global in exports(program).filter(|global| !global.is_variable()) {
-        let name = global.name().into_owned();
-        if name == config.entry_point || !config.engine_functions.contains(&name) {
-            continue;
-        }
-        if ORDINARY_FUNCTIONS.contains(&name.as_str()) {
-            // As with glibc, the calls inside the libraries do not come here.
-            global.set_linkage(Linkage::LLVMInternalLinkage);
-        } else if global.users().next().is_some() {
-            messages.warnings.push(format!(
+/// Gives the functions that the engine provides to this program, and warns of each definition of
+/// the program's that is lost to one.
+fn claim_engine_functions<'c>(
+    program: &Module,
+    libraries: &[OpenLibrary],
+    config: &'c LoadConfig,
+    messages: &mut Messages,
+) -> Vec<&'c str> {
+    let mut is_claimed = |name: &&str| {
+        let own =
+            (program.global(name)).filter(|global| is_export(*global) && !global.is_variable());
+        let offers =
+            |library: &OpenLibrary| !library.is_runtime && library.defines(name.as_bytes());
+        let replaceable = config
+            .replaceable_functions
+            .iter()
+            .find(|it| it.name == *name);
+        match (own, replaceable) {
+            (Some(_), _) if *name == config.entry_point => {}
+            (Some(_), Some(replaceable)) if replaceable.serves_libraries => return false,
+            (Some(own), Some(_)) => own.set_linkage(Linkage::LLVMInternalLinkage),
+            (Some(own), None) if own.users().next().is_some() => messages.warnings.push(format!(
                 "the engine's {name} runs in place of the program's; rename that to explore it"
-            ));
+            )),
+            (None, Some(_)) => return !libraries.iter().any(offers),
+            (_, None) => {}
         }
-    }
+        true
+    };
+    let names = config.engine_functions.iter().map(String::as_str);
+    names.filter(|name| is_claimed(name)).collect()
 }
 
 /// The definitions that other modules can refer to.
 fn exports(module: &Module) -> impl Iterator<Item = Value> + use<> {
-    module.globals().filter(|global| {
-        use Linkage::{LLVMAppendingLinkage, LLVMAvailableExternallyLinkage};
-        let is_special = matches!(
-            global.linkage(),
-            LLVMAppendingLinkage | LLVMAvailableExternallyLinkage
-        );
-        !global.is_declaration() && !global.is_local() && !is_special
-    })
+    module.globals().filter(|global| is_export(*global))
+}
+
+fn is_export(global: Value) -> bool {
+    use Linkage::{LLVMAppendingLinkage, LLVMAvailableExternallyLinkage};
+    let is_special = matches!(
+        global.linkage(),
+        LLVMAppendingLinkage | LLVMAvailableExternallyLinkage
+    );
+    !global.is_declaration() && !global.is_local() && !is_special
 }
 
 /// Makes every use of `global` refer to a new declaration of its name. Its aliases keep the old

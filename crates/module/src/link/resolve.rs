@@ -53,7 +53,7 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
     pub fn new(
         program: &'r Module<'c>,
         libraries: Vec<OpenLibrary<'f, 'c>>,
-        config: &LoadConfig,
+        engine_functions: &[&str],
         messages: &'r mut Messages,
     ) -> Self {
         let mut resolver = Self {
@@ -66,7 +66,7 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
             own_weak_references: weak_references(program).collect(),
             messages,
         };
-        for name in &config.engine_functions {
+        for name in engine_functions {
             resolver.define(name.as_bytes(), Rank::Engine, None);
         }
         resolver.add_module(program, |_| Rank::Program);

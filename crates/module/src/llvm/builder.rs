@@ -5,7 +5,7 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use llvm_sys::prelude::*;
 
-use super::{Context, Type, TypeKind, Value};
+use super::{Block, Context, Opcode, Type, TypeKind, Value};
 
 const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
 
@@ -14,13 +14,17 @@ pub struct Builder(LLVMBuilderRef);
 impl Builder {
     /// Starts the body of a function that has none.
     pub fn define(context: &Context, function: Value) -> Self {
-        let builder = Self(ffi!(LLVMCreateBuilderInContext(context.raw)));
         let block = ffi!(LLVMAppendBasicBlockInContext(
             context.raw,
             function.0,
             UNNAMED
         ));
-        ffi!(LLVMPositionBuilderAtEnd(builder.0, block));
+        Self::at_end(context, Block(block))
+    }
+
+    pub fn at_end(context: &Context, block: Block) -> Self {
+        let builder = Self(ffi!(LLVMCreateBuilderInContext(context.raw)));
+        ffi!(LLVMPositionBuilderAtEnd(builder.0, block.0));
         builder
     }
 
@@ -47,6 +51,25 @@ impl Builder {
             ));
         }
         Value(call)
+    }
+
+    /// Moves an instruction here from where it is.
+    pub fn take(&self, instruction: Value) {
+        ffi!(LLVMInstructionRemoveFromParent(instruction.0));
+        ffi!(LLVMInsertIntoBuilder(self.0, instruction.0));
+    }
+
+    /// An `add`, `sub` or `mul` with the flag `nsw`.
+    pub fn without_signed_wrap(&self, opcode: Opcode, left: Value, right: Value) -> Value {
+        // A builder folds an operation on constants, and its overflow with it.
+        let unknown = ffi!(LLVMBuildFreeze(self.0, left.0, UNNAMED));
+        let result = Value(ffi!(LLVMBuildBinOp(
+            self.0, opcode, unknown, right.0, UNNAMED
+        )));
+        result.set_operand(0, left);
+        result.set_no_signed_wrap(true);
+        Value(unknown).erase();
+        result
     }
 
     pub fn load(&self, ty: Type, pointer: Value) -> Value {

@@ -94,7 +94,7 @@ impl Value {
         ffi!(LLVMIsGlobalConstant(self.0)) != 0
     }
 
-    /// 0 if none is stated.
+    /// Of an `alloca` too; 0 if none is stated.
     pub fn alignment(self) -> u32 {
         ffi!(LLVMGetAlignment(self.0))
     }

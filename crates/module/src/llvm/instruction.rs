@@ -2,10 +2,12 @@
 
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
-use llvm_sys::{LLVMAttributeFunctionIndex, LLVMInlineAsmDialect, LLVMTailCallKind};
+use llvm_sys::{
+    LLVMAttributeFunctionIndex, LLVMInlineAsmDialect, LLVMIntPredicate, LLVMTailCallKind,
+};
 
 use super::global::{attribute_kind, attribute_type};
-use super::{Opcode, Type, Value, ValueKind, borrow_bytes, walk};
+use super::{Builder, Context, Opcode, Type, Value, ValueKind, borrow_bytes, walk};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Block(pub(super) LLVMBasicBlockRef);
@@ -36,6 +38,21 @@ impl Block {
         Value(ffi!(LLVMGetBasicBlockParent(self.0)))
     }
 
+    /// Removes a block that nothing leads to.
+    pub fn delete(self) {
+        ffi!(LLVMDeleteBasicBlock(self.0));
+    }
+
+    /// Appends the instructions of `next` to this block, which has no terminator, and deletes it.
+    pub fn absorb(self, context: &Context, next: Self) {
+        next.as_value().replace_uses(self.as_value());
+        let builder = Builder::at_end(context, self);
+        for instruction in Vec::from_iter(next.instructions()) {
+            builder.take(instruction);
+        }
+        next.delete();
+    }
+
     pub fn as_value(self) -> Value {
         Value(ffi!(LLVMBasicBlockAsValue(self.0)))
     }
@@ -55,6 +72,22 @@ impl Value {
     /// Of a terminator.
     pub fn successors(self) -> impl DoubleEndedIterator<Item = Block> {
         (0..ffi!(LLVMGetNumSuccessors(self.0))).map(move |index| self.successor(index))
+    }
+
+    /// Removes an instruction whose result is unused.
+    pub fn erase(self) {
+        ffi!(LLVMInstructionEraseFromParent(self.0));
+    }
+
+    /// Of an `add`, `sub`, `mul` or `shl`.
+    pub fn set_no_signed_wrap(self, is_set: bool) {
+        ffi!(LLVMSetNSW(self.0, is_set.into()));
+    }
+
+    /// Whether this is an `icmp ult`.
+    pub fn is_unsigned_less(self) -> bool {
+        self.opcode() == Some(Opcode::LLVMICmp)
+            && ffi!(LLVMGetICmpPredicate(self.0)) == LLVMIntPredicate::LLVMIntULT
     }
 
     /// Of a `phi`.

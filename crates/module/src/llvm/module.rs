@@ -123,6 +123,13 @@ impl Module<'_> {
         Err(text)
     }
 
+    /// Runs `change` while the descriptions of variables are calls, which move with other instructions.
+    pub fn with_debug_calls(&self, change: impl FnOnce()) {
+        ffi!(LLVMSetIsNewDbgInfoFormat(self.raw, 0));
+        change();
+        ffi!(LLVMSetIsNewDbgInfoFormat(self.raw, 1));
+    }
+
     pub fn to_text(&self) -> String {
         take_message(ffi!(LLVMPrintModuleToString(self.raw)))
     }

@@ -81,6 +81,11 @@ impl Type {
         }
     }
 
+    /// Whether this is a structure that the source declared, and not the shape of an initialiser.
+    pub fn is_named(self) -> bool {
+        self.kind() == TypeKind::Struct && ffi!(LLVMIsLiteralStruct(self.0)) == 0
+    }
+
     pub fn is_sized(self) -> bool {
         ffi!(LLVMTypeIsSized(self.0)) != 0
     }

@@ -142,12 +142,18 @@ impl Unit {
     }
 }
 
-/// Adding or subtracting an integer keeps an origin; everything else loses it.
+/// An origin is kept when an integer is added or subtracted, and moved by a distance.
 fn combine(op: BinaryOp, lhs: &Constant, rhs: &Constant) -> Constant {
-    use ConstantKind::{Plain, Pointer};
+    use ConstantKind::{Distance, Plain, Pointer};
     let kind = match (op, lhs.kind, rhs.kind) {
-        (BinaryOp::Add | BinaryOp::Sub, Pointer(origin), Plain)
-        | (BinaryOp::Add, Plain, Pointer(origin)) => Pointer(origin),
+        (BinaryOp::Add | BinaryOp::Sub, kept @ (Pointer(_) | Distance { .. }), Plain)
+        | (BinaryOp::Add, Plain, kept @ (Pointer(_) | Distance { .. })) => kept,
+        (BinaryOp::Sub, Pointer(to), Pointer(from)) if from != to => Distance { from, to },
+        (BinaryOp::Add, Pointer(origin), Distance { from, to })
+        | (BinaryOp::Add, Distance { from, to }, Pointer(origin))
+        | (BinaryOp::Sub, Pointer(origin), Distance { from: to, to: from }) => {
+            Pointer(if origin == from { to } else { origin })
+        }
         _ => Plain,
     };
     let bits = lhs.bits.binary(op, &rhs.bits);

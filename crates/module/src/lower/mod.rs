@@ -8,6 +8,7 @@ mod address_space;
 mod body;
 mod constant;
 mod emit;
+mod frame_size;
 mod initialiser;
 mod intrinsics;
 mod mirror;
@@ -23,6 +24,7 @@ use std::fmt::Display;
 
 use index_vec::IndexVec;
 
+pub use body::check_function_name;
 pub use intrinsics::library_function_for;
 pub use optimised::was_optimised;
 pub use x86::add_time_stamp_counter;
@@ -30,7 +32,7 @@ pub use x86::add_time_stamp_counter;
 use self::unit::Unit;
 use crate::ir::{Function, FunctionId, Global, Parameter, Program};
 
-use crate::llvm::{Module, RUNTIME_ATTRIBUTE, Value};
+use crate::llvm::{Module, READS_AHEAD_ATTRIBUTE, RUNTIME_ATTRIBUTE, SOURCE_ATTRIBUTE, Value};
 use crate::{LoadConfig, LoadError, Messages};
 
 /// What the engine cannot run, as a message that names it.
@@ -94,6 +96,9 @@ pub fn lower(
             mirrored: &mirrored,
             first_site: sites.functions[id].sites.start,
             switch_type: config.switch_type,
+            is_optimised: is_optimised[id],
+            is_library: function.has_attribute(RUNTIME_ATTRIBUTE),
+            is_from_source: function.has_attribute(SOURCE_ATTRIBUTE),
         };
         let placed = body::lower(&mut unit, &source, &mut program);
         program.functions[id].body = Some(crate::ir::Body {
@@ -103,8 +108,15 @@ pub fn lower(
             assembly_line: sites.functions[id].assembly_line,
             start: sites.functions[id].start,
             registers: placed.registers,
-            is_optimised: is_optimised[id],
-            is_library: function.has_attribute(RUNTIME_ATTRIBUTE),
+            is_optimised: source.is_optimised,
+            is_library: source.is_library,
+            is_from_source: source.is_from_source,
+            is_unsanitized: source.is_from_source && !function.has_attribute("sanitize_address"),
+            reads_ahead: function.has_attribute(READS_AHEAD_ATTRIBUTE),
+            frame_size: match source.is_library {
+                true => 0,
+                false => frame_size::frame_size(function, &unit.layout, source.is_optimised),
+            },
         });
     }
     program.constants = unit.constants.into_table();

@@ -1,14 +1,14 @@
 //! Tells code as the front end wrote it from code that an optimiser has been through.
 
 use super::body::promotable_accesses;
-use crate::llvm::{Opcode, Value};
+use crate::llvm::{Opcode, SOURCE_ATTRIBUTE, Value};
 
 /// Whether an optimiser may have speculated instructions in `function`.
 ///
 /// The code is asked before the debug information, which records only the `-O` flag: that is
 /// wrong after `-disable-llvm-passes`, and after `opt`.
 pub fn was_optimised(function: Value) -> bool {
-    if function.has_attribute("optnone") {
+    if function.has_attribute("optnone") || function.has_attribute(SOURCE_ATTRIBUTE) {
         return false;
     }
     let has_inferred_facts = function.has_local_unnamed_address()

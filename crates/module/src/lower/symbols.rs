@@ -8,6 +8,7 @@ use klee_basic::Width;
 use rustc_hash::FxHashMap;
 
 use super::address_space;
+use super::body::hazard_checked_by;
 use crate::ir::{AddressSpace, Constant, ConstantKind, FunctionId, GlobalId};
 use crate::llvm::{Block, DataLayout, Linkage, Module, Value, ValueKind};
 use crate::{LoadConfig, LoadError};
@@ -69,6 +70,7 @@ impl Symbols {
         };
         let mut functions: Vec<_> = (module.functions())
             .filter(|&function| !function.is_intrinsic() && !is_only_personality(function))
+            .filter(|&function| !function.is_declaration() || hazard_checked_by(function).is_none())
             .collect();
         functions.sort_by_key(|function| !is_null(function));
         let mut next = self.address_space.functions.start;

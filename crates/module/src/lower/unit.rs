@@ -11,7 +11,7 @@ use super::shape::Shape;
 use super::symbols::Symbols;
 use super::x86::TIME_STAMP_COUNTER;
 use crate::input::Architecture;
-use crate::ir::{ConstId, Constant};
+use crate::ir::{ConstId, Constant, Hazard};
 use crate::llvm::{DataLayout, Module, Type};
 use crate::{LoadConfig, LoadError};
 
@@ -22,6 +22,8 @@ pub struct Unit {
     pub constants: ConstantPool,
     pub is_x86: bool,
     pub architecture: Architecture,
+    /// The optional hazards that are checked for.
+    pub hazards: Vec<Hazard>,
     /// A pointer to it, if the program reads it.
     pub time_stamp_counter: Option<Constant>,
     shapes: FxHashMap<Type, Lowered<Rc<Shape>>>,
@@ -37,6 +39,7 @@ impl Unit {
         Ok(Self {
             pointer_width,
             architecture: Architecture::of(module),
+            hazards: config.hazards.clone(),
             is_x86: triple.is_empty() || triple.starts_with("x86_64") || triple.contains("86-"),
             time_stamp_counter: counter.map(|counter| symbols.pointer_to(counter, pointer_width)),
             symbols,

@@ -9,6 +9,7 @@ mod ifunc;
 mod optimise;
 mod parameters;
 mod prune;
+mod sanitizers;
 
 pub use function_alias::{FunctionAlias, parse_function_aliases};
 
@@ -20,6 +21,7 @@ use crate::{LoadConfig, Messages};
 
 /// Makes the changes that are for the program alone, and not for its libraries.
 pub fn before_linking(module: &mut Module, config: &LoadConfig) -> Result<(), LoadError> {
+    sanitizers::adopt_checks(module, config)?;
     if !config.null_weak_variables {
         (module.variables())
             .filter(|variable| variable.linkage() == Linkage::LLVMExternalWeakLinkage)

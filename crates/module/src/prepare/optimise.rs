@@ -3,7 +3,10 @@
 use super::library_functions;
 use crate::LoadConfig;
 use crate::error::{LoadError, first_line};
-use crate::llvm::{Builder, Linkage, Module, Opcode, TypeKind, Value};
+use crate::llvm::{
+    Builder, Linkage, Module, Opcode, READS_AHEAD_ATTRIBUTE, RUNTIME_ATTRIBUTE, SOURCE_ATTRIBUTE,
+    TypeKind, Value,
+};
 use crate::lower::was_optimised;
 
 pub fn optimise(
@@ -71,7 +74,11 @@ fn restrain(function: Value, config: &LoadConfig) {
     function.add_attribute("no-builtins");
     let is_exempt =
         !config.klee_call_optimisation && function.instructions().any(|call| call.calls("klee_"));
-    if is_exempt || config.disable_inlining || function.name() == config.entry_point {
+    if is_exempt
+        || has_excused_reads(function)
+        || config.disable_inlining
+        || function.name() == config.entry_point
+    {
         function.remove_attribute("alwaysinline");
         function.add_attribute("noinline");
     }
@@ -81,6 +88,20 @@ fn restrain(function: Value, config: &LoadConfig) {
         }
         function.add_attribute("optnone");
     }
+}
+
+/// Whether the engine lets `function` read where others may not, which inlining would undo.
+fn has_excused_reads(function: Value) -> bool {
+    let loads = |width| {
+        function.instructions().any(|it| {
+            it.opcode() == Some(Opcode::LLVMLoad) && it.ty().kind() == TypeKind::Integer(width)
+        })
+    };
+    // Code that scans a string by the word finishes by the byte.
+    let may_scan_by_word = || loads(8) && (loads(32) || loads(64));
+    function.has_attribute(READS_AHEAD_ATTRIBUTE)
+        || function.has_attribute(SOURCE_ATTRIBUTE) && !function.has_attribute("sanitize_address")
+        || function.has_attribute(RUNTIME_ATTRIBUTE) && may_scan_by_word()
 }
 
 /// Puts an opaque call in front of each operation that the optimiser may assume to be valid.

@@ -127,6 +127,7 @@ fn signature(inst: &Inst, actual: &[Width], pointer: Width) -> (Vec<Width>, Vec<
         Inst::Resize { from, to, .. } | Inst::Extract { from, to, .. } => one(&[*from], *to),
         Inst::Concat { parts, .. } => one(&widths(parts), actual.iter().sum()),
         Inst::Select { width, .. } => one(&[1, *width, *width], *width),
+        Inst::Check { .. } => none(&[1]),
         Inst::Guard { width, .. } => one(&[*width, 1], *width),
         Inst::Float { op, args, .. } => {
             one(&vec![op.operand_width(); args.len()], op.result_width())

@@ -104,11 +104,12 @@ pub fn parse() -> cli::Parsed<Options> {
 impl Options {
     /// What is to happen before and after the run.
     pub fn to_request(&self, environment: &Environment) -> Result<Request, OptionError> {
+        let compat = self.semantics.is_compat(environment)?;
         Ok(Request {
             entry: self.start.entry_point.clone(),
-            detects_harness: !self.semantics.is_compat(environment)?,
+            detects_harness: !compat,
             resumed: self.checkpoints.resume.clone(),
-            ..self.sources.to_request()?
+            ..self.sources.to_request(compat)?
         })
     }
 

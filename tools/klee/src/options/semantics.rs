@@ -73,6 +73,9 @@ pub struct SemanticsOptions {
     /// under no_sanitize.
     #[arg(long, help_heading = DIFFERENCES)]
     allow_word_overread: Option<bool>,
+    /// Run the program's own malloc, free, abort and the like, and not the engine's.
+    #[arg(long, help_heading = DIFFERENCES)]
+    own_definitions: Option<bool>,
     /// Let klee_make_symbolic take part of an object.
     #[arg(long, help_heading = DIFFERENCES)]
     allow_partial_symbolic: Option<bool>,
@@ -194,6 +197,7 @@ impl SemanticsOptions {
             silent_assume: self.silent_klee_assume,
             defer_poison: improved(self.defer_poison),
             allow_word_overread: improved(self.allow_word_overread),
+            own_definitions: improved(self.own_definitions),
             allow_partial_symbolic: improved(self.allow_partial_symbolic),
             short_circuit_assume: improved(self.short_circuit_assume),
             realistic_files: improved(self.realistic_files),

@@ -85,7 +85,7 @@ pub struct SourceOptions {
 }
 
 impl SourceOptions {
-    pub fn to_request(&self) -> Result<Request, OptionError> {
+    pub fn to_request(&self, compat: bool) -> Result<Request, OptionError> {
         let has_patterns = !self.only_files.is_empty() || !self.skip_files.is_empty();
         let has_choices = !self.build_target.is_empty() || !self.ignore_flag.is_empty();
         if has_patterns && self.compile_commands.is_none() {
@@ -106,6 +106,7 @@ impl SourceOptions {
                 files: self.source.clone(),
                 database,
                 flags: self.cflag.iter().cloned().chain(data_model).collect(),
+                are_sanitized: !compat && self.property_file.is_none(),
             },
             clang: self.clang.clone(),
             lengths: Lengths {

@@ -68,6 +68,7 @@ impl Executor<'_> {
             (None, None) => {}
             (None, Some(hint)) => self.state.model = hint,
             (Some(goal), hint) => {
+                self.drop_needless_witness()?;
                 let model = match hint {
                     Some(hint) => Some(self.vetted(hint, &goal)?),
                     None => self.solve(&goal)?,
@@ -78,6 +79,7 @@ impl Executor<'_> {
                 self.state.pending = None;
                 self.record_fork(self.state.id, cause, Instant::now());
                 self.take_side((goal, model), cause);
+                self.end_if_witness()?;
             }
         }
         self.state.guide.turning = None;

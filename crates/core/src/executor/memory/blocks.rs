@@ -22,6 +22,7 @@ impl Allocator {
             Self::Malloc => ("malloc", "free"),
             Self::New => ("new", "delete"),
             Self::NewArray => ("new[]", "delete[]"),
+            Self::System => ("the system", "munmap"),
         }
     }
 }
@@ -35,7 +36,14 @@ impl Executor<'_> {
         blank: Blank,
     ) -> Flow<&mut Object> {
         let kind = ObjectKind::Heap(allocator);
-        if !self.semantics().checks.has(Check::Leak) {
+        let is_programs = || {
+            allocator != Allocator::System
+                && self.state.thread().frames.iter().rev().any(|frame| {
+                    let body = self.engine.program.functions[frame.function].body.as_ref();
+                    body.is_some_and(|body| !body.is_library)
+                })
+        };
+        if !self.semantics().checks.has(Check::Leak) || !is_programs() {
             return self.allocate(kind, size, align, blank);
         }
         let origin = self.allocate(kind, size, align, blank)?.origin;
@@ -48,12 +56,15 @@ impl Executor<'_> {
             .extras_mut()
             .allocation_stacks
             .insert_mut(origin, stack);
+        if self.state.extras().checking.leak_suspensions > 0 {
+            self.excuse_block(origin);
+        }
         Ok(self.state.memory.object_mut(origin))
     }
 
     pub fn release_block(&mut self, origin: Origin, at: Pc, moved_to: Option<Origin>) {
         self.state.memory.free(origin, at, moved_to);
-        if self.semantics().checks.has(Check::Leak) {
+        if self.state.extras().allocation_stacks.contains_key(&origin) {
             self.state
                 .extras_mut()
                 .allocation_stacks

@@ -127,7 +127,7 @@ impl Executor<'_> {
     }
 
     /// `None` if the range is empty, when the pointer need not be valid.
-    fn resolve_range(
+    pub fn resolve_range(
         &mut self,
         pointer: &Value,
         length: &Value,

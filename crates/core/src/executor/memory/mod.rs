@@ -1,6 +1,7 @@
 //! Memory as the program sees it: through pointers, with every access checked.
 
 mod allocate;
+mod barriers;
 mod blocks;
 mod bulk;
 mod resolve;

@@ -57,10 +57,18 @@ impl Executor<'_> {
         let pointer = self.settle(pointer)?;
         let origin = self.reach(&pointer, size, access)?;
         let object = self.state.memory.object(origin);
-        if access == Access::Write && object.is_read_only {
+        let restrictions = object.restrictions().cloned();
+        if access == Access::Write
+            && object.is_read_only
+            && !self.state.extras().checking.overrides_protection
+            && !self.note_write_to_input(origin)
+        {
             let fault = Fault::new(FaultKind::ReadOnly, "memory error: object read only");
             let attempt = Some(self.attempt(&pointer, size, access, Some(origin)));
             return Err(Fault { attempt, ..fault }.into());
+        }
+        if let Some(restrictions) = restrictions {
+            self.check_restrictions(&restrictions, origin, (&pointer, size), access)?;
         }
         if self.detects_races() {
             self.check_for_race(&pointer, size, access)?;
@@ -187,7 +195,7 @@ impl Executor<'_> {
         }
     }
 
-    fn offset_in(&self, object: &Object, pointer: &Value) -> Value {
+    pub fn offset_in(&self, object: &Object, pointer: &Value) -> Value {
         let offset = self.algebra().binary(
             BinaryOp::Sub,
             self.pointer_width(),
@@ -343,6 +351,25 @@ impl Executor<'_> {
         fault
             .with_detail(detail)
             .preferring(self.visible_misses(nearby, pointer, size))
+    }
+
+    /// `fault`, as that of an access that lies in the object `origin`.
+    pub(super) fn with_attempt(
+        &self,
+        fault: Fault,
+        (pointer, size): (&Value, &Value),
+        access: Access,
+        origin: Origin,
+    ) -> Fault {
+        let attempt = self.attempt(pointer, size, access, Some(origin));
+        let detail = Detail::Address {
+            address: attempt.address.clone(),
+            origin: attempt.origin,
+        };
+        Fault {
+            attempt: Some(attempt),
+            ..fault.with_detail(detail)
+        }
     }
 
     fn attempt(

@@ -44,6 +44,16 @@ pub(super) fn guard(dst: Slot, src: Slot, valid: Slot) -> Op {
     )
 }
 
+pub(super) fn check(valid: Slot) -> Op {
+    Op::new(
+        #[inline(always)]
+        move |cpu| match valid.word(cpu) {
+            Some(1) => cpu.advance(),
+            _ => Err(GENERAL),
+        },
+    )
+}
+
 pub(super) fn resize(dst: Slot, src: Slot, from: Width, to: Width, is_signed: bool) -> Op {
     let (sign, mask) = (1 << (from - 1), word::mask(to));
     match is_signed {

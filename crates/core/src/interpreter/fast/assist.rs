@@ -9,6 +9,8 @@ use klee_module::ir::{Inst, Operand};
 
 use super::Machine;
 use crate::config::Check;
+use crate::interpreter::access::begin_or_end_scope;
+use crate::interpreter::arithmetic::may_overflow;
 use crate::interpreter::pure::{self, pure_inst};
 use crate::memory::{Object, ObjectKind, Request, Spot};
 use crate::value::Value;
@@ -30,9 +32,16 @@ impl Machine<'_> {
                 #[inline(always)]
                 |it| self.operand(it),
             ),
-            Inst::Binary { flags, .. }
-                if flags.no_signed_wrap
-                    && engine.config.semantics.checks.has(Check::SignedOverflow) =>
+            Inst::Binary {
+                op,
+                flags,
+                width,
+                lhs,
+                rhs,
+                ..
+            } if flags.no_signed_wrap
+                && engine.config.semantics.checks.has(Check::SignedOverflow)
+                && may_overflow(op, width, self.operand(lhs), self.operand(rhs)) =>
             {
                 return None;
             }
@@ -55,6 +64,7 @@ impl Machine<'_> {
                 size,
                 count,
                 align,
+                ..
             } => (
                 dst,
                 self.alloca(size.checked_mul(self.word(count)?)?, align)?,
@@ -100,6 +110,16 @@ impl Machine<'_> {
                 length,
             } => self.copy([to, from, length], may_overlap),
             Inst::Fill { to, byte, length } => self.fill([to, byte, length]),
+            Inst::Lifetime { starts, pointer } => {
+                let &Value::Pointer(origin, _) = self.operand(pointer) else {
+                    return None;
+                };
+                self.memory
+                    .get(origin)
+                    .filter(|it| it.kind == ObjectKind::Local)?;
+                begin_or_end_scope(self.engine, self.memory.object_mut(origin), starts);
+                Some(())
+            }
             // The loop of one instruction must end the path's turn some time too.
             Inst::Jump { .. } | Inst::Branch { .. } => {
                 *self.bulk_bytes += UNCOUNTED_EDGE_COST;
@@ -199,6 +219,11 @@ impl Machine<'_> {
         self.memory.copy(to, from, length);
         *self.bulk_bytes += length;
         Some(())
+    }
+
+    /// `None` unless the bytes are surely accessible.
+    pub(super) fn require_readable(&self, [pointer, length]: [Operand; 2]) -> Option<()> {
+        self.place(pointer, 0, self.word(length)?).map(drop)
     }
 
     pub(super) fn fill(&mut self, [to, byte, length]: [Operand; 3]) -> Option<()> {

@@ -11,13 +11,15 @@ use super::Machine;
 use super::sources::{Either, Literal, Source};
 use super::threaded::{Cpu, Entry, GENERAL, Op, Scope, Slot, Step};
 use crate::builtins::Shortcut;
-use crate::config::Config;
+use crate::config::{Check, Config};
 use crate::value::Value;
 
 /// What does not fit in the operations themselves.
 pub(super) struct Calls {
     /// Of the functions that are defined and not variadic.
     entries: IndexVec<FunctionId, Option<Entry>>,
+    /// The native stack that a call of each function takes, if that is checked.
+    frame_sizes: IndexVec<FunctionId, u32>,
     /// For each call, its position in `sites`; for other instructions, none of theirs.
     site_at: IndexVec<Pc, u32>,
     sites: Vec<CallSite>,
@@ -38,9 +40,17 @@ impl Calls {
             let body = function.body.as_ref().filter(|_| !function.is_variadic)?;
             Scope { program, body }.entry(body.entry)
         });
+        let is_checked = config.semantics.checks.has(Check::StackOverflow);
+        let bodies = program
+            .functions
+            .iter()
+            .map(|function| function.body.as_ref());
+        let frame_sizes =
+            bodies.map(|body| body.filter(|_| is_checked).map_or(0, |it| it.frame_size));
         let limit = config.limits.stack_frames;
         Self {
             entries: entries.collect(),
+            frame_sizes: frame_sizes.collect(),
             site_at: index_vec::index_vec![u32::MAX; program.code.len()],
             sites: Vec::new(),
             frame_limit: limit.map_or(usize::MAX, |limit| limit as usize),
@@ -118,6 +128,7 @@ pub(super) fn builtin(
     let fits = match shortcut {
         Shortcut::Copy { .. } => gives_pointer && has_widths(&[pointer_width; 3]),
         Shortcut::Fill => gives_pointer && has_widths(&[pointer_width, 32, pointer_width]),
+        Shortcut::RequireReadable => call.results.is_empty() && has_widths(&[pointer_width; 2]),
         Shortcut::IsSymbolic => call.results.iter().all(|(_, scalar)| scalar.width <= 64),
     };
     if !fits {
@@ -143,6 +154,7 @@ fn take_shortcut(machine: &mut Machine, site: &CallSite, shortcut: Shortcut) -> 
     match shortcut {
         Shortcut::Copy { may_overlap } => machine.copy(*site.args.as_array()?, may_overlap)?,
         Shortcut::Fill => machine.fill(*site.args.as_array()?)?,
+        Shortcut::RequireReadable => machine.require_readable(*site.args.as_array()?)?,
         Shortcut::IsSymbolic => result = false.into(),
     }
     if let Some((register, _)) = site.result {
@@ -217,7 +229,12 @@ fn begin(machine: &mut Machine, site: usize, function: FunctionId, registers: u3
     if args.iter().any(needs_checks) || machine.thread.frames.len() > calls.frame_limit {
         return None;
     }
-    let (caller, callee) = machine.thread.call(function, registers);
+    let stack_left = machine
+        .thread
+        .frame()
+        .stack_left
+        .checked_sub(calls.frame_sizes[function])?;
+    let (caller, callee) = machine.thread.call(function, registers, stack_left);
     for (position, arg) in args.iter().enumerate() {
         let (value, parameter) = (argument(*arg, caller, constants), &mut callee[position]);
         match value.plain() {

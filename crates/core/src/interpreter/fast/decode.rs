@@ -72,7 +72,9 @@ impl Decoder<'_> {
                 let op = || Some(self.access(inst)?.op(self.plain(pointer)?));
                 op().or(Some(Op::assisted()))
             }
-            Inst::Alloca { .. }
+            Inst::Alloca {
+                is_dynamic: false, ..
+            }
             | Inst::Copy { .. }
             | Inst::Fill { .. }
             | Inst::ThreadLocal { .. } => Some(Op::assisted()),
@@ -82,13 +84,14 @@ impl Decoder<'_> {
             {
                 Some(Op::new(|cpu| cpu.advance()))
             }
+            Inst::Lifetime { .. } => Some(Op::assisted()),
+            Inst::Check { valid, .. } => Some(arithmetic::check(self.slot(valid)?)),
             Inst::Address {
                 dst,
                 base,
                 index,
                 offset,
             } => self.address(pc, dst, base, index, offset),
-
             Inst::Jump { .. } | Inst::Branch { .. } if self.loops_uncounted(pc) => {
                 Some(Op::assisted())
             }
@@ -218,6 +221,7 @@ impl Decoder<'_> {
             {
                 return None;
             }
+            ConstantKind::Distance { .. } => return None,
             ConstantKind::Plain | ConstantKind::Uninitialised => None,
         };
         let bits = (constant.bits.width() <= 64).then(|| constant.bits.low_u64())?;

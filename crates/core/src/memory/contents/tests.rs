@@ -180,7 +180,10 @@ fn a_pointer_copied_byte_by_byte_keeps_its_origin() {
         contents.store(61 + byte, 1, &contents.load(&algebra, 8 + byte, 1));
     }
     assert_eq!(contents.load(&algebra, 61, 8), pointer);
-    assert_eq!(contents.load(&algebra, 60, 2).marks().uninitialised, 0b01);
+    assert_eq!(
+        contents.load(&algebra, 60, 2).uninitialised(),
+        Some(&Value::Word(0xFF))
+    );
 }
 
 #[test]
@@ -214,7 +217,10 @@ fn a_long_copy_brings_the_one_byte_that_was_written() {
             assert_eq!(byte(&target, 70 + at), byte(&source, 1000 + at));
         }
         for outside in [69, 5070] {
-            assert_eq!(byte(&target, outside).marks().uninitialised, 1);
+            assert_eq!(
+                byte(&target, outside).uninitialised(),
+                Some(&Value::Word(0xFF))
+            );
         }
     }
 }
@@ -283,10 +289,13 @@ fn part_of_a_marked_value_has_its_bytes_and_its_marks() {
         ..
     } = Subject::new(0);
     let marks = Marks {
-        uninitialised: 0b0100,
+        uninitialised: Some(Value::Word(0xFF_0000)),
         ..Marks::default()
     };
     contents.store(0, 4, &Value::Word(0x0403_0201).with_marks(marks));
     assert_eq!(contents.image(&algebra, &model, 1..4).bytes, [2, 3, 4]);
-    assert_eq!(contents.load(&algebra, 1, 2).marks().uninitialised, 0b10);
+    assert_eq!(
+        contents.load(&algebra, 1, 2).uninitialised(),
+        Some(&Value::Word(0xFF00))
+    );
 }

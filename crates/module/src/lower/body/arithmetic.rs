@@ -85,7 +85,11 @@ impl BodyLowering<'_, '_> {
                 FloatOpKind::Convert(float_format(value)?),
             ),
         };
-        self.each_lane(value, |emit, lane| emit.float(format, kind, lane))
+        let results = self.each_lane(value, |emit, lane| emit.float(format, kind, lane))?;
+        match kind {
+            FloatOpKind::ToInt { .. } => self.guard_float_cast(value, format, signed, results),
+            _ => Ok(results),
+        }
     }
 
     pub(super) fn resize(&mut self, value: Value, signed: bool) -> Lowered<Scalars> {

@@ -3,7 +3,7 @@
 use llvm_ir::function::ParameterAttribute;
 use smallvec::smallvec;
 
-use super::BodyLowering;
+use super::{BodyLowering, hazard_checked_by};
 use crate::ir::{Argument, Callee, EdgeId, Inst, Layout};
 use crate::llvm::Value;
 use crate::lower::emit::{Label, Scalars};
@@ -57,7 +57,7 @@ impl BodyLowering<'_, '_> {
                     &self.source.mirrored.parameters[index as usize].attributes,
                 );
                 let (one, length) = (self.emit.size(1), self.emit.size(size));
-                let copy = self.emit.allocate(size, one, align);
+                let copy = self.emit.allocate(size, one, align, false);
                 self.emit
                     .copy(copy, self.values[&parameter][0], length, false);
                 self.values.insert(parameter, smallvec![copy]);
@@ -89,6 +89,11 @@ impl BodyLowering<'_, '_> {
             return self.expand(call, &[]);
         }
         let target = call.callee().expect("a call has a callee");
+        if let Some(hazard) = hazard_checked_by(target).filter(|_| ways_out.is_none()) {
+            let is_valid = self.scalar_operand(call, 0)?;
+            self.emit.check(hazard, is_valid);
+            return Ok(Scalars::new());
+        }
         let symbols = &self.emit.unit.symbols;
         let exists = symbols.address_of(target.without_aliases()) != 0;
         let callee = match symbols.function_id(target).filter(|_| exists) {
@@ -151,7 +156,8 @@ impl BodyLowering<'_, '_> {
             result: self.shape_of(call)?,
         };
         if !callee.is_inline_assembly() {
-            return intrinsics::expand(&mut self.emit, &invocation);
+            let results = intrinsics::expand(&mut self.emit, &invocation)?;
+            return self.guard_zero_count(call, results);
         }
         let assembly = x86::InlineAssembly {
             text: callee.assembly_text(),

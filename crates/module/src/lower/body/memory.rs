@@ -11,6 +11,7 @@ use super::arithmetic::float_format;
 use crate::llvm::{TypeKind, Value};
 use crate::lower::Lowered;
 use crate::lower::emit::{Bits, Emitter, Scalars};
+use crate::lower::frame_size::is_dynamic;
 use crate::lower::shape::{Step, address_steps};
 
 /// The x86-64 `va_list`: the offsets of its fields, and where each register class ends in the
@@ -31,7 +32,12 @@ impl BodyLowering<'_, '_> {
         }
         let size = self.emit.unit.layout.size_of(value.allocated_type());
         let count = self.scalar_operand(value, 0)?;
-        Ok(smallvec![self.emit.allocate(size, count, align.max(1))])
+        Ok(smallvec![self.emit.allocate(
+            size,
+            count,
+            align.max(1),
+            is_dynamic(value)
+        )])
     }
 
     pub(super) fn load(&mut self, value: Value, align: u32) -> Lowered<Scalars> {
@@ -42,10 +48,11 @@ impl BodyLowering<'_, '_> {
                 .collect());
         }
         let (shape, pointer) = (self.shape_of(value)?, self.scalar_operand(value, 0)?);
+        self.check_access(value.ty(), value.operand(0), align)?;
         Ok(self.emit.load_value(&shape, pointer, align))
     }
 
-    pub(super) fn store(&mut self, value: Value) -> Lowered<Scalars> {
+    pub(super) fn store(&mut self, value: Value, align: u32) -> Lowered<Scalars> {
         let stored = self.operand(value, 0)?;
         if let Some(variables) = self.slots.variables(value.operand(1)) {
             variables
@@ -57,6 +64,7 @@ impl BodyLowering<'_, '_> {
                 self.shape_of(value.operand(0))?,
                 self.scalar_operand(value, 1)?,
             );
+            self.check_access(value.operand(0).ty(), value.operand(1), align)?;
             self.emit.store_value(&shape, &stored, pointer);
         }
         Ok(Scalars::new())

@@ -4,6 +4,7 @@
 
 mod arithmetic;
 mod call;
+mod checks;
 mod control;
 mod memory;
 mod slots;
@@ -16,6 +17,7 @@ use llvm_ir::Instruction;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
+pub use checks::{check_function_name, hazard_checked_by};
 pub use slots::promotable_accesses;
 
 use self::control::Detour;
@@ -35,6 +37,9 @@ pub struct Source<'m> {
     pub mirrored: &'m llvm_ir::Function,
     pub first_site: SiteId,
     pub switch_type: SwitchType,
+    pub is_optimised: bool,
+    pub is_library: bool,
+    pub is_from_source: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -208,7 +213,7 @@ impl BodyLowering<'_, '_> {
             InsertValue(insert) => self.insert_value(value, &insert.indices),
             Alloca(alloca) => self.alloca(value, alloca.alignment),
             Load(load) => self.load(value, load.alignment),
-            Store(_) => self.store(value),
+            Store(store) => self.store(value, store.alignment),
             GetElementPtr(_) => self.element_address(value),
             Fence(_) => Ok(Scalars::new()),
             CmpXchg(_) => self.compare_exchange(value),
@@ -243,7 +248,11 @@ impl BodyLowering<'_, '_> {
             .collect())
     }
 
-    fn materialise(&mut self, constant: Constant) -> Bits {
+    fn materialise(&mut self, mut constant: Constant) -> Bits {
+        // The `undef` of a runtime library is never used, and would keep it out of the fast tier.
+        if self.source.is_library && constant.kind == ConstantKind::Uninitialised {
+            constant.kind = ConstantKind::Plain;
+        }
         let variables = &self.emit.unit.symbols.variables;
         let is_thread_local = matches!(constant.kind, ConstantKind::Pointer(origin) if variables[origin].is_thread_local());
         let bits = self.emit.intern(constant);

@@ -293,4 +293,14 @@ impl Emitter<'_> {
             valid,
         })
     }
+
+    /// Checks for `hazard`, if that is wanted. The one-bit `valid` says that there is none.
+    pub fn check(&mut self, hazard: Hazard, valid: Bits) {
+        if self.unit.hazards.contains(&hazard)
+            && self.known(valid).is_none_or(|bits| bits.is_zero())
+        {
+            let valid = valid.operand;
+            self.push(Inst::Check { hazard, valid });
+        }
+    }
 }

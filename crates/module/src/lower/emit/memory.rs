@@ -119,7 +119,7 @@ impl Emitter<'_> {
     }
 
     /// A stack object of `size` times `count` bytes.
-    pub fn allocate(&mut self, size: u64, count: Bits, align: u32) -> Bits {
+    pub fn allocate(&mut self, size: u64, count: Bits, align: u32, is_dynamic: bool) -> Bits {
         let width = self.unit.pointer_width;
         let count = self.resize(count, width, false).operand;
         self.produce(width, |dst| Inst::Alloca {
@@ -127,6 +127,7 @@ impl Emitter<'_> {
             size,
             count,
             align,
+            is_dynamic,
         })
     }
 

@@ -115,7 +115,7 @@ pub fn call_for_each_lane(
         }
         let cell = (function == FREXP).then(|| {
             let one = emit.size(1);
-            (emit.save_stack(), emit.allocate(4, one, 4))
+            (emit.save_stack(), emit.allocate(4, one, 4, false))
         });
         args.extend(cell.map(|(_, pointer)| (pointer, ScalarClass::Pointer)));
         let value = emit.call_by_name(&name, &args, &result)?[0];
