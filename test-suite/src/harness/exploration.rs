@@ -13,7 +13,7 @@ use crate::replay::NativeBuild;
 use crate::results::{self, Ending, Test};
 use crate::toolchain::{self, Language};
 
-const OUTPUT_DIRECTORY: &str = "out";
+pub(super) const OUTPUT_DIRECTORY: &str = "out";
 const COMPLETE: &str = "KLEE: exploration complete";
 
 pub fn check(case: &Case, expected: &Exploration) -> Result<()> {
@@ -94,7 +94,7 @@ fn check_errors(case: &Case, expected: &Exploration, tests: &[Test]) -> Result<(
     Ok(())
 }
 
-fn check_summary(expected: &Exploration, run: &Finished) -> Result<()> {
+pub(super) fn check_summary(expected: &Exploration, run: &Finished) -> Result<()> {
     for &(name, count) in &expected.counts {
         let found = results::summary_count(&run.stderr, name)?;
         ensure!(found == count, "expected {count} {name}, found {found}");
@@ -113,7 +113,7 @@ fn check_summary(expected: &Exploration, run: &Finished) -> Result<()> {
     Ok(())
 }
 
-fn check_output(expected: &Exploration, run: &Finished) -> Result<()> {
+pub(super) fn check_output(expected: &Exploration, run: &Finished) -> Result<()> {
     let streams = [
         ("stdout", &run.stdout, &expected.stdout),
         ("stderr", &run.stderr, &expected.stderr),

@@ -6,6 +6,7 @@
 mod exploration;
 mod script;
 mod spec;
+mod verdict;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -84,6 +85,7 @@ fn run(source: &Path, spec: &Spec, variant: &Variant) -> Result<()> {
         scratch: scratch.path(),
     };
     let explored = match &spec.exploration {
+        Some(exploration) if !exploration.statuses.is_empty() => verdict::check(&case, exploration),
         Some(exploration) => exploration::check(&case, exploration),
         None => Ok(()),
     };

@@ -35,6 +35,8 @@ pub struct Exploration {
     /// Names in the summary and their values.
     pub counts: Vec<(&'static str, u64)>,
     pub complete: Option<bool>,
+    /// The exit statuses that are right. With any, the engine is given the source.
+    pub statuses: Vec<i32>,
     pub stdout: Vec<String>,
     pub stderr: Vec<String>,
     pub absent_from_stderr: Vec<String>,
@@ -139,6 +141,9 @@ impl Exploration {
             ("args", _) => self.arguments.extend(words(value)?),
             ("errors", "none") => {}
             ("errors", _) => self.error_kinds.extend(words(value)?),
+            ("status", _) => {
+                self.statuses = value.split(' ').map(str::parse).collect::<Result<_, _>>()?
+            }
             ("paths", _) => self.counts.push(("completed paths", value.parse()?)),
             ("partial", _) => self
                 .counts

@@ -10,6 +10,9 @@ use crate::state::{Frame, State, Thread};
 use crate::stop::{Detail, Fault};
 
 /// The frames, innermost first, one to a line.
+/// Of a deeper stack than KLEE allows, so many frames are shown at each end.
+const FRAMES_AT_EACH_END: usize = 4100;
+
 pub(crate) fn stack_trace(engine: &Engine, state: &State) -> String {
     thread_trace(engine, state.thread())
 }
@@ -24,7 +27,11 @@ pub(crate) fn thread_trace(engine: &Engine, thread: &Thread) -> String {
     let frames = thread
         .positions()
         .filter(|(frame, pc)| *pc == thread.pc || !is_glue(frame, *pc));
-    let lines = frames.enumerate().map(|(depth, (frame, pc))| {
+    let middle = FRAMES_AT_EACH_END..thread.frames.len().saturating_sub(FRAMES_AT_EACH_END);
+    let frames = frames
+        .enumerate()
+        .filter(|(depth, _)| !middle.contains(depth));
+    let lines = frames.map(|(depth, (frame, pc))| {
         let function = &program.functions[frame.function];
         let arguments = function.params.iter().enumerate().map(|(position, param)| {
             let value = thread.registers
