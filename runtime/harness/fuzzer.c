@@ -21,6 +21,9 @@ void __klee_free(void *block);
 /* Tells klee which harness a linked module has. */
 const char __klee_fuzzer_harness = 1;
 
+/* States the longest input among the bounds of the verdict. */
+void __klee_limit_length(size_t most);
+
 /* The lengths fall into bands, and these are their upper ends. */
 static const uint32_t LONGEST[] = {KLEE_LENGTH_BANDS};
 enum { LAST_BAND = sizeof LONGEST / sizeof *LONGEST - 1 };
@@ -29,6 +32,7 @@ enum { LAST_BAND = sizeof LONGEST / sizeof *LONGEST - 1 };
  * the result is a constant. */
 static size_t choose_band(uint32_t size) {
   unsigned first = 0, last = LAST_BAND;
+  __klee_limit_length(LONGEST[last]);
   klee_assume(size <= LONGEST[last]);
   while (first < last) {
     unsigned middle = (first + last) / 2;

@@ -68,8 +68,13 @@ WEAK void __VERIFIER_nondet_memory(void *start, size_t size) {
 }
 
 WEAK void __VERIFIER_assume(int condition) {
-  if (condition) return;
-  klee_silent_exit(0);
+#if defined KLEE_NATIVE || defined KLEE_HAS_PROPERTY
+  if (!condition) klee_silent_exit(0);
+#else
+  /* Tasks prune a branch with a condition that is plainly false, which is no mistake. */
+  if (!klee_is_symbolic(condition) && !condition) klee_silent_exit(0);
+  klee_assume(condition);
+#endif
 }
 
 #define REACHED "reach_error() is called"

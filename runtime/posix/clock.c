@@ -1,4 +1,5 @@
-/* A deterministic clock: it starts at a fixed date and moves only when read or waited on. */
+/* A deterministic clock: it starts at a fixed date and moves only when read or waited on. Under
+ * --sym-clock, the program reads symbolic times in its place. */
 #include "clock.h"
 
 #include <linux/futex.h>
@@ -14,7 +15,15 @@
 /* Each reading takes this long, so that a loop which watches the clock ends. */
 #define TICK (SECOND / 1000)
 
+/* A symbolic reading moves the clock no further than this: to the year 2242, or with 32 bits to
+ * 2037, so that a sleep does not make it wrap. */
+#define LATEST_DATE (sizeof(time_t) < sizeof(int64_t) ? INT_MAX - (1LL << 25) : 1LL << 33)
+
 static Time now;
+struct SymbolicClock symbolic_clock;
+/* The last symbolic reading, and the value of `now` when it was taken. */
+static struct Reading last_reading;
+static Time last_read_at;
 struct Timer timer;
 
 Time elapsed(void) { return now; }
@@ -23,7 +32,21 @@ static struct timespec to_timespec(Time time) {
   return (struct timespec){time / SECOND, time % SECOND};
 }
 
+/* The last symbolic reading, moved on by the time that has passed since. Seconds and nanoseconds
+ * stay apart, which spares the solver a 64-bit division. */
+static struct Reading earliest_reading(void) {
+  Time passed = now - last_read_at;
+  uint32_t nanoseconds = last_reading.nanoseconds + passed % SECOND;
+  bool carries = nanoseconds >= SECOND;
+  return (struct Reading){last_reading.seconds + passed / SECOND + carries,
+                          nanoseconds - choose(carries, SECOND, 0)};
+}
+
 struct timespec time_stamp(void) {
+  if (symbolic_clock.count) {
+    struct Reading time = earliest_reading();
+    return (struct timespec){time.seconds, time.nanoseconds};
+  }
   return (struct timespec){START_DATE + now / SECOND, now % SECOND};
 }
 
@@ -34,6 +57,38 @@ void __klee_pass_time(long long nanoseconds) {
 }
 
 static void tick(void) { __klee_pass_time(TICK); }
+
+static Time processor_time(void) {
+  __klee_hold_fixed("processor time");
+  tick();
+  return now;
+}
+
+static void take_symbolic_reading(void) {
+  struct Reading least = earliest_reading(), time = symbolic_clock.readings[symbolic_clock.used++];
+  bool is_as_late = (time.seconds > least.seconds) |
+                    ((time.seconds == least.seconds) & (time.nanoseconds >= least.nanoseconds));
+  klee_assume(is_as_late & (time.nanoseconds < SECOND) &
+              (time.seconds <= (uint64_t)later(least.seconds, LATEST_DATE)));
+  last_reading = time;
+  last_read_at = now;
+}
+
+static struct timespec read_calendar(void) {
+  if (symbolic_clock.used < symbolic_clock.count) {
+    take_symbolic_reading();
+    return time_stamp();
+  }
+  __klee_hold_fixed(symbolic_clock.count ? "later readings of the clock"
+                                         : "the clock (--sym-clock)");
+  tick();
+  return time_stamp();
+}
+
+void __klee_await_date(void) {
+  if (symbolic_clock.count)
+    __klee_unmodelled("waiting until a time of the symbolic clock");
+}
 
 Time deadline_after(const struct timespec *span) {
   if (!span)
@@ -96,12 +151,20 @@ static bool is_clock(int clock) {
          ((clock < 0) & ((clock & KIND) != KIND) & is_own);
 }
 
+/* What a clock shows less than the calendar. All symbolic clocks show the same. */
+static long lag_of(int clock) {
+  return symbolic_clock.count ? 0 : choose(is_calendar(clock), 0, START_DATE);
+}
+
 long __klee_sys_clock_gettime(int clock, struct timespec *time) {
   if (!is_clock(clock))
     return -EINVAL;
-  tick();
-  *time = to_timespec(now);
-  time->tv_sec += choose(is_calendar(clock), START_DATE, 0);
+  if ((clock < 0) | (clock == CLOCK_PROCESS_CPUTIME_ID) | (clock == CLOCK_THREAD_CPUTIME_ID)) {
+    *time = to_timespec(processor_time());
+    return 0;
+  }
+  *time = read_calendar();
+  time->tv_sec -= lag_of(clock);
   return 0;
 }
 
@@ -114,22 +177,21 @@ long __klee_sys_clock_getres(int clock, struct timespec *resolution) {
 }
 
 long __klee_sys_gettimeofday(struct timeval *time) {
-  tick();
+  struct timespec date = read_calendar();
   if (time)
-    *time = (struct timeval){time_stamp().tv_sec, time_stamp().tv_nsec / 1000};
+    *time = (struct timeval){date.tv_sec, date.tv_nsec / 1000};
   return 0;
 }
 
 long __klee_sys_time(long *seconds) {
-  tick();
+  long date = read_calendar().tv_sec;
   if (seconds)
-    *seconds = time_stamp().tv_sec;
-  return time_stamp().tv_sec;
+    *seconds = date;
+  return date;
 }
 
 long __klee_sys_times(struct tms *times) {
-  tick();
-  long hundredths = now / (SECOND / 100);
+  long hundredths = processor_time() / (SECOND / 100);
   if (times)
     *times = (struct tms){.tms_utime = hundredths};
   return hundredths;
@@ -138,8 +200,7 @@ long __klee_sys_times(struct tms *times) {
 long __klee_sys_getrusage(int who, struct rusage *usage) {
   if ((who < RUSAGE_CHILDREN) | (who > RUSAGE_THREAD))
     return -EINVAL;
-  tick();
-  Time used = choose_wide(who == RUSAGE_CHILDREN, 0, now);
+  Time used = choose_wide(who == RUSAGE_CHILDREN, 0, processor_time());
   *usage = (struct rusage){.ru_utime = {used / SECOND, used % SECOND / 1000}};
   return 0;
 }
@@ -168,6 +229,7 @@ long __klee_sys_clock_nanosleep(int clock, int flags, const struct timespec *tim
   if (!(flags & TIMER_ABSTIME) || !time)
     return __klee_sys_nanosleep(time, left);
   TRY(deadline_after(time));
+  __klee_await_date();
   Time seconds = time_left(time->tv_sec, choose(is_calendar(clock), START_DATE, 0));
   return sleep_until(earlier(seconds, LATEST / SECOND) * SECOND + time->tv_nsec, NULL);
 }

@@ -25,6 +25,18 @@ static inline struct timeval to_timeval(Time span) {
   return (struct timeval){span / SECOND, span % SECOND / 1000};
 }
 
+/* One time of --sym-clock, as a test holds it on every architecture. */
+struct __attribute__((packed)) Reading {
+  uint64_t seconds;
+  uint32_t nanoseconds;
+};
+
+struct SymbolicClock {
+  const struct Reading *readings;
+  int count, used;
+};
+extern struct SymbolicClock symbolic_clock SHARED(symbolic_clock);
+
 /* Has the threads that wait in a system call look again. */
 void notify_threads(void) SHARED(notify_threads);
 

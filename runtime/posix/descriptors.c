@@ -143,6 +143,7 @@ long __klee_sys_dup2(int descriptor, int copy) {
 }
 
 static long lock_range(const struct File *file, const struct flock *lock) {
+  __klee_hold_fixed(NO_OTHER_PROCESS);
   bool reads = lock->l_type == F_RDLCK, writes = lock->l_type == F_WRLCK;
   if (!reads & !writes & (lock->l_type != F_UNLCK))
     return -EINVAL;
@@ -168,6 +169,8 @@ long __klee_sys_fcntl(int descriptor, int command, long argument) {
   }
   if (file->flags & O_PATH)
     return -EBADF;
+  if ((command == F_OFD_SETLK) | (command == F_OFD_SETLKW))
+    __klee_unmodelled("conflicts between the locks of open file descriptions");
   switch (command) {
   case F_SETFL:
     file->flags = (file->flags & ~CHANGEABLE_FLAGS) | (argument & CHANGEABLE_FLAGS);
@@ -181,6 +184,7 @@ long __klee_sys_fcntl(int descriptor, int command, long argument) {
 #endif
   case F_GETLK:
   case F_OFD_GETLK:
+    __klee_hold_fixed(NO_OTHER_PROCESS);
     ((struct flock *)argument)->l_type = F_UNLCK;
     return 0;
   case F_SETLK:

@@ -1,5 +1,6 @@
 /* The host's devices. The harmless ones are modelled; no real one is ever opened. */
 #include "file.h"
+#include "inputs.h"
 #include <poll.h>
 #include <sys/random.h>
 
@@ -7,13 +8,22 @@
 enum { NULL_DEVICE = 0x103, ZERO = 0x105, FULL = 0x107, RANDOM = 0x108, URANDOM = 0x109 };
 enum { CONTROLLING_TERMINAL = 0x500 };
 
-/* The same bytes on every run, from a linear congruential generator. */
+struct SymbolicRandom symbolic_random;
+
+/* The bytes of --sym-random, and then the same on every run, from a linear congruential generator.
+ * crates/replay has the same generator. */
 long __klee_sys_getrandom(void *buffer, unsigned long count, unsigned flags) {
   static uint64_t state;
   if (flags & ~(GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE))
     return -EINVAL;
   count = __klee_fix_value(count);
-  for (size_t index = 0; index < count; index++) {
+  size_t symbolic = smaller(count, symbolic_random.size - symbolic_random.used);
+  if (symbolic)
+    memcpy(buffer, symbolic_random.bytes + symbolic_random.used, symbolic);
+  symbolic_random.used += symbolic;
+  if (symbolic < count)
+    __klee_hold_fixed(symbolic_random.size ? "later random bytes" : "random bytes (--sym-random)");
+  for (size_t index = symbolic; index < count; index++) {
     state = state * 6364136223846793005UL + 1442695040888963407UL;
     ((char *)buffer)[index] = state >> 56;
   }

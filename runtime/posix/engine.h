@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #include "syscalls.h"
+#include "verdict.h"
 
 void *malloc(size_t size);
 void *calloc(size_t count, size_t size);
@@ -43,10 +44,11 @@ long __klee_fix_value(long value);
 long __klee_fix_path(long value);
 /* The option --realistic-files. */
 int __klee_has_realistic_files(void);
-/* Names something that the model leaves out in the run's summary. */
-void __klee_unmodelled(const char *what);
-/* Tells sigsetjmp and siglongjmp, which are the engine's, where the blocked signals are kept. */
+/* Tells sigsetjmp and siglongjmp, which are the engine's, where the blocked signals are kept.
+ * The pending ones follow them. */
 void __klee_locate_signal_mask(SignalSet *mask);
+/* Has `abort` call `hook`, which must not return. */
+void __klee_on_abort(void (*hook)(void));
 
 /* host.h has these layouts. */
 struct HostStatus;

@@ -23,26 +23,32 @@ bool is_in_group(unsigned group) {
   return is_member;
 }
 
-long __klee_sys_getuid(void) { return identity()->user; }
+/* The identity, for a call that shows it to the program. */
+static const struct Identity *shown(void) {
+  __klee_hold_fixed("the user, who has no privileges");
+  return identity();
+}
 
-long __klee_sys_geteuid(void) { return identity()->user; }
+long __klee_sys_getuid(void) { return shown()->user; }
 
-long __klee_sys_getgid(void) { return identity()->group; }
+long __klee_sys_geteuid(void) { return shown()->user; }
 
-long __klee_sys_getegid(void) { return identity()->group; }
+long __klee_sys_getgid(void) { return shown()->group; }
+
+long __klee_sys_getegid(void) { return shown()->group; }
 
 long __klee_sys_getresuid(unsigned *real, unsigned *effective, unsigned *saved) {
-  *real = *effective = *saved = identity()->user;
+  *real = *effective = *saved = shown()->user;
   return 0;
 }
 
 long __klee_sys_getresgid(unsigned *real, unsigned *effective, unsigned *saved) {
-  *real = *effective = *saved = identity()->group;
+  *real = *effective = *saved = shown()->group;
   return 0;
 }
 
 long __klee_sys_getgroups(int room, unsigned *groups) {
-  const unsigned *other_groups = identity()->other_groups;
+  const unsigned *other_groups = shown()->other_groups;
   if (room == 0)
     return other_group_count;
   if (room < other_group_count)
@@ -60,11 +66,11 @@ static long set_ids(unsigned own, unsigned real, unsigned effective, unsigned sa
 }
 
 long __klee_sys_setresuid(unsigned real, unsigned effective, unsigned saved) {
-  return set_ids(identity()->user, real, effective, saved);
+  return set_ids(shown()->user, real, effective, saved);
 }
 
 long __klee_sys_setresgid(unsigned real, unsigned effective, unsigned saved) {
-  return set_ids(identity()->group, real, effective, saved);
+  return set_ids(shown()->group, real, effective, saved);
 }
 
 long __klee_sys_setreuid(unsigned real, unsigned effective) {

@@ -3,6 +3,7 @@
  * crates/support/src/posix reads the same objects back for replay, and must agree with this. */
 #include "inputs.h"
 
+#include "clock.h"
 #include "host.h"
 #include "socket.h"
 #include "tree.h"
@@ -114,4 +115,13 @@ void add_symbolic_peers(int count, size_t size) {
   symbolic_peers = (struct SymbolicPeers){keep(count * sizeof(char *)), count, 0, size};
   for (int peer = 0; peer < count; peer++)
     symbolic_peers.messages[peer] = new_object(numbered("socket", peer), size);
+}
+
+void make_clock_symbolic(int readings) {
+  symbolic_clock.readings = new_object("clock", readings * sizeof(struct Reading));
+  symbolic_clock.count = readings;
+}
+
+void make_random_bytes_symbolic(size_t size) {
+  symbolic_random = (struct SymbolicRandom){new_object("random", size), size, 0};
 }

@@ -15,5 +15,13 @@ void make_stdin_symbolic(size_t size) SHARED(make_stdin_symbolic);
 void make_failures_symbolic(int budget) SHARED(make_failures_symbolic);
 void make_stdout_symbolic(void) SHARED(make_stdout_symbolic);
 void add_symbolic_peers(int count, size_t size) SHARED(add_symbolic_peers);
+void make_clock_symbolic(int readings) SHARED(make_clock_symbolic);
+void make_random_bytes_symbolic(size_t size) SHARED(make_random_bytes_symbolic);
+
+struct SymbolicRandom {
+  const char *bytes;
+  size_t size, used;
+};
+extern struct SymbolicRandom symbolic_random SHARED(symbolic_random);
 
 #endif

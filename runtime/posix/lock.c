@@ -10,6 +10,7 @@ long __klee_sys_flock(int descriptor, int operation) {
   struct File *file = file_of(descriptor);
   if (!file)
     return -EBADF;
+  __klee_hold_fixed(NO_OTHER_PROCESS);
   struct Node *node = file->node;
   /* Linux gives the old lock up before it asks for the new one. */
   node->lock_holders -= file->holds_lock;

@@ -22,6 +22,9 @@ void klee_init_env(int *argc, char ***argv);
 /* Moves the path's clock on, for a wait that the engine's scheduler has timed. */
 void __klee_pass_time(long long nanoseconds);
 
+/* Precedes a wait until an absolute time, which no replay of a symbolic clock can repeat. */
+void __klee_await_date(void);
+
 /* Where bytes written to a descriptor go. */
 enum {
   KLEE_OUTPUT_DISCARDED = -1, /* nothing can read them back: --sym-stdout, /dev/null */

@@ -131,7 +131,11 @@ long find_place(int base, const char *path, enum Links links, struct Place *plac
   if (!certainly(path[0] == '/'))
     TRY(find_base(base, &directory));
   int links_left = MOST_LINKS;
-  return walk(directory, name, links, place, &links_left);
+  long result = walk(directory, name, links, place, &links_left);
+  struct Node *asked = result < 0 ? NULL : place->node ? place->node : place->directory;
+  if (!asked || (asked->host_path.text && !S_ISCHR(asked->status.st_mode)))
+    __klee_hold_fixed("which files the host has");
+  return result;
 }
 
 long find_node(int base, const char *path, int flags, struct Node **node) {

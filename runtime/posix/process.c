@@ -17,9 +17,26 @@ static bool is_self(int process) { return (process == 0) | (process == KLEE_PROC
 
 static int process_group = KLEE_PARENT_ID, session = KLEE_PARENT_ID;
 
-long __klee_sys_getpgrp(void) { return process_group; }
-long __klee_sys_getpgid(int process) { return is_self(process) ? process_group : -ESRCH; }
-long __klee_sys_getsid(int process) { return is_self(process) ? session : -ESRCH; }
+static long fixed_id(int id) {
+  __klee_hold_fixed("process ids");
+  return id;
+}
+
+long __klee_sys_getpid(void) { return fixed_id(KLEE_PROCESS_ID); }
+long __klee_sys_gettid(void) { return fixed_id(KLEE_PROCESS_ID); }
+long __klee_sys_getppid(void) { return fixed_id(KLEE_PARENT_ID); }
+long __klee_sys_getpgrp(void) { return fixed_id(process_group); }
+long __klee_sys_getpgid(int process) { return fixed_id(is_self(process) ? process_group : -ESRCH); }
+long __klee_sys_getsid(int process) { return fixed_id(is_self(process) ? session : -ESRCH); }
+
+static void describe_machine(void) { __klee_hold_fixed("the machine's name, size and limits"); }
+
+/* Whether a program can run into this limit by itself, which only that on descriptors shows. */
+static bool is_unenforced(unsigned resource) {
+  return (resource == RLIMIT_AS) | (resource == RLIMIT_CPU) | (resource == RLIMIT_DATA) |
+         (resource == RLIMIT_FSIZE) | (resource == RLIMIT_NPROC) | (resource == RLIMIT_STACK) |
+         (resource == RLIMIT_MEMLOCK) | (resource == RLIMIT_SIGPENDING);
+}
 
 long __klee_sys_setpgid(int process, int group) {
   if (!is_self(process))
@@ -62,13 +79,17 @@ long __klee_sys_prlimit64(int process, unsigned resource, const struct rlimit *l
       return -EINVAL;
     if (limit->rlim_max > previous.rlim_max)
       return -EPERM;
+    if (is_unenforced(resource) & (limit->rlim_cur != previous.rlim_cur))
+      __klee_unmodelled("resource limits other than that on descriptors");
     limits()[resource] = *limit;
     descriptor_limit = limits()[RLIMIT_NOFILE].rlim_cur;
     if (resource == RLIMIT_STACK)
       __klee_set_stack_size(limit->rlim_cur < SIZE_MAX ? limit->rlim_cur : SIZE_MAX);
   }
-  if (old)
+  if (old) {
+    describe_machine();
     *old = previous;
+  }
   return 0;
 }
 
@@ -100,13 +121,18 @@ long __klee_sys_sched_getaffinity(int process, unsigned size, unsigned long *pro
     return -ESRCH;
   if (size < sizeof *processors)
     return -EINVAL;
+  describe_machine();
   *processors = 1;
   return sizeof *processors;
 }
 
-long __klee_sys_uname(struct utsname *names) { return names ? __klee_host_system(names) : -EFAULT; }
+long __klee_sys_uname(struct utsname *names) {
+  describe_machine();
+  return names ? __klee_host_system(names) : -EFAULT;
+}
 
 long __klee_sys_sysinfo(struct sysinfo *information) {
+  describe_machine();
   *information = (struct sysinfo){.uptime = elapsed() / SECOND,
                                   .totalram = MEMORY_BYTES / MEMORY_UNIT,
                                   .freeram = MEMORY_BYTES / MEMORY_UNIT / 2,

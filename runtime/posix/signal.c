@@ -3,6 +3,8 @@
 
 #include <signal.h>
 
+#include "threads/scheduler.h"
+
 struct kernel_sigaction {
   void *handler;
   unsigned long flags;
@@ -25,11 +27,14 @@ static struct kernel_sigaction actions[LAST_SIGNAL + 1];
 static struct {
   int count, code;
 } queued[LAST_SIGNAL + 1];
-static SignalSet pending, blocked;
+/* The engine reads these two in this order. */
+static struct {
+  SignalSet blocked, pending;
+} signals;
 
 static void set_blocked(SignalSet mask) {
-  __klee_locate_signal_mask(&blocked);
-  blocked = mask & ~UNBLOCKABLE;
+  __klee_locate_signal_mask(&signals.blocked);
+  signals.blocked = mask & ~UNBLOCKABLE;
 }
 
 static void act_by_default(int number) {
@@ -44,9 +49,9 @@ static void act_by_default(int number) {
 
 /* Takes the lowest signal of a set that has a pending one. */
 static int take_pending(SignalSet set, siginfo_t *information) {
-  int number = each_value(__builtin_ctzll(pending & set) + 1);
+  int number = each_value(__builtin_ctzll(signals.pending & set) + 1);
   if (--queued[number].count == 0)
-    pending &= ~SET_OF(number);
+    signals.pending &= ~SET_OF(number);
   memset(information, 0, sizeof *information);
   information->si_signo = number;
   information->si_code = queued[number].code;
@@ -61,15 +66,16 @@ static enum Wake deliver(void);
 
 static enum Wake deliver_one(void) {
   siginfo_t information;
-  int number = take_pending(~blocked, &information);
+  int number = take_pending(~signals.blocked, &information);
   struct kernel_sigaction action = actions[number];
   if (action.handler == SIG_DFL)
     act_by_default(number);
   if (action.handler == SIG_DFL || action.handler == SIG_IGN)
     return WAKE_NO_HANDLER;
 
-  SignalSet interrupted_mask = blocked;
-  set_blocked(blocked | action.mask | choose_wide(action.flags & SA_NODEFER, 0, SET_OF(number)));
+  SignalSet interrupted_mask = signals.blocked;
+  set_blocked(signals.blocked | action.mask |
+              choose_wide(action.flags & SA_NODEFER, 0, SET_OF(number)));
   if (action.flags & SA_RESETHAND)
     actions[number].handler = SIG_DFL;
   /* Linux stacks the handlers of all that it lets through, so the last one runs first. */
@@ -81,30 +87,43 @@ static enum Wake deliver_one(void) {
   } else {
     ((void (*)(int))action.handler)(number);
   }
-  blocked = interrupted_mask;
+  signals.blocked = interrupted_mask;
   return action.flags & SA_RESTART ? WAKE_RESTART : WAKE_INTERRUPT;
 }
 
 static enum Wake deliver(void) {
   enum Wake wake = WAKE_NO_HANDLER;
-  while (pending & ~blocked)
+  while (signals.pending & ~signals.blocked)
     wake = larger(wake, deliver_one());
   return wake;
 }
 
-enum Wake send_signal(int number, int code) {
+static enum Wake send_to_running_thread(int number, int code) {
   if (number >= FIRST_REAL_TIME_SIGNAL || queued[number].count == 0) {
     queued[number].count++;
     queued[number].code = code;
   }
-  pending |= SET_OF(number);
+  signals.pending |= SET_OF(number);
   notify_threads();
   return deliver();
 }
 
+enum Wake send_signal(int number, int code) {
+  if (__klee_has_threads())
+    __klee_unmodelled("which thread gets a signal, and each thread's own mask");
+  return send_to_running_thread(number, code);
+}
+
+/* The program survives `abort` only if its handler does not return. */
+static void abort_with_handler(void) {
+  set_blocked(signals.blocked & ~SET_OF(SIGABRT));
+  send_to_running_thread(SIGABRT, SI_TKILL);
+  klee_abort();
+}
+
 enum Wake swap_mask(SignalSet mask, SignalSet *old) {
   if (old)
-    *old = blocked;
+    *old = signals.blocked;
   set_blocked(mask);
   return deliver();
 }
@@ -117,12 +136,17 @@ long __klee_sys_rt_sigaction(int number, const struct kernel_sigaction *action,
   number = each_value(number);
   struct kernel_sigaction previous = actions[number];
   if (action) {
+    if (action->handler != SIG_DFL && action->handler != SIG_IGN) {
+      __klee_leave_unchecked("signals from outside");
+      if (number == SIGABRT)
+        __klee_on_abort(abort_with_handler);
+    }
     actions[number] = *action;
     actions[number].mask &= ~UNBLOCKABLE;
     if (action->handler != SIG_IGN && action->handler != SIG_DFL)
       __klee_expect_signal();
     if (action->handler == SIG_IGN || (action->handler == SIG_DFL && SET_OF(number) & IGNORED)) {
-      pending &= ~SET_OF(number);
+      signals.pending &= ~SET_OF(number);
       queued[number].count = 0;
     }
   }
@@ -132,7 +156,7 @@ long __klee_sys_rt_sigaction(int number, const struct kernel_sigaction *action,
 }
 
 long __klee_sys_rt_sigprocmask(int how, const SignalSet *set, SignalSet *old) {
-  SignalSet mask = blocked;
+  SignalSet mask = signals.blocked;
   if (set) {
     if ((how != SIG_BLOCK) & (how != SIG_UNBLOCK) & (how != SIG_SETMASK))
       return -EINVAL;
@@ -144,7 +168,7 @@ long __klee_sys_rt_sigprocmask(int how, const SignalSet *set, SignalSet *old) {
 }
 
 long __klee_sys_rt_sigpending(SignalSet *set) {
-  *set = pending;
+  *set = signals.pending;
   return 0;
 }
 
@@ -161,7 +185,7 @@ long __klee_sys_rt_sigtimedwait(const SignalSet *set, void *information,
                                 const struct timespec *span) {
   Time deadline = deadline_after(span);
   TRY(deadline);
-  while (!(pending & *set)) {
+  while (!(signals.pending & *set)) {
     enum Wake wake = wait_until(deadline, AWAIT_OUTSIDE);
     if (wake != WAKE_NO_HANDLER)
       return wake == WAKE_TIMEOUT ? -EAGAIN : -EINTR;
@@ -187,8 +211,10 @@ long __klee_sys_sigaltstack(const void *stack, void *old) {
 }
 
 static long signal_process(bool is_self, int number, int code) {
-  if (!is_self)
+  if (!is_self) {
+    __klee_hold_fixed(NO_OTHER_PROCESS);
     return -ESRCH;
+  }
   if ((number < 0) | (number > LAST_SIGNAL))
     return -EINVAL;
   if (number != 0)

@@ -1,7 +1,9 @@
 /* Making, naming and connecting sockets. */
 #include "socket.h"
+#include "tree.h"
 
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/un.h>
 
 enum { SOCKET_FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC, FIRST_FREE_PORT = 40000 };
@@ -63,6 +65,7 @@ static long check_kind(int domain, int type, int protocol) {
 long __klee_sys_socket(int domain, int type, int protocol) {
   TRY(check_kind(domain, type & ~SOCKET_FLAGS, protocol));
   struct Socket *socket = new_socket(domain, type & ~SOCKET_FLAGS);
+  __klee_hold_fixed("a network with only the prompt peers of --sym-sockets");
   return open_node(node_for(socket), O_RDWR | (type & SOCKET_FLAGS));
 }
 
@@ -160,6 +163,19 @@ struct Socket *socket_bound_to(const struct Socket *like, const struct Address *
   return NULL;
 }
 
+/* The name of the file that stands for a Unix address. It is empty for any other address. */
+static const char *file_name_of(int domain, const struct Address *address) {
+  return domain == AF_UNIX ? ((const struct sockaddr_un *)&address->storage)->sun_path : "";
+}
+
+static long make_socket_file(const char *name) {
+  struct Place place;
+  TRY(find_place(AT_FDCWD, name, KEEP_LAST_LINK, &place));
+  if (place.node)
+    return -EADDRINUSE;
+  return create_node(&place, S_IFSOCK | 0777, device_operations(&(struct stat){0}));
+}
+
 long __klee_sys_bind(int descriptor, const void *name, unsigned size) {
   struct Socket *socket;
   struct Address address;
@@ -171,7 +187,10 @@ long __klee_sys_bind(int descriptor, const void *name, unsigned size) {
     struct Address fresh = fresh_address(socket->domain);
     *port_of(&address) = choose(*port_of(&address) == 0, *port_of(&fresh), *port_of(&address));
   }
-  if (socket_bound_to(socket, &address))
+  const char *file_name = file_name_of(socket->domain, &address);
+  if (file_name[0])
+    TRY(make_socket_file(file_name));
+  else if (socket_bound_to(socket, &address))
     return -EADDRINUSE;
   socket->local = address;
   return 0;
@@ -251,8 +270,11 @@ long __klee_sys_connect(int descriptor, const void *name, unsigned size) {
     return -EISCONN;
   struct Socket *other = socket_bound_to(socket, &address);
   /* The C library tries local services such as nscd, which must not use up a symbolic peer. */
+  const char *file_name = file_name_of(socket->domain, &address);
+  if (file_name[0])
+    TRY(find_node(AT_FDCWD, file_name, 0, &(struct Node *){NULL}));
   if (!other && socket->domain == AF_UNIX)
-    return -ENOENT;
+    return -ECONNREFUSED;
   if (!is_stream(socket)) {
     bind_if_unbound(socket);
     socket->remote = address;
@@ -302,6 +324,16 @@ static long set_timeout(Time *timeout, const struct timeval *span, unsigned size
   return 0;
 }
 
+/* Whether the option is modelled, or changes only what the model's network never does. */
+static bool is_accounted_for(int level, int name) {
+  bool is_general = (name == SO_RCVTIMEO) | (name == SO_SNDTIMEO) | (name == SO_REUSEADDR) |
+                    (name == SO_KEEPALIVE) | (name == SO_BROADCAST) | (name == SO_PRIORITY);
+  bool is_tcp = (name == TCP_NODELAY) | (name == TCP_KEEPIDLE) | (name == TCP_KEEPINTVL) |
+                (name == TCP_KEEPCNT) | (name == TCP_QUICKACK);
+  return ((level == SOL_SOCKET) & is_general) | ((level == IPPROTO_TCP) & is_tcp) |
+         ((level == IPPROTO_IP) & ((name == IP_TOS) | (name == IP_TTL)));
+}
+
 /* Options are remembered, to be read back. Only the timeouts have an effect. */
 long __klee_sys_setsockopt(int descriptor, int level, int name, const void *value, unsigned size) {
   struct Socket *socket;
@@ -309,6 +341,8 @@ long __klee_sys_setsockopt(int descriptor, int level, int name, const void *valu
   if (value && (level == SOL_SOCKET) & ((name == SO_RCVTIMEO) | (name == SO_SNDTIMEO)))
     TRY(set_timeout(name == SO_RCVTIMEO ? &socket->receive_timeout : &socket->send_timeout, value,
                     size));
+  if (!is_accounted_for(level, name))
+    __klee_unmodelled("the effect of this socket option");
   struct Option *option = keep(sizeof *option);
   *option = (struct Option){level, name, socket->options, smaller(size, sizeof option->value), {0}};
   if (value)

@@ -3,7 +3,7 @@
  * crates/support/src/posix has the same grammar, for the replay tools. */
 #include "inputs.h"
 
-enum { MOST_ARGUMENTS = 1024, MOST_PEERS = 1024, LARGEST_SIZE = 1 << 30 };
+enum { MOST_ARGUMENTS = 1024, MOST_PEERS = 1024, MOST_READINGS = 1024, LARGEST_SIZE = 1 << 30 };
 
 static const char usage[] =
     "klee_init_env\n"
@@ -16,6 +16,8 @@ static const char usage[] =
     "  --sym-stdout            standard output is a symbolic file\n"
     "  --sym-env NAME N        the variable NAME has up to N characters\n"
     "  --sym-sockets K N       K connections or datagrams of N bytes arrive\n"
+    "  --sym-clock N           the first N readings of the clock\n"
+    "  --sym-random N          the first N random bytes\n"
     "  --sym-file-errors       symbolic files may be unreadable or directories when used\n"
     "  --max-fail N            up to N system calls fail on each path\n"
     "  --fd-fail               the same as --max-fail 1\n";
@@ -37,8 +39,8 @@ struct Request {
   const char *option;
   struct Words arguments;
   int symbolic_argument_count;
-  int file_count, peer_count, failure_budget, variable_count;
-  size_t file_size, stdin_size, peer_size;
+  int file_count, peer_count, failure_budget, variable_count, clock_readings;
+  size_t file_size, stdin_size, peer_size, random_size;
   bool has_symbolic_stdout;
   struct Variable *variables;
 };
@@ -148,6 +150,11 @@ static void read_word(struct Request *request) {
     read_variable(request);
   else if (is_option(request, "sym-sockets"))
     read_peers(request);
+  else if (is_option(request, "sym-clock"))
+    request->clock_readings =
+        take_number(request, 0, MOST_READINGS, "expects an integer <readings> (at most 1024)");
+  else if (is_option(request, "sym-random"))
+    request->random_size = take_number(request, 0, LARGEST_SIZE, "expects an integer <size>");
   else if (is_option(request, "sym-file-errors"))
     explores_file_errors = true;
   else if (is_option(request, "max-fail"))
@@ -229,6 +236,10 @@ void __klee_posix_start(int *argc, char ***argv, char ***envp) {
     add_variables(&request, envp);
   if (request.peer_count)
     add_symbolic_peers(request.peer_count, request.peer_size);
+  if (request.clock_readings)
+    make_clock_symbolic(request.clock_readings);
+  if (request.random_size)
+    make_random_bytes_symbolic(request.random_size);
 }
 
 void klee_init_env(int *argc, char ***argv) { __klee_posix_start(argc, argv, NULL); }

@@ -21,14 +21,19 @@ bool is_unexpected(bool condition) {
   if (!__klee_possible(!condition))
     return true;
   if (__klee_possible(condition))
-    __klee_unmodelled("a symbolic file that fails when used, without --sym-file-errors");
+    __klee_leave_out("a symbolic file that fails when used, without --sym-file-errors");
   klee_assume(!condition);
   return false;
 }
 
 bool call_fails(enum Fallible call) {
+  static const char *const names[FALLIBLE_COUNT] = {"read", "write", "close", "ftruncate",
+                                                    "getcwd"};
+  if (!failures.failing_call[call])
+    __klee_leave_unchecked("failing system calls (--max-fail)");
   if (failures.budget == 0 || *failures.failing_call[call] != ++failures.calls_made[call])
     return false;
+  __klee_note_failure(names[call]);
   failures.budget--;
   return true;
 }

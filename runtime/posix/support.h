@@ -35,6 +35,9 @@
 
 enum { PAGE_BYTES = 4096 };
 
+/* The bound of every call whose answer another process could change. */
+#define NO_OTHER_PROCESS "the absence of other processes"
+
 static inline long choose(bool condition, long if_true, long if_false) {
   return if_false ^ ((if_true ^ if_false) & -(long)condition);
 }

@@ -197,8 +197,8 @@ enum { KLEE_EPERM = -1, KLEE_ECHILD = -10 };
   CALL(sched_getaffinity, 3, int, unsigned, unsigned long *)                                       \
   CALL(uname, 1, struct utsname *)                                                                 \
   CALL(sysinfo, 1, struct sysinfo *)                                                               \
-  ANSWER(getpid, KLEE_PROCESS_ID) ANSWER(gettid, KLEE_PROCESS_ID)                                  \
-  ANSWER(set_tid_address, KLEE_PROCESS_ID) ANSWER(getppid, KLEE_PARENT_ID)                         \
+  CALL(getpid, 0, void) CALL(gettid, 0, void) CALL(getppid, 0, void)                               \
+  ANSWER(set_tid_address, KLEE_PROCESS_ID)                                                         \
   CALL(getpgrp, 0, void) CALL(setsid, 0, void)                                                     \
   ANSWER(sched_yield, 0) ANSWER(sync, 0) ANSWER(set_robust_list, 0)                                \
   /* execute.c */                                                                                  \

@@ -37,6 +37,7 @@ static bool is_terminal(struct Node *node) {
 }
 
 static long control_terminal(unsigned request, void *argument) {
+  __klee_hold_fixed("a terminal's first size and settings, which have no effect");
   switch (request) {
   case TCGETS:
     *(struct termios *)argument = settings;

@@ -43,6 +43,7 @@ long __klee_sys_setitimer(int which, const struct itimerval *value, struct itime
   if (value->it_value.tv_sec | value->it_value.tv_usec) {
     timer.expire = expire;
     __klee_expect_signal();
+    __klee_leave_unchecked("timers that expire during a computation");
   }
   if (old)
     *old = previous;

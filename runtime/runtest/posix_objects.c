@@ -27,6 +27,8 @@ static const struct {
     {"stdout[-_]stat", "-*sym-stdout"},
     {"env[0-9]*", "-*sym-env"},
     {"socket[0-9]*", "-*sym-sockets"},
+    {"clock", "-*sym-clock"},
+    {"random", "-*sym-random"},
     {"model_version", "*"},
 };
 

@@ -1,5 +1,6 @@
 /* Condition variables. A signal wakes the thread that has waited longest; none wakes spuriously. */
 #include "threads.h"
+#include "verdict.h"
 #include <string.h>
 
 struct waiter {
@@ -58,6 +59,7 @@ int __klee_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex,
   int error = pthread_mutex_unlock(mutex);
   if (error)
     return error;
+  __klee_leave_unchecked("spurious wake-ups, and waiters woken out of turn");
   struct waiter waiter = {0};
   *link_to(cond, NULL) = &waiter;
   await(&waiter, patience);

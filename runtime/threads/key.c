@@ -1,5 +1,6 @@
 /* Thread-specific values. A deleted key is not handed out again, so none finds a stale value. */
 #include "threads.h"
+#include "verdict.h"
 #include <bits/local_lim.h>
 
 static struct key {
@@ -7,6 +8,7 @@ static struct key {
   bool is_live;
 } keys[PTHREAD_KEYS_MAX];
 static pthread_key_t created;
+static bool has_deleted;
 static _Thread_local void *values[PTHREAD_KEYS_MAX];
 
 static bool is_live(pthread_key_t key) { return key < created && keys[key].is_live; }
@@ -22,8 +24,11 @@ static void destroy_keys(void) {
 }
 
 int pthread_key_create(pthread_key_t *key, void (*destructor)(void *)) {
-  if (created == PTHREAD_KEYS_MAX)
+  if (created == PTHREAD_KEYS_MAX) {
+    if (has_deleted)
+      __klee_unmodelled("using a deleted key of thread-specific data again");
     return EAGAIN;
+  }
   __klee_destroy_keys = destroy_keys;
   keys[created] = (struct key){destructor, true};
   *key = created++;
@@ -34,6 +39,7 @@ int pthread_key_delete(pthread_key_t key) {
   if (!is_live(key))
     return EINVAL;
   keys[key].is_live = false;
+  has_deleted = true;
   return 0;
 }
 

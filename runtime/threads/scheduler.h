@@ -10,6 +10,8 @@ void __klee_thread_create(void (*start)(void *), void *argument);
 void __klee_thread_abandon_frames(void);
 _Noreturn void __klee_thread_exit(void);
 unsigned __klee_thread_self(void);
+/* Whether the path has ever started a thread. */
+int __klee_has_threads(void);
 
 /* Blocks until `channel` is woken, and returns 1. Once no thread can run, the one with the shortest
  * wait in nanoseconds gives up, and returns 0; if all wait forever, that is a deadlock. */

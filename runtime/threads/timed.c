@@ -4,7 +4,8 @@
 
 enum { SECOND = 1000000000 };
 
-/* The POSIX model has it, unless the clock is the host's. */
+/* The POSIX model has these, unless the clock is the host's. */
+__attribute__((weak)) void __klee_await_date(void);
 __attribute__((weak)) void __klee_pass_time(long long nanoseconds);
 
 static long long nanoseconds_left(const struct patience *patience) {
@@ -17,6 +18,8 @@ static long long nanoseconds_left(const struct patience *patience) {
 }
 
 bool __klee_wait_until(const void *channel, const struct patience *patience) {
+  if (__klee_await_date)
+    __klee_await_date();
   long long nanoseconds = nanoseconds_left(patience);
   if (!nanoseconds)
     return false;

@@ -97,7 +97,9 @@ impl NativeBuild {
     pub fn confirm(&self, test: &Test) -> Result<bool> {
         let predicted_error = match &test.ending {
             Ending::Exit => None,
-            Ending::Error { kind, .. } if !KINDS_WITHOUT_PREDICTION.contains(&kind.as_str()) => {
+            Ending::Error { kind, .. }
+                if !KINDS_WITHOUT_PREDICTION.contains(&kind.as_str()) && !kind.ends_with('?') =>
+            {
                 Some(kind.as_str())
             }
             Ending::Error { .. } | Ending::Early => return Ok(false),

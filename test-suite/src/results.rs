@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use klee_support::records::finding::DOUBT_MARK;
 
 /// The per-test files that say nothing about how the path ended.
 const NEUTRAL_SUFFIXES: [&str; 12] = [
@@ -24,7 +25,7 @@ pub enum Ending {
     Exit,
     /// The engine stopped the path before its end.
     Early,
-    /// `kind` is the report's suffix without `.err`.
+    /// `kind` is the report's suffix without `.err`, and with `?` if the fault may be no bug.
     Error {
         kind: String,
         report: PathBuf,
@@ -51,8 +52,11 @@ pub fn tests_in(directory: &Path) -> Result<Vec<Test>> {
         if suffix == "early" {
             test.ending = Ending::Early;
         } else if !NEUTRAL_SUFFIXES.contains(&suffix) {
+            let report = fs::read(&path)?;
+            let is_doubtful = String::from_utf8_lossy(&report).contains(&format!("{DOUBT_MARK}\n"));
+            let mark = if is_doubtful { "?" } else { "" };
             test.ending = Ending::Error {
-                kind: suffix.trim_end_matches(".err").to_owned(),
+                kind: format!("{}{mark}", suffix.trim_end_matches(".err")),
                 report: path.clone(),
             };
         }

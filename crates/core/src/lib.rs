@@ -26,6 +26,7 @@ mod thread;
 
 // Running one path. `state` and `engine` gather each topic's data and the topics add their
 // methods to `Executor`, so the modules of this layer may use each other.
+mod assumptions;
 mod builtins;
 mod engine;
 mod exchange;

@@ -4,13 +4,15 @@
 //! its data and holds no solver handle, so any worker can run it.
 
 use klee_expr::{Array, InputSet, Model, Term};
-use klee_module::ir::{Pc, SiteId};
+use klee_module::ir::{FunctionId, Pc, SiteId};
 use klee_solver::Constraints;
 use rpds::{ListSync, RedBlackTreeMapSync, RedBlackTreeSetSync, VectorSync};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use triomphe::Arc;
 
+use crate::assumptions::AssumptionPlace;
+use crate::executor::Doubts;
 use crate::executor::FaultPlace;
 use crate::log::Log;
 use crate::memory::{Contents, Memory, Origin};
@@ -81,8 +83,15 @@ pub(crate) struct Extras {
     pub native: crate::native::NativeState,
     /// Points to the POSIX model's set of blocked signals, for `sigsetjmp`.
     pub signal_mask: Option<Value>,
+    /// The POSIX model's function that stands in for `abort` once `SIGABRT` has had a handler.
+    pub abort_hook: Option<FunctionId>,
     /// The open merge regions, innermost last.
     pub merge_regions: Vec<RegionId>,
+    pub doubts: Doubts,
+    /// The assumptions that the path has met, in the order in which it first did.
+    pub met_assumptions: VectorSync<AssumptionPlace>,
+    /// The calls that an option has made fail, each by its name and its place in the user's code.
+    pub failed_calls: Vec<(String, Pc)>,
     pub printed: Printed,
     /// What the path exited with, if that is written.
     pub exit_status: Option<Term>,
@@ -149,6 +158,9 @@ impl Extras {
             && self.printed.has_same_record(&other.printed)
             && self.merge_regions == other.merge_regions
             && self.checking.can_merge_with(&other.checking)
+            && self.abort_hook == other.abort_hook
+            && self.doubts == other.doubts
+            && self.failed_calls == other.failed_calls
     }
 }
 

@@ -81,6 +81,16 @@ pub(crate) struct Fault {
     pub preferences: Vec<Term>,
     /// Whether the path that ends is only a witness, and another goes on in its place.
     pub is_survived: bool,
+    /// Why it may be no bug.
+    pub doubt: Option<Doubt>,
+}
+
+/// An answer that a path got, and that the native program might not get.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Doubt {
+    /// The description of the loss.
+    pub what: std::sync::Arc<str>,
+    pub at: Pc,
 }
 
 /// What a faulty access set out to do, kept as terms until the fault is reported.
@@ -117,6 +127,7 @@ impl Fault {
             culprit: None,
             preferences: Vec::new(),
             is_survived: false,
+            doubt: None,
         }
     }
 
@@ -151,6 +162,12 @@ impl Fault {
 
     pub fn false_assumption() -> Self {
         Self::user("invalid klee_assume call (provably false)")
+    }
+
+    /// A false assumption that no other path has got past either.
+    pub fn unmet_assumption() -> Self {
+        let note = "\tno input meets this assumption each time that it is made from here\n";
+        Self::false_assumption().with_detail(Detail::Text(note.into()))
     }
 
     pub fn overshift() -> Self {

@@ -1,10 +1,12 @@
 //! What a run found, and what it left unexplored.
 //!
-//! Invariant: a run with no [`Loss`] has followed every feasible path to its end.
+//! Invariant: a run with no [`Loss`] has followed every feasible path within its bounds to
+//! its end.
 
 use std::fmt;
 use std::path::PathBuf;
 
+use klee_support::records::bounds::Bounds;
 pub use klee_support::records::finding::Finding;
 use klee_support::records::summary::{LossKind, LossRecord};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -20,6 +22,8 @@ pub struct Summary {
     pub findings: Vec<Finding>,
     /// Most frequent first.
     pub losses: Vec<LossCount>,
+    /// What the result holds for.
+    pub bounds: Bounds,
 }
 
 impl Summary {
@@ -43,8 +47,15 @@ pub enum Loss {
     Concretized(#[serde(deserialize_with = "read_reason")] Reason),
     /// A feasible side of a branch was not followed, for this reason.
     ForkSkipped(#[serde(deserialize_with = "read_reason")] Reason),
-    /// The program got an answer that the real system might not give.
+    /// The program got an answer that the real system might not give, so a later fault of the path
+    /// may be no bug.
     Approximated(String),
+    /// Something was left unexplored or unchecked, but the path still runs as it would natively.
+    LeftOut(String),
+    /// A path ended at a fault that came after an approximation.
+    DoubtfulFault,
+    /// Every path was dropped, so the run has checked nothing.
+    Vacuous,
     SolverFailed,
     Unsupported,
     ExternalCallFailed,
@@ -89,7 +100,11 @@ impl fmt::Display for Loss {
         match self {
             Self::Concretized(reason) => write!(out, "symbolic value fixed ({reason})"),
             Self::ForkSkipped(reason) => write!(out, "fork skipped ({reason})"),
-            Self::Approximated(what) => out.write_str(what),
+            Self::Approximated(what) | Self::LeftOut(what) => out.write_str(what),
+            Self::DoubtfulFault => out.write_str("path met a fault that may be no bug"),
+            Self::Vacuous => out.write_str(
+                "no input reaches the program's end: assumptions or klee_silent_exit drop them all",
+            ),
             Self::SolverFailed => out.write_str("solver gave no answer"),
             Self::Unsupported => out.write_str("path ended at an unsupported operation"),
             Self::ExternalCallFailed => out.write_str("path ended at an external call"),

@@ -13,11 +13,11 @@ use std::time::Instant;
 use index_vec::IndexVec;
 
 use self::deadline::SavingCost;
+use crate::assumptions::AssumptionPlace;
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::exchange::{Next, Shift};
 use crate::executor::{Executor, Offspring, Workbench};
-use crate::report::AssumptionPlace;
 use crate::searcher::{self, Searcher, Slot, View};
 use crate::state::State;
 use crate::stop::Stop;
@@ -36,7 +36,7 @@ pub(crate) struct Worker<'a> {
     free_slots: Vec<Slot>,
     /// Paths that seeds follow; they run before all others.
     seeded: Vec<State>,
-    /// The first path to fail each assumption that no path has met yet.
+    /// The first path to fail each [assumption](crate::assumptions) that no path has met yet.
     held: Vec<(AssumptionPlace, Box<State>)>,
     saving_cost: SavingCost,
     turns: u64,
@@ -318,15 +318,18 @@ impl<'a> Worker<'a> {
             };
             state = Box::new(absorbed);
         }
-        if matches!(stop, Stop::FalseAssumption) {
-            let place = self.executor(&mut state).assumption_place();
-            if !self.engine.ledger.is_assumption_met(place)
-                && self.held.iter().all(|(held, _)| *held != place)
-            {
-                self.bench.merger.leave(&state);
-                self.held.push((place, state));
-                return Ok(());
-            }
+        if matches!(stop, Stop::FalseAssumption | Stop::Silent) && state.pending.is_none() {
+            let failed = self.executor(&mut state).judge_assumptions(&stop);
+            let is_news = |place: &AssumptionPlace| {
+                !self.engine.ledger.is_assumption_met(*place)
+                    && self.held.iter().all(|(held, _)| held != place)
+            };
+            self.bench.merger.leave(&state);
+            let Some(place) = failed.into_iter().find(is_news) else {
+                return self.executor(&mut state).conclude(&stop);
+            };
+            self.held.push((place, state));
+            return Ok(());
         }
         self.account_for(&mut state, &stop)
     }
@@ -344,6 +347,7 @@ impl<'a> Worker<'a> {
             }
             return Ok(());
         }
+        self.executor(state).judge_assumptions(stop);
         self.executor(state).conclude(stop)
     }
 

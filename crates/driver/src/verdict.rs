@@ -41,6 +41,7 @@ impl FailOn {
 }
 
 fn has_given_up(summary: &Summary) -> bool {
-    let was_cut_short = (summary.losses.iter()).any(|lost| lost.loss == Loss::Halted);
-    summary.completed_paths == 0 && !summary.findings.is_empty() && !was_cut_short
+    let has_lost = |loss| summary.losses.iter().any(|lost| lost.loss == loss);
+    has_lost(Loss::Vacuous)
+        || summary.completed_paths == 0 && !summary.findings.is_empty() && !has_lost(Loss::Halted)
 }

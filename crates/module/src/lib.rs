@@ -45,6 +45,8 @@ pub struct Loaded {
 #[derive(Default)]
 struct Messages {
     pruned: Vec<ir::PrunedFunction>,
+    /// The module-level assembly, which linking removes.
+    assembly: String,
     warnings: Vec<String>,
     notes: Vec<String>,
 }

@@ -1,4 +1,5 @@
-//! Findings as a SARIF 2.1.0 log. What went unexplored becomes the run's notifications.
+//! Findings as a SARIF 2.1.0 log. What went unexplored, and the verdict's bounds, become the run's
+//! notifications.
 //!
 //! Invariant: a finding's fingerprint survives edits elsewhere in its file.
 
@@ -24,6 +25,7 @@ const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_');
 const INPUTS_IN_MESSAGE: usize = 20;
+const NAMES_IN_MESSAGE: usize = 50;
 
 const RULES: &[(&str, &str)] = &[
     ("abort", "The program aborts"),
@@ -101,6 +103,7 @@ impl Results {
                 "results": results.collect::<Vec<_>>(),
                 "properties": {
                     "complete": summary.complete,
+                    "bounds": summary.bounds,
                     "counts": summary.counts,
                     "coverage": summary.coverage,
                 },
@@ -127,7 +130,11 @@ impl Results {
             );
             json!({"level": "warning", "message": message(&text)})
         });
-        failures.chain(losses).collect()
+        let bounds =
+            summary.bounds.lines(NAMES_IN_MESSAGE).into_iter().map(
+                |line| json!({"level": "note", "message": message(&format!("Bounds, {line}"))}),
+            );
+        failures.chain(losses).chain(bounds).collect()
     }
 
     fn result(&self, finding: &Finding) -> Value {

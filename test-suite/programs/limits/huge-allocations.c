@@ -1,16 +1,18 @@
 // klee: --max-memory=200
 // paths: 3
+// complete: no
 // stderr: huge-allocations.c:20: allocation of 16 GiB or more refused (x1)
 // stderr: huge-allocations.c:22: allocation of 4 GiB or more refused (x1)
 // no-replay: the host decides which of these sizes it grants
-// Too large a block is refused, and the summary says so. Too large a local overflows any stack.
+// Too large a block is refused, and the summary says so. Too large a local overflows any stack,
+// but natively the program might not get there.
 #include <klee/klee.h>
 #include <stdlib.h>
 
 #define GB (1ul << 30)
 
 static void with_local(size_t size) {
-  char local[size]; //~ ptr
+  char local[size]; //~ ptr?
 }
 
 int main(void) {

@@ -81,7 +81,6 @@
   X(blendv_pd, RESULT(_mm_blendv_pd(x, y, z)))                                                     \
   X(insert_ps, RESULT(_mm_insert_ps(a, b, 0x91)))                                                  \
   X(dp_ps, RESULT(_mm_dp_ps(FINITE(a), FINITE(b), 0xB5)))                                          \
-  X(dp_pd, RESULT(_mm_dp_pd((__m128d)FINITE(a), (__m128d)FINITE(b), 0x32)))                        \
-  X(control, _mm_setcsr(_mm_getcsr()); RESULT(_mm_getcsr() & ~_MM_EXCEPT_MASK))
+  X(dp_pd, RESULT(_mm_dp_pd((__m128d)FINITE(a), (__m128d)FINITE(b), 0x32)))
 
 CHECK(OPERATIONS, float_word)

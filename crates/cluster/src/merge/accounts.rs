@@ -87,6 +87,7 @@ impl Books {
                 total.met_assumptions.push(place);
             }
         }
+        total.bounds.merge(&more.bounds);
         self.covered_edges.extend(more.covered_edges);
         self.add_losses(more.losses);
         if let Some(statistics) = part.statistics {

@@ -40,7 +40,15 @@ fn outer_landing_pad(executor: &mut Executor, args: &Arguments) -> Flow<Returned
     let width = executor.pointer_width();
     let depth = executor.load(&args.get(0), width)?;
     let depth = executor.split_word(&depth, ForkCause::Call)?;
-    let Some((depth, pc)) = executor.outer_call_with_clauses(depth as usize) else {
+    let found = executor.outer_call_with_clauses(depth as usize);
+    let is_passed = |(at, _): &(usize, Pc)| found.is_none_or(|(depth, _)| *at >= depth);
+    let mut passed = executor.outer_calls(depth as usize).take_while(is_passed);
+    if passed.any(|(_, pc)| executor.calls_replaced_nothrow(pc)) {
+        let what = "a nothrow operator new whose replacement throws is not supported";
+        return Err(Fault::unsupported(what).into());
+    }
+    drop(passed);
+    let Some((depth, pc)) = found else {
         return Ok(Returned::NULL);
     };
     executor.store(&args.get(0), width, &Value::Word(depth as u64))?;
@@ -100,6 +108,15 @@ impl Executor<'_> {
     fn outer_call_with_clauses(&self, depth: usize) -> Option<(usize, Pc)> {
         self.outer_calls(depth)
             .find(|(_, pc)| self.can_stop_exceptions(*pc))
+    }
+
+    /// Natively such a form catches what the program's own `operator new` throws.
+    fn calls_replaced_nothrow(&self, call: Pc) -> bool {
+        let (engine, program) = (self.engine, &self.engine.program);
+        program.code[call].direct_callee().is_some_and(|callee| {
+            matches!(engine.bindings[callee], crate::engine::Binding::Replaced(_))
+                && program.functions[callee].name.contains("nothrow_t")
+        })
     }
 
     fn can_stop_exceptions(&self, call: Pc) -> bool {

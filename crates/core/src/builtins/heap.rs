@@ -118,6 +118,7 @@ fn block_size(executor: &mut Executor, allocator: Allocator, size: &Value) -> Fl
         let mut failed = executor.sibling(ForkCause::Allocation);
         let mut failing = executor.on(&mut failed);
         failing.set_errno(libc::ENOMEM)?;
+        failing.note_failed_call("allocation".into());
         // `posix_memalign` returns its error; the others return a pointer.
         let returns_error = failing
             .pending_call()

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use klee_basic::CompareOp;
 use klee_solver::Answer;
 use klee_support::checkpoint::digest;
+use klee_support::records::bounds::BoundKind;
 use rustix::io::Errno;
 use syscalls::x86_64::Sysno;
 
@@ -60,6 +61,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["__klee_host_read"], 4, |executor, args| {
         let (count, offset) = (word(executor, args, 2)?, word(executor, args, 3)?);
         let path = path(executor, args)?;
+        executor.state_bound(BoundKind::File, &path.to_string_lossy());
         let bytes = system::read(&path, count, offset);
         let found = fingerprint(&bytes);
         if executor.logged(0, |_| Ok(found))? != found {
@@ -72,7 +74,9 @@ pub(super) const BUILTINS: &[Builtin] = &[
         store_if_fits(executor, args, 1, target)
     }),
     Builtin::new(&["__klee_host_list"], 3, |executor, args| {
-        let names = ask_about_path(executor, args, system::list)?;
+        let path = path(executor, args)?;
+        executor.state_bound(BoundKind::File, &path.to_string_lossy());
+        let names = ask(executor, || system::list(&path))?;
         store_if_fits(executor, args, 1, names)
     }),
     Builtin::new(&["__klee_host_directory"], 2, |executor, args| {
@@ -84,6 +88,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
         store_if_fits(executor, args, 0, ids)
     }),
     Builtin::new(&["__klee_host_stream"], 2, |executor, args| {
+        executor.state_bound(BoundKind::Fixed, "the kinds of the standard streams");
         let (status, is_terminal) = system::stream(word(executor, args, 0)?);
         let (status, is_terminal) = (ask(executor, || status)?, executor.choose(|_| is_terminal));
         let result = store_whole(executor, &args.get(1), status)?;
@@ -95,6 +100,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     Builtin::new(&["__klee_host_input"], 3, |executor, args| {
         let (count, offset) = (word(executor, args, 1)?, word(executor, args, 2)?);
+        executor.state_bound(BoundKind::Fixed, "standard input (--sym-stdin)");
         let bytes = standard_input(executor, count, offset)?;
         if bytes == Err(Errno::FBIG) {
             leave_out(executor, "unmodelled: standard input beyond 256 MiB".into());

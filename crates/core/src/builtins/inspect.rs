@@ -6,7 +6,6 @@ use super::{Arguments, Builtin, Returned, Shortcut};
 use crate::executor::{Executor, ForkCause};
 use crate::report::stack_trace;
 use crate::stop::Flow;
-use crate::summary::Loss;
 use crate::value::Value;
 
 pub(super) const BUILTINS: &[Builtin] = &[
@@ -61,11 +60,11 @@ fn get_value(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
         Some(term) if executor.choose(|this| this.seeds_disagree_on(term)) => {
             executor.split(term, ForkCause::GetValue)?
         }
-        Some(_) if !executor.running_body().is_library && executor.unique(value)?.is_none() => {
-            executor.lose(Loss::Approximated(
-                "klee_get_value took one of several values".into(),
-            ));
-            executor.example(value, width)
+        Some(term) if !executor.running_body().is_library && executor.unique(value)?.is_none() => {
+            let (example, is_example) = executor.example_of(term);
+            let what = "klee_get_value took one of several values";
+            executor.approximate_unless(is_example, what.into());
+            example
         }
         _ => executor.example(value, width),
     };

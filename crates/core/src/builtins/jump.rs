@@ -5,17 +5,20 @@
 //! says whether the signal mask was saved; `__builtin_setjmp` on i386 has room for no more. If it
 //! was, the mask follows.
 
-use klee_basic::CompareOp;
+use klee_basic::{BinaryOp, CompareOp};
 use klee_module::ir::{Inst, Pc};
 
 use super::{Arguments, Builtin, Detour, Returned};
 use crate::executor::{Executor, ForkCause};
 use crate::stop::{Fault, Flow};
+use crate::summary::Loss;
 use crate::value::Value;
 
 const BUFFER_WIDTH: u32 = 128;
 const IS_MASK_SAVED_OFFSET: i64 = 16;
 const MASK_OFFSET: i64 = 24;
+/// The POSIX model keeps the set of pending signals this far after that of the blocked ones.
+const PENDING_OFFSET: i64 = 8;
 
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["setjmp", "_setjmp", "__setjmp"], 1, |executor, args| {
@@ -68,7 +71,18 @@ fn restore_mask(executor: &mut Executor, buffer: &Value) -> Flow {
     let is_saved = algebra.compare(CompareOp::Ne, 32, &is_saved, &Value::ZERO);
     let saved = executor.load(&algebra.offset_by(buffer, MASK_OFFSET), 64)?;
     let current = executor.load(&place, 64)?;
-    executor.store(&place, 64, &algebra.select(64, &is_saved, &saved, &current))
+    let restored = algebra.select(64, &is_saved, &saved, &current);
+    let pending = executor.load(&algebra.offset_by(&place, PENDING_OFFSET), 64)?;
+    let still_blocked = algebra.binary(BinaryOp::And, 64, &pending, &restored);
+    if algebra
+        .compare(CompareOp::Eq, 64, &still_blocked, &pending)
+        .word()
+        != Some(1)
+    {
+        let what = "unmodelled: delivering a signal that siglongjmp unblocks";
+        executor.lose(Loss::Approximated(what.into()));
+    }
+    executor.store(&place, 64, &restored)
 }
 
 fn setjmp(executor: &mut Executor, args: &Arguments, saves_mask: &Value) -> Flow<Returned> {

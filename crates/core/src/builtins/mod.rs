@@ -24,6 +24,7 @@ mod sabotage;
 mod sanitizer;
 mod symbolic;
 mod threads;
+mod verdict;
 
 use klee_basic::Width;
 use klee_module::Replaceable;
@@ -57,6 +58,7 @@ const TOPICS: &[&[Builtin]] = &[
     sanitizer::BUILTINS,
     symbolic::BUILTINS,
     threads::BUILTINS,
+    verdict::BUILTINS,
 ];
 
 /// The topics whose functions depend on nothing but the path's memory, and change nothing else

@@ -2,8 +2,7 @@
 
 use klee_basic::{CompareOp, Width};
 
-use super::{Arguments, Builtin, Returned};
-
+use super::{Arguments, Builtin, Detour, Returned};
 use crate::executor::{Executor, ForkCause};
 use crate::stop::{Fault, FaultKind, Flow, Stop};
 use crate::value::Value;
@@ -19,8 +18,20 @@ pub(super) const BUILTINS: &[Builtin] = &[
         executor.check_exit().map(|()| Returned::Nothing)
     }),
     Builtin::new(&["klee_silent_exit"], 0, |_, _| Err(Stop::Silent)),
-    Builtin::new(&["abort", "klee_abort"], 0, |_, _| {
-        Err(Fault::new(FaultKind::Abort, "abort failure").into())
+    Builtin::new(&["klee_abort"], 0, |_, _| Err(abort_failure())),
+    Builtin::new(&["abort"], 0, |executor, _| {
+        let hook = executor
+            .state
+            .extras()
+            .abort_hook
+            .ok_or_else(abort_failure)?;
+        executor.enter(hook, &[]).map(|()| Returned::Jumped)
+    })
+    .with_detour(Detour::CallsPointer),
+    Builtin::new(&["__klee_on_abort"], 1, |executor, args| {
+        let hook = executor.function_at(&args.get(0))?;
+        executor.state.extras_mut().abort_hook = Some(hook);
+        Ok(Returned::Nothing)
     }),
     Builtin::new(
         &[
@@ -62,6 +73,10 @@ pub(super) const BUILTINS: &[Builtin] = &[
         )
     }),
 ];
+
+fn abort_failure() -> Stop {
+    Fault::new(FaultKind::Abort, "abort failure").into()
+}
 
 fn exit(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     if let Some(status) = args.passed.first() {

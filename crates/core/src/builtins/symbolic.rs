@@ -240,10 +240,9 @@ fn is_nonzero(executor: &Executor, value: &Value) -> Term {
 fn assume(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     let semantics = executor.semantics();
     if executor.assume(&is_nonzero(executor, &args.get(0)))? {
-        executor
-            .engine
-            .ledger
-            .meet_assumption(executor.assumption_place());
+        if semantics.short_circuit_assume && !semantics.silent_assume {
+            executor.pass_assumption();
+        }
         Ok(Returned::Nothing)
     } else if semantics.silent_assume {
         Err(Stop::Silent)
@@ -274,12 +273,5 @@ impl Executor<'_> {
         }
         names.insert_mut(unique.clone(), 1);
         self.terms().input(&unique, size)
-    }
-
-    /// Names the `klee_assume` that the path is at by its source position, since an optimiser
-    /// may have copied the call into each arm of its condition.
-    pub fn assumption_place(&self) -> crate::report::AssumptionPlace {
-        let site = self.engine.program.site_at(self.state.pc());
-        site.location.ok_or(self.state.pc())
     }
 }

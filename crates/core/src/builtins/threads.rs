@@ -1,5 +1,7 @@
 //! The scheduler as the C library's threads see it; `runtime/threads/scheduler.h` describes each call.
 
+use klee_support::records::bounds::BoundKind;
+
 use super::{Arguments, Builtin, Detour, Returned};
 use crate::engine::Binding;
 use crate::executor::{Executor, ForkCause};
@@ -20,6 +22,9 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     Builtin::new(&["__klee_thread_self"], 0, |executor, _| {
         Ok(Returned::word(executor.state.running as u64))
+    }),
+    Builtin::new(&["__klee_has_threads"], 0, |executor, _| {
+        Ok(Returned::word(executor.has_threads().into()))
     }),
     Builtin::new(&["__klee_thread_wait"], 2, wait),
     Builtin::new(&["__klee_thread_wake"], 1, |executor, args| {
@@ -75,7 +80,12 @@ fn wait(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
     let patience = executor
         .concretize(&nanoseconds, "length of a thread's wait")?
         .word();
-    executor.wait_on(channel, patience.filter(|patience| *patience != forever))?;
+    let patience = patience.filter(|patience| *patience != forever);
+    if patience.is_some() {
+        let early = "timeouts and sleeps that end while another thread can run";
+        executor.state_bound(BoundKind::Unchecked, early);
+    }
+    executor.wait_on(channel, patience)?;
     Ok(Returned::Jumped)
 }
 

@@ -7,6 +7,7 @@
 mod containment;
 mod floats;
 mod fork;
+mod losses;
 mod memory;
 mod pinned;
 mod poison;
@@ -16,12 +17,14 @@ mod shares;
 
 use klee_basic::Width;
 use klee_expr::Terms;
-use klee_module::ir::{Operand, Reg};
+use klee_module::ir::{Operand, Pc, Reg};
 use klee_solver::{Solver, SolverConfig};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::fork::{FaultPlace, Fork, ForkCause, Witnessed};
+pub(crate) use self::losses::Doubts;
 pub(crate) use self::memory::{Access, Length, Place, Size};
 pub(crate) use self::poison::Usage;
 use self::shares::Shares;
@@ -35,7 +38,6 @@ use crate::merge::Merger;
 use crate::records::Tally;
 use crate::state::State;
 use crate::stop::Stop;
-use crate::summary::Loss;
 use crate::value::{Algebra, Value};
 
 const BULK_BYTES_PER_REVIEW: u64 = 1 << 20;
@@ -67,6 +69,10 @@ pub(crate) struct Workbench {
     pub native: Option<crate::native::SharedConnection>,
     /// Set while a copy of the running path is tried for an endless loop.
     pub trial: Option<Trial>,
+    /// The addresses of the runtime's texts for bounds that this worker has already stated.
+    pub stated_bounds: FxHashSet<u64>,
+    /// What [`Executor::assumption_place`] has found out about each instruction.
+    pub source_digests: FxHashMap<Pc, u64>,
     shares: Shares,
 }
 
@@ -110,6 +116,8 @@ impl Workbench {
             unposted_tally: None,
             native: None,
             trial: None,
+            stated_bounds: FxHashSet::default(),
+            source_digests: FxHashMap::default(),
             shares: Shares::default(),
         })
     }
@@ -164,16 +172,8 @@ impl<'a> Executor<'a> {
     /// Takes the program's first state to its first instruction.
     pub fn enter_program(&mut self) {
         self.take_edge(self.running_body().entry);
-    }
-
-    /// Counts inputs that go unexplored here.
-    pub fn lose(&self, loss: Loss) {
-        if self.is_replaying() || self.is_on_trial() {
-            return;
+        for caveat in &self.engine.program.caveats {
+            self.heed(caveat);
         }
-        self.record_loss(&loss);
-        self.engine
-            .ledger
-            .lose(loss, self.engine.user_pc(self.state));
     }
 }

@@ -90,6 +90,10 @@ impl<'a> Executor<'a> {
                 let is_valid = addresses.fold(false.into(), |any, address| {
                     algebra.binary(BinaryOp::Or, 1, &any, &points_to(address))
                 });
+                if !pointer.is_symbolic() && self.may_be_native_function(address) {
+                    let what = "a call of native code through a pointer, such as one from dlsym";
+                    return Err(Fault::unsupported(format!("{what}, is not supported")).into());
+                }
                 self.check(&is_valid, ForkCause::Call, |_| {
                     Fault::new(FaultKind::Execution, "invalid function pointer")
                 })?;

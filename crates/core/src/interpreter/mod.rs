@@ -201,6 +201,7 @@ impl Executor<'_> {
                 self.state.thread_mut().pc += 1;
                 return self.before_atomic(site);
             }
+            Inst::Caveat(ref caveat) => self.heed(caveat),
             Inst::VaStart { list } => self.start_varargs(list)?,
 
             Inst::Jump { edge } => {
@@ -235,6 +236,10 @@ fn trap_fault(trap: &Trap) -> Fault {
         }
         Trap::Abort => Fault::new(FaultKind::Abort, "abort failure"),
         Trap::IllegalLabel => Fault::new(FaultKind::Execution, "indirectbr: illegal label address"),
+        Trap::FalsePromise => Fault::new(
+            FaultKind::Execution,
+            "__builtin_assume of a false condition",
+        ),
         Trap::Unsupported(what) => Fault::unsupported(&**what),
     }
 }

@@ -10,6 +10,7 @@ use klee_native::{Failure, Host, Patience, Process};
 use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use rustc_hash::FxHashMap;
 
+use super::sharing::Changes;
 use crate::config::Config;
 use crate::engine::Engine;
 use crate::executor::Executor;
@@ -23,11 +24,15 @@ pub(crate) struct Connection {
     pub(super) process: Process,
     /// The read-only extents read so far, by address. Paths share their pages.
     pub(super) constants: FxHashMap<u64, Contents>,
+    /// What all paths together have done to the process.
+    pub(super) changes: Changes,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct NativeState {
-    connection: Option<SharedConnection>,
+    pub(super) connection: Option<SharedConnection>,
+    /// The process's count after this path's own last change.
+    pub(super) changes: Changes,
     /// Whether a call may have left something behind in its process, such as an open file.
     pub has_library_state: bool,
     library_state: LibraryState,
@@ -93,11 +98,12 @@ impl Executor<'_> {
             if is_alive(&own) {
                 return Ok(own.clone());
             }
-            self.lose(Loss::Approximated(
+            self.lose(Loss::LeftOut(
                 "state of native libraries lost in a restart".into(),
             ));
             self.forget_host_memory();
             let native = &mut self.state.extras_mut().native;
+            native.changes = Changes::default();
             if native.has_library_state {
                 native.library_state = LibraryState::LostInRestart;
             }
@@ -107,6 +113,7 @@ impl Executor<'_> {
             None => Arc::new(Mutex::new(Connection {
                 process: self.engine.native_host.spawn()?,
                 constants: FxHashMap::default(),
+                changes: Changes::default(),
             })),
         };
         self.bench.native = Some(connection.clone());
@@ -128,7 +135,7 @@ impl Executor<'_> {
             return;
         }
         if before == LibraryState::LostAtCheckpoint {
-            self.lose(Loss::Approximated(
+            self.lose(Loss::LeftOut(
                 "state of native libraries lost at a checkpoint".into(),
             ));
         }

@@ -24,6 +24,7 @@ impl Told for Return {
             put_bytes(out, registers);
         }
         put_number(out, u64::from(self.errno as u32));
+        put_number(out, self.has_forked.into());
         put_number(out, self.released.len() as u64);
         for address in &self.released {
             put_number(out, *address);
@@ -40,7 +41,7 @@ impl Told for Return {
         let mut returned = Self {
             results: Results::from_taken([reader.bytes()?, reader.bytes()?])?,
             errno: reader.number()? as i32,
-            has_forked: false,
+            has_forked: reader.number()? != 0,
             released: (0..reader.number()?)
                 .map(|_| reader.number())
                 .collect::<Option<_>>()?,

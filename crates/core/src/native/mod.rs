@@ -10,6 +10,7 @@ mod export;
 mod import;
 mod logged;
 mod policy;
+mod sharing;
 mod symbols;
 
 use klee_basic::Width;
@@ -79,7 +80,7 @@ impl Executor<'_> {
         if let Some(fault) = self.engine.out_of_reach(name) {
             return Err(fault.into());
         }
-        let mut args = self.admit_call(name, args)?;
+        let mut args = self.admit_call(name, call, args)?;
         self.announce_call(name, &args);
         self.run_natively(name, call, &mut args)
             .map_err(|problem| self.stop_for(problem, name))
@@ -111,8 +112,10 @@ impl Executor<'_> {
             Ok(!symbol.is_standard)
         })?;
         let mut export = self.export(args, is_foreign || symbols::keeps_pointers(name))?;
-        self.admit_memory(name, &export)?;
+        self.admit_memory(name, call, &export)?;
         self.note_unmodelled_arguments(name, call, args);
+        self.note_unchecked_reads(name, is_foreign, args, &export);
+        self.note_shared_state(peer.connection.as_deref_mut(), name, is_foreign);
         export.call.function = address;
         export.call.x87_results = arguments::x87_results(call);
         let mut returned = match peer.connection.as_deref_mut() {
@@ -200,6 +203,9 @@ impl Executor<'_> {
                 let warning =
                     format!("external call {name} ended the program with status {status}");
                 self.engine.console.warning_once(&warning, &warning);
+                let skipped =
+                    format!("external call {name} exited without the program's exit handlers");
+                self.count_loss(Loss::LeftOut(skipped));
                 return Stop::Exit;
             }
             Problem::Process(Failure::TimedOut) => {

@@ -3,14 +3,16 @@
 use klee_basic::{BitVec, CompareOp};
 use klee_expr::Term;
 use klee_module::ir::Call;
+use klee_support::records::bounds::BoundKind;
 
 use super::export::Export;
-use crate::config::{ExternalCalls, ExternalWarnings};
+use super::{demangle, symbols};
+use crate::config::{ExternalCalls, ExternalWarnings, Libc};
 use crate::executor::Executor;
 use crate::interpreter::Passed;
 use crate::stop::{Fault, FaultKind, Flow};
 use crate::summary::Loss;
-use crate::value::Value;
+use crate::value::{Provenance, Value};
 
 const ALWAYS_ALLOWED: [&str; 4] = ["printf", "fprintf", "puts", "getpid"];
 const REASON: &str = "external call";
@@ -20,6 +22,7 @@ impl Executor<'_> {
     pub(super) fn admit_call<'p>(
         &mut self,
         name: &str,
+        call: &Call,
         args: &[Passed<'p>],
     ) -> Flow<Vec<Passed<'p>>> {
         if self.engine.config.external.policy == ExternalCalls::None
@@ -33,14 +36,14 @@ impl Executor<'_> {
         args.iter()
             .map(|arg| {
                 Ok(Passed {
-                    value: self.admit_argument(name, arg)?,
+                    value: self.admit_argument(name, call, arg)?,
                     form: arg.form,
                 })
             })
             .collect()
     }
 
-    fn admit_argument(&mut self, name: &str, arg: &Passed) -> Flow<Value> {
+    fn admit_argument(&mut self, name: &str, call: &Call, arg: &Passed) -> Flow<Value> {
         let policy = self.engine.config.external.policy;
         if policy == ExternalCalls::All {
             return self.concretize(&arg.value, REASON);
@@ -48,8 +51,9 @@ impl Executor<'_> {
         match self.unique(&arg.value)? {
             Some(only) => Ok(only),
             None if policy == ExternalCalls::OverApproximate => {
-                self.note_example(name, "argument");
-                let example = self.example(&arg.value, arg.width());
+                let (example, is_example) =
+                    self.example_of(&arg.value.term(self.terms(), arg.width()));
+                self.note_example(name, call, "argument", is_example);
                 Ok(Value::from_bits(self.terms(), example).with_marks(arg.value.marks()))
             }
             None => {
@@ -62,10 +66,10 @@ impl Executor<'_> {
     }
 
     /// Accounts for the symbolic bytes that the callee can reach.
-    pub(super) fn admit_memory(&mut self, name: &str, export: &Export) -> Flow {
+    pub(super) fn admit_memory(&mut self, name: &str, call: &Call, export: &Export) -> Flow {
         if self.engine.config.external.policy != ExternalCalls::All {
-            if self.open_condition(&export.examples)?.is_some() {
-                self.note_example(name, "memory");
+            if let Some(is_example) = self.open_condition(&export.examples)? {
+                self.note_example(name, call, "memory", is_example);
             }
         } else if let Some(is_example) = self.open_condition(&export.examples)? {
             let position = self.engine.position(self.engine.user_pc(self.state));
@@ -98,22 +102,68 @@ impl Executor<'_> {
         Ok((!self.must_hold(&all)?).then_some(all))
     }
 
-    fn note_example(&self, name: &str, what: &str) {
-        self.note_approximation(format!(
-            "external call {name} saw one value of symbolic {what}"
-        ));
+    /// The callee does what it would natively only for the inputs that meet `is_example`.
+    fn note_example(&mut self, name: &str, call: &Call, what: &str, is_example: Term) {
+        let text = format!("external call {name} saw one value of symbolic {what}");
+        self.warn_of(&text);
+        match symbols::only_prints(name) && !call.is_result_used {
+            true => self.lose(Loss::LeftOut(text)),
+            false => self.approximate_unless(is_example, text),
+        }
     }
 
-    fn note_approximation(&self, text: String) {
-        let position = self.engine.position(self.engine.user_pc(self.state));
-        self.engine
-            .console
-            .warning_once(&text, format_args!("{text} ({position})"));
+    pub(super) fn note_approximation(&mut self, text: String) {
+        self.warn_of(&text);
         self.lose(Loss::Approximated(text));
     }
 
+    fn warn_of(&self, text: &str) {
+        let position = self.engine.position(self.engine.user_pc(self.state));
+        (self.engine.console).warning_once(text, format_args!("{text} ({position})"));
+    }
+
+    /// Native code can read outside an object unnoticed. For the C library that is a bound if the
+    /// user chose to run it natively, and otherwise it is a loss.
+    pub(super) fn note_unchecked_reads(
+        &mut self,
+        name: &str,
+        is_foreign: bool,
+        args: &[Passed],
+        export: &Export,
+    ) {
+        self.state_bound(BoundKind::NativeCall, &demangle(name));
+        let points_to_object = |arg: &Passed| match arg.value.provenance() {
+            Provenance::Object(origin) => !origin.is_placed() && arg.form.by_value.is_none(),
+            _ => false,
+        };
+        let is_mapped = !export.call.mapped.is_empty() || !export.call.kept.is_empty();
+        if !is_mapped && !args.iter().any(points_to_object) {
+            return;
+        }
+        let libraries = &self.engine.config.libraries;
+        let is_chosen = matches!(libraries.libc, Libc::None | Libc::Klee)
+            && !libraries.posix_runtime
+            && !libraries.libcxx;
+        if is_chosen && !is_foreign {
+            self.state_bound(
+                BoundKind::Unchecked,
+                "reads by the native C library (--libc)",
+            );
+        } else {
+            let name = demangle(name);
+            self.lose(Loss::LeftOut(format!(
+                "reads by external call {name} are not checked"
+            )));
+        }
+    }
+
     /// Some calls return and yet have not done what they would natively.
-    pub(super) fn note_unmodelled_arguments(&self, name: &str, call: &Call, args: &[Passed]) {
+    pub(super) fn note_unmodelled_arguments(&mut self, name: &str, call: &Call, args: &[Passed]) {
+        if symbols::concerns_its_process(name) {
+            self.note_approximation(format!(
+                "external call {name} ran outside the program's process"
+            ));
+        }
         let named = args
             .iter()
             .take(call.fixed_args.map_or(args.len(), |count| count as usize));

@@ -72,7 +72,7 @@ pub(crate) struct Records {
     istats: Option<Mutex<()>>,
     tree: Option<Mutex<TreeFile>>,
     trace: Option<Mutex<Trace>>,
-    is_own_file: IndexVec<FileId, bool>,
+    pub is_own_file: IndexVec<FileId, bool>,
     frontier: Frontier,
     timeline: Mutex<Timeline>,
     pub debug_index: DebugIndex,

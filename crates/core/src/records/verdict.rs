@@ -83,6 +83,7 @@ fn write(engine: &Engine, unsettled: Option<Status>, error: Option<String>) {
         coverage: lines.totals(),
         losses: accounts.losses.iter().map(Into::into).collect(),
         findings: accounts.findings,
+        bounds: accounts.bounds,
         ..blank(engine)
     };
     summary.conclude(status);

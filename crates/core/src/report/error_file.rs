@@ -63,12 +63,15 @@ impl Executor<'_> {
         let engine = self.engine;
         let site = engine.program.site_at(pc);
         let mut text = format!("Error: {}\n", fault.message);
-        if let Some(location) = site.location {
-            let file = &engine.program.files[location.file].name;
+        if let Some((file, line)) = engine.own_line(pc) {
             text += &format!(
-                "File: {file}\nLine: {}\nassembly.ll line: {}\nState: {}\n",
-                location.line, site.assembly_line, self.state.id
+                "File: {file}\nLine: {line}\nassembly.ll line: {}\nState: {}\n",
+                site.assembly_line, self.state.id
             );
+        }
+        if let Some(doubt) = &fault.doubt {
+            let position = engine.own_position(doubt.at);
+            text += &format!("Follows a loss: {position}: {}\n", doubt.what);
         }
         text += &format!("Stack: \n{}", stack_trace(engine, self.state));
         let info = match &fault.detail {

@@ -38,7 +38,7 @@ impl Engine {
         text.split('\n').map(line).collect::<Vec<_>>().join("\n")
     }
 
-    pub(super) fn descriptions(&self) -> Descriptions<'_> {
+    pub fn descriptions(&self) -> Descriptions<'_> {
         Descriptions::new(&self.program, &self.records.debug_index)
     }
 
@@ -106,13 +106,20 @@ impl Executor<'_> {
             own.find_map(|frame| frame.place.clone())
         };
         let source = match fault.culprit {
-            Some(culprit) => engine.excerpt_at(culprit, CONTEXT),
+            Some(_) => engine.excerpt_at(pc, CONTEXT),
             None => own_place().map(|place| Excerpt::read(place, CONTEXT)),
         };
         let (access, object) = self
             .attempt_of(fault)
             .map_or((None, None), |attempt| self.describe_attempt(&attempt));
         let mut notes = self.notes(fault);
+        notes.extend(fault.doubt.iter().map(|doubt| Note {
+            text: format!(
+                "this may be no bug, since it follows a loss: {}",
+                doubt.what
+            ),
+            source: engine.excerpt_at(doubt.at, 0),
+        }));
         if left_out > 0 {
             notes.push(Note {
                 text: format!("{left_out} frames in the middle of the stack are left out"),
@@ -127,7 +134,7 @@ impl Executor<'_> {
                 .to_owned(),
             is_bug: fault.loss.is_none(),
             message: fault.message.clone(),
-            position: engine.position(pc),
+            position: engine.own_position(pc),
             test,
             source,
             access: access.filter(|_| fault.kind != FaultKind::Leak),
@@ -167,7 +174,7 @@ impl Executor<'_> {
     }
 
     /// Of a leak: where the block was made says more than where the program exits.
-    fn allocation_stack(&self, fault: &Fault) -> Option<&[Pc]> {
+    pub(super) fn allocation_stack(&self, fault: &Fault) -> Option<&[Pc]> {
         let (FaultKind::Leak, Detail::Address { origin, .. }) = (fault.kind, &fault.detail) else {
             return None;
         };

@@ -7,6 +7,8 @@ use crate::summary::{Loss, Summary};
 
 /// The terminal shows this many of the places where inputs were lost; `info` has them all.
 const SHOWN_LOSSES: usize = 10;
+/// The same goes for each kind of name among the bounds, such as the variables.
+const SHOWN_NAMES: usize = 6;
 
 pub(crate) struct InfoFile {
     opening: String,
@@ -48,8 +50,10 @@ impl InfoFile {
         text += &done("invalid queries", solver.core_sat);
         text += &done("query cex", solver.core_sat);
         text += &closing_lines(summary, usize::MAX, false);
+        text += &bound_lines(summary, usize::MAX);
         crate::records::close(engine, None);
-        let closing = closing_lines(summary, SHOWN_LOSSES, engine.config.output.explain_findings);
+        let closing = closing_lines(summary, SHOWN_LOSSES, engine.config.output.explain_findings)
+            + &bound_lines(summary, SHOWN_NAMES);
         engine
             .console
             .stderr_only(engine.for_terminal(closing.trim_end()));
@@ -59,6 +63,11 @@ impl InfoFile {
 
 fn done(name: &str, count: u64) -> String {
     format!("KLEE: done: {name} = {count}\n")
+}
+
+fn bound_lines(summary: &Summary, most_names: usize) -> String {
+    let lines = summary.bounds.lines(most_names).into_iter();
+    lines.map(|line| format!("KLEE: {line}\n")).collect()
 }
 
 /// With `may_fold`, unfinished paths take one line if they would crowd out the losses that more time

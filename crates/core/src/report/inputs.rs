@@ -5,7 +5,7 @@
 
 use klee_module::ir::described::{Form, SourceType};
 use klee_support::ktest::{KTest, KTestObject};
-use klee_support::posix::{Inputs, InputsError, Request};
+use klee_support::posix::{CLOCK_READING_BYTES, Inputs, InputsError, Request};
 use klee_support::records::finding::Input;
 
 use crate::executor::Executor;
@@ -20,7 +20,13 @@ impl Executor<'_> {
         let (test, descriptions) = (self.ktest(), self.engine.descriptions());
         let has_posix_inputs = self.engine.config.libraries.posix_runtime;
         let posix = has_posix_inputs.then(|| posix_inputs(&test)).flatten();
-        let (mut inputs, used) = posix.unwrap_or_default();
+        let (posix, used) = posix.unwrap_or_default();
+        // These come first, since a report may show only so many inputs.
+        let failures = self.state.extras().failed_calls.iter().map(|(name, at)| {
+            let place = format!("the call at {}", self.engine.own_position(*at));
+            input(format!("failing {name}"), &[], place)
+        });
+        let mut inputs: Vec<_> = failures.chain(posix).collect();
         let made = &self.state.extras().inputs;
         for (position, KTestObject { name, bytes }) in test.objects.iter().enumerate().skip(used) {
             let has_fixed_size = made
@@ -79,12 +85,14 @@ fn posix_inputs(test: &KTest) -> Option<(Vec<Input>, usize)> {
     for (number, bytes) in (1..).zip(&posix.peers) {
         add(format!("peer {number}"), bytes);
     }
-    for (call, number) in posix.failures {
-        inputs.push(input(
-            format!("failing {call}"),
-            &number.to_le_bytes(),
-            format!("call {number}"),
-        ));
+    if !posix.random.is_empty() {
+        add("random bytes".to_owned(), &posix.random);
+    }
+    for (number, reading) in (1..).zip(posix.clock.as_chunks::<CLOCK_READING_BYTES>().0) {
+        let [seconds, nanoseconds] =
+            [(0, 64), (64, 32)].map(|(offset, count)| bits_at(reading, offset, count).unwrap_or(0));
+        let time = format!("{seconds}.{nanoseconds:09} s");
+        inputs.push(input(format!("clock reading {number}"), reading, time));
     }
     Some((inputs, test.objects.len() - objects.len()))
 }

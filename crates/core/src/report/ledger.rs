@@ -1,22 +1,24 @@
-//! The run's accounts: paths, tests, findings and losses.
+//! The run's accounts: paths, tests, findings, losses and bounds.
 //!
 //! Invariant: workers share it, so each test number and each fault is handed out once.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crossbeam_utils::CachePadded;
-use klee_module::ir::{FileId, Location, Pc};
+use klee_module::ir::Pc;
 use klee_support::checkpoint::{Accounts, SavedLoss};
+use klee_support::records::bounds::{BoundKind, Bounds};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
+use crate::assumptions::AssumptionPlace;
 use crate::engine::Engine;
 use crate::summary::{Finding, Loss, LossCount, Summary};
 
-/// A call of `klee_assume`: its place in the source, or without debug information in the code.
-pub(crate) type AssumptionPlace = Result<Location, Pc>;
+/// What makes two faults the same finding: two instructions and a text, as [`super::blame`] has it.
+pub(super) type FaultKey = (Pc, Pc, String);
 
 #[derive(Default)]
 pub(crate) struct Ledger {
@@ -27,17 +29,20 @@ pub(crate) struct Ledger {
     partial_paths: CachePadded<AtomicU64>,
     numbered_tests: AtomicU64,
     generated_tests: AtomicU64,
+    /// Whether [`AssumptionPlace::WholeRun`] is met, which spares most paths the lock.
+    has_ended_path: AtomicBool,
     records: Mutex<Records>,
 }
 
 #[derive(Default)]
 struct Records {
-    reported: FxHashSet<(Pc, Pc, String)>,
+    reported: FxHashSet<FaultKey>,
     /// The same in the order of their findings, by which work units are merged.
-    faults: Vec<(Pc, Pc, String)>,
+    faults: Vec<FaultKey>,
     findings: Vec<Finding>,
     losses: FxHashMap<(Loss, Pc), u64>,
     met_assumptions: FxHashSet<AssumptionPlace>,
+    bounds: Bounds,
 }
 
 impl Ledger {
@@ -85,21 +90,19 @@ impl Ledger {
         self.generated_tests.load(Relaxed)
     }
 
-    /// Whether no path has had this fault at this instruction, called from this line of the user's.
-    pub fn is_new_fault(&self, user_pc: Pc, pc: Pc, message: &str) -> bool {
-        self.records()
-            .reported
-            .insert((user_pc, pc, message.to_owned()))
+    /// Whether no path has had this fault.
+    pub(super) fn is_new_fault(&self, key: &FaultKey) -> bool {
+        self.records().reported.insert(key.clone())
     }
 
     /// Leaves a fault whose report has failed to the next path that has it.
-    pub fn forget_fault(&self, user_pc: Pc, pc: Pc, message: &str) {
-        (self.records().reported).remove(&(user_pc, pc, message.to_owned()));
+    pub(super) fn forget_fault(&self, key: &FaultKey) {
+        self.records().reported.remove(key);
     }
 
-    pub fn add_finding(&self, user_pc: Pc, pc: Pc, message: &str, finding: Finding) {
+    pub(super) fn add_finding(&self, key: FaultKey, finding: Finding) {
         let mut records = self.records();
-        records.faults.push((user_pc, pc, message.to_owned()));
+        records.faults.push(key);
         records.findings.push(finding);
     }
 
@@ -111,8 +114,22 @@ impl Ledger {
         *self.records().losses.entry((loss, pc)).or_default() += count;
     }
 
-    pub fn meet_assumption(&self, place: AssumptionPlace) {
-        self.records().met_assumptions.insert(place);
+    pub fn has_losses(&self) -> bool {
+        !self.records().losses.is_empty()
+    }
+
+    pub fn state_bound(&self, kind: BoundKind, description: &str) {
+        self.records().bounds.add(kind, description);
+    }
+
+    /// `has_ended` says that the path which met them was not dropped.
+    pub fn meet_assumptions(&self, places: impl Iterator<Item = AssumptionPlace>, has_ended: bool) {
+        let is_first = has_ended && !self.has_ended_path.load(Relaxed);
+        let mut places = (places.chain(is_first.then_some(AssumptionPlace::WholeRun))).peekable();
+        if places.peek().is_some() {
+            self.records().met_assumptions.extend(places);
+            self.has_ended_path.fetch_or(has_ended, Relaxed);
+        }
     }
 
     pub fn is_assumption_met(&self, place: AssumptionPlace) -> bool {
@@ -122,17 +139,13 @@ impl Ledger {
     /// Its own part of a checkpoint's accounts.
     pub fn accounts(&self) -> Accounts {
         let records = self.records();
-        let fault =
-            |(user_pc, pc, message): &(Pc, Pc, String)| (user_pc.raw(), pc.raw(), message.clone());
+        let fault = |(user_pc, pc, message): &FaultKey| (user_pc.raw(), pc.raw(), message.clone());
         let loss = |((loss, pc), count): (&(Loss, Pc), &u64)| SavedLoss {
             loss: serde_json::to_value(loss).unwrap_or_default(),
             instruction: pc.raw(),
             count: *count,
         };
-        let place = |place: &AssumptionPlace| match place {
-            Ok(at) => Ok([at.file.raw(), at.line, at.column]),
-            Err(pc) => Err(pc.raw()),
-        };
+        let place = |place| serde_json::to_value(place).unwrap_or_default();
         Accounts {
             states: self.states.load(Relaxed),
             unforked_states: self.unforked_states.load(Relaxed),
@@ -144,6 +157,7 @@ impl Ledger {
             findings: records.findings.clone(),
             losses: records.losses.iter().map(loss).collect(),
             met_assumptions: records.met_assumptions.iter().map(place).collect(),
+            bounds: records.bounds.clone(),
             ..Accounts::default()
         }
     }
@@ -175,14 +189,9 @@ impl Ledger {
             records.reported.insert(fault.clone());
             records.faults.push(fault);
         }
-        for place in &accounts.met_assumptions {
-            let location = |[file, line, column]: [u32; 3]| Location {
-                file: FileId::from_raw(file),
-                line,
-                column,
-            };
-            (records.met_assumptions).insert(place.map(location).map_err(Pc::from_raw));
-        }
+        let places = accounts.met_assumptions.iter();
+        (records.met_assumptions).extend(places.flat_map(AssumptionPlace::deserialize));
+        records.bounds.merge(&accounts.bounds);
     }
 
     pub fn summary(&self, engine: &Engine, instructions: u64) -> Summary {
@@ -190,7 +199,7 @@ impl Ledger {
         let mut by_position = BTreeMap::<_, u64>::new();
         for ((loss, pc), count) in &records.losses {
             *by_position
-                .entry((loss.clone(), engine.position(*pc)))
+                .entry((loss.clone(), engine.own_position(*pc)))
                 .or_default() += count;
         }
         let mut losses: Vec<_> = by_position
@@ -210,6 +219,7 @@ impl Ledger {
             generated_tests: self.generated_tests(),
             findings: records.findings.clone(),
             losses,
+            bounds: super::bounds::complete(engine, records.bounds.clone()),
         }
     }
 }

@@ -7,11 +7,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::time::Instant;
 
 use klee_expr::{Term, cvc, kquery, smtlib};
-use klee_module::ir::Pc;
 use klee_solver::Answer;
 use klee_support::ktest::{KTest, KTestObject};
 use rpds::ListSync;
 
+use super::ledger::FaultKey;
 use super::xml;
 use crate::error::EngineError;
 use crate::executor::Executor;
@@ -24,6 +24,7 @@ use crate::threads::Scheduler;
 struct Explanation<'a> {
     suffix: &'a str,
     text: String,
+    is_doubtful: bool,
 }
 
 /// What a report has taken from the ledger so far, in case it is cut short by a panic.
@@ -31,13 +32,16 @@ struct Explanation<'a> {
 struct Draft {
     /// Of the test, whose inputs are written first.
     number: Option<u64>,
-    /// The place of a new fault that has no finding yet.
-    unreported: Option<Pc>,
+    /// A new fault that has no finding yet.
+    unreported: Option<FaultKey>,
 }
 
 impl Executor<'_> {
     pub fn conclude(&mut self, stop: &Stop) -> Result<(), EngineError> {
-        let doubt = self.doubt_about(stop);
+        let doubt = self.doubt_about(stop).or_else(|| match stop {
+            Stop::Fault(fault) => self.weigh(fault).map(Stop::from),
+            _ => None,
+        });
         let (stop, mut draft) = (doubt.as_ref().unwrap_or(stop), Draft::default());
         self.engine.ledger.count_path(matches!(stop, Stop::Exit));
         let outcome = self.contain(|this| {
@@ -65,8 +69,8 @@ impl Executor<'_> {
         let mut text = format!("Error: {}\n", panic.message);
         if let Stop::Fault(fault) = stop {
             text += &format!("While reporting: {}\n", fault.message);
-            if let Some(user_pc) = draft.unreported {
-                engine.ledger.forget_fault(user_pc, pc, &fault.message);
+            if let Some(key) = &draft.unreported {
+                engine.ledger.forget_fault(key);
             }
         }
         let headline = format!("{}: {}", engine.position(pc), panic.message);
@@ -76,7 +80,11 @@ impl Executor<'_> {
             let number = draft.number.map_or_else(|| self.write_bare_test(), Ok)?;
             engine.output.write_test(number, suffix, text.as_bytes())?;
         }
-        self.exit_if_asked(Some(Explanation { suffix, text }))
+        self.exit_if_asked(Some(Explanation {
+            suffix,
+            text,
+            is_doubtful: false,
+        }))
     }
 
     /// Numbers a test, and writes its inputs if they can be had.
@@ -121,6 +129,7 @@ impl Executor<'_> {
                 Some(Explanation {
                     suffix: "early",
                     text: format!("{}\n", reason.message()),
+                    is_doubtful: false,
                 })
             }
         };
@@ -135,19 +144,18 @@ impl Executor<'_> {
     fn report_fault(&mut self, fault: &Fault, draft: &mut Draft) -> Result<(), EngineError> {
         let (engine, config) = (self.engine, &self.engine.config);
         if let Some(loss) = &fault.loss {
-            self.lose(loss.clone());
+            self.count_loss(loss.clone());
         }
-        let pc = fault.culprit.unwrap_or_else(|| engine.user_pc(self.state));
-        let is_new = engine
-            .ledger
-            .is_new_fault(pc, self.state.pc(), &fault.message);
+        let pc = self.blame(fault);
+        let key = self.fault_key(fault, pc);
+        let is_new = engine.ledger.is_new_fault(&key);
         if !is_new && !config.output.emit_all_errors {
             return Ok(());
         }
-        draft.unreported = is_new.then_some(pc);
+        draft.unreported = is_new.then(|| key.clone());
         let _reporting = is_new.then(|| engine.records.begin_finding());
-        let headline = match engine.source_line(pc) {
-            Some(line) => format!("{line}: {}", fault.message),
+        let headline = match engine.own_line(pc) {
+            Some((file, line)) => format!("{file}:{line}: {}", fault.message),
             None => format!("(location information missing) {}", fault.message),
         };
         engine.console.program_error(engine.for_terminal(&headline));
@@ -160,6 +168,7 @@ impl Executor<'_> {
         let explanation = Explanation {
             suffix: &fault.suffix,
             text: self.error_file(fault, pc),
+            is_doubtful: fault.doubt.is_some(),
         };
         self.write_test(Some(&explanation), draft)?;
         if is_new {
@@ -168,11 +177,11 @@ impl Executor<'_> {
             if config.output.explain_findings && !shown.is_empty() {
                 engine.console.stderr_only(shown);
             }
-            (engine.ledger).add_finding(pc, self.state.pc(), &fault.message, finding);
+            engine.ledger.add_finding(key, finding);
             draft.unreported = None;
             engine.records.note_finding();
         }
-        if config.limits.halt_on.contains(&fault.kind)
+        if (config.limits.halt_on.contains(&fault.kind) && fault.doubt.is_none())
             || (config.limits.halt_at_bug && fault.loss.is_none())
         {
             engine.halt.request();
@@ -276,10 +285,10 @@ impl Executor<'_> {
         if wanted.xml.is_some() {
             write(
                 "xml",
-                xml::test_case(&test, explanation.is_some()).as_bytes(),
+                xml::test_case(&test, explanation.is_some_and(|it| !it.is_doubtful)).as_bytes(),
             )?;
         }
-        if let Some(Explanation { suffix, text }) = explanation {
+        if let Some(Explanation { suffix, text, .. }) = explanation {
             write(suffix, text.as_bytes())?;
         }
         if wanted.kqueries || explanation.is_some() {

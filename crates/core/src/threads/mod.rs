@@ -8,6 +8,7 @@ mod races;
 
 use klee_module::ir::SiteId;
 use klee_support::ktest::{KTest, KTestObject};
+use klee_support::records::bounds::BoundKind;
 use rpds::VectorSync;
 
 pub(crate) use self::races::History;
@@ -165,9 +166,13 @@ impl Executor<'_> {
             .into());
         }
         if child == 1 && !self.explores_schedules() {
-            self.lose(Loss::Approximated(
+            self.lose(Loss::LeftOut(
                 "threads ran in one schedule only (see --max-preemptions)".into(),
             ));
+        }
+        if child == 1 && self.explores_schedules() {
+            self.state_bound(BoundKind::Unchecked, "weak memory orderings");
+            self.state_bound(BoundKind::Unchecked, "data races inside the libraries");
         }
         let scheduler = self.scheduler();
         scheduler.statuses.push(Status::Ready);

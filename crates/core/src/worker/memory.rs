@@ -164,7 +164,7 @@ impl Worker<'_> {
             let what = format!("saved path no longer replays: {reason}");
             let warning = format!("{what} ({})", engine.position(*at));
             engine.console.warning_once(&warning, &warning);
-            (Loss::Approximated(what), *at, paths.len() as u64)
+            (Loss::LeftOut(what), *at, paths.len() as u64)
         };
         engine
             .shelf

@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Instant;
 
 use super::Worker;
+use crate::assumptions::AssumptionPlace;
 use crate::error::EngineError;
 use crate::saved::Share;
 use crate::searcher;
@@ -69,14 +70,26 @@ impl Worker<'_> {
     /// `klee_assume(a && b)` is reached with 0 wherever `a` is false, which is no mistake. An
     /// assumption that no path at all could meet is one; until all have ended there is no telling.
     fn release_held(&mut self, is_exhausted: bool) -> Result<(), EngineError> {
-        for (place, mut state) in std::mem::take(&mut self.held) {
-            if self.engine.ledger.is_assumption_met(place) {
-                self.executor(&mut state).conclude(&Stop::Silent)?;
-            } else if is_exhausted {
-                (self.executor(&mut state)).conclude(&Fault::false_assumption().into())?;
-            } else {
-                self.held.push((place, state));
-            }
+        let ledger = &self.engine.ledger;
+        let mut held = std::mem::take(&mut self.held);
+        held.sort_by_key(|(place, _)| *place == AssumptionPlace::WholeRun);
+        for (place, mut state) in held {
+            let places = [place, AssumptionPlace::WholeRun].into_iter();
+            let mut unmet = places.filter(|place| !ledger.is_assumption_met(*place));
+            let stop = match unmet.next() {
+                Some(place) if !is_exhausted => {
+                    self.held.push((place, state));
+                    continue;
+                }
+                Some(AssumptionPlace::Call(_)) => Fault::unmet_assumption().into(),
+                // Any other loss may be the reason that no path got through.
+                Some(AssumptionPlace::WholeRun) if !ledger.has_losses() => {
+                    self.executor(&mut state).lose(Loss::Vacuous);
+                    Stop::Silent
+                }
+                _ => Stop::Silent,
+            };
+            self.executor(&mut state).conclude(&stop)?;
         }
         Ok(())
     }

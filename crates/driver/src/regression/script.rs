@@ -26,6 +26,8 @@ pub(super) fn obstacle(inputs: &Inputs) -> Option<&'static str> {
     let is_other = |kind: FileKind, possible: &[FileKind]| !possible.contains(&kind);
     if !inputs.peers.is_empty() {
         Some("needs sockets")
+    } else if !inputs.clock.is_empty() || !inputs.random.is_empty() {
+        Some("needs a given time or given random bytes")
     } else if !inputs.failures.is_empty() {
         Some("needs a system call to fail")
     } else if (inputs.files.iter())

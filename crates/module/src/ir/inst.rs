@@ -157,6 +157,8 @@ pub enum Inst {
     },
     /// The loads and stores that follow for the same site are one atomic access.
     Atomic,
+    /// What follows for the same site does not do quite what it does natively.
+    Caveat(Box<Caveat>),
     /// Initialises the `va_list` at `list`. `va_arg`, `va_copy` and `va_end` lower to plain code.
     VaStart {
         list: Operand,
@@ -313,6 +315,20 @@ pub enum Trap {
     Abort,
     /// An `indirectbr` to none of its labels.
     IllegalLabel,
+    /// `llvm.assume` of a condition that does not hold.
+    FalsePromise,
     /// What the engine cannot run, as a message that names it.
     Unsupported(Box<str>),
+}
+
+/// A way in which the lowered program differs from the native one, which the verdict must mention.
+/// Each text names what is concerned.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Caveat {
+    /// It reads one of the values that it could read natively.
+    Fixed(&'static str),
+    /// Some code is missing, but what does run is exact.
+    LeftOut(String),
+    /// It may compute what the native program never does.
+    Approximated(String),
 }

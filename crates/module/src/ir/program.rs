@@ -6,7 +6,7 @@ use std::path::Path;
 use index_vec::IndexVec;
 use klee_basic::{BitVec, Width};
 
-use super::{ConstId, EdgeId, FileId, FunctionId, GlobalId, Inst, Pc, Scalar, SiteId};
+use super::{Caveat, ConstId, EdgeId, FileId, FunctionId, GlobalId, Inst, Pc, Scalar, SiteId};
 
 #[derive(Debug)]
 pub struct Program {
@@ -25,6 +25,8 @@ pub struct Program {
     pub sites: IndexVec<SiteId, Site>,
     pub files: IndexVec<FileId, SourceFile>,
     pub pruned: Vec<PrunedFunction>,
+    /// Those that concern every path, from its start.
+    pub caveats: Vec<Caveat>,
     /// Where a run starts. It takes up to three of argc, argv and envp, and runs the ifunc
     /// resolvers and global constructors, the entry function, and then the global destructors.
     pub entry: FunctionId,

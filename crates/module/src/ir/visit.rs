@@ -62,6 +62,7 @@ impl Inst {
             }
             Self::StackSave { .. }
             | Self::Atomic
+            | Self::Caveat(_)
             | Self::Jump { .. }
             | Self::LandingPad(_)
             | Self::Trap(_) => {}
@@ -98,6 +99,7 @@ impl Inst {
             | Self::Fill { .. }
             | Self::VaStart { .. }
             | Self::Atomic
+            | Self::Caveat(_)
             | Self::Jump { .. }
             | Self::Branch { .. }
             | Self::Switch(_)
@@ -199,6 +201,7 @@ impl Inst {
             | Self::Freeze { .. }
             | Self::StackSave { .. }
             | Self::Atomic
+            | Self::Caveat(_)
             | Self::Jump { .. }
             | Self::LandingPad(_)
             | Self::Trap(_) => Vec::new(),

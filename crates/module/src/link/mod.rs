@@ -20,7 +20,8 @@ pub fn link_libraries<'n>(
     config: &LoadConfig,
     messages: &mut Messages,
 ) -> Result<(), LoadError> {
-    if program.take_assembly() {
+    messages.assembly = program.take_assembly();
+    if !messages.assembly.is_empty() {
         let warning = "executable has module level assembly (ignoring)";
         messages.warnings.push(warning.to_owned());
     }
@@ -40,7 +41,7 @@ pub fn link_libraries<'n>(
     if !members.is_empty() {
         let needed = merge(context, members)?;
         absorb(program, needed)?;
-        program.take_assembly();
+        messages.assembly += &program.take_assembly();
     }
     for name in engine_functions {
         let is_replaced = |global: &Value| {

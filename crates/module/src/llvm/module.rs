@@ -173,12 +173,12 @@ impl Module<'_> {
         ffi!(LLVMSetDataLayout(self.raw, layout.as_ptr()));
     }
 
-    /// Removes the module-level assembly, and says whether there was any.
-    pub fn take_assembly(&self) -> bool {
+    /// Removes the module-level assembly, and gives it.
+    pub fn take_assembly(&self) -> String {
         let mut length = 0;
-        ffi!(LLVMGetModuleInlineAsm(self.raw, &mut length));
+        let text = copy_c_string(ffi!(LLVMGetModuleInlineAsm(self.raw, &mut length)));
         ffi!(LLVMSetModuleInlineAsm2(self.raw, c"".as_ptr(), 0));
-        length > 0
+        text
     }
 
     pub fn clear_source_name(&self) {

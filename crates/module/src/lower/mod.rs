@@ -6,6 +6,7 @@
 
 mod address_space;
 mod body;
+mod caveats;
 mod constant;
 mod emit;
 mod frame_size;
@@ -29,8 +30,9 @@ pub use intrinsics::library_function_for;
 pub use optimised::was_optimised;
 pub use x86::add_time_stamp_counter;
 
+use self::caveats::Caveats;
 use self::unit::Unit;
-use crate::ir::{Function, FunctionId, Global, Parameter, Program};
+use crate::ir::{Caveat, Function, FunctionId, Global, Parameter, Program};
 
 use crate::llvm::{Module, READS_AHEAD_ATTRIBUTE, RUNTIME_ATTRIBUTE, SOURCE_ATTRIBUTE, Value};
 use crate::{LoadConfig, LoadError, Messages};
@@ -54,6 +56,7 @@ pub fn lower(
 ) -> Result<Program, LoadError> {
     mirror::normalise(module);
     let mut unit = Unit::new(module, config)?;
+    unit.caveats = Caveats::find(module, &messages.assembly);
     let function_values = unit.symbols.functions.clone();
     let assembly = module.to_text();
     let sites = sites::collect(&function_values, &assembly, config);
@@ -73,6 +76,7 @@ pub fn lower(
         sites: sites.sites,
         files: sites.files,
         pruned: Vec::new(),
+        caveats: std::mem::take(&mut unit.caveats.of_program),
         entry: unit
             .symbols
             .function_id(entry)
@@ -167,6 +171,8 @@ fn lower_globals(
                 messages
                     .warnings
                     .push(format!("part of {name} starts as zero: {problem}"));
+                let what = format!("part of the first value of {name}");
+                unit.caveats.of_program.push(Caveat::Approximated(what));
             }
             initialiser
         }),

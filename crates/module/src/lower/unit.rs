@@ -6,6 +6,7 @@ use klee_basic::Width;
 use rustc_hash::FxHashMap;
 
 use super::Lowered;
+use super::caveats::Caveats;
 use super::constant::ConstantPool;
 use super::shape::Shape;
 use super::symbols::Symbols;
@@ -26,6 +27,9 @@ pub struct Unit {
     pub hazards: Vec<Hazard>,
     /// A pointer to it, if the program reads it.
     pub time_stamp_counter: Option<Constant>,
+    pub caveats: Caveats,
+    /// Whether `llvm.assume` of a false condition is a fault. KLEE drops these calls.
+    pub checks_promises: bool,
     shapes: FxHashMap<Type, Lowered<Rc<Shape>>>,
     selectors: FxHashMap<ConstId, i32>,
 }
@@ -45,6 +49,8 @@ impl Unit {
             symbols,
             layout,
             constants: ConstantPool::default(),
+            caveats: Caveats::default(),
+            checks_promises: config.keep_instructions,
             shapes: FxHashMap::default(),
             selectors: FxHashMap::default(),
         })

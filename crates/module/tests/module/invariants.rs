@@ -139,7 +139,7 @@ fn signature(inst: &Inst, actual: &[Width], pointer: Width) -> (Vec<Width>, Vec<
             one(&[pointer], pointer)
         }
         Inst::StackSave { .. } => one(&[], pointer),
-        Inst::Atomic => none(&[]),
+        Inst::Atomic | Inst::Caveat(_) => none(&[]),
         Inst::StackRestore { .. } | Inst::Lifetime { .. } | Inst::VaStart { .. } => {
             none(&[pointer])
         }

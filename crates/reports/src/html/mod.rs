@@ -20,6 +20,8 @@ use crate::Results;
 
 const STYLE: &str = include_str!("style.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+/// The page lists this many names of each kind among the bounds, such as the variables.
+const MOST_NAMES: usize = 50;
 
 struct Page<'a> {
     results: &'a Results,
@@ -69,6 +71,7 @@ impl Page<'_> {
                         header {
                             h1 { (program) }
                             p.verdict { (self.verdict()) }
+                            (self.bounds())
                             p.command { code { (printable(&summary.command_line)) } }
                             (self.figures())
                         }
@@ -96,6 +99,19 @@ impl Page<'_> {
             }
             @if self.results.run_count() > 1 {
                 span.tag { (self.results.run_count()) " runs together" }
+            }
+        }
+    }
+
+    /// What the verdict above it holds for.
+    fn bounds(&self) -> Markup {
+        let groups = self.results.summary.bounds.groups(MOST_NAMES);
+        html! {
+            @if !groups.is_empty() {
+                dl.bounds id="bounds" { @for group in groups {
+                    dt { (group.heading) }
+                    dd { (group.phrases.join("; ")) }
+                } }
             }
         }
     }
@@ -150,7 +166,7 @@ impl Page<'_> {
                 p { "The run had not ended when it last wrote its records, so paths are left." }
             }
             @if summary.complete {
-                p { "Every feasible path was followed to its end, for the inputs that the harness allows." }
+                p { "Every feasible path was followed to its end, for the inputs that the harness allows and within the bounds at the top of the page." }
             }
             @if !summary.losses.is_empty() {
                 p { "Inputs went unexplored at these places, so there may be bugs that this run did not find." }

@@ -59,8 +59,8 @@ const CATEGORIES: [Category; 7] = [
     Category {
         reason: Some(Reason::Infeasible),
         class: "infeasible",
-        name: "proved infeasible",
-        meaning: "Every path that could lead here was followed, and no input of this harness does.",
+        name: "proved infeasible within the bounds",
+        meaning: "Every path that could lead here was followed, and no input within this run's bounds does.",
     },
     Category {
         reason: Some(Reason::NeverReached),

@@ -23,6 +23,7 @@ pub use xxhash_rust::xxh3::{Xxh3 as Digest, xxh3_64 as digest};
 
 pub use self::segment::{FrontierWriter, PathKind, SavedPath, Segment};
 pub use self::store::Store;
+use crate::records::bounds::Bounds;
 use crate::records::finding::Finding;
 use crate::{Extent, text};
 
@@ -86,14 +87,17 @@ pub struct Accounts {
     pub numbered_tests: u64,
     pub generated_tests: u64,
     pub covered_edges: Vec<u32>,
-    /// The faults that are not reported again: the user's instruction, the faulting one, the message.
+    /// The faults that are not reported again, each by two instructions and a text.
     /// They end with those of `findings`, in the same order.
     pub reported_faults: Vec<(u32, u32, String)>,
     pub findings: Vec<Finding>,
     /// Without the paths of the frontier. Entries may repeat, and then add up.
     pub losses: Vec<SavedLoss>,
-    /// The calls of `klee_assume` that some path has met: a file, line and column, or an instruction.
-    pub met_assumptions: Vec<Result<[u32; 3], u32>>,
+    /// The engine's names for the assumptions that some path has met.
+    pub met_assumptions: Vec<Value>,
+    /// The bounds that paths have met. Those that follow from the settings are not among them.
+    #[serde(default)]
+    pub bounds: Bounds,
     /// What `run.stats` and `run.istats` go on from; null for nothing.
     pub statistics: Value,
 }

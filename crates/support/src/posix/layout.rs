@@ -7,6 +7,8 @@ use super::status::{FileRole, FileStatus, STATUS_BYTES};
 use crate::ktest::{KTest, KTestObject};
 
 pub(super) const STDOUT_BYTES: usize = 1024;
+/// A reading of the clock is its seconds in 64 bits, then its nanoseconds in 32.
+pub const CLOCK_READING_BYTES: usize = 12;
 const FALLIBLE_CALLS: [&str; 5] = ["read", "write", "close", "ftruncate", "getcwd"];
 
 /// What an object's bytes stand for.
@@ -56,6 +58,10 @@ pub struct Inputs {
     pub variables: Vec<(Vec<u8>, Vec<u8>)>,
     /// What each symbolic peer sends.
     pub peers: Vec<Vec<u8>>,
+    /// The first readings of the clock, each of [`CLOCK_READING_BYTES`].
+    pub clock: Vec<u8>,
+    /// The first random bytes.
+    pub random: Vec<u8>,
 }
 
 #[derive(Debug, Error, PartialEq, Eq)]
@@ -184,6 +190,13 @@ impl Request {
             inputs
                 .peers
                 .push(objects.take(name, self.peer_size, Content::Data)?);
+        }
+        if self.clock_readings > 0 {
+            let size = self.clock_readings * CLOCK_READING_BYTES;
+            inputs.clock = objects.take("clock".into(), size, Content::Data)?;
+        }
+        if self.random_size > 0 {
+            inputs.random = objects.take("random".into(), self.random_size, Content::Data)?;
         }
         Ok(inputs)
     }

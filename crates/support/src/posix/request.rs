@@ -5,6 +5,7 @@ use thiserror::Error;
 pub(super) const MOST_FILES: usize = 26;
 const MOST_ARGUMENTS: usize = 1024;
 const MOST_PEERS: usize = 1024;
+const MOST_READINGS: usize = 1024;
 const LARGEST_SIZE: usize = 1 << 30;
 
 /// What becomes of the program's arguments, in order.
@@ -32,6 +33,8 @@ pub struct Request {
     pub variables: Vec<(Vec<u8>, usize)>,
     pub peer_count: usize,
     pub peer_size: usize,
+    pub clock_readings: usize,
+    pub random_size: usize,
     /// The value of `--bout-file`, which only the generators use.
     pub output: Option<Vec<u8>>,
 }
@@ -182,6 +185,11 @@ impl Request {
                     values.count_and_size(self.peer_count, MOST_PEERS, expectation)?;
             }
             b"sym-stdin" => self.stdin_size = values.size("an integer <size>")?,
+            b"sym-clock" => {
+                let expectation = "an integer <readings> (at most 1024)";
+                self.clock_readings = values.number(0..=MOST_READINGS, expectation)?;
+            }
+            b"sym-random" => self.random_size = values.size("an integer <size>")?,
             b"sym-stdout" => self.has_stdout = true,
             b"sym-env" => self.variables.push(values.variable()?),
             b"max-fail" => self.failure_budget = values.size("an integer <count>")?,

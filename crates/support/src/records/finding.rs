@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::coverage::{read_source, source_lines};
 use crate::text::BYTE_ORDER_MARK;
 
+/// Ends the message of a fault that may only come from an approximation on its path.
+pub const DOUBT_MARK: &str = " (may be no bug)";
 /// An excerpt has this many bytes of a line.
 const LONGEST_LINE: usize = 300;
 
@@ -20,7 +22,8 @@ const LONGEST_LINE: usize = 300;
 pub struct Finding {
     /// The suffix of its error file without `.err`, such as `ptr` or `div`.
     pub kind: String,
-    /// False if the program may be fine, and the engine or the harness ended the path.
+    /// False if the program may be fine: the engine or the harness ended the path, or the fault
+    /// came after an approximation.
     pub is_bug: bool,
     pub message: String,
     /// `FILE:LINE`, or the function's name without debug information.
@@ -51,9 +54,12 @@ impl Finding {
         fn place(finding: &Finding) -> Option<&Place> {
             finding.source.as_ref().map(|source| &source.place)
         }
-        (&self.message, &self.position) == (&other.message, &other.position)
-            && place(self) == place(other)
-            && self.stack.first() == other.stack.first()
+        let is_same_bug_in_library = [self, other].iter().all(|finding| {
+            finding.is_bug && finding.stack.first().is_some_and(|frame| frame.is_library)
+        }) && self.kind == other.kind;
+        (&self.position, place(self)) == (&other.position, place(other))
+            && (is_same_bug_in_library
+                || (&self.message, self.stack.first()) == (&other.message, other.stack.first()))
     }
 }
 

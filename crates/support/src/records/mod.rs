@@ -3,6 +3,7 @@
 //!
 //! Invariant: another process can read each while the run goes on, and after it was killed.
 
+pub mod bounds;
 pub mod carried;
 pub mod coverage;
 mod database;

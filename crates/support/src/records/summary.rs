@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::bounds::Bounds;
 use super::coverage::{Totals, add};
 use super::finding::Finding;
 use super::json::{self, Layout, RecordError};
@@ -24,7 +25,7 @@ pub struct RunSummary {
     pub status: Status,
     /// What ended the run, if it failed.
     pub error: Option<String>,
-    /// Whether every feasible path was followed to its end.
+    /// Whether every feasible path within `bounds` was followed to its end.
     pub complete: bool,
     pub counts: Counts,
     pub wall_seconds: f64,
@@ -36,6 +37,9 @@ pub struct RunSummary {
     pub findings: Vec<Finding>,
     /// Most frequent first.
     pub losses: Vec<LossRecord>,
+    /// What `complete` and the absence of a finding hold for.
+    #[serde(default)]
+    pub bounds: Bounds,
 }
 
 /// From best to worst.
@@ -99,6 +103,7 @@ impl RunSummary {
             coverage: Totals::default(),
             findings: Vec::new(),
             losses: Vec::new(),
+            bounds: Bounds::default(),
         }
     }
 
@@ -157,6 +162,7 @@ impl RunSummary {
         }
         self.losses
             .sort_by_key(|loss| std::cmp::Reverse(loss.count));
+        self.bounds.merge(&other.bounds);
         self.error = self.error.take().or(other.error);
         self.conclude(self.status.max(other.status));
     }

@@ -87,7 +87,7 @@ impl Executor<'_> {
             // The test should fail natively too, which only the largest sizes are sure to.
             let is_impossible = self.terms().not(&self.is_at_most(term, limits.impossible));
             if !self.must_hold(&is_impossible)? {
-                self.lose(Loss::Approximated(refusal.into()));
+                self.approximate_unless(is_impossible.clone(), refusal.into());
             }
             self.prefer(is_impossible);
             return Ok(None);

@@ -170,6 +170,9 @@ impl BodyLowering<'_, '_> {
 
     fn lower_at(&mut self, site: SiteId, value: Value, instruction: &Instruction) {
         self.emit.site = site;
+        if let Some(caveat) = self.emit.unit.caveats.of_instructions.get(&value) {
+            self.emit.caveat(caveat.clone());
+        }
         let outcome = self.instruction(value, instruction).map(|scalars| {
             self.values.insert(value, scalars);
         });

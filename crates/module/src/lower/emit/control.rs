@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Bits, Emitter, Scalars};
-use crate::ir::{Argument, Call, Callee, EdgeId, Inst, Scalar, SiteId, Trap};
+use crate::ir::{Argument, Call, Callee, Caveat, EdgeId, Inst, Scalar, SiteId, Trap};
 use crate::lower::{Lowered, unsupported};
 
 index_vec::define_index_type! { pub struct Label = u32; }
@@ -98,6 +98,10 @@ impl Emitter<'_> {
                 self.bind(join);
             }
         }
+    }
+
+    pub fn caveat(&mut self, caveat: Caveat) {
+        self.push(Inst::Caveat(Box::new(caveat)));
     }
 
     pub fn trap(&mut self, trap: Trap) {

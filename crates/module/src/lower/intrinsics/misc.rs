@@ -4,14 +4,15 @@ use smallvec::smallvec;
 
 use super::Expansion::{Custom, Identity, Nothing, Number};
 use super::{Invocation, Table};
-use crate::ir::{Operand, Trap};
+use crate::ir::{Caveat, Operand, Trap};
+use crate::llvm::{Opcode, Value};
 use crate::lower::emit::{Emitter, Scalars};
 use crate::lower::{Lowered, unsupported};
 
 pub const TABLE: Table = &[
     ("expect", Identity),
     ("expect.with.probability", Identity),
-    ("assume", Nothing),
+    ("assume", Custom(assume)),
     ("experimental.noalias.scope.decl", Nothing),
     ("donothing", Nothing),
     ("sideeffect", Nothing),
@@ -38,18 +39,53 @@ pub const TABLE: Table = &[
     ("ubsantrap", Custom(abort)),
     ("eh.typeid.for", Custom(exception_selector)),
     ("eh.unwind.init", Nothing),
-    // LLVM allows zero for a frame that cannot be identified and a counter that does not exist.
-    ("returnaddress", Number(0)),
-    ("addressofreturnaddress", Number(0)),
-    ("frameaddress", Number(0)),
-    ("readcyclecounter", Number(0)),
-    ("readsteadycounter", Number(0)),
+    ("returnaddress", Custom(address_of_frame)),
+    ("addressofreturnaddress", Custom(address_of_frame)),
+    ("frameaddress", Custom(address_of_frame)),
+    ("readcyclecounter", Custom(read_counter)),
+    ("readsteadycounter", Custom(read_counter)),
     ("get.dynamic.area.offset", Number(0)),
 ];
 
 fn abort(emit: &mut Emitter, _: &Invocation) -> Lowered<Scalars> {
     emit.trap(Trap::Abort);
     Ok(Scalars::new())
+}
+
+fn assume(emit: &mut Emitter, call: &Invocation) -> Lowered<Scalars> {
+    if emit.unit.checks_promises {
+        let is_broken = emit.not(call.scalar(0));
+        emit.only_if(is_broken, |emit| emit.trap(Trap::FalsePromise));
+    }
+    Ok(Scalars::new())
+}
+
+/// Frames have no addresses here. LLVM allows zero for one that cannot be identified.
+fn address_of_frame(emit: &mut Emitter, call: &Invocation) -> Lowered<Scalars> {
+    let what = "return and frame addresses, which are taken to be null";
+    let is_jump_buffer = |user: Value| {
+        user.opcode() == Some(Opcode::LLVMStore) && is_given_to_setjmp(user.operand(1))
+    };
+    if !call.call.users().all(is_jump_buffer) {
+        emit.caveat(Caveat::Approximated(what.into()));
+    }
+    Ok(call.result.widths().map(|width| emit.zero(width)).collect())
+}
+
+/// `__builtin_setjmp` stores the frame's address in its buffer, where the engine does not need it.
+fn is_given_to_setjmp(pointer: Value) -> bool {
+    let is_setjmp = |callee: Value| callee.name_bytes() == b"llvm.eh.sjlj.setjmp";
+    pointer.users().any(|user| match user.opcode() {
+        Some(Opcode::LLVMBitCast) => is_given_to_setjmp(user),
+        _ => user.callee().is_some_and(is_setjmp),
+    })
+}
+
+/// LLVM gives zero on a processor that has no such counter.
+fn read_counter(emit: &mut Emitter, _: &Invocation) -> Lowered<Scalars> {
+    let what = "the processor's cycle counter, which is taken to be zero";
+    emit.caveat(Caveat::Approximated(what.into()));
+    Ok(smallvec![emit.zero(64)])
 }
 
 fn is_constant(emit: &mut Emitter, call: &Invocation) -> Lowered<Scalars> {

@@ -9,6 +9,7 @@ use super::instructions::{Decoded, Table};
 use super::machine::{Machine, RAX, RBX, RCX, RDX, low};
 use super::syntax::Operand;
 use crate::ir::Trap;
+use crate::lower::caveats::PROCESSOR;
 use crate::lower::x86::operations::halves;
 use crate::lower::x86::time_stamp;
 
@@ -42,6 +43,7 @@ const LEAVES: [(u32, [u32; 4]); 4] = [
 ];
 
 fn identify(machine: &mut Machine, _: &Decoded) -> Modelled {
+    machine.emit.caveat(PROCESSOR);
     // Used as a barrier, it is given no leaf.
     let leaf = machine.read_if_set(low(RAX, 32), 32)?;
     for (position, register) in [RAX, RBX, RCX, RDX].into_iter().enumerate() {

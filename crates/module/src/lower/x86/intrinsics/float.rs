@@ -7,7 +7,7 @@ use smallvec::smallvec;
 
 use super::Expansion::{Blockwise, Whole};
 use super::{Operands, Table};
-use crate::ir::Trap;
+use crate::ir::{Caveat, Trap};
 use crate::lower::emit::{Bits, Emitter, Scalars};
 
 #[rustfmt::skip]
@@ -197,6 +197,8 @@ fn dot_product(emit: &mut Emitter, operands: &Operands) -> Scalars {
 }
 
 fn store_control_register(emit: &mut Emitter, operands: &Operands) -> Scalars {
+    let what = "the exception flags of arithmetic in MXCSR";
+    emit.caveat(Caveat::Approximated(what.into()));
     let control = emit.word(32, DEFAULT_CONTROL);
     emit.store(control, operands.scalar(0), 0);
     Scalars::new()

@@ -1,0 +1,84 @@
+//! Tells an assumption that prunes some inputs from one that no input gets past.
+//!
+//! An assumption is known by its place: the call, with the calls that led to it. It is *met* once
+//! some path has got past it for good, which means that the path has ended in another way, or has
+//! failed an assumption that it came to later. So one that holds only in the first rounds of a loop
+//! is not met by those rounds. The first path to fail each unmet assumption is held back, and is
+//! reported if that assumption is still unmet when no path is left.
+//!
+//! Invariant: a place depends only on the program, so it means the same to every worker and to every
+//! part of a run.
+
+use klee_module::ir::{FunctionId, Pc};
+use klee_support::checkpoint::digest;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::executor::Executor;
+use crate::stop::Stop;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum AssumptionPlace {
+    /// A call of `klee_assume`, by a digest of its place and its callers' in the source.
+    Call(u64),
+    /// Stands for everything that drops paths. It is met by any path that is not dropped.
+    WholeRun,
+}
+
+impl Executor<'_> {
+    /// Names the `klee_assume` that the path is at. Recursion adds nothing to the name, since an
+    /// assumption that bounds its depth is never met at the deepest call.
+    pub fn assumption_place(&mut self) -> AssumptionPlace {
+        let positions = self.state.thread().positions();
+        let positions: SmallVec<[_; 16]> = positions.map(|(it, pc)| (it.function, pc)).collect();
+        let mut calls = SmallVec::<[(FunctionId, Pc); 16]>::new();
+        for (function, pc) in positions.into_iter().rev() {
+            let earlier = calls.iter().position(|(caller, _)| *caller == function);
+            calls.truncate(earlier.unwrap_or(calls.len()));
+            calls.push((function, pc));
+        }
+        let digests = calls.into_iter().map(|(_, pc)| self.source_digest(pc));
+        let bytes: SmallVec<[u8; 128]> = digests.flat_map(u64::to_le_bytes).collect();
+        AssumptionPlace::Call(digest(&bytes))
+    }
+
+    /// An optimiser may copy a call into each arm of its condition, and inline it into several
+    /// callers. The source tells which copies are the same call.
+    fn source_digest(&mut self, pc: Pc) -> u64 {
+        let (engine, program) = (self.engine, &self.engine.program);
+        let find = || {
+            let site = program.site_at(pc);
+            let body = program.functions[site.function].body.as_ref();
+            let name = match site.location {
+                None => format!("{pc:?}"),
+                Some(_) if body.is_some_and(|body| body.is_optimised && !body.is_library) => {
+                    format!("{:?}", engine.descriptions().frames(program.code_sites[pc]))
+                }
+                Some(location) => format!("{location:?}"),
+            };
+            digest(name.as_bytes())
+        };
+        *self.bench.source_digests.entry(pc).or_insert_with(find)
+    }
+
+    /// The path goes on after the `klee_assume` that it is at.
+    pub fn pass_assumption(&mut self) {
+        let place = self.assumption_place();
+        if !(self.state.extras().met_assumptions.iter()).any(|met| *met == place) {
+            self.state.extras_mut().met_assumptions.push_back_mut(place);
+        }
+    }
+
+    /// Notes which assumptions a path that ends with `stop` has met. Gives those that it has failed,
+    /// the most telling first.
+    pub fn judge_assumptions(&mut self, stop: &Stop) -> SmallVec<[AssumptionPlace; 2]> {
+        let failed = matches!(stop, Stop::FalseAssumption).then(|| self.assumption_place());
+        let is_dropped = matches!(stop, Stop::FalseAssumption | Stop::Silent);
+        let has_ended = !is_dropped && !matches!(stop, Stop::AwaitMerge(_));
+        let passed = self.state.extras().met_assumptions.iter().copied();
+        let met = passed.take_while(|place| Some(*place) != failed);
+        (self.engine.ledger).meet_assumptions(met, has_ended);
+        let whole_run = is_dropped.then_some(AssumptionPlace::WholeRun);
+        failed.into_iter().chain(whole_run).collect()
+    }
+}
