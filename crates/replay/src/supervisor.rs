@@ -17,7 +17,7 @@ use rustix::process::{self, Pid, WaitId, WaitIdOptions};
 use crate::ending::Ending;
 use crate::log::{self, note};
 use crate::request::{self, read_inputs};
-use crate::{descriptors, files, sockets, streams};
+use crate::{descriptors, files, preload, streams};
 
 /// The first argument of a supervisor. With no job after it, it only shows that the sandbox works.
 pub const SUPERVISE: &str = "--supervise";
@@ -70,7 +70,7 @@ fn run(job: &Job) -> Result<()> {
     command.arg0(&job.program_name);
     command.args(inputs.arguments.iter().map(|word| OsStr::from_bytes(word)));
     command.env("KTEST_FILE", as_seen(job, &job.test));
-    let _library = sockets::preload(&mut command, &job.executable, &inputs.peers)?;
+    let _library = preload::preload(&mut command, &job.executable, &inputs)?;
     for (name, value) in &inputs.variables {
         command.env(OsStr::from_bytes(name), OsStr::from_bytes(value));
     }
