@@ -1,8 +1,8 @@
 // klee: --max-memory=200
 // paths: 3
 // complete: no
-// stderr: huge-allocations.c:20: allocation of 16 GiB or more refused (x1)
-// stderr: huge-allocations.c:22: allocation of 4 GiB or more refused (x1)
+// stderr: huge-allocations.c:22: allocation of 16 GiB or more refused (x1)
+// stderr: huge-allocations.c:24: allocation of 4 GiB or more refused (x1)
 // no-replay: the host decides which of these sizes it grants
 // Too large a block is refused, and the summary says so. Too large a local overflows any stack,
 // but natively the program might not get there.

@@ -19,7 +19,7 @@ Usage: ktest-randgen SEED INPUT...
 
 SEED is a number; 0 takes one from the time. The inputs are those of klee --posix-runtime:
   --sym-arg N, --sym-args MIN MAX N, --sym-files K N, --sym-stdin N, --sym-stdout,
-  --sym-env NAME N, --sym-sockets K N
+  --sym-env NAME N, --sym-sockets K N, --sym-clock N, --sym-random N
   --bout-file FILE    write the test to FILE instead of random.bout
 
 Example: ktest-randgen 7 --sym-args 0 2 4 --sym-files 1 8";
