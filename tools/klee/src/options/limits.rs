@@ -69,7 +69,7 @@ pub struct LimitOptions {
     /// End a path at its Nth fork; 0 is never.
     #[arg(long, value_name = "N", default_value_t = 0)]
     max_depth: u32,
-    /// End a path whose stack grows beyond N frames; 0 is never. The default is 100000, and
+    /// End a path whose stack grows beyond N frames; 0 is never. The default is 1000000, and
     /// under --compat 8192.
     #[arg(long, value_name = "N")]
     max_stack_frames: Option<u32>,
