@@ -155,11 +155,8 @@ fn prepare(
     module
         .engine_functions
         .extend(builtins::overriding_names().map(String::from));
-    if config.semantics.own_definitions {
-        module
-            .replaceable_functions
-            .extend(builtins::user_replaceable());
-    }
+    module.replaceable_functions =
+        builtins::user_replaceable(config.semantics.own_definitions).collect();
     let hazards = [
         (Check::ArrayIndex, Hazard::ArrayIndex),
         (Check::VectorAlignment, Hazard::VectorAlignment),

@@ -1,8 +1,11 @@
 // cflags: -fno-builtin
-// stderr: the engine's _exit runs in place of the program's
-// stderr-not: engine's memset
+// stderr-not: runs in place of
+// stdout: leaving
 // paths: 1
-// A program's memset and its static functions run, though the engine has some of those names.
+// A program's own functions run, though the engine has some of those names. KLEE's replace them.
+// RUN: %klee --own-definitions=false --output-dir=replaced program.bc 2>&1 | %check
+// CHECK:     the engine's _exit runs in place of the program's
+// CHECK-NOT: leaving
 #include <klee/klee.h>
 
 char *strncpy(char *to, const char *from, size_t count);
@@ -17,7 +20,8 @@ void *memset(void *to, int byte, size_t count) {
 static int free(int number) { return number + 1; }
 
 void exit(int status);
-void _exit(int status) { exit(status); }
+int puts(const char *text);
+void _exit(int status) { puts("leaving"), exit(status); }
 
 int main(void) {
   char text[8];

@@ -1,4 +1,4 @@
-// klee: --max-memory=300
+// klee: --max-memory=300 --no-check=stack-overflow --max-stack-frames=100000
 // paths: 1
 // partial: 1
 // stderr: endless-recursion.c:17: path cut by --max-stack-frames (x1)
@@ -7,7 +7,7 @@
 // RUN: %klee --compat --output-dir=compat program.bc 2>&1 | grep 'max-stack-frames (x2)'
 //
 // Without that limit, it ends at the memory cap.
-// RUN: . %S/inputs/peak.sh; peak 300 klee --max-stack-frames=0 --max-memory=200 program.bc | %check
+// RUN: . %S/inputs/peak.sh; peak 300 klee --no-check=stack-overflow --max-stack-frames=0 --max-memory=200 program.bc | %check
 // CHECK: completed paths = 1
 // CHECK: path cut by --max-memory (x1)
 #include <klee/klee.h>

@@ -1,7 +1,7 @@
 // paths: 39
 // partial: 1
 // complete: yes
-// klee: --disable-solver-stage=byte-sets,ranges,cache,enumeration,guesses --sat-conflict-budget=1
+// klee: --disable-solver-stage=byte-sets,ranges,cache,enumeration,guesses --sat-conflict-budget=1 --no-check=word-overread
 // stderr: memory error: null page access
 // stderr-not: out of bound pointer
 // no-replay: AddressSanitizer takes the reading of a whole last word for an error

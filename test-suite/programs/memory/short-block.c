@@ -1,5 +1,6 @@
+// status: 2
 // paths: 1
-// A word that sticks out of its block is an error, except in code that scans bytes by the word.
+// A word that sticks out of its block is an error, except under no_sanitize.
 #include <klee/klee.h>
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-// klee: --posix-runtime
+// klee: --posix-runtime --no-check=argument-end
 // args: --sym-arg 4 --sym-files 2 1
 // paths: 7
 // complete: no

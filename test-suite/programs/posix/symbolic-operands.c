@@ -1,4 +1,4 @@
-// klee: --posix-runtime
+// klee: --posix-runtime --no-check=argument-end
 // each-klee: | --optimize | --check=leak --check=uninit --malloc-may-fail
 // args: --sym-arg 2
 // paths: 22

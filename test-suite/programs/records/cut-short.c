@@ -1,6 +1,6 @@
 // The records can be read while a run goes on and after a kill, and an error completes them.
 // RUN: %clang %s -o endless.bc
-// RUN: klee --output-dir=killed --max-time=50s --write-exec-tree --stats-write-interval=20ms endless.bc & \
+// RUN: klee --no-check=endless-loop --output-dir=killed --max-time=50s --write-exec-tree --stats-write-interval=20ms endless.bc & \
 // RUN:   until klee-exec-tree terminations killed | grep Interrupted,2 && test -e killed/run.istats && \
 // RUN:     test $(klee-stats --to-csv killed | wc -l) -gt 4; do kill -0 $!; sleep 0.1; done; \
 // RUN:   kill -KILL $!; wait
@@ -19,7 +19,7 @@
 // ROWS-NEXT: 100{{..}}
 //
 // RUN: %clang -DFAIL %s -o failing.bc
-// RUN: %status 1 %klee --output-dir=failed --exit-on-error --write-exec-tree failing.bc
+// RUN: %status 1 %klee --no-check=endless-loop --output-dir=failed --exit-on-error --write-exec-tree failing.bc
 // RUN: klee-stats --json --print-columns=TermProgrErr,States failed | grep '"TermProgrErr":1,"States":2'
 // RUN: klee-exec-tree terminations failed | grep -x Abort,1
 // RUN: grep -x fn=main failed/run.istats

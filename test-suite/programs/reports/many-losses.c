@@ -1,6 +1,6 @@
 // Unfinished paths at many places do not crowd out a loss that more time would not cure.
 // RUN: %clang %s -o a.bc
-// RUN: %klee --search=random-state --max-instructions=3000000 --output-dir=out a.bc 2>&1 | %check
+// RUN: %klee --no-check=endless-loop --search=random-state --max-instructions=3000000 --output-dir=out a.bc 2>&1 | %check
 // RUN: test $(grep -c 'unfinished at the halt' out/info) = 11
 // CHECK:      exploration incomplete:
 // CHECK-NEXT: KLEE:   11 places, listed in the info file: path unfinished at the halt (x11)

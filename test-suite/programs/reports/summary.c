@@ -13,7 +13,7 @@
 // ALL: [1,"finished",true,1,3,["abort",true],[]]
 // RUN: jq -c .coverage all/summary.json | %check --check-prefix=COVERAGE
 //
-// RUN: %klee --search=bfs --max-instructions=50000 --output-dir=halted endless.bc
+// RUN: %klee --no-check=endless-loop --search=bfs --max-instructions=50000 --output-dir=halted endless.bc
 // RUN: jq -c -f brief.jq halted/summary.json | %check --check-prefix=HALTED
 // HALTED: [1,"halted",false,0,2,["abort",true],["unfinished"]]
 //
@@ -23,7 +23,7 @@
 // RUN: jq -e '.status == "failed" and (.error | contains("absent"))' unstarted/summary.json
 //
 // A killed run keeps what it had found.
-// RUN: %klee --search=bfs --max-time=50s --output-dir=killed endless.bc & \
+// RUN: %klee --no-check=endless-loop --search=bfs --max-time=50s --output-dir=killed endless.bc & \
 // RUN:   until grep -qs '"abort"' killed/summary.json; do sleep 0.1; done; kill -KILL $!
 // RUN: jq -e '.status == "running" and (.complete | not)' killed/summary.json
 // RUN: klee-stats --html - killed | grep -c 'Still running, or killed'

@@ -214,10 +214,13 @@ pub(crate) fn overriding_names() -> impl Iterator<Item = &'static str> {
 }
 
 /// Those of them that are ordinary functions of a C library, which a program may define itself.
-pub(crate) fn user_replaceable() -> impl Iterator<Item = Replaceable> {
+/// The engine's `memcpy` and its kin only save time, so they are among those even if not `are_all`.
+pub(crate) fn user_replaceable(are_all: bool) -> impl Iterator<Item = Replaceable> {
     let is_allocators = |name| heap::BUILTINS.iter().any(|it| it.names.contains(&name));
     let names =
         overriding_names().filter(|name| !name.trim_start_matches('_').starts_with("klee_"));
+    let is_shortcut = |name| find(name).is_some_and(|builtin| builtin.shortcut.is_some());
+    let names = names.filter(move |name| are_all || is_shortcut(name));
     names.map(move |name| Replaceable {
         name: name.to_owned(),
         serves_libraries: is_allocators(name),

@@ -34,6 +34,8 @@ pub(super) const BUILTINS: &[Builtin] = &[
         if let Some(origin) = string.filter(|_| executor.semantics().checks.has(Check::ArgumentEnd))
         {
             let object = executor.state.memory.object_mut(origin);
+            // Natively the kernel makes it, and no line of code.
+            object.allocated_at = None;
             let contents = object.contents.clone();
             object.restrict(|restrictions| restrictions.string = Some(contents));
         }

@@ -81,9 +81,9 @@ impl Type {
         }
     }
 
-    /// Whether this is a structure that the source declared, and not the shape of an initialiser.
-    pub fn is_named(self) -> bool {
-        self.kind() == TypeKind::Struct && ffi!(LLVMIsLiteralStruct(self.0)) == 0
+    /// Whether this is a structure with no name, as the shape of an initialiser may be.
+    pub fn is_literal_struct(self) -> bool {
+        self.kind() == TypeKind::Struct && ffi!(LLVMIsLiteralStruct(self.0)) != 0
     }
 
     pub fn is_sized(self) -> bool {

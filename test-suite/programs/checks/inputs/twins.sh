@@ -9,8 +9,10 @@ for twin in FAULTY CORRECT; do
   eval "$clang -D$twin \"\$source\" -o $twin.bc"
   eval "$cc -D$twin \"\$source\" -o $twin"
   eval "$klee --output-dir=$twin.out $twin.bc" 2>&1 | tee $twin.log
-  grep 'exploration complete' $twin.log
 done
+grep 'exploration complete' CORRECT.log
+# Only a branch on uninitialised memory leaves anything unexplored, which is its other side.
+grep -e 'exploration complete' -e 'branch on uninitialised memory' FAULTY.log
 test "$(ls FAULTY.out/*.err | wc -l)" = 1
 error=$(ls FAULTY.out/*."$kind".err)
 grep -F "$message" "$error"

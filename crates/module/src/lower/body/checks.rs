@@ -138,8 +138,8 @@ fn bounded_array_length(address: Value) -> Option<u64> {
         Some(Opcode::LLVMGetElementPtr) if base.operand_count() == 3 => {
             (base.indexed_type(), base.operand(2))
         }
-        // The address of a variable is also that of its first member.
-        None if base.is_variable() && base.value_type().is_named() => {
+        // The address of a variable is also that of its first row or member.
+        None if base.is_variable() && !base.value_type().is_literal_struct() => {
             (base.value_type(), address.operand(1))
         }
         _ => return None,
