@@ -16,6 +16,7 @@ use crate::exchange::Exchange;
 use crate::executor::Witnessed;
 use crate::halt::{Halt, Timer};
 use crate::interpreter::FastCode;
+use crate::libraries::Unvouched;
 use crate::memory::{Blank, Origin, Regions};
 use crate::records::Records;
 use crate::report::Ledger;
@@ -53,6 +54,8 @@ pub(crate) struct Engine {
 #[derive(Clone, Copy)]
 pub(crate) enum Binding {
     Defined,
+    /// Defined by the C library, but not known to behave as glibc's.
+    Unvouched(Unvouched),
     /// A form of `new` or `delete` that calls this other form, which the program defines.
     Replaced(FunctionId),
     Builtin(&'static Builtin),
@@ -91,7 +94,9 @@ impl Engine {
             .collect();
         let bindings = program.functions.iter().map(|function| {
             match (&function.body, builtins::find(&function.name)) {
-                (Some(_), _) => Binding::Defined,
+                (Some(_), _) => {
+                    Unvouched::of(&program, function).map_or(Binding::Defined, Binding::Unvouched)
+                }
                 (None, Some(builtin)) => builtins::replacement_of(&program, &function.name)
                     .map_or(Binding::Builtin(builtin), Binding::Replaced),
                 (None, None) => Binding::External,

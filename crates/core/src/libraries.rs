@@ -3,11 +3,18 @@
 //! Invariant: all archives come from one directory, so they are from one build. A library that an
 //! option asks for is linked or the run fails; one that is only a default may be left out with a note.
 
+mod host_math;
+mod unvouched;
+
 use std::env;
 use std::path::{Path, PathBuf};
 
 use klee_module::{Architecture, Library, LoadConfig, Loaded};
 
+pub(crate) use self::host_math::{
+    Arguments as HostArguments, HostFunction, Results as HostResults,
+};
+pub(crate) use self::unvouched::Unvouched;
 use crate::config::{Libc, LibraryConfig};
 use crate::error::{EngineError, LibraryError};
 
@@ -32,6 +39,10 @@ pub(crate) fn load(
     config: &LibraryConfig,
 ) -> Result<(Loaded, Libraries), EngineError> {
     let mut runtime = Libraries::default();
+    if module.optimize {
+        module.opaque_functions = Unvouched::names().map(String::from).collect();
+        module.opaque_functions.sort();
+    }
     let loaded = klee_module::load_with(module, |module, architecture| {
         runtime = resolve(config, architecture)?;
         module.libraries.extend(runtime.libraries.iter().cloned());

@@ -32,6 +32,9 @@ pub struct LoadConfig {
     pub function_aliases: Vec<String>,
     pub optimize: bool,
     pub disable_inlining: bool,
+    /// Functions of the runtime whose calls the engine must see, so `optimize` may neither inline
+    /// them nor assume what they do.
+    pub opaque_functions: Vec<String>,
     /// With `optimize`, drops debug information and the names of local symbols.
     pub strip_all: bool,
     /// With `optimize`, drops debug information.
@@ -112,6 +115,7 @@ impl Default for LoadConfig {
             function_aliases: Vec::new(),
             optimize: false,
             disable_inlining: false,
+            opaque_functions: Vec::new(),
             strip_all: false,
             strip_debug: false,
             disable_verify: false,

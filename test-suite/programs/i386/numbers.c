@@ -16,7 +16,7 @@ int main(void) {
   long long count = -1;
   printf("%ld %llx %zu %td %jd %p %Lg %g %lc%lln|", LONG_MIN, 1ULL << 32, (size_t)-1, -2,
          INTMAX_MIN, (void *)-16, 0.1L, 0.2, L'x', &count);
-  printf("%2$lld %1$ld %3$.2f\n", 7L, count, sqrt(2) + exp(1));
+  printf("%2$lld %1$ld %3$.2f\n", 7L, count, sqrt(2) + ldexp(1.36, 1));
 
   static const char *const texts[] = {"2147483647",  "2147483648",           "-2147483649",
                                       "4294967296",  "-9223372036854775809", "-1",

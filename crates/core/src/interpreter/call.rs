@@ -45,6 +45,7 @@ impl<'a> Executor<'a> {
         }
         match self.engine.bindings[function] {
             Binding::Defined => self.enter(function, &args),
+            Binding::Unvouched(why) => self.call_unvouched(function, why, &args),
             Binding::Replaced(replacement) => self.enter_replacement(function, replacement, &args),
             Binding::Builtin(builtin) => self.call_builtin(builtin, &args),
             Binding::External => {

@@ -15,6 +15,7 @@ mod load;
 mod optimism;
 mod pure;
 mod stack;
+mod unvouched;
 mod unwind;
 mod varargs;
 

@@ -212,7 +212,9 @@ impl Walk<'_> {
         let program = &self.engine.program;
         let body = &program.functions[function].body;
         match self.engine.bindings[function] {
-            Binding::Defined => self.take(body.as_ref().map(|body| body.entry), sources),
+            Binding::Defined | Binding::Unvouched(_) => {
+                self.take(body.as_ref().map(|body| body.entry), sources)
+            }
             Binding::Replaced(replacement) => self.call(replacement, sources),
             // Natively it could call back.
             Binding::External => self.add(Node::CallThroughPointer, sources),

@@ -38,6 +38,17 @@ pub fn optimise(
             global.set_linkage(Linkage::LLVMInternalLinkage);
         }
     }
+    let opaque = config.opaque_functions.iter();
+    for function in opaque.filter_map(|name| module.global(name)) {
+        if function.is_function()
+            && function.has_attribute(RUNTIME_ATTRIBUTE)
+            && !function.is_declaration()
+        {
+            // The optimiser must allow for another definition of a weak function.
+            function.set_linkage(Linkage::LLVMWeakAnyLinkage);
+            function.remove_attribute("memory");
+        }
+    }
     let pipeline = if config.strip_all {
         "default<O2>,strip"
     } else {

@@ -12,11 +12,12 @@ use super::sources::{Either, Literal, Source};
 use super::threaded::{Cpu, Entry, GENERAL, Op, Scope, Slot, Step};
 use crate::builtins::Shortcut;
 use crate::config::{Check, Config};
+use crate::libraries::Unvouched;
 use crate::value::Value;
 
 /// What does not fit in the operations themselves.
 pub(super) struct Calls {
-    /// Of the functions that are defined and not variadic.
+    /// Of the functions that are defined, vouched for and not variadic.
     entries: IndexVec<FunctionId, Option<Entry>>,
     /// The native stack that a call of each function takes, if that is checked.
     frame_sizes: IndexVec<FunctionId, u32>,
@@ -37,7 +38,8 @@ struct CallSite {
 impl Calls {
     pub fn new(program: &Program, config: &Config) -> Self {
         let entries = program.functions.iter().map(|function| {
-            let body = function.body.as_ref().filter(|_| !function.is_variadic)?;
+            let is_plain = !function.is_variadic && !Unvouched::includes(function);
+            let body = function.body.as_ref().filter(|_| is_plain)?;
             Scope { program, body }.entry(body.entry)
         });
         let is_checked = config.semantics.checks.has(Check::StackOverflow);
