@@ -87,7 +87,7 @@ $(LIBCXX_OWN): $(OBJ)/%.bc: %.cpp Makefile bitcode.mk $(LIBCXX)/unpacked
 	  -c ./$< -o $@
 
 $(call objects_of,musl/overlay): $(MUSL)/unpacked
-$(call objects_of,musl/glibc): | $(OBJ)/host_texts.h
+$(call objects_of,musl/glibc): | $(patsubst musl/%.c,$(OBJ)/%.h,$(wildcard musl/host_*.c))
 
 # The library that replays tests natively. Cargo builds x86-64's too, beside the tools.
 RUNTEST := libkleeRuntest.so.1.0
@@ -97,10 +97,10 @@ $(OUT)/libkleeRuntest.so: $(wildcard runtest/*.[ch] include/klee/*.h include/kle
 	  -Wl,-soname,$(RUNTEST) $(filter %.c,$^) -o $(@D)/$(RUNTEST)
 	@ln -sf $(RUNTEST) $@
 
-$(OBJ)/host_texts.h: musl/host_texts.c
+$(OBJ)/host_%.h: musl/host_%.c
 	@mkdir -p $(@D)
-	@$(CLANG) -D_GNU_SOURCE -Wall -Wextra -Werror $< -o $(OBJ)/host_texts
-	@$(OBJ)/host_texts >$@
+	@$(CLANG) -D_GNU_SOURCE -Wall -Wextra -Werror $< -o $(basename $@)
+	@$(basename $@) >$@
 
 -include $(wildcard $(OBJ)/*/*.d $(OBJ)/*/*/*.d)
 

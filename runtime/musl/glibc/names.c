@@ -1,5 +1,7 @@
 /* Small functions of glibc that musl lacks or has under another name or meaning. */
+#include "approximate.h"
 #include "libc/engine.h"
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
@@ -48,6 +50,47 @@ int group_member(gid_t group) {
     if (groups[count] == group)
       return 1;
   return 0;
+}
+
+/* Signals 32 and 33 belong to the threads. */
+int sigfillset(sigset_t *set) {
+  memcpy(set, &(uint64_t){~(3ULL << 31)}, sizeof(uint64_t));
+  return 0;
+}
+
+int sigismember(const sigset_t *set, int number) {
+  if (number < 1 || number >= NSIG) {
+    errno = EINVAL;
+    return -1;
+  }
+  return ((const unsigned char *)set)[(number - 1) / 8] >> (number - 1) % 8 & 1;
+}
+
+int sigisemptyset(const sigset_t *set) {
+  uint64_t signals;
+  memcpy(&signals, set, sizeof signals);
+  /* Some versions of glibc overlook these. */
+  if (fork_on((signals != 0) & !(uint32_t)signals))
+    __klee_approximate("sigisemptyset of only real-time signals");
+  return !signals;
+}
+
+char *strcasestr(const char *text, const char *wanted) {
+  for (size_t length = strlen(wanted); strncasecmp(text, wanted, length); text++)
+    if (!*text)
+      return NULL;
+  return (char *)text;
+}
+
+wchar_t *wcstok(wchar_t *text, const wchar_t *separators, wchar_t **rest) {
+  if (!text && !(text = *rest)) {
+    errno = EINVAL;
+    return NULL;
+  }
+  text += wcsspn(text, separators);
+  if ((*rest = wcspbrk(text, separators)))
+    *(*rest)++ = L'\0';
+  return *text ? text : NULL;
 }
 
 size_t __mbrlen(const char *text, size_t limit, mbstate_t *state) {

@@ -45,7 +45,7 @@ static int begin(struct obstack *stack, int size, int alignment, void *allocate,
   stack->chunkfun = allocate;
   stack->freefun = release;
   stack->chunk_size = size ? size : DEFAULT_CHUNK_SIZE;
-  stack->alignment_mask = (alignment ? alignment : (int)alignof(max_align_t)) - 1;
+  stack->alignment_mask = (alignment ? alignment : (int)alignof(long double)) - 1;
   stack->chunk = NULL;
   push_chunk(stack, stack->chunk_size);
   return 1;

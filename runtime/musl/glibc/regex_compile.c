@@ -118,12 +118,45 @@ static void make_loop(struct compiler *compiler, int start) {
   make_optional(compiler, start);
 }
 
+/* Whether the code from `start` to `end` can match without taking a character. */
+static bool can_be_empty(const struct compiler *compiler, int start, int end) {
+  if (compiler->error)
+    return false;
+  bool *is_reached = calloc(end - start + 1, 1), result = true;
+  if (!is_reached)
+    return result;
+  *is_reached = true;
+  for (int place = 0; place < end - start; place++) {
+    const struct instruction *step = compiler->regex->buffer->code + start + place;
+    if (!is_reached[place] || step->opcode == OP_CHARACTER || step->opcode == OP_SET)
+      continue;
+    if (step->opcode == OP_JUMP || step->opcode == OP_SPLIT)
+      is_reached[place + step->first] = true;
+    is_reached[place + 1] |= step->opcode != OP_JUMP;
+  }
+  result = is_reached[end - start];
+  free(is_reached);
+  return result;
+}
+
+static bool has_group(const struct compiler *compiler, int start) {
+  for (const struct instruction *code = compiler->regex->buffer->code; start < here(compiler);
+       start++)
+    if (code[start].opcode == OP_SAVE && code[start].first > 0)
+      return true;
+  return false;
+}
+
 /* Repeats the code from `start` on. Jumps are relative, so it can simply be copied. */
 static void repeat(struct compiler *compiler, int start, int least, int most) {
   struct re_dfa_t *program = compiler->regex->buffer;
   int size = here(compiler) - start, original = start;
   bool is_unbounded = fork_on(most == UNBOUNDED);
   int copies = is_unbounded ? least + 1 : most;
+  if (has_group(compiler, start)) {
+    program->repeats_groups = true;
+    program->has_empty_choices |= can_be_empty(compiler, start, here(compiler));
+  }
   if (copies == 0)
     program->length = start;
   for (int copy = 0; size && copy < copies && !compiler->error; copy++) {
@@ -393,6 +426,8 @@ static void compile_alternatives(struct compiler *compiler, int depth) {
     int middle = here(compiler);
     compile_branch(compiler, depth);
     compiler->closed_groups |= closed_elsewhere;
+    compiler->regex->buffer->has_empty_choices |=
+        can_be_empty(compiler, start, middle) && can_be_empty(compiler, middle, here(compiler));
     insert(compiler, middle, (struct instruction){OP_JUMP, here(compiler) - middle + 1});
     insert(compiler, start, (struct instruction){OP_SPLIT, middle - start + 2});
   }
@@ -416,5 +451,9 @@ void regfree(regex_t *regex) {
   if (regex->buffer)
     free(regex->buffer->code);
   free(regex->buffer);
+  free(regex->fastmap);
+  free(regex->translate);
   regex->buffer = NULL;
+  regex->fastmap = NULL;
+  regex->translate = NULL;
 }

@@ -1,5 +1,6 @@
 /* Runs a program by backtracking. Every way to match is tried, since POSIX wants the longest, but
  * no choice twice at one position, which keeps the time linear unless there are back references. */
+#include "approximate.h"
 #include "libc/characters.h"
 #include "regex_program.h"
 #include <ctype.h>
@@ -16,6 +17,9 @@ static const struct {
                {"lower", _ISlower}, {"print", _ISprint}, {"punct", _ISpunct},
                {"space", _ISspace}, {"upper", _ISupper}, {"xdigit", _ISxdigit}};
 enum { ALNUM_CLASS, FAILED = -1, UNSET = -1 };
+
+/* The whole match needs no slots, so its first holds a position at which it may not end. */
+enum { NO_END_SLOT = 0 };
 
 /* A byte that is no character becomes a surrogate, which no character is. */
 enum { STRAY_BYTE = 0xdc00 };
@@ -74,6 +78,8 @@ struct matcher {
   const regex_t *regex;
   const struct search *search;
   int *slots;
+  /* Where the match that is being tried starts. */
+  int start;
   /* One byte for each position and instruction, or null. */
   bool *tried;
   struct undo *stack;
@@ -135,6 +141,32 @@ static bool holds(const struct matcher *matcher, enum assertion assertion, int p
   }
 }
 
+static void set_slot(struct matcher *matcher, int slot, int position) {
+  push(matcher, (struct undo){false, slot, matcher->slots[slot]});
+  matcher->slots[slot] = position;
+}
+
+/* Even where newlines are ordinary characters, glibc lets an anchor touch one that is inside the
+ * match. After a '$' the match must therefore go on. */
+static bool touches_newline(struct matcher *matcher, const struct instruction *anchor,
+                            int position) {
+  const struct search *search = matcher->search;
+  const struct instruction *next = anchor + 1;
+  while (next->opcode == OP_SAVE || next->opcode == OP_JUMP)
+    next += next->opcode == OP_JUMP ? next->first : 1;
+  bool is_inside =
+      anchor->first == LINE_START
+          ? position > matcher->start
+          : anchor->first == LINE_END && position < search->length && next->opcode != OP_MATCH;
+  if (!is_inside || !fork_on(search->text[position - (anchor->first == LINE_START)] == '\n'))
+    return false;
+  if (matcher->regex->re_nsub)
+    __klee_approximate("an anchor next to a newline inside a regular expression with groups");
+  if (anchor->first == LINE_END)
+    set_slot(matcher, NO_END_SLOT, position);
+  return true;
+}
+
 /* Gives the position after the character, or FAILED. */
 static int consume(const struct matcher *matcher, const struct instruction *test, int position) {
   if (position == matcher->search->length)
@@ -173,15 +205,15 @@ static int run_thread(struct matcher *matcher, int place, int position) {
       position = consume_group(matcher, instruction->first, position);
       break;
     case OP_ASSERT:
-      if (!fork_on(holds(matcher, instruction->first, position)))
+      if (!fork_on(holds(matcher, instruction->first, position)) &&
+          !touches_newline(matcher, instruction, position))
         return FAILED;
       break;
     case OP_SAVE:
-      push(matcher, (struct undo){false, instruction->first, matcher->slots[instruction->first]});
-      matcher->slots[instruction->first] = position;
+      set_slot(matcher, instruction->first, position);
       break;
     case OP_SPLIT:
-      if (matcher->tried) {
+      if (matcher->tried && matcher->slots[NO_END_SLOT] != position) {
         bool *is_tried = matcher->tried + (size_t)position * program->length + place;
         if (*is_tried)
           return FAILED;
@@ -197,7 +229,7 @@ static int run_thread(struct matcher *matcher, int place, int position) {
       place += instruction->first - 1;
       break;
     default:
-      return position;
+      return matcher->slots[NO_END_SLOT] == position ? FAILED : position;
     }
   }
   return FAILED;
@@ -215,6 +247,7 @@ static void report_groups(const struct matcher *matcher, int start, int end) {
 
 static bool matches_at(struct matcher *matcher, int start) {
   int longest = FAILED;
+  matcher->start = start;
   push(matcher, (struct undo){true, 0, start});
   while (matcher->depth && longest != matcher->search->length) {
     struct undo undo = matcher->stack[--matcher->depth];
@@ -246,6 +279,11 @@ int __klee_regex_search(const regex_t *regex, const struct search *search) {
       start = FAILED;
       break;
     }
+  if (program->has_back_references && (program->repeats_groups || program->has_empty_choices))
+    __klee_approximate("back references in a regular expression that repeats a group");
+  else if (start != FAILED && search->group_count > 1 && regex->re_nsub &&
+           program->has_empty_choices)
+    __klee_approximate("the groups of a regular expression that can match nothing in several ways");
   free(matcher.tried);
   free(matcher.stack);
   return start;

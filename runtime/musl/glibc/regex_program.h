@@ -35,7 +35,9 @@ struct re_dfa_t {
   int length, capacity;
   /* Loops number their slots from -1 down. */
   int loops;
-  bool has_back_references;
+  bool has_back_references, repeats_groups;
+  /* Whether a repeated group, or two alternatives, can be empty. glibc chooses otherwise there. */
+  bool has_empty_choices;
 };
 
 /* Sets `buffer`, `re_nsub` and `syntax`, after reading `translate`. */

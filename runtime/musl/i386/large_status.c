@@ -42,6 +42,16 @@ int nftw64(const char *path, __nftw64_func_t visitor, int descriptors, int flags
   return result;
 }
 
+static _Thread_local __ftw64_func_t plain_visitor;
+
+static int visit_plainly(const char *path, const struct stat *status, int kind) {
+  return plain_visitor(path, &(struct stat64){WIDE_STATUS(*status)}, kind);
+}
+
 int ftw64(const char *path, __ftw64_func_t visitor, int descriptors) {
-  return nftw64(path, (__nftw64_func_t)(void *)visitor, descriptors, FTW_PHYS);
+  __ftw64_func_t outer = plain_visitor;
+  plain_visitor = visitor;
+  int result = ftw(path, visit_plainly, descriptors);
+  plain_visitor = outer;
+  return result;
 }

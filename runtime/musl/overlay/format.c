@@ -1,12 +1,19 @@
 /* printf's conversions. Signs, digit counts and padding are worked out without branching. */
 #include "format.h"
+#include "musl/glibc/approximate.h"
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <wchar.h>
 
+const char *strerrorname_np(int number);
+
+/* musl's MB_LEN_MAX is too small for glibc's UTF-8. */
+enum { LONGEST_CHARACTER = 6 };
+
 static size_t shortfall(size_t wanted, size_t present) {
-  /* The mask changes nothing, but shows without a query that the text is far too short to overflow. */
+  /* The mask changes nothing, but shows without a query that the text is far too short to overflow.
+   */
   size_t mask = klee_is_symbolic(wanted) ? SIZE_MAX : SIZE_MAX >> __builtin_clzl(wanted | 1);
   return (wanted > present ? wanted - present : 0) & mask;
 }
@@ -44,7 +51,7 @@ static void put_string(struct sink *sink, const struct klee_field *field, const 
 }
 
 static bool put_wide_character(struct sink *sink, const struct klee_field *field, wchar_t wide) {
-  char bytes[MB_LEN_MAX];
+  char bytes[LONGEST_CHARACTER];
   size_t length = wcrtomb(bytes, wide, NULL);
   if (length == (size_t)-1)
     return false;
@@ -54,7 +61,7 @@ static bool put_wide_character(struct sink *sink, const struct klee_field *field
 
 static bool put_wide_string(struct sink *sink, const struct klee_field *field,
                             const wchar_t *text) {
-  char bytes[MB_LEN_MAX];
+  char bytes[LONGEST_CHARACTER];
   size_t length = 0, characters = 0;
   for (; length < limit_of(field) && text[characters]; characters++) {
     size_t size = wcrtomb(bytes, text[characters], NULL);
@@ -147,6 +154,16 @@ static void put_pointer(struct sink *sink, struct directive *directive, unsigned
   put_integer(sink, directive, address, 16, false);
 }
 
+static void put_error(struct sink *sink, struct directive *directive) {
+  const char *text =
+      directive->field.flags & FIELD_ALTERNATE ? strerrorname_np(errno) : strerror(errno);
+  directive->size = sizeof errno;
+  if (text)
+    put_string(sink, &directive->field, text);
+  else
+    put_integer(sink, directive, errno, 10, true);
+}
+
 static bool stores_length(const char *format) {
   struct directive directive;
   while ((format = strchr(format, '%')) &&
@@ -182,7 +199,11 @@ static void put_decimal(struct sink *sink, int number) {
 }
 
 /* glibc prints a directive that it does not know, in a normal form. */
-static void put_unknown(struct sink *sink, const struct klee_field *field) {
+static void put_unknown(struct sink *sink, const struct directive *directive) {
+  const struct klee_field *field = &directive->field;
+  if (directive->has_locale_flags || directive->width_source != NO_ARGUMENT ||
+      (sink->wide && field->conversion == NOT_ASCII))
+    __klee_approximate("an unknown directive of printf");
   __klee_sink_write(sink, "%", 1);
   if (field->flags & FIELD_ALTERNATE)
     __klee_sink_write(sink, "#", 1);
@@ -207,6 +228,8 @@ static void put_unknown(struct sink *sink, const struct klee_field *field) {
 static bool convert(struct sink *sink, struct directive *directive, const union argument *value,
                     const char *rest_of_format) {
   const struct klee_field *field = &directive->field;
+  if (sink->wide && strchr("cCsS", field->conversion))
+    return sink->wide->put_text(sink, directive, value);
   switch (field->conversion) {
   case 'd':
   case 'i':
@@ -244,7 +267,7 @@ static bool convert(struct sink *sink, struct directive *directive, const union 
     put_string(sink, field, value->pointer);
     return true;
   case 'm':
-    put_string(sink, field, strerror(errno));
+    put_error(sink, directive);
     return true;
   case 'a':
   case 'A':
@@ -263,7 +286,7 @@ static bool convert(struct sink *sink, struct directive *directive, const union 
     __klee_sink_write(sink, "%", 1);
     return true;
   default:
-    put_unknown(sink, field);
+    put_unknown(sink, directive);
     return true;
   }
 }
@@ -281,14 +304,22 @@ static bool put_all(struct sink *sink, const char *format, va_list *arguments) {
     const char *literal = cursor;
     while ((*cursor != '%') & (*cursor != '\0'))
       cursor++;
-    __klee_sink_write(sink, literal, cursor - literal);
+    if (sink->wide)
+      sink->wide->put_literal(sink, literal, cursor - literal);
+    else
+      __klee_sink_write(sink, literal, cursor - literal);
     if (!*cursor)
       return true;
 
     struct directive directive;
     union argument value;
-    if (!(cursor = __klee_parse_directive(cursor + 1, &directive)))
+    const char *start = cursor;
+    if (!(cursor = __klee_parse_directive(start + 1, &directive))) {
+      /* glibc gives up at once only if nothing before was unusual. */
+      if (start != strchr(format, '%'))
+        __klee_approximate("a printf format with an invalid directive after others");
       return false;
+    }
     if (directive.width_source != NO_ARGUMENT) {
       fetch(directive.width_source, format, arguments, NULL, &value);
       int width = value.integer;

@@ -15,7 +15,25 @@ struct sink {
   /* Takes the text of a sink whose output is KLEE_OUTPUT_STORED. */
   void (*store)(struct sink *sink, const char *bytes, size_t count);
   size_t length;
+  /* Set for wprintf and its kin. */
+  const struct wide_printing *wide;
 };
+
+struct directive;
+union argument;
+
+/* What differs when the format and the output are wide. The directives are then read from a narrow
+ * copy of the format, and `store` widens the ASCII that the other conversions give. */
+struct wide_printing {
+  /* Takes a part of the narrow copy. */
+  void (*put_literal)(struct sink *sink, const char *start, size_t count);
+  /* For %c and %s. False, with errno set, if the value has no text. */
+  bool (*put_text)(struct sink *sink, const struct directive *directive,
+                   const union argument *value);
+};
+
+/* What the narrow copy of a wide format has for all other characters. */
+enum { NOT_ASCII = 0x7f };
 
 /* Returns what printf does. */
 int __klee_format(struct sink *sink, const char *format, va_list arguments);
@@ -41,7 +59,7 @@ struct directive {
   int value_source, width_source, precision_source;
   /* In bytes, as the length modifier gives it for an integer. */
   int size;
-  bool is_long_double, is_wide;
+  bool is_long_double, is_wide, has_locale_flags;
 };
 
 union argument {

@@ -34,7 +34,7 @@ static bool read_amount(const char **text, int *amount, int *source) {
   return number <= INT_MAX;
 }
 
-static const char *read_flags(const char *text, int *flags) {
+static const char *read_flags(const char *text, struct directive *directive) {
   for (;; text++) {
     int flag = (*text == '-') * FIELD_LEFT | (*text == '+') * FIELD_PLUS |
                (*text == ' ') * FIELD_SPACE | (*text == '#') * FIELD_ALTERNATE |
@@ -42,7 +42,8 @@ static const char *read_flags(const char *text, int *flags) {
     /* No locale here groups digits or has others. */
     if (!flag & (*text != '\'') & (*text != 'I'))
       return text;
-    *flags |= flag;
+    directive->field.flags |= flag;
+    directive->has_locale_flags |= !flag;
   }
 }
 
@@ -84,7 +85,7 @@ const char *__klee_parse_directive(const char *text, struct directive *directive
   /* Most directives are a single letter. */
   if (!IS_ALPHA(*text) | (*text == 'I')) {
     directive->value_source = read_source(&text);
-    text = read_flags(text, &field->flags);
+    text = read_flags(text, directive);
     bool fits = read_amount(&text, &field->width, &directive->width_source);
     if (fits && *text == '.') {
       text++;

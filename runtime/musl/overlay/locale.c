@@ -1,6 +1,7 @@
 /* The locales of a glibc system that has none installed: C, also called POSIX, and C.UTF-8. */
 #include "libc/engine.h"
 #include "locale_impl.h"
+#include "musl/glibc/approximate.h"
 #include <stdint.h>
 #include <string.h>
 
@@ -29,6 +30,26 @@ static bool is_named(const char *name, size_t length, const char *known) {
   return length == strlen(known) && !strncmp(name, known, length);
 }
 
+/* Whether it is "C." and then "UTF8", in either case and with or without a dash. */
+static bool is_utf8_name(const char *name, size_t length) {
+  return (length == 6 || (length == 7 && name[5] == '-')) && !strncmp(name, "C.", 2) &&
+         !strncasecmp(name + 2, "utf", 3) && name[length - 1] == '8';
+}
+
+/* A locale keeps the spelling that it was asked for by. */
+static const struct __locale_map *utf8_spelt(const char *name, size_t length) {
+  static const struct __locale_map *spellings = &__c_dot_utf8;
+  for (const struct __locale_map *map = spellings; map; map = map->next)
+    if (is_named(name, length, map->name))
+      return map;
+  struct __locale_map *map = calloc(1, sizeof *map);
+  if (!map)
+    return LOC_MAP_FAILED;
+  memcpy(map->name, name, length);
+  map->next = spellings;
+  return spellings = map;
+}
+
 /* `name` may also be a list like "LC_CTYPE=C;LC_NUMERIC=C". */
 const struct __locale_map *__get_locale(int category, const char *name) {
   if (!*name)
@@ -41,8 +62,9 @@ const struct __locale_map *__get_locale(int category, const char *name) {
   size_t length = strcspn(name, ";");
   if (is_named(name, length, "C") || is_named(name, length, "POSIX"))
     return NULL;
-  if (is_named(name, length, "C.UTF-8") || is_named(name, length, "C.utf8"))
-    return &__c_dot_utf8;
+  if (is_utf8_name(name, length))
+    return utf8_spelt(name, length);
+  __klee_approximate("locales other than C and C.UTF-8");
   return LOC_MAP_FAILED;
 }
 
@@ -66,10 +88,14 @@ static bool load(struct __locale_struct *locale, int mask, const char *name) {
   return true;
 }
 
-static char *name_of(int category) {
-  const struct __locale_map *map = libc.global_locale.cat[category];
+locale_t __klee_current_locale(void) { return CURRENT_LOCALE; }
+
+char *__klee_locale_name(locale_t locale, int category) {
+  const struct __locale_map *map = locale->cat[category];
   return map ? (char *)map->name : "C";
 }
+
+static char *name_of(int category) { return __klee_locale_name(&libc.global_locale, category); }
 
 static char *name_of_all(void) {
   static char list[CATEGORIES * sizeof "LC_IDENTIFICATION=C.UTF-8"];

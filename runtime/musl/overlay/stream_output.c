@@ -36,9 +36,10 @@ static void store(struct sink *sink, const char *bytes, size_t count) {
 }
 
 void __klee_open_sink(struct stream_sink *sink, FILE *stream) {
-  *sink = (struct stream_sink){{output_of(stream), store, 0}, stream, false};
-  /* The first use fixes the stream's orientation. */
-  stream->mode |= stream->mode - 1;
+  /* The first use fixes the stream's orientation, and a wide stream takes no bytes. */
+  bool is_wide = (stream->mode |= stream->mode - 1) > 0;
+  *sink = (struct stream_sink){
+      {is_wide ? KLEE_OUTPUT_DISCARDED : output_of(stream), store, 0}, stream, is_wide};
 }
 
 /* Returns the number of bytes, or EOF. */
@@ -68,6 +69,8 @@ int fputs(const char *text, FILE *stream) {
 size_t fwrite(const void *bytes, size_t size, size_t count, FILE *stream) {
   size_t length = size * count;
   __klee_require_readable(bytes, length);
+  if (stream->mode > 0 || is_surely_zero(length))
+    return 0;
   if (klee_is_symbolic(length)) {
     struct sink sink = {.output = output_of(stream)};
     size_t readable = __klee_readable_bytes(bytes, 4096);

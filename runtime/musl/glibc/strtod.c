@@ -1,21 +1,15 @@
 /* strtod and its kin, for symbolic decimal digits.
  *
- * musl scales a long number in a loop that forks on every carry. Where the digits and the power of
- * ten are both exact floats, one correctly rounded operation gives the same (Clinger, 1990). Other
- * symbolic decimals are fixed to one value, which the run's summary reports. */
+ * float_reading.c divides long numbers, which forks on every carry. Where the digits and the power
+ * of ten are both exact floats, one correctly rounded operation gives the same (Clinger, 1990).
+ * Other symbolic decimals are fixed to one value, which the run's summary reports. */
+#include "float_reading.h"
 #include "libc/characters.h"
 #include "libc/engine.h"
 #include <errno.h>
 #include <float.h>
 #include <math.h>
-
-#define strtof __musl_strtof
-#define strtod __musl_strtod
-#define strtold __musl_strtold
-#include <stdlib/strtod.c>
-#undef strtof
-#undef strtod
-#undef strtold
+#include <stdlib.h>
 
 enum { MOST_DIGITS = 19, MOST_EXPONENT_DIGITS = 9 };
 
@@ -52,7 +46,7 @@ static void read_exponent(struct decimal *number) {
   number->exponent += is_negative ? -power.digits : power.digits;
 }
 
-/* False for what is left to musl: concrete numbers, hexadecimal ones, and words. */
+/* False for what is left to float_reading.c: concrete numbers, hexadecimal ones, and words. */
 static bool read_symbolic_decimal(const char *text, struct decimal *number) {
   while (IS_SPACE(*text))
     text++;
@@ -72,17 +66,17 @@ static bool read_symbolic_decimal(const char *text, struct decimal *number) {
   return number->digit_count && number->is_symbolic;
 }
 
-static long double read_fixed(const struct decimal *number, int precision) {
+static void read_fixed(const struct decimal *number, int precision, void *value) {
   size_t length = number->end - number->start;
   char text[length + 1];
   for (size_t index = 0; index < length; index++)
     text[index] = __klee_fix_digit(number->start[index]);
   text[length] = '\0';
-  return strtox(text, NULL, precision);
+  __klee_read_float(text, NULL, precision, value);
 }
 
 /* The magnitude, unless it takes more than one operation. 10 to the `exact_powers` is exact. */
-#define DEFINE_READER(name, type, LIMIT, precision, exact_powers)                                  \
+#define DEFINE_READER(name, type, LIMIT, exact_powers)                                             \
   static bool name##_magnitude(const struct decimal *number, type *magnitude) {                    \
     int exponent = number->exponent;                                                               \
     if (number->is_too_long)                                                                       \
@@ -110,16 +104,19 @@ static long double read_fixed(const struct decimal *number, int precision) {
                                                                                                    \
   type name(const char *text, char **end) {                                                        \
     struct decimal number;                                                                         \
-    if (!read_symbolic_decimal(text, &number))                                                     \
-      return __musl_##name(text, end);                                                             \
+    type value;                                                                                    \
+    if (!read_symbolic_decimal(text, &number)) {                                                   \
+      __klee_read_float(text, end, LIMIT##_MANT_DIG, &value);                                      \
+      return value;                                                                                \
+    }                                                                                              \
     if (end)                                                                                       \
       *end = (char *)number.end;                                                                   \
-    type magnitude;                                                                                \
-    if (!name##_magnitude(&number, &magnitude))                                                    \
-      return read_fixed(&number, precision);                                                       \
-    return number.is_negative ? -magnitude : magnitude;                                            \
+    if (name##_magnitude(&number, &value))                                                         \
+      return number.is_negative ? -value : value;                                                  \
+    read_fixed(&number, LIMIT##_MANT_DIG, &value);                                                 \
+    return value;                                                                                  \
   }
 
-DEFINE_READER(strtof, float, FLT, 0, 10)
-DEFINE_READER(strtod, double, DBL, 1, 22)
-DEFINE_READER(strtold, long double, LDBL, 2, 27)
+DEFINE_READER(strtof, float, FLT, 10)
+DEFINE_READER(strtod, double, DBL, 22)
+DEFINE_READER(strtold, long double, LDBL, 27)
