@@ -36,6 +36,10 @@ csmith *arguments: build
 complete *arguments: build
     target/release/klee-complete "$@"
 
+# Compare the C library with the host's glibc: just glibc [--scale N] [--seed N] [--i386] [DRIVER...]
+glibc *arguments: build
+    PATH="$PWD/target/release:$PATH" test-suite/glibc/compare --scale 100 "$@"
+
 # Check each solver stage against Boolector, and Boolector against Z3: just solvers [NAME...]
 solvers *arguments: build
     target/release/klee-bench solvers "$@"
