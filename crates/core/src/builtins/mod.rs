@@ -73,7 +73,9 @@ const REPEATABLE_TOPICS: &[&[Builtin]] = &[
 ];
 
 /// The same holds for these functions of other topics. The real standard input is read only once.
-const REPEATABLE_NAMES: [&str; 5] = [
+const REPEATABLE_NAMES: [&str; 7] = [
+    "__klee_hold_variable",
+    "__klee_leave_unchecked",
     "klee_is_symbolic",
     "__klee_possible",
     "__klee_host_input",

@@ -24,6 +24,17 @@ pub(crate) struct Doubts {
     conditional: VectorSync<(Doubt, Term)>,
 }
 
+impl Doubts {
+    /// Whether every fault of the path is doubtful.
+    pub fn is_unconditional(&self) -> bool {
+        self.unconditional.is_some()
+    }
+
+    pub fn depend_on_input(&self) -> bool {
+        self.unconditional.is_none() && !self.conditional.is_empty()
+    }
+}
+
 impl Executor<'_> {
     /// Counts inputs that go unexplored here. After [`Loss::Approximated`], a fault is doubtful.
     pub fn lose(&mut self, loss: Loss) {

@@ -29,6 +29,17 @@ impl Engine {
         if self.is_in_runtime(pc) || !self.is_in_header(pc) {
             return None;
         }
+        // Reading the debug information is slow, and only an optimiser inlines the user's code
+        // into a header's function.
+        let function = &self.program.functions[self.program.site_at(pc).function];
+        let body = function.body.as_ref()?;
+        if !body.is_optimised
+            && body
+                .start
+                .is_some_and(|at| !self.records.is_own_file[at.file])
+        {
+            return None;
+        }
         let frames = self.descriptions().frames(self.program.code_sites[pc]);
         let mut positions = frames.into_iter().map(|frame| frame.position);
         positions.find(|at| at.line != 0 && !at.file.is_system_header())
@@ -68,7 +79,7 @@ impl Engine {
 
 impl Executor<'_> {
     /// The instruction whose line heads the fault's report.
-    pub(super) fn blame(&self, fault: &Fault) -> Pc {
+    pub fn blame(&self, fault: &Fault) -> Pc {
         let engine = self.engine;
         let Some(culprit) = fault.culprit else {
             return engine.own_pc(self.state);

@@ -22,8 +22,9 @@ use crate::value::Value;
 /// A path prefers a test without the fault only until it has this many preferences.
 const MOST_PREFERENCES: usize = 32;
 
-/// The line of the user's that a fault is blamed on, the instruction that met it, and its kind.
-pub(crate) type FaultPlace = (Pc, Pc, FaultKind);
+/// The line of the user's that a fault is blamed on, the instruction that met it, its kind, and
+/// whether it is doubtful. A doubtful witness cannot stand for a path that has a real bug there.
+pub(crate) type FaultPlace = (Pc, Pc, FaultKind, bool);
 
 /// The places that have had their witness.
 #[derive(Default)]
@@ -66,15 +67,19 @@ impl Executor<'_> {
     }
 
     fn place_of(&self, fault: &Fault) -> FaultPlace {
-        let blamed = fault
-            .culprit
-            .unwrap_or_else(|| self.engine.user_pc(self.state));
-        (blamed, self.state.pc(), fault.kind)
+        let is_doubtful = self.state.extras().doubts.is_unconditional();
+        (self.blame(fault), self.state.pc(), fault.kind, is_doubtful)
+    }
+
+    /// Whether the path needs witnesses of its own. If its doubts depend on the input, only a
+    /// witness's report shows whether that is a bug.
+    fn has_own_witnesses(&self) -> bool {
+        self.engine.config.output.emit_all_errors || self.state.extras().doubts.depend_on_input()
     }
 
     fn has_witness(&mut self, fault: &Fault) -> bool {
         let place = self.place_of(fault);
-        if self.engine.config.output.emit_all_errors {
+        if self.has_own_witnesses() {
             return self.state.extras().checking.witnessed.contains(&place);
         }
         let places = &self.engine.witnessed.0;
@@ -89,7 +94,7 @@ impl Executor<'_> {
     /// Notes that `fault` has its witness, and gives what that ends with.
     fn witness(&mut self, fault: Fault) -> Stop {
         let place = self.place_of(&fault);
-        if self.engine.config.output.emit_all_errors {
+        if self.has_own_witnesses() {
             self.state.extras_mut().checking.witnessed.insert_mut(place);
         } else if !self.is_replaying() {
             let places = &self.engine.witnessed.0;
