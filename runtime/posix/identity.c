@@ -29,6 +29,11 @@ static const struct Identity *shown(void) {
   return identity();
 }
 
+long __klee_refuse(void) {
+  shown();
+  return -EPERM;
+}
+
 long __klee_sys_getuid(void) { return shown()->user; }
 
 long __klee_sys_geteuid(void) { return shown()->user; }

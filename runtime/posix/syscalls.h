@@ -28,7 +28,11 @@ typedef unsigned long long SignalSet;
 
 /* The ids that a program has in klee-replay's sandbox. */
 enum { KLEE_PARENT_ID = 1, KLEE_PROCESS_ID = 2 };
-enum { KLEE_EPERM = -1, KLEE_ECHILD = -10 };
+enum { KLEE_ECHILD = -10 };
+
+/* The result of a call that needs privileges. */
+long __klee_refuse(void);
+#define KLEE_EPERM __klee_refuse()
 
 #define KLEE_SYSCALLS(CALL, ANSWER)                                                                \
   /* descriptors.c */                                                                              \

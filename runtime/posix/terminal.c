@@ -81,6 +81,8 @@ static long count_unread(struct File *file, int *count) {
   return 0;
 }
 
+enum { SOCKET_REQUESTS = 0x89, FILE_SYSTEM_REQUESTS = 'f' };
+
 long __klee_sys_ioctl(int descriptor, unsigned request, void *argument) {
   struct File *file = file_of(descriptor);
   if (!file)
@@ -95,6 +97,8 @@ long __klee_sys_ioctl(int descriptor, unsigned request, void *argument) {
   case FIONREAD:
     return count_unread(file, argument);
   default:
+    if ((_IOC_TYPE(request) == SOCKET_REQUESTS) | (_IOC_TYPE(request) == FILE_SYSTEM_REQUESTS))
+      __klee_unmodelled("ioctl requests to sockets and file systems");
     /* Only the terminal's own requests are worth a fork on the kind of file. */
     if (_IOC_TYPE(request) != 'T' || !is_terminal(file->node))
       return -ENOTTY;

@@ -1,4 +1,4 @@
-/* Unnamed semaphores. */
+/* Semaphores. The C library keeps a named one in a file that it maps. */
 #include "threads.h"
 #include <bits/local_lim.h>
 #include <semaphore.h>
@@ -12,6 +12,8 @@ int sem_init(sem_t *semaphore, int is_shared, unsigned value) {
   (void)is_shared;
   if (value > SEM_VALUE_MAX)
     return fail(EINVAL);
+  /* sem_open writes all of it to a file. */
+  *semaphore = (sem_t){.__size = {0}};
   semaphore->__align = value;
   return 0;
 }

@@ -140,6 +140,20 @@ int getentropy(void *buffer, size_t count) {
   return getrandom(buffer, count, 0) == (ssize_t)count ? 0 : -1;
 }
 
+/* These use the bytes as those of runtime/musl/glibc do. */
+void arc4random_buf(void *buffer, size_t count) {
+  if (getrandom(buffer, count, 0) != (ssize_t)count)
+    abort();
+}
+
+uint32_t arc4random(void) {
+  uint32_t value;
+  arc4random_buf(&value, sizeof value);
+  return value;
+}
+
+uint32_t arc4random_uniform(uint32_t bound) { return (uint64_t)arc4random() * bound >> 32; }
+
 long syscall(long number, ...) {
   va_list list;
   va_start(list, number);

@@ -5,8 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::input::Architecture;
 use crate::ir::Caveat;
-use crate::llvm::{Linkage, Module, Opcode, Value};
+use crate::llvm::{Linkage, Module, Opcode, RUNTIME_ATTRIBUTE, Value};
 
 pub const PROCESSOR: Caveat = Caveat::Fixed("the processor");
 
@@ -56,6 +57,7 @@ impl Caveats {
     pub fn find(module: &Module, assembly: &str) -> Self {
         let mut caveats = Self::default();
         caveats.of_program.extend(of_assembly(module, assembly));
+        caveats.of_program.extend(of_target(module));
         for global in module.globals() {
             if let Some(caveat) = of_symbol(global) {
                 caveats.add_to_users(global, &caveat);
@@ -86,6 +88,20 @@ fn is_lowered_elsewhere(instruction: Value) -> bool {
         instruction.opcode(),
         Some(LLVMPHI | LLVMRet | LLVMInvoke | LLVMCallBr | LLVMSwitch | LLVMBr)
     )
+}
+
+/// The libraries are built for Linux on x86, and another target's may have other layouts.
+fn of_target(module: &Module) -> Option<Caveat> {
+    let triple = module.triple();
+    let is_linux = triple.is_empty() || triple.contains("linux");
+    let is_linked = |function: Value| {
+        function.has_attribute(RUNTIME_ATTRIBUTE) && function.function_location().is_some()
+    };
+    ((!is_linux || Architecture::of(module) == Architecture::Other)
+        && module.defined_functions().any(is_linked))
+    .then_some(Caveat::Fixed(
+        "x86 Linux's C library, in place of the target's",
+    ))
 }
 
 fn of_symbol(global: Value) -> Option<Caveat> {
