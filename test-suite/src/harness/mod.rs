@@ -91,5 +91,6 @@ fn run(source: &Path, spec: &Spec, variant: &Variant) -> Result<()> {
     };
     explored
         .and_then(|()| script::run(&case))
+        .and_then(|()| verdict::check_runs(&case))
         .map_err(|error| anyhow::anyhow!("{error:#}\nfiles kept in {}", scratch.keep().display()))
 }

@@ -18,6 +18,8 @@ pub struct Spec {
     /// Present if the file expects anything of an exploration.
     pub exploration: Option<Exploration>,
     pub run_lines: Vec<String>,
+    /// How many of the runs that the `RUN:` lines leave are complete, and how many they leave.
+    pub complete_runs: Option<(usize, usize)>,
     /// The time that each command may take.
     pub limit: Duration,
     clang_versions: Vec<u32>,
@@ -100,6 +102,10 @@ impl Spec {
             "each-clang" => {
                 let versions = choices().map(|version| version.parse());
                 self.clang_versions = versions.collect::<Result<_, _>>()?;
+            }
+            "complete-runs" => {
+                let (complete, all) = value.split_once(" of ").context("write 'N of M'")?;
+                self.complete_runs = Some((complete.parse()?, all.parse()?));
             }
             "each-cflags" => self.cflags_choices = choices().collect(),
             "each-klee" => self.klee_choices = choices().collect(),

@@ -1,6 +1,9 @@
-//! The form of a test that gives the engine the source itself, and pins the verdict.
+//! Pins verdicts: that of a test which gives the engine the source itself, and those of the runs
+//! that `RUN:` lines make.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, anyhow, ensure};
@@ -68,6 +71,43 @@ fn check_bugs(expected: &Exploration, findings: &[Finding]) -> Result<()> {
             "{} is not confirmed",
             bug.position
         );
+    }
+    Ok(())
+}
+
+/// Compares the runs in the scratch directory with the header's `complete-runs`.
+pub fn check_runs(case: &Case) -> Result<()> {
+    let Some(expected) = case.spec.complete_runs else {
+        return Ok(());
+    };
+    let mut verdicts = Vec::new();
+    collect_verdicts(case.scratch, &mut verdicts)?;
+    let found = (
+        verdicts.iter().filter(|is_complete| **is_complete).count(),
+        verdicts.len(),
+    );
+    ensure!(
+        found == expected,
+        "expected {} of {} runs to be complete, found {} of {}",
+        expected.0,
+        expected.1,
+        found.0,
+        found.1
+    );
+    Ok(())
+}
+
+/// It follows no link, so `klee-last` is not counted again.
+fn collect_verdicts(directory: &Path, verdicts: &mut Vec<bool>) -> Result<()> {
+    if let Ok(summary) = RunSummary::read(directory) {
+        verdicts.push(summary.complete);
+        return Ok(());
+    }
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            collect_verdicts(&entry.path(), verdicts)?;
+        }
     }
     Ok(())
 }
