@@ -32,7 +32,7 @@ bench first *arguments: build
 csmith *arguments: build
     target/release/klee-csmith "$@"
 
-# Check that no outcome of small random programs is missed: just complete [COUNT] [--seed N] [--reduce]
+# Check that no outcome of small random programs is missed: just complete [COUNT] [--seed N] [--reduce | --faults]
 complete *arguments: build
     target/release/klee-complete "$@"
 

@@ -16,7 +16,7 @@ pub const TOOL_LIMIT: Duration = Duration::from_secs(120);
 pub struct Campaign {
     /// How many programs to compare, not counting those that are skipped
     #[arg(default_value_t = 100)]
-    count: usize,
+    pub count: usize,
     /// The seed of the first program; the others follow it
     #[arg(long, default_value_t = 1)]
     seed: u64,

@@ -30,11 +30,11 @@ impl Builder {
     pub fn new(directory: &Path, checks_addresses: bool) -> Result<Self> {
         let mut driver = native_clang(checks_addresses);
         driver.args(["-c", "-DNATIVE"]);
-        let for_host = Compiler::behind(driver)?;
+        let for_host = Compiler::behind(driver, "c")?;
         let at_level = |level| {
             let mut driver = toolchain::bitcode_compiler(Language::C, DEFAULT_CLANG);
             driver.arg(level);
-            Ok((level, Compiler::behind(driver)?))
+            Ok((level, Compiler::behind(driver, "c")?))
         };
         let for_engine: Vec<_> = LEVELS.into_iter().map(at_level).collect::<Result<_>>()?;
         let symbolic = for_engine[0].1.compile_driver("symbolic.c", directory)?;

@@ -14,12 +14,12 @@ pub struct Compiler(Vec<String>);
 
 impl Compiler {
     /// Asks `driver`, which has `-c` among its flags, what it would run.
-    pub fn behind(mut driver: Command) -> Result<Self> {
+    pub fn behind(mut driver: Command, language: &str) -> Result<Self> {
         // Whether a product and a sum are fused would otherwise depend on the level.
         driver
             .args(["-w", "-ffp-contract=off", "-I"])
             .arg(sources());
-        driver.args(["-###", "-x", "c", "-"]);
+        driver.args(["-###", "-x", language, "-"]);
         let finished = process::succeed(&driver, TOOL_LIMIT)?;
         let words = finished.stderr.lines().last().and_then(shlex::split);
         let mut words = words.with_context(|| format!("clang names no command\n{finished}"))?;
@@ -49,6 +49,6 @@ impl Compiler {
     }
 }
 
-fn sources() -> PathBuf {
+pub fn sources() -> PathBuf {
     toolchain::suite_directory().join("complete")
 }

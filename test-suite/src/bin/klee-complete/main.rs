@@ -5,6 +5,7 @@
 
 mod build;
 mod compiler;
+mod faults;
 mod grammar;
 mod outcomes;
 mod program;
@@ -36,6 +37,9 @@ struct Options {
     /// Check the generated programs with AddressSanitizer too, after a change to their grammar
     #[arg(long)]
     asan: bool,
+    /// Plant faults in C and C++ sources, and compare the verdict with sanitized native runs
+    #[arg(long, conflicts_with_all = ["reduce", "asan"])]
+    faults: bool,
     #[command(flatten)]
     campaign: Campaign,
 }
@@ -45,6 +49,9 @@ fn main() -> Result<()> {
     let mut scratch = tempfile::Builder::new()
         .prefix("klee-complete-")
         .tempdir()?;
+    if options.faults {
+        return faults::compare(&options.campaign, &mut scratch);
+    }
     let builder = Builder::new(scratch.path(), options.asan)?;
     let mut supply = Supply::new(scratch.path().join("ahead"));
     let (mut all_outcomes, mut tally) = (0, Tally::default());
