@@ -42,8 +42,6 @@ NONDET(s64, long long)
 NONDET(ulonglong, unsigned long long)
 NONDET(sector_t, unsigned long long)
 NONDET(u64, unsigned long long)
-NONDET(float, float)
-NONDET(double, double)
 NONDET(pointer, void *)
 NONDET(pchar, char *)
 NONDET(charp, char *)
@@ -52,6 +50,22 @@ NONDET(const_char_pointer, const char *)
 NONDET(int128, __int128)
 NONDET(uint128, unsigned __int128)
 #endif
+
+/* A test suite's format keeps nothing of a NaN but its sign, so a test avoids other NaNs if it can. */
+#define NONDET_FLOAT(type, bits_type, infinity, usual_nan)                                         \
+  WEAK type __VERIFIER_nondet_##type(void) {                                                       \
+    union {                                                                                        \
+      type value;                                                                                  \
+      bits_type bits;                                                                              \
+    } input;                                                                                       \
+    klee_make_symbolic(&input, sizeof input, #type);                                               \
+    bits_type magnitude = input.bits << 1 >> 1;                                                    \
+    klee_prefer_cex(&input, (magnitude <= infinity) | (magnitude == usual_nan));                   \
+    return input.value;                                                                            \
+  }
+
+NONDET_FLOAT(float, unsigned, 0x7f800000, 0x7fc00000)
+NONDET_FLOAT(double, unsigned long long, 0x7ffull << 52, 0xfffull << 51)
 
 WEAK _Bool __VERIFIER_nondet_bool(void) {
   unsigned char value;

@@ -19,6 +19,7 @@ pub(crate) const FUZZER: Embedded = embed!["harness/fuzzer.c", "harness/fuzzer.h
 pub(crate) const RAW_FUZZER: Embedded = embed!["harness/fuzzer_raw.c", "harness/fuzzer.h"];
 pub(crate) const TASK: Embedded = embed!["harness/task.c"];
 pub(crate) const PROBE: Embedded = embed!["harness/probe.c"];
+pub(crate) const WITNESS: Embedded = embed!["harness/witness.c"];
 pub(crate) const ENTRY: Embedded = embed!["harness/entry.c"];
 pub(crate) const SUITE_SCRIPT: &str = include_str!("../../../runtime/harness/run.sh");
 pub(crate) const REPLAY: Embedded = embed![

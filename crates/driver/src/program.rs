@@ -5,6 +5,7 @@
 use std::fs::File;
 use std::io;
 use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
 
 use klee_core::{Config, Summary};
 use klee_module::combine::{Symbols, combine};
@@ -13,11 +14,12 @@ use tempfile::TempDir;
 
 use crate::clang::Clang;
 use crate::error::{DriverError, OrCannot, Result};
-use crate::harness::task::{self, Property, Task};
+use crate::harness::referee::GccReferee;
+use crate::harness::task::{self, Goal, Property, Task};
 use crate::harness::{FUZZER_ENTRY, Harness, fuzzer};
 use crate::native::{Natives, Replayer};
 use crate::sources::{GivenFlags, Language, Object};
-use crate::{Request, confirm, embedded, files, regression, results};
+use crate::{Request, confirm, embedded, files, note, regression, results};
 
 /// Part of the mangled name of whatever is in libc++.
 const LIBCXX_NAMESPACE: &str = "St3__1";
@@ -35,6 +37,8 @@ pub struct Program {
     /// Of that file, if it is a task.
     hash: String,
     is_32_bit: bool,
+    /// For a task whose error is to be reached.
+    referee: Option<Arc<GccReferee>>,
 }
 
 impl Program {
@@ -67,9 +71,11 @@ impl Program {
             name: input,
             hash: String::new(),
             is_32_bit: false,
+            referee: None,
             request,
         };
         let is_needed = program.build(kept, config)?;
+        program.appoint_referee(config);
         Ok(is_needed.then_some(program))
     }
 
@@ -78,7 +84,7 @@ impl Program {
         let (request, scratch) = (&self.request, self.scratch.path());
         let has_sources = !request.sources.is_empty();
         embedded::unpack(embedded::HEADER, scratch)?;
-        if has_sources && (kept.is_none() || request.builds_natively()) {
+        if has_sources && (kept.is_none() || request.builds_natively() || self.seeks_error()) {
             let entries = match (&request.entry, &self.property) {
                 (Some(entry), _) => vec![entry.as_str()],
                 (None, Some(_)) => vec!["main"],
@@ -132,6 +138,36 @@ impl Program {
             )?;
         }
         Ok(has_sources || self.harness.is_some())
+    }
+
+    fn seeks_error(&self) -> bool {
+        (self.property.as_ref()).is_some_and(|property| property.goal == Goal::ErrorCall)
+    }
+
+    /// Has the run look for a test that gcc's build replays, if gcc can be given the whole task.
+    fn appoint_referee(&mut self, config: &mut Config) {
+        if !self.seeks_error() || self.objects.is_empty() || self.objects.iter().any(is_bitcode) {
+            return;
+        }
+        let referee = Replayer::find(self.request.replay_time_limit).map(|replayer| {
+            Arc::new(GccReferee::new(
+                self.objects
+                    .iter()
+                    .map(|object| object.unit.clone())
+                    .collect(),
+                GivenFlags::sort(&self.request.sources.flags).linking,
+                self.is_32_bit,
+                self.scratch.path(),
+                replayer,
+            ))
+        });
+        match referee {
+            Ok(referee) => {
+                config.limits.referee = Some(referee.clone());
+                self.referee = Some(referee);
+            }
+            Err(error) => note(format_args!("the test is not checked with gcc: {error}")),
+        }
     }
 
     /// Links the compiled sources, or else the user's `bitcode`, with the harness.
@@ -222,6 +258,7 @@ impl Program {
             file: &self.name,
             hash: &self.hash,
             is_32_bit: self.is_32_bit,
+            validated: self.referee.as_ref().and_then(|referee| referee.choice()),
         }
     }
 }

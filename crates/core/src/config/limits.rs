@@ -1,6 +1,10 @@
 //! When a run, a path or a branch has had enough.
 
+use std::fmt::Debug;
+use std::sync::Arc;
 use std::time::Duration;
+
+use klee_support::ktest::KTest;
 
 use crate::fault_kind::FaultKind;
 
@@ -10,6 +14,8 @@ pub struct Limits {
     pub exit_on_error: bool,
     /// Halt in order after a fault of one of these kinds.
     pub halt_on: Vec<FaultKind>,
+    /// If there is one, such a fault halts the run only with a test that it accepts.
+    pub referee: Option<Arc<dyn Referee>>,
     /// Halt in order after a fault of the program.
     pub halt_at_bug: bool,
     pub time: Option<Duration>,
@@ -30,6 +36,7 @@ impl Default for Limits {
         Self {
             exit_on_error: false,
             halt_on: Vec::new(),
+            referee: None,
             halt_at_bug: false,
             time: None,
             dump_time: None,
@@ -44,6 +51,14 @@ impl Default for Limits {
             static_shares: StaticShares::default(),
         }
     }
+}
+
+/// Decides whether a test is good enough to end the search for a fault.
+pub trait Referee: Debug + Send + Sync {
+    fn accepts(&self, test: &KTest) -> bool;
+
+    /// How many more tests of a path to offer, now that its first has been refused.
+    fn retries(&self) -> u32;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,6 +7,7 @@ mod finding;
 mod info;
 mod inputs;
 mod ledger;
+mod referee;
 mod test_case;
 mod xml;
 

@@ -149,7 +149,9 @@ impl Executor<'_> {
         let pc = self.blame(fault);
         let key = self.fault_key(fault, pc);
         let is_new = engine.ledger.is_new_fault(&key);
-        if !is_new && !config.output.emit_all_errors {
+        let is_goal = config.limits.halt_on.contains(&fault.kind) && fault.doubt.is_none();
+        let is_accepted = is_goal.then(|| self.ask_referee()).flatten();
+        if !is_new && !config.output.emit_all_errors && is_accepted != Some(true) {
             return Ok(());
         }
         draft.unreported = is_new.then(|| key.clone());
@@ -181,9 +183,7 @@ impl Executor<'_> {
             draft.unreported = None;
             engine.records.note_finding();
         }
-        if (config.limits.halt_on.contains(&fault.kind) && fault.doubt.is_none())
-            || (config.limits.halt_at_bug && fault.loss.is_none())
-        {
+        if is_accepted.unwrap_or(is_goal) || (config.limits.halt_at_bug && fault.loss.is_none()) {
             engine.halt.request();
         }
         self.exit_if_asked(Some(explanation))
@@ -199,7 +199,7 @@ impl Executor<'_> {
     }
 
     /// Moves the model to one that meets each preference that the earlier ones allow.
-    fn apply_preferences(&mut self, first: &[Term]) {
+    pub(super) fn apply_preferences(&mut self, first: &[Term]) {
         let preferences = self.state.extras().preferences.clone();
         if self.engine.config.output.no_tests || (first.is_empty() && preferences.is_empty()) {
             return;

@@ -4,6 +4,7 @@
 //! module alone is enough to run again.
 
 pub(crate) mod fuzzer;
+pub(crate) mod referee;
 pub(crate) mod task;
 
 use std::fs;

@@ -58,6 +58,8 @@ pub(crate) struct Task<'a> {
     pub file: &'a Path,
     pub hash: &'a str,
     pub is_32_bit: bool,
+    /// The inputs that a native build has shown to reach the error.
+    pub validated: Option<Vec<KTestObject>>,
 }
 
 pub(crate) fn hash_of(file: &Path) -> Result<String> {
@@ -72,15 +74,26 @@ impl Task<'_> {
         files::make_room_for_tests(&suite)?;
         files::write(&suite.join("metadata.xml"), self.metadata())?;
         let wants_error = self.property.is_some_and(|it| it.goal == Goal::ErrorCall);
-        let mut count = 0;
+        let mut cases = Vec::new();
         for test in tests {
             let covers_error = test.bug().is_some_and(|bug| bug.contains(REACHED));
             if covers_error || !wants_error {
-                let path = suite.join(&test.name).with_extension("xml");
-                files::write(&path, test_case(&test.read()?.objects, covers_error))?;
-                count += 1;
+                cases.push((&test.name, test.read()?.objects, covers_error));
             }
         }
+        if let Some(inputs) = &self.validated {
+            // Inputs that reach the error only in some builds may have no test of their own.
+            let own = cases
+                .iter()
+                .find(|(_, objects, _)| objects == inputs)
+                .or(cases.first());
+            cases = Vec::from_iter(own.map(|&(name, ..)| (name, inputs.clone(), true)));
+        }
+        for (name, objects, covers_error) in &cases {
+            let path = suite.join(name).with_extension("xml");
+            files::write(&path, test_case(objects, *covers_error))?;
+        }
+        let count = cases.len();
         say(format_args!(
             "the Test-Comp suite is in {}: test cases = {count}",
             suite.display()
@@ -140,6 +153,10 @@ fn literal(c_type: &str, bytes: &[u8]) -> Option<String> {
     padded.get_mut(..bytes.len())?.copy_from_slice(bytes);
     let (bits, unused) = (u128::from_le_bytes(padded), 128 - 8 * bytes.len() as u32);
     Some(match c_type {
+        "float" | "double" if is_nan(c_type, bits) => {
+            let is_negative = bits.checked_shl(unused)?.cast_signed() < 0;
+            (if is_negative { "-nan" } else { "nan" }).to_owned()
+        }
         "float" => format!("{:e}", f32::from_bits(bits as u32)).to_lowercase(),
         "double" => format!("{:e}", f64::from_bits(bits as u64)).to_lowercase(),
         "char" | "signed char" | "short" | "int" | "long" | "long long" | "__int128" => {
@@ -150,6 +167,27 @@ fn literal(c_type: &str, bytes: &[u8]) -> Option<String> {
         }
         _ => return None,
     })
+}
+
+fn is_nan(c_type: &str, bits: u128) -> bool {
+    match c_type {
+        "float" => f32::from_bits(bits as u32).is_nan(),
+        _ => f64::from_bits(bits as u64).is_nan(),
+    }
+}
+
+/// The input that a validator reads back: the format keeps nothing of a NaN but its sign.
+pub(super) fn as_exported(object: &KTestObject) -> KTestObject {
+    let c_type = String::from_utf8_lossy(&object.name);
+    let bytes = match (&*c_type, literal(&c_type, &object.bytes)) {
+        ("float", Some(text)) => text.parse().ok().map(|it: f32| it.to_le_bytes().to_vec()),
+        ("double", Some(text)) => text.parse().ok().map(|it: f64| it.to_le_bytes().to_vec()),
+        _ => None,
+    };
+    KTestObject {
+        name: object.name.clone(),
+        bytes: bytes.unwrap_or_else(|| object.bytes.clone()),
+    }
 }
 
 fn escaped(text: &str) -> String {
@@ -172,7 +210,7 @@ mod tests {
 
     #[test]
     fn values_are_printed_by_their_types() {
-        let cases: [(&str, &[u8], Option<&str>); 8] = [
+        let cases: [(&str, &[u8], Option<&str>); 9] = [
             ("char", &[0x80], Some("-128")),
             ("unsigned short", &[0xFE, 0xFF], Some("65534")),
             ("__int128", &[0xFF; 16], Some("-1")),
@@ -180,6 +218,7 @@ mod tests {
             ("float", &0.1_f32.to_le_bytes(), Some("1e-1")),
             ("double", &f64::NEG_INFINITY.to_le_bytes(), Some("-inf")),
             ("double", &f64::NAN.to_le_bytes(), Some("nan")),
+            ("float", &[0xFF; 4], Some("-nan")),
             ("stdin", &[0; 4], None),
         ];
         for (c_type, bytes, expected) in cases {

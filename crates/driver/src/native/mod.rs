@@ -7,7 +7,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::replayer::{Replayer, Run};
+pub(crate) use self::replayer::Replayer;
 use crate::clang::Clang;
 use crate::embedded::{self, Embedded};
 use crate::error::{DriverError, OrCannot, Result};
@@ -54,6 +54,9 @@ pub(crate) struct Instruments<'a> {
     /// For the program's own files.
     pub program: &'a [&'a str],
     pub support: &'a [&'a str],
+    /// If there are any, the program's own files are preprocessed with these and not with the others.
+    pub preprocessing: &'a [&'a str],
+    pub linking: &'a [&'a str],
     pub extra_file: Option<Embedded>,
 }
 
@@ -96,6 +99,7 @@ impl Natives<'_> {
                 file: files[0].0.into(),
                 language: Language::C,
                 flags: flags.clone(),
+                expanded: None,
             })
         });
 
@@ -131,6 +135,29 @@ impl Natives<'_> {
         let outcomes = parallel::map(&units, |index, (unit, flags)| {
             let defaults = ["-g", "-w", "-idirafter"].map(OsString::from);
             let defaults = [&defaults[..], &[self.scratch.join("include").into()]].concat();
+            let mut unit = (*unit).clone();
+            if index < recipe.program.len()
+                && !instruments.preprocessing.is_empty()
+                && unit.language != Language::Bitcode
+                && unit.expanded.is_none()
+            {
+                let text = object(index).with_extension(if unit.language == Language::Cxx {
+                    "ii"
+                } else {
+                    "i"
+                });
+                let mut command = unit.command(&self.clang, &defaults, &text);
+                let outcome = self.clang.run(
+                    command
+                        .args(["-E", "-O0"])
+                        .args(instruments.preprocessing)
+                        .args(*flags),
+                )?;
+                if !outcome.succeeded {
+                    return Ok(outcome);
+                }
+                unit = unit.with_expanded_text(text);
+            }
             let mut command = unit.command(&self.clang, &defaults, &object(index));
             // The optimiser may remove the very operation that is at fault.
             command.arg("-O0").args(instruments.everywhere).args(*flags);
@@ -151,7 +178,8 @@ impl Natives<'_> {
         }
         link.args((0..units.len()).map(object))
             .args(instruments.everywhere);
-        link.args(&recipe.link_flags)
+        link.args(instruments.linking)
+            .args(&recipe.link_flags)
             .args(["-w", "-o"])
             .arg(&executable);
         let outcome = self.clang.run(&mut link)?;

@@ -117,6 +117,7 @@ impl Database {
                 file: entry.file,
                 language,
                 flags: kept,
+                expanded: None,
             }),
             outputs: Vec::from_iter(entry.output),
             obstacle,

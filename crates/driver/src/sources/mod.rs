@@ -1,5 +1,6 @@
 //! From the files and flags that the user gave to the bitcode of the program's parts.
 
+mod argument_order;
 mod borrow;
 mod database;
 mod flags;
@@ -10,6 +11,7 @@ mod precompiled;
 mod sanitizer;
 mod select;
 mod step;
+mod tokens;
 mod unit;
 mod words;
 
@@ -21,6 +23,7 @@ use std::{env, io};
 
 use klee_module::combine::{Symbols, fingerprint};
 
+use self::argument_order::in_gcc_order;
 use self::borrow::{anchored, borrowed_flags, distance};
 pub use self::database::Database;
 pub use self::flags::compiler_flag_length;
@@ -102,7 +105,7 @@ impl Sources {
         let output = |index: usize| scratch.join(format!("{index}.bc"));
         let outcomes = parallel::map(&steps, |index, step| {
             let Some(unit) = &step.unit else {
-                return Ok(None);
+                return Ok((None, None));
             };
             if !unit.directory.is_dir() {
                 return Err(io::Error::from(io::ErrorKind::NotFound))
@@ -111,12 +114,26 @@ impl Sources {
             let is_source = unit.language != Language::Bitcode;
             let sanitizing = self.are_sanitized.then(|| sanitizer::flags(unit));
             let defaults = [defaults.clone(), sanitizing.unwrap_or_default()].concat();
-            let compile = || clang.run(&mut unit.command(clang, &defaults, &output(index)));
-            is_source.then(compile).transpose()
+            let compile =
+                |unit: &Unit| clang.run(&mut unit.command(clang, &defaults, &output(index)));
+            let text = output(index).with_extension("i");
+            if let Some(reordered) = in_gcc_order(unit, clang, &defaults, &text)? {
+                let outcome = compile(&reordered)?;
+                if outcome.succeeded {
+                    return Ok((Some(outcome), Some(reordered)));
+                }
+                let file = unit.file.display();
+                note(format_args!(
+                    "the calls in {file} keep clang's order of arguments, not gcc's"
+                ));
+            }
+            Ok((is_source.then(|| compile(unit)).transpose()?, None))
         });
         let mut parts = Vec::new();
-        for (index, (step, outcome)) in steps.into_iter().zip(outcomes).enumerate() {
-            let (path, outcome) = (&step.path, outcome?);
+        for (index, (mut step, outcome)) in steps.into_iter().zip(outcomes).enumerate() {
+            let (outcome, reordered) = outcome?;
+            step.unit = reordered.or(step.unit);
+            let path = &step.path;
             // The errors of a file with an obstacle would only hide that cause.
             (outcome.iter().filter(|_| step.obstacle.is_none())).for_each(|it| it.show());
             let (symbols, bitcode) = match outcome {
@@ -225,6 +242,7 @@ impl Sources {
                 file: file.clone(),
                 language,
                 flags: Vec::new(),
+                expanded: None,
             };
             let lender = sources()
                 .filter(|_| language != Language::Bitcode)

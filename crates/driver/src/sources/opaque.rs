@@ -11,6 +11,7 @@ use klee_module::combine::Symbols;
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
 
 use super::step::Step;
+use super::tokens::{is_in_name, tokens};
 
 const START_UP_SECTIONS: [&str; 4] = [".init_array", ".preinit_array", ".fini_array", ".ctors"];
 const EXPORTS: [&str; 4] = ["globl", "global", "weak", "PUBLIC"];
@@ -58,40 +59,6 @@ fn of_object(path: &Path) -> Option<Symbols> {
     // An object for link-time optimisation keeps its real symbols elsewhere.
     (file.kind() == ObjectKind::Relocatable && !symbols.defines("__gnu_lto_slim"))
         .then_some(symbols)
-}
-
-/// The words and signs of `text`, without comments and literals.
-fn tokens(mut text: &str) -> Vec<&str> {
-    let mut tokens = Vec::new();
-    while let Some(first) = text.chars().next() {
-        let through = |end: &str, from: usize| {
-            (text[from..].find(end)).map_or(text.len(), |at| from + at + end.len())
-        };
-        let length = if text.starts_with("/*") {
-            through("*/", 2)
-        } else if text.starts_with("//") {
-            through("\n", 2)
-        } else if first == '"' || first == '\'' {
-            let mut is_escaped = false;
-            let end = text[1..].find(|next| {
-                let is_end = !is_escaped && (next == first || next == '\n');
-                is_escaped = !is_escaped && next == '\\';
-                is_end
-            });
-            end.map_or(text.len(), |at| at + 2)
-        } else {
-            let word = text.find(|next| !is_in_name(next)).unwrap_or(text.len());
-            let length = word.max(first.len_utf8());
-            tokens.extend((!first.is_whitespace()).then_some(&text[..length]));
-            length
-        };
-        text = &text[length..];
-    }
-    tokens
-}
-
-fn is_in_name(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
 }
 
 fn is_macro(token: &str) -> bool {

@@ -59,11 +59,20 @@ pub(crate) struct Unit {
     pub language: Language,
     /// A flag that takes a path is followed by it as a word of its own.
     pub flags: Vec<OsString>,
+    /// The file after preprocessing, if clang is to compile that in its place.
+    pub expanded: Option<PathBuf>,
 }
 
 impl Unit {
     pub fn path(&self) -> PathBuf {
         files::resolve(&self.directory.join(&self.file))
+    }
+
+    pub fn with_expanded_text(&self, text: PathBuf) -> Self {
+        Self {
+            expanded: Some(text),
+            ..self.clone()
+        }
     }
 
     /// Adds those of `flags` that suit this unit's language.
@@ -88,6 +97,28 @@ impl Unit {
         };
         if self.language != Language::Bitcode {
             command.args(["-Wno-unknown-warning-option", "-Wno-error=return-mismatch"]);
+        }
+        if let Some(text) = &self.expanded {
+            let is_cxx = self.language == Language::Cxx;
+            let flags = self.flags.iter().enumerate().filter(|&(at, flag)| {
+                let is_included = |flag: &OsString| flag == "-include" || flag == "-imacros";
+                !is_included(flag) && !self.flags[..at].last().is_some_and(is_included)
+            });
+            command
+                .args(flags.map(|(_, flag)| flag))
+                .args(["-w", "-c", "-o"])
+                .arg(output);
+            command
+                .args([
+                    "-x",
+                    if is_cxx {
+                        "c++-cpp-output"
+                    } else {
+                        "cpp-output"
+                    },
+                ])
+                .arg(text);
+            return command;
         }
         let mut flags = self.flags.iter();
         while let Some(flag) = flags.next() {
