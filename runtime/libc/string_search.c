@@ -37,6 +37,7 @@ void *rawmemchr(const void *memory, int byte) { return memchr(memory, byte, SIZE
 
 void *memrchr(const void *memory, int byte, size_t count) {
   const unsigned char *bytes = memory;
+  __klee_require_readable(bytes, count);
   while (count--)
     if (bytes[count] == (unsigned char)byte)
       return (void *)(bytes + count);
@@ -97,6 +98,8 @@ char *strstr(const char *text, const char *part) {
 }
 
 void *memmem(const void *memory, size_t size, const void *part, size_t length) {
+  __klee_require_readable(memory, size);
+  __klee_require_readable(part, length);
   for (const char *start = memory; size >= length; start++, size--)
     if (!memcmp(start, part, length))
       return (void *)start;

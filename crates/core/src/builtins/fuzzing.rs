@@ -79,7 +79,7 @@ impl Executor<'_> {
     pub fn note_write_to_input(&mut self, origin: Origin) -> bool {
         let (call, at) = (
             &self.state.extras().checking.fuzz_call,
-            self.engine.user_pc(self.state),
+            self.engine.own_pc(self.state),
         );
         let is_input = call.as_ref().is_some_and(|call| call.input == origin);
         if is_input && let Some(call) = &mut self.state.extras_mut().checking.fuzz_call {

@@ -118,7 +118,7 @@ impl Executor<'_> {
         let terms = self.terms();
         let all = |all: Term, one: &Term| terms.and(&all, one);
         let condition = || trial.conditions.iter().fold(terms.boolean(true), all);
-        is_repeating.then(|| (condition(), self.engine.user_pc(&copy)))
+        is_repeating.then(|| (condition(), self.engine.own_pc(&copy)))
     }
 
     fn trial(&mut self) -> &mut Trial {
