@@ -170,7 +170,13 @@ impl Executor<'_> {
         let program = &self.engine.program;
         for function in named.filter_map(|arg| program.function_at(arg.value.word()?)) {
             let callback = &program.functions[function].name;
-            self.note_approximation(format!("external call {name} cannot call {callback} back"));
+            let text = format!("external call {name} cannot call {callback} back");
+            if symbols::registers_exit_handler(name) {
+                self.warn_of(&text);
+                self.lose(Loss::LeftOut(text));
+            } else {
+                self.note_approximation(text);
+            }
         }
     }
 

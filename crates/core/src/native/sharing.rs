@@ -25,7 +25,10 @@ impl Executor<'_> {
         name: &str,
         is_foreign: bool,
     ) {
-        let is_stateful = is_foreign || !symbols::is_stateless(name);
+        let is_stateful = match is_foreign {
+            true => !symbols::is_stateless_in_cxx(name),
+            false => !symbols::is_stateless(name),
+        };
         let known = self.state.extras().native.changes;
         let is_overtaken = connection.is_some_and(|Connection { changes, .. }| {
             let is_overtaken =

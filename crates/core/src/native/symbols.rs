@@ -192,6 +192,30 @@ const CONCERN_THEIR_PROCESS: &[&str] = &[
     "mallinfo2",
 ];
 
+/// Parts of the names of libstdc++'s functions that only relink the program's containers, or print.
+const STATELESS_IN_CXX: &[&str] = &[
+    "_List_node_base",
+    "_Prime_rehash_policy",
+    "_Rb_tree_",
+    "_ZNSolsE",
+    "_ZSt11_Hash_bytes",
+    "_ZSt16__ostream_insert",
+    "_ZSt4endl",
+    "_ZStlsISt11char_traits",
+];
+
+pub(super) fn is_stateless_in_cxx(function: &str) -> bool {
+    function.starts_with("_Z") && STATELESS_IN_CXX.iter().any(|part| function.contains(part))
+}
+
+/// What such a function leaves undone would only have come after the rest of the path.
+pub(super) fn registers_exit_handler(function: &str) -> bool {
+    matches!(
+        function,
+        "__cxa_atexit" | "at_quick_exit" | "atexit" | "on_exit"
+    )
+}
+
 pub(super) fn changes_settings(function: &str) -> bool {
     CHANGE_SETTINGS.contains(&function)
 }
