@@ -1,5 +1,6 @@
 // klee: --check=uninit
 // each-cflags: -O0 | -O2
+// complete: yes
 // Bytes that only some inputs leave uninitialised do not spoil their neighbours.
 #include <klee/klee.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 // klee: --check=signed-overflow
 // errors: overflow
 // tests: 2
+// complete: yes
 // In optimised code an overflow counts where its result is used, also once it has become a shift.
 #include <klee/klee.h>
 

@@ -1,6 +1,7 @@
 // paths: 1
 // partial: 1
 // cflags: -O2
+// complete: yes
 // The optimiser reads both locals and then chooses, though one of them is out of scope. That is an
 // error only for the input that chooses it.
 #include <klee/klee.h>

@@ -1,3 +1,4 @@
+// complete-runs: 1 of 1
 // LLVM's spellings work end to end, and what follows the file is the program's.
 // RUN: %clang %s -o a.bc
 // RUN: printf '\357\273\277-output-dir out\r\n--use-forked-solver=0 --use-forked-solver' > words

@@ -1,3 +1,4 @@
+// complete-runs: 3 of 3
 // KLEE folds cheap branches even without --optimize, but never a shift or a division that may fault.
 // RUN: %clang %s -o a.bc
 // RUN: %klee a.bc 2>&1 | %check -DPATHS=6

@@ -1,3 +1,4 @@
+// complete-runs: 2 of 2
 // KLEE's stack traces name only the parameters that the IR names.
 // RUN: %clang -fdiscard-value-names %s -o a.bc
 // RUN: %klee a.bc | grep -F 'in show(depth=3)'

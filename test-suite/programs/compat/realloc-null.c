@@ -1,3 +1,4 @@
+// complete-runs: 2 of 2
 // For KLEE a size of zero always means free, while glibc allocates for a null pointer.
 // RUN: %clang %s -o a.bc
 // RUN: %klee a.bc 2>&1 | grep 'is null:0$'

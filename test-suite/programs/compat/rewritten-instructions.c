@@ -1,3 +1,4 @@
+// complete-runs: 3 of 3
 // KLEE makes a trap a call of abort, which an alias then catches, and atomic operations plain.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --function-alias=abort:recover a.bc 2>&1 | grep 'abort failure'

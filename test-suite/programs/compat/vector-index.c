@@ -1,3 +1,4 @@
+// complete-runs: 2 of 2
 // KLEE lets a store to a lane that does not exist miss the vector.
 // RUN: %clang %s -o a.bc
 // RUN: %klee a.bc 2>&1 | grep 'Out of bounds write when inserting element'

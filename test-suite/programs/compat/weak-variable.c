@@ -1,3 +1,4 @@
+// complete-runs: 1 of 2
 // A linker makes an undefined weak variable null; KLEE refuses the program, and files that too.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --exit-on-error a.bc

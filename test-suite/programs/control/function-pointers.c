@@ -1,5 +1,6 @@
 // paths: 3
 // errors: exec
+// complete: yes
 // A symbolic function pointer forks once for each target, and once for none.
 #include <klee/klee.h>
 

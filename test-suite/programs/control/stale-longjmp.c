@@ -1,3 +1,4 @@
+// complete: yes
 // no-replay: natively the jump lands in a dead frame unnoticed
 // A jump to a function that has returned is a finding, though another frame has taken its place.
 #include <setjmp.h>

@@ -1,5 +1,6 @@
 // args: first --help
 // paths: 1
+// complete: yes
 // no-replay: the arguments are the test
 // Constructors run by priority, main gets its arguments and environment, and destructors run last.
 #include <klee/klee.h>

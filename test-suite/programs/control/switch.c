@@ -1,4 +1,5 @@
 // paths: 4
+// complete: yes
 // A switch forks once for each destination that is feasible, however many cases lead there.
 #include <klee/klee.h>
 

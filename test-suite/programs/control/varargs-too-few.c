@@ -1,3 +1,4 @@
+// complete: yes
 // no-replay: natively the read gives a stale register
 // Reading a variadic argument that was not passed is a finding.
 #include <stdarg.h>

@@ -1,6 +1,7 @@
 // each-cflags: -O0 | -O2
 // each-clang: 13 | 19
 // paths: 1
+// complete: yes
 // More variadic arguments of each class than there are registers.
 #include <klee/klee.h>
 #include <stdarg.h>

@@ -1,6 +1,7 @@
 // each-cflags: -stdlib=libc++ -O0 | -stdlib=libstdc++ -O2
 // each-klee: --check=leak | --optimize | --libc=none
 // paths: 1
+// complete: yes
 // Destructors run in order through rethrows, and may themselves throw and catch.
 #include <exception>
 #include <klee/klee.h>

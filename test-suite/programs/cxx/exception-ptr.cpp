@@ -1,6 +1,7 @@
 // each-cflags: -stdlib=libc++ | -stdlib=libstdc++
 // klee: --check=leak
 // paths: 1
+// complete: yes
 // An exception outlives its handler in an exception_ptr, and nests in another.
 #include <cstring>
 #include <klee/klee.h>

@@ -1,6 +1,7 @@
 // cflags: -stdlib=libstdc++
 // klee: --libc=none
 // paths: 1
+// complete: no
 // stdout: total 3
 // With the host's C library comes its libstdc++, called natively on concrete data.
 #include <iostream>

@@ -1,3 +1,4 @@
+// complete-runs: 0 of 2
 // What needs libstdc++ itself ends its path with advice; other paths go on.
 // RUN: %clangxx -stdlib=libstdc++ %s -o a.bc
 // RUN: %klee a.bc 2>&1 | %check

@@ -1,6 +1,7 @@
 // paths: 1
 // cflags: -fsized-deallocation
 // each-cflags: -O0 | -O2
+// complete: yes
 // A program's own operators serve the array, sized and nothrow forms too.
 #include <klee/klee.h>
 #include <new>

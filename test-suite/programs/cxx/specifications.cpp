@@ -2,6 +2,7 @@
 // each-cflags: -stdlib=libc++ | -stdlib=libstdc++ -Wno-deprecated-declarations
 // paths: 3
 // partial: 1
+// complete: yes
 // An exception that a specification does not allow goes to the unexpected handler.
 #include <exception>
 #include <klee/klee.h>

@@ -1,6 +1,7 @@
 // each-cflags: -stdlib=libc++ | -stdlib=libstdc++
 // partial: 5
 // paths: 1
+// complete: yes
 // stderr: terminating due to uncaught exception of type std::runtime_error: lost
 // stderr: terminating due to uncaught exception of type int
 // stderr: Pure virtual function called!

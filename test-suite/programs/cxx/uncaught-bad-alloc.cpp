@@ -1,4 +1,5 @@
 // paths: 1
+// complete: yes
 // stderr: terminating due to uncaught exception of type std::bad_alloc
 #include <klee/klee.h>
 

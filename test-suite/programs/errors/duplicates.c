@@ -1,6 +1,7 @@
 // paths: 0
 // partial: 4
 // tests: 1
+// complete: yes
 // One fault on several paths is reported once, unless all are asked for.
 #include <klee/klee.h>
 

@@ -1,4 +1,5 @@
 // paths: 4
+// complete: no
 // Each kind of error is reported on its line, with a stack trace and a path condition.
 #include <assert.h>
 #include <klee/klee.h>
@@ -38,11 +39,11 @@ int main(void) { return fail(klee_int("kind"), klee_int("operand")); }
 // RUN: cat out/*.div.err | %check
 // CHECK: Error: divide by zero
 // CHECK-NEXT: File: {{.*}}each-kind.c
-// CHECK-NEXT: Line: 28
+// CHECK-NEXT: Line: 29
 // CHECK-NEXT: assembly.ll line: [[#LINE:]]
 // CHECK-NEXT: State:
 // CHECK-NEXT: Stack:
-// CHECK-NEXT: #0{{0*}}[[#LINE]] in fail(kind=symbolic, operand=symbolic) at {{.*}}each-kind.c:28
-// CHECK-NEXT: #1{{[0-9]+}} in main() at {{.*}}each-kind.c:37
+// CHECK-NEXT: #0{{0*}}[[#LINE]] in fail(kind=symbolic, operand=symbolic) at {{.*}}each-kind.c:29
+// CHECK-NEXT: #1{{[0-9]+}} in main() at {{.*}}each-kind.c:38
 // RUN: sed -n "$(sed -n 's/assembly.ll line: //p' out/*.div.err)p" out/assembly.ll | grep sdiv
 // RUN: for error in out/*.err; do kleaver "${error%%%%.*}.kquery" | grep INVALID; done

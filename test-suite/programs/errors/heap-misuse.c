@@ -1,4 +1,5 @@
 // paths: 1
+// complete: yes
 // Each misuse of the heap has its own message.
 #include <klee/klee.h>
 #include <stdlib.h>
@@ -28,8 +29,8 @@ int main(void) {
   return 0;
 }
 // RUN: %check < stderr
-// CHECK-DAG: :13: memory error: double free
-// CHECK-DAG: :16: memory error: invalid pointer: free
-// CHECK-DAG: :20: memory error: use after free
-// CHECK-DAG: :23: memory error: memcpy of overlapping ranges
-// CHECK-DAG: :26: memory error: out of bound pointer
+// CHECK-DAG: :14: memory error: double free
+// CHECK-DAG: :17: memory error: invalid pointer: free
+// CHECK-DAG: :21: memory error: use after free
+// CHECK-DAG: :24: memory error: memcpy of overlapping ranges
+// CHECK-DAG: :27: memory error: out of bound pointer

@@ -1,5 +1,6 @@
 // cflags: -O2
 // errors: overshift
+// complete: yes
 // In optimised code an overshift is a finding once its result is used.
 #include <klee/klee.h>
 

@@ -1,5 +1,6 @@
 // cflags: -m32 -stdlib=libc++
 // paths: 1
+// complete: no
 // stdout: 4 4294967296 thread
 // no-replay: Debian has no 32-bit libc++ beside the 64-bit one
 // The C++ library's streams, containers and threads run in 32 bits.

@@ -1,5 +1,6 @@
 // cflags: -m32
 // paths: 1
+// complete: yes
 // no-replay: a native run reads whatever is on the stack
 // A long is half of what %lld reads.
 #include <klee/klee.h>

@@ -2,6 +2,7 @@
 // cflags: -fno-rtti -fno-exceptions
 // each-clang: 13 | 16 | 19
 // each-cflags: -O0 | -O2
+// complete: yes
 // Virtual calls through thunks, pointers to members, and objects built before main.
 #include "inputs/check.h"
 

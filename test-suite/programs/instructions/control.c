@@ -2,6 +2,7 @@
 // each-clang: 13 | 16 | 19
 // each-cflags: -O0 | -O2
 // each-klee: | --switch-type=simple | --switch-type=llvm
+// complete: yes
 // Switches, computed gotos, loops whose variables rotate, and jumps out of calls.
 #include "inputs/check.h"
 #include <setjmp.h>

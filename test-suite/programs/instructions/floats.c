@@ -2,6 +2,7 @@
 // each-clang: 13 | 16 | 19
 // each-cflags: -O0 | -O2
 // cflags: -fno-math-errno
+// complete: yes
 // Float arithmetic, comparisons, conversions and the builtins that need no C library.
 #include "inputs/check.h"
 

@@ -1,3 +1,4 @@
+// complete-runs: 1 of 1
 // RUN: %clang %s -o a.bc
 // RUN: %klee '--function-alias=fail.*:succeed' --exit-on-error a.bc 2>&1 | %check
 // CHECK: KLEE: function-alias: replaced @fail_now (matching 'fail.*') with @succeed

@@ -1,4 +1,5 @@
 ; paths: 1
+; complete: yes
 ; Instructions and intrinsics that C seldom reaches, on concrete and then on symbolic operands.
 target triple = "x86_64-pc-linux-gnu"
 

@@ -1,6 +1,7 @@
 // paths: 1
 // each-clang: 13 | 16 | 19
 // each-cflags: -O0 | -O2
+// complete: yes
 // Builtins and idioms that become integer intrinsics.
 #include "inputs/check.h"
 #include <limits.h>

@@ -1,4 +1,5 @@
 // each-klee: | --optimize
+// complete: yes
 // The optimiser would drop both operations, as nothing uses their results.
 #include <klee/klee.h>
 

@@ -1,5 +1,6 @@
 // each-cflags: -O0 | -O2
 // paths: 1
+// complete: yes
 // Words have operations of their own for each kind of operand. Values of 128 bits have none, so
 // they show what the result must be.
 #include <klee/klee.h>

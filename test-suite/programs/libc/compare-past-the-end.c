@@ -1,6 +1,7 @@
 // each-klee: | --libc=klee
 // paths: 1
 // partial: 1
+// complete: yes
 // A comparison reads past its object only for the inputs that match all of it.
 #include <klee/klee.h>
 #include <string.h>

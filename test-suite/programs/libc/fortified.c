@@ -1,3 +1,4 @@
+// complete-runs: 1 of 1
 // Each fortified function reports an overflow under its own name, on just the inputs that overflow.
 // RUN: %clang -O2 -D_FORTIFY_SOURCE=2 %s -o a.bc
 // RUN: %klee a.bc 2>&1 | %check

@@ -2,6 +2,7 @@
 // partial: 0
 // stderr-not: calling external
 // cflags: -w -fno-builtin
+// complete: yes
 // Options are parsed, reordered and complained about as by glibc, on seeded command lines.
 #define _GNU_SOURCE
 #include <getopt.h>

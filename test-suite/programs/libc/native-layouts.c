@@ -2,6 +2,7 @@
 // partial: 0
 // stderr-not: calling external
 // cflags: -w -fno-builtin
+// complete: no
 // Structures and constants that musl has differently are glibc's.
 #define _GNU_SOURCE
 #include <ctype.h>

@@ -2,6 +2,7 @@
 // partial: 0
 // stderr-not: calling external
 // cflags: -w -fno-builtin
+// complete: yes
 // Messages have glibc's wording.
 #define _GNU_SOURCE
 #include <errno.h>

@@ -2,6 +2,7 @@
 // partial: 0
 // stderr-not: calling external
 // cflags: -w -fno-builtin
+// complete: yes
 // Parsing gives glibc's values, ends and errno.
 #include <errno.h>
 #include <stdio.h>

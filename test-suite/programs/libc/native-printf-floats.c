@@ -2,6 +2,7 @@
 // partial: 0
 // stderr-not: calling external
 // cflags: -w -fno-builtin
+// complete: yes
 // Floats print as they do with glibc.
 #include <float.h>
 #include <math.h>

@@ -2,6 +2,7 @@
 // partial: 0
 // stderr-not: calling external
 // cflags: -w -fno-builtin
+// complete: yes
 // Integers, strings and odd directives print as they do with glibc, to a stream and to memory.
 #include <errno.h>
 #include <limits.h>

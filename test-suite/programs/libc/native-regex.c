@@ -1,5 +1,6 @@
 // paths: 1
 // partial: 0
+// complete: no
 // stderr-not: calling external
 // Seeded patterns get glibc's errors and matches, and common ones its groups too.
 #define _GNU_SOURCE

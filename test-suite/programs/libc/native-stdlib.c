@@ -2,6 +2,7 @@
 // partial: 0
 // stderr-not: calling external
 // cflags: -w -fno-builtin
+// complete: yes
 // Random numbers, sorting, obstacks, libm, strftime and the order of exit handlers are glibc's.
 #define _GNU_SOURCE
 #include <complex.h>

@@ -2,6 +2,7 @@
 // partial: 0
 // stderr-not: calling external
 // cflags: -w -fno-builtin
+// complete: yes
 // String and ctype functions, as functions and as macros, give glibc's results.
 #define _GNU_SOURCE
 #include <ctype.h>

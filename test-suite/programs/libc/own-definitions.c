@@ -1,5 +1,6 @@
 // each-klee: | --libc=klee
 // paths: 1
+// complete: yes
 // The program's definitions win, also over a name in a library member that it needs.
 #include <klee/klee.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 // stderr-not: runs in place of
 // stdout: leaving
 // paths: 1
+// complete: yes
 // A program's own functions run, though the engine has some of those names. KLEE's replace them.
 // RUN: %klee --own-definitions=false --output-dir=replaced program.bc 2>&1 | %check
 // CHECK:     the engine's _exit runs in place of the program's

@@ -1,4 +1,5 @@
 // errors: none
+// complete: yes
 // Strings that the C library owns and returns can be read by the program.
 #include <assert.h>
 #include <errno.h>

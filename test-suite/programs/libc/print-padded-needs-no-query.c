@@ -1,4 +1,5 @@
 // paths: 1
+// complete: yes
 // Printing a byte of a checksum leaves printf's success, and errno, concrete.
 #include <errno.h>
 #include <klee/klee.h>

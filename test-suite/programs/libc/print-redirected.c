@@ -1,5 +1,6 @@
 // paths: 1
 // partial: 1
+// complete: yes
 // Once stdout is a file, what is printed can be read back.
 #include <assert.h>
 #include <klee/klee.h>

@@ -1,5 +1,6 @@
 // paths: 1
 // partial: 1
+// complete: yes
 // A string that may lack its terminator is an error on just those inputs.
 #include <klee/klee.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
 // paths: 1
+// complete: yes
 // A weak reference finds what the C library defines, as it does in a shared glibc.
 #include <klee/klee.h>
 #include <pthread.h>

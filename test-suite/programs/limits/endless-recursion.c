@@ -1,7 +1,8 @@
 // klee: --max-memory=300 --no-check=stack-overflow --max-stack-frames=100000
 // paths: 1
 // partial: 1
-// stderr: endless-recursion.c:17: path cut by --max-stack-frames (x1)
+// complete: no
+// stderr: endless-recursion.c:18: path cut by --max-stack-frames (x1)
 // A deep recursion is followed, and an endless one ends only its own path.
 // RUN: grep -x 'Maximum stack size reached.' out/*.early
 // RUN: %klee --compat --output-dir=compat program.bc 2>&1 | grep 'max-stack-frames (x2)'

@@ -1,3 +1,4 @@
+// complete-runs: 0 of 3
 // A fork on each byte of 1 MB has no end, so what matters is that the run can stop and go on.
 // RUN: %clang %s -o a.bc
 // RUN: . %S/inputs/peak.sh; for search in guided dfs bfs; do \

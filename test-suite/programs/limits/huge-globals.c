@@ -1,5 +1,6 @@
 // klee: --max-memory=170
 // paths: 2
+// complete: no
 // stderr: symbolic value fixed (index range over 16 MiB) (x1)
 // stderr: symbolic value fixed (index over more than 1 MiB of symbolic values) (x1)
 // stderr-not: --max-memory

@@ -1,6 +1,7 @@
 // paths: 1
 // partial: 2
 // errors: exec
+// complete: no
 // stderr: an input of 1073741824 bytes needs about 6144 MB, which --max-memory does not allow
 // stderr: path cut by --max-memory (x1)
 // stderr: symbolic objects of 4 GiB or more are not supported

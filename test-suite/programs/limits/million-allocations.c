@@ -1,7 +1,8 @@
 // klee: --max-memory=500
 // paths: 1
-// stderr: :22: symbolic value fixed (pointer among over 65536 objects)
-// stderr: :25: symbolic value fixed (pointer among over 65536 objects)
+// complete: no
+// stderr: :23: symbolic value fixed (pointer among over 65536 objects)
+// stderr: :26: symbolic value fixed (pointer among over 65536 objects)
 // stderr-not: --max-memory
 // no-replay: AddressSanitizer takes long over so many blocks
 // A million blocks fit, and a pointer that could be any of them is reported once.

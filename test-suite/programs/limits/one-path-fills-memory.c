@@ -1,3 +1,4 @@
+// complete-runs: 0 of 6
 // A path that alone outgrows --max-memory ends near the cap, however it takes the memory.
 // RUN: . %S/inputs/peak.sh; for way in blocks pages locals terms one_copy one_choice; do \
 // RUN:   %clang -DWAY=$way %s -o a.bc; \

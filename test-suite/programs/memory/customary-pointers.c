@@ -1,5 +1,6 @@
 // paths: 1
 // each-cflags: -O0 | -O2
+// complete: yes
 // Legal and customary pointer tricks are no findings.
 #include <klee/klee.h>
 #include <stddef.h>

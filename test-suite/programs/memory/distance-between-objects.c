@@ -1,5 +1,6 @@
 // paths: 1
 // each-cflags: -O0 | -O2
+// complete: yes
 // Adding the distance between two objects leads from one to the other, in a self-relative pointer
 // and in a pointer into a block that has been copied and freed.
 #include <klee/klee.h>

@@ -1,5 +1,6 @@
 // each-cflags: -fbuiltin | -fno-builtin
 // paths: 1
+// complete: yes
 // The same instruction that has often reached an object must notice when it no longer may.
 #include <klee/klee.h>
 #include <stdlib.h>

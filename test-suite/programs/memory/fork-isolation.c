@@ -1,5 +1,6 @@
 // paths: 16
 // each-klee: --search=dfs | --search=bfs
+// complete: yes
 // No path sees what another has written, on the stack, on the heap or in a large global.
 #include <klee/klee.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 // paths: 1
+// complete: yes
 // The allocation functions keep their promises on contents, alignment and failure.
 #include <errno.h>
 #include <klee/klee.h>

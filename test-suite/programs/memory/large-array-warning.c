@@ -1,3 +1,4 @@
+// complete: yes
 // stderr: Symbolic memory read will send the following array of 6000 bytes
 // stderr-not: Symbolic memory write
 // Only the part of an object that an index can reach counts.

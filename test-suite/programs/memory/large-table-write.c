@@ -1,4 +1,5 @@
 // paths: 2
+// complete: yes
 // Writes at neighbouring symbolic offsets of a large object share one array term.
 #include <klee/klee.h>
 

@@ -2,6 +2,7 @@
 // stderr: Large memory allocation (5368709120 bytes)
 // stderr: symbolic objects of 4 GiB or more are not supported
 // paths: 2
+// complete: no
 // no-replay: a small machine has no room for the block
 // Offsets that differ only above bit 31 are different bytes, also at a symbolic index.
 #include <klee/klee.h>

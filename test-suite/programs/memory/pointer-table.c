@@ -1,4 +1,5 @@
 // each-cflags: -DCOUNT=3 | -DCOUNT=40
+// complete: yes
 // A pointer read at a symbolic index reaches each of its objects, the freed and the null one too.
 #include <klee/klee.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+// complete-runs: 5 of 5
 // Regions can lie in any order, and a pointer without an origin still finds its object.
 // RUN: %clang %s -o a.bc
 // RUN: for order in '1 2 3 4' '4 3 2 1' '3 1 2 4' '1 3 2 4' '2 3 1 4'; do set -- $order; \

@@ -1,4 +1,5 @@
 // paths: 2
+// complete: yes
 // A few offsets that lie far apart cost no more than a few that lie together.
 #include <klee/klee.h>
 

@@ -1,4 +1,5 @@
 // paths: 2
+// complete: yes
 // A copy or a fill stays cheap when both its place and its length are symbolic.
 #include <klee/klee.h>
 #include <stdlib.h>

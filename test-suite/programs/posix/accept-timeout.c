@@ -1,6 +1,7 @@
 // klee: --posix-runtime
 // args: --sym-sockets 1 1
 // paths: 1
+// complete: yes
 // RUN: klee-replay ./native out/*.ktest 2>&1 | grep 'gave up'
 // Once the peers are used up, a listener with a timeout gives up, in replay too.
 #include "inputs/check.h"

@@ -1,6 +1,7 @@
 // klee: --posix-runtime
 // args: --sym-arg 0
 // paths: 1
+// complete: no
 // stderr-not: never comes
 // A thread that waits in a system call goes on once another has done what it waits for.
 #include "inputs/check.h"

@@ -1,5 +1,6 @@
 // klee: --posix-runtime
 // paths: 2
+// complete: no
 // no-replay: two of the paths never end natively
 // Signals and waits that end a path, and a mapping used after it has gone.
 #include "inputs/check.h"

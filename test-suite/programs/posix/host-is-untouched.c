@@ -1,3 +1,4 @@
+// complete-runs: 0 of 1
 // Host files can be read, but each path's changes are its own and none reaches the host.
 // RUN: mkdir -p tree/sub && printf old > tree/file && ln tree/file tree/hard && ln -s file tree/soft
 // RUN: mkfifo tree/fifo && ls -lR --full-time tree > before

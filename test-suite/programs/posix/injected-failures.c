@@ -1,6 +1,7 @@
 // klee: --posix-runtime
 // args: --sym-stdin 2 --max-fail 2
 // paths: 15
+// complete: no
 // no-replay: replay injects no failures
 // Each kind of call fails at most once: of 2 reads, 1 close, 1 ftruncate and 1 getcwd, a path has
 // no failure, one of 5, or one of the 9 pairs of different kinds.

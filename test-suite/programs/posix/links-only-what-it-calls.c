@@ -1,5 +1,6 @@
 // klee: --posix-runtime
 // args: --sym-files 1 1
+// complete: yes
 // stdout: written
 // A program that only writes does not pay for the rest of the model.
 // RUN: grep -q 'define.*@__klee_sys_write(' out/assembly.ll

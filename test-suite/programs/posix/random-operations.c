@@ -1,3 +1,4 @@
+// complete-runs: 1 of 1
 // Seeded random file operations on a few colliding names give the same results as on Linux.
 // RUN: %clang %s -o a.bc && %cc %s -o native && mkdir empty && ktest-gen 40 --bout-file rounds
 // RUN: klee-replay native rounds > expected

@@ -1,3 +1,4 @@
+// complete-runs: 2 of 2
 // O_TRUNC empties a symbolic file, which is never a block device; KLEE's side is the opposite.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --posix-runtime a.bc --sym-files 1 4 | sort -u | xargs | grep -x 'size 0'

@@ -1,6 +1,7 @@
 // klee: --posix-runtime
 // args: --sym-files 1 1 --sym-file-errors
 // paths: 1
+// complete: yes
 // On request, opening and reading also explore the files for which they fail.
 #include "inputs/check.h"
 

@@ -1,3 +1,4 @@
+// complete-runs: 3 of 3
 // The options that change how constraints are written.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --output-dir=plain --rewrite-equalities=false --debug-dump-stp-queries a.bc

@@ -1,6 +1,7 @@
 // errors: abort div user
 // no-replay: only the records matter here
 // each-klee: | --search=bfs
+// complete: no
 // Each column of run.stats counts what its name says, and the tree agrees.
 // RUN: %klee --output-dir=again --write-exec-tree program.bc
 // RUN: show() { klee-stats --table-format=csv --print-columns=$1 again | tail -1; }; \

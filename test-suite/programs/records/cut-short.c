@@ -1,3 +1,4 @@
+// complete-runs: 0 of 3
 // The records can be read while a run goes on and after a kill, and an error completes them.
 // RUN: %clang %s -o endless.bc
 // RUN: klee --no-check=endless-loop --output-dir=killed --max-time=50s --write-exec-tree --stats-write-interval=20ms endless.bc & \

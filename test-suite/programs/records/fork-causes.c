@@ -1,3 +1,4 @@
+// complete-runs: 1 of 1
 // A fork counts for the question that caused it, not for the function that asked.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --output-dir=out a.bc

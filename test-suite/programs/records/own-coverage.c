@@ -1,5 +1,6 @@
 // paths: 1
 // klee: --libc=klee
+// complete: yes
 // The user's code is fully covered although the library function that it calls is not.
 // RUN: klee-stats --table-format=csv --user-coverage out | %check
 // CHECK: out,100.00,100.00,{{[1-9][0-9]*}},{{[1-9][0-9]?\.}}

@@ -1,4 +1,5 @@
 // paths: 4
+// complete: yes
 // The profile adds up to the run's totals, and a call carries what was spent below it.
 // RUN: sum() { awk -v column=$1 '/^calls=/ { getline; next } /^[0-9]/ { sum += $column } END { print sum }' out/run.istats; }; \
 // RUN:   test "$(sum 7),$(sum 3),$(sum 11),$(sum 4)" = \
@@ -37,11 +38,11 @@ int main(void) {
   spin(0);
   spin(10000);
   // CHECK:      cfn=descend
-  // CHECK-NEXT: calls=1 {{[0-9]+}} 24
+  // CHECK-NEXT: calls=1 {{[0-9]+}} 25
   // CHECK-NEXT: {{^[0-9]+}} [[@LINE+1]] {{[0-9]+}} 1 {{.*}} 1 1 0 {{[0-9]+ $}}
   int sum = descend(3, first);
   // CHECK:      cfn=is_positive
-  // CHECK-NEXT: calls=2 {{[0-9]+}} 18
+  // CHECK-NEXT: calls=2 {{[0-9]+}} 19
   // CHECK-NEXT: {{^[0-9]+}} [[@LINE+1]] {{[0-9]+}} 2 {{.*}} 2 2 0 {{[0-9]+ $}}
   return sum + test(second);
 }

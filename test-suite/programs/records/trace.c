@@ -1,5 +1,6 @@
 // paths: 2
 // klee: --debug-print-instructions=all:file,compact:stderr
+// complete: yes
 // The trace has a line for each instruction counted, also in a loop that is wholly concrete.
 // RUN: count=$(sed -n 's/.*total instructions = //p' stderr); \
 // RUN:   test $(wc -l < out/instructions.txt) = $count -a $(grep -c '^[0-9]*:[12]$' stderr) = $count

@@ -1,5 +1,6 @@
 // errors: abort
 // klee: --write-exec-tree
+// complete: yes
 // The commands of klee-exec-tree, on a tree of five nodes.
 // RUN: for command in depths instructions tree-info tree-dot; do klee-exec-tree $command out/exec_tree.db; done | %check
 // CHECK:      depth,count

@@ -1,6 +1,7 @@
 // klee: --posix-runtime
 // args: --sym-files 1 70000 --sym-stdin 70000
 // paths: 5
+// complete: no
 // Pipes and terminals deliver more than they can hold at once, and then end.
 #include <assert.h>
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+// complete-runs: 1 of 1
 // The input of a finding has the calls that failed on its path, and no others.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --malloc-may-fail --posix-runtime --output-dir=out a.bc --max-fail 1 2>&1 | %check

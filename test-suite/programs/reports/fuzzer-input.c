@@ -1,3 +1,4 @@
+// complete-runs: 1 of 1
 // A libFuzzer harness's data is a string, even at the size of a number.
 // RUN: %klee --max-len=8 %s 2>&1 | %check
 // CHECK:      size = 4{{$}}

@@ -1,5 +1,6 @@
 // Inputs are shown as the types that they were made in.
 // each-cflags: -O0 | -O2
+// complete-runs: 1 of 1
 // RUN: %clang %s -o a.bc && %klee a.bc 2>&1 | %check
 #include <klee/klee.h>
 #include <stdlib.h>

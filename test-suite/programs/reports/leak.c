@@ -1,10 +1,11 @@
+// complete-runs: 2 of 2
 // A leak shows the stack of its allocation, which tells the callers of a wrapper apart.
 // RUN: %clang %s -o a.bc && %klee --check=leak a.bc 2>&1 | %check
 // CHECK:      ^^^^^^ a heap block of 5 bytes
 // CHECK:      = stack:
-// CHECK-NEXT: allocate at {{.*}}leak.c:18:10
-// CHECK-NEXT: lose at {{.*}}leak.c:22:3
-// CHECK-NEXT: main at {{.*}}leak.c:29:3
+// CHECK-NEXT: allocate at {{.*}}leak.c:19:10
+// CHECK-NEXT: lose at {{.*}}leak.c:23:3
+// CHECK-NEXT: main at {{.*}}leak.c:30:3
 // CHECK:      number = 4294967294
 //
 // Without debug information an integer's sign is not known.

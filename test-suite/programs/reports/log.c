@@ -1,9 +1,10 @@
+// complete-runs: 1 of 2
 // RUN: %clang %s -o a.bc
 // RUN: %klee --search=bfs --max-forks=1 --log=trace a.bc 2>&1 | %check
 // CHECK:     INFO klee::run: exploring functions=
-// CHECK-DAG: TRACE klee::query: query path=1 answer=sat time={{.*}} at={{.*}}log.c:17
-// CHECK-DAG: TRACE klee::fork: forked path={{.*}} cause=Conditional at={{.*}}log.c:17
-// CHECK-DAG: DEBUG klee::loss: fork skipped (max-forks reached) path={{.*}}log.c:19
+// CHECK-DAG: TRACE klee::query: query path=1 answer=sat time={{.*}} at={{.*}}log.c:18
+// CHECK-DAG: TRACE klee::fork: forked path={{.*}} cause=Conditional at={{.*}}log.c:18
+// CHECK-DAG: DEBUG klee::loss: fork skipped (max-forks reached) path={{.*}}log.c:20
 // CHECK-DAG: DEBUG klee::path: ended path={{[12]}} how=Exit
 // CHECK:     INFO klee::run: summary written status=Finished
 //

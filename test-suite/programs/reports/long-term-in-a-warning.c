@@ -1,10 +1,11 @@
+// complete-runs: 0 of 2
 // RUN: %clang %s -o a.bc
 // RUN: %klee a.bc 2>&1 | %check --check-prefix=BRIEF
 // RUN: %klee --explain-findings=false a.bc 2>&1 | %check --check-prefix=WHOLE
-// BRIEF: silently concretizing (reason: text of a float) expression ({{.*}} ... to value {{.*}}.c:13)
+// BRIEF: silently concretizing (reason: text of a float) expression ({{.*}} ... to value {{.*}}.c:14)
 // WHOLE: silently concretizing (reason: text of a float) expression (
 // WHOLE-NOT: ...
-// WHOLE: {{^ +.*}} to value {{.*}}.c:13)
+// WHOLE: {{^ +.*}} to value {{.*}}.c:14)
 #include <klee/klee.h>
 #include <stdio.h>
 

@@ -1,10 +1,11 @@
 // Bugs that pass through one line of a header are each headed by the user's line, and all that goes
 // wrong in one call of a library is one finding.
 // each-cflags: -O0 | -O2
+// complete-runs: 1 of 1
 // RUN: %clangxx -fno-builtin %s -o a.bc && %klee --output-dir=out a.bc 2>log
 // RUN: jq -r '.findings[].position' out/summary.json | sort | %check
 // RUN: sed -n 's/^KLEE: ERROR: //p' log | sort | %check
-// RUN: grep -h '^Line:' out/*.err | sort | paste -s | grep -x 'Line: 19.Line: 22.Line: 26'
+// RUN: grep -h '^Line:' out/*.err | sort | paste -s | grep -x 'Line: 20.Line: 23.Line: 27'
 #include <algorithm>
 #include <cstring>
 #include <klee/klee.h>

@@ -1,3 +1,4 @@
+// complete-runs: 0 of 1
 // Arguments, standard input and files are shown as the program sees them.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --posix-runtime --exit-on-error-type=Abort a.bc -v --sym-arg 2 --sym-stdin 3 --sym-files 1 2 2>&1 | %check
@@ -16,7 +17,7 @@ int main(int argc, char **argv) {
     abort();
 }
 // CHECK:      = stack:
-// CHECK:      main at {{.*}}posix-inputs.c:16:5
+// CHECK:      main at {{.*}}posix-inputs.c:17:5
 // CHECK-NEXT: = input:
 // CHECK-NEXT: argv[1] = "-v"
 // CHECK-NEXT: argv[2] = "ok"

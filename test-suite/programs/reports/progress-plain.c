@@ -1,3 +1,4 @@
+// complete-runs: 0 of 6
 // Off a terminal, progress is a plain line now and then.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --no-check=endless-loop --search=bfs --max-time=500ms --progress-interval=50ms a.bc 2> log && %check < log

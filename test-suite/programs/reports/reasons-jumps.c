@@ -1,3 +1,4 @@
+// complete-runs: 0 of 1
 // A cut path can reach earlier code by longjmp, and code that no call names by a new thread.
 // RUN: %clang %s -o a.bc && %klee --search=bfs --max-instructions=200000 --output-dir=out a.bc
 // RUN: %S/inputs/reasons out | %check

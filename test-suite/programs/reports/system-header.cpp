@@ -1,5 +1,6 @@
 // A template from a system header is library code, inlined or not.
 // each-cflags: -O0 | -O2
+// complete-runs: 1 of 1
 // RUN: %clangxx %s -o a.bc && %klee --output-dir=out a.bc 2>&1 | %check
 // RUN: jq -e '[.files[].name | endswith("system-header.cpp")] == [true]' out/coverage.json
 #include <algorithm>
@@ -16,9 +17,9 @@ __attribute__((noinline)) void swap_first(int index) {
 int main() {
   app::swap_first(klee_range(0, 5, "index"));
 }
-// CHECK:      --> {{.*}}system-header.cpp:12:3
+// CHECK:      --> {{.*}}system-header.cpp:13:3
 // CHECK:      read of 4 bytes at offset 16 of `values` (16 bytes)
 // CHECK:      = stack:
 // CHECK-NEXT: swap<int>{{.*}} (library)
-// CHECK-NEXT: app::swap_first(int) at {{.*}}system-header.cpp:12:3
+// CHECK-NEXT: app::swap_first(int) at {{.*}}system-header.cpp:13:3
 // CHECK:      index = 4

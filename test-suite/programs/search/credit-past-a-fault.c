@@ -2,6 +2,7 @@
 // each-klee: | --search=dfs
 // paths: 2
 // tests: 3
+// complete: yes
 // New code gets a test that runs to its end, also if the input that found it faults soon after.
 #include <klee/klee.h>
 

@@ -1,3 +1,4 @@
+// complete-runs: 0 of 1
 // Indexing a large table by a hash of the input does not stall the run.
 // RUN: %clang %s -o a.bc
 // RUN: klee --exit-on-error-type=Assert a.bc 2>&1 | %check

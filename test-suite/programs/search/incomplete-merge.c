@@ -1,3 +1,4 @@
+// complete-runs: 0 of 1
 // With --use-incomplete-merge, a path that never arrives does not hold the others back.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --use-merge --use-incomplete-merge --debug-log-incomplete-merge \

@@ -1,3 +1,4 @@
+// complete-runs: 0 of 1
 // The default searcher gets through a keyword that lies behind 3^24 paths.
 // RUN: %clang %s -o a.bc
 // RUN: klee --max-instructions=3000000 --exit-on-error-type=Assert --write-no-tests a.bc 2>&1 | %check

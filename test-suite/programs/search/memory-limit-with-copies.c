@@ -1,5 +1,6 @@
 // klee: --max-memory=200
 // paths: 0
+// complete: no
 // stderr: over memory cap: 20
 // stderr: path cut by --max-memory
 // A few instructions can take much memory, so the limit is looked at after large copies too.

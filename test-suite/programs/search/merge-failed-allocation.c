@@ -1,5 +1,6 @@
 // klee: --use-merge --malloc-may-fail
 // errors: assert
+// complete: yes
 // no-replay: a native allocation does not fail
 // Paths that parted at a failed allocation share their inputs, so merging them would lose some.
 #include <assert.h>

@@ -1,5 +1,6 @@
 // klee: --use-merge --write-program-output
 // paths: 2
+// complete: yes
 // Paths that have printed different text stay apart, so that each test has its own transcript.
 // RUN: cat out/*.stdout | sort | %check
 // CHECK: high

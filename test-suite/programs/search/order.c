@@ -1,3 +1,4 @@
+// complete-runs: 4 of 4
 // Depth first finishes the newest path first, breadth first the shallowest, and a run repeats itself.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --search=dfs a.bc 2>&1 | grep ^depth | xargs | grep -x 'depth:3 depth:2 depth:1 depth:0'

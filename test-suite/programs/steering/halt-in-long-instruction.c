@@ -1,3 +1,4 @@
+// complete-runs: 0 of 2
 // RUN: %clang %s -o copy.bc
 // RUN: %klee --max-time=1s --output-dir=copy copy.bc 2>&1 | %check
 // RUN: %clang -DLOOP %s -o loop.bc

@@ -1,3 +1,4 @@
+// complete-runs: 0 of 2
 // The process stays within a tenth of --max-memory, and the summary counts what that cost.
 // RUN: %clang %s -o a.bc
 // RUN: for inhibit in true false; do \

@@ -1,3 +1,4 @@
+// complete-runs: 1 of 3
 // A replay follows one path, and says so.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --write-paths --output-dir=all a.bc

@@ -1,3 +1,4 @@
+// complete-runs: 1 of 4
 // A test replays concretely in the engine, and a path file leads along its path alone.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --write-paths --write-sym-paths --write-cov --output-dir=all a.bc
@@ -8,7 +9,7 @@
 // RUN:   test ! -e out$test/test000002.ktest; \
 // RUN: done
 // RUN: cat all/*.sym.path | sort | xargs | grep -x '0 1'
-// RUN: test "$(cat all/*.cov | grep -c 'replay.c:20$')" = 1
+// RUN: test "$(cat all/*.cov | grep -c 'replay.c:21$')" = 1
 // RUN: echo 2 >bad.path && %status 1 %klee --replay-path=bad.path a.bc 2>&1 | grep 'bad.path:1:'
 #include <klee/klee.h>
 

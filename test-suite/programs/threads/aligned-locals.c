@@ -1,4 +1,5 @@
 // paths: 1
+// complete: no
 // Every thread's copy of a variable has the alignment that it was declared with.
 #include <klee/klee.h>
 #include <pthread.h>

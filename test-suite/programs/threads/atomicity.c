@@ -1,4 +1,5 @@
 // klee: --max-preemptions=1
+// complete: no
 // no-replay: the schedule cannot be forced natively
 // An update made of two atomic steps is lost in some schedule, though there is no data race.
 #include <assert.h>

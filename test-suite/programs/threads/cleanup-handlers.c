@@ -1,4 +1,5 @@
 // paths: 1
+// complete: no
 // stderr-not: calling external
 // stderr-not: ran none of
 // RUN: %clang -fexceptions %s -o unwinding.bc && %klee unwinding.bc 2>&1 | grep "ran none of its callers' destructors"

@@ -1,5 +1,6 @@
 // cflags: -Wno-atomic-alignment -Wno-unused-command-line-argument -Wl,--no-as-needed -latomic
 // klee: --max-preemptions=1
+// complete: no
 // Atomics too large for an instruction are calls of libatomic, and no update is lost.
 #include <klee/klee.h>
 #include <pthread.h>

@@ -1,3 +1,4 @@
+// complete: yes
 // no-replay: natively it waits for ever
 // A wait for a signal that was sent before is a deadlock in the default schedule.
 #include <pthread.h>

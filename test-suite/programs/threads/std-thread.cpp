@@ -1,5 +1,6 @@
 // cflags: -stdlib=libc++
 // klee: --libcxx
+// complete: no
 // The threads of C++, with a mutex, a condition variable and a thread_local object.
 #include <cassert>
 #include <condition_variable>

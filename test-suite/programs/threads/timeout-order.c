@@ -1,4 +1,5 @@
 // paths: 1
+// complete: no
 // A timed wait that gives up does so before a longer sleep ends.
 #include <assert.h>
 #include <pthread.h>

@@ -1,5 +1,6 @@
 // paths: 1
 // each-clang: 16 | 19
+// complete: yes
 // An index that is checked on one side only can be negative.
 #include <klee/klee.h>
 

@@ -1,3 +1,4 @@
+// complete-runs: 1 of 1
 // Each failed check ends its path with its own message and suffix.
 // RUN: %clang -fsanitize=undefined,float-divide-by-zero,implicit-conversion,unsigned-integer-overflow -w %s -o a.bc
 // RUN: %klee --ubsan-runtime a.bc

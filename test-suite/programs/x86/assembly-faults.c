@@ -1,5 +1,6 @@
 // paths: 2
 // klee: --emit-all-errors
+// complete: yes
 // Assembly faults where the processor does, and a pointer keeps its object on the way through.
 #include <klee/klee.h>
 

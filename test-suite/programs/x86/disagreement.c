@@ -1,3 +1,4 @@
+// complete-runs: 1 of 1
 // The comparison with the processor notices a result that differs.
 // RUN: %clang %s -o a.bc && %klee --output-dir=out a.bc && %cc %s -o native
 // RUN: KTEST_FILE=out/test000001.ktest not --crash ./native 2>&1 | %check

@@ -1,5 +1,6 @@
 // each-cflags: -O0 | -O2
 // paths: 1
+// complete: yes
 // A product and a sum round once in a function that is compiled for FMA, and else twice.
 #include <klee/klee.h>
 

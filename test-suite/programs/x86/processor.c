@@ -1,5 +1,6 @@
 // each-cflags: -O0 | -O2
 // paths: 1
+// complete: yes
 // no-replay: the processor is the engine's own
 // The processor has SSE4.2 and no AVX, and a loop that waits for its clock ends.
 #include <cpuid.h>

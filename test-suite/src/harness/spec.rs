@@ -87,6 +87,11 @@ impl Spec {
             spec.exploration.is_some() || !spec.run_lines.is_empty(),
             "the file expects nothing: give it an 'errors:' header or a RUN line"
         );
+        let is_pinned = |it: &Exploration| it.complete.is_some() || !it.statuses.is_empty();
+        ensure!(
+            spec.exploration.as_ref().is_none_or(is_pinned),
+            "the header does not pin the verdict: add 'complete: yes' or 'complete: no'"
+        );
         ensure!(
             !text.contains("CHECK:") || !spec.run_lines.is_empty(),
             "no RUN line reads the file's CHECK lines"
@@ -211,17 +216,17 @@ mod tests {
 
     #[test]
     fn header_marks_and_run_lines_combine() {
-        let text = "// errors: div\n// Prose: ignored\n// RUN: a \\\n// RUN: b\nf(); //~ ptr\n";
+        let text = "// errors: div\n// complete: yes\n// Prose: ignored\n// RUN: a \\\n// RUN: b\nf(); //~ ptr\n";
         let spec = Spec::parse(text).unwrap();
         let exploration = spec.exploration.unwrap();
         assert_eq!(spec.run_lines, ["a b"]);
         assert_eq!(Vec::from_iter(exploration.error_kinds), ["div", "ptr"]);
-        assert_eq!(exploration.error_marks, [(5, "ptr".to_owned())].into());
+        assert_eq!(exploration.error_marks, [(6, "ptr".to_owned())].into());
     }
 
     #[test]
     fn the_matrix_is_a_product() {
-        let text = "; each-clang: 13 | 19\n; each-cflags: -O0 | -O2 -g0\n; errors: none\n";
+        let text = "; each-clang: 13 | 19\n; each-cflags: -O0 | -O2 -g0\n; complete: no\n";
         let variants = Spec::parse(text).unwrap().variants();
         assert_eq!(variants.len(), 4);
         assert_eq!(variants[1].label, "[clang-13,-O2,-g0]");
@@ -236,7 +241,9 @@ mod tests {
             ("// path: 3", "unknown key"),
             ("// paths: three", "invalid digit"),
             ("// no-replay:", "say why"),
-            ("// errors: none\n// CHECK: text", "no RUN line"),
+            ("// errors: none", "does not pin the verdict"),
+            ("// complete-runs: 2", "N of M"),
+            ("// complete: yes\n// CHECK: text", "no RUN line"),
             ("RUN: a \\", "ends with"),
         ];
         for (text, expected) in cases {
