@@ -15,7 +15,7 @@ int __posix_getopt(int, char *const *, const char *);
 
 static void messages(void) {
   for (int number = -15; number < 140; number++) {
-    char *text = room();
+    char *text = strcpy(room(), "unchanged");
     size_t size = below(2) ? 100 : below(12);
     CASE("strerror", NUMBER(number), TEXT(strerror(number)), TEXT(strerror_l(number, locale)),
          TEXT(strerror_r(number, text, 100)), NUMBER(__xpg_strerror_r(number, text, size)),

@@ -1,6 +1,7 @@
 /* From seconds to dates and back. */
 #include "calendar.h"
 #include "approximate.h"
+#include "posix/engine.h"
 #include <errno.h>
 #include <limits.h>
 
@@ -10,11 +11,22 @@ bool __klee_split_time(long long seconds, struct tm *date) {
     errno = EOVERFLOW;
     return false;
   }
-  long long days = floor_divide(seconds, DAY);
-  unsigned clock = floor_remainder(seconds, DAY);
-  /* Years that start in March have their leap day last. The first such era starts in the year 0. */
-  long long era = floor_divide(days + 719468, DAYS_OF_400_YEARS);
-  unsigned in_era = floor_remainder(days + 719468, DAYS_OF_400_YEARS);
+  /* Years that start in March have their leap day last. An era is 400 of them, from 0 on. */
+  enum { DAYS_BEFORE_1970 = 719468 };
+  long long era;
+  unsigned in_era, clock;
+  if (klee_is_symbolic(seconds) && !__klee_possible(seconds != (unsigned)seconds)) {
+    /* The same in 32 bits and without signs, which is far easier for the solver. */
+    unsigned days = (unsigned)seconds / DAY + DAYS_BEFORE_1970;
+    clock = (unsigned)seconds % DAY;
+    era = 4 + (days >= 5 * DAYS_OF_400_YEARS);
+    in_era = days - era * DAYS_OF_400_YEARS;
+  } else {
+    long long days = floor_divide(seconds, DAY) + DAYS_BEFORE_1970;
+    clock = floor_remainder(seconds, DAY);
+    era = floor_divide(days, DAYS_OF_400_YEARS);
+    in_era = floor_remainder(days, DAYS_OF_400_YEARS);
+  }
   unsigned years = (in_era - in_era / 1460 + in_era / 36524 - in_era / 146096) / 365;
   unsigned in_year = in_era - (365 * years + years / 4 - years / 100);
   unsigned months = (5 * in_year + 2) / 153;
@@ -22,7 +34,8 @@ bool __klee_split_time(long long seconds, struct tm *date) {
   date->tm_year = era * 400 + years + is_early - 1900;
   date->tm_mon = months + 2 - 12 * is_early;
   date->tm_mday = in_year - (153 * months + 2) / 5 + 1;
-  date->tm_yday = is_early ? in_year - 306 : in_year + 59 + is_leap(years);
+  date->tm_yday =
+      is_early ? in_year - 306 : in_year + 59 + ((years % 4 == 0) & ((years % 100 != 0) | !years));
   date->tm_wday = (in_era + 3) % 7;
   date->tm_hour = clock / HOUR;
   date->tm_min = clock / MINUTE % 60;

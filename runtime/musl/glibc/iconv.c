@@ -131,7 +131,9 @@ static int convert_character(struct converter *converter, struct span in, struct
                              bool *has_skipped) {
   const struct charset *from = &converter->from, *to = &converter->to;
   bool is_full = *out.size < unit_of(to);
-  if (is_full && to->is_internal && *in.size >= unit_of(from))
+  /* In one step, glibc misses room before it misses input, for UCS-4LE even part of a unit. */
+  if (is_full && to->is_internal &&
+      (*in.size >= unit_of(from) || (from->kind == UCS_4 && !from->is_big_endian)))
     return E2BIG;
   unsigned c;
   int taken = __klee_charset_decode(from, &c, *in.bytes, *in.size);

@@ -26,9 +26,14 @@ char *__xpg_basename(char *path) {
   if (!path || !*path)
     return ".";
   size_t length = strlen(path);
-  while (length > 1 && path[length - 1] == '/')
-    path[--length] = '\0';
-  return length == 1 ? path : basename(path);
+  size_t end = length;
+  while (end && path[end - 1] == '/')
+    end--;
+  if (!end)
+    return path + length - 1;
+  if (end < length)
+    path[end] = '\0';
+  return basename(path);
 }
 
 char *canonicalize_file_name(const char *path) { return realpath(path, NULL); }

@@ -2,6 +2,7 @@
 #include "approximate.h"
 #include "calendar.h"
 #include "libc/characters.h"
+#include "posix/engine.h"
 #include "time_names.h"
 #include <limits.h>
 #include <string.h>
@@ -68,6 +69,13 @@ static void put_text(struct output *out, const struct directive *directive, cons
   put_part(out, directive, (struct string){text}, 0, strnlen(text, limit));
 }
 
+/* Only %s needs more than 32 bits, which are far easier for the solver. */
+static int digit_at(unsigned long long magnitude, unsigned long long unit) {
+  if (klee_is_symbolic(magnitude) && unit <= UINT_MAX && !__klee_possible(magnitude > UINT_MAX))
+    return (unsigned)magnitude / (unsigned)unit % 10;
+  return magnitude / unit % 10;
+}
+
 /* `usual` is the padding that the conversion has if the directive gives none. */
 static void put_number(struct output *out, struct directive directive, int digits, int usual,
                        long long number) {
@@ -77,7 +85,7 @@ static void put_number(struct output *out, struct directive directive, int digit
   unsigned long long magnitude = is_negative ? -number : number, unit = 1;
   /* Leading zeros are digits like the others, so a symbolic number need not fork on them. */
   int count = 1, unforked = padding == '_' || padding == '-' ? 1 : digits - is_negative;
-  for (; count < 19 && (count < unforked || fork_on(magnitude / 10 >= unit)); count++)
+  for (; count < 19 && (count < unforked || fork_on(magnitude >= 10 * unit)); count++)
     unit *= 10;
   int missing = digits - count - is_negative;
   if (padding == '-')
@@ -89,7 +97,7 @@ static void put_number(struct output *out, struct directive directive, int digit
   if (padding != '-' && padding != '_')
     repeat(out, '0', missing);
   for (; unit; unit /= 10)
-    put(out, '0' + magnitude / unit % 10);
+    put(out, '0' + digit_at(magnitude, unit));
 }
 
 /* The days since the Monday of the first week of a year, by ISO 8601. */

@@ -15,14 +15,12 @@
 #undef glob64
 #undef globfree64
 
-/* The caller's flags and handler. To glibc, a file in the place of a directory is no error. */
-static _Thread_local struct caller {
-  int flags, (*on_error)(const char *, int);
-} caller;
+/* Whether the walk met a directory that it could not read. */
+static _Thread_local bool has_failed;
 
-static int stops_at(const char *path, int error) {
-  return error != ENOTDIR &&
-         ((caller.on_error && caller.on_error(path, error)) || caller.flags & GLOB_ERR);
+static int note_failure(const char *, int error) {
+  has_failed |= error != ENOTDIR;
+  return 0;
 }
 
 /* glibc drops a final slash in some cases, but never after a star that must match. */
@@ -37,10 +35,10 @@ int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glo
                 GLOB_NOESCAPE) ||
       strchr(pattern, '\\') || strstr(pattern, "//") || ends_in_odd_slash(pattern, flags))
     __klee_approximate("glob with GNU's flags, escapes or needless slashes");
-  struct caller outer = caller;
-  caller = (struct caller){flags, on_error};
-  int result = __musl_glob(pattern, flags & ~GLOB_ERR, stops_at, found);
-  caller = outer;
+  has_failed = false;
+  int result = __musl_glob(pattern, flags & ~GLOB_ERR, note_failure, found);
+  if ((on_error || flags & GLOB_ERR) && (has_failed || result || flags & GLOB_NOCHECK))
+    __klee_approximate("how glob reports a directory that it cannot read");
   return result;
 }
 
