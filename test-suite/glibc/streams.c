@@ -52,6 +52,8 @@ static void read_step(FILE *stream, int step, int count) {
   size_t size = 2;
   int number = 0;
   long length;
+  /* How far a small block grows depends on what the stream has buffered. */
+#define SIZE NUMBER(count ? size : (long)size > length)
   switch (step % 16) {
     STEP(0, NUMBER(fgetc(stream)), NUMBER(getc(stream)));
     STEP(1, NUMBER(fgetc_unlocked(stream)), NUMBER(getc_unlocked(stream)));
@@ -60,10 +62,10 @@ static void read_step(FILE *stream, int step, int count) {
     STEP(4, NUMBER(fread_unlocked(to, 1, count, stream)), say_bytes(to, 6));
     STEP(5, TEXT(fgets(to, count + 1, stream)));
     STEP(6, TEXT(fgets_unlocked(to, count + 2, stream)));
-    STEP(7, NUMBER(length = getline(&line, &size, stream)), NUMBER(size),
+    STEP(7, NUMBER(length = getline(&line, &size, stream)), SIZE,
          TEXT(length > 0 ? line : ""));
     STEP(8, NUMBER(length = (count % 2 ? getdelim : __getdelim)(&line, &size, 'b', stream)),
-         NUMBER(size), TEXT(length > 0 ? line : ""));
+         SIZE, TEXT(length > 0 ? line : ""));
     STEP(9, NUMBER(ungetc(getc(stream), stream)));
     STEP(10, NUMBER(fscanf(stream, "%d", &number)), NUMBER(number));
     STEP(11, NUMBER(scan_list(stream, "%2c", to)), say_bytes(to, 3));

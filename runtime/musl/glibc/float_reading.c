@@ -1,5 +1,6 @@
 /* Decimal and hexadecimal text to the nearest float, with glibc's errno and NaNs. */
 #include "float_reading.h"
+#include "approximate.h"
 #include "libc/characters.h"
 #include "libc/engine.h"
 #include <errno.h>
@@ -62,6 +63,9 @@ static void store_rounded(void *value, int precision, bool is_negative, struct b
   number = shortened(number, 64 - precision);
   bool carries = rounds_up(number) & (number.bits == largest);
   if (biased < 1) {
+    /* Some versions of glibc forget this bit when they shorten the number again. */
+    if (fork_on(number.half & !number.has_more))
+      __klee_approximate("reading a subnormal number that has one bit more than its type");
     bool is_tiny = biased + carries < 1;
     number = shortened(number, 1 - biased);
     if (is_tiny & (number.half | number.has_more))

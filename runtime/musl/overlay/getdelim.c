@@ -22,7 +22,7 @@ static ssize_t read_line(char **line, size_t *size, int delimiter, FILE *stream)
     if (!resize(line, size, FIRST_SIZE))
       return -1;
   }
-  size_t length = 0, first_size = *size;
+  size_t length = 0;
   for (bool is_whole = false; !is_whole;) {
     if (stream->rpos == stream->rend) {
       int c = __uflow(stream);
@@ -32,9 +32,8 @@ static ssize_t read_line(char **line, size_t *size, int delimiter, FILE *stream)
     }
     unsigned char *last = memchr(stream->rpos, delimiter, stream->rend - stream->rpos);
     size_t count = ((is_whole = fork_on(last)) ? last + 1 : stream->rend) - stream->rpos;
-    /* glibc's buffer is larger than musl's, so it would have seen all of this at once. */
     size_t needed = length + count + 1;
-    if (needed > *size && !resize(line, size, needed < 2 * first_size ? 2 * first_size : needed))
+    if (needed > *size && !resize(line, size, needed < 2 * *size ? 2 * *size : needed))
       return -1;
     memcpy(*line + length, stream->rpos, count);
     stream->rpos += count;
