@@ -157,6 +157,7 @@ fn prepare(
         .extend(builtins::overriding_names().map(String::from));
     module.replaceable_functions =
         builtins::user_replaceable(config.semantics.own_definitions).collect();
+    module.check_leaks = config.semantics.checks.has(Check::Leak);
     let hazards = [
         (Check::ArrayIndex, Hazard::ArrayIndex),
         (Check::VectorAlignment, Hazard::VectorAlignment),

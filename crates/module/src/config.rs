@@ -47,6 +47,8 @@ pub struct LoadConfig {
     pub check_div_zero: bool,
     /// Whether `optimize` must preserve an overshift.
     pub check_overshift: bool,
+    /// Whether a variable that points to a block must go on doing so after its last use.
+    pub check_leaks: bool,
     /// Which of the optional hazards lowering checks for: all but overshifts and lane indices.
     pub hazards: Vec<Hazard>,
     /// Whether to return the final module as bitcode.
@@ -123,6 +125,7 @@ impl Default for LoadConfig {
             klee_call_optimisation: true,
             check_div_zero: true,
             check_overshift: true,
+            check_leaks: false,
             hazards: Vec::new(),
             keep_bitcode: false,
             switch_type: SwitchType::Internal,

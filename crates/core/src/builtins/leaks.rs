@@ -4,11 +4,13 @@
 //! followed first, so a path on which they reach every block builds no term.
 
 use klee_basic::{BinaryOp, CompareOp};
+use klee_module::ir::Reg;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::config::Check;
 use crate::executor::Executor;
 use crate::memory::{Object, ObjectKind, Origin};
+use crate::merge::live_width;
 use crate::stop::{Detail, Fault, FaultKind, Flow};
 use crate::summary::Loss;
 use crate::value::{Provenance, Value};
@@ -83,12 +85,7 @@ impl Executor<'_> {
             .keys()
             .filter(|block| !reached.contains(block))
             .count();
-        let registers = self
-            .state
-            .threads
-            .iter()
-            .flat_map(|thread| &thread.registers);
-        let (mut words, mut open_words) = (Vec::from_iter(registers.cloned()), Vec::new());
+        let (mut words, mut open_words) = (self.held_in_registers(), Vec::new());
         while missing > 0 {
             for word in words.drain(..) {
                 let target = word.word().and_then(|address| memory.at_address(address));
@@ -112,6 +109,28 @@ impl Executor<'_> {
             suspects.map(|block| memory.object(*block)).collect(),
             open_words,
         )
+    }
+
+    /// What the variables and the live temporaries of all frames hold.
+    fn held_in_registers(&self) -> Vec<Value> {
+        let (program, mut values) = (&self.engine.program, Vec::new());
+        for thread in &self.state.threads {
+            let mut registers = Vec::from_iter(&thread.registers);
+            for (depth, (frame, pc)) in thread.positions().enumerate() {
+                let body = program.functions[frame.function].body.as_ref();
+                let variables = body.and_then(|body| body.pointer_variables.as_ref());
+                let is_held = |number: u32| {
+                    variables.is_none_or(|variables| {
+                        variables.contains(&number)
+                            || live_width(program, Reg::from_raw(number), pc, depth > 0).is_some()
+                    })
+                };
+                let own = (0..).zip(registers.drain(frame.first_register as usize..));
+                let own = own.filter(|(number, value)| **value != Value::ZERO && is_held(*number));
+                values.extend(own.map(|(_, value)| value.clone()));
+            }
+        }
+        values
     }
 
     /// A pointer just past a block does not keep it, unless all that it points to is empty.

@@ -75,11 +75,12 @@ impl Executor<'_> {
             return Ok(value.clone());
         };
         let (example, is_example) = self.example_of(term);
-        if !self.must_hold(&is_example)? {
+        if self.is_on_trial() {
+            self.constrain(is_example, self.state.model.clone());
+        } else if !self.must_hold(&is_example)? {
             let position = self.engine.position(self.engine.user_pc(self.state));
             let term = for_warning(term, self.engine.config.output.explain_findings);
-            self.engine.console.warning_once(
-                &format!("{reason} {position}"),
+            self.engine.console.warning_once(&format!("{reason} {position}"),
                 format_args!("silently concretizing (reason: {reason}) expression {term} to value {example} ({position})"),
             );
             self.lose(Loss::Concretized(reason));
@@ -105,6 +106,9 @@ impl Executor<'_> {
 
     /// The same, as tight as queries of this effort make them.
     pub fn bounds_within(&mut self, term: &Term, effort: Effort) -> Flow<(u64, u64)> {
+        if self.is_on_trial() {
+            return Ok(term.unsigned_bounds());
+        }
         self.logged(term.structural_hash(), |this| {
             this.solve_bounds(term, effort)
         })

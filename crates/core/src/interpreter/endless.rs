@@ -5,18 +5,18 @@
 //! differs, such as a count of rounds, is marked as uninitialised. If a further round neither uses
 //! such a value nor changes anything else, all later rounds are the same.
 //!
-//! Invariant: a trial leaves no trace. It does not fork, print, cover code or make inputs, and only
-//! its verdict is logged.
+//! Invariant: a trial leaves no trace, and depends on the path alone. It does not fork, print, cover
+//! code, make inputs or ask the solver. The log only spares a rebuilt path the trials that failed.
 
 mod difference;
 
 use klee_expr::Term;
 use klee_module::ir::Pc;
-use klee_solver::{Answer, Effort};
 
 use self::difference::Difference;
 use crate::config::Check;
-use crate::executor::Executor;
+use crate::executor::{Executor, ForkCause};
+use crate::log::Log;
 use crate::state::State;
 use crate::stop::{Fault, Flow};
 
@@ -24,11 +24,11 @@ use crate::stop::{Fault, Flow};
 const FIRST_TRIAL: u64 = 1 << 18;
 
 /// A branch on a term that does not fork counts as this many instructions.
-const BRANCH_WORK: u64 = 1 << 12;
+const BRANCH_WORK: u64 = 1 << 13;
 
 /// A trial may run one instruction for this much work of its path, and the fewest and the most.
 const WORK_PER_INSTRUCTION: u64 = 1 << 12;
-const SHORTEST_TRIAL: u64 = 1 << 9;
+const SHORTEST_TRIAL: u64 = 1 << 8;
 const LONGEST_TRIAL: u64 = 1 << 22;
 
 /// The marks may spread for this many rounds, as they do from byte to byte of a counter.
@@ -68,32 +68,30 @@ impl Executor<'_> {
         }
     }
 
-    /// Ends the path if it is endless for all its inputs, and reports it if it is so for some.
+    /// Ends the inputs that loop for ever as the model's does. The others are tried again at once.
     pub(super) fn hold_trial(&mut self) -> Flow {
         let mut found = None;
-        let is_always: Option<bool> = self.logged(0, |this| {
-            let Some((condition, head)) = this.find_repetition() else {
-                return Ok(None);
-            };
-            let other = this.satisfy_within(&this.terms().not(&condition), Effort::Long)?;
-            found = Some((condition, head));
-            Ok(Some(matches!(other, Some(Answer::Unsat))))
-        })?;
-        self.state.progress.trials = (self.work() / FIRST_TRIAL).ilog2() as u8 + 1;
-        let Some(is_always) = is_always else {
+        let is_endless = self.choose(|this| {
+            found = this.find_repetition();
+            found.is_some()
+        });
+        if !is_endless {
+            self.state.progress.trials = (self.work() / FIRST_TRIAL).ilog2() as u8 + 1;
             return Ok(());
+        }
+        let Some((condition, head)) = found.or_else(|| self.find_repetition()) else {
+            return Err(self.abandon_replay("a loop is no longer endless"));
         };
-        let mut fault = match self.state.extras().checking.expects_signal {
+        let fault = match self.state.extras().checking.expects_signal {
             true => Fault::unsupported("a loop that only a signal can end"),
             false => Fault::reported("hang.err", "endless loop"),
         };
-        if let Some((condition, head)) = found {
-            (fault.preferences, fault.culprit) = (vec![condition], Some(head));
-        }
-        match is_always {
-            true => Err(fault.into()),
-            false => self.report_unless(&false.into(), fault).map(drop),
-        }
+        let culprit = Some(head);
+        self.check(
+            &self.terms().not(&condition).into(),
+            ForkCause::Check,
+            |_| Fault { culprit, ..fault },
+        )
     }
 
     /// A condition that holds for the model and under which the path never ends, and the user's
@@ -108,6 +106,7 @@ impl Executor<'_> {
             (self.bench.instructions, self.bench.bulk_bytes),
             self.state.clone(),
         );
+        copy.log = Log::default();
         self.bench.trial = Some(Trial {
             conditions: Vec::new(),
             fuel,

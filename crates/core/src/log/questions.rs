@@ -42,7 +42,7 @@ impl Executor<'_> {
 
     /// A choice that does not follow from the path alone.
     pub fn choose(&mut self, pick: impl FnOnce(&mut Self) -> bool) -> bool {
-        self.logged(0, |this| Ok(pick(this))).unwrap_or(false)
+        !self.is_on_trial() && self.logged(0, |this| Ok(pick(this))).unwrap_or(false)
     }
 
     /// A model that comes from a seed or the searcher instead of the solver.

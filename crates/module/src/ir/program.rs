@@ -109,6 +109,9 @@ pub struct Body {
     pub start: Option<Location>,
     /// The size of a frame. The parameters' registers are never written, so traces can show them.
     pub registers: u32,
+    /// The registers of the variables that can hold a pointer, if they keep their values for the
+    /// sake of the leak check. Any other register is then of no account once it is dead.
+    pub pointer_variables: Option<Range<u32>>,
     /// Whether an optimiser may have speculated instructions here.
     pub is_optimised: bool,
     /// Whether the code comes from a runtime library and not from the user.

@@ -90,6 +90,15 @@ pub fn lower(
     let is_optimised: IndexVec<FunctionId, bool> =
         function_values.iter().map(is_optimised).collect();
 
+    // Only these functions look for leaks while the program still has frames.
+    let checks_leaks_early = config.check_leaks
+        && [
+            "exit",
+            "__lsan_do_leak_check",
+            "__lsan_do_recoverable_leak_check",
+        ]
+        .iter()
+        .any(|name| module.global(name).is_some());
     for (function, mirrored) in module.defined_functions().zip(mirror::read(module)?) {
         let id = unit
             .symbols
@@ -103,6 +112,9 @@ pub fn lower(
             is_optimised: is_optimised[id],
             is_library: function.has_attribute(RUNTIME_ATTRIBUTE),
             is_from_source: function.has_attribute(SOURCE_ATTRIBUTE),
+            keeps_pointers: checks_leaks_early
+                && !is_optimised[id]
+                && !function.has_attribute(RUNTIME_ATTRIBUTE),
         };
         let placed = body::lower(&mut unit, &source, &mut program);
         program.functions[id].body = Some(crate::ir::Body {
@@ -112,6 +124,7 @@ pub fn lower(
             assembly_line: sites.functions[id].assembly_line,
             start: sites.functions[id].start,
             registers: placed.registers,
+            pointer_variables: source.keeps_pointers.then_some(placed.kept),
             is_optimised: source.is_optimised,
             is_library: source.is_library,
             is_from_source: source.is_from_source,

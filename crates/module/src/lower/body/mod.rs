@@ -40,6 +40,8 @@ pub struct Source<'m> {
     pub is_optimised: bool,
     pub is_library: bool,
     pub is_from_source: bool,
+    /// Whether each variable that can hold a pointer keeps it, as its stack slot does natively.
+    pub keeps_pointers: bool,
 }
 
 #[derive(Clone, Copy)]

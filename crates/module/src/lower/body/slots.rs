@@ -124,10 +124,15 @@ impl BodyLowering<'_, '_> {
         self.slots
             .numbers
             .extend(pointers.into_iter().map(|pointer| (pointer, number)));
-        let variables = shape
+        let variables: Vec<_> = shape
             .widths()
             .map(|width| self.emit.variable(width))
             .collect();
+        for &variable in variables.iter().filter(|_| self.source.keeps_pointers) {
+            if variable.width == self.emit.unit.pointer_width {
+                self.emit.keep(variable);
+            }
+        }
         self.slots.slots.push(Slot {
             variables,
             ..Slot::default()

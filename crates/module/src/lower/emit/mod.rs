@@ -63,6 +63,8 @@ pub struct Draft {
     pub first_edge: EdgeId,
     /// For each register that holds a [`Bits`], the line that computes it.
     pub definitions: IndexVec<Reg, Option<u32>>,
+    /// The variables that must hold their values to the end of the function, also once they are dead.
+    pub kept: Vec<Reg>,
 }
 
 pub struct Emitter<'u> {
@@ -83,6 +85,7 @@ impl<'u> Emitter<'u> {
             edges: Vec::new(),
             first_edge,
             definitions: IndexVec::new(),
+            kept: Vec::new(),
         };
         Self {
             unit,
@@ -127,6 +130,10 @@ impl<'u> Emitter<'u> {
     pub fn variable(&mut self, width: Width) -> Variable {
         let reg = self.draft.definitions.push(None);
         Variable { reg, width }
+    }
+
+    pub fn keep(&mut self, variable: Variable) {
+        self.draft.kept.push(variable.reg);
     }
 
     /// A variable that starts as `value`.

@@ -30,7 +30,7 @@ pub fn forward(draft: &mut Draft) {
             Operand::Const(_) => true,
             Operand::Reg(source) => outlasts(&usage[source], &usage[dst], position, lines),
         };
-        if is_stable && usage[dst].writes.len() == 1 {
+        if is_stable && usage[dst].writes.len() == 1 && !usage[dst].is_kept {
             sources[dst] = Some(src);
             lines[position].is_deleted = true;
         }
@@ -71,6 +71,7 @@ pub fn retarget(draft: &mut Draft) {
         } = lines[position].inst
             && let [producer] = usage[source].writes[..]
             && usage[source].reads == 1
+            && !usage[source].is_kept
             && usage[source].is_local(lines)
             && !lines[producer].is_deleted
             && latest[dst] <= 2 * producer

@@ -15,7 +15,8 @@ pub fn remove(draft: &mut Draft) {
         let region = Some(line.region);
         let mut is_needed = has_effect(&line.inst);
         line.inst.visit_results(|&mut reg| {
-            is_needed |= usage[reg].reads > 0 && overwritten_in[reg] != region;
+            is_needed |=
+                usage[reg].is_kept || usage[reg].reads > 0 && overwritten_in[reg] != region;
             overwritten_in[reg] = region;
         });
         line.is_deleted = !is_needed;

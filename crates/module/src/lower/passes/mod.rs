@@ -15,6 +15,7 @@ pub struct Placed {
     pub entry: EdgeId,
     pub code: Range<Pc>,
     pub registers: u32,
+    pub kept: Range<u32>,
 }
 
 /// The first `parameters` registers keep their numbers. If the function calls one that
@@ -33,6 +34,7 @@ pub fn finish(
     }
     let registers = registers::assign(&mut draft, parameters, !returns_twice);
 
+    let kept = parameters..parameters + draft.kept.len() as u32;
     let start = program.code.next_idx();
     let mut addresses = Vec::with_capacity(draft.lines.len());
     for line in draft.lines {
@@ -56,5 +58,6 @@ pub fn finish(
         entry,
         code: start..program.code.next_idx(),
         registers,
+        kept,
     }
 }

@@ -9,7 +9,8 @@ use super::usage::{live_lines, survey, visit_reads};
 use crate::ir::Reg;
 use crate::lower::emit::Draft;
 
-/// Gives the size of the frame. The first `parameters` registers stay as they are.
+/// Gives the size of the frame. The first `parameters` registers stay as they are, and the kept
+/// ones follow them.
 pub fn assign(draft: &mut Draft, parameters: u32, may_share: bool) -> u32 {
     let usage = survey(draft);
     let loops = loops(draft);
@@ -20,7 +21,7 @@ pub fn assign(draft: &mut Draft, parameters: u32, may_share: bool) -> u32 {
     // Times are twice a position for its reads, and one more for its writes.
     let mut lifetimes = Vec::new();
     for (reg, usage) in usage.iter_enumerated().skip(parameters as usize) {
-        let Some((first, last)) = usage.span else {
+        let Some((first, last)) = usage.span.filter(|_| !usage.is_kept) else {
             continue;
         };
         let mut start = 2 * first + usize::from(usage.writes.first() == Some(&first));
@@ -35,6 +36,10 @@ pub fn assign(draft: &mut Draft, parameters: u32, may_share: bool) -> u32 {
 
     let mut numbers: IndexVec<Reg, Reg> = usage.indices().collect();
     let mut size = parameters;
+    for &reg in &draft.kept {
+        numbers[reg] = Reg::from_raw(size);
+        size += 1;
+    }
     let mut free_after: BinaryHeap<Reverse<(usize, Reg)>> = BinaryHeap::new();
     for (start, end, reg) in lifetimes {
         numbers[reg] = match free_after.peek() {

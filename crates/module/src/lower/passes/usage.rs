@@ -14,6 +14,8 @@ pub struct Usage {
     pub writes: SmallVec<[usize; 2]>,
     /// The first and the last position at which the register occurs.
     pub span: Option<(usize, usize)>,
+    /// Whether it is among the draft's [kept](Draft::kept) registers.
+    pub is_kept: bool,
 }
 
 impl Usage {
@@ -54,6 +56,9 @@ pub fn survey(draft: &mut Draft) -> IndexVec<Reg, Usage> {
             usage[reg].writes.push(position);
             usage[reg].touch(position);
         });
+    }
+    for &reg in &draft.kept {
+        usage[reg].is_kept = true;
     }
     usage
 }
