@@ -71,6 +71,10 @@ static void count_allocation(const volatile void *block, size_t size) {
 }
 
 static void count_release(const volatile void *block) { live_blocks--; }
+#else
+/* A program with a piece for MemorySanitizer may have another that calls these. */
+void __asan_poison_memory_region(const volatile void *start, size_t size) {}
+void __asan_unpoison_memory_region(const volatile void *start, size_t size) {}
 #endif
 
 static void run(uint8_t input) {

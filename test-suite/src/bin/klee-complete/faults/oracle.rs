@@ -124,8 +124,6 @@ impl Build {
         let mut linker = clang(self.sanitizers);
         linker.args(["--driver-mode=g++", "-stdlib=libc++", "-Wl,--wrap=exit"]);
         linker.args(c.iter().chain(cxx).map(|source| source.with_extension("o")));
-        // MemorySanitizer's build holds pieces that call AddressSanitizer, and never runs them.
-        linker.args((self.sanitizers == MEMORY).then_some("-Wl,--unresolved-symbols=ignore-all"));
         process::succeed(
             linker.arg(&self.driver).arg("-o").arg(&executable),
             TOOL_LIMIT,
