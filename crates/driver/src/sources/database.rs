@@ -65,7 +65,7 @@ impl Database {
         steps.extend(
             BTreeSet::from_iter(prebuilt)
                 .into_iter()
-                .map(Step::prebuilt),
+                .map(|object| Step::prebuilt(object)),
         );
         Ok((steps, links))
     }

@@ -1,6 +1,6 @@
 //! One way in which a file is compiled, before and after it is.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use klee_module::combine::Symbols;
 
@@ -20,11 +20,11 @@ pub(super) struct Step {
 }
 
 impl Step {
-    pub fn prebuilt(object: &PathBuf) -> Self {
+    pub fn prebuilt(object: &Path) -> Self {
         Self {
-            path: object.clone(),
+            path: object.to_owned(),
             unit: None,
-            outputs: vec![object.clone()],
+            outputs: vec![object.to_owned()],
             obstacle: None,
         }
     }

@@ -39,7 +39,12 @@ impl Choice<'_> {
         for &index in &groups[0].indices {
             let part = &self.parts[index];
             let is_rival = !part.symbols.strong.is_disjoint(&chosen.symbols.strong);
-            if !is_rival && !part.is_program() && part.refusal().is_none() && linked.has(index) {
+            // What such a file defines is only a guess, so the program cannot be said to do without it.
+            let is_unread = part.step.unit.is_some()
+                && part.bitcode.is_none()
+                && !part.step.outputs.iter().any(|object| object.is_file());
+            let is_due = part.refusal().is_none() || is_unread;
+            if is_due && !is_rival && !part.is_program() && linked.has(index) {
                 chosen.add(index, self.parts);
             }
         }
@@ -106,8 +111,8 @@ impl Choice<'_> {
             let count = linked.indices.len();
             for group in groups {
                 let is_needed = |linked: &Selection, index: usize| {
-                    let mut open = linked.symbols.undefined.iter();
-                    open.any(|name| self.parts[index].symbols.defines(name))
+                    let (open, own) = (&linked.symbols.undefined, &self.parts[index].symbols);
+                    !open.is_disjoint(&own.strong) || !open.is_disjoint(&own.weak)
                 };
                 let members =
                     || (group.indices.iter().copied()).filter(|&at| !is_replaced(&self.parts[at]));
