@@ -12,6 +12,7 @@ use klee_support::{Console, OutputDirectory};
 use crate::builtins::{self, Builtin};
 use crate::config::{Check, Config};
 use crate::coverage::Coverage;
+use crate::environment::Environment;
 use crate::exchange::Exchange;
 use crate::executor::Witnessed;
 use crate::halt::{Halt, Timer};
@@ -35,6 +36,7 @@ pub(crate) struct Engine {
     pub fast_code: FastCode,
     /// The sides that `--replay-path` forces.
     pub replayed_path: Option<Vec<bool>>,
+    pub environment: Environment,
     pub coverage: Coverage,
     pub ledger: Ledger,
     pub witnessed: Witnessed,
@@ -102,13 +104,15 @@ impl Engine {
                 (None, None) => Binding::External,
             }
         });
+        let environment = Environment::new(&config.process);
         Self {
             bindings: bindings.collect(),
             fast_code: FastCode::new(&program, &config),
             coverage: Coverage::new(&program),
             ledger: Ledger::default(),
             witnessed: Witnessed::default(),
-            native_host: crate::native::host_for(&config, &program),
+            native_host: crate::native::host_for(&config, &program, &environment),
+            environment,
             records: Records::new(&config, &program, &output),
             exchange: Exchange::default(),
             shelf: Shelf::new(Store::of_run(output.path())),

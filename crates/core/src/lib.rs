@@ -14,6 +14,7 @@ mod summary;
 
 // Values, and services that know nothing of a path.
 mod coverage;
+mod environment;
 mod libraries;
 mod memory_cap;
 mod printing;

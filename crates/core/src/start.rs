@@ -1,15 +1,15 @@
 //! Builds the state in which a program starts: its globals, arguments and environment.
 
-use std::os::unix::ffi::OsStrExt;
-
 use klee_basic::Width;
 use klee_module::ir::{Global, GlobalId};
 
 use crate::engine::Engine;
 use crate::error::EngineError;
+use crate::executor::Executor;
 use crate::memory::{Memory, Object, ObjectKind, Origin, Request};
 use crate::native;
 use crate::state::{State, Thread};
+use crate::summary::Loss;
 use crate::value::Value;
 
 pub(crate) fn initial_state(
@@ -20,14 +20,7 @@ pub(crate) fn initial_state(
     for (id, global) in engine.program.globals.iter_enumerated() {
         add_global(engine, &mut memory, id, global);
     }
-    let environment: Vec<_> = engine
-        .config
-        .process
-        .environment
-        .iter()
-        .map(|entry| entry.as_bytes().to_vec())
-        .collect();
-    let (argv, envp) = string_vectors(engine, &mut memory, arguments, &environment)
+    let (argv, envp) = string_vectors(engine, &mut memory, arguments)
         .ok_or(EngineError::NoRoomForArguments)?;
 
     let entry = &engine.program.functions[engine.program.entry];
@@ -81,18 +74,22 @@ fn string_vectors(
     engine: &Engine,
     memory: &mut Memory,
     arguments: &[Vec<u8>],
-    environment: &[Vec<u8>],
 ) -> Option<(Value, Value)> {
     let mut pointers = Vec::new();
-    for strings in [arguments, environment] {
-        for string in strings {
-            let object =
-                memory.allocate(&engine.regions, Request::fixed(string.len() as u64 + 1))?;
-            object.contents.store_bytes(0, string);
-            pointers.push(object.pointer());
-        }
-        pointers.push(Value::ZERO);
+    for argument in arguments {
+        pointers.push(add_string(engine, memory, argument)?.pointer());
     }
+    pointers.push(Value::ZERO);
+    for (position, variable) in engine.environment.variables().iter().enumerate() {
+        let object = add_string(engine, memory, &variable.entry)?;
+        object.watch_from(variable.value_offset);
+        if position == 0 {
+            engine.environment.set_first_object(object.origin);
+        }
+        pointers.push(object.pointer());
+        memory.skip_heap_addresses(variable.room - variable.entry.len() as u64);
+    }
+    pointers.push(Value::ZERO);
     // An empty auxiliary vector, which a C library looks for after the environment.
     pointers.extend([Value::ZERO, Value::ZERO]);
     let size = engine.program.pointer_width / 8;
@@ -108,4 +105,30 @@ fn string_vectors(
         (arguments.len() as i64 + 1) * i64::from(size),
     );
     Some((vector.pointer(), envp))
+}
+
+fn add_string<'a>(engine: &Engine, memory: &'a mut Memory, text: &[u8]) -> Option<&'a mut Object> {
+    let object = memory.allocate(&engine.regions, Request::fixed(text.len() as u64 + 1))?;
+    object.contents.store_bytes(0, text);
+    Some(object)
+}
+
+impl Executor<'_> {
+    /// Notes an access to an object, in case it reaches a variable's value. `end` is the offset
+    /// after the access, if that is concrete.
+    #[inline]
+    pub fn note_variable_access(&mut self, origin: Origin, end: Option<u64>) {
+        let variable = self.engine.environment.variable_in(origin);
+        let Some(variable) = variable.filter(|it| end.is_none_or(|end| end > it.value_offset))
+        else {
+            return;
+        };
+        variable.note_read();
+        if variable.is_missing {
+            self.lose(Loss::Approximated(format!(
+                "variable {} read as empty: its value was not saved, and is unset or much longer now",
+                variable.name().escape_ascii()
+            )));
+        }
+    }
 }

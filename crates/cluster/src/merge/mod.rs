@@ -68,6 +68,7 @@ pub fn merge(run: &Run, units: &Path) -> Result<Option<Merged>> {
         let store = Store::of_run(&part.directory);
         let frontier = frontier::copy(&store, &part.checkpoint.frontier, &run.store)?;
         checkpoint.frontier.extend(&frontier);
+        (checkpoint.header.invocation).add_values_of(&part.checkpoint.header.invocation);
         let is_new = books.judge_findings(&part);
         logs.add(&part, &is_new)?;
         match part.statistics {

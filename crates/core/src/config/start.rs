@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use klee_support::checkpoint::Invocation;
+
 #[derive(Clone, Debug, Default)]
 pub struct LibraryConfig {
     pub libc: Libc,
@@ -32,5 +34,9 @@ pub struct ProcessConfig {
     pub arguments: Vec<OsString>,
     /// `NAME=value` entries.
     pub environment: Vec<OsString>,
+    /// Whether the user did not choose these entries, so that any of them may be a secret.
+    pub inherits_environment: bool,
+    /// For a resumed run. `environment` then only supplies the values that this has not saved.
+    pub first_run: Option<Invocation>,
     pub run_in_directory: Option<PathBuf>,
 }

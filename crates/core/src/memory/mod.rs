@@ -129,6 +129,12 @@ impl Memory {
         layout.locals.last_mut()?.1.as_mut().and_then(Arc::get_mut)
     }
 
+    /// Leaves `count` addresses after the latest heap object unused.
+    pub fn skip_heap_addresses(&mut self, count: u64) {
+        let next = &mut unshared(&mut self.layout).next_heap_address;
+        *next = next.saturating_add(count);
+    }
+
     pub fn free(&mut self, origin: Origin, at: Pc, moved_to: Option<Origin>) {
         let object = self.object_mut(origin);
         object.set_status(Status::Freed { at, moved_to });

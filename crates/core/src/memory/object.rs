@@ -207,6 +207,11 @@ impl Object {
         layout(self) == layout(other) && self.restrictions == other.restrictions
     }
 
+    /// Leaves every access from `offset` on to the general tier, which can take note of it.
+    pub fn watch_from(&mut self, offset: u64) {
+        self.unchecked_size = self.unchecked_size.min(offset);
+    }
+
     /// Whether `address` is in the object or just past its end.
     pub fn reaches(&self, address: u64) -> bool {
         address.wrapping_sub(self.address) <= self.capacity

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::sharing::Changes;
 use crate::config::Config;
 use crate::engine::Engine;
+use crate::environment::Environment;
 use crate::executor::Executor;
 use crate::memory::{Contents, ObjectKind, Origin};
 use crate::stop::{Fault, FaultKind, Stop};
@@ -60,12 +61,12 @@ pub(super) struct Mirror {
     pub exchanged: Contents,
 }
 
-pub(crate) fn host_for(config: &Config, program: &Program) -> Host {
+pub(crate) fn host_for(config: &Config, program: &Program, environment: &Environment) -> Host {
     let process = &config.process;
     let name = process.arguments.first().cloned().unwrap_or_default();
     Host::new(
         name,
-        process.environment.clone(),
+        environment.entries(),
         super::cxx::needs_host_library(config, program),
     )
 }

@@ -110,6 +110,9 @@ impl Executor<'_> {
                 .iter()
                 .filter(|origin| self.exportable(**origin).is_some()),
         );
+        for origin in walk.seen {
+            self.note_variable_access(origin, None);
+        }
         Ok(export)
     }
 

@@ -80,6 +80,7 @@ impl Identity {
         groups.into_iter().flat_map(fields).chain(others).collect()
     }
 
+    /// Leaves the environment out, since what may be saved of it grows during the run.
     pub fn header(&self, config: &Config, program: &Program) -> Header {
         Header {
             module: self.module_digest(),
@@ -90,7 +91,7 @@ impl Identity {
                 directory: self.directory.clone().into(),
                 command: config.checkpoints.command.clone(),
                 arguments: config.process.arguments.clone(),
-                environment: config.process.environment.clone(),
+                ..Invocation::default()
             },
             is_part: false,
             emits_all_errors: config.output.emit_all_errors,

@@ -233,6 +233,7 @@ impl Saver {
             store.sync()?;
         }
         checkpoint.header = header.clone();
+        engine.environment.save(&mut checkpoint.header.invocation);
         store.write(&checkpoint)?;
         engine.shelf.pin(&checkpoint.frontier);
         self.has_checkpoint.store(true, Relaxed);

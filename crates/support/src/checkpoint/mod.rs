@@ -70,8 +70,26 @@ pub struct Invocation {
     pub command: Vec<OsString>,
     /// All of the program's `argv`.
     pub arguments: Vec<OsString>,
-    /// The program's `NAME=value` entries.
+    /// The program's `NAME=value` entries. An inherited variable whose value no path has read is
+    /// only a `NAME`.
     pub environment: Vec<OsString>,
+    /// How many addresses each entry takes in the program's memory, if the entries were inherited.
+    #[serde(default)]
+    pub rooms: Vec<u32>,
+}
+
+impl Invocation {
+    /// Adds the values that `part`, which is a part of the same run, has read.
+    pub fn add_values_of(&mut self, part: &Self) {
+        if self.rooms.is_empty() {
+            return;
+        }
+        for (ours, theirs) in self.environment.iter_mut().zip(&part.environment) {
+            if !ours.as_encoded_bytes().contains(&b'=') {
+                ours.clone_from(theirs);
+            }
+        }
+    }
 }
 
 /// What the run has done. Instructions and edges are numbered as [`Header::engine`] does.
@@ -136,6 +154,12 @@ impl Checkpoint {
     pub fn flaw(&self) -> Option<&'static str> {
         if !self.frontier.iter().all(Segment::is_possible) {
             return Some("it names paths that no segment can hold");
+        }
+        let Invocation {
+            environment, rooms, ..
+        } = &self.header.invocation;
+        if !rooms.is_empty() && rooms.len() != environment.len() {
+            return Some("its environment is not whole");
         }
         let accounts = &self.accounts;
         let counts = [

@@ -153,7 +153,7 @@ impl Store {
         fs::read(&path).map_err(|source| CheckpointError::Read { path, source })
     }
 
-    /// Only for the owner to read, since the program's environment may hold secrets.
+    /// Only for the owner to read, since it may hold a secret that the program has read.
     pub(super) fn write_file(&self, name: &str, content: &[u8]) -> Result<(), CheckpointError> {
         fs::create_dir_all(&self.path)
             .and_then(|()| File::open(&self.path))

@@ -33,6 +33,9 @@ pub struct CheckpointOptions {
     /// How the resumed run was started.
     #[arg(skip)]
     pub first: Option<Invocation>,
+    /// Whether the resumed run was started with --env-file.
+    #[arg(skip)]
+    pub had_environment_file: bool,
     /// The module to go on with, if not the one that the command line names.
     #[arg(skip)]
     pub copy: Option<PathBuf>,
@@ -52,7 +55,8 @@ impl CheckpointOptions {
             return;
         };
         checkpoints.command.clone_from(&first.command);
-        config.process.environment.clone_from(&first.environment);
+        config.process.first_run = Some(first.clone());
+        config.process.inherits_environment = !self.had_environment_file;
         if let (Some(name), [ours, ..]) = (first.arguments.first(), &mut *config.process.arguments)
         {
             ours.clone_from(name);

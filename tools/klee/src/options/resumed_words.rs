@@ -1,6 +1,6 @@
 //! Joins the command line of `--resume` to the one that the run was started with.
 //!
-//! Invariant: a resumed run has the first run's command line, directory and environment. Options
+//! Invariant: a resumed run has the first run's command line, directory and variables. Options
 //! given with `--resume` take the place of those of the same name, for this time only.
 
 use std::error::Error;
@@ -55,6 +55,7 @@ pub fn with_saved_command(given: Parsed<Options>) -> Result<Parsed<Options>, Box
         return Err(format!("{what} cannot be given with --resume").into());
     }
     let is_built = run.join(BUILT_MODULE).is_file();
+    let had_environment_file = old.has("env-file");
     let mut positionals = old.positionals;
     if let Some((file, arguments)) = new.positionals.split_first() {
         if is_built {
@@ -85,6 +86,7 @@ pub fn with_saved_command(given: Parsed<Options>) -> Result<Parsed<Options>, Box
     let checkpoints = &mut parsed.options.checkpoints;
     let needs_copy = !is_built && new.positionals.is_empty();
     checkpoints.copy = needs_copy.then(|| Store::of_run(&run).module_path());
+    checkpoints.had_environment_file = had_environment_file;
     (checkpoints.resume, checkpoints.first) = (Some(run), Some(first));
     Ok(parsed)
 }

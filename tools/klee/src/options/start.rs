@@ -77,6 +77,7 @@ impl StartOptions {
         }
         config.module.libraries = self.link_llvm_lib.iter().map(library).collect();
         config.process.environment = self.program_environment(environment)?;
+        config.process.inherits_environment = self.env_file.is_none();
         config.process.run_in_directory.clone_from(&self.run_in_dir);
         Ok(())
     }

@@ -74,6 +74,8 @@ impl Executor<'_> {
             self.check_for_race(&pointer, size, access)?;
         }
         let offset = self.offset_in(self.state.memory.object(origin), &pointer);
+        let end = offset.word().zip(size.word());
+        self.note_variable_access(origin, end.map(|(offset, size)| offset + size));
         let offset = match offset.as_term() {
             None => Offset::Fixed(self.example_word(&offset)),
             Some(term) => self.narrow(term, origin, size.word().unwrap_or(0), access)?,
