@@ -5,11 +5,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 enum { PAGE = 4096 };
 
-/* The first word of a request, and of a reply. */
-enum request { FIND_SYMBOL, FIND_EXTENT, READ, CALL };
+/* The first word of a request, and the second of a reply, which starts with `take_denial`. */
+enum request { FIND_SYMBOL, FIND_EXTENT, READ, CALL, CONFINE };
 enum reply { ANSWERED, SIGNALLED, EXITED };
 
 /* message.c: a message is its length and then words and counted byte strings. */
@@ -26,6 +27,8 @@ void begin_reply(enum reply);
 void put_word(uint64_t);
 void put_bytes(const void *start, size_t length);
 void send_reply(int engine);
+bool send_descriptor(int socket, int descriptor);
+bool receive_descriptors(int socket, int *descriptors, size_t count);
 
 /* Memory for this program's own use, which is never shown to the engine. */
 struct buffer {
@@ -61,9 +64,20 @@ size_t watched_size(uintptr_t address);
 void prepare_for_calls(void);
 void answer_call(void);
 
+/* confine.c */
+
+/* Called by a supervisor before it forks its server. */
+bool prepare_for_denials(void);
+/* One more than the number of the first system call denied since the last time, or 0. */
+uint64_t take_denial(void);
+/* Installs the filter and sends its listener to the supervisor. Gives an error number, or 0. */
+int confine(struct bytes filter, int supervisor);
+/* Answers the system call that waits at the listener. */
+void judge_call(int listener, pid_t server);
+
 /* serve.c */
 
-_Noreturn void serve(int engine);
+_Noreturn void serve(int engine, int supervisor);
 
 /* glibc's allocator, under the one in blocks.c. */
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);

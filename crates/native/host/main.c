@@ -18,30 +18,17 @@
 /* Leaves the low descriptors to the callee, as in a native run. */
 enum { ENGINE_DESCRIPTOR = 250 };
 
-struct connection {
-  int engine, input;
-};
-
-static bool receive_connection(struct connection *connection) {
-  char byte;
-  _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof *connection)];
-  struct msghdr message = {.msg_iov = &(struct iovec){&byte, 1},
-                           .msg_iovlen = 1,
-                           .msg_control = control,
-                           .msg_controllen = sizeof control};
-  if (recvmsg(STDIN_FILENO, &message, 0) <= 0 || !CMSG_FIRSTHDR(&message))
-    return false;
-  memcpy(connection, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof *connection);
-  return true;
-}
-
-/* Runs a server. Tells the engine how it ended, or kills it if the engine hangs up. */
+/* Runs a server, and judges the system calls that its filter passes on. Tells the engine how the
+ * server ended, or kills it if the engine hangs up. */
 static _Noreturn void supervise(int engine) {
   sigset_t child_ended;
   sigemptyset(&child_ended);
   sigaddset(&child_ended, SIGCHLD);
   signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &child_ended, NULL);
+  int pair[2];
+  if (!prepare_for_denials() || socketpair(AF_UNIX, SOCK_STREAM, 0, pair) != 0)
+    _exit(1);
   pid_t server = fork();
   if (server < 0)
     _exit(1);
@@ -49,18 +36,28 @@ static _Noreturn void supervise(int engine) {
     sigprocmask(SIG_UNBLOCK, &child_ended, NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setsid();
-    serve(engine);
+    int supervisor = fcntl(pair[1], F_DUPFD_CLOEXEC, ENGINE_DESCRIPTOR);
+    close(pair[0]);
+    close(pair[1]);
+    serve(engine, supervisor);
   }
-  struct pollfd events[] = {{.fd = engine, .events = POLLRDHUP},
-                            {.fd = signalfd(-1, &child_ended, 0), .events = POLLIN}};
+  enum { ENGINE, CHILD, SERVER, LISTENER, EVENTS };
+  struct pollfd events[] = {[ENGINE] = {.fd = engine, .events = POLLRDHUP},
+                            [CHILD] = {.fd = signalfd(-1, &child_ended, 0), .events = POLLIN},
+                            [SERVER] = {.fd = pair[0], .events = POLLIN},
+                            [LISTENER] = {.fd = -1, .events = POLLIN}};
   struct signalfd_siginfo signal_taken;
   int status;
   while (waitpid(server, &status, WNOHANG) != server) {
-    poll(events, 2, -1);
-    if (events[0].revents || read(events[1].fd, &signal_taken, sizeof signal_taken) < 0) {
+    poll(events, EVENTS, -1);
+    if (events[ENGINE].revents || events[CHILD].fd < 0 ||
+        (events[CHILD].revents && read(events[CHILD].fd, &signal_taken, sizeof signal_taken) < 0) ||
+        (events[SERVER].revents && !receive_descriptors(pair[0], &events[LISTENER].fd, 1))) {
       kill(-server, SIGKILL);
       _exit(0);
     }
+    if (events[LISTENER].revents & POLLIN)
+      judge_call(events[LISTENER].fd, server);
   }
   kill(-server, SIGKILL);
   begin_reply(WIFSIGNALED(status) ? SIGNALLED : EXITED);
@@ -98,17 +95,18 @@ int main(int argc, char **argv) {
   move_strings_off_the_stack();
   if (argc > 1 && !strcmp(argv[1], "--libstdc++"))
     load_libstdcxx();
-  struct connection connection;
-  while (receive_connection(&connection)) {
+  enum { SOCKET, INPUT, DESCRIPTORS };
+  int connection[DESCRIPTORS];
+  while (receive_descriptors(STDIN_FILENO, connection, DESCRIPTORS)) {
     if (fork() == 0) {
-      int engine = fcntl(connection.engine, F_DUPFD_CLOEXEC, ENGINE_DESCRIPTOR);
-      dup2(connection.input, STDIN_FILENO);
-      close(connection.input);
-      close(connection.engine);
+      int engine = fcntl(connection[SOCKET], F_DUPFD_CLOEXEC, ENGINE_DESCRIPTOR);
+      dup2(connection[INPUT], STDIN_FILENO);
+      close(connection[INPUT]);
+      close(connection[SOCKET]);
       supervise(engine);
     }
-    close(connection.input);
-    close(connection.engine);
+    close(connection[INPUT]);
+    close(connection[SOCKET]);
   }
   _exit(0);
 }

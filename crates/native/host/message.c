@@ -54,6 +54,8 @@ struct bytes take_bytes(void) {
 
 void begin_reply(enum reply kind) {
   reply.length = 0;
+  /* `send_reply` fills in the length and the denial. */
+  put_word(0);
   put_word(0);
   put_word(kind);
 }
@@ -66,8 +68,8 @@ void put_bytes(const void *start, size_t length) {
 }
 
 void send_reply(int engine) {
-  uint64_t length = reply.length - sizeof length;
-  memcpy(reply.start, &length, sizeof length);
+  uint64_t opening[] = {reply.length - sizeof *opening, take_denial()};
+  memcpy(reply.start, opening, sizeof opening);
   for (size_t sent = 0; sent < reply.length;) {
     ssize_t count = send(engine, reply.start + sent, reply.length - sent, MSG_NOSIGNAL);
     if (count >= 0)
@@ -75,4 +77,33 @@ void send_reply(int engine) {
     else if (errno != EINTR)
       _exit(0);
   }
+}
+
+enum { MOST_DESCRIPTORS = 2 };
+
+bool send_descriptor(int socket, int descriptor) {
+  _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
+  struct msghdr message = {.msg_iov = &(struct iovec){"", 1},
+                           .msg_iovlen = 1,
+                           .msg_control = control,
+                           .msg_controllen = sizeof control};
+  struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+  header->cmsg_len = CMSG_LEN(sizeof descriptor);
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+  return sendmsg(socket, &message, MSG_NOSIGNAL) > 0;
+}
+
+bool receive_descriptors(int socket, int *descriptors, size_t count) {
+  char byte;
+  _Alignas(struct cmsghdr) char control[CMSG_SPACE(MOST_DESCRIPTORS * sizeof *descriptors)];
+  struct msghdr message = {.msg_iov = &(struct iovec){&byte, 1},
+                           .msg_iovlen = 1,
+                           .msg_control = control,
+                           .msg_controllen = sizeof control};
+  if (recvmsg(socket, &message, 0) <= 0 || !CMSG_FIRSTHDR(&message))
+    return false;
+  memcpy(descriptors, CMSG_DATA(CMSG_FIRSTHDR(&message)), count * sizeof *descriptors);
+  return true;
 }

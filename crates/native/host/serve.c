@@ -25,7 +25,7 @@ static void answer_read(void) {
   put_bytes(start, take_word());
 }
 
-void serve(int engine) {
+void serve(int engine, int supervisor) {
   prepare_for_calls();
   while (receive_request(engine)) {
     begin_reply(ANSWERED);
@@ -41,6 +41,9 @@ void serve(int engine) {
       break;
     case CALL:
       answer_call();
+      break;
+    case CONFINE:
+      put_word(confine(take_bytes(), supervisor));
       break;
     }
     send_reply(engine);

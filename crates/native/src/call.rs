@@ -45,6 +45,8 @@ pub struct Return {
     pub errno: i32,
     /// Whether the callee forked. The copy was ended when it returned.
     pub has_forked: bool,
+    /// For the caller to fill in from [`Process::take_denial`](crate::Process::take_denial).
+    pub denial: Option<String>,
     pub changes: Vec<Change>,
     /// The blocks that the callee freed, but for those that only the host knows.
     pub released: Vec<u64>,
@@ -111,6 +113,7 @@ impl Call {
             0 => Outcome::Returned(Box::new(Return {
                 errno: reply.word()? as i32,
                 has_forked: reply.word()? != 0,
+                denial: None,
                 results: Results::new(fixed(reply.bytes()?)?, fixed(reply.bytes()?)?),
                 changes: self.changes(reply)?,
                 released: reply

@@ -10,12 +10,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
 
+use klee_confinement::{WriteRules, notifying_filter};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 
-use crate::process::Process;
+use crate::process::{Filter, Process};
 
 const EXECUTABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host"));
 /// These choose the libraries, so they apply whatever the program's environment is.
@@ -27,12 +29,14 @@ pub struct Host {
     program_name: OsString,
     environment: Vec<OsString>,
     has_libstdcxx: bool,
+    is_confined: bool,
     parent: Mutex<Option<Parent>>,
 }
 
 struct Parent {
     socket: UnixStream,
     child: Child,
+    filter: Option<Filter>,
 }
 
 impl Host {
@@ -42,7 +46,17 @@ impl Host {
             program_name,
             environment,
             has_libstdcxx,
+            is_confined: true,
             parent: Mutex::new(None),
+        }
+    }
+
+    /// Chooses whether callees are kept from changing files and reaching the network, as they are
+    /// at first.
+    pub fn confined(self, is_confined: bool) -> Self {
+        Self {
+            is_confined,
+            ..self
         }
     }
 
@@ -64,7 +78,7 @@ impl Host {
             &mut control,
             SendFlags::NOSIGNAL,
         )?;
-        Process::new(ours)
+        Process::new(ours, parent.filter.clone())
     }
 
     fn start(&self) -> io::Result<Parent> {
@@ -74,7 +88,8 @@ impl Host {
         let for_loader = LOADER_VARIABLES
             .iter()
             .filter_map(|name| Some((name, std::env::var_os(name)?)));
-        let child = Command::new(format!("/proc/self/fd/{}", executable.as_raw_fd()))
+        let mut command = Command::new(format!("/proc/self/fd/{}", executable.as_raw_fd()));
+        command
             .arg0(&self.program_name)
             .args(self.has_libstdcxx.then_some("--libstdc++"))
             .env_clear()
@@ -84,10 +99,29 @@ impl Host {
                     .iter()
                     .filter_map(|entry| split_entry(entry)),
             )
-            .stdin(OwnedFd::from(theirs))
-            .spawn()?;
-        Ok(Parent { socket, child })
+            .stdin(OwnedFd::from(theirs));
+        let child = match self.is_confined {
+            true => spawn_under_landlock(command)?,
+            false => command.spawn()?,
+        };
+        let filter = || Arc::new(notifying_filter().map_err(|error| error.to_string()));
+        Ok(Parent {
+            socket,
+            child,
+            filter: self.is_confined.then(filter),
+        })
     }
+}
+
+/// Landlock backs up the filter, whose listener lets some writes pass by their path. It binds a
+/// thread and its children, so the command gets a thread of its own.
+fn spawn_under_landlock(mut command: Command) -> io::Result<Child> {
+    let spawning = thread::Builder::new().spawn(move || {
+        // The filter alone confines a callee on a kernel that has no Landlock.
+        _ = WriteRules::new(&[]).and_then(WriteRules::enforce);
+        command.spawn()
+    })?;
+    (spawning.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn split_entry(entry: &OsStr) -> Option<(&OsStr, &OsStr)> {

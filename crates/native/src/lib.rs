@@ -2,7 +2,8 @@
 //!
 //! Invariant: whatever a callee does, the caller's process is unharmed and gets an answer. The
 //! child is a small C program (`host/`) that shares no memory with it. This crate deals in
-//! concrete bytes and knows nothing of paths.
+//! concrete bytes and knows nothing of paths. A confined callee cannot change files or reach the
+//! network.
 
 mod call;
 mod frame;

@@ -10,6 +10,7 @@ pub(crate) enum Topic {
     FindExtent,
     Read,
     Call,
+    Confine,
 }
 
 pub(crate) struct Request(Vec<u8>);

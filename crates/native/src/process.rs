@@ -1,11 +1,13 @@
 //! One child process, and the questions that it answers (`host/serve.c`).
 //!
-//! Invariant: after a [`Failure`] the process is gone, and every later question fails too.
+//! Invariant: after a [`Failure`] other than [`Failure::Unconfined`] the process is gone, and every
+//! later question fails too.
 
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::Shutdown;
 use std::ops::Range;
 use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -18,11 +20,18 @@ use crate::message::{Reply, Request, Topic, WORD, garbled};
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 const LONGEST_REPLY: u64 = 1 << 32;
 
+/// The BPF program of a seccomp filter, or why there can be none.
+pub(crate) type Filter = Arc<Result<Vec<u8>, String>>;
+
 /// Ends, with all that it has started, when this is dropped or its owner dies.
 pub struct Process {
     socket: BufReader<UnixStream>,
     symbols: FxHashMap<String, Symbol>,
     is_alive: bool,
+    /// The filter that has to be installed before the first call.
+    due_filter: Option<Filter>,
+    /// The number of the first system call denied since [`Process::take_denial`].
+    denial: Option<i32>,
 }
 
 /// When to give up waiting.
@@ -42,6 +51,8 @@ pub enum Failure {
     TimedOut,
     #[error("it was interrupted")]
     Interrupted,
+    #[error("it was not made, since nothing can confine it here ({0})")]
+    Unconfined(String),
     #[error("the process for native calls failed: {0}")]
     Io(#[from] io::Error),
 }
@@ -68,13 +79,15 @@ pub enum ExtentKind {
 }
 
 impl Process {
-    pub(crate) fn new(socket: UnixStream) -> io::Result<Self> {
+    pub(crate) fn new(socket: UnixStream, filter: Option<Filter>) -> io::Result<Self> {
         socket.set_read_timeout(Some(POLL_INTERVAL))?;
         socket.set_write_timeout(Some(POLL_INTERVAL))?;
         Ok(Self {
             socket: BufReader::new(socket),
             symbols: FxHashMap::default(),
             is_alive: true,
+            due_filter: filter,
+            denial: None,
         })
     }
 
@@ -127,7 +140,29 @@ impl Process {
     }
 
     pub fn call(&mut self, call: &Call, patience: Patience) -> Result<Outcome, Failure> {
+        self.confine(patience)?;
         self.ask(call.request(), patience, |reply| call.outcome(reply))
+    }
+
+    /// The name of the first system call that a callee was denied since the last time.
+    pub fn take_denial(&mut self) -> Option<String> {
+        self.denial.take().map(klee_confinement::call_name)
+    }
+
+    fn confine(&mut self, patience: Patience) -> Result<(), Failure> {
+        let Some(filter) = &self.due_filter else {
+            return Ok(());
+        };
+        let mut request = Request::new(Topic::Confine);
+        request.bytes(filter.as_ref().as_ref().map_err(|it| Failure::Unconfined(it.clone()))?);
+        match self.ask(request, patience, Reply::word)? {
+            0 => self.due_filter = None,
+            number => {
+                let error = io::Error::from_raw_os_error(number as i32);
+                return Err(Failure::Unconfined(format!("seccomp: {error}")));
+            }
+        }
+        Ok(())
     }
 
     fn ask<T>(
@@ -138,10 +173,14 @@ impl Process {
     ) -> Result<T, Failure> {
         let answer = self
             .exchange(request.finish(), patience)
-            .and_then(|mut reply| match reply.word()? {
-                0 => Ok(parse(&mut reply)?),
-                1 => Err(Failure::Signalled(reply.word()? as i32)),
-                _ => Err(Failure::Exited(reply.word()? as i32)),
+            .and_then(|mut reply| {
+                let denial = reply.word()?.checked_sub(1);
+                self.denial = self.denial.or(denial.map(|number| number as i32));
+                match reply.word()? {
+                    0 => Ok(parse(&mut reply)?),
+                    1 => Err(Failure::Signalled(reply.word()? as i32)),
+                    _ => Err(Failure::Exited(reply.word()? as i32)),
+                }
             });
         if answer.is_err() {
             self.is_alive = false;

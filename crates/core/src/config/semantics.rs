@@ -90,6 +90,8 @@ pub struct ExternalConfig {
     pub policy: ExternalCalls,
     pub warnings: ExternalWarnings,
     pub warn_all_symbols: bool,
+    /// Whether native calls are kept from changing files and reaching the network.
+    pub is_confined: bool,
     /// How long one native call may take.
     pub time_limit: Option<Duration>,
 }
@@ -100,6 +102,7 @@ impl Default for ExternalConfig {
             policy: ExternalCalls::default(),
             warnings: ExternalWarnings::default(),
             warn_all_symbols: false,
+            is_confined: true,
             time_limit: Some(Duration::from_secs(30)),
         }
     }

@@ -69,6 +69,7 @@ pub(crate) fn host_for(config: &Config, program: &Program, environment: &Environ
         environment.entries(),
         super::cxx::needs_host_library(config, program),
     )
+    .confined(config.external.is_confined)
 }
 
 /// A panic of ours during one path's call is no reason to fail the others.

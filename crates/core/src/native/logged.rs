@@ -25,6 +25,7 @@ impl Told for Return {
         }
         put_number(out, u64::from(self.errno as u32));
         put_number(out, self.has_forked.into());
+        put_bytes(out, self.denial.as_deref().unwrap_or_default().as_bytes());
         put_number(out, self.released.len() as u64);
         for address in &self.released {
             put_number(out, *address);
@@ -42,6 +43,8 @@ impl Told for Return {
             results: Results::from_taken([reader.bytes()?, reader.bytes()?])?,
             errno: reader.number()? as i32,
             has_forked: reader.number()? != 0,
+            denial: Some(String::from_utf8_lossy(reader.bytes()?).into_owned())
+                .filter(|name| !name.is_empty()),
             released: (0..reader.number()?)
                 .map(|_| reader.number())
                 .collect::<Option<_>>()?,

@@ -22,6 +22,7 @@ pub(crate) use self::connection::{NativeState, SharedConnection, host_for};
 pub(crate) use self::cxx::demangle;
 use self::export::Export;
 use self::logged::Peer;
+use self::policy::TO_LIFT_CONFINEMENT;
 pub(crate) use self::symbols::{copy_variables, warn_of_undefined_symbols};
 use crate::executor::Executor;
 use crate::interpreter::Passed;
@@ -120,7 +121,7 @@ impl Executor<'_> {
         export.call.x87_results = arguments::x87_results(call);
         let mut returned = match peer.connection.as_deref_mut() {
             None => self.recall(0)?,
-            Some(connection) => *(self.returned(connection, &export.call))
+            Some(connection) => *(self.returned(connection, name, &export.call))
                 .inspect_err(|_| self.note_interruption(0))?,
         };
         let results = self.import(&mut peer, name, call, &export, &mut returned);
@@ -164,6 +165,9 @@ impl Executor<'_> {
                 "child process of external call {name} not followed"
             )));
         }
+        if let Some(system_call) = &returned.denial {
+            self.note_denial(name, system_call);
+        }
         self.import_changes(peer, name, export, returned)?;
         if returned.errno != export.call.errno {
             self.set_errno(returned.errno)?;
@@ -174,13 +178,22 @@ impl Executor<'_> {
     }
 
     fn returned(
-        &self,
+        &mut self,
         connection: &mut Connection,
+        name: &str,
         call: &klee_native::Call,
     ) -> Result<Box<Return>, Problem> {
-        let _terminal = self.engine.console.hold_terminal();
-        match connection.process.call(call, self.engine.patience())? {
-            Outcome::Returned(returned) => Ok(returned),
+        let terminal = self.engine.console.hold_terminal();
+        let outcome = connection.process.call(call, self.engine.patience());
+        drop(terminal);
+        let denial = connection.process.take_denial();
+        if let Some(system_call) = &denial
+            && !matches!(outcome, Ok(Outcome::Returned(_)))
+        {
+            self.note_denial(name, system_call);
+        }
+        match outcome? {
+            Outcome::Returned(returned) => Ok(Box::new(Return { denial, ..*returned })),
             Outcome::Exited { status } => Err(Failure::Exited(status).into()),
             Outcome::Crashed { signal, address } => {
                 let program = &self.engine.program;
@@ -210,6 +223,11 @@ impl Executor<'_> {
             }
             Problem::Process(Failure::TimedOut) => {
                 "it did not return within --max-external-call-time".into()
+            }
+            Problem::Process(failure @ Failure::Unconfined(_)) => {
+                let warning = format!("external call refused: {failure}; {TO_LIFT_CONFINEMENT}");
+                self.engine.console.warning_once(&warning, &warning);
+                failure.to_string()
             }
             Problem::Process(failure) => failure.to_string(),
             Problem::Failed(reason) => reason,

@@ -16,6 +16,8 @@ use crate::value::{Provenance, Value};
 
 const ALWAYS_ALLOWED: [&str; 4] = ["printf", "fprintf", "puts", "getpid"];
 const REASON: &str = "external call";
+pub(super) const TO_LIFT_CONFINEMENT: &str =
+    "--confine-external-calls=false lets native calls change files and reach the network";
 
 impl Executor<'_> {
     /// The arguments made concrete, if the policy allows the call.
@@ -155,6 +157,12 @@ impl Executor<'_> {
                 "reads by external call {name} are not checked"
             )));
         }
+    }
+
+    /// The callee has failed where it might have succeeded natively.
+    pub(super) fn note_denial(&mut self, name: &str, system_call: &str) {
+        self.note_approximation(format!("external call {name} was denied {system_call}"));
+        (self.engine.console).warning_once(TO_LIFT_CONFINEMENT, TO_LIFT_CONFINEMENT);
     }
 
     /// Some calls return and yet have not done what they would natively.

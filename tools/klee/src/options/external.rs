@@ -26,6 +26,9 @@ pub struct ExternalOptions {
     #[arg(long, value_name = "POLICY", default_value = "concrete")]
     #[arg(value_parser = one_of(POLICIES))]
     external_calls: ExternalCalls,
+    /// Keep native calls from changing files and reaching the network. On unless --compat is given.
+    #[arg(long)]
+    confine_external_calls: Option<bool>,
     /// How often to warn of a native call.
     #[arg(long, value_name = "WHEN", default_value = "once-per-function")]
     #[arg(value_parser = one_of(WARNINGS))]
@@ -39,11 +42,12 @@ pub struct ExternalOptions {
 }
 
 impl ExternalOptions {
-    pub fn to_config(&self) -> ExternalConfig {
+    pub fn to_config(&self, compat: bool) -> ExternalConfig {
         ExternalConfig {
             policy: self.external_calls,
             warnings: self.external_call_warnings,
             warn_all_symbols: self.warn_all_external_symbols,
+            is_confined: self.confine_external_calls.unwrap_or(!compat),
             time_limit: self.max_external_call_time.limit(),
         }
     }

@@ -129,7 +129,7 @@ impl Options {
             semantics: self
                 .semantics
                 .to_config(compat, self.sources.usual_checks()),
-            external: self.external.to_config(),
+            external: self.external.to_config(compat),
             limits: self.limits.to_config(compat)?,
             search: self.search.for_mode(compat),
             seeding: self.seeds.seeding(),
