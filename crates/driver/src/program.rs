@@ -149,7 +149,9 @@ impl Program {
         if !self.seeks_error() || self.objects.is_empty() || self.objects.iter().any(is_bitcode) {
             return;
         }
-        let referee = Replayer::find(self.request.replay_time_limit).map(|replayer| {
+        let replayer = Replayer::find(&self.request);
+        let confined = replayer.and_then(|replayer| replayer.check_sandbox().map(|()| replayer));
+        let referee = confined.map(|replayer| {
             Arc::new(GccReferee::new(
                 self.objects
                     .iter()
@@ -236,7 +238,7 @@ impl Program {
         }
         let natives = Natives {
             clang: self.clang()?,
-            replayer: Replayer::find(request.replay_time_limit)?,
+            replayer: Replayer::find(request)?,
             objects: &self.objects,
             harness: self.harness,
             entry: request.entry.as_deref(),

@@ -29,6 +29,8 @@ pub struct Request {
     pub export: Option<PathBuf>,
     /// On each native run.
     pub replay_time_limit: Option<Duration>,
+    /// Whether the user has opted out of the sandbox for those runs.
+    pub replays_unconfined: bool,
 }
 
 impl Request {
@@ -74,6 +76,6 @@ impl Request {
                 suite.display()
             ));
         }
-        Replayer::find(self.replay_time_limit).map(drop)
+        Replayer::find(self)?.check_sandbox()
     }
 }

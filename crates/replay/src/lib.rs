@@ -12,6 +12,7 @@ mod files;
 pub mod log;
 mod preload;
 mod request;
+mod restriction;
 mod sandbox;
 mod scratch;
 mod session;
@@ -20,6 +21,7 @@ mod supervisor;
 mod terminal;
 
 pub use ending::Ending;
-pub use request::{Confinement, Request, TIMEOUT_VARIABLE};
+pub use request::{Request, TIMEOUT_VARIABLE};
+pub use sandbox::check_sandbox;
 pub use session::{create_files, replay};
 pub use supervisor::supervise_if_asked;

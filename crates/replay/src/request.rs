@@ -16,20 +16,12 @@ use klee_support::text;
 /// Limits each run, in seconds.
 pub const TIMEOUT_VARIABLE: &str = "KLEE_REPLAY_TIMEOUT";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Confinement {
-    None,
-    /// With a warning where the sandbox does not work.
-    IfPossible,
-    Required,
-}
-
 #[derive(Clone, Debug)]
 pub struct Request {
     /// Also the program's `argv[0]`.
     pub executable: OsString,
     pub keeps_directory: bool,
-    pub confinement: Confinement,
+    pub is_confined: bool,
     /// Where a confined program may write, besides its scratch directory.
     pub writable: Vec<PathBuf>,
     /// The program's root directory, which holds the executable.
@@ -41,7 +33,7 @@ pub(crate) struct Replay {
     pub program_name: OsString,
     pub executable: PathBuf,
     pub keeps_directory: bool,
-    pub confinement: Confinement,
+    pub is_confined: bool,
     pub writable: Vec<PathBuf>,
     pub root: Option<PathBuf>,
 }
@@ -63,7 +55,7 @@ impl Request {
             program_name: self.executable.clone(),
             executable,
             keeps_directory: self.keeps_directory,
-            confinement: self.confinement,
+            is_confined: self.is_confined,
             writable: writable.collect::<Result<_>>()?,
             root,
         })

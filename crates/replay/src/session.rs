@@ -64,6 +64,7 @@ fn replay_one(replay: &Replay, launcher: &Launcher, test: &Path) -> Result<()> {
         executable: replay.executable.clone(),
         test: test.canonicalize()?,
         root: replay.root.clone(),
+        restriction: launcher.restriction(),
     };
     let scratch = Scratch::create()?;
     let mut command = launcher.command(scratch.path(), &job.test);

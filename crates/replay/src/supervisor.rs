@@ -9,34 +9,44 @@ use std::sync::mpsc;
 use std::time::Instant;
 use std::{env, thread};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use klee_support::text;
 use rustix::fs::Mode;
-use rustix::process::{self, Pid, WaitId, WaitIdOptions};
+use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
 
 use crate::ending::Ending;
 use crate::log::{self, note};
 use crate::request::{self, read_inputs};
-use crate::{descriptors, files, preload, streams};
+use crate::{descriptors, files, preload, restriction, streams};
 
 /// The first argument of a supervisor. With no job after it, it only shows that the sandbox works.
 pub const SUPERVISE: &str = "--supervise";
+/// Comes before the directories of [`Job::restriction`].
+const RESTRICT: &str = "--restrict";
 
 pub struct Job {
     pub program_name: OsString,
     pub executable: PathBuf,
     pub test: PathBuf,
     pub root: Option<PathBuf>,
+    /// Set if the supervisor has to confine the program: where else than here it may write.
+    pub restriction: Option<Vec<PathBuf>>,
 }
 
 impl Job {
     pub fn to_arguments(&self) -> Vec<&OsStr> {
-        let paths = [&self.executable, &self.test].into_iter().chain(&self.root);
-        let opening = [SUPERVISE.as_ref(), self.program_name.as_os_str()];
-        opening
-            .into_iter()
-            .chain(paths.map(|path| path.as_os_str()))
-            .collect()
+        let mut words = vec![
+            SUPERVISE.as_ref(),
+            self.program_name.as_os_str(),
+            self.executable.as_os_str(),
+            self.test.as_os_str(),
+            self.root.as_deref().map_or("".as_ref(), Path::as_os_str),
+        ];
+        if let Some(writable) = &self.restriction {
+            words.push(RESTRICT.as_ref());
+            words.extend(writable.iter().map(|path| path.as_os_str()));
+        }
+        words
     }
 
     /// From the words after [`SUPERVISE`].
@@ -45,7 +55,8 @@ impl Job {
             program_name: words.next()?,
             executable: words.next()?.into(),
             test: words.next()?.into(),
-            root: words.next().map(PathBuf::from),
+            root: words.next().filter(|it| !it.is_empty()).map(PathBuf::from),
+            restriction: words.next().map(|_| words.map(PathBuf::from).collect()),
         })
     }
 }
@@ -91,6 +102,18 @@ fn run(job: &Job) -> Result<()> {
         services.extend(output.service);
         finish_output = Some(output.finish);
     }
+    if let Some(writable) = &job.restriction {
+        ensure!(
+            inputs.peers.is_empty(),
+            "the peers of --sym-sockets need a network namespace, or --no-sandbox"
+        );
+        // A symbolic file that is a terminal is a link to one.
+        let files = inputs.files.iter().map(|(name, _)| scratch.join(name));
+        let terminals = files.filter_map(|link| link.read_link().ok());
+        let terminals = terminals.filter(|target| target.starts_with("/dev/pts"));
+        let allowed = writable.iter().chain([&scratch]).cloned().chain(terminals);
+        restriction::restrict(&mut command, &Vec::from_iter(allowed))?;
+    }
     if let Some(root) = &job.root {
         process::chroot(root).with_context(|| format!("cannot chroot to {}", root.display()))?;
     }
@@ -105,7 +128,7 @@ fn run(job: &Job) -> Result<()> {
     for service in services {
         thread::spawn(service);
     }
-    let ending = wait(child)?;
+    let ending = wait(child, job.restriction.is_some())?;
     let seconds = started.elapsed().as_secs();
     let passed_on = finish_output.map_or(Ok(()), |finish| finish());
     note(format_args!("EXIT STATUS: {ending} ({seconds} seconds)"));
@@ -121,7 +144,8 @@ fn as_seen(job: &Job, path: &Path) -> PathBuf {
     Path::new("/").join(inside.unwrap_or(path))
 }
 
-fn wait(mut child: Child) -> Result<Ending> {
+/// A child that `leads_group` takes with it the processes that it has left behind.
+fn wait(mut child: Child, leads_group: bool) -> Result<Ending> {
     let (running, ended) = mpsc::channel::<()>();
     let id = WaitId::Pid(Pid::from_child(&child));
     // The child is not reaped here, so its id cannot pass to another process before the kill.
@@ -132,6 +156,10 @@ fn wait(mut child: Child) -> Result<Ending> {
     let timed_out = ended.recv_timeout(request::timeout()?) == Err(mpsc::RecvTimeoutError::Timeout);
     if timed_out {
         child.kill()?;
+    }
+    if leads_group {
+        // This fails if there are none.
+        _ = process::kill_process_group(Pid::from_child(&child), Signal::KILL);
     }
     let status = child.wait()?;
     Ok(match (status.code(), status.signal()) {

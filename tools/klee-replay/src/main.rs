@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
-use klee_replay::{Confinement, Request, log};
+use klee_replay::{Request, log};
 
 /// Runs a native program on the arguments, files and objects that tests hold.
 #[derive(Parser)]
@@ -29,7 +29,7 @@ struct Options {
     /// Run the program unconfined, where a test can delete files and kill processes
     #[arg(long)]
     no_sandbox: bool,
-    /// Run nothing where the sandbox does not work
+    /// Run nothing where no sandbox works, which is the default
     #[arg(long, conflicts_with = "no_sandbox")]
     require_sandbox: bool,
     /// Make DIR, which must hold the executable, the program's root directory
@@ -56,11 +56,7 @@ fn main() -> ExitCode {
             let request = Request {
                 executable,
                 keeps_directory: options.keep_replay_dir,
-                confinement: match (options.no_sandbox, options.require_sandbox) {
-                    (true, _) => Confinement::None,
-                    (_, true) => Confinement::Required,
-                    _ => Confinement::IfPossible,
-                },
+                is_confined: options.require_sandbox || !options.no_sandbox,
                 writable: options.writable,
                 root: options.chroot_to_dir,
             };

@@ -3,14 +3,13 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Once;
 use std::time::Duration;
 
 use klee_replay::{Ending, TIMEOUT_VARIABLE, log};
 use klee_support::programs;
 
+use crate::Request;
 use crate::error::{DriverError, OrCannot, Result};
-use crate::warn;
 
 const TOOL: &str = "klee-replay";
 /// How much of a program's standard error is kept. Its end says why it stopped.
@@ -19,7 +18,7 @@ const LONGEST_LOG: usize = 1 << 18;
 pub(crate) struct Replayer {
     tool: PathBuf,
     time_limit: Option<Duration>,
-    unconfined_warning: Once,
+    is_unconfined: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -30,20 +29,29 @@ pub(crate) struct Run {
 
 impl Replayer {
     /// Beside this executable, or else on `PATH`.
-    pub fn find(time_limit: Option<Duration>) -> Result<Self> {
+    pub fn find(request: &Request) -> Result<Self> {
         let tool = programs::beside_this_one(TOOL).or_else(|| programs::on_search_path(TOOL));
         Ok(Self {
             tool: tool.ok_or(DriverError::Replay(
                 "it is not beside klee or on PATH".into(),
             ))?,
-            time_limit,
-            unconfined_warning: Once::new(),
+            time_limit: request.replay_time_limit,
+            is_unconfined: request.replays_unconfined,
         })
+    }
+
+    /// Fails if the tool would refuse to run anything here.
+    pub fn check_sandbox(&self) -> Result {
+        if self.is_unconfined {
+            return Ok(());
+        }
+        klee_replay::check_sandbox(&self.tool).map_err(|it| DriverError::Usage(it.to_string()))
     }
 
     /// To be given options and variables, and then to [`run`](Self::run).
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.tool);
+        command.args(self.is_unconfined.then_some("--no-sandbox"));
         for steering in [
             "KLEE_RANDOM",
             "KLEE_RUN_TEST_ERRORS_NON_FATAL",
@@ -104,10 +112,6 @@ impl Replayer {
                 stderr.clear();
             } else if let Some(error) = own.strip_prefix("ERROR: ") {
                 complaint.get_or_insert(error.to_owned());
-            } else if let Some(warning) = own.strip_prefix("WARNING: ")
-                && warning.contains("UNCONFINED")
-            {
-                self.unconfined_warning.call_once(|| warn(warning));
             }
             bytes.clear();
         }

@@ -82,6 +82,9 @@ pub struct SourceOptions {
     /// End each native run of those two options after this long; 0 is never.
     #[arg(long, value_name = "TIME", default_value = "10s", help_heading = VERDICTS)]
     replay_time_limit: TimeSpan,
+    /// Leave those native runs unconfined, where a test can delete files and kill processes.
+    #[arg(long, help_heading = VERDICTS)]
+    no_sandbox: bool,
 }
 
 impl SourceOptions {
@@ -117,6 +120,7 @@ impl SourceOptions {
             confirm: self.confirm,
             export: self.export_tests.clone(),
             replay_time_limit: self.replay_time_limit.limit(),
+            replays_unconfined: self.no_sandbox,
             ..Request::default()
         })
     }
