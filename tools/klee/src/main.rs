@@ -38,9 +38,10 @@ fn main() -> ExitCode {
 }
 
 fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
+    let environment: Vec<_> = std::env::vars_os().collect();
+    (parsed.options).check_placement(&parsed.words, &environment)?;
     let parsed = options::with_saved_command(parsed)?;
     let options = &parsed.options;
-    let environment: Vec<_> = std::env::vars_os().collect();
     let mut config = options.to_config(&parsed.words, &environment)?;
     for note in parsed.notes.iter().chain(&options.solver.notes()) {
         say(format_args!("NOTE: {note}"));

@@ -8,6 +8,7 @@ mod checkpoints;
 mod debug;
 mod external;
 mod limits;
+mod misplaced;
 mod module;
 mod no_effect;
 mod output;
@@ -87,6 +88,8 @@ pub enum OptionError {
     PatternsWithoutCommands,
     #[error("--build-target and --ignore-flag need --compile-commands")]
     ChoicesWithoutCommands,
+    #[error("put {option} before {file}; or, if it is meant for the program, put -- before {file}")]
+    Misplaced { option: String, file: String },
     #[error("KLEE_COMPAT: {0}")]
     CompatVariable(String),
     #[error("Error opening --env-file: {}: {}", path.display(), text::reason(source))]

@@ -136,6 +136,10 @@ impl SourceOptions {
         }
     }
 
+    pub fn are_given(&self) -> bool {
+        !self.source.is_empty() || self.compile_commands.is_some()
+    }
+
     pub fn fail_on(&self) -> FailOn {
         FailOn {
             error: self.fail_on.contains(&Outcome::Error),

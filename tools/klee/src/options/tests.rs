@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use klee_core::config::{Cadence, Libc, ProgressStyle, Semantics, TraceDetail};
 
+use super::misplaced::KLEE_OPTIONS;
 use super::*;
 
-/// Each option of KLEE 3.2, with a value that it takes.
-const KLEE_OPTIONS: &str = include_str!("klee-3.2.txt");
 /// In `docs/options.md`, what follows this line is generated.
 const GENERATED_MARK: &str = "<!-- `just docs` writes the rest of this page. -->\n";
 
