@@ -76,7 +76,7 @@ fn check_segment(input: &[u8]) -> bool {
     let (store, directory) = (Store::of_run(run.path()), run.path().join("checkpoint"));
     scratch::write(&directory.join(segment.file_name()), &content);
     let verdict = in_bounded_memory(input, 1000, || store.verify(&[segment]));
-    let paths = store.read_segment(&segment);
+    let paths = store.read_paths(&[segment]);
     assert_eq!(verdict.is_ok(), paths.is_ok());
     let paths = match paths {
         Ok(paths) => paths,
@@ -86,9 +86,9 @@ fn check_segment(input: &[u8]) -> bool {
 
     fs::remove_dir_all(directory).unwrap();
     let mut writer = FrontierWriter::new(&store);
-    paths.iter().for_each(|path| writer.push(path).unwrap());
+    paths.iter().for_each(|path| writer.push(path, 0).unwrap());
     let frontier = writer.finish().unwrap();
-    let again = Vec::from_iter(store.paths(&frontier).map(Result::unwrap));
+    let again = store.read_paths(&frontier).unwrap();
     assert_eq!(again, paths);
     paths.iter().for_each(check_inputs);
     true

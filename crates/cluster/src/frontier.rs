@@ -15,14 +15,15 @@ pub struct Census {
 impl Census {
     pub fn of(store: &Store, frontier: &[Segment]) -> Result<Self> {
         let mut census = Self::default();
-        for path in store.paths(frontier) {
-            match path?.kind {
+        store.visit(frontier, |path, _| {
+            match path.kind {
                 PathKind::Live => census.live += 1,
                 PathKind::Repeated => census.repeated += 1,
                 PathKind::Stuck => census.stuck += 1,
                 PathKind::Held => {}
             }
-        }
+            Ok(())
+        })?;
         Ok(census)
     }
 
@@ -33,9 +34,7 @@ impl Census {
 
 pub fn copy(from: &Store, frontier: &[Segment], to: &Store) -> Result<Vec<Segment>> {
     let mut writer = FrontierWriter::new(to);
-    for path in from.paths(frontier) {
-        writer.push(&path?)?;
-    }
+    from.visit(frontier, |path, shared| writer.push(path, shared))?;
     Ok(writer.finish()?)
 }
 

@@ -6,13 +6,15 @@
 //!
 //! Invariant: the run does not change, and the units appear together or not at all.
 
+use std::convert::Infallible;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::SystemTime;
 
 use klee_support::checkpoint::{
-    Accounts, Checkpoint, FrontierWriter, Header, Segment, Store, digest,
+    Accounts, Checkpoint, FrontierWriter, Header, Segment, Store, TreeBuilder, digest,
+    shared_length,
 };
 
 use crate::error::{ClusterError, OrCannot, Result};
@@ -61,10 +63,11 @@ pub fn split(
     let directories = Vec::from_iter((0..plan.units).map(|unit| unit_path(draft.path(), unit)));
     let stores = Vec::from_iter(directories.iter().map(|unit| Store::of_run(unit)));
     let mut writers = Vec::from_iter(stores.iter().map(FrontierWriter::new));
-    for path in run.store.paths(&given) {
-        let path = path?;
-        writers[borders.partition_point(|border| *border <= path.log)].push(&path)?;
-    }
+    let mut place = Place::default();
+    run.store.visit(&given, |path, shared| {
+        let stays = place.move_to(&borders, &path.log, shared);
+        writers[place.unit].push(path, if stays { shared } else { 0 })
+    })?;
     let mut part = blank_part(checkpoint);
     for (unit, writer) in writers.into_iter().enumerate() {
         part.frontier = writer.finish()?;
@@ -104,18 +107,59 @@ fn make_room(units: &Path, checkpoint: &Checkpoint) -> Result<Option<Plan>> {
 fn borders(store: &Store, frontier: &[Segment], count: usize) -> Result<Vec<Vec<u8>>> {
     let wanted = LEAST_SAMPLE.max(SAMPLE_PER_UNIT.saturating_mul(count as u64));
     let step = paths_in(frontier).div_ceil(wanted);
-    let mut sample = Vec::new();
-    for (position, path) in (0..).zip(store.paths(frontier)) {
-        let path = path?;
+    let (mut sample, mut position, mut unchanged) = (TreeBuilder::default(), 0, 0);
+    store.visit(frontier, |path, shared| {
+        unchanged = shared.min(unchanged);
         if position % step == 0 {
-            sample.push(path.log);
+            sample.insert(path, unchanged);
+            unchanged = path.log.len();
         }
+        position += 1;
+        Ok(())
+    })?;
+    let sample = sample.finish();
+    let size = sample.len();
+    let count = count.min(size);
+    let firsts = Vec::from_iter((0..count).map(|unit| unit * size / count));
+    let mut logs = Vec::new();
+    let Ok(()) = sample.visit(
+        |number| firsts.binary_search(&number).is_ok(),
+        |path, _| {
+            logs.push(path.log.clone());
+            Ok::<_, Infallible>(())
+        },
+    );
+    logs.dedup();
+    Ok(logs.split_off(1))
+}
+
+/// Where the latest log lies among the borders. Relatives mostly lie in the same unit, which shows
+/// without comparing their common past again.
+#[derive(Default)]
+struct Place {
+    unit: usize,
+    /// How many bytes the log has in common with the border below it, and with the one above.
+    common: [usize; 2],
+}
+
+impl Place {
+    /// `log` has `shared` bytes in common with the one before. Says whether the unit is the same.
+    fn move_to(&mut self, borders: &[Vec<u8>], log: &[u8], shared: usize) -> bool {
+        let mut is_at_least = |side: usize, border: &Vec<u8>| {
+            let known = self.common[side].min(shared);
+            let common = known + shared_length(&log[known..], &border[known..]);
+            self.common[side] = common;
+            log.get(common) >= border.get(common)
+        };
+        let (lower, upper) = borders.split_at(self.unit);
+        let stays = lower.last().is_none_or(|border| is_at_least(0, border))
+            && upper.first().is_none_or(|border| !is_at_least(1, border));
+        if !stays {
+            self.unit = borders.partition_point(|border| border[..] <= *log);
+            self.common = [0; 2];
+        }
+        stays
     }
-    sample.sort_unstable();
-    sample.dedup();
-    let count = count.min(sample.len());
-    let border = |unit: usize| sample[unit * sample.len() / count].clone();
-    Ok((1..count).map(border).collect())
 }
 
 /// It has done nothing, but knows what is not news any more.
@@ -155,7 +199,7 @@ mod tests {
                 log,
                 ..SavedPath::default()
             };
-            writer.push(&path).unwrap();
+            writer.push(&path, 0).unwrap();
         }
         let checkpoint = Checkpoint {
             frontier: writer.finish().unwrap(),
@@ -168,7 +212,7 @@ mod tests {
         let numbers = |unit| {
             let store = Store::of_run(&unit_path(&units, unit));
             let frontier = store.read().unwrap().frontier;
-            let logs = store.paths(&frontier).map(|path| path.unwrap().log);
+            let logs = (store.read_paths(&frontier).unwrap().into_iter()).map(|path| path.log);
             let mut numbers =
                 Vec::from_iter(logs.map(|log| u32::from_be_bytes(log.try_into().unwrap())));
             numbers.sort_unstable();

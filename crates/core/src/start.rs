@@ -20,8 +20,8 @@ pub(crate) fn initial_state(
     for (id, global) in engine.program.globals.iter_enumerated() {
         add_global(engine, &mut memory, id, global);
     }
-    let (argv, envp) = string_vectors(engine, &mut memory, arguments)
-        .ok_or(EngineError::NoRoomForArguments)?;
+    let (argv, envp) =
+        string_vectors(engine, &mut memory, arguments).ok_or(EngineError::NoRoomForArguments)?;
 
     let entry = &engine.program.functions[engine.program.entry];
     let mut thread = Thread::new();

@@ -154,7 +154,12 @@ impl Process {
             return Ok(());
         };
         let mut request = Request::new(Topic::Confine);
-        request.bytes(filter.as_ref().as_ref().map_err(|it| Failure::Unconfined(it.clone()))?);
+        request.bytes(
+            filter
+                .as_ref()
+                .as_ref()
+                .map_err(|it| Failure::Unconfined(it.clone()))?,
+        );
         match self.ask(request, patience, Reply::word)? {
             0 => self.due_filter = None,
             number => {

@@ -1,21 +1,23 @@
 //! A place in the saved logs that one path is being rebuilt from.
 //!
-//! Invariant: the logs are sorted, and those in `paths` agree up to `offset`. So a path stands for
+//! Invariant: the logs of `paths` are those below one node of their tree. So a path stands for
 //! all its saved descendants until it forks, and what they share runs once.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use klee_support::checkpoint::SavedPath;
 use klee_support::checkpoint::wire::Reader;
+use klee_support::checkpoint::{NodeId, PathTree};
 
 use super::Tag;
 
 #[derive(Clone)]
 pub(super) struct Cursor {
-    batch: Arc<[SavedPath]>,
+    tree: Arc<PathTree>,
+    node: NodeId,
     /// Empty for a path that has no saved descendant here.
     pub paths: Range<usize>,
+    /// In the node's label. Logs part only at the side of a fork, so no other entry is cut in two.
     offset: usize,
     /// Why the path cannot go on as its log says.
     pub trouble: Option<String>,
@@ -24,10 +26,11 @@ pub(super) struct Cursor {
 pub(super) const STRAYED: &str = "the program did not do what it did before";
 
 impl Cursor {
-    pub fn new(batch: Arc<[SavedPath]>) -> Self {
+    pub fn new(tree: Arc<PathTree>) -> Self {
         Self {
-            paths: 0..batch.len(),
-            batch,
+            paths: 0..tree.len(),
+            node: tree.trunk(),
+            tree,
             offset: 0,
             trouble: None,
         }
@@ -37,19 +40,19 @@ impl Cursor {
         self.trouble.get_or_insert_with(|| reason.to_owned());
     }
 
-    /// The next entry: the usual answers before it, its tag, and the rest of the log.
+    /// The next entry: the usual answers before it, its tag, and the rest of the label.
     fn peek(&self) -> Option<(u16, Tag, Reader<'_>)> {
         if self.paths.is_empty() || self.trouble.is_some() {
             return None;
         }
-        let mut rest = Reader(self.batch[self.paths.start].log.get(self.offset..)?);
+        let mut rest = Reader(self.tree.label(self.node).get(self.offset..)?);
         let opening = rest.number()?;
         let tag = Tag::ALL[opening as usize % Tag::ALL.len()];
         Some(((opening >> Tag::BITS).try_into().ok()?, tag, rest))
     }
 
     fn offset_of(&self, rest: Reader) -> usize {
-        self.batch[self.paths.start].log.len() - rest.0.len()
+        self.tree.label(self.node).len() - rest.0.len()
     }
 
     /// The answer that follows `usual` usual ones, as `Log::append` takes it. `None` if the log
@@ -75,10 +78,18 @@ impl Cursor {
                 return self.give_up(STRAYED);
             }
         };
-        let stays = |path: &SavedPath| path.log.get(side_at) == Some(&0);
-        let middle = self.paths.start + self.batch[self.paths.clone()].partition_point(stays);
-        (self.paths.end, copy.paths.start) = (middle, middle);
-        (self.offset, copy.offset) = (side_at + 1, side_at + 1);
+        self.take_side(side_at, 0);
+        copy.take_side(side_at, 1);
+    }
+
+    /// Keeps the paths that have `side` at this offset, which may be just past the label.
+    fn take_side(&mut self, offset: usize, side: u8) {
+        let next = match self.tree.label(self.node).get(offset) {
+            Some(only) => (*only == side).then_some((self.node, offset + 1)),
+            None => self.tree.child(self.node, side).map(|child| (child, 1)),
+        };
+        self.paths = next.map_or(0..0, |(node, _)| self.tree.paths(node));
+        (self.node, self.offset) = next.unwrap_or((self.node, offset));
     }
 
     /// The log's ending, if no question is left before it.

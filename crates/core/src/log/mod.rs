@@ -20,7 +20,7 @@ use smallvec::SmallVec;
 use triomphe::Arc;
 
 use self::cursor::Cursor;
-pub(crate) use self::rebuild::{Rebuilt, Stuck, rebuild};
+pub(crate) use self::rebuild::{Batch, Rebuilt, Stuck, rebuild};
 pub(crate) use self::told::Told;
 pub(crate) use self::tree::{for_each_saved, sample_of_relatives};
 

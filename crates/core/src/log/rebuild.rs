@@ -4,11 +4,14 @@
 //! as it was, or among the stuck ones with a reason.
 
 use std::mem::{replace, swap, take};
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use klee_module::ir::Pc;
-use klee_support::checkpoint::{PathKind, SavedPath};
+use klee_support::checkpoint::{
+    CheckpointError, FrontierWriter, PathKind, PathTree, SavedPath, Segment, Store, TreeBuilder,
+};
 
 use super::cursor::{Cursor, STRAYED};
 use super::ending::Ending;
@@ -22,17 +25,66 @@ use crate::stop::Stop;
 /// How often a long replay looks whether the run is halting.
 const QUANTUM: u64 = 100_000;
 
-#[derive(Default)]
+/// Saved paths that are rebuilt together.
+pub(crate) struct Batch {
+    tree: PathTree,
+    /// None has run further than this.
+    most_instructions: u64,
+    pub has_repeated_paths: bool,
+}
+
 pub(crate) struct Rebuilt {
     pub paths: Vec<Offspring>,
     pub stuck: Vec<Stuck>,
+    tree: Arc<PathTree>,
+    /// For each path of the tree.
+    fates: Vec<Fate>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Open,
+    Rebuilt,
+    Stuck,
 }
 
 /// Saved paths that stopped replaying at one place.
 pub(crate) struct Stuck {
-    pub paths: Vec<SavedPath>,
+    pub paths: u64,
     pub at: Pc,
     pub reason: String,
+}
+
+impl Batch {
+    pub fn read(store: &Store, segments: &[Segment]) -> Result<Self, CheckpointError> {
+        let (mut tree, mut most_instructions) = (TreeBuilder::default(), 0);
+        let mut has_repeated_paths = false;
+        store.visit(segments, |path, shared| {
+            tree.insert(path, shared);
+            most_instructions = Ending::instructions(&path.log).max(most_instructions);
+            has_repeated_paths |= path.kind == PathKind::Repeated;
+            Ok(())
+        })?;
+        Ok(Self {
+            tree: tree.finish(),
+            most_instructions,
+            has_repeated_paths,
+        })
+    }
+}
+
+impl Rebuilt {
+    pub fn write_stuck(&self, store: &Store) -> Result<Vec<Segment>, CheckpointError> {
+        let mut writer = FrontierWriter::new(store);
+        if !self.stuck.is_empty() {
+            let write = |path: &mut SavedPath, shared| {
+                path.kind = PathKind::Stuck;
+                writer.push(path, shared)
+            };
+            (self.tree).visit(|path| self.fates[path] == Fate::Stuck, write)?;
+        }
+        writer.finish()
+    }
 }
 
 /// `root` is the program's first state. `None` if the run halts meanwhile.
@@ -40,14 +92,13 @@ pub(crate) fn rebuild(
     engine: &Engine,
     bench: &mut Workbench,
     root: Box<State>,
-    mut paths: Vec<SavedPath>,
+    batch: Batch,
 ) -> Option<Rebuilt> {
-    paths.sort_unstable_by(|left, right| left.log.cmp(&right.log));
     let edges = replace(&mut bench.edges, edge_counters(&engine.program));
     let mut tally = (bench.unposted_tally.take()).unwrap_or_else(|| Tally::new(engine));
     swap(&mut bench.tally, &mut tally);
     let instructions = bench.instructions;
-    let rebuilt = (engine.console).muted(|| Replay::new(engine, bench, paths).run(root));
+    let rebuilt = (engine.console).muted(|| Replay::new(engine, bench, batch).run(root));
     (bench.edges, bench.instructions) = (edges, instructions);
     bench.unposted_tally = Some(replace(&mut bench.tally, tally));
     rebuilt
@@ -56,23 +107,23 @@ pub(crate) fn rebuild(
 struct Replay<'a> {
     engine: &'a Engine,
     bench: &'a mut Workbench,
-    batch: Arc<[SavedPath]>,
-    is_settled: Vec<bool>,
     /// No path of the batch has run further than this.
     most_instructions: u64,
     rebuilt: Rebuilt,
 }
 
 impl<'a> Replay<'a> {
-    fn new(engine: &'a Engine, bench: &'a mut Workbench, paths: Vec<SavedPath>) -> Self {
-        let instructions = paths.iter().map(|path| Ending::instructions(&path.log));
+    fn new(engine: &'a Engine, bench: &'a mut Workbench, batch: Batch) -> Self {
         Self {
             engine,
             bench,
-            is_settled: vec![false; paths.len()],
-            most_instructions: instructions.max().unwrap_or(0),
-            batch: paths.into(),
-            rebuilt: Rebuilt::default(),
+            most_instructions: batch.most_instructions,
+            rebuilt: Rebuilt {
+                paths: Vec::new(),
+                stuck: Vec::new(),
+                fates: vec![Fate::Open; batch.tree.len()],
+                tree: Arc::new(batch.tree),
+            },
         }
     }
 
@@ -80,7 +131,7 @@ impl<'a> Replay<'a> {
         let start = state.pc();
         // No record follows a path of this id.
         state.id = 0;
-        state.log.cursor = Some(Box::new(Cursor::new(Arc::clone(&self.batch))));
+        state.log.cursor = Some(Box::new(Cursor::new(Arc::clone(&self.rebuilt.tree))));
         self.executor(&mut state).enter_program();
         let mut unfinished = vec![Offspring { state, stop: None }];
         while let Some(Offspring { mut state, stop }) = unfinished.pop() {
@@ -110,8 +161,7 @@ impl<'a> Replay<'a> {
             unfinished.append(&mut self.bench.offspring);
             unfinished.push(Offspring { state, stop });
         }
-        let missed = (0..self.batch.len()).filter(|path| !self.is_settled[*path]);
-        self.set_aside(missed.collect(), start, STRAYED.into());
+        self.set_aside(0..self.rebuilt.fates.len(), start, STRAYED.into());
         Some(self.rebuilt)
     }
 
@@ -132,7 +182,7 @@ impl<'a> Replay<'a> {
             return self.give_up(&mut state, None);
         }
         let cursor = state.log.cursor.take().expect("it is being rebuilt");
-        self.is_settled[cursor.paths].fill(true);
+        self.rebuilt.fates[cursor.paths].fill(Fate::Rebuilt);
         ending.restore(&mut state);
         self.rebuilt.paths.push(Offspring { state, stop });
     }
@@ -143,19 +193,18 @@ impl<'a> Replay<'a> {
             Some(Stop::Early(limit)) => limit.loss().to_string(),
             _ => STRAYED.into(),
         });
-        self.set_aside(cursor.paths.collect(), self.engine.user_pc(state), reason);
+        self.set_aside(cursor.paths, self.engine.user_pc(state), reason);
     }
 
-    fn set_aside(&mut self, positions: Vec<usize>, at: Pc, reason: String) {
-        let stuck = |position: usize| {
-            self.is_settled[position] = true;
-            SavedPath {
-                kind: PathKind::Stuck,
-                ..self.batch[position].clone()
+    /// Those of the paths with these numbers that are still open are stuck.
+    fn set_aside(&mut self, numbers: Range<usize>, at: Pc, reason: String) {
+        let mut paths = 0;
+        for fate in &mut self.rebuilt.fates[numbers] {
+            if *fate == Fate::Open {
+                (*fate, paths) = (Fate::Stuck, paths + 1);
             }
-        };
-        let paths: Vec<_> = positions.into_iter().map(stuck).collect();
-        if !paths.is_empty() {
+        }
+        if paths > 0 {
             self.rebuilt.stuck.push(Stuck { paths, at, reason });
         }
     }

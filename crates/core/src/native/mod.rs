@@ -193,7 +193,10 @@ impl Executor<'_> {
             self.note_denial(name, system_call);
         }
         match outcome? {
-            Outcome::Returned(returned) => Ok(Box::new(Return { denial, ..*returned })),
+            Outcome::Returned(returned) => Ok(Box::new(Return {
+                denial,
+                ..*returned
+            })),
             Outcome::Exited { status } => Err(Failure::Exited(status).into()),
             Outcome::Crashed { signal, address } => {
                 let program = &self.engine.program;

@@ -7,14 +7,16 @@ mod identity;
 mod resuming;
 mod shelf;
 
+use std::convert::Infallible;
 use std::fmt::Display;
+use std::mem::replace;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use klee_support::checkpoint::{
-    Accounts, Checkpoint, CheckpointError, FrontierWriter, Header, PathKind, SavedPath, Segment,
-    Store,
+    Accounts, Checkpoint, CheckpointError, FrontierWriter, Header, PathKind, PathTree, SavedPath,
+    Segment, Store, TreeBuilder,
 };
 
 pub(crate) use self::identity::Identity;
@@ -55,23 +57,30 @@ pub(crate) struct Saver {
 pub(crate) struct Share {
     segments: Vec<Segment>,
     /// Other workers may have descendants of these too.
-    repeated: Vec<SavedPath>,
+    repeated: Option<PathTree>,
     failure: Option<CheckpointError>,
 }
 
 impl Share {
     pub fn write(store: &Store, live: &[&State], held: &[&State]) -> Self {
         let (mut share, mut writer) = (Self::default(), FrontierWriter::new(store));
-        let mut save = |path: &SavedPath| match path.kind {
-            PathKind::Repeated => {
-                share.repeated.push(path.clone());
-                Ok(())
+        let mut repeated = TreeBuilder::default();
+        // How much of the log has stayed since the last path that each of the two was given.
+        let mut unchanged = [0; 2];
+        let mut save = |path: &SavedPath, shared: usize| {
+            let is_repeated = path.kind == PathKind::Repeated;
+            unchanged = unchanged.map(|length| length.min(shared));
+            let shared = replace(&mut unchanged[usize::from(is_repeated)], path.log.len());
+            if !is_repeated {
+                return writer.push(path, shared);
             }
-            _ => writer.push(path),
+            repeated.insert(path, shared);
+            Ok(())
         };
         let written = for_each_saved(live, PathKind::Live, &mut save)
             .and_then(|()| for_each_saved(held, PathKind::Held, &mut save))
             .and_then(|()| writer.finish());
+        share.repeated = Some(repeated.finish()).filter(|tree| !tree.is_empty());
         match written {
             Ok(segments) => share.segments = segments,
             Err(failure) => share.failure = Some(failure),
@@ -80,16 +89,26 @@ impl Share {
     }
 
     fn is_empty(&self) -> bool {
-        self.segments.is_empty() && self.repeated.is_empty() && self.failure.is_none()
+        self.segments.is_empty() && self.repeated.is_none() && self.failure.is_none()
     }
 }
 
-pub(crate) fn write_paths<'a>(
-    store: &Store,
-    paths: impl IntoIterator<Item = &'a SavedPath>,
-) -> Result<Vec<Segment>, CheckpointError> {
+/// Writes the paths of these trees, and only one of those that have the same log.
+fn write_distinct(store: &Store, trees: &[PathTree]) -> Result<Vec<Segment>, CheckpointError> {
+    let mut all = TreeBuilder::default();
+    for tree in trees {
+        let add = |path: &mut SavedPath, shared| {
+            all.insert(path, shared);
+            Ok::<_, Infallible>(())
+        };
+        let Ok(()) = tree.visit(|_| true, add);
+    }
     let mut writer = FrontierWriter::new(store);
-    paths.into_iter().try_for_each(|path| writer.push(path))?;
+    let write = |path: &mut SavedPath, shared| match shared == path.log.len() {
+        true => Ok(()),
+        false => writer.push(path, shared),
+    };
+    all.finish().visit(|_| true, write)?;
     writer.finish()
 }
 
@@ -159,8 +178,10 @@ impl Saver {
 
     /// A checkpoint from which everything is explored.
     pub fn save_start(&self, engine: &Engine) -> Result<(), CheckpointError> {
+        let mut writer = FrontierWriter::new(&engine.shelf.store);
+        writer.push(&SavedPath::default(), 0)?;
         let start = Checkpoint {
-            frontier: write_paths(&engine.shelf.store, [&SavedPath::default()])?,
+            frontier: writer.finish()?,
             ..Checkpoint::default()
         };
         self.write(engine, start)
@@ -204,9 +225,7 @@ impl Saver {
             frontier.extend(share.segments);
             repeated.extend(share.repeated);
         }
-        repeated.sort_by(|left, right| left.log.cmp(&right.log));
-        repeated.dedup_by(|next, first| next.log == first.log);
-        frontier.extend(write_paths(&engine.shelf.store, &repeated)?);
+        frontier.extend(write_distinct(&engine.shelf.store, &repeated)?);
         let checkpoint = Checkpoint {
             header: Header::default(),
             accounts: Accounts {

@@ -84,8 +84,16 @@ impl Earlier {
     }
 
     fn is_at_start(&self) -> bool {
-        let mut paths = self.store.paths(&self.checkpoint.frontier).flatten();
-        self.checkpoint.paths() == 1 && paths.all(|path| path.log.is_empty())
+        self.checkpoint.paths() == 1 && self.has_only(|path| path.log.is_empty())
+    }
+
+    fn has_only(&self, fits: impl Fn(&SavedPath) -> bool) -> bool {
+        let mut all_fit = true;
+        let read = self.store.visit(&self.checkpoint.frontier, |path, _| {
+            all_fit &= fits(path);
+            Ok(())
+        });
+        read.is_ok() && all_fit
     }
 
     /// Takes the directory back to the checkpoint, and has the limits count from there.
@@ -140,8 +148,8 @@ impl Earlier {
         } = &self.checkpoint;
         engine.shelf.pin(frontier);
         // Held paths need only their verdict, which no part of a run could give.
-        let is_held = |path: Result<SavedPath, _>| path.is_ok_and(|it| it.kind == PathKind::Held);
-        if engine.config.checkpoints.only_settles && !self.store.paths(frontier).all(is_held) {
+        let is_held = |path: &SavedPath| path.kind == PathKind::Held;
+        if engine.config.checkpoints.only_settles && !self.has_only(is_held) {
             engine.halt.request();
         }
         let paths = self.checkpoint.paths();
@@ -168,16 +176,18 @@ impl Earlier {
 
     fn models_as_seeds(&self, engine: &Engine) -> Result<Vec<KTest>, EngineError> {
         let step = self.checkpoint.paths().div_ceil(MOST_SEEDS).max(1);
-        let mut seeds = Vec::new();
-        for path in (self.store.paths(&self.checkpoint.frontier)).step_by(step as usize) {
-            let path = path?;
-            if path.kind != PathKind::Held && !path.model.is_empty() {
+        let (mut seeds, mut position) = (Vec::new(), 0);
+        self.store.visit(&self.checkpoint.frontier, |path, _| {
+            let is_due = position >= step * seeds.len() as u64;
+            position += 1;
+            if is_due && path.kind != PathKind::Held && !path.model.is_empty() {
                 seeds.push(KTest {
                     args: Vec::new(),
                     objects: path.inputs(),
                 });
             }
-        }
+            Ok(())
+        })?;
         engine.console.note(format_args!(
             "the checkpoint is from another build of the engine or its runtime (release {}), so \
              its paths cannot be rebuilt. Exploration starts again with {} of its models as seeds; \

@@ -69,17 +69,23 @@ impl Shelf {
     }
 
     /// Up to `most` of the paths that came last, which keeps the shelf small.
-    pub fn lend(&self, most: u64) -> Option<Segment> {
-        let mut contents = self.contents();
-        let mut lent = contents.waiting.pop()?;
-        if lent.paths() > most {
-            let end = lent.end - most;
-            contents.waiting.push(Segment { end, ..lent });
-            lent.start = end;
+    pub fn lend(&self, mut most: u64) -> Vec<Segment> {
+        let (mut contents, mut loan) = (self.contents(), Vec::new());
+        while most > 0
+            && let Some(mut lent) = contents.waiting.pop()
+        {
+            if lent.paths() > most {
+                let end = lent.end - most;
+                contents.waiting.push(Segment { end, ..lent });
+                lent.start = end;
+            }
+            most -= lent.paths();
+            contents.lent.push(lent);
+            self.paths.fetch_sub(lent.paths(), Relaxed);
+            loan.push(lent);
         }
-        contents.lent.push(lent);
-        self.paths.fetch_sub(lent.paths(), Relaxed);
-        Some(lent)
+        loan.reverse();
+        loan
     }
 
     /// Ends a loan: the paths are in a pool, or have been put back.

@@ -55,7 +55,7 @@ impl Worker<'_> {
     fn time_to_save_a_path(&self) -> Duration {
         let sample = sample_of_relatives(self.live_states());
         let started = Instant::now();
-        let Ok(()) = for_each_saved(&sample, PathKind::Live, |path| {
+        let Ok(()) = for_each_saved(&sample, PathKind::Live, |path, _| {
             black_box(path);
             Ok::<_, Infallible>(())
         });

@@ -8,9 +8,8 @@ use rand::seq::SliceRandom;
 use super::Worker;
 use crate::error::EngineError;
 use crate::executor::Offspring;
-use crate::log::{Rebuilt, Stuck, for_each_saved, rebuild};
+use crate::log::{Batch, Rebuilt, Stuck, for_each_saved, rebuild};
 use crate::memory_cap::{Cull, Relief};
-use crate::saved::write_paths;
 use crate::searcher::Slot;
 use crate::state::State;
 use crate::stop::{Early, Stop};
@@ -20,6 +19,8 @@ use crate::summary::Loss;
 const TURNS_PER_REVIEW: u64 = 32;
 /// How many paths are rebuilt at once, at first: their size is not known until they are back.
 const FIRST_BATCH: usize = 32;
+/// A batch of up to this many is three times what the worker has had, and a larger one as many.
+const LARGE_BATCH: usize = 4096;
 /// About what a saved path takes on disk, beside its model.
 const BYTES_PER_SAVED_PATH: u64 = 32;
 
@@ -96,7 +97,9 @@ impl Worker<'_> {
         }
         let states: Vec<_> = slots.iter().map(|slot| self.state(*slot)).collect();
         let mut writer = FrontierWriter::new(&engine.shelf.store);
-        let written = for_each_saved(&states, PathKind::Live, |path| writer.push(path));
+        let written = for_each_saved(&states, PathKind::Live, |path, shared| {
+            writer.push(path, shared)
+        });
         match written.and_then(|()| writer.finish()) {
             Ok(segments) => {
                 let news = "at the memory cap, so paths wait on disk until there is room";
@@ -118,22 +121,22 @@ impl Worker<'_> {
         }
         let room =
             (self.bench.memory_cap.as_ref()).map_or(usize::MAX, |cap| cap.room_for_paths(live));
-        let batch = room.min(FIRST_BATCH.max(3 * self.most_paths));
-        let Some(segment) = (batch > 0)
-            .then(|| engine.shelf.lend(batch as u64))
-            .flatten()
-        else {
+        let tried = (3 * self.most_paths).clamp(FIRST_BATCH, LARGE_BATCH.max(self.most_paths));
+        let loan = engine.shelf.lend(room.min(tried) as u64);
+        if loan.is_empty() {
             return Ok(false);
-        };
-        let saved = engine.shelf.store.read_segment(&segment)?;
-        let repeats = saved.iter().any(|path| path.kind == PathKind::Repeated);
-        let rebuilt = rebuild(engine, &mut self.bench, engine.shelf.root(), saved);
-        let Some(Rebuilt { paths, .. }) = rebuilt.filter(|it| self.set_aside(&it.stuck)) else {
-            engine.shelf.put(&[segment]);
-            engine.shelf.settle(segment);
+        }
+        let batch = Batch::read(&engine.shelf.store, &loan)?;
+        let repeats = batch.has_repeated_paths;
+        let rebuilt = rebuild(engine, &mut self.bench, engine.shelf.root(), batch);
+        let rebuilt = rebuilt.filter(|rebuilt| self.set_aside(rebuilt));
+        if rebuilt.is_none() {
+            engine.shelf.put(&loan);
+        }
+        loan.into_iter().for_each(|lent| engine.shelf.settle(lent));
+        let Some(Rebuilt { paths, .. }) = rebuilt else {
             return Ok(true);
         };
-        engine.shelf.settle(segment);
         if repeats {
             let news = "paths that merged or held memory of a native library are explored again \
                         from where that began, so some tests may repeat";
@@ -150,10 +153,9 @@ impl Worker<'_> {
     }
 
     /// Reports paths that did not replay, and keeps them. Fails if the disk has no room.
-    fn set_aside(&self, stuck: &[Stuck]) -> bool {
+    fn set_aside(&self, rebuilt: &Rebuilt) -> bool {
         let engine = self.engine;
-        let segments = match write_paths(&engine.shelf.store, stuck.iter().flat_map(|it| &it.paths))
-        {
+        let segments = match rebuilt.write_stuck(&engine.shelf.store) {
             Ok(segments) => segments,
             Err(failure) => {
                 engine.saver.fail(engine, failure);
@@ -164,11 +166,11 @@ impl Worker<'_> {
             let what = format!("saved path no longer replays: {reason}");
             let warning = format!("{what} ({})", engine.position(*at));
             engine.console.warning_once(&warning, &warning);
-            (Loss::LeftOut(what), *at, paths.len() as u64)
+            (Loss::LeftOut(what), *at, *paths)
         };
         engine
             .shelf
-            .set_aside(segments, stuck.iter().map(report).collect());
+            .set_aside(segments, rebuilt.stuck.iter().map(report).collect());
         true
     }
 }

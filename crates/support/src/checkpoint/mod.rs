@@ -10,6 +10,7 @@ mod segment;
 mod store;
 #[cfg(test)]
 mod tests;
+mod tree;
 pub mod wire;
 
 use std::collections::BTreeMap;
@@ -21,14 +22,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use xxhash_rust::xxh3::{Xxh3 as Digest, xxh3_64 as digest};
 
-pub use self::segment::{FrontierWriter, PathKind, SavedPath, Segment};
+pub use self::segment::{FrontierWriter, PathKind, SavedPath, Segment, shared_length};
 pub use self::store::Store;
+pub use self::tree::{NodeId, PathTree, TreeBuilder};
 use crate::records::bounds::Bounds;
 use crate::records::finding::Finding;
 use crate::{Extent, text};
 
 /// Of the files. What is inside a path's log is tied to [`Header::engine`] instead.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
+/// Each version has only widened what is allowed, so one reader serves all from this one on.
+const OLDEST_VERSION: u32 = 1;
 /// No run counts this far, so what is added to a count that has been read cannot overflow.
 const GREATEST_COUNT: u64 = 1 << 60;
 
@@ -139,7 +143,7 @@ pub enum CheckpointError {
     #[error("\"{}\" is damaged: {reason}", path.display())]
     Damaged { path: PathBuf, reason: String },
     #[error(
-        "\"{}\" has format version {version}, but this release reads version {VERSION}",
+        "\"{}\" has format version {version}, but this release reads versions {OLDEST_VERSION} to {VERSION}",
         path.display()
     )]
     Version { path: PathBuf, version: u32 },

@@ -1,4 +1,4 @@
-//! Saved paths, a few thousand to a file.
+//! Saved paths, a few thousand to a file, each as what its log adds to that of the one before.
 //!
 //! Invariant: a segment's file never changes, and its name is the checksum of its content. Each
 //! [`SavedPath`] stands alone, so any subset of a frontier is a frontier.
@@ -11,10 +11,13 @@ use super::{CheckpointError, Store};
 use crate::ktest::KTestObject;
 
 pub(super) const FILE_PREFIX: &str = "paths-";
-/// A segment is read whole, so these bound the memory that a frontier of any size takes. They are
-/// part of the format: a file that goes on after reaching either is damaged.
-const MOST_PATHS: u64 = 4096;
-const MOST_BYTES: usize = 4 << 20;
+/// A segment is read whole, so it ends after this many paths or bytes. One with long logs goes on
+/// until it is twice as long as the log that the next has to spell out again, so that all together
+/// take at most twice what the paths' tree does.
+const USUAL_PATHS: u64 = 4096;
+const USUAL_BYTES: usize = 4 << 20;
+/// LZ4 takes less than 4 GiB, and a path takes at least four bytes.
+const MOST_PATHS: u64 = 1 << 30;
 /// No byte of LZ4 stands for more than this many.
 const GREATEST_EXPANSION: usize = 255;
 
@@ -86,49 +89,48 @@ impl Segment {
 }
 
 impl Store {
-    pub fn read_segment(&self, segment: &Segment) -> Result<Vec<SavedPath>, CheckpointError> {
-        let mut paths = Vec::new();
-        self.visit_segment(segment, |path| paths.push(path.clone()))?;
-        Ok(paths)
-    }
-
     pub(super) fn visit_segment(
         &self,
         segment: &Segment,
-        visit: impl FnMut(&SavedPath),
+        mut visit: impl FnMut(&SavedPath, usize) -> Result<(), CheckpointError>,
     ) -> Result<(), CheckpointError> {
         let name = segment.file_name();
         let content = self.read_file(&name)?;
         if xxh3_64(&content) != segment.checksum {
             return Err(self.damaged(&name, "its checksum is wrong"));
         }
-        decode(&content, segment, visit)
-            .ok_or_else(|| self.damaged(&name, "it does not hold its paths"))
+        let damaged = || self.damaged(&name, "it does not hold its paths");
+        let records = decompress(&content).ok_or_else(damaged)?;
+        let (mut reader, mut path) = (Reader(&records), SavedPath::default());
+        for position in 0..segment.end {
+            let shared = read_record(&mut reader, &mut path).ok_or_else(damaged)?;
+            if position >= segment.start {
+                visit(&path, if position == segment.start { 0 } else { shared })?;
+            }
+        }
+        Ok(())
     }
 }
 
-fn decode(content: &[u8], segment: &Segment, mut visit: impl FnMut(&SavedPath)) -> Option<()> {
+fn decompress(content: &[u8]) -> Option<Vec<u8>> {
     let (size, compressed) = lz4_flex::block::uncompressed_size(content).ok()?;
     if size / GREATEST_EXPANSION > compressed.len() {
         return None;
     }
-    let records = lz4_flex::decompress(compressed, size).ok()?;
-    let (mut reader, mut path, mut bytes) = (Reader(&records), SavedPath::default(), 0);
-    for position in 0..segment.end {
-        path.kind = *PathKind::ALL.get(usize::from(reader.byte()?))?;
-        let shared = usize::try_from(reader.number()?).ok()?;
-        if shared > path.log.len() || bytes >= MOST_BYTES {
-            return None;
-        }
-        path.log.truncate(shared);
-        path.log.extend_from_slice(reader.bytes()?);
-        reader.bytes()?.clone_into(&mut path.model);
-        bytes += path.log.len() + path.model.len();
-        if position >= segment.start {
-            visit(&path);
-        }
+    lz4_flex::decompress(compressed, size).ok()
+}
+
+/// Turns `path` into the next one, and says how many bytes of its log have stayed.
+fn read_record(reader: &mut Reader, path: &mut SavedPath) -> Option<usize> {
+    path.kind = *PathKind::ALL.get(usize::from(reader.byte()?))?;
+    let shared = usize::try_from(reader.number()?).ok()?;
+    if shared > path.log.len() {
+        return None;
     }
-    Some(())
+    path.log.truncate(shared);
+    path.log.extend_from_slice(reader.bytes()?);
+    reader.bytes()?.clone_into(&mut path.model);
+    Some(shared)
 }
 
 /// Writes paths into as many segments as they need.
@@ -138,8 +140,6 @@ pub struct FrontierWriter<'a> {
     records: Vec<u8>,
     previous_log: Vec<u8>,
     paths: u64,
-    /// What the paths take once they are read.
-    bytes: usize,
 }
 
 impl<'a> FrontierWriter<'a> {
@@ -150,12 +150,13 @@ impl<'a> FrontierWriter<'a> {
             records: Vec::new(),
             previous_log: Vec::new(),
             paths: 0,
-            bytes: 0,
         }
     }
 
-    pub fn push(&mut self, path: &SavedPath) -> Result<(), CheckpointError> {
-        let shared = shared_length(&self.previous_log, &path.log);
+    /// The first `known` bytes of the log are known to be those of the path before it.
+    pub fn push(&mut self, path: &SavedPath, known: usize) -> Result<(), CheckpointError> {
+        let known = known.min(self.previous_log.len());
+        let shared = known + shared_length(&self.previous_log[known..], &path.log[known..]);
         self.records.push(path.kind as u8);
         put_number(&mut self.records, shared as u64);
         put_bytes(&mut self.records, &path.log[shared..]);
@@ -163,8 +164,8 @@ impl<'a> FrontierWriter<'a> {
         self.previous_log.truncate(shared);
         self.previous_log.extend_from_slice(&path.log[shared..]);
         self.paths += 1;
-        self.bytes += path.log.len() + path.model.len();
-        if self.paths == MOST_PATHS || self.bytes >= MOST_BYTES {
+        let is_full = self.paths >= USUAL_PATHS || self.records.len() >= USUAL_BYTES;
+        if is_full && self.records.len() >= 2 * path.log.len() {
             self.flush()?;
         }
         Ok(())
@@ -188,12 +189,13 @@ impl<'a> FrontierWriter<'a> {
         self.written.push(segment);
         self.records.clear();
         self.previous_log.clear();
-        (self.paths, self.bytes) = (0, 0);
+        self.paths = 0;
         Ok(())
     }
 }
 
-fn shared_length(left: &[u8], right: &[u8]) -> usize {
+/// The length of the longest common prefix.
+pub fn shared_length(left: &[u8], right: &[u8]) -> usize {
     const STRIDE: usize = 32;
     let chunks = (left.as_chunks::<STRIDE>().0.iter()).zip(right.as_chunks::<STRIDE>().0);
     let coarse = STRIDE * chunks.take_while(|(left, right)| left == right).count();

@@ -12,7 +12,7 @@ use rustix::fs::{FallocateFlags, fallocate, syncfs};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::segment::FILE_PREFIX;
-use super::{Checkpoint, CheckpointError, SavedPath, Segment, VERSION};
+use super::{Checkpoint, CheckpointError, OLDEST_VERSION, SavedPath, Segment, VERSION};
 use crate::{text, whole_file};
 
 const DIRECTORY: &str = "checkpoint";
@@ -60,7 +60,7 @@ impl Store {
         };
         let (version, checksum, body) = split_manifest(&content)
             .ok_or_else(|| self.damaged(MANIFEST, "it does not start as a checkpoint does"))?;
-        if version != VERSION {
+        if !(OLDEST_VERSION..=VERSION).contains(&version) {
             return Err(CheckpointError::Version {
                 path: self.path.join(MANIFEST),
                 version,
@@ -84,21 +84,27 @@ impl Store {
 
     /// Checks that these segments are there and undamaged.
     pub fn verify(&self, frontier: &[Segment]) -> Result<(), CheckpointError> {
-        (frontier.iter()).try_for_each(|segment| self.visit_segment(segment, |_| ()))
+        self.visit(frontier, |_, _| Ok(()))
     }
 
-    /// The paths of these segments in order, with one segment in memory at a time.
-    pub fn paths<'a>(
-        &'a self,
-        frontier: &'a [Segment],
-    ) -> impl Iterator<Item = Result<SavedPath, CheckpointError>> + 'a {
-        frontier.iter().flat_map(|segment| {
-            let (paths, error) = match self.read_segment(segment) {
-                Ok(paths) => (paths, None),
-                Err(error) => (Vec::new(), Some(Err(error))),
-            };
-            paths.into_iter().map(Ok).chain(error)
-        })
+    /// Gives the paths of these segments in order, with one segment in memory at a time. Each comes
+    /// with how many bytes of its log are known to be those of the path before it.
+    pub fn visit(
+        &self,
+        frontier: &[Segment],
+        mut visit: impl FnMut(&SavedPath, usize) -> Result<(), CheckpointError>,
+    ) -> Result<(), CheckpointError> {
+        (frontier.iter()).try_for_each(|segment| self.visit_segment(segment, &mut visit))
+    }
+
+    /// Each path with a copy of its whole log, which suits only a small frontier.
+    pub fn read_paths(&self, frontier: &[Segment]) -> Result<Vec<SavedPath>, CheckpointError> {
+        let mut paths = Vec::new();
+        self.visit(frontier, |path, _| {
+            paths.push(path.clone());
+            Ok(())
+        })?;
+        Ok(paths)
     }
 
     /// Makes this the run's checkpoint, and removes the segments that it does not name.

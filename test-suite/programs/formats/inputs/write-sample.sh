@@ -17,7 +17,7 @@ cp "$tools/klee-cluster" bin
 llvm-objcopy-19 --remove-section=.note.gnu.build-id "$tools/klee" bin/klee
 cp "$inputs/sample.c" .
 clang-19 -emit-llvm -c -g -fdebug-compilation-dir=. sample.c
-env -i bin/klee --search=bfs --max-instructions=70 --dump-states-on-halt=false --write-exec-tree \
+env -i UNREAD=value bin/klee --search=bfs --max-instructions=70 --dump-states-on-halt=false --write-exec-tree \
   --external-calls=none --switch-type=simple --output-dir=run sample.bc word
 env -i bin/klee-cluster split run -n 2
 env -i bin/klee-cluster run run/units/unit-0 -- --max-tests=1

@@ -34,7 +34,7 @@ impl Checkpoints {
         let run = directory.join(RUN);
         let store = Store::of_run(&run);
         let checkpoint = store.read()?;
-        let paths: Vec<_> = (store.paths(&checkpoint.frontier)).collect::<Result<_, _>>()?;
+        let paths = store.read_paths(&checkpoint.frontier)?;
         ensure!(
             ending == Ending::Ran && paths.len() > 1 && !checkpoint.accounts.findings.is_empty(),
             "the run has not halted with open paths and a finding"
@@ -60,7 +60,7 @@ impl Originals for Checkpoints {
             let [victim, donor] = [(); 2].map(|()| random.random_range(0..paths.len()));
             damage::bytes(random, &mut paths[victim].log, &self.paths[donor].log);
             let mut writer = FrontierWriter::new(&store);
-            paths.iter().try_for_each(|path| writer.push(path))?;
+            paths.iter().try_for_each(|path| writer.push(path, 0))?;
             checkpoint.frontier = writer.finish()?;
         }
         store.write(&checkpoint)?;

@@ -44,7 +44,10 @@ impl Options {
 fn is_only_ours(option: &OsStr) -> bool {
     let word = option.to_string_lossy();
     let name = name_in(&word);
-    name.len() > 1 && !KLEE_OPTIONS.split_whitespace().any(|it| name_in(it) == name)
+    name.len() > 1
+        && !KLEE_OPTIONS
+            .split_whitespace()
+            .any(|it| name_in(it) == name)
 }
 
 fn name_in(word: &str) -> &str {

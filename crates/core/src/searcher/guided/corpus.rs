@@ -39,8 +39,10 @@ struct Stretch {
 
 impl Corpus {
     pub fn add(&mut self, state: &State, root: Root) {
-        let inputs = (state.constraints.to_vec().iter())
-            .fold(InputSet::default(), |all, one| all.union(&one.inputs()));
+        // A union for each constraint would be quadratic in a path that has many inputs.
+        let inputs: InputSet = (state.constraints.to_vec().iter())
+            .flat_map(|constraint| constraint.inputs().ranges().to_vec())
+            .collect();
         let stretches = inputs.ranges().iter().flat_map(|range| {
             let end = range.array.size().min(range.end.saturating_add(1));
             let stretch = move |start: u32| Stretch {
