@@ -10,12 +10,39 @@ use klee_solver::Interrupt;
 
 /// A request for an orderly halt: a running query is abandoned, and live paths get their tests.
 #[derive(Clone, Debug, Default)]
-pub struct Halt(Arc<AtomicBool>);
+pub struct Halt(Arc<AtomicBool>, Arc<Circumstances>);
+
+#[derive(Debug, Default)]
+struct Circumstances {
+    hurried_at: OnceLock<Instant>,
+    has_work_at_stake: AtomicBool,
+}
 
 impl Halt {
     /// Safe to call from a signal handler.
     pub fn request(&self) {
         self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// A request from someone who is waiting, so that few unfinished paths get a test.
+    pub fn hurry(&self) {
+        self.1.hurried_at.get_or_init(Instant::now);
+        self.request();
+    }
+
+    /// The time since the first [`Self::hurry`].
+    pub(crate) fn time_in_hurry(&self) -> Option<Duration> {
+        self.1.hurried_at.get().map(Instant::elapsed)
+    }
+
+    /// Whether ending the process now would lose anything: not while the program is loaded, nor
+    /// once the run has closed its books.
+    pub fn has_work_at_stake(&self) -> bool {
+        self.1.has_work_at_stake.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn set_work_at_stake(&self, is_at_stake: bool) {
+        (self.1.has_work_at_stake).store(is_at_stake, Ordering::Relaxed);
     }
 
     pub fn is_requested(&self) -> bool {

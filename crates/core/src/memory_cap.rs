@@ -20,6 +20,9 @@ const FULL: u64 = 75;
 const TIGHT: u64 = 82;
 /// Paths that together take less than this are not worth a trip to the disk.
 const LEAST_EVICTION: u64 = 4 * MEGABYTE;
+/// A worker evicts beyond this many paths however much room there is, or saving them at a halt would
+/// take longer than a user waits for Ctrl-C.
+const MOST_PATHS: usize = 1 << 20;
 /// One instruction has the size looked at whenever it may have taken this much more.
 const STEP: u64 = MEGABYTE;
 
@@ -150,8 +153,9 @@ impl MemoryCap {
         let has_grown = used >= percent(FULL).max(self.last_cull + percent(1));
         let fitting = match self.ceiling {
             _ if has_grown => self.ceiling.unwrap_or(live_paths).min(live_paths),
+            _ if live_paths > MOST_PATHS => MOST_PATHS,
             Some(ceiling) if live_paths > ceiling && used < percent(ROOMY) => {
-                self.ceiling = Some(ceiling + ceiling.div_ceil(8));
+                self.ceiling = Some(MOST_PATHS.min(ceiling + ceiling.div_ceil(8)));
                 return None;
             }
             Some(ceiling) if live_paths > ceiling => ceiling,
@@ -236,6 +240,18 @@ mod tests {
         assert_eq!(review(101, 700), (None, false));
         assert_eq!(review(106, 700), (Some(350), true));
         assert_eq!(review(20, 2000), (None, false));
+    }
+
+    #[test]
+    fn paths_are_evicted_before_they_are_too_many_to_save_quickly() {
+        let mut cap = MemoryCap::new(100_000, AtMemoryCap::Evict).unwrap();
+        for (live, evicted) in [(MOST_PATHS, 0), (MOST_PATHS + 2, MOST_PATHS / 2 + 2)].repeat(2) {
+            let paths = match cap.review_for_eviction(1000 * MEGABYTE, live) {
+                Some(Relief::Evict { paths, .. }) => paths,
+                _ => 0,
+            };
+            assert_eq!(paths, evicted);
+        }
     }
 
     #[test]

@@ -50,12 +50,16 @@ pub fn run(mut config: Config, halt: &Halt) -> Result<Summary, EngineError> {
         let directory = directory.display();
         (engine.console).warning(format_args!("no .ktest file to replay in {directory}"));
     }
-    open(&engine, earlier, seeds)
+    halt.set_work_at_stake(true);
+    let outcome = open(&engine, earlier, seeds)
         .and_then(|opening| conduct(&engine, opening, is_replay.then_some(replays)))
         .inspect_err(|error| {
             engine.console.record_fatal(error);
             records::close(&engine, Some(error));
-        })
+        });
+    drop(engine);
+    halt.set_work_at_stake(false);
+    outcome
 }
 
 fn read_seeds(config: &Config) -> Result<Vec<KTest>, EngineError> {

@@ -120,6 +120,10 @@ impl Program {
             config.libraries.ubsan_runtime |= needs("__ubsan_handle_");
         }
 
+        if self.harness.is_some() && !config.output.are_kept_tests_chosen {
+            // These have millions of paths, and their tests are wanted for coverage and bugs.
+            config.output.only_covering_new = true;
+        }
         let configure =
             |harness: Harness| harness.configure(request, self.property.as_ref(), config, scratch);
         let macros = self.harness.map(configure).transpose()?.unwrap_or_default();
@@ -219,6 +223,14 @@ impl Program {
     /// Whether [`finish`](Self::finish) does anything.
     pub fn needs_results(&self) -> bool {
         self.harness.is_some() || self.request.builds_natively()
+    }
+
+    /// For a user who has interrupted the run, and so will not wait for a native build.
+    pub fn skip_native_runs(&mut self) {
+        if self.request.builds_natively() {
+            crate::note("after Ctrl-C nothing is built natively; the resumed run will do that");
+        }
+        (self.request.confirm, self.request.export) = (false, None);
     }
 
     /// Exports the run's tests in the forms that are due, and confirms its findings.

@@ -3,6 +3,7 @@
 //! Invariant: every file lands directly inside it, whatever the analysed program puts into a suffix
 //! and wherever the process moves its working directory.
 
+mod headroom;
 mod resuming;
 
 use std::fs::{self, DirBuilder, File, TryLockError};
@@ -141,6 +142,7 @@ impl OutputDirectory {
             true => self.write(&name, content),
             false => self.write_in_place(&name, content),
         };
+        self.count_test_file(content.len());
         outcome.or_else(|error| self.put_off(name, content, error))
     }
 }

@@ -1,12 +1,12 @@
-//! Stops a run from outside: on Ctrl-C, on SIGTERM, and when the watchdog finds it overdue.
+//! Stops a run from outside: on a signal, and when the watchdog finds it overdue.
 //!
 //! Invariant: each first asks for an orderly halt. A second Ctrl-C and the watchdog then end the
-//! process with status 1, in a way that needs no help from the engine. A second SIGTERM does not:
-//! `timeout` and job schedulers send it to the process and to its group.
+//! process with status 1, in a way that needs no help from the engine. No other signal does:
+//! `timeout` and job schedulers send theirs to the process and to its group.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use klee_core::Halt;
@@ -17,29 +17,48 @@ use signal_hook::{flag, low_level};
 
 /// The least time that the watchdog leaves for writing the live paths' tests.
 const SHORTEST_GRACE: Duration = Duration::from_secs(15);
+/// After Ctrl-C, how long the steps before and after the exploration may go on.
+const PATIENCE: Duration = Duration::from_millis(700);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-pub fn on_interrupt(halt: &Halt) -> io::Result<()> {
+/// Gives a flag that Ctrl-C sets.
+pub fn on_interrupt(halt: &Halt) -> io::Result<Arc<AtomicBool>> {
     // The halt's own flag will not do: after a time limit has set it, one Ctrl-C would be fatal.
     let interrupted = Arc::new(AtomicBool::new(false));
     flag::register_conditional_shutdown(SIGINT, 1, Arc::clone(&interrupted))?;
-    flag::register(SIGINT, interrupted)?;
+    flag::register(SIGINT, Arc::clone(&interrupted))?;
 
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
     let halt = halt.clone();
     thread::spawn(move || {
         for signal in signals.forever() {
-            let cause = if signal == SIGINT {
-                "ctrl-c"
-            } else {
-                "SIGTERM"
+            let cause = match signal {
+                SIGINT => "ctrl-c",
+                _ => low_level::signal_name(signal).unwrap_or("a signal"),
             };
+            halt.hurry();
             say(format_args!(
                 "{cause} detected, requesting interpreter to halt."
             ));
-            halt.request();
+            if signal == SIGINT {
+                exit_unless_exploring(&halt);
+            }
         }
     });
-    Ok(())
+    Ok(interrupted)
+}
+
+/// Loading a module and building natively heed no halt, and lose nothing when they are cut short.
+fn exit_unless_exploring(halt: &Halt) -> ! {
+    let mut since = Instant::now();
+    while since.elapsed() < PATIENCE {
+        thread::sleep(POLL_INTERVAL);
+        if halt.has_work_at_stake() {
+            since = Instant::now();
+        }
+    }
+    say("ERROR: interrupted");
+    low_level::exit(1)
 }
 
 pub fn start_watchdog(limit: Duration, halt: &Halt) {

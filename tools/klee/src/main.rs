@@ -9,6 +9,7 @@ mod options;
 use std::error::Error;
 use std::io;
 use std::process::ExitCode;
+use std::sync::atomic::Ordering::Relaxed;
 
 use klee_core::{EngineError, Halt};
 use klee_driver::{Program, Verdict};
@@ -57,12 +58,15 @@ fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
         (config.limits.exit_on_error, config.limits.halt_at_bug) = (false, true);
     }
     let halt = Halt::default();
-    halting::on_interrupt(&halt)?;
+    let interrupted = halting::on_interrupt(&halt)?;
     if let Some(limit) = config.limits.time.filter(|_| options.limits.watchdog) {
         halting::start_watchdog(limit, &halt);
     }
     let mut summary = klee_core::run(config, &halt)?;
-    if let Some(program) = program {
+    if let Some(mut program) = program {
+        if interrupted.load(Relaxed) {
+            program.skip_native_runs();
+        }
         program.finish(&mut summary)?;
     }
     if exits_on_error && !fail_on.error && !summary.findings.is_empty() {

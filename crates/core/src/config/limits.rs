@@ -21,6 +21,8 @@ pub struct Limits {
     pub time: Option<Duration>,
     /// For the tests of unfinished paths that have covered nothing new.
     pub dump_time: Option<Duration>,
+    /// Whether a [hurried](crate::Halt::hurry) halt writes fewer tests than any other.
+    pub can_hurry: bool,
     pub instructions: Option<u64>,
     pub tests: Option<u64>,
     pub forks: Option<u64>,
@@ -40,6 +42,7 @@ impl Default for Limits {
             halt_at_bug: false,
             time: None,
             dump_time: None,
+            can_hurry: true,
             instructions: None,
             tests: None,
             forks: None,

@@ -32,6 +32,8 @@ pub struct OutputConfig {
     pub xml: Option<XmlMetadata>,
     pub emit_all_errors: bool,
     pub only_covering_new: bool,
+    /// Whether `only_covering_new` is the user's choice, which no harness may change.
+    pub are_kept_tests_chosen: bool,
     pub dump_states_on_halt: bool,
     pub readable_posix_inputs: bool,
     /// Write path conditions with their equalities applied to the other constraints.
@@ -63,6 +65,7 @@ impl Default for OutputConfig {
             xml: None,
             emit_all_errors: false,
             only_covering_new: false,
+            are_kept_tests_chosen: false,
             dump_states_on_halt: true,
             readable_posix_inputs: false,
             rewrite_equalities: true,

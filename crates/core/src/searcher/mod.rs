@@ -65,7 +65,7 @@ pub(crate) struct View<'a> {
     pub instructions: u64,
 }
 
-pub(crate) trait Searcher {
+pub(crate) trait Searcher: Send {
     /// A new path; `parent` is the one it was forked from, if this searcher has that.
     fn add(&mut self, slot: Slot, parent: Option<Slot>, state: &State, view: &View);
 

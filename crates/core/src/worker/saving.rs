@@ -3,8 +3,9 @@
 //! Invariant: the last checkpoint is written before unfinished paths get their tests and are
 //! counted as lost, so a resumed run knows of neither.
 
+use std::mem::replace;
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Worker;
 use crate::assumptions::AssumptionPlace;
@@ -17,6 +18,8 @@ use crate::summary::Loss;
 
 /// More paths than this are freed in the background, so that a halt does not wait for it.
 const FREED_AT_ONCE: usize = 10_000;
+/// A hurried halt writes tests for this long. The checkpoint alone holds the paths that are left.
+const HURRIED_DUMP_TIME: Duration = Duration::from_millis(600);
 
 impl Worker<'_> {
     /// Called between two turns.
@@ -106,9 +109,14 @@ impl Worker<'_> {
         }
         let mut pool = std::mem::take(&mut self.pool);
         self.free_slots.clear();
-        self.searcher = searcher::build(&engine.config.search);
+        let searcher = replace(&mut self.searcher, searcher::build(&engine.config.search));
         let (started, limit) = (Instant::now(), engine.config.limits.dump_time);
         let has_time_for = |state: &State| {
+            let hurry = engine.halt.time_in_hurry();
+            if let Some(taken) = hurry.filter(|_| engine.config.limits.can_hurry) {
+                return state.progress.has_covered_new
+                    && (taken.min(started.elapsed()) < HURRIED_DUMP_TIME || !engine.saver.is_on());
+            }
             let is_late = limit.is_some_and(|limit| started.elapsed() >= limit);
             if is_late && !state.progress.has_covered_new {
                 let news = "--max-dump-time is up, so the other unfinished paths get a test only \
@@ -127,7 +135,7 @@ impl Worker<'_> {
         }
         if pool.len() > FREED_AT_ONCE {
             // If no thread can be had, the closure is dropped here, and the pool with it.
-            let _ = thread::Builder::new().spawn(move || drop(pool));
+            let _ = thread::Builder::new().spawn(move || drop((pool, searcher)));
         }
         Ok(())
     }

@@ -99,7 +99,6 @@ impl Harness {
         let Some(property) = property else {
             return Ok(Vec::new());
         };
-        config.output.only_covering_new = true;
         let mut macros = vec!["-DKLEE_HAS_PROPERTY".to_owned()];
         match property.goal {
             Goal::ErrorCall => config.limits.halt_on.push(FaultKind::Assert),

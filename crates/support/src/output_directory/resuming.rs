@@ -8,6 +8,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
+use super::headroom::Headroom;
 use super::{OutputDirectory, OutputError};
 use crate::run_files::{LOGS, split_test_file};
 use crate::whole_file;
@@ -23,6 +24,7 @@ pub struct Extent {
 
 #[derive(Debug, Default)]
 pub(super) struct Backlog {
+    headroom: Headroom,
     first_failure: OnceLock<String>,
     files: Mutex<Vec<(String, Vec<u8>)>>,
 }
@@ -44,10 +46,29 @@ impl OutputDirectory {
 
     /// From now on a test that the disk has no room for is no error, and waits in the [`Extent`].
     pub fn survive_full_disk(&mut self) {
-        self.backlog = Some(Backlog::default());
+        self.backlog = Some(Backlog {
+            headroom: Headroom::new(&self.handle),
+            ..Backlog::default()
+        });
     }
 
-    /// What went wrong, once a test has had to wait.
+    pub(super) fn count_test_file(&self, bytes: usize) {
+        if (self.backlog.as_ref()).is_some_and(|backlog| backlog.headroom.count_file(bytes)) {
+            self.look_at_disk();
+        }
+    }
+
+    /// Sets [`Self::lack_of_space`] if the disk is nearly full. Writing tests does this by itself.
+    pub fn look_at_disk(&self) {
+        if let Some(backlog) = &self.backlog
+            && let Some(shortage) = backlog.headroom.shortage(&self.handle)
+        {
+            let failure = || format!("the disk of \"{}\" has {shortage}", self.path.display());
+            backlog.first_failure.get_or_init(failure);
+        }
+    }
+
+    /// What is wrong, once the disk is nearly full or a test has had to wait.
     pub fn lack_of_space(&self) -> Option<&str> {
         Some(self.backlog.as_ref()?.first_failure.get()?)
     }

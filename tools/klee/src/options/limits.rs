@@ -52,6 +52,7 @@ pub struct LimitOptions {
     exit_on_error_type: Vec<FaultKind>,
     /// At a halt, write tests for this long, and then only for paths that covered new code; 0 is
     /// no limit. With --max-time and without --compat, the default is a tenth of it, at least 10s.
+    /// Unless this or --compat is given, a signal leaves no time for it.
     #[arg(long, value_name = "TIME")]
     max_dump_time: Option<TimeSpan>,
     /// Exit with status 1 if the run has not halted well after --max-time.
@@ -129,6 +130,7 @@ impl LimitOptions {
             halt_at_bug: false,
             time: self.max_time.limit(),
             dump_time: self.dump_time(compat),
+            can_hurry: !compat && self.max_dump_time.is_none(),
             instructions: unless_zero(self.max_instructions),
             tests: unless_zero(self.max_tests),
             forks: self.max_forks,

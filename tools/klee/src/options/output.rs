@@ -24,9 +24,10 @@ pub struct OutputOptions {
     /// Write results to this new directory, not to klee-out-N beside FILE.
     #[arg(long, value_name = "DIR", help_heading = FIRST_TOPIC)]
     output_dir: Option<PathBuf>,
-    /// Write a test only for an error or for a path that covers new code.
+    /// Write a test only for an error or for a path that covers new code. On for libFuzzer
+    /// harnesses and Test-Comp tasks, where =false keeps a test for every path.
     #[arg(long, help_heading = FIRST_TOPIC)]
-    only_output_states_covering_new: bool,
+    only_output_states_covering_new: Option<bool>,
     /// Write a test for every failing path, not one for each place and message.
     #[arg(long)]
     emit_all_errors: bool,
@@ -126,7 +127,8 @@ impl OutputOptions {
                 program_hash: self.xml_metadata_programhash.clone(),
             }),
             emit_all_errors: self.emit_all_errors,
-            only_covering_new: self.only_output_states_covering_new,
+            only_covering_new: self.only_output_states_covering_new == Some(true),
+            are_kept_tests_chosen: self.only_output_states_covering_new.is_some(),
             dump_states_on_halt: self.dump_states_on_halt,
             readable_posix_inputs: self.readable_posix_inputs,
             kquery_style: printing.kquery_style(),
