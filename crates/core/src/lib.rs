@@ -51,6 +51,7 @@ mod worker;
 // All workers, and a run from end to end.
 mod crew;
 mod run;
+mod watch;
 
 pub use config::Config;
 pub use error::{EngineError, Mismatch};

@@ -7,10 +7,12 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
+use klee_solver::MemoryGauge;
+
 use crate::config::AtMemoryCap;
 
 const PAGE_SIZE: u64 = 4096;
-const MEGABYTE: u64 = 1 << 20;
+pub(crate) const MEGABYTE: u64 = 1 << 20;
 /// However low the cap, paths that cannot be evicted may take this much before they are ended.
 const TOLERANCE: u64 = 100 * MEGABYTE;
 /// In percent of the cap: more paths fit, eviction starts, fewer fit. The rest is for evicting
@@ -26,8 +28,21 @@ const MOST_PATHS: usize = 1 << 20;
 /// One instruction has the size looked at whenever it may have taken this much more.
 const STEP: u64 = MEGABYTE;
 
+/// Asks the system how large the process is.
+pub(crate) struct SizeReader(File);
+
+/// In bytes.
+pub(crate) struct ProcessSize {
+    pub addresses: u64,
+    resident: u64,
+    /// The resident pages that files back.
+    mapped: u64,
+    /// The addresses of private, writable memory.
+    pub data: u64,
+}
+
 pub(crate) struct MemoryCap {
-    statm: File,
+    size: SizeReader,
     bytes: u64,
     policy: AtMemoryCap,
     /// The size before there were any paths.
@@ -64,12 +79,30 @@ pub(crate) struct Growth {
     start: Option<u64>,
 }
 
+impl SizeReader {
+    pub fn open() -> Option<Self> {
+        File::open("/proc/self/statm").ok().map(Self)
+    }
+
+    pub fn read(&self) -> Option<ProcessSize> {
+        let mut buffer = [0; 128];
+        let length = self.0.read_at(&mut buffer, 0).ok()?;
+        let fields = str::from_utf8(&buffer[..length]).ok()?.split(' ');
+        let mut fields = fields.map_while(|pages| Some(pages.parse::<u64>().ok()? * PAGE_SIZE));
+        Some(ProcessSize {
+            addresses: fields.next()?,
+            resident: fields.next()?,
+            mapped: fields.next()?,
+            data: fields.nth(2)?,
+        })
+    }
+}
+
 impl MemoryCap {
     /// `None` if the system does not say how much memory the process uses.
     pub fn new(megabytes: u64, policy: AtMemoryCap) -> Option<Self> {
-        let statm = File::open("/proc/self/statm").ok()?;
         let cap = Self {
-            statm,
+            size: SizeReader::open()?,
             bytes: megabytes.saturating_mul(MEGABYTE),
             policy,
             baseline: 0,
@@ -130,6 +163,11 @@ impl MemoryCap {
             self.last_cull = self.last_cull.max(used);
         }
         is_overrun
+    }
+
+    /// Tells the solvers how much room a query has.
+    pub fn report_to(&self, gauge: &MemoryGauge) {
+        gauge.set(self.used_bytes().unwrap_or(0), self.hard_limit());
     }
 
     fn hard_limit(&self) -> u64 {
@@ -207,14 +245,9 @@ impl MemoryCap {
 
     /// The resident size. Mapped libraries count for at most half the cap, so a small one leaves room to run.
     fn used_bytes(&self) -> Option<u64> {
-        let mut buffer = [0; 128];
-        let length = self.statm.read_at(&mut buffer, 0).ok()?;
-        let mut fields = str::from_utf8(&buffer[..length])
-            .ok()?
-            .split(' ')
-            .skip(1)
-            .map(|pages| pages.parse::<u64>().ok());
-        let (resident, mapped) = (fields.next()?? * PAGE_SIZE, fields.next()?? * PAGE_SIZE);
+        let ProcessSize {
+            resident, mapped, ..
+        } = self.size.read()?;
         Some(resident.saturating_sub(mapped) + mapped.min(self.bytes / 2))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use klee_module::Loaded;
 use klee_module::ir::Hazard;
@@ -18,7 +19,7 @@ use crate::seed::{Replay, Seed, read_tests};
 use crate::start::initial_state;
 use crate::summary::Summary;
 use crate::worker::Worker;
-use crate::{builtins, crew, libraries, native, records};
+use crate::{builtins, crew, libraries, native, records, watch};
 
 /// Explores the program that `config` names and writes its tests. Progress goes to stderr.
 pub fn run(mut config: Config, halt: &Halt) -> Result<Summary, EngineError> {
@@ -120,10 +121,10 @@ fn conduct(
     let on_timeout = || engine.time_out();
     with_timer(engine.config.limits.time, on_timeout, || {
         records::keep(engine, || {
-            let outcome = match replays {
+            let outcome = watch::during(engine, || match replays {
                 None => explore(engine, &mut worker, opening),
                 Some(replays) => replay(engine, &mut worker, replays),
-            };
+            });
             worker.bench.post_records(engine);
             let saving = engine.saver.finish(engine);
             outcome.and(saving)
@@ -237,6 +238,7 @@ fn prepare(
             escaping.collect::<Vec<_>>().join(", ")
         ));
     }
+    config.solver.memory = config.limits.memory_megabytes.map(|_| Arc::default());
     config.solver.logs.directory = output.path().to_owned();
     for announcement in config.solver.logs.announcements() {
         console.message(announcement);

@@ -6,6 +6,7 @@
 
 mod clang;
 mod confirm;
+mod dependencies;
 mod embedded;
 mod error;
 mod files;

@@ -91,6 +91,7 @@ impl Program {
                 (None, None) => vec!["main", FUZZER_ENTRY],
             };
             self.objects = request.sources.compile(&self.clang()?, scratch, &entries)?;
+            config.checkpoints.sources = crate::dependencies::of(&self.objects);
         }
         let bitcode = match !has_sources && kept.is_none() && self.name == Path::new("-") {
             true => save_standard_input(scratch)?,

@@ -1,9 +1,10 @@
 //! What a caller can choose about a solver.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{LogConfig, StageKind};
+use crate::{LogConfig, MemoryGauge, StageKind};
 
 #[derive(Clone, Debug)]
 pub struct SolverConfig {
@@ -17,6 +18,8 @@ pub struct SolverConfig {
     pub max_query_time: Option<Duration>,
     /// Boolector is not given a query whose circuit alone would take more memory than this.
     pub max_query_megabytes: Option<u64>,
+    /// A query fails once this shows the process to be over its limit.
+    pub memory: Option<Arc<MemoryGauge>>,
     /// Checks every answer against Boolector and every model by evaluation.
     pub check_stages: bool,
     /// A second solver that must agree with each answer of the SAT stage and the back end.
@@ -33,6 +36,7 @@ impl Default for SolverConfig {
             backend: Backend::Boolector,
             max_query_time: None,
             max_query_megabytes: None,
+            memory: None,
             check_stages: false,
             crosscheck: None,
             logs: LogConfig::default(),

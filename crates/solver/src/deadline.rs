@@ -6,6 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use crate::Unknown;
+use crate::memory::{self, Ceiling};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
@@ -33,6 +34,7 @@ impl Interrupt {
 pub struct Deadline {
     pub interrupt: Interrupt,
     pub expiry: Option<Instant>,
+    pub memory: Option<Ceiling>,
 }
 
 impl Deadline {
@@ -41,6 +43,8 @@ impl Deadline {
             Err(Unknown::Interrupted)
         } else if self.expiry.is_some_and(|expiry| Instant::now() >= expiry) {
             Err(Unknown::Timeout)
+        } else if self.memory.as_ref().is_some_and(|it| it.room() == 0) {
+            Err(memory::exhausted())
         } else {
             Ok(())
         }

@@ -12,6 +12,7 @@ mod byte_set;
 mod deadline;
 mod effort;
 mod literal;
+mod memory;
 
 // Shapes and values of conditions.
 mod interval;
@@ -51,6 +52,7 @@ pub use constraints::Constraints;
 pub use deadline::Interrupt;
 pub use effort::Effort;
 pub use log::{LogConfig, OpenFiles, QueryLog};
+pub use memory::MemoryGauge;
 pub use solver::Solver;
 pub use stages::StageKind;
 pub use statistics::{SolverStatistics, StageStatistics};

@@ -189,6 +189,7 @@ impl SolverOptions {
             backend: self.solver_backend.backend.clone(),
             max_query_time: self.max_solver_time.limit(),
             max_query_megabytes: None,
+            memory: None,
             check_stages: self.debug_validate_solver || self.debug_assignment_validating_solver,
             crosscheck: crosscheck.map(|choice| choice.backend.clone()),
             logs: LogConfig {

@@ -11,6 +11,7 @@ use crate::deadline::Deadline;
 use crate::interval::Interval;
 use crate::lanes::Lanes;
 use crate::log::Logger;
+use crate::memory::Ceiling;
 use crate::prefixes::Prefixes;
 use crate::query::{Groups, Query};
 use crate::{
@@ -78,6 +79,7 @@ impl Solver {
                 deadline: Deadline {
                     interrupt,
                     expiry: None,
+                    memory: config.memory.clone().map(Ceiling::new),
                 },
                 effort: Effort::Full,
                 independence: config.independence,
@@ -199,6 +201,9 @@ impl Solver {
             let start = Instant::now();
             solver.setting.deadline.expiry =
                 (solver.max_query_time).and_then(|limit| start.checked_add(limit));
+            if let Some(ceiling) = &mut solver.setting.deadline.memory {
+                ceiling.start_query();
+            }
             solve(solver, start)
         };
         let Some(log) = self.log.take() else {

@@ -22,6 +22,10 @@ impl Solution {
         self.0.iter().map(|(array, index, _)| (array, *index))
     }
 
+    pub fn values(&self) -> &[(Array, u32, u8)] {
+        &self.0
+    }
+
     pub fn over(&self, model: &Model) -> Model {
         let mut model = model.clone();
         for (array, index, value) in &self.0 {

@@ -7,11 +7,11 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::{fs, io, thread};
 
 use klee_core::Halt;
 use klee_support::say;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXCPU, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use signal_hook::{flag, low_level};
 
@@ -28,7 +28,11 @@ pub fn on_interrupt(halt: &Halt) -> io::Result<Arc<AtomicBool>> {
     flag::register_conditional_shutdown(SIGINT, 1, Arc::clone(&interrupted))?;
     flag::register(SIGINT, Arc::clone(&interrupted))?;
 
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGXCPU])?;
+    // Whoever starts a run with `nohup` wants it to go on.
+    if !is_ignored(SIGHUP) {
+        signals.add_signal(SIGHUP)?;
+    }
     let halt = halt.clone();
     thread::spawn(move || {
         for signal in signals.forever() {
@@ -46,6 +50,18 @@ pub fn on_interrupt(halt: &Halt) -> io::Result<Arc<AtomicBool>> {
         }
     });
     Ok(interrupted)
+}
+
+fn is_ignored(signal: i32) -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let mask = mask.and_then(|digits| u64::from_str_radix(digits.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+}
+
+/// Makes a write past `ulimit -f` an error that can be reported, and not the end of the process.
+pub fn survive_file_size_limit() -> io::Result<()> {
+    flag::register(SIGXFSZ, Arc::default()).map(drop)
 }
 
 /// Loading a module and building natively heed no halt, and lose nothing when they are cut short.

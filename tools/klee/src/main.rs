@@ -3,6 +3,7 @@
 //! Invariant: everything that belongs to the process (signals, the environment, the allocator,
 //! the exit status) is handled here, so that the engine stays a library.
 
+mod allocator;
 mod halting;
 mod options;
 
@@ -20,10 +21,8 @@ use tracing_subscriber::prelude::*;
 
 use options::Options;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
+    allocator::fit_to_limits();
     match run(options::parse()) {
         Ok(status) => status,
         Err(error) => {
@@ -39,6 +38,7 @@ fn main() -> ExitCode {
 }
 
 fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
+    halting::survive_file_size_limit()?;
     let environment: Vec<_> = std::env::vars_os().collect();
     (parsed.options).check_placement(&parsed.words, &environment)?;
     let parsed = options::with_saved_command(parsed)?;

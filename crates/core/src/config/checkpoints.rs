@@ -4,17 +4,23 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use klee_support::checkpoint::Source;
+
 #[derive(Clone, Debug)]
 pub struct CheckpointConfig {
     /// Save a checkpoint when the run halts. An `interval` and `resume` imply it.
     pub at_halt: bool,
     pub interval: Option<Duration>,
+    /// Without an `interval`, whether to save as often as is cheap, if the run has checkpoints at all.
+    pub is_periodic: bool,
     /// The directory of the run to go on with, in place of a new one.
     pub resume: Option<PathBuf>,
     /// Explore nothing on resuming: only bring the records up to date with the checkpoint.
     pub only_settles: bool,
     /// The command line that made this configuration, for whoever resumes to make it again.
     pub command: Vec<OsString>,
+    /// What the module was compiled from, if the user gave sources. A resumed run keeps the first's.
+    pub sources: Vec<Source>,
 }
 
 impl Default for CheckpointConfig {
@@ -22,9 +28,11 @@ impl Default for CheckpointConfig {
         Self {
             at_halt: true,
             interval: None,
+            is_periodic: true,
             resume: None,
             only_settles: false,
             command: Vec::new(),
+            sources: Vec::new(),
         }
     }
 }

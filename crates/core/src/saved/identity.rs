@@ -91,6 +91,10 @@ impl Identity {
                 directory: self.directory.clone().into(),
                 command: config.checkpoints.command.clone(),
                 arguments: config.process.arguments.clone(),
+                sources: match &config.process.first_run {
+                    Some(first) => first.sources.clone(),
+                    None => config.checkpoints.sources.clone(),
+                },
                 ..Invocation::default()
             },
             is_part: false,

@@ -4,6 +4,7 @@
 //! its tests and its frontier are of one moment.
 
 mod identity;
+mod pace;
 mod resuming;
 mod shelf;
 
@@ -20,6 +21,7 @@ use klee_support::checkpoint::{
 };
 
 pub(crate) use self::identity::Identity;
+use self::pace::Pace;
 pub(crate) use self::resuming::{Earlier, Opening};
 pub(crate) use self::shelf::Shelf;
 use crate::config::CheckpointConfig;
@@ -31,6 +33,7 @@ use crate::state::State;
 
 /// Checkpoints that are this far apart are worth waiting for the disk, and so survive a power cut.
 const SYNCED_INTERVAL: Duration = Duration::from_secs(10);
+const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 /// Room for a manifest, beside that for the module and the paths.
 const LEAST_RESERVE: u64 = 128 << 10;
 
@@ -42,8 +45,10 @@ pub(crate) struct Saver {
     /// Whether other runs explore the rest of the program.
     pub is_part: bool,
     started: Instant,
-    /// In microseconds since then.
-    next_due: Option<AtomicU64>,
+    /// `None` if the run writes a checkpoint only at its end.
+    pace: Option<Mutex<Pace>>,
+    /// No checkpoint is due before this many microseconds, which spares most turns the lock.
+    next_look: AtomicU64,
     has_checkpoint: AtomicBool,
     reserved: AtomicU64,
     /// The first thing that could not be written.
@@ -118,12 +123,14 @@ fn microseconds(span: Duration) -> u64 {
 
 impl Saver {
     pub fn new(config: &CheckpointConfig, identity: Option<Identity>, is_part: bool) -> Self {
+        let is_paced = identity.is_some() && (config.is_periodic || config.interval.is_some());
         Self {
             identity,
             header: OnceLock::new(),
             is_part,
             started: Instant::now(),
-            next_due: (config.interval).map(|interval| microseconds(interval).into()),
+            pace: is_paced.then(|| Pace::new(config.interval).into()),
+            next_look: AtomicU64::new(0),
             has_checkpoint: config.resume.is_some().into(),
             reserved: AtomicU64::new(0),
             failure: OnceLock::new(),
@@ -135,9 +142,23 @@ impl Saver {
         self.identity.is_some()
     }
 
-    pub fn is_due(&self) -> bool {
-        (self.next_due.as_ref())
-            .is_some_and(|due| microseconds(self.started.elapsed()) >= due.load(Relaxed))
+    /// Whether a checkpoint of about this many paths is due. If so, the caller must call for it.
+    pub fn is_due(&self, paths: usize) -> bool {
+        let Some(pace) = &self.pace else {
+            return false;
+        };
+        let now = self.started.elapsed();
+        if microseconds(now) < self.next_look.load(Relaxed) {
+            return false;
+        }
+        let mut pace = pace.lock().unwrap_or_else(PoisonError::into_inner);
+        let due = pace.due_time(paths);
+        // It may come sooner, if paths end meanwhile.
+        (self.next_look).store(microseconds(due.min(now + LOOK_INTERVAL)), Relaxed);
+        if now >= due {
+            pace.begin(now, paths);
+        }
+        now >= due
     }
 
     /// Halts the run, which then ends with an error.
@@ -189,9 +210,22 @@ impl Saver {
 
     /// Called by one worker while the others wait. `is_last` says that the exploration is over.
     pub fn save(&self, engine: &Engine, shares: Vec<Share>, is_last: bool) {
+        self.save_shares(engine, shares, is_last);
+        if let Some(pace) = &self.pace {
+            let mut pace = pace.lock().unwrap_or_else(PoisonError::into_inner);
+            pace.end(self.started.elapsed());
+        }
+    }
+
+    fn save_shares(&self, engine: &Engine, shares: Vec<Share>, is_last: bool) {
         let shelved = engine.shelf.segments();
         let is_idle = shelved.is_empty() && shares.iter().all(Share::is_empty);
-        if is_idle && !self.has_checkpoint.load(Relaxed) && !self.has_failed() {
+        if is_idle && !engine.config.checkpoints.is_standing() && !self.has_failed() {
+            // What a finished run leaves must not depend on how long it took.
+            if is_last && self.has_checkpoint.swap(false, Relaxed) {
+                engine.shelf.store.remove_checkpoint();
+                engine.shelf.pin(&[]);
+            }
             return;
         }
         match self.save_frontier(engine, shelved, shares) {
@@ -206,10 +240,6 @@ impl Saver {
                 self.fail(engine, failure);
                 engine.shelf.tidy(&engine.shelf.segments());
             }
-        }
-        if let (Some(due), Some(interval)) = (&self.next_due, engine.config.checkpoints.interval) {
-            let next = self.started.elapsed().saturating_add(interval);
-            due.store(microseconds(next), Relaxed);
         }
     }
 

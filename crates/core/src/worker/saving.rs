@@ -25,7 +25,7 @@ impl Worker<'_> {
     /// Called between two turns.
     pub(super) fn save_if_due(&mut self) {
         let engine = self.engine;
-        if engine.saver.is_due() && !engine.saver.has_failed() {
+        if engine.saver.is_due(self.live_paths()) && !engine.saver.has_failed() {
             engine.exchange.call_meeting();
         }
         if engine.exchange.is_meeting_called() {

@@ -85,6 +85,7 @@ impl Sources {
         let given = GivenFlags::sort(&self.flags).compiling;
         let (mut steps, named_count, links) = self.steps(&here, &given)?;
         let mut defaults = Vec::from(BITCODE_FLAGS.map(OsString::from));
+        defaults.push(crate::dependencies::FLAG.into());
         defaults.extend(["-idirafter".into(), scratch.join("include").into()]);
         for unit in steps.iter_mut().flat_map(|step| &mut step.unit) {
             let is_elsewhere = unit.directory != here;

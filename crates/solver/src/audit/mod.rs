@@ -235,6 +235,7 @@ impl Bench {
         let deadline = Deadline {
             interrupt: Interrupt::default(),
             expiry: (self.max_query_time).and_then(|limit| Instant::now().checked_add(limit)),
+            memory: None,
         };
         ask(&Query {
             terms: &self.terms,

@@ -8,12 +8,14 @@ use std::thread;
 use klee_basic::{BinaryOp, BitVec, CompareOp};
 use klee_boolector::{Binary, Boolector, Node};
 use klee_expr::{Array, Kind, Part, PostOrder, Term};
+use klee_support::checkpoint::wire::{Reader, put_number};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::footprint;
+use super::{footprint, forked};
 use crate::Unknown;
 use crate::blast::is_quadratic;
 use crate::deadline::Deadline;
+use crate::memory::Ceiling;
 use crate::query::Query;
 use crate::stage::{Solution, Stage, Verdict};
 
@@ -21,6 +23,8 @@ use crate::stage::{Solution, Stage, Verdict};
 const STACK_SIZE: usize = 32 << 20;
 /// Boolector encodes this many gates in some hundredths of a second.
 const MAX_QUICK_GATES: u64 = 1 << 15;
+/// More than any query has been seen to take for each of its estimated gates.
+const MOST_BYTES_PER_GATE: u64 = 4096;
 
 #[derive(Default)]
 pub struct BoolectorBackend {
@@ -40,6 +44,7 @@ impl BoolectorBackend {
 impl Stage for BoolectorBackend {
     /// Boolector can be stopped in its search but not while it rewrites and encodes, so a large
     /// query gets a thread of its own. One that is left behind ends as soon as it reaches the search.
+    /// A query that might fill the memory meanwhile gets a process, which can be killed.
     fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
         let conditions: Vec<Term> = query.conditions().into_iter().cloned().collect();
         let (mut size, mut bytes) = (0_u64, 0_u64);
@@ -54,6 +59,11 @@ impl Stage for BoolectorBackend {
         }
         if size <= MAX_QUICK_GATES {
             return decide(&conditions, query.deadline);
+        }
+        if let Some(ceiling) = &query.deadline.memory
+            && size > ceiling.room() / MOST_BYTES_PER_GATE
+        {
+            return decide_in_child(&conditions, query.deadline, ceiling);
         }
         let deadline = query.deadline.clone();
         let (sender, receiver) = mpsc::channel();
@@ -79,6 +89,48 @@ fn estimated_gates(term: &Term) -> u64 {
         // Even a single bit is a level for the rewriter.
         _ => width.max(32),
     }
+}
+
+/// The child answers with no bytes, or else with whether there is a solution and then its values.
+/// It names an array by its place among the query's inputs.
+fn decide_in_child(
+    conditions: &[Term],
+    deadline: &Deadline,
+    ceiling: &Ceiling,
+) -> Result<Option<Verdict>, Unknown> {
+    let arrays = PostOrder::new(conditions).filter_map(|term| match term.kind() {
+        Kind::Input { array, .. } | Kind::Read { array, .. } => Some(array.root()),
+        _ => None,
+    });
+    let arrays = Vec::from_iter(arrays.collect::<FxHashSet<_>>());
+    let places: FxHashMap<&Array, u64> = arrays.iter().copied().zip(0..).collect();
+    let answer = forked::run(deadline, ceiling, STACK_SIZE, || {
+        match decide(conditions, deadline) {
+            Ok(Some(Verdict::Sat(solution))) => {
+                let mut answer = vec![1];
+                for (array, index, value) in solution.values() {
+                    put_number(&mut answer, places[array]);
+                    put_number(&mut answer, (*index).into());
+                    answer.push(*value);
+                }
+                answer
+            }
+            Ok(Some(Verdict::Unsat(_))) => vec![0],
+            Ok(None) | Err(_) => Vec::new(),
+        }
+    })?;
+    let (mut reader, mut solution) = (Reader(&answer), Solution::default());
+    match reader.byte() {
+        None => return deadline.check().map(|()| None),
+        Some(0) => return Ok(Some(Verdict::Unsat(None))),
+        Some(_) => {}
+    }
+    while let (Some(place), Some(index), Some(value)) =
+        (reader.number(), reader.number(), reader.byte())
+    {
+        solution.set(arrays[place as usize], index as u32, value);
+    }
+    Ok(Some(Verdict::Sat(solution)))
 }
 
 fn decide(conditions: &[Term], deadline: &Deadline) -> Result<Option<Verdict>, Unknown> {

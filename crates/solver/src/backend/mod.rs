@@ -4,6 +4,7 @@
 
 mod boolector;
 mod footprint;
+mod forked;
 mod process;
 
 use crate::query::Query;

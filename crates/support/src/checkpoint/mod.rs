@@ -6,6 +6,7 @@
 //! Invariant: a checkpoint is one moment of all workers. Each path of the program is either counted
 //! in its [`Accounts`] or descends from exactly one of its [`SavedPath`]s.
 
+mod pieces;
 mod segment;
 mod store;
 #[cfg(test)]
@@ -15,8 +16,8 @@ pub mod wire;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io;
 use std::path::PathBuf;
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -80,6 +81,32 @@ pub struct Invocation {
     /// How many addresses each entry takes in the program's memory, if the entries were inherited.
     #[serde(default)]
     pub rooms: Vec<u32>,
+    /// Empty for a run that was started on bitcode.
+    #[serde(default)]
+    pub sources: Vec<Source>,
+}
+
+/// A source file or a header of the user's, as it was compiled.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    pub path: OsString,
+    digest: u64,
+}
+
+impl Source {
+    /// `None` unless it is a regular file that can be read.
+    pub fn read(path: PathBuf) -> Option<Self> {
+        let content = path.is_file().then(|| fs::read(&path))?.ok()?;
+        Some(Self {
+            path: path.into(),
+            digest: digest(&content),
+        })
+    }
+
+    /// A file that is gone has not changed: a run needs none of its sources to go on.
+    pub fn has_changed(&self) -> bool {
+        Self::read(self.path.clone().into()).is_some_and(|now| now != *self)
+    }
 }
 
 impl Invocation {

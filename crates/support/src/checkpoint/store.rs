@@ -12,13 +12,15 @@ use rustix::fs::{FallocateFlags, fallocate, syncfs};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::segment::FILE_PREFIX;
-use super::{Checkpoint, CheckpointError, OLDEST_VERSION, SavedPath, Segment, VERSION};
+use super::{Checkpoint, CheckpointError, OLDEST_VERSION, SavedPath, Segment, VERSION, pieces};
 use crate::{text, whole_file};
 
 const DIRECTORY: &str = "checkpoint";
 const MANIFEST: &str = "manifest";
 const MODULE: &str = "module";
 const RESERVE: &str = "reserve";
+/// Only the owner may read the files, which may hold a secret that the program has read.
+const MODE: u32 = 0o600;
 const SIGNATURE: &str = "klee-checkpoint";
 
 #[derive(Clone, Debug)]
@@ -42,7 +44,10 @@ impl Store {
     }
 
     pub fn write_module(&self, content: &[u8]) -> Result<(), CheckpointError> {
-        self.write_file(MODULE, content)
+        // The loader reads it by its name, so it cannot be in pieces.
+        (self.open_directory())
+            .and_then(|directory| whole_file::write(&directory, MODULE, content, MODE))
+            .map_err(|source| self.unwritable(MODULE, source))
     }
 
     /// Reads the manifest alone.
@@ -123,7 +128,14 @@ impl Store {
         _ = whole_file::remove_files(&self.path, |name| {
             name.starts_with(FILE_PREFIX) && !kept.contains(name)
         });
+        _ = pieces::remove_orphans(&self.path);
         _ = whole_file::remove_leftovers(&self.path);
+    }
+
+    /// Removes the manifest first, so that no checkpoint lacks its module.
+    pub fn remove_checkpoint(&self) {
+        _ = fs::remove_file(self.path.join(MANIFEST));
+        _ = fs::remove_file(self.module_path());
     }
 
     pub fn remove_segment(&self, segment: &Segment) {
@@ -156,14 +168,16 @@ impl Store {
 
     pub(super) fn read_file(&self, name: &str) -> Result<Vec<u8>, CheckpointError> {
         let path = self.path.join(name);
-        fs::read(&path).map_err(|source| CheckpointError::Read { path, source })
+        pieces::read(&self.path, name).map_err(|source| CheckpointError::Read { path, source })
     }
 
-    /// Only for the owner to read, since it may hold a secret that the program has read.
+    fn open_directory(&self) -> io::Result<File> {
+        fs::create_dir_all(&self.path).and_then(|()| File::open(&self.path))
+    }
+
     pub(super) fn write_file(&self, name: &str, content: &[u8]) -> Result<(), CheckpointError> {
-        fs::create_dir_all(&self.path)
-            .and_then(|()| File::open(&self.path))
-            .and_then(|directory| whole_file::write(&directory, name, content, 0o600))
+        (self.open_directory())
+            .and_then(|directory| pieces::write(&directory, name, content, MODE))
             .map_err(|source| self.unwritable(name, source))
     }
 

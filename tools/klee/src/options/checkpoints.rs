@@ -20,12 +20,16 @@ pub struct CheckpointOptions {
     /// only those that are to change, such as limits and --jobs.
     #[arg(long, value_name = "DIR")]
     pub resume: Option<PathBuf>,
-    /// Save a checkpoint this often, so that a run that is killed can be resumed; 0 is never.
-    #[arg(long, value_name = "TIME", default_value = "0")]
-    checkpoint_interval: TimeSpan,
+    /// Save a checkpoint this often, so that a run that is killed can be resumed; 0 is never. By
+    /// default it is every minute, or as often as takes 2% of the time.
+    #[arg(long, value_name = "TIME")]
+    checkpoint_interval: Option<TimeSpan>,
     /// Save a checkpoint when a limit or a signal halts the run. On, unless --compat is given.
     #[arg(long)]
     checkpoint_on_halt: Option<bool>,
+    /// With --resume, go on with the program as it was although its sources have changed.
+    #[arg(long)]
+    pub allow_changed_sources: bool,
     /// With --resume, explore nothing and only rewrite the records, as klee-cluster does after a
     /// merge. A verdict also applies --confirm, --export-tests and --fail-on.
     #[arg(long, value_name = "WHAT", hide = true)]
@@ -45,7 +49,8 @@ impl CheckpointOptions {
     pub fn apply(&self, config: &mut Config, words: &[OsString], compat: bool) {
         let checkpoints = &mut config.checkpoints;
         checkpoints.at_halt = self.checkpoint_on_halt.unwrap_or(!compat);
-        checkpoints.interval = self.checkpoint_interval.limit();
+        checkpoints.interval = self.checkpoint_interval.and_then(|span| span.limit());
+        checkpoints.is_periodic = self.checkpoint_interval.is_none();
         checkpoints.resume.clone_from(&self.resume);
         checkpoints.only_settles = self.settle.is_some();
         let Some(first) = &self.first else {

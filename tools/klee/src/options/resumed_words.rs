@@ -38,6 +38,8 @@ pub fn with_saved_command(given: Parsed<Options>) -> Result<Parsed<Options>, Box
     let store = Store::of_run(run);
     let header = store.read()?.header;
     let is_interim = header.is_part || given.options.checkpoints.settle == Some(Settling::Records);
+    // klee-cluster resumes for a user who may well edit the sources meanwhile.
+    let is_by_user = !header.is_part && given.options.checkpoints.settle.is_none();
     let first = header.invocation;
     // `klee-last` may point elsewhere before this run is over.
     let run = run.canonicalize()?;
@@ -77,6 +79,21 @@ pub fn with_saved_command(given: Parsed<Options>) -> Result<Parsed<Options>, Box
     let words = (given.words.iter().take(1).cloned().chain(options)).chain(["--".into()]);
     let mut parsed = cli::try_parse_from::<Options>(words.chain(positionals))
         .unwrap_or_else(|early| early.exit());
+    if let Some(source) = first.sources.iter().find(|source| source.has_changed()) {
+        let news = format!(
+            "\"{}\" has changed since the run was started",
+            source.path.display()
+        );
+        if is_by_user && !parsed.options.checkpoints.allow_changed_sources {
+            return Err(format!(
+                "{news}; start a new run, or give --allow-changed-sources to go on with the old program"
+            )
+            .into());
+        }
+        (parsed.notes).push(format!(
+            "{news}, so the results are those of the old program"
+        ));
+    }
     if std::env::set_current_dir(&first.directory).is_err() {
         let directory = Path::new(&first.directory).display();
         (parsed.notes).push(format!(
