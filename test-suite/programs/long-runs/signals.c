@@ -26,6 +26,6 @@
 int main(void) {
   puts("spinning");
   fflush(stdout);
-  for (volatile unsigned long turns = 0;; turns++) {
+  for (volatile unsigned long turns = 0; turns < 1UL << 60; turns++) {
   }
 }
