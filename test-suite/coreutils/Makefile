@@ -4,6 +4,7 @@
 #                   DIRECTORY/asan/src/NAME with AddressSanitizer
 #   make compared   for the compared programs: the same bitcode, and DIRECTORY/gcov/src/NAME with
 #                   gcov's counters
+#   make msan-NAME  DIRECTORY/msan/src/NAME with MemorySanitizer
 #   make directory  prints DIRECTORY
 
 VERSION := 9.1
@@ -21,10 +22,14 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/klee
 TARBALL := $(CACHE)/downloads/coreutils-$(VERSION).tar.xz
 KEY := $(shell echo $(FEATURES) $(BITCODE_FLAGS) $(ASAN_FLAGS) $(GCOV_FLAGS) $(COMPARED) | sha256sum | cut -c1-12)
 DIRECTORY := $(CACHE)/coreutils-$(VERSION)-$(KEY)
+MSAN := $(DIRECTORY)/msan
 
 .PHONY: sweep compared directory
 sweep: $(DIRECTORY)/bitcode/complete $(DIRECTORY)/asan/src/heap_arguments.so
 compared: $(DIRECTORY)/bitcode/compared $(DIRECTORY)/gcov/compared
+msan-%: $(DIRECTORY)/programs
+	@[ -d $(MSAN) ] || { rm -rf $(MSAN).partial && cp -a $(DIRECTORY)/configured $(MSAN).partial && mv $(MSAN).partial $(MSAN); }
+	@$(MAKE) -s --no-print-directory -C $(MSAN) CC=clang-16 CFLAGS='-w -gline-tables-only -O0 -fsanitize=memory' V=1 'src/$*'
 directory:
 	@echo $(DIRECTORY)
 

@@ -66,26 +66,27 @@ fn constant_pair(
 
 /// For the bytes that a system call is given.
 fn require_initialised(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
-    let (algebra, width, size) = (executor.algebra(), executor.pointer_width(), args.get(1));
-    let Some(place) = executor.resolve_range(&args.get(0), &size, Access::Read)? else {
+    let (algebra, width) = (executor.algebra(), executor.pointer_width());
+    let (pointer, size) = (args.get(0), args.get(1));
+    let Some(place) = executor.resolve_range(&pointer, &size, Access::Read)? else {
         return Ok(Returned::Nothing);
     };
     let object = executor.state.memory.object(place.origin);
-    let (contents, first) = (object.contents.clone(), place.offset.least());
-    let reach = (object.capacity - first).min(size.bounds().1.saturating_add(place.offset.span()));
-    if contents.initialised_prefix(algebra, first, reach) == reach {
-        return Ok(Returned::Nothing);
-    }
-    let most = match size.as_term() {
-        Some(term) => executor.bounds(term)?.1,
-        None => reach,
-    };
+    let start = executor.offset_in(object, &pointer);
+    let end = algebra.offset(&start, &size.bare());
+    let reach = place.offset.least()..end.bounds().1.min(object.capacity);
     let mut shadow = Value::ZERO;
-    for at in 0..most.min(size.bounds().1).min(reach) {
-        let byte = contents.read(algebra, &place.offset.advanced(algebra, at), 1);
-        let is_given = algebra.compare(CompareOp::Ult, width, &Value::Word(at), &size.bare());
-        let own = algebra.select(8, &is_given, &algebra.shadow(&byte, 8), &Value::ZERO);
-        shadow = algebra.binary(BinaryOp::Or, 8, &shadow, &own);
+    for (bytes, of_each) in object.contents.shadows(algebra, reach) {
+        let is_before = |at: &Value, end: &Value| algebra.compare(CompareOp::Ult, width, at, end);
+        let conditions = [
+            is_before(&start, &end),
+            is_before(&start, &Value::Word(bytes.end)),
+            is_before(&Value::Word(bytes.start), &end),
+        ];
+        let given = conditions.iter().fold(of_each, |given, holds| {
+            algebra.select(8, holds, &given, &Value::ZERO)
+        });
+        shadow = algebra.binary(BinaryOp::Or, 8, &shadow, &given);
     }
     executor.require_defined(&Value::ZERO.with_shadow(shadow), Usage::Output)?;
     Ok(Returned::Nothing)

@@ -107,11 +107,18 @@ impl Executor<'_> {
     /// The same, as tight as queries of this effort make them.
     pub fn bounds_within(&mut self, term: &Term, effort: Effort) -> Flow<(u64, u64)> {
         if self.is_on_trial() {
-            return Ok(term.unsigned_bounds());
+            return Ok(self.bounds_on_trial(term));
         }
         self.logged(term.structural_hash(), |this| {
             this.solve_bounds(term, effort)
         })
+    }
+
+    /// A trial has no solver to narrow a range, so it keeps to the model's value.
+    fn bounds_on_trial(&mut self, term: &Term) -> (u64, u64) {
+        let (example, is_example) = self.example_of(term);
+        self.constrain(is_example, self.state.model.clone());
+        (example.low_u64(), example.low_u64())
     }
 
     fn solve_bounds(&mut self, term: &Term, effort: Effort) -> Flow<(u64, u64)> {

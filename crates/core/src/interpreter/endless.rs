@@ -31,6 +31,9 @@ const WORK_PER_INSTRUCTION: u64 = 1 << 12;
 const SHORTEST_TRIAL: u64 = 1 << 8;
 const LONGEST_TRIAL: u64 = 1 << 22;
 
+/// Copying so many bytes counts as one instruction of a trial.
+const BYTES_PER_INSTRUCTION: u64 = 256;
+
 /// The marks may spread for this many rounds, as they do from byte to byte of a counter.
 const SPREADING_ROUNDS: usize = 12;
 
@@ -103,7 +106,10 @@ impl Executor<'_> {
         }
         let fuel = (SHORTEST_TRIAL + self.work() / WORK_PER_INSTRUCTION).min(LONGEST_TRIAL);
         let (counts, mut copy) = (
-            (self.bench.instructions, self.bench.bulk_bytes),
+            (
+                self.bench.instructions,
+                std::mem::take(&mut self.bench.bulk_bytes),
+            ),
             self.state.clone(),
         );
         copy.log = Log::default();
@@ -173,8 +179,9 @@ impl Executor<'_> {
     /// Runs until the path is at `head` or before it. `None` if it cannot, or is out of fuel.
     fn run_round(&mut self, head: Position) -> Option<Position> {
         loop {
+            let cost = 1 + std::mem::take(&mut self.bench.bulk_bytes) / BYTES_PER_INSTRUCTION;
             let trial = self.trial();
-            trial.fuel = trial.fuel.checked_sub(1)?;
+            trial.fuel = trial.fuel.checked_sub(cost)?;
             self.step().ok()?;
             if position(self.state) <= head {
                 return Some(position(self.state));

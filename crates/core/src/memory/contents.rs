@@ -193,6 +193,36 @@ impl Contents {
         first.map_or(length, |at| at - offset)
     }
 
+    /// The runs of bytes within `range` that may be uninitialised, each with its bytes' shadow.
+    pub fn shadows(
+        &self,
+        algebra: &Algebra,
+        range: std::ops::Range<u64>,
+    ) -> Vec<(std::ops::Range<u64>, Value)> {
+        let mut runs: Vec<(std::ops::Range<u64>, Value)> = Vec::new();
+        let mut add = |bytes: std::ops::Range<u64>, shadow: Value| match runs.last_mut() {
+            Some((run, same)) if run.end == bytes.start && *same == shadow => run.end = bytes.end,
+            _ => runs.push((bytes, shadow)),
+        };
+        let pieces = self.pieces(range.start, range.end.saturating_sub(range.start));
+        for (start, piece) in pieces.filter(|(_, piece)| piece.has_shadow()) {
+            let bytes = start..start + piece.len() as u64;
+            match piece {
+                Piece::Plain { uninitialised, .. }
+                    if uninitialised.count_ones() as usize == piece.len() =>
+                {
+                    add(bytes, Value::Word(u8::MAX.into()))
+                }
+                _ => bytes.for_each(|at| {
+                    if let Some(shadow) = self.load(algebra, at, 1).uninitialised() {
+                        add(at..at + 1, shadow.clone());
+                    }
+                }),
+            }
+        }
+        runs
+    }
+
     /// The aligned words that are not zero, but for those of an unchanged input.
     pub fn possible_pointers(&self, algebra: &Algebra) -> Vec<Value> {
         let size = algebra.pointer_width / 8;

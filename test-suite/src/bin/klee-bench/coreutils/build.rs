@@ -23,6 +23,11 @@ impl Build {
         Self::new("sweep", "asan")
     }
 
+    /// One program, natively with MemorySanitizer.
+    pub fn for_uninitialised(name: &str) -> Result<Self> {
+        Self::new(&format!("msan-{name}"), "msan")
+    }
+
     fn new(target: &str, native: &'static str) -> Result<Self> {
         let directory = Makefile("coreutils").build(&[target])?;
         Ok(Self { directory, native })

@@ -49,6 +49,7 @@ impl NativeRun {
         let mut command = replayer(build);
         command.arg(format!("./{name}")).arg(test);
         command.env("ASAN_OPTIONS", sanitizer_options);
+        command.env("MSAN_OPTIONS", "symbolize=0");
         if error == Some("ptr") {
             let library = build.native_directory().join("heap_arguments.so");
             command.env("LD_PRELOAD", library);

@@ -103,7 +103,13 @@ fn judge(build: &Build, name: &str, test: &Test) -> Result<Verdict> {
         Ending::Error { kind, report } => Some((kind.as_str(), report)),
     };
     let kind = error.map(|(kind, _)| kind);
-    let native = NativeRun::of(build, name, &test.inputs, kind)?;
+    let with_msan = (kind == Some("uninit")).then(|| Build::for_uninitialised(name));
+    let native = NativeRun::of(
+        with_msan.transpose()?.as_ref().unwrap_or(build),
+        name,
+        &test.inputs,
+        kind,
+    )?;
     let (arguments, ending) = (&native.arguments, &native.ending);
     let stderr = String::from_utf8_lossy(&native.stderr);
     let signal = ending.strip_prefix("CRASHED signal ");
@@ -115,6 +121,7 @@ fn judge(build: &Build, name: &str, test: &Test) -> Result<Verdict> {
         let remark = format!("{arguments}: {kind}.err ({headline}), natively {ending}");
         let is_confirmed = match kind {
             "leak" => stderr.contains("ERROR: LeakSanitizer"),
+            "uninit" => stderr.contains("MemorySanitizer: use-of-uninitialized-value"),
             _ => replay::ends_as_predicted(Some(kind), signal, &stderr),
         };
         return Ok(match is_confirmed {
