@@ -433,6 +433,13 @@ static void compile_alternatives(struct compiler *compiler, int depth) {
   }
 }
 
+static void free_program(regex_t *regex) {
+  if (regex->buffer)
+    free(regex->buffer->code);
+  free(regex->buffer);
+  regex->buffer = NULL;
+}
+
 reg_errcode_t __klee_regex_compile(regex_t *regex, const char *pattern, size_t length,
                                    reg_syntax_t syntax) {
   regex->syntax = syntax;
@@ -442,18 +449,16 @@ reg_errcode_t __klee_regex_compile(regex_t *regex, const char *pattern, size_t l
   struct compiler compiler = {regex, pattern, pattern + length};
   compile_alternatives(&compiler, 0);
   emit(&compiler, OP_MATCH, 0, 0);
+  /* The map and the table are the caller's until it calls regfree. */
   if (compiler.error)
-    regfree(regex);
+    free_program(regex);
   return compiler.error;
 }
 
 void regfree(regex_t *regex) {
-  if (regex->buffer)
-    free(regex->buffer->code);
-  free(regex->buffer);
+  free_program(regex);
   free(regex->fastmap);
   free(regex->translate);
-  regex->buffer = NULL;
   regex->fastmap = NULL;
   regex->translate = NULL;
 }
