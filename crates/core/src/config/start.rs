@@ -28,7 +28,7 @@ pub enum Libc {
 }
 
 /// What the analysed program starts with.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct ProcessConfig {
     /// All of `argv`, the input file as typed first.
     pub arguments: Vec<OsString>,
@@ -39,4 +39,16 @@ pub struct ProcessConfig {
     /// For a resumed run. `environment` then only supplies the values that this has not saved.
     pub first_run: Option<Invocation>,
     pub run_in_directory: Option<PathBuf>,
+}
+
+impl Default for ProcessConfig {
+    fn default() -> Self {
+        Self {
+            arguments: Vec::new(),
+            environment: Vec::new(),
+            inherits_environment: true,
+            first_run: None,
+            run_in_directory: None,
+        }
+    }
 }
