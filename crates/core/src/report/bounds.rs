@@ -5,10 +5,11 @@
 
 use std::os::unix::ffi::OsStrExt;
 
-use klee_module::ir::{Body, Inst, Program};
+use klee_module::ir::{Body, Function, Inst, Program};
 use klee_support::posix::{Request, Word};
 use klee_support::records::bounds::{BoundKind, Bounds};
 
+use crate::config::Check;
 use crate::engine::Engine;
 
 const ALLOCATORS: [&str; 7] = [
@@ -143,6 +144,12 @@ fn add_unchecked(engine: &Engine, bounds: &mut Bounds) {
             "failing allocations (--malloc-may-fail)",
         ),
         (
+            semantics.checks.has(Check::Container)
+                && has_containers(program)
+                && !calls(&|name| name.starts_with("__sanitizer_annotate_")),
+            "the sizes of containers (run the sources)",
+        ),
+        (
             own_bodies(program).any(|body| body.is_optimised),
             "faults that the optimiser removed",
         ),
@@ -155,6 +162,17 @@ fn add_unchecked(engine: &Engine, bounds: &mut Bounds) {
     for (_, description) in unchecked.into_iter().filter(|(applies, _)| *applies) {
         bounds.add(BoundKind::Unchecked, description);
     }
+}
+
+/// Whether the program's own code has a method of `std::vector` or `std::deque`, to judge by the
+/// mangled names. A `vector<bool>` is left out, since no sanitizer checks its size.
+fn has_containers(program: &Program) -> bool {
+    let is_own = |function: &&Function| function.body.as_ref().is_some_and(|body| !body.is_library);
+    (program.functions.iter().filter(is_own)).any(|Function { name, .. }| {
+        let is_standard = name.starts_with("_ZNSt") || name.starts_with("_ZNKSt");
+        let is_vector = name.contains("6vectorI") && !name.contains("6vectorIb");
+        is_standard && (is_vector || name.contains("5dequeI"))
+    })
 }
 
 fn own_bodies(program: &Program) -> impl Iterator<Item = &Body> {

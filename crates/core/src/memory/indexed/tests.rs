@@ -137,7 +137,8 @@ fn a_read_at_many_offsets_keeps_marks() {
     assert_eq!(subject.evaluate(&pointer, 8, 41), 42);
 
     let fresh = Contents::new(Blank::Uninitialised).read(&subject.algebra, &offset, 2);
-    assert_eq!(fresh.uninitialised(), Some(&Value::Word(0xFFFF)));
+    let shadow = fresh.uninitialised().unwrap();
+    assert!((0..100).all(|index| subject.evaluate(shadow, 2, index) == 0xFFFF));
 }
 
 #[test]
