@@ -7,9 +7,10 @@
 
 // Three kinds of each of three bytes, times two kinds of argument. Two of those 54 paths fail an
 // assertion in one place, and one path forks once more to divide by zero. On two more, reading fails.
+// The native function can reach the program's memory, which is a loss.
 // CHECK: completed paths = 54
 // CHECK-NEXT: partially completed paths = 3
-// CHECK-NEXT: exploration complete
+// CHECK-NEXT: exploration incomplete
 // CHECK-NEXT: 54 different outputs
 // CHECK-NEXT: assert.err
 // CHECK-NEXT: div.err

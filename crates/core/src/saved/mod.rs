@@ -82,8 +82,13 @@ impl Share {
             repeated.insert(path, shared);
             Ok(())
         };
-        let written = for_each_saved(live, PathKind::Live, &mut save)
+        // What is written last is rebuilt first. That is the paths that covered new code, since
+        // resuming removes their tests, and only a path in memory gets another at the next halt.
+        let (covering, others): (Vec<&State>, Vec<&State>) = (live.iter())
+            .partition(|state| state.progress.has_covered_new && state.can_leave_memory());
+        let written = for_each_saved(&others, PathKind::Live, &mut save)
             .and_then(|()| for_each_saved(held, PathKind::Held, &mut save))
+            .and_then(|()| for_each_saved(&covering, PathKind::Live, &mut save))
             .and_then(|()| writer.finish());
         share.repeated = Some(repeated.finish()).filter(|tree| !tree.is_empty());
         match written {

@@ -86,7 +86,11 @@ impl Worker<'_> {
             self.engine,
             self.searcher.least_promising(count).unwrap_or_default(),
         );
-        slots.retain(|slot| self.state(*slot).can_leave_memory());
+        // A path on disk gets no test at a halt, so those that covered new code leave last.
+        slots.retain(|slot| {
+            let state = self.state(*slot);
+            state.can_leave_memory() && !state.progress.has_covered_new
+        });
         if slots.len() < count.div_ceil(2) {
             slots = self.by_chance();
             slots.retain(|slot| self.state(*slot).can_leave_memory());
