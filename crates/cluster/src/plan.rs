@@ -91,11 +91,17 @@ impl Plan {
         }
     }
 
+    /// Also takes the last step of a merge that died just before it, since the checkpoint shows
+    /// that only until the run goes on.
     pub(crate) fn standing(&self, units: &Path, run: &Checkpoint) -> Result<Standing> {
         let now = fingerprint(run);
         if files::is_listed(units, MERGE) {
-            let merge: MergeRecord = files::read_json(&units.join(MERGE))?;
-            if merge.is_done || (merge.outcome == now && now != self.origin) {
+            let mut merge: MergeRecord = files::read_json(&units.join(MERGE))?;
+            if !merge.is_done && merge.outcome == now && now != self.origin {
+                merge.is_done = true;
+                merge.write(units)?;
+            }
+            if merge.is_done {
                 return Ok(Standing::Merged);
             }
         }

@@ -168,7 +168,10 @@ fn a_merge_that_died_beside_its_last_step_counts_once() {
     die();
     expect(0, &mut scene.command("cp", "-r before/. run/checkpoint"));
     die();
-    assert_says(&scene.cluster("merge run"), "merged before");
+    // The first of these ends the run, which changes its checkpoint again.
+    for _ in 0..2 {
+        assert_says(&scene.cluster("merge run"), "merged before");
+    }
     scene.assert_same_as_alone(FAULTS);
 }
 
