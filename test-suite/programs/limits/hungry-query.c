@@ -1,3 +1,4 @@
+// complete-runs: 0 of 1
 // --max-memory also holds inside one query, which fails alone and is counted.
 // RUN: %clang %s -o a.bc
 // RUN: /usr/bin/time -f %%M -o peak klee --max-memory=200 --disable-solver-stage=sat a.bc 2>&1 | %check

@@ -1,3 +1,4 @@
+// complete-runs: 0 of 2
 // A rebuilt path switches threads where it did before, also where one had spun for too long.
 // RUN: %clang %s -o a.bc
 // RUN: %S/inputs/in-steps.sh %klee a.bc

@@ -1,3 +1,4 @@
+// complete-runs: 0 of 3
 // A race that only one input causes is found, and ThreadSanitizer agrees. Its twins have none.
 // RUN: %clang %s -o faulty.bc
 // RUN: %klee --max-preemptions=1 --output-dir=out faulty.bc 2>&1 | grep 'race.c:.*data race with the'
