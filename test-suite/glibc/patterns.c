@@ -21,6 +21,8 @@ static void shell_pattern(void) {
 static const char *any_expression(bool is_extended) {
   if (!below(9))
     return joined("^|$|^|$|.|.|a|\n|*|\1", 4);
+  if (!below(9))
+    return joined("[|[|[a-|[_-~]|[Z-a]|a|-|]|[.|[..]|[[..]|[.a.]|[.ab.]|[=a=]|[==]|[:alpha:]|[:x:]", 5);
   if (!below(3))
     return joined("a|b|B|.|*|+|?|\\+|^|$|(|)|\\(|\\)|\1|\\\1|[ab]|[^a]|[|]|-|{|\\{|}|{2}|{1,}|{,2}|"
                   "\\w|\\<|\\b|"

@@ -179,8 +179,16 @@ static bool is_next(const struct compiler *compiler, int ahead, char c) {
   return compiler->end - compiler->cursor > ahead && fork_on(compiler->cursor[ahead] == c);
 }
 
+/* A member of a bracket expression. As in glibc, a fault in the syntax of its range is reported
+ * before its own `error`, which is for an unknown name. */
+struct element {
+  struct instruction test;
+  bool is_class;
+  reg_errcode_t error;
+};
+
 /* Reads [:name:], [.name.] or [=name=]. */
-static struct instruction read_named_element(struct compiler *compiler, char delimiter) {
+static struct element read_named_element(struct compiler *compiler, char delimiter) {
   const char *name = compiler->cursor += 2;
   while (compiler->cursor < compiler->end &&
          !(is_next(compiler, 0, delimiter) && is_next(compiler, 1, ']')))
@@ -188,21 +196,18 @@ static struct instruction read_named_element(struct compiler *compiler, char del
   size_t length = compiler->cursor - name;
   if (compiler->cursor == compiler->end) {
     fail(compiler, REG_EBRACK);
-    return (struct instruction){OP_RANGE};
+    return (struct element){{OP_RANGE}};
   }
   compiler->cursor += 2;
   if (delimiter == ':') {
     int class = __klee_regex_class(name, length);
-    if (class < 0)
-      fail(compiler, REG_ECTYPE);
-    return (struct instruction){OP_CLASS, class};
+    return (struct element){{OP_CLASS, class}, true, class < 0 ? REG_ECTYPE : 0};
   }
-  if (length != 1)
-    fail(compiler, REG_ECOLLATE);
-  return (struct instruction){OP_RANGE, (unsigned char)*name, (unsigned char)*name};
+  unsigned char c = *name;
+  return (struct element){{OP_RANGE, c, c}, delimiter == '=', length != 1 ? REG_ECOLLATE : 0};
 }
 
-static struct instruction read_element(struct compiler *compiler) {
+static struct element read_element(struct compiler *compiler) {
   if (is_next(compiler, 0, '['))
     for (const char *delimiter = has(compiler, RE_CHAR_CLASSES) ? ":.=" : ".="; *delimiter;
          delimiter++)
@@ -213,11 +218,35 @@ static struct instruction read_element(struct compiler *compiler) {
   int size, c = __klee_regex_decode(compiler->regex, compiler->cursor,
                                     compiler->end - compiler->cursor, &size);
   compiler->cursor += size;
-  return (struct instruction){OP_RANGE, c, c};
+  return (struct element){{OP_RANGE, c, c}};
 }
 
 static bool is_at_range_dash(const struct compiler *compiler) {
   return is_next(compiler, 0, '-') && !is_next(compiler, 1, ']');
+}
+
+/* Reads one element, or two with a dash between them. */
+static struct instruction read_member(struct compiler *compiler) {
+  struct element first = read_element(compiler), last = first;
+  bool is_range = !first.is_class && is_at_range_dash(compiler);
+  compiler->cursor += is_range;
+  if (!first.is_class && compiler->cursor == compiler->end) {
+    fail(compiler, REG_EBRACK);
+  } else if (is_range) {
+    last = read_element(compiler);
+    first.test.second = last.test.first;
+    if (last.is_class)
+      fail(compiler, REG_ERANGE);
+  }
+  if (first.test.opcode == OP_RANGE) {
+    first.test.first = __klee_regex_fold(compiler->regex, first.test.first);
+    first.test.second = __klee_regex_fold(compiler->regex, first.test.second);
+  }
+  if (first.error || last.error)
+    fail(compiler, first.error ? first.error : last.error);
+  if (is_range && has(compiler, RE_NO_EMPTY_RANGES) && first.test.first > first.test.second)
+    fail(compiler, REG_ERANGE);
+  return first.test;
 }
 
 static void compile_bracket(struct compiler *compiler) {
@@ -229,16 +258,7 @@ static void compile_bracket(struct compiler *compiler) {
   do {
     if (here(compiler) != start && is_at_range_dash(compiler))
       return fail(compiler, REG_ERANGE);
-    struct instruction element = read_element(compiler);
-    if (element.opcode == OP_RANGE && is_at_range_dash(compiler)) {
-      if (++compiler->cursor == compiler->end)
-        return fail(compiler, REG_EBRACK);
-      struct instruction last = read_element(compiler);
-      element.second = last.first;
-      if (last.opcode != OP_RANGE ||
-          (has(compiler, RE_NO_EMPTY_RANGES) && element.first > last.first))
-        fail(compiler, REG_ERANGE);
-    }
+    struct instruction element = read_member(compiler);
     insert(compiler, here(compiler), element);
     if (compiler->cursor == compiler->end)
       fail(compiler, REG_EBRACK);

@@ -60,11 +60,19 @@ static int other_case(const regex_t *regex, int c) {
   return c ^ 0x20 * IS_ALPHA(c);
 }
 
-static bool is_in_set(const struct instruction *set, int c) {
+int __klee_regex_fold(const regex_t *regex, int c) {
+  if (!(regex->syntax & RE_ICASE))
+    return c;
+  return is_multibyte(c) ? (int)towupper(c) : c & ~(0x20 * IS_ALPHA(c));
+}
+
+static bool is_in_set(const regex_t *regex, const struct instruction *set, int c, int twin) {
   bool is_found = false;
+  int folded = __klee_regex_fold(regex, c);
   for (const struct instruction *item = set + 1; item <= set + set->first; item++)
-    is_found |= item->opcode == OP_CLASS ? is_in_class(c, item->first)
-                                         : (item->first <= c) & (c <= item->second);
+    is_found |= item->opcode == OP_CLASS
+                    ? is_in_class(c, item->first) | is_in_class(twin, item->first)
+                    : (item->first <= folded) & (folded <= item->second);
   return is_found;
 }
 
@@ -174,7 +182,7 @@ static int consume(const struct matcher *matcher, const struct instruction *test
   int size, c = character_at(matcher, position, &size), twin = other_case(matcher->regex, c);
   bool matches = test->opcode == OP_CHARACTER
                      ? (c == test->first) | (twin == test->first)
-                     : (is_in_set(test, c) | is_in_set(test, twin)) != test->second;
+                     : is_in_set(matcher->regex, test, c, twin) != test->second;
   return fork_on(matches) ? position + size : FAILED;
 }
 

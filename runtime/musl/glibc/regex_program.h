@@ -61,6 +61,9 @@ int __klee_regex_search(const regex_t *regex, const struct search *search);
 /* Reads one character, through the regex's translation table. */
 int __klee_regex_decode(const regex_t *regex, const char *text, size_t limit, int *size);
 
+/* The upper case of a character, if the regex ignores case. Ranges are of these, as in glibc. */
+int __klee_regex_fold(const regex_t *regex, int c);
+
 /* The number of a class such as "alpha", or -1. */
 int __klee_regex_class(const char *name, size_t length);
 
