@@ -121,6 +121,7 @@ fn judge(build: &Build, name: &str, test: &Test) -> Result<Verdict> {
         let remark = format!("{arguments}: {kind}.err ({headline}), natively {ending}");
         let is_confirmed = match kind {
             "leak" => stderr.contains("ERROR: LeakSanitizer"),
+            "hang" => ending.starts_with("TIMED OUT"),
             "uninit" => stderr.contains("MemorySanitizer: use-of-uninitialized-value"),
             _ => replay::ends_as_predicted(Some(kind), signal, &stderr),
         };
