@@ -53,6 +53,10 @@ mod crew;
 mod run;
 mod watch;
 
+// Single inputs, outside any run.
+mod concrete;
+
+pub use concrete::{ConcreteRun, ConcreteRunner};
 pub use config::Config;
 pub use error::{EngineError, Mismatch};
 pub use fault_kind::FaultKind;

@@ -141,7 +141,7 @@ fn conduct(
 }
 
 /// Nothing is written until the program is known to load.
-fn prepare(
+pub(crate) fn prepare(
     mut config: Config,
     identity: Option<Identity>,
     halt: &Halt,
@@ -207,6 +207,9 @@ fn prepare(
         output.write_tests_whole();
     }
     let console = Console::new(&output, config.output.warnings_only_to_file)?;
+    if config.output.is_silent {
+        console.mute();
+    }
     runtime
         .notes
         .iter()
@@ -316,7 +319,7 @@ fn explore(engine: &Engine, worker: &mut Worker, opening: Opening) -> Result<(),
         engine
             .console
             .message(format_args!("KLEE: using {} seeds", seeds.len()));
-        state.extras_mut().seeds = seeds.into_iter().map(Seed::new).collect();
+        state.extras_mut().seeds = (0..).zip(seeds).map(Seed::new).collect();
     }
     crew::explore(engine, worker, Some(state))
 }

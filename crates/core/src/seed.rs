@@ -20,6 +20,8 @@ use crate::threads::take_schedule;
 
 #[derive(Clone)]
 pub(crate) struct Seed {
+    /// Its place among the seeds of the run.
+    pub rank: u32,
     test: Arc<KTest>,
     /// Which of the test's objects have become inputs.
     used: Vec<bool>,
@@ -58,8 +60,9 @@ pub(crate) fn read_tests(
 }
 
 impl Seed {
-    pub fn new(test: KTest) -> Self {
+    pub fn new((rank, test): (u32, KTest)) -> Self {
         Self {
+            rank,
             used: vec![false; test.objects.len()],
             test: Arc::new(test),
             model: Model::default(),

@@ -54,6 +54,8 @@ pub(crate) struct Progress {
     pub last_new_coverage: u64,
     pub has_covered_new: bool,
     pub solver_seconds: f32,
+    /// The time of its turns without their queries, if that has a limit.
+    pub running_seconds: f32,
     /// Branches on terms that did not fork.
     pub settled_branches: u32,
     /// How often the work before its next trial for an endless loop has doubled.

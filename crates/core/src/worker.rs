@@ -6,6 +6,7 @@
 
 mod deadline;
 mod memory;
+mod path_limits;
 mod saving;
 
 use std::time::Instant;
@@ -73,7 +74,7 @@ impl<'a> Worker<'a> {
         self.engine
             .exchange
             .count_instructions(initial.progress.instructions);
-        let is_seeded = initial.is_seeded();
+        let is_seeded = self.waits_for_seeding(&initial);
         self.admit(initial, None);
         if is_seeded {
             self.follow_seeds()?;
@@ -178,7 +179,7 @@ impl<'a> Worker<'a> {
     /// Runs a path that has been taken from `slot`, or from the seeded stack.
     fn take_turn(&mut self, mut state: Box<State>, slot: Option<Slot>) -> Result<(), EngineError> {
         let outcome = self
-            .run_quantum(&mut state)?
+            .run_timed_quantum(&mut state)?
             .filter(|stop| !matches!(stop, Stop::Interrupted));
         let mut offspring = std::mem::take(&mut self.bench.offspring);
         if let (Some(slot), None) = (slot, &outcome) {
@@ -289,8 +290,13 @@ impl<'a> Worker<'a> {
         self.pool.len() - self.free_slots.len() + self.seeded.len()
     }
 
+    /// Whether the path belongs on the seeded stack, and not with the searcher.
+    fn waits_for_seeding(&self, state: &State) -> bool {
+        state.is_seeded() && !self.engine.config.seeding.joins_search
+    }
+
     fn admit(&mut self, state: Box<State>, parent: Option<Slot>) {
-        if state.is_seeded() {
+        if self.waits_for_seeding(&state) {
             return self.seeded.push(*state);
         }
         let slot = self
@@ -347,6 +353,7 @@ impl<'a> Worker<'a> {
             }
             return Ok(());
         }
+        self.count_towards_limit(state);
         self.executor(state).judge_assumptions(stop);
         self.executor(state).conclude(stop)
     }

@@ -64,6 +64,11 @@ impl Console {
         outcome
     }
 
+    /// Drops all that this thread says from now on.
+    pub fn mute(&self) {
+        self.muted_threads().insert(thread::current().id());
+    }
+
     fn muted_threads(&self) -> MutexGuard<'_, HashSet<ThreadId>> {
         (self.muted_threads.lock()).unwrap_or_else(PoisonError::into_inner)
     }

@@ -25,6 +25,10 @@ pub struct Limits {
     pub can_hurry: bool,
     pub instructions: Option<u64>,
     pub tests: Option<u64>,
+    /// Halt once this many paths without a seed have ended.
+    pub paths: Option<u64>,
+    /// How long the instructions of one path may take, not counting its queries.
+    pub path_time: Option<Duration>,
     pub forks: Option<u64>,
     pub depth: Option<u32>,
     pub stack_frames: Option<u32>,
@@ -45,6 +49,8 @@ impl Default for Limits {
             can_hurry: true,
             instructions: None,
             tests: None,
+            paths: None,
+            path_time: None,
             forks: None,
             depth: None,
             // More than the native stack has room for, so that it overflows first.

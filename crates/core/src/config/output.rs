@@ -11,6 +11,8 @@ pub struct OutputConfig {
     /// The first line of `info`.
     pub command_line: String,
     pub warnings_only_to_file: bool,
+    /// Drop the messages of the thread that loads the program.
+    pub is_silent: bool,
     /// Show the source, object, stack and input of each finding, and no raw control character.
     pub explain_findings: bool,
     pub progress: ProgressStyle,
@@ -48,6 +50,7 @@ impl Default for OutputConfig {
             directory: None,
             command_line: String::new(),
             warnings_only_to_file: false,
+            is_silent: false,
             explain_findings: true,
             progress: ProgressStyle::None,
             progress_interval: Duration::from_secs(10),

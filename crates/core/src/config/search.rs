@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 #[derive(Clone, Debug)]
@@ -11,6 +12,8 @@ pub struct SearchConfig {
     pub batching: Option<Batching>,
     pub iterative_deepening: bool,
     pub random_seed: u64,
+    /// Words that the guided searcher writes into the inputs that it mutates.
+    pub dictionary: Arc<[Vec<u8>]>,
     pub merge: bool,
     pub incomplete_merge: bool,
     /// With one, a run without a time limit writes the same tests every time.
@@ -42,6 +45,7 @@ impl Default for SearchConfig {
             batching: None,
             iterative_deepening: false,
             random_seed: 5489,
+            dictionary: Arc::default(),
             merge: false,
             incomplete_merge: false,
             workers: NonZeroUsize::MIN,
@@ -73,6 +77,9 @@ pub struct Batching {
 pub struct SeedConfig {
     pub files: Vec<PathBuf>,
     pub directories: Vec<PathBuf>,
+    /// Whether the guided searcher follows the seeds, in their order, and then mutates them. Only
+    /// that searcher can. Otherwise all seeds are followed before any search starts.
+    pub joins_search: bool,
     pub only_replay: bool,
     pub only_seed: bool,
     pub time: Option<Duration>,
@@ -87,6 +94,7 @@ impl Default for SeedConfig {
         Self {
             files: Vec::new(),
             directories: Vec::new(),
+            joins_search: false,
             only_replay: false,
             only_seed: false,
             time: None,

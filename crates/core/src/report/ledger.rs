@@ -27,6 +27,8 @@ pub(crate) struct Ledger {
     unforked_states: AtomicU64,
     completed_paths: CachePadded<AtomicU64>,
     partial_paths: CachePadded<AtomicU64>,
+    /// The paths without a seed that have ended since this process began, if they have a limit.
+    unseeded_paths: AtomicU64,
     numbered_tests: AtomicU64,
     generated_tests: AtomicU64,
     /// Whether [`AssumptionPlace::WholeRun`] is met, which spares most paths the lock.
@@ -78,6 +80,11 @@ impl Ledger {
             &self.partial_paths
         }
         .fetch_add(1, Relaxed);
+    }
+
+    /// Gives the new count.
+    pub fn count_unseeded_path(&self) -> u64 {
+        self.unseeded_paths.fetch_add(1, Relaxed) + 1
     }
 
     /// `is_generated` says that the test gets a file with its inputs.

@@ -133,6 +133,8 @@ impl LimitOptions {
             can_hurry: !compat && self.max_dump_time.is_none(),
             instructions: unless_zero(self.max_instructions),
             tests: unless_zero(self.max_tests),
+            paths: None,
+            path_time: None,
             forks: self.max_forks,
             depth: unless_zero(self.max_depth),
             stack_frames: (self

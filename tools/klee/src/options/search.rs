@@ -61,6 +61,7 @@ impl SearchOptions {
             random_seed: self.rng_initial_seed,
             merge: self.use_merge,
             incomplete_merge: self.use_incomplete_merge,
+            dictionary: Default::default(),
             workers: self.jobs.0,
         }
     }

@@ -51,6 +51,7 @@ impl SeedOptions {
         SeedConfig {
             files: self.seed_file.clone(),
             directories: self.seed_dir.clone(),
+            joins_search: false,
             only_replay: self.only_replay_seeds,
             only_seed: self.only_seed,
             time: self.seed_time.limit(),

@@ -11,6 +11,7 @@ use klee_solver::{Answer, Effort};
 use super::ForkCause;
 use crate::executor::Executor;
 use crate::executor::query::solver_fault;
+use crate::state::State;
 use crate::stop::{Flow, Stop};
 
 impl Executor<'_> {
@@ -25,7 +26,7 @@ impl Executor<'_> {
             || self.limits_shares()
             || self.bench.is_at_memory_cap
             || state.is_forking_disabled
-            || state.is_seeded()
+            || state.is_seeded() && !config.seeding.joins_search
             || !self.semantics().survive_solver_failure;
         match cause {
             _ if counts_forks || !config.search.postpones_queries() => Effort::Full,
@@ -42,7 +43,7 @@ impl Executor<'_> {
 
     /// Goes on where `taken` holds, and leaves a pending path that will run the instruction again.
     pub(super) fn postpone(&mut self, [taken, untaken]: [Term; 2], side: bool, cause: ForkCause) {
-        let mut pending = self.copy_of_path();
+        let mut pending = self.unseeded_copy();
         pending.guide.effort = self.effort_at_fork(cause).next();
         // The running path may be about to fault, and a fault that is not new gets no test.
         if !side && !cause.is_branch() && self.state.progress.has_covered_new {
@@ -55,6 +56,15 @@ impl Executor<'_> {
         self.spawn(pending);
         self.note_turning(&taken, side, false, cause);
         self.take_side((taken, self.state.model.clone()), cause);
+    }
+
+    /// A copy that is to wait for its goal. The seeds stay with the running path.
+    pub(super) fn unseeded_copy(&mut self) -> Box<State> {
+        let mut copy = self.copy_of_path();
+        if copy.is_seeded() {
+            copy.extras_mut().seeds.clear();
+        }
+        copy
     }
 
     /// Gets the path ready to run. `false` if it is still pending.

@@ -121,7 +121,7 @@ impl Executor<'_> {
 
     /// Leaves a pending path that becomes the witness if its query has a solution.
     fn postpone_witness(&mut self, is_faulty: Term, fault: Fault) {
-        let mut pending = self.copy_of_path();
+        let mut pending = self.unseeded_copy();
         pending.guide.effort = self.effort_at_fork(ForkCause::Check).next();
         self.on(&mut pending)
             .note_turning(&is_faulty, false, true, ForkCause::Check);

@@ -3,6 +3,8 @@
 //! Invariant: a mutant is only a suggestion. It runs as the model of the live path that it belongs
 //! to, so it can neither repeat a path nor leave one out.
 
+use std::sync::Arc;
+
 use klee_expr::{Array, InputSet, Model};
 use rand::Rng;
 use rand::rngs::SmallRng;
@@ -19,6 +21,7 @@ const MOST_MUTATIONS: u32 = 3;
 
 #[derive(Default)]
 pub(super) struct Corpus {
+    pub dictionary: Arc<[Vec<u8>]>,
     samples: Vec<Sample>,
     added: usize,
 }
@@ -76,6 +79,11 @@ impl Corpus {
         let chosen = (candidates.into_iter()).min_by_key(|index| self.samples[*index].uses)?;
         self.samples[chosen].uses += 1;
         let sample = &self.samples[chosen];
+        if let Some(word) = self.dictionary.choose(random)
+            && random.random()
+        {
+            return Some((sample.root, sample.with_word(word, random)?));
+        }
         let stretch = sample.stretch(random)?;
         let mut bytes = stretch.bytes.clone();
         for _ in 0..random.random_range(1..=MOST_MUTATIONS) {
@@ -93,6 +101,21 @@ impl Corpus {
 impl Sample {
     fn stretch(&self, random: &mut SmallRng) -> Option<&Stretch> {
         self.stretches.choose(random)
+    }
+
+    /// Writes `word` over the input, or inserts it, at a place that the path has looked at.
+    fn with_word(&self, word: &[u8], random: &mut SmallRng) -> Option<Model> {
+        let stretch = self.stretch(random)?;
+        let mut bytes = self.model.bytes(&stretch.array);
+        let at = (stretch.start as usize + random.random_range(0..stretch.bytes.len()))
+            .min(bytes.len().checked_sub(word.len())?);
+        if random.random() {
+            bytes[at..].rotate_right(word.len());
+        }
+        bytes[at..at + word.len()].copy_from_slice(word);
+        let mut model = self.model.clone();
+        model.set_bytes(&stretch.array, &bytes);
+        Some(model)
     }
 }
 

@@ -1,8 +1,8 @@
 //! The default searcher: follows one input to its path's end, then starts from a rare turning or
 //! from a mutated input.
 //!
-//! Invariant: each live path is the followed one, in a bucket of every detail, or among the hard
-//! queries. All of them are selected in the end, so the search stays exhaustive.
+//! Invariant: each live path is the followed one, in a bucket of every detail, among the hard
+//! queries or among the seeded. All of them are selected in the end, so the search stays exhaustive.
 
 mod buckets;
 mod corpus;
@@ -11,7 +11,7 @@ mod hard;
 mod tactics;
 mod trail;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use klee_expr::Model;
 use klee_solver::Effort;
@@ -37,12 +37,20 @@ const LEAST_ALLOWANCE: u64 = 200_000;
 /// The charge for each fork that a mutant passes on its way to a path that has been explored. It
 /// is well above the cost, so that an exhaustive run loses little to mutation.
 const MISS_WORK: u64 = 100;
+/// The paths of seeds may do this much more work than all others. So they normally come first, but
+/// a few very long seeds cannot take up the whole run.
+const SEEDS_LEAD: u64 = 100_000_000;
 
 #[derive(Default)]
 pub(super) struct Guided {
     paths: Vec<Path>,
     buckets: [Buckets; DETAILS],
     hard: HardQueries,
+    /// The paths that seeds follow, by the rank of their first seed.
+    seeded: BTreeSet<(u32, Slot)>,
+    seeded_work: u64,
+    /// Whether the running path is one of those.
+    is_seeded_turn: bool,
     tree: ForkTree,
     corpus: Corpus,
     trip: Trip,
@@ -75,6 +83,7 @@ enum Place {
     Followed,
     Buckets,
     Hard(Effort, Rank),
+    Seeded(u32),
 }
 
 /// The following of one input through its forks.
@@ -108,7 +117,10 @@ impl Guided {
             pending: state.pending.as_ref().map(|_| state.guide.effort),
         };
         let is_detour = (state.guide.turning.as_ref()).is_some_and(|turning| turning.is_detour);
-        if may_go_on && !is_detour && self.trip.next.is_none() {
+        if let Some(seed) = state.extras().seeds.first() {
+            self.paths[slot.index()].place = Place::Seeded(seed.rank);
+            self.seeded.insert((seed.rank, slot));
+        } else if may_go_on && !is_detour && self.trip.next.is_none() {
             self.trip.next = Some(slot);
         } else {
             self.set_aside(slot);
@@ -135,6 +147,7 @@ impl Guided {
         let path = &mut self.paths[slot.index()];
         match std::mem::take(&mut path.place) {
             Place::Followed => drop(self.trip.next.take_if(|next| *next == slot)),
+            Place::Seeded(rank) => drop(self.seeded.remove(&(rank, slot))),
             Place::Hard(effort, rank) => self.hard.remove(effort, rank),
             Place::Buckets => {
                 for (buckets, id) in self.buckets.iter_mut().zip(path.buckets) {
@@ -160,11 +173,15 @@ impl Guided {
                 .push_back((self.tree.root_of(slot), guess.clone()));
         }
         let solver_work = u64::from(state.guide.solver_work);
+        let work = view.instructions - self.instructions + FORK_WORK;
         match self.trip.hard_try.take() {
-            Some(effort) => self.hard.charge(effort, solver_work),
-            None => self.work += solver_work,
+            Some(effort) => {
+                self.hard.charge(effort, solver_work);
+                self.work += work;
+            }
+            None if self.is_seeded_turn => self.seeded_work += work + solver_work,
+            None => self.work += work + solver_work,
         }
-        self.work += view.instructions - self.instructions + FORK_WORK;
         self.instructions = view.instructions;
         let coverage = view.engine.coverage.version();
         self.trip.has_covered_new |= std::mem::replace(&mut self.coverage, coverage) != coverage;
@@ -223,6 +240,7 @@ impl Guided {
             return None;
         };
         let (slot, depth) = self.tree.follow(root, &mutant);
+        let slot = slot.filter(|slot| !matches!(self.paths[slot.index()].place, Place::Seeded(_)));
         match slot {
             Some(_) => self.hint = Some(mutant),
             None => self.tactics.charge((depth + 8) * MISS_WORK),
@@ -260,7 +278,9 @@ impl Searcher for Guided {
 
     fn end(&mut self, slot: Slot, state: &State, view: &View) {
         self.review_turn(slot, state, view);
-        if (self.trip.has_covered_new || self.trip.is_novel) && state.pending.is_none() {
+        let is_notable = self.trip.has_covered_new || self.trip.is_novel || state.is_seeded();
+        if is_notable && state.pending.is_none() {
+            self.corpus.dictionary = view.engine.config.search.dictionary.clone();
             self.corpus.add(state, self.tree.root_of(slot));
         }
     }
@@ -287,7 +307,12 @@ impl Searcher for Guided {
         {
             self.set_aside(slot);
         }
-        let slot = self.trip.next.or_else(|| self.start_trip(random))?;
+        let seeded = self.seeded.first().map(|(_, slot)| *slot);
+        let slot = (seeded.filter(|_| self.seeded_work <= self.work + SEEDS_LEAD))
+            .or(self.trip.next)
+            .or_else(|| self.start_trip(random))
+            .or(seeded)?;
+        self.is_seeded_turn = Some(slot) == seeded;
         self.take_out(slot);
         let path = self.paths[slot.index()];
 
