@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use klee_support::checkpoint::{FrontierWriter, SavedPath, Segment, Store, VERSION, digest};
+use klee_checkpoint::{FrontierWriter, SavedPath, Segment, Store, VERSION, digest};
 
 use crate::{Target, in_bounded_memory, refused, sample_file, sample_run, scratch};
 

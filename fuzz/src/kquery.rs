@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use klee_checkpoint::digest;
 use klee_expr::kquery::{self, Parser, Statement, Style};
 use klee_expr::testing::Generator;
 use klee_expr::{Evaluator, Model, Part, PostOrder, Query, Term, Terms, cvc, smtlib};
-use klee_support::checkpoint::digest;
 
 use crate::Target;
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use klee_cli::TimeSpan;
 use klee_expr::smtlib;
-use klee_support::cli::TimeSpan;
 use klee_support::path_file;
 
 use crate::{Target, in_bounded_memory, refused};

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use klee_checkpoint::Store;
 use klee_cluster::{Run, merge};
-use klee_support::checkpoint::Store;
 
 use crate::checkpoint::{manifest_body, write_manifest};
 use crate::{Target, refused, sample_file, sample_run, scratch};

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use klee_support::checkpoint::Store;
+use klee_checkpoint::Store;
 use klee_support::run_files::{LOGS, split_test_file};
 
 use crate::Operator;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use klee_support::checkpoint::CheckpointError;
+use klee_checkpoint::CheckpointError;
 use klee_support::{OutputError, text};
 
 pub(crate) type Result<T = ()> = std::result::Result<T, ClusterError>;

@@ -9,7 +9,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{self, Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use klee_support::checkpoint::{CheckpointError, Segment};
+use klee_checkpoint::{CheckpointError, Segment};
 use klee_support::records::summary::{RunSummary, Status};
 
 use crate::engine::Engine;

@@ -9,7 +9,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use klee_support::checkpoint::Store;
+use klee_checkpoint::Store;
 use klee_support::text;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,6 @@
 //! Counts and copies saved paths, one segment in memory at a time.
 
-use klee_support::checkpoint::{FrontierWriter, PathKind, Segment, Store};
+use klee_checkpoint::{FrontierWriter, PathKind, Segment, Store};
 
 use crate::error::Result;
 

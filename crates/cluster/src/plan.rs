@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use klee_support::checkpoint::{Checkpoint, Digest, Segment};
+use klee_checkpoint::{Checkpoint, Digest, Segment};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{ClusterError, Result};

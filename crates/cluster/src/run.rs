@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use klee_support::checkpoint::Store;
+use klee_checkpoint::Store;
 use klee_support::run_files::BUILT_MODULE;
 use klee_support::{OutputDirectory, OutputError};
 

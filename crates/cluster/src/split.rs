@@ -12,7 +12,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::SystemTime;
 
-use klee_support::checkpoint::{
+use klee_checkpoint::{
     Accounts, Checkpoint, FrontierWriter, Header, Segment, Store, TreeBuilder, digest,
     shared_length,
 };
@@ -184,7 +184,7 @@ fn blank_part(whole: Checkpoint) -> Checkpoint {
 
 #[cfg(test)]
 mod tests {
-    use klee_support::checkpoint::SavedPath;
+    use klee_checkpoint::SavedPath;
 
     use super::*;
 

@@ -9,8 +9,8 @@
 //! Invariant: a place depends only on the program, so it means the same to every worker and to every
 //! part of a run.
 
-use klee_module::ir::{FunctionId, Pc};
-use klee_support::checkpoint::digest;
+use klee_checkpoint::digest;
+use klee_ir::{FunctionId, Pc};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -45,14 +45,14 @@ impl Executor<'_> {
     /// An optimiser may copy a call into each arm of its condition, and inline it into several
     /// callers. The source tells which copies are the same call.
     fn source_digest(&mut self, pc: Pc) -> u64 {
-        let (engine, program) = (self.engine, &self.engine.program);
+        let program = &self.engine.program;
         let find = || {
             let site = program.site_at(pc);
             let body = program.functions[site.function].body.as_ref();
             let name = match site.location {
                 None => format!("{pc:?}"),
                 Some(_) if body.is_some_and(|body| body.is_optimised && !body.is_library) => {
-                    format!("{:?}", engine.descriptions().frames(program.code_sites[pc]))
+                    format!("{:?}", program.source_frames(program.code_sites[pc]))
                 }
                 Some(location) => format!("{location:?}"),
             };

@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use index_vec::IndexVec;
-use klee_module::ir::{EdgeId, Program, SiteId, each_site};
+use klee_ir::{EdgeId, Program, SiteId, each_site};
 
 pub(crate) struct Coverage {
     edges: IndexVec<EdgeId, AtomicBool>,
@@ -66,7 +66,7 @@ pub(crate) struct EdgeCounter {
 }
 
 pub(crate) fn edge_counters(program: &Program) -> Vec<EdgeCounter> {
-    let counter = |edge: &klee_module::ir::Edge| EdgeCounter {
+    let counter = |edge: &klee_ir::Edge| EdgeCounter {
         taken: 0,
         instructions: edge.sites.end.raw() - edge.sites.start.raw(),
     };

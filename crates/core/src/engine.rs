@@ -4,9 +4,9 @@
 //! which synchronise themselves.
 
 use index_vec::IndexVec;
+use klee_checkpoint::Store;
 use klee_expr::Terms;
-use klee_module::ir::{Constant, ConstantKind, FunctionId, Pc, Program};
-use klee_support::checkpoint::Store;
+use klee_ir::{Constant, ConstantKind, FunctionId, Pc, Program};
 use klee_support::{Console, OutputDirectory};
 
 use crate::builtins::{self, Builtin};

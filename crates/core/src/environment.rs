@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use klee_support::checkpoint::Invocation;
+use klee_checkpoint::Invocation;
 
 use crate::config::ProcessConfig;
 use crate::value::{Origin, Slot};

@@ -3,10 +3,10 @@
 use std::io;
 use std::path::PathBuf;
 
+use klee_checkpoint::CheckpointError;
 use klee_module::LoadError;
 use klee_solver::SolverError;
 use klee_support::OutputError;
-use klee_support::checkpoint::CheckpointError;
 use klee_support::ktest::KTestError;
 use klee_support::path_file::PathFileError;
 use klee_support::text::reason;

@@ -4,8 +4,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 
+use klee_ir::Hazard;
 use klee_module::Loaded;
-use klee_module::ir::Hazard;
 use klee_support::ktest::KTest;
 use klee_support::{Console, OutputDirectory, path_file};
 

@@ -1,7 +1,7 @@
 //! Builds the state in which a program starts: its globals, arguments and environment.
 
 use klee_basic::Width;
-use klee_module::ir::{Global, GlobalId};
+use klee_ir::{Global, GlobalId};
 
 use crate::engine::Engine;
 use crate::error::EngineError;

@@ -4,7 +4,7 @@
 //! its data and holds no solver handle, so any worker can run it.
 
 use klee_expr::{Array, InputSet, Model, Term};
-use klee_module::ir::{FunctionId, Pc, SiteId};
+use klee_ir::{FunctionId, Pc, SiteId};
 use klee_solver::Constraints;
 use rpds::{ListSync, RedBlackTreeMapSync, RedBlackTreeSetSync, VectorSync};
 use rustc_hash::FxHashMap;

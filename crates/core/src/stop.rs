@@ -3,7 +3,7 @@
 //! Invariant: each reason says whose fault it is: the program's, the harness's or the engine's.
 
 use klee_expr::Term;
-use klee_module::ir::Pc;
+use klee_ir::Pc;
 use klee_support::records::finding::Operation;
 
 pub(crate) use crate::fault_kind::FaultKind;

@@ -8,7 +8,7 @@ mod registers;
 
 use std::ops::{Deref, DerefMut};
 
-use klee_module::ir::{FunctionId, Pc, Reg, SiteId};
+use klee_ir::{FunctionId, Pc, Reg, SiteId};
 use triomphe::Arc;
 
 use self::registers::Registers;

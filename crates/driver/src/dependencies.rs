@@ -6,7 +6,7 @@ use std::fs;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
-use klee_support::checkpoint::Source;
+use klee_checkpoint::Source;
 
 use crate::sources::Object;
 

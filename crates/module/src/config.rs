@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::ir::Hazard;
+use klee_ir::Hazard;
 
 #[derive(Clone, Debug)]
 pub struct LoadConfig {

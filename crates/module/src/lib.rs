@@ -1,12 +1,11 @@
 //! Loads, links and lowers LLVM modules into the engine's own register IR.
 //!
-//! Invariant: this is the only crate that sees LLVM. An [`ir::Program`] holds no LLVM handle.
+//! Invariant: this is the only crate that sees LLVM. An [`Program`] holds no LLVM handle.
 //!
 //! The modules stand in layers, the lowest first. None names a module of a later layer.
 
 // Plain data, and the fence around LLVM.
 mod config;
-pub mod ir;
 mod llvm;
 
 // What the steps share.
@@ -25,6 +24,8 @@ mod link;
 pub mod combine;
 mod prepare;
 
+use klee_ir::{Program, PrunedFunction};
+
 pub use config::{Library, LoadConfig, RegionStarts, Replaceable, SwitchType};
 pub use error::{FileProblem, LoadError};
 pub use input::{Architecture, Format, InputFile, Member};
@@ -32,7 +33,7 @@ pub use llvm::SOURCE_ATTRIBUTE;
 
 #[derive(Debug)]
 pub struct Loaded {
-    pub program: ir::Program,
+    pub program: Program,
     /// For the user, each without the `KLEE: WARNING: ` in front.
     pub warnings: Vec<String>,
     /// For the user, each without the `KLEE: ` in front.
@@ -44,7 +45,7 @@ pub struct Loaded {
 /// What loading has to tell the user besides errors.
 #[derive(Default)]
 struct Messages {
-    pruned: Vec<ir::PrunedFunction>,
+    pruned: Vec<PrunedFunction>,
     /// The module-level assembly, which linking removes.
     assembly: String,
     warnings: Vec<String>,

@@ -41,7 +41,6 @@ mod check;
 // The interface.
 mod audit;
 mod bounds;
-pub mod options;
 mod prefixes;
 mod solver;
 

@@ -20,19 +20,32 @@ use crate::{SolverError, Unknown};
 /// cut short by a kill can still be read.
 const MEMBER_SIZE: usize = 1 << 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum QueryLog {
-    #[value(name = "all:kquery")]
     AllKQuery,
-    #[value(name = "all:smt2")]
     AllSmtLib,
-    #[value(name = "solver:kquery")]
     CoreKQuery,
-    #[value(name = "solver:smt2")]
     CoreSmtLib,
 }
 
 impl QueryLog {
+    pub const ALL: [Self; 4] = [
+        Self::AllKQuery,
+        Self::AllSmtLib,
+        Self::CoreKQuery,
+        Self::CoreSmtLib,
+    ];
+
+    /// The name by which `--use-query-log` asks for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::AllKQuery => "all:kquery",
+            Self::AllSmtLib => "all:smt2",
+            Self::CoreKQuery => "solver:kquery",
+            Self::CoreSmtLib => "solver:smt2",
+        }
+    }
+
     fn file_name(self) -> &'static str {
         match self {
             Self::AllKQuery => "all-queries.kquery",
@@ -88,7 +101,7 @@ impl Default for LogConfig {
 impl LogConfig {
     /// Each log that is asked for, once, with its file.
     fn files(&self) -> impl Iterator<Item = (QueryLog, PathBuf)> {
-        let all = <QueryLog as clap::ValueEnum>::value_variants().iter();
+        let all = QueryLog::ALL.iter();
         all.filter(|log| self.logs.contains(log)).map(|log| {
             let suffix = if self.compress { ".gz" } else { "" };
             let name = format!("{}{suffix}", log.file_name());

@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::xxh3_64;
 const UNFINISHED_PREFIX: &str = ".unfinished-";
 
 /// Replaces any file `name` in `directory`. Two threads must not write one name at once.
-pub(crate) fn write(directory: &File, name: &str, content: &[u8], mode: u32) -> io::Result<()> {
+pub fn write(directory: &File, name: &str, content: &[u8], mode: u32) -> io::Result<()> {
     let (flags, mode) = (OFlags::WRONLY | OFlags::CLOEXEC, Mode::from_raw_mode(mode));
     let temporary = || format!("{UNFINISHED_PREFIX}{:x}", xxh3_64(name.as_bytes()));
     let rename = || Ok(renameat(directory, temporary(), directory, name)?);
@@ -39,11 +39,11 @@ pub(crate) fn write(directory: &File, name: &str, content: &[u8], mode: u32) -> 
     outcome
 }
 
-pub(crate) fn remove_leftovers(directory: &Path) -> io::Result<()> {
+pub fn remove_leftovers(directory: &Path) -> io::Result<()> {
     remove_files(directory, |name| name.starts_with(UNFINISHED_PREFIX))
 }
 
-pub(crate) fn remove_files(directory: &Path, is_unwanted: impl Fn(&str) -> bool) -> io::Result<()> {
+pub fn remove_files(directory: &Path, is_unwanted: impl Fn(&str) -> bool) -> io::Result<()> {
     for entry in fs::read_dir(directory)? {
         let entry = entry?;
         if entry.file_name().to_str().is_some_and(&is_unwanted) {

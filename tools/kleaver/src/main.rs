@@ -11,10 +11,10 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use klee_cli as cli;
 use klee_expr::{Terms, kquery};
 use klee_queries::{Input, Statements};
 use klee_solver::Audit;
-use klee_support::cli;
 
 use options::{Action, Builder, Options};
 

@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use klee_cli::{Jobs, NoEffect};
 use klee_queries::Evaluation;
 use klee_solver::Quotas;
-use klee_solver::options::SolverOptions;
-use klee_support::cli::{Jobs, NoEffect};
+use klee_solver_options::SolverOptions;
 
 /// Solves or reprints the queries in a KQuery file, such as a query log of klee.
 #[derive(Debug, clap::Parser)]
-#[command(name = "kleaver", next_help_heading = klee_support::cli::FIRST_TOPIC)]
-#[command(args = klee_support::cli::no_effect(&[
+#[command(name = "kleaver", next_help_heading = klee_cli::FIRST_TOPIC)]
+#[command(args = klee_cli::no_effect(&[
     NoEffect::Choice("optimize-array", &["all", "index", "value"]),
     NoEffect::Flag("debug-dump-stp-queries"),
     NoEffect::Flag("rewrite-equalities"),

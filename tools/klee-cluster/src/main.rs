@@ -12,8 +12,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use clap::{CommandFactory, Parser};
+use klee_cli as cli;
 use klee_cluster::{Attempt, Engine, Operator, Run};
-use klee_support::cli;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 

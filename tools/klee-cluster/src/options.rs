@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
+use klee_cli::TimeSpan;
 use klee_cluster::{Budget, Exploration, JobConfig};
-use klee_support::cli::TimeSpan;
 
 /// Spreads one exploration over a Slurm cluster, or over any machines by hand.
 #[derive(Parser)]

@@ -12,7 +12,8 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{CommandFactory, Parser};
-use klee_support::{cli, text};
+use klee_cli as cli;
+use klee_support::text;
 
 const SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 

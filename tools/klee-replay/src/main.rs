@@ -44,7 +44,7 @@ struct Options {
 
 fn main() -> ExitCode {
     klee_replay::supervise_if_asked();
-    klee_support::cli::write_manual_if_asked(Options::command);
+    klee_cli::write_manual_if_asked(Options::command);
     let options = match Options::try_parse() {
         Ok(options) => options,
         Err(error) if error.kind() == ErrorKind::DisplayVersion => error.exit(),

@@ -15,9 +15,9 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Parser;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use klee_cli::{self as cli, TimeSpan};
 use klee_statistics::runs::{self, Run};
 use klee_statistics::{Format, grafana, legend, tabulate};
-use klee_support::cli::{self, TimeSpan};
 
 use crate::columns::Columns;
 use crate::reports::Reports;

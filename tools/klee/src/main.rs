@@ -12,9 +12,9 @@ use std::io;
 use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 
+use klee_cli::Parsed;
 use klee_core::{EngineError, Halt};
 use klee_driver::{Program, Verdict};
-use klee_support::cli::Parsed;
 use klee_support::say;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;

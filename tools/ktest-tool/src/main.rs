@@ -13,8 +13,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Parser;
+use klee_cli as cli;
 use klee_support::ktest::{KTest, json};
-use klee_support::{cli, text};
+use klee_support::text;
 
 /// Shows the arguments and objects that .ktest files hold.
 #[derive(Parser)]

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 use std::time::Duration;
 
-use klee_support::checkpoint::{Accounts, SavedLoss};
+use klee_checkpoint::{Accounts, SavedLoss};
 use klee_support::records::carried::Statistics;
 use klee_support::{OutputDirectory, text};
 

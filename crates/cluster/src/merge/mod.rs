@@ -9,7 +9,7 @@ mod part;
 
 use std::path::Path;
 
-use klee_support::checkpoint::{Segment, Store};
+use klee_checkpoint::{Segment, Store};
 
 use self::accounts::Books;
 use self::logs::Logs;

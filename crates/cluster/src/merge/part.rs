@@ -5,8 +5,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use klee_checkpoint::{Accounts, Checkpoint, Store};
 use klee_support::OutputDirectory;
-use klee_support::checkpoint::{Accounts, Checkpoint, Store};
 use klee_support::records::carried::Statistics;
 use klee_support::run_files::{split_test_file, test_file};
 

@@ -2,7 +2,7 @@
 //!
 //! The runtime knows a landing pad by the position of a call that unwinds to it, plus one.
 
-use klee_module::ir::{Clause, ConstId, Pc};
+use klee_ir::{Clause, ConstId, Pc};
 
 use super::{Arguments, Builtin, Returned};
 use crate::executor::{Executor, ForkCause};

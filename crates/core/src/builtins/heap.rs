@@ -112,7 +112,7 @@ fn block_size(executor: &mut Executor, allocator: Allocator, size: &Value) -> Fl
         return Ok(None);
     };
     if executor.semantics().malloc_may_fail
-        && !executor.running_body().is_library
+        && executor.running_body().policy.allocations_may_fail
         && !executor.is_on_trial()
     {
         let mut failed = executor.sibling(ForkCause::Allocation);
@@ -124,7 +124,7 @@ fn block_size(executor: &mut Executor, allocator: Allocator, size: &Value) -> Fl
             .pending_call()
             .results
             .first()
-            .is_some_and(|(_, scalar)| scalar.class == klee_module::ir::ScalarClass::Integer);
+            .is_some_and(|(_, scalar)| scalar.class == klee_ir::ScalarClass::Integer);
         failing.complete_call(&[(
             Value::Word(if returns_error {
                 libc::ENOMEM as u64

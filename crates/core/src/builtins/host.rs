@@ -11,8 +11,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use klee_basic::CompareOp;
+use klee_checkpoint::digest;
 use klee_solver::Answer;
-use klee_support::checkpoint::digest;
 use klee_support::records::bounds::BoundKind;
 use rustix::io::Errno;
 use syscalls::x86_64::Sysno;

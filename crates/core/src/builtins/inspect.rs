@@ -60,7 +60,10 @@ fn get_value(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
         Some(term) if executor.choose(|this| this.seeds_disagree_on(term)) => {
             executor.split(term, ForkCause::GetValue)?
         }
-        Some(term) if !executor.running_body().is_library && executor.unique(value)?.is_none() => {
+        Some(term)
+            if !executor.running_body().policy.concretises_safely
+                && executor.unique(value)?.is_none() =>
+        {
             let (example, is_example) = executor.example_of(term);
             let what = "klee_get_value took one of several values";
             executor.approximate_unless(is_example, what.into());

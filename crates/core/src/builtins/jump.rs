@@ -6,7 +6,7 @@
 //! was, the mask follows.
 
 use klee_basic::{BinaryOp, CompareOp};
-use klee_module::ir::{Inst, Pc};
+use klee_ir::{Inst, Pc};
 
 use super::{Arguments, Builtin, Detour, Returned};
 use crate::executor::{Executor, ForkCause};

@@ -4,7 +4,7 @@
 //! followed first, so a path on which they reach every block builds no term.
 
 use klee_basic::{BinaryOp, CompareOp};
-use klee_module::ir::Reg;
+use klee_ir::Reg;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::config::Check;

@@ -1,6 +1,6 @@
 //! What lets the C library avoid forks, and own up to what it cannot do (`runtime/libc/engine.h`).
 
-use klee_module::ir::Inst;
+use klee_ir::Inst;
 
 use super::{Arguments, Builtin, Returned, Shortcut};
 use crate::config::Check;

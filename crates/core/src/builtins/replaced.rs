@@ -3,7 +3,7 @@
 //! Invariant: as in the standard library, a form that the program leaves alone calls the next
 //! plainer one, so replacing the plainest replaces them all.
 
-use klee_module::ir::{FunctionId, Program};
+use klee_ir::{FunctionId, Program};
 
 use crate::executor::Executor;
 use crate::interpreter::Passed;

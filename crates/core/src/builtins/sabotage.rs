@@ -1,6 +1,6 @@
 //! Functions that make the engine panic. They exist only in this crate's own tests.
 
-use klee_module::ir::SiteId;
+use klee_ir::SiteId;
 
 use super::{Builtin, Returned};
 use crate::executor::Executor;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use klee_support::checkpoint::Source;
+use klee_checkpoint::Source;
 
 #[derive(Clone, Debug)]
 pub struct CheckpointConfig {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use klee_support::checkpoint::Invocation;
+use klee_checkpoint::Invocation;
 
 #[derive(Clone, Debug, Default)]
 pub struct LibraryConfig {

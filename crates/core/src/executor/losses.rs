@@ -5,7 +5,7 @@
 //! doubts, but they are counted only once.
 
 use klee_expr::Term;
-use klee_module::ir::{Caveat, Pc};
+use klee_ir::{Caveat, Pc};
 use klee_solver::Answer;
 use klee_support::records::bounds::BoundKind;
 use klee_support::records::finding::DOUBT_MARK;

@@ -17,7 +17,7 @@ mod shares;
 
 use klee_basic::Width;
 use klee_expr::Terms;
-use klee_module::ir::{Operand, Pc, Reg};
+use klee_ir::{Operand, Pc, Reg};
 use klee_solver::{Solver, SolverConfig};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;

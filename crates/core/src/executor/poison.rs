@@ -4,7 +4,7 @@
 //! code only the use of poison is a finding.
 
 use klee_basic::BinaryOp;
-use klee_module::ir::Hazard;
+use klee_ir::Hazard;
 
 use super::{Executor, ForkCause};
 use crate::config::Check;

@@ -1,7 +1,7 @@
 //! Each branch's and each call path's share of the forks and of the solver's time, for the
 //! `--max-static-*-pct` limits.
 
-use klee_module::ir::Pc;
+use klee_ir::Pc;
 use rustc_hash::FxHashMap;
 
 use super::Executor;

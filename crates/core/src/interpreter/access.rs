@@ -1,7 +1,7 @@
 //! The instructions that make locals and addresses.
 
 use klee_basic::{BinaryOp, CompareOp, word};
-use klee_module::ir::{Operand, Reg, ScaledIndex};
+use klee_ir::{Operand, Reg, ScaledIndex};
 
 use super::Usage;
 use super::stack::stack_overflow;
@@ -23,7 +23,7 @@ impl Executor<'_> {
     ) -> Flow {
         let size = self.product(&Value::Word(element_size), self.operand(count));
         self.require_defined(&size, Usage::Size)?;
-        let stack_left = match is_dynamic && !self.running_body().is_library {
+        let stack_left = match is_dynamic && self.running_body().policy.counts_stack {
             true => self.claim_stack(&size, stack_overflow)?,
             false => self.state.thread().frame().stack_left,
         };

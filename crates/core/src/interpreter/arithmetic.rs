@@ -2,7 +2,7 @@
 
 use klee_basic::{BinaryOp, BitVec, CompareOp, FloatOp, Width, word};
 use klee_expr::{Kind, Term};
-use klee_module::ir::{Hazard, Operand, WrapFlags};
+use klee_ir::{Hazard, Operand, WrapFlags};
 use smallvec::SmallVec;
 
 use super::Usage;
@@ -62,7 +62,7 @@ impl Executor<'_> {
     fn checks_overflow(&self, flags: WrapFlags) -> bool {
         flags.no_signed_wrap
             && self.semantics().checks.has(Check::SignedOverflow)
-            && !self.running_body().is_library
+            && self.running_body().policy.checks_undefined_behaviour
     }
 
     fn constant(&self, bits: BitVec) -> Value {

@@ -1,7 +1,7 @@
 //! Calls and returns, between prototypes that need not match.
 
 use klee_basic::{BinaryOp, BitVec, CompareOp, Width};
-use klee_module::ir::{Argument, Call, Callee, FunctionId, Inst, Operand};
+use klee_ir::{Argument, Call, Callee, FunctionId, Inst, Operand};
 use smallvec::SmallVec;
 
 use super::Usage;

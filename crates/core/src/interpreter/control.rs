@@ -2,7 +2,7 @@
 
 use klee_basic::{BinaryOp, BitVec, CompareOp, Width, word};
 use klee_expr::{Term, Terms};
-use klee_module::ir::{Body, EdgeId, Operand, Switch};
+use klee_ir::{Body, EdgeId, Operand, Switch};
 
 use super::Usage;
 use crate::executor::{Executor, Fork, ForkCause};

@@ -11,7 +11,7 @@
 mod difference;
 
 use klee_expr::Term;
-use klee_module::ir::Pc;
+use klee_ir::Pc;
 
 use self::difference::Difference;
 use crate::config::Check;

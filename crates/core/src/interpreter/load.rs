@@ -115,7 +115,8 @@ impl Executor<'_> {
         width == self.pointer_width()
             && align >= width.div_ceil(8)
             && self.semantics().allow_word_overread
-            && (self.running_body().is_library || !self.semantics().checks.has(Check::WordOverread))
+            && (self.running_body().policy.may_overread_words
+                || !self.semantics().checks.has(Check::WordOverread))
     }
 
     /// Only a load at a concrete address is excused. So where the model's address needs an excuse,

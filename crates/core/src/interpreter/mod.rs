@@ -19,7 +19,7 @@ mod unvouched;
 mod unwind;
 mod varargs;
 
-use klee_module::ir::{Inst, Trap};
+use klee_ir::{Inst, Trap};
 
 pub(crate) use self::call::Passed;
 pub(crate) use self::endless::Trial;

@@ -6,7 +6,7 @@
 //! Invariant: the guess goes to the searcher, and changes nothing of the running path.
 
 use klee_expr::Term;
-use klee_module::ir::EdgeId;
+use klee_ir::EdgeId;
 use klee_solver::{Answer, Constraints, Effort};
 
 use crate::executor::Executor;
@@ -26,7 +26,7 @@ impl Executor<'_> {
         let passes = self.bench.edges[taken.index()].taken;
         if self.bench.edges[missed.index()].taken >= RARE
             || !passes.is_multiple_of(passes.isqrt() / 2 + 1)
-            || self.running_body().is_library
+            || !self.running_body().policy.is_search_target
             || !self.engine.config.search.postpones_queries()
             || self.is_replaying()
         {

@@ -2,7 +2,7 @@
 //!
 //! Invariant: they neither fork nor fault, whatever the values are, so both tiers run them here.
 
-use klee_module::ir::{Inst, Operand, Reg};
+use klee_ir::{Inst, Operand, Reg};
 
 use crate::value::{Algebra, Marks, Value};
 

@@ -4,7 +4,7 @@
 //! first frame's is the size of the stack. Only a claim above that bound needs the exact sum.
 
 use klee_basic::{BinaryOp, CompareOp};
-use klee_module::ir::Inst;
+use klee_ir::Inst;
 
 use crate::config::Check;
 use crate::executor::{Executor, ForkCause};

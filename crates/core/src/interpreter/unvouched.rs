@@ -3,7 +3,7 @@
 //! Invariant: such a call gets the host's own result, or is a counted loss.
 
 use klee_basic::{BitVec, Width};
-use klee_module::ir::{Function, FunctionId, Scalar, ScalarClass};
+use klee_ir::{Function, FunctionId, Scalar, ScalarClass};
 use smallvec::SmallVec;
 
 use super::Passed;

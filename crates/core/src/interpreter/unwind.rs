@@ -3,7 +3,7 @@
 //! Invariant: the runtime (`runtime/libcxx/abi`) has found the handler before any frame is left,
 //! and has written its place into the exception. A path so keeps no state of its own for this.
 
-use klee_module::ir::{EdgeId, Inst, LandingPad, Pc, Program};
+use klee_ir::{EdgeId, Inst, LandingPad, Pc, Program};
 
 use crate::executor::{Executor, ForkCause};
 use crate::stop::{Fault, Flow};

@@ -5,7 +5,7 @@
 //! save area, then the stack area; the arguments in registers take the last slots of their kind.
 
 use klee_basic::Width;
-use klee_module::ir::{Operand, ScalarClass};
+use klee_ir::{Operand, ScalarClass};
 
 use super::Passed;
 use crate::executor::{Access, Executor};

@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use klee_module::ir::{Function, Program};
+use klee_ir::{Function, Program};
 use rustc_hash::FxHashSet;
 
 use super::HostFunction;

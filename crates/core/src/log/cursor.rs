@@ -6,8 +6,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use klee_support::checkpoint::wire::Reader;
-use klee_support::checkpoint::{NodeId, PathTree};
+use klee_checkpoint::wire::Reader;
+use klee_checkpoint::{NodeId, PathTree};
 
 use super::Tag;
 

@@ -1,7 +1,7 @@
 //! The end of a saved log: where its path stood, and what of the path no replay can tell.
 
-use klee_module::ir::{Program, SiteId};
-use klee_support::checkpoint::wire::{Reader, put_number};
+use klee_checkpoint::wire::{Reader, put_number};
+use klee_ir::{Program, SiteId};
 
 use super::Tag;
 use crate::state::State;

@@ -15,7 +15,7 @@ mod rebuild;
 mod told;
 mod tree;
 
-use klee_support::checkpoint::wire::put_number;
+use klee_checkpoint::wire::put_number;
 use smallvec::SmallVec;
 use triomphe::Arc;
 

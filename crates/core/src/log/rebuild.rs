@@ -8,10 +8,10 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use klee_module::ir::Pc;
-use klee_support::checkpoint::{
+use klee_checkpoint::{
     CheckpointError, FrontierWriter, PathKind, PathTree, SavedPath, Segment, Store, TreeBuilder,
 };
+use klee_ir::Pc;
 
 use super::cursor::{Cursor, STRAYED};
 use super::ending::Ending;

@@ -1,7 +1,7 @@
 //! How each kind of answer is written in a log.
 
+use klee_checkpoint::wire::{Reader, put_bytes, put_number};
 use klee_expr::{Array, Model};
-use klee_support::checkpoint::wire::{Reader, put_bytes, put_number};
 use rustix::io::Errno;
 
 use crate::executor::Executor;

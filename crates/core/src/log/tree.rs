@@ -4,7 +4,7 @@
 
 use std::collections::hash_map::Entry;
 
-use klee_support::checkpoint::{PathKind, SavedPath};
+use klee_checkpoint::{PathKind, SavedPath};
 use rustc_hash::{FxHashMap, FxHashSet};
 use triomphe::Arc;
 

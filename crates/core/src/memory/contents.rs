@@ -4,7 +4,7 @@
 
 use klee_basic::BitVec;
 use klee_expr::{Array, Term};
-use klee_module::ir::UNINITIALISED_BYTE;
+use klee_ir::UNINITIALISED_BYTE;
 use smallvec::SmallVec;
 use triomphe::Arc;
 

@@ -15,7 +15,7 @@ mod windows;
 
 use std::ops::Range;
 
-use klee_module::ir::Pc;
+use klee_ir::Pc;
 use triomphe::Arc;
 
 pub(crate) use self::contents::{Blank, Contents};

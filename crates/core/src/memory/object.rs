@@ -1,7 +1,7 @@
 //! One allocation: a global, a local or a heap block.
 
 use klee_expr::Term;
-use klee_module::ir::{GlobalId, Pc};
+use klee_ir::{GlobalId, Pc};
 use triomphe::Arc;
 
 use super::{Blank, Contents, Restrictions};

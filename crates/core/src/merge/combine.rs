@@ -4,7 +4,7 @@
 //! would have. Paths that differ in anything but values are left apart.
 
 use klee_expr::{Term, Terms};
-use klee_module::ir::Reg;
+use klee_ir::Reg;
 use klee_solver::Constraints;
 
 use super::widths::live_width;

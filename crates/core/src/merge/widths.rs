@@ -3,7 +3,7 @@
 //! A concrete register does not know its width, and merging has to make a term of it.
 
 use klee_basic::Width;
-use klee_module::ir::{EdgeId, Inst, Operand, Pc, Program, Reg};
+use klee_ir::{EdgeId, Inst, Operand, Pc, Program, Reg};
 use rustc_hash::FxHashSet;
 
 /// `None` if the register is dead at `pc`. With `is_in_call`, the call there has read its operands.

@@ -1,7 +1,7 @@
 //! From registers of the IR to those of the host, and back.
 
 use klee_basic::{BitVec, Width};
-use klee_module::ir::{Call, Layout, Scalar, ScalarClass};
+use klee_ir::{Call, Layout, Scalar, ScalarClass};
 use klee_native::{Class, Results};
 
 use super::export::Export;

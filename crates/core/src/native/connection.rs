@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use klee_module::ir::Program;
+use klee_ir::Program;
 use klee_native::{Failure, Host, Patience, Process};
 use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use rustc_hash::FxHashMap;

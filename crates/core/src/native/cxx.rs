@@ -1,7 +1,7 @@
 //! Symbols of a C++ standard library. Native code can neither throw into the program nor call its
 //! virtual functions, so the host's libstdc++ is used only where its C library was asked for too.
 
-use klee_module::ir::Program;
+use klee_ir::Program;
 
 use crate::config::{Config, Libc};
 use crate::engine::Engine;

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use klee_basic::BitVec;
 use klee_expr::Term;
-use klee_module::ir::UNINITIALISED_BYTE;
+use klee_ir::UNINITIALISED_BYTE;
 use rustc_hash::FxHashSet;
 
 use super::connection::Mirror;

@@ -3,8 +3,8 @@
 //! Invariant: a call is logged only if the path got nothing but bytes from it. One that gives out
 //! the host's memory closes the log.
 
+use klee_checkpoint::wire::{Reader, put_bytes, put_number};
 use klee_native::{Change, Results, Return};
-use klee_support::checkpoint::wire::{Reader, put_bytes, put_number};
 
 use super::connection::Connection;
 use crate::executor::Executor;

@@ -14,7 +14,7 @@ mod sharing;
 mod symbols;
 
 use klee_basic::Width;
-use klee_module::ir::{Call, FunctionId};
+use klee_ir::{Call, FunctionId};
 use klee_native::{Failure, Outcome, Return, Symbol};
 
 use self::connection::{Connection, lock};

@@ -2,7 +2,7 @@
 
 use klee_basic::{BitVec, CompareOp};
 use klee_expr::Term;
-use klee_module::ir::Call;
+use klee_ir::Call;
 use klee_support::records::bounds::BoundKind;
 
 use super::export::Export;

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use klee_module::ir::{FunctionId, Pc, Program};
+use klee_ir::{FunctionId, Pc, Program};
 use klee_support::records::Work;
 use klee_support::records::carried::Statistics;
 use klee_support::records::summary::LossKind;

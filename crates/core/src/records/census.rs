@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use klee_module::ir::{EdgeId, FileId, Inst, Program, SiteId, each_site};
+use klee_ir::{EdgeId, FileId, Inst, Program, SiteId, each_site};
 use klee_support::records::{Covered, FileCoverage};
 
 use crate::coverage::Coverage;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use klee_module::ir::{EdgeId, FunctionId, Inst, Program, Trap};
+use klee_ir::{EdgeId, FunctionId, Inst, Program, Trap};
 use klee_solver::Answer;
 use klee_support::records::coverage::Sources;
 use klee_support::records::{BranchKind, Termination};

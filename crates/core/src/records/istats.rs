@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 
 use index_vec::{IndexVec, index_vec};
-use klee_module::ir::{FileId, FunctionId, Program, SiteId, each_site};
+use klee_ir::{FileId, FunctionId, Program, SiteId, each_site};
 
 use super::call_graph::{Calls, apportion};
 use super::profile::{Cost, EVENT_COUNT, Event};

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
-use klee_module::ir::{self, Body, EdgeId, FileId, Inst, Location, Program, SiteId, each_site};
+use klee_ir::{self as ir, Body, EdgeId, FileId, Inst, Location, Program, SiteId, each_site};
 use klee_support::records::coverage::{
     Function, Line, SourceCoverage, SourceFile, Sources, checksum, read_source,
 };

@@ -30,8 +30,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use index_vec::IndexVec;
-use klee_module::ir::described::DebugIndex;
-use klee_module::ir::{FileId, Pc, Program};
+use klee_ir::{FileId, Pc, Program};
 use klee_support::OutputDirectory;
 use klee_support::records::Work;
 use rustix::time::ClockId;
@@ -75,7 +74,6 @@ pub(crate) struct Records {
     pub is_own_file: IndexVec<FileId, bool>,
     frontier: Frontier,
     timeline: Mutex<Timeline>,
-    pub debug_index: DebugIndex,
     /// Held while a finding is reported, so that its lines stay together.
     reporting: Mutex<()>,
     has_new_finding: AtomicBool,
@@ -110,7 +108,6 @@ impl Records {
                 .collect(),
             frontier: Frontier::default(),
             timeline: Mutex::default(),
-            debug_index: DebugIndex::default(),
             reporting: Mutex::default(),
             has_new_finding: AtomicBool::new(false),
         }

@@ -4,7 +4,7 @@
 
 use std::ops::{AddAssign, Index, IndexMut};
 
-use klee_module::ir::{FunctionId, Pc};
+use klee_ir::{FunctionId, Pc};
 use rustc_hash::FxHashMap;
 
 use crate::coverage::EdgeCounter;

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use index_vec::{IndexVec, index_vec};
-use klee_module::ir::{Callee, EdgeId, FunctionId, Inst, Pc, Program, SiteId, Trap, each_site};
+use klee_ir::{Callee, EdgeId, FunctionId, Inst, Pc, Program, SiteId, Trap, each_site};
 use klee_support::records::coverage::Sources;
 use klee_support::records::summary::LossKind;
 
@@ -203,7 +203,9 @@ impl Walk<'_> {
     fn run_anything(&mut self, pc: Pc, sources: Sources) {
         let program = &self.engine.program;
         match &program.functions[program.site_at(pc).function].body {
-            Some(body) if body.is_library => self.add(Node::CallThroughPointer, sources),
+            Some(body) if body.policy.has_trusted_calls => {
+                self.add(Node::CallThroughPointer, sources)
+            }
             _ => self.everywhere |= sources,
         }
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use klee_module::ir::{FunctionId, Pc};
+use klee_ir::{FunctionId, Pc};
 use klee_solver::StageKind;
 use klee_support::records::Work;
 

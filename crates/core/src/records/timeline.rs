@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use klee_module::ir::{FileId, SiteId};
+use klee_ir::{FileId, SiteId};
 use klee_support::records::coverage::Share;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use klee_module::ir::{EdgeId, Program, each_site};
+use klee_ir::{EdgeId, Program, each_site};
 use klee_support::OutputDirectory;
 
 use super::warn_on_failure;

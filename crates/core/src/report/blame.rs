@@ -3,8 +3,7 @@
 //! Invariant: the runtime libraries and the system's headers are never blamed if a line of the
 //! user's led there, whether they were called or inlined.
 
-use klee_module::ir::Pc;
-use klee_module::ir::described::Position;
+use klee_ir::{Pc, Position};
 
 use super::ledger::FaultKey;
 use crate::engine::Engine;
@@ -40,7 +39,7 @@ impl Engine {
         {
             return None;
         }
-        let frames = self.descriptions().frames(self.program.code_sites[pc]);
+        let frames = self.program.source_frames(self.program.code_sites[pc]);
         let mut positions = frames.into_iter().map(|frame| frame.position);
         positions.find(|at| at.line != 0 && !at.file.is_system_header())
     }

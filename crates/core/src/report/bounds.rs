@@ -5,7 +5,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 
-use klee_module::ir::{Body, Function, Inst, Program};
+use klee_ir::{Body, Function, Inst, Program};
 use klee_support::posix::{Request, Word};
 use klee_support::records::bounds::{BoundKind, Bounds};
 

@@ -1,7 +1,7 @@
 //! The text of an `.err` file: the fault, its stack trace, and the objects around a bad address.
 
 use klee_expr::Term;
-use klee_module::ir::{Pc, Reg};
+use klee_ir::{Pc, Reg};
 
 use crate::engine::Engine;
 use crate::executor::Executor;

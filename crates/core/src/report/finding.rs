@@ -2,8 +2,7 @@
 //!
 //! Invariant: every value is the one under the path's model, and so the one in its test.
 
-use klee_module::ir::described::{Descriptions, Position, SourceFrame, Variable};
-use klee_module::ir::{Inst, Pc, SourceFile};
+use klee_ir::{Inst, Pc, Position, SourceFile, SourceFrame, Variable};
 use klee_support::records::finding::{
     Access, Excerpt, Finding, Frame, Note, Object, Operation, Place, Storage,
 };
@@ -38,10 +37,6 @@ impl Engine {
         text.split('\n').map(line).collect::<Vec<_>>().join("\n")
     }
 
-    pub fn descriptions(&self) -> Descriptions<'_> {
-        Descriptions::new(&self.program, &self.records.debug_index)
-    }
-
     /// The instruction's frame, after those of the functions that were inlined there.
     fn frames_at(&self, pc: Pc) -> Vec<Frame> {
         let (program, site) = (&self.program, self.program.site_at(pc));
@@ -59,7 +54,7 @@ impl Engine {
                     .is_some_and(|at| at.file.is_system_header()),
             place: position.map(place),
         };
-        let mut described = self.descriptions().frames(program.code_sites[pc]);
+        let mut described = program.source_frames(program.code_sites[pc]);
         described.retain(|frame| frame.position.line != 0);
         if described.is_empty() {
             let position = site.location.map(|at| Position {
@@ -233,7 +228,7 @@ impl Executor<'_> {
     }
 
     fn source_object(&self, object: &memory::Object) -> Object {
-        let (engine, descriptions) = (self.engine, self.engine.descriptions());
+        let engine = self.engine;
         let (storage, variable) = match object.kind {
             ObjectKind::Global(id) => {
                 let global = &engine.program.globals[id];
@@ -248,14 +243,14 @@ impl Executor<'_> {
                 };
                 (
                     storage,
-                    Some(descriptions.global(&global.name).unwrap_or_else(by_symbol)),
+                    Some(engine.program.global_variable(id).unwrap_or_else(by_symbol)),
                 )
             }
             ObjectKind::Local => {
                 let site = object.allocated_at.map(|pc| engine.program.code_sites[pc]);
                 (
                     Storage::Local,
-                    site.and_then(|site| descriptions.local(site)),
+                    site.and_then(|site| engine.program.local_variable(site)),
                 )
             }
             ObjectKind::Heap(_) => (Storage::Heap, None),

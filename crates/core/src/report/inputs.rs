@@ -3,7 +3,7 @@
 //! Invariant: a value is printable ASCII of a bounded length. Bytes are read as a type only where
 //! the debug information gives that type.
 
-use klee_module::ir::described::{Form, SourceType};
+use klee_ir::{Form, SourceType};
 use klee_support::ktest::{KTest, KTestObject};
 use klee_support::posix::{CLOCK_READING_BYTES, Inputs, InputsError, Request};
 use klee_support::records::finding::Input;
@@ -17,7 +17,7 @@ const COUNTED_ZEROS: usize = 8;
 
 impl Executor<'_> {
     pub(super) fn readable_inputs(&self) -> Vec<Input> {
-        let (test, descriptions) = (self.ktest(), self.engine.descriptions());
+        let (test, program) = (self.ktest(), &self.engine.program);
         let has_posix_inputs = self.engine.config.libraries.posix_runtime;
         let posix = has_posix_inputs.then(|| posix_inputs(&test)).flatten();
         let (posix, used) = posix.unwrap_or_default();
@@ -32,7 +32,7 @@ impl Executor<'_> {
             let has_fixed_size = made
                 .get(position)
                 .is_some_and(|input| input.length.is_none());
-            let ty = descriptions.input_type(name, bytes.len() as u64);
+            let ty = program.input_type(name, bytes.len() as u64);
             let value = match ty {
                 Some(ty) => typed(&ty, bytes),
                 None if has_fixed_size => untyped(bytes),

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crossbeam_utils::CachePadded;
-use klee_module::ir::Pc;
-use klee_support::checkpoint::{Accounts, SavedLoss};
+use klee_checkpoint::{Accounts, SavedLoss};
+use klee_ir::Pc;
 use klee_support::records::bounds::{BoundKind, Bounds};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;

@@ -9,9 +9,9 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::PathBuf;
 
+use klee_checkpoint::{Digest, Header, Invocation, digest};
+use klee_ir::Program;
 use klee_module::LoadConfig;
-use klee_module::ir::Program;
-use klee_support::checkpoint::{Digest, Header, Invocation, digest};
 
 use crate::config::{Config, LibraryConfig};
 

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use klee_support::checkpoint::{
+use klee_checkpoint::{
     Accounts, Checkpoint, CheckpointError, FrontierWriter, Header, PathKind, PathTree, SavedPath,
     Segment, Store, TreeBuilder,
 };

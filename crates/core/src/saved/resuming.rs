@@ -5,9 +5,9 @@
 
 use std::path::Path;
 
-use klee_module::ir::{EdgeId, Program};
+use klee_checkpoint::{Accounts, Checkpoint, PathKind, SavedPath, Store};
+use klee_ir::{EdgeId, Program};
 use klee_support::OutputDirectory;
-use klee_support::checkpoint::{Accounts, Checkpoint, PathKind, SavedPath, Store};
 use klee_support::ktest::KTest;
 use klee_support::records::{execution_tree, run_stats};
 use serde::Deserialize;

@@ -6,8 +6,8 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use klee_module::ir::Pc;
-use klee_support::checkpoint::{Segment, Store};
+use klee_checkpoint::{Segment, Store};
+use klee_ir::Pc;
 use rustc_hash::FxHashSet;
 
 use crate::engine::Engine;

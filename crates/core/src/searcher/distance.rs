@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use klee_module::ir::{Inst, Pc, Program};
+use klee_ir::{Inst, Pc, Program};
 
 use super::View;
 use crate::state::State;

@@ -4,7 +4,7 @@
 //! is rebuilt without it is the same path.
 
 use klee_expr::{Model, Term};
-use klee_module::ir::Pc;
+use klee_ir::Pc;
 use klee_solver::Effort;
 
 use crate::executor::ForkCause;

@@ -31,7 +31,7 @@ pub(super) struct Weighted {
     weights: SumTree,
     distances: Distances,
     /// Each edge by the first instruction that it runs, in order.
-    edges_by_site: Vec<(klee_module::ir::SiteId, usize)>,
+    edges_by_site: Vec<(klee_ir::SiteId, usize)>,
     call_path_instructions: FxHashMap<u64, u64>,
     /// The instructions of all paths when the last one was updated.
     accounted_instructions: u64,

@@ -6,7 +6,7 @@
 
 mod races;
 
-use klee_module::ir::SiteId;
+use klee_ir::SiteId;
 use klee_support::ktest::{KTest, KTestObject};
 use klee_support::records::bounds::BoundKind;
 use rpds::VectorSync;
@@ -234,7 +234,7 @@ impl Executor<'_> {
     /// so a thread is never preempted in one's atomics.
     pub fn before_atomic(&mut self, site: SiteId) -> Flow {
         self.state.thread_mut().atomic_site = Some(site);
-        if self.running_body().is_library {
+        if !self.running_body().policy.is_preemptible {
             Ok(())
         } else {
             self.offer_preemption()
@@ -245,7 +245,7 @@ impl Executor<'_> {
     /// Gives the instructions after which to call it again, so that every replay switches here too.
     pub fn share_processor(&mut self) -> u64 {
         let used = self.state.progress.instructions - self.scheduler().turn_started_at;
-        if used < INSTRUCTIONS_PER_TURN || self.running_body().is_library {
+        if used < INSTRUCTIONS_PER_TURN || !self.running_body().policy.is_preemptible {
             return INSTRUCTIONS_PER_TURN.saturating_sub(used).max(1);
         }
         // Where this falls is not part of the schedule, so it offers no choice.

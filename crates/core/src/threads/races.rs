@@ -4,7 +4,7 @@
 //! them a write, that no synchronisation orders. Every atomic counts as both an acquire and a
 //! release, so weak orderings can hide a race but nothing can make one up.
 
-use klee_module::ir::Pc;
+use klee_ir::Pc;
 use rpds::RedBlackTreeMapSync;
 use smallvec::SmallVec;
 
@@ -141,7 +141,7 @@ impl Executor<'_> {
     pub fn check_for_race(&mut self, pointer: &Value, size: &Value, access: Access) -> Flow {
         let pc = self.state.pc();
         let is_atomic = self.state.thread().atomic_site == Some(self.engine.program.code_sites[pc]);
-        if !is_atomic && self.running_body().is_library {
+        if !is_atomic && !self.running_body().policy.checks_races {
             return Ok(());
         }
         let start = self.split_word(pointer, ForkCause::MemoryAccess)?;

@@ -3,7 +3,7 @@
 //! Invariant: an origin or poison that cannot be tracked exactly is dropped, and never made up.
 
 use klee_expr::{Term, Terms};
-use klee_module::ir::{Hazard, Pc};
+use klee_ir::{Hazard, Pc};
 
 use super::{Origin, Value};
 

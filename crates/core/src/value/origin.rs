@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use klee_module::ir::GlobalId;
+use klee_ir::GlobalId;
 
 /// The name of an object on one path, which pointers carry as their origin.
 ///

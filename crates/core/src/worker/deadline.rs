@@ -6,7 +6,7 @@ use std::convert::Infallible;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use klee_support::checkpoint::PathKind;
+use klee_checkpoint::PathKind;
 
 use super::Worker;
 use crate::log::{for_each_saved, sample_of_relatives};

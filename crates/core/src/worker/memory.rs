@@ -2,7 +2,7 @@
 //!
 //! Invariant: a path leaves the pool only once its log is on disk.
 
-use klee_support::checkpoint::{FrontierWriter, PathKind};
+use klee_checkpoint::{FrontierWriter, PathKind};
 use rand::seq::SliceRandom;
 
 use super::Worker;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use klee_support::cli::KLEE_VERSION;
+use klee_support::KLEE_VERSION;
 use klee_support::ktest::KTestObject;
 use klee_support::text;
 

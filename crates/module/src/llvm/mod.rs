@@ -54,7 +54,7 @@ pub const RUNTIME_ATTRIBUTE: &str = "klee-runtime";
 /// Marks the functions of a source that was compiled with sanitizers, and with none of LLVM's passes.
 pub const SOURCE_ATTRIBUTE: &str = "klee-source";
 
-/// See [`Body::reads_ahead`](crate::ir::Body::reads_ahead). `runtime/Makefile` sets it.
+/// See [`Body::reads_ahead`](klee_ir::Body::reads_ahead). `runtime/Makefile` sets it.
 pub const READS_AHEAD_ATTRIBUTE: &str = "klee-reads-ahead";
 
 /// Owns every type and constant. It must outlive its modules.

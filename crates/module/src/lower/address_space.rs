@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use klee_basic::Width;
 
-use crate::ir::AddressSpace;
 use crate::{LoadError, RegionStarts};
+use klee_ir::AddressSpace;
 
 /// The usual regions, moved to `starts`. Each ends early if it would run into another.
 pub fn arrange(pointer_width: Width, starts: &RegionStarts) -> Result<AddressSpace, LoadError> {

@@ -6,8 +6,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::input::Architecture;
-use crate::ir::Caveat;
 use crate::llvm::{Linkage, Module, Opcode, RUNTIME_ATTRIBUTE, Value};
+use klee_ir::Caveat;
 
 pub const PROCESSOR: Caveat = Caveat::Fixed("the processor");
 

@@ -8,8 +8,8 @@ use smallvec::{SmallVec, smallvec};
 use super::shape::{Step, address_steps};
 use super::unit::Unit;
 use super::{Lowered, unsupported};
-use crate::ir::{ConstId, Constant, ConstantKind};
 use crate::llvm::{Opcode, TypeKind, Value, ValueKind};
+use klee_ir::{ConstId, Constant, ConstantKind};
 
 /// One for each scalar of a value.
 pub type Constants = SmallVec<[Constant; 1]>;

@@ -3,8 +3,8 @@
 use super::constant::pack;
 use super::unit::Unit;
 use super::{Lowered, Unsupported};
-use crate::ir::{ConstantKind, Initialiser};
 use crate::llvm::{TypeKind, Value};
+use klee_ir::{ConstantKind, Initialiser};
 
 /// More zeros than this in a row end a run.
 const LONGEST_GAP: u64 = 64;

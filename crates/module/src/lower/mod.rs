@@ -15,6 +15,7 @@ mod intrinsics;
 mod mirror;
 mod optimised;
 mod passes;
+mod policy;
 mod shape;
 mod sites;
 mod symbols;
@@ -32,7 +33,7 @@ pub use x86::add_time_stamp_counter;
 
 use self::caveats::Caveats;
 use self::unit::Unit;
-use crate::ir::{Caveat, Function, FunctionId, Global, Parameter, Program};
+use klee_ir::{Caveat, Function, FunctionId, Global, Parameter, Program};
 
 use crate::llvm::{Module, READS_AHEAD_ATTRIBUTE, RUNTIME_ATTRIBUTE, SOURCE_ATTRIBUTE, Value};
 use crate::{LoadConfig, LoadError, Messages};
@@ -75,6 +76,7 @@ pub fn lower(
         globals: lower_globals(&mut unit, messages),
         sites: sites.sites,
         files: sites.files,
+        debug: Default::default(),
         pruned: Vec::new(),
         caveats: std::mem::take(&mut unit.caveats.of_program),
         entry: unit
@@ -104,20 +106,20 @@ pub fn lower(
             .symbols
             .function_id(function)
             .expect("every definition has an id");
+        let is_library = function.has_attribute(RUNTIME_ATTRIBUTE);
+        let policy = policy::policy(is_library);
         let source = body::Source {
             function,
             mirrored: &mirrored,
             first_site: sites.functions[id].sites.start,
             switch_type: config.switch_type,
             is_optimised: is_optimised[id],
-            is_library: function.has_attribute(RUNTIME_ATTRIBUTE),
+            policy,
             is_from_source: function.has_attribute(SOURCE_ATTRIBUTE),
-            keeps_pointers: checks_leaks_early
-                && !is_optimised[id]
-                && !function.has_attribute(RUNTIME_ATTRIBUTE),
+            keeps_pointers: checks_leaks_early && !is_optimised[id] && policy.checks_leaks,
         };
         let placed = body::lower(&mut unit, &source, &mut program);
-        program.functions[id].body = Some(crate::ir::Body {
+        program.functions[id].body = Some(klee_ir::Body {
             entry: placed.entry,
             code: placed.code,
             sites: sites.functions[id].sites.clone(),
@@ -126,13 +128,14 @@ pub fn lower(
             registers: placed.registers,
             pointer_variables: source.keeps_pointers.then_some(placed.kept),
             is_optimised: source.is_optimised,
-            is_library: source.is_library,
+            is_library,
+            policy,
             is_from_source: source.is_from_source,
             is_unsanitized: source.is_from_source && !function.has_attribute("sanitize_address"),
             reads_ahead: function.has_attribute(READS_AHEAD_ATTRIBUTE),
-            frame_size: match source.is_library {
-                true => 0,
-                false => frame_size::frame_size(function, &unit.layout, source.is_optimised),
+            frame_size: match policy.counts_stack {
+                false => 0,
+                true => frame_size::frame_size(function, &unit.layout, source.is_optimised),
             },
         });
     }
@@ -166,10 +169,7 @@ fn declare(unit: &mut Unit, function: Value, names: &[String]) -> Function {
     }
 }
 
-fn lower_globals(
-    unit: &mut Unit,
-    messages: &mut Messages,
-) -> IndexVec<crate::ir::GlobalId, Global> {
+fn lower_globals(unit: &mut Unit, messages: &mut Messages) -> IndexVec<klee_ir::GlobalId, Global> {
     let variables = unit.symbols.variables.clone();
     let lower_one = |variable: Value| Global {
         name: variable.name().into_owned(),

@@ -3,8 +3,8 @@
 use klee_basic::Width;
 
 use super::{Lowered, unsupported};
-use crate::ir::{Scalar, ScalarClass};
 use crate::llvm::{DataLayout, Type, TypeKind};
+use klee_ir::{Scalar, ScalarClass};
 
 const MAX_SCALARS: u64 = u16::MAX as u64;
 

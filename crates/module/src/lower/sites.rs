@@ -6,8 +6,8 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use crate::LoadConfig;
-use crate::ir::{FileId, FunctionId, Location, Site, SiteId, SourceFile};
 use crate::llvm::{DebugFile, DebugLocation, Opcode, RUNTIME_ATTRIBUTE, Value};
+use klee_ir::{FileId, FunctionId, Location, Site, SiteId, SourceFile};
 
 #[derive(Default)]
 pub struct Sites {

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::address_space;
 use super::body::hazard_checked_by;
-use crate::ir::{AddressSpace, Constant, ConstantKind, FunctionId, GlobalId};
 use crate::llvm::{Block, DataLayout, Linkage, Module, Value, ValueKind};
 use crate::{LoadConfig, LoadError};
+use klee_ir::{AddressSpace, Constant, ConstantKind, FunctionId, GlobalId};
 
 const FUNCTION_SPACING: u64 = 16;
 /// The least distance between two variables, so that a small overrun hits neither.

@@ -12,9 +12,9 @@ use super::shape::Shape;
 use super::symbols::Symbols;
 use super::x86::TIME_STAMP_COUNTER;
 use crate::input::Architecture;
-use crate::ir::{ConstId, Constant, Hazard};
 use crate::llvm::{DataLayout, Module, Type};
 use crate::{LoadConfig, LoadError};
+use klee_ir::{ConstId, Constant, Hazard};
 
 pub struct Unit {
     pub layout: DataLayout,

@@ -1,10 +1,10 @@
 //! Drops what a run cannot reach.
 
 use crate::error::LoadError;
-use crate::ir::{PrunedFunction, SourceFile};
 use crate::link::References;
 use crate::llvm::{Linkage, Module, RUNTIME_ATTRIBUTE, Value};
 use crate::lower::library_function_for;
+use klee_ir::{PrunedFunction, SourceFile};
 
 /// Gives the functions of the user's among them.
 pub fn drop_unreachable(

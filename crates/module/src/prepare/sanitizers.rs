@@ -10,9 +10,9 @@
 use super::optimise::run_passes;
 use crate::LoadConfig;
 use crate::error::LoadError;
-use crate::ir::Hazard;
 use crate::llvm::{Block, Builder, Module, Opcode, SOURCE_ATTRIBUTE, TypeKind, Value};
 use crate::lower::check_function_name;
+use klee_ir::Hazard;
 
 /// What a trap stands for.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use klee_basic::Width;
-use klee_module::ir::{Body, Callee, Function, Inst, Operand, Pc, Program, Reg};
+use klee_ir::{Body, Callee, Function, Inst, Operand, Pc, Program, Reg};
 
 /// The width of what each register surely holds.
 type Frame = Vec<Option<Width>>;

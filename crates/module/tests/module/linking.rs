@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use klee_module::ir::Program;
+use klee_ir::Program;
 use klee_module::{Library, LoadConfig};
 
 use crate::scratch::{Scratch, dump, load, load_text, strings};

@@ -1,7 +1,7 @@
 //! The entry function, the data and the side tables of a loaded program.
 
+use klee_ir::{Body, Callee, Inst, Program};
 use klee_module::LoadConfig;
-use klee_module::ir::{Body, Callee, Inst, Program};
 
 use crate::scratch::{Scratch, dump, load, load_text, lower};
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use klee_module::ir::Program;
+use klee_ir::Program;
 use klee_module::{LoadConfig, LoadError, Loaded};
 
 use crate::invariants;

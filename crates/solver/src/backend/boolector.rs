@@ -8,7 +8,6 @@ use std::thread;
 use klee_basic::{BinaryOp, BitVec, CompareOp};
 use klee_boolector::{Binary, Boolector, Node};
 use klee_expr::{Array, Kind, Part, PostOrder, Term};
-use klee_support::checkpoint::wire::{Reader, put_number};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{footprint, forked};
@@ -103,14 +102,14 @@ fn decide_in_child(
         _ => None,
     });
     let arrays = Vec::from_iter(arrays.collect::<FxHashSet<_>>());
-    let places: FxHashMap<&Array, u64> = arrays.iter().copied().zip(0..).collect();
+    let places: FxHashMap<&Array, u32> = arrays.iter().copied().zip(0..).collect();
     let answer = forked::run(deadline, ceiling, STACK_SIZE, || {
         match decide(conditions, deadline) {
             Ok(Some(Verdict::Sat(solution))) => {
                 let mut answer = vec![1];
                 for (array, index, value) in solution.values() {
-                    put_number(&mut answer, places[array]);
-                    put_number(&mut answer, (*index).into());
+                    answer.extend(places[array].to_le_bytes());
+                    answer.extend(index.to_le_bytes());
                     answer.push(*value);
                 }
                 answer
@@ -119,16 +118,18 @@ fn decide_in_child(
             Ok(None) | Err(_) => Vec::new(),
         }
     })?;
-    let (mut reader, mut solution) = (Reader(&answer), Solution::default());
-    match reader.byte() {
+    let mut values = match answer.split_first() {
         None => return deadline.check().map(|()| None),
-        Some(0) => return Ok(Some(Verdict::Unsat(None))),
-        Some(_) => {}
-    }
-    while let (Some(place), Some(index), Some(value)) =
-        (reader.number(), reader.number(), reader.byte())
+        Some((0, _)) => return Ok(Some(Verdict::Unsat(None))),
+        Some((_, values)) => values,
+    };
+    let mut solution = Solution::default();
+    while let Some((place, rest)) = values.split_first_chunk()
+        && let Some((index, [value, rest @ ..])) = rest.split_first_chunk()
     {
-        solution.set(arrays[place as usize], index as u32, value);
+        let array = arrays[u32::from_le_bytes(*place) as usize];
+        solution.set(array, u32::from_le_bytes(*index), *value);
+        values = rest;
     }
     Ok(Some(Verdict::Sat(solution)))
 }

@@ -18,11 +18,10 @@ use crate::stage::Stage;
 macro_rules! stages {
     ($($(#[$doc:meta])* $kind:ident $name:literal => $create:expr,)*) => {
         /// A step of the chain.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum StageKind {
-            $($(#[$doc])* #[value(name = $name)] $kind,)*
+            $($(#[$doc])* $kind,)*
             /// The back end, which is always there.
-            #[value(skip)]
             Backend,
         }
 

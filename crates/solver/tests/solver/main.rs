@@ -12,8 +12,8 @@ mod stages;
 
 use klee_basic::{BinaryOp, CompareOp};
 use klee_expr::{Array, Model, Term, Terms};
-use klee_solver::options::SolverOptions;
 use klee_solver::{Answer, Constraints, Interrupt, Solver, SolverConfig, StageKind, Unknown};
+use klee_solver_options::SolverOptions;
 
 /// A path, with the solver that extends it.
 struct Path {
@@ -77,7 +77,7 @@ fn options(words: &[&str]) -> SolverOptions {
         solver: SolverOptions,
     }
     let words = ["tool"].iter().chain(words);
-    let parsed = klee_support::cli::try_parse_from::<Tool>(words);
+    let parsed = klee_cli::try_parse_from::<Tool>(words);
     parsed.unwrap().options.solver
 }
 

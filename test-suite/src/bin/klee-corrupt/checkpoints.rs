@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use klee_support::checkpoint::{Checkpoint, FrontierWriter, SavedPath, Store};
+use klee_checkpoint::{Checkpoint, FrontierWriter, SavedPath, Store};
 use klee_test_suite::campaign::TOOL_LIMIT;
 use klee_test_suite::process;
 use klee_test_suite::toolchain::DEFAULT_CLANG;

@@ -4,7 +4,7 @@ use std::process::Stdio;
 use std::time::Instant;
 use std::{fs, thread};
 
-use klee_support::checkpoint::Store;
+use klee_checkpoint::Store;
 use klee_support::records::summary::Status;
 
 use crate::scene::{EARLY, FAULTS, Scene, TOOL, assert_says, beside, expect};

@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
+use klee_cli as cli;
 use klee_core::Config;
 use klee_module::RegionStarts;
-use klee_support::cli;
 
 use super::semantics::MEMORY;
 use super::unless_zero;

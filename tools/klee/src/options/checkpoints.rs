@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use klee_checkpoint::Invocation;
+use klee_cli::TimeSpan;
 use klee_core::Config;
-use klee_support::checkpoint::Invocation;
-use klee_support::cli::TimeSpan;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Settling {

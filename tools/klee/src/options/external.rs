@@ -1,7 +1,7 @@
 //! Calls to functions that have no bitcode.
 
+use klee_cli::TimeSpan;
 use klee_core::config::{ExternalCalls, ExternalConfig, ExternalWarnings};
-use klee_support::cli::TimeSpan;
 
 use super::one_of;
 

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use klee_cli::{FIRST_TOPIC, TimeSpan};
 use klee_core::FaultKind;
 use klee_core::config::{AtMemoryCap, Limits, StaticShares};
-use klee_support::cli::{FIRST_TOPIC, TimeSpan};
 
 use super::{OptionError, one_of, unless_zero};
 

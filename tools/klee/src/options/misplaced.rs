@@ -6,7 +6,7 @@
 
 use std::ffi::{OsStr, OsString};
 
-use klee_support::cli;
+use klee_cli as cli;
 
 use super::{Environment, OptionError, Options};
 

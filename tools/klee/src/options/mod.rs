@@ -28,10 +28,11 @@ use std::path::PathBuf;
 use std::{io, slice};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use klee_cli as cli;
 use klee_core::Config;
 use klee_driver::Request;
-use klee_solver::options::SolverOptions;
-use klee_support::{cli, text};
+use klee_solver_options::SolverOptions;
+use klee_support::text;
 
 pub use self::resumed_words::with_saved_command;
 

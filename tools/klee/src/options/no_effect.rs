@@ -1,6 +1,6 @@
 //! KLEE's options for machinery that this engine does not have. The solver's are with the solver.
 
-use klee_support::cli::NoEffect::{self, Flag, Number, Text, Time};
+use klee_cli::NoEffect::{self, Flag, Number, Text, Time};
 
 pub const OPTIONS: &[NoEffect] = &[
     // A region costs only addresses, so each is as large as it can be.

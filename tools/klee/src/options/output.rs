@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use klee_cli::{FIRST_TOPIC, TimeSpan};
 use klee_core::config::{OutputConfig, ProgressStyle, XmlMetadata};
-use klee_solver::options::SolverOptions;
-use klee_support::cli::{FIRST_TOPIC, TimeSpan};
+use klee_solver_options::SolverOptions;
 
 use super::one_of;
 use super::statistics::TOPIC;

@@ -8,8 +8,8 @@ use std::ffi::OsString;
 use std::path::{self, Path};
 
 use clap::Command;
-use klee_support::checkpoint::Store;
-use klee_support::cli::{self, Parsed};
+use klee_checkpoint::Store;
+use klee_cli::{self as cli, Parsed};
 use klee_support::run_files::BUILT_MODULE;
 
 use super::checkpoints::Settling;

@@ -1,8 +1,8 @@
 //! Which path runs next, and whether paths merge.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use klee_cli::{Jobs, TimeSpan};
 use klee_core::config::{Batching, SearchConfig, Strategy};
-use klee_support::cli::{Jobs, TimeSpan};
 
 use super::unless_zero;
 

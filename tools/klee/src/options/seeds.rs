@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use klee_cli::TimeSpan;
 use klee_core::config::{ReplayConfig, SeedConfig};
-use klee_support::cli::TimeSpan;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Seeds and replay")]

@@ -1,9 +1,9 @@
 //! What counts as a fault, and where the engine deliberately differs from KLEE.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use klee_cli as cli;
 use klee_core::config::{Check, Checks, Semantics};
 use klee_module::LoadConfig;
-use klee_support::cli;
 
 use super::{Environment, OptionError, unless_zero, variable};
 

@@ -9,8 +9,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use clap::Command;
+use klee_cli as cli;
 use klee_driver::{Language, compiler_flag_length};
-use klee_support::{cli, posix};
+use klee_support::posix;
 
 /// `argv[0]` of a program that only compile commands name.
 const UNNAMED: &str = "program";

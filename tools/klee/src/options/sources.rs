@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use klee_cli::{FIRST_TOPIC, TimeSpan};
 use klee_core::config::Checks;
 use klee_driver::{Database, FailOn, Lengths, Request, Sources};
-use klee_support::cli::{FIRST_TOPIC, TimeSpan};
 
 use super::{OptionError, one_of};
 

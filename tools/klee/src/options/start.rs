@@ -4,9 +4,9 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use klee_cli::FIRST_TOPIC;
 use klee_core::config::{Config, Libc, LibraryConfig};
 use klee_module::Library;
-use klee_support::cli::FIRST_TOPIC;
 use klee_support::text;
 
 use super::{Environment, OptionError, one_of, variable};

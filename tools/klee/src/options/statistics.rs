@@ -1,7 +1,7 @@
 //! The records of a whole run.
 
+use klee_cli::TimeSpan;
 use klee_core::config::{Cadence, StatisticsConfig};
-use klee_support::cli::TimeSpan;
 
 use super::{OptionError, unless_zero};
 

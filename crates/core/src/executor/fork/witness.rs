@@ -8,7 +8,7 @@
 use std::sync::{PoisonError, RwLock};
 
 use klee_expr::{Model, Term};
-use klee_module::ir::Pc;
+use klee_ir::Pc;
 use klee_solver::Answer;
 use rustc_hash::FxHashSet;
 use triomphe::Arc;

@@ -3,7 +3,7 @@
 //! Invariant: only the start of a live block names it, and only its own allocator releases it.
 
 use klee_basic::{BinaryOp, CompareOp};
-use klee_module::ir::Pc;
+use klee_ir::Pc;
 
 use super::Size;
 use crate::config::Check;
@@ -40,7 +40,7 @@ impl Executor<'_> {
             allocator != Allocator::System
                 && self.state.thread().frames.iter().rev().any(|frame| {
                     let body = self.engine.program.functions[frame.function].body.as_ref();
-                    body.is_some_and(|body| !body.is_library)
+                    body.is_some_and(|body| body.policy.checks_leaks)
                 })
         };
         if !self.semantics().checks.has(Check::Leak) || !is_programs() {

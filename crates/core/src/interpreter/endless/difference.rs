@@ -5,7 +5,7 @@
 
 use klee_basic::{BitVec, CompareOp, Width};
 use klee_expr::Term;
-use klee_module::ir::Reg;
+use klee_ir::Reg;
 
 use crate::executor::Executor;
 use crate::memory::Origin;

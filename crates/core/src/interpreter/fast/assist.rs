@@ -5,7 +5,7 @@
 //! windows open.
 
 use klee_basic::{BinaryOp, Width};
-use klee_module::ir::{Inst, Operand};
+use klee_ir::{Inst, Operand};
 
 use super::Machine;
 use crate::config::Check;

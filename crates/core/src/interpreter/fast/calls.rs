@@ -5,7 +5,7 @@
 
 use index_vec::IndexVec;
 use klee_basic::Width;
-use klee_module::ir::{Call, FunctionId, Inst, Operand, Pc, Program, Reg};
+use klee_ir::{Call, FunctionId, Inst, Operand, Pc, Program, Reg};
 
 use super::Machine;
 use super::sources::{Either, Literal, Source};

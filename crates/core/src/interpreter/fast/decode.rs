@@ -4,7 +4,7 @@
 //! can stop and start anywhere. What the configuration wants watched gets no operation.
 
 use klee_basic::Width;
-use klee_module::ir::{
+use klee_ir::{
     Call, Callee, ConstantKind, EdgeId, Function, Inst, Operand, Pc, Program, Reg, ScaledIndex,
     Switch,
 };
@@ -138,7 +138,10 @@ impl Decoder<'_> {
             } => {
                 let binary = self.binary(width, dst, lhs, rhs)?;
                 let is_checked = self.config.semantics.checks.has(Check::SignedOverflow);
-                match is_checked && flags.no_signed_wrap && !scope.body.is_library {
+                match is_checked
+                    && flags.no_signed_wrap
+                    && scope.body.policy.checks_undefined_behaviour
+                {
                     true => binary.checked(op)?,
                     false => binary.wrapping(op),
                 }

@@ -19,7 +19,7 @@ mod control;
 mod decode;
 mod threaded;
 
-use klee_module::ir::{Operand, Program};
+use klee_ir::{Operand, Program};
 
 use self::calls::Calls;
 use self::control::Switches;

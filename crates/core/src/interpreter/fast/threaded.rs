@@ -9,7 +9,7 @@
 
 use std::mem::MaybeUninit;
 
-use klee_module::ir::{Body, EdgeId, Inst, Pc, Program, Reg};
+use klee_ir::{Body, EdgeId, Inst, Pc, Program, Reg};
 
 use super::Machine;
 use crate::coverage::EdgeCounter;

@@ -4,7 +4,7 @@
 
 use std::hash::BuildHasher;
 
-use klee_module::ir::Inst;
+use klee_ir::Inst;
 use rustc_hash::FxBuildHasher;
 
 use crate::engine::Engine;

@@ -4,10 +4,10 @@ use klee_basic::{BinaryOp, CompareOp, FloatFormat, FloatOpKind, FloatPredicate};
 use llvm_ir::{FPPredicate, Instruction, IntPredicate};
 
 use super::BodyLowering;
-use crate::ir::WrapFlags;
 use crate::llvm::Value;
 use crate::lower::emit::Scalars;
 use crate::lower::{Lowered, unsupported};
+use klee_ir::WrapFlags;
 
 pub fn float_format(value: Value) -> Lowered<FloatFormat> {
     value

@@ -4,11 +4,11 @@ use llvm_ir::function::ParameterAttribute;
 use smallvec::smallvec;
 
 use super::{BodyLowering, hazard_checked_by};
-use crate::ir::{Argument, Callee, EdgeId, Inst, Layout};
 use crate::llvm::Value;
 use crate::lower::emit::{Label, Scalars};
 use crate::lower::intrinsics::{self, Invocation};
 use crate::lower::{Lowered, x86};
+use klee_ir::{Argument, Callee, EdgeId, Inst, Layout};
 
 /// The arguments of a call as llvm-ir has them.
 pub type MirroredArguments = [(llvm_ir::Operand, Vec<ParameterAttribute>)];

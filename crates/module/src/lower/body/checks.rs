@@ -8,10 +8,10 @@ use klee_basic::{
 };
 
 use super::BodyLowering;
-use crate::ir::Hazard;
 use crate::llvm::{Opcode, Type, TypeKind, Value};
 use crate::lower::Lowered;
 use crate::lower::emit::{Bits, Emitter, Scalars};
+use klee_ir::Hazard;
 
 /// A call of one of these is a check that its one-bit argument holds.
 const CHECK_FUNCTIONS: [(&str, Hazard); 3] = [
@@ -37,7 +37,9 @@ pub fn hazard_checked_by(function: Value) -> Option<Hazard> {
 impl BodyLowering<'_, '_> {
     fn adds_check(&self, hazard: Hazard) -> bool {
         let is_decided = self.source.is_from_source && hazard != Hazard::VectorAlignment;
-        !self.source.is_library && !is_decided && self.emit.unit.hazards.contains(&hazard)
+        self.source.policy.checks_undefined_behaviour
+            && !is_decided
+            && self.emit.unit.hazards.contains(&hazard)
     }
 
     /// Checks a load or a store of a value of type `ty` through `address`.

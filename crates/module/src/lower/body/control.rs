@@ -8,10 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 use super::{BodyLowering, call};
-use crate::ir::{Clause, ConstId, EdgeId, Inst, LandingPad, Operand, Trap};
 use crate::llvm::{Block, TypeKind, Value};
 use crate::lower::emit::{Bits, Label, PendingEdge, Scalars};
 use crate::lower::{Lowered, unsupported};
+use klee_ir::{Clause, ConstId, EdgeId, Inst, LandingPad, Operand, Trap};
 
 pub struct Detour {
     label: Label,

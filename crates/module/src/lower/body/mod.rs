@@ -28,8 +28,8 @@ use super::shape::Shape;
 use super::unit::Unit;
 use super::{Lowered, Unsupported, unsupported};
 use crate::SwitchType;
-use crate::ir::{Constant, ConstantKind, Inst, Program, SiteId, Trap};
 use crate::llvm::{Block, Opcode, Value};
+use klee_ir::{Constant, ConstantKind, Inst, Policy, Program, SiteId, Trap};
 
 /// One function in both views.
 pub struct Source<'m> {
@@ -38,7 +38,7 @@ pub struct Source<'m> {
     pub first_site: SiteId,
     pub switch_type: SwitchType,
     pub is_optimised: bool,
-    pub is_library: bool,
+    pub policy: Policy,
     pub is_from_source: bool,
     /// Whether each variable that can hold a pointer keeps it, as its stack slot does natively.
     pub keeps_pointers: bool,
@@ -255,7 +255,9 @@ impl BodyLowering<'_, '_> {
 
     fn materialise(&mut self, mut constant: Constant) -> Bits {
         // The `undef` of a runtime library is never used, and would keep it out of the fast tier.
-        if self.source.is_library && constant.kind == ConstantKind::Uninitialised {
+        if !self.source.policy.checks_undefined_behaviour
+            && constant.kind == ConstantKind::Uninitialised
+        {
             constant.kind = ConstantKind::Plain;
         }
         let variables = &self.emit.unit.symbols.variables;

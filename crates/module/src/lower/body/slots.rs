@@ -4,9 +4,9 @@ use klee_basic::BitVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::BodyLowering;
-use crate::ir::{Constant, ConstantKind, UNINITIALISED_BYTE};
 use crate::llvm::{Block, Opcode, Type, TypeKind, Value};
 use crate::lower::emit::{Scalars, Variable};
+use klee_ir::{Constant, ConstantKind, UNINITIALISED_BYTE};
 
 /// A slot with more lanes or fields than this stays in memory.
 const MAX_SCALARS: usize = 64;

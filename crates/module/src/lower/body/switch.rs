@@ -5,10 +5,10 @@ use rustc_hash::FxHashMap;
 
 use super::BodyLowering;
 use crate::SwitchType;
-use crate::ir::{Inst, Switch, Trap};
 use crate::llvm::{Block, Value};
 use crate::lower::emit::{Bits, Emitter, Label, PendingEdge};
 use crate::lower::{Lowered, unsupported};
+use klee_ir::{Inst, Switch, Trap};
 
 type Case = (BitVec, PendingEdge);
 

@@ -3,11 +3,11 @@
 use klee_basic::CompareOp;
 
 use super::BodyLowering;
-use crate::ir::Hazard;
 use crate::llvm::Value;
 use crate::lower::Lowered;
 use crate::lower::emit::{Bits, Scalars};
 use crate::lower::shape::member_range;
+use klee_ir::Hazard;
 
 impl BodyLowering<'_, '_> {
     /// The index in operand `position`, wide enough to count lanes, and whether it is below `count`.

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{Bits, Emitter, Scalars};
-use crate::ir::{Argument, Call, Callee, Caveat, EdgeId, Inst, Scalar, SiteId, Trap};
 use crate::lower::{Lowered, unsupported};
+use klee_ir::{Argument, Call, Callee, Caveat, EdgeId, Inst, Scalar, SiteId, Trap};
 
 index_vec::define_index_type! { pub struct Label = u32; }
 
@@ -160,7 +160,7 @@ impl Emitter<'_> {
     pub fn call_by_name(
         &mut self,
         name: &str,
-        args: &[(Bits, crate::ir::ScalarClass)],
+        args: &[(Bits, klee_ir::ScalarClass)],
         results: &[Scalar],
     ) -> Lowered<Scalars> {
         let Some(function) = self.unit.symbols.function_named(name) else {

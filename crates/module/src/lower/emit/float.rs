@@ -3,7 +3,7 @@
 use klee_basic::{BinaryOp, BitVec, FloatFormat, FloatOp, FloatOpKind, Width};
 
 use super::{Bits, Emitter};
-use crate::ir::Inst;
+use klee_ir::Inst;
 
 impl Emitter<'_> {
     pub fn float(&mut self, format: FloatFormat, kind: FloatOpKind, args: &[Bits]) -> Bits {

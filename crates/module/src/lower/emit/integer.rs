@@ -3,7 +3,7 @@
 use klee_basic::{BinaryOp, BitVec, CompareOp, UnaryOp, Width};
 
 use super::{Bits, Emitter, Scalars};
-use crate::ir::{Hazard, Inst, WrapFlags};
+use klee_ir::{Hazard, Inst, WrapFlags};
 
 /// Defines a method for each binary operator.
 macro_rules! operators {

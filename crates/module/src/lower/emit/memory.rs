@@ -3,8 +3,8 @@
 use klee_basic::{BinaryOp, BitVec, Width};
 
 use super::{Bits, Emitter, Scalars};
-use crate::ir::{Constant, Inst, Operand, ScaledIndex};
 use crate::lower::shape::Shape;
+use klee_ir::{Constant, Inst, Operand, ScaledIndex};
 
 impl Emitter<'_> {
     /// `pointer + offset` as a base that has no constant offset of its own, and the rest.

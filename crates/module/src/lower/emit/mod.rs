@@ -16,7 +16,7 @@ pub use control::{Label, LabelPlace, PendingEdge};
 
 use super::constant::{plain, undefined};
 use super::unit::Unit;
-use crate::ir::{Constant, ConstantKind, EdgeId, Inst, Operand, Reg, SiteId};
+use klee_ir::{Constant, ConstantKind, EdgeId, Inst, Operand, Reg, SiteId};
 
 /// One scalar value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -176,7 +176,7 @@ fn set_rounding(emit: &mut Emitter, call: &Invocation) -> Lowered<Scalars> {
     let is_other = emit.compare_word(CompareOp::Ne, call.scalar(0), ROUND_TO_NEAREST);
     let message = "unsupported rounding mode: llvm.set.rounding to other than nearest";
     emit.only_if(is_other, |emit| {
-        emit.trap(crate::ir::Trap::Unsupported(message.into()))
+        emit.trap(klee_ir::Trap::Unsupported(message.into()))
     });
     Ok(Scalars::new())
 }

@@ -5,9 +5,9 @@ use klee_basic::{CompareOp, UnaryOp};
 
 use super::Expansion::{Custom, Lanewise, LanewisePair};
 use super::{Invocation, Table};
-use crate::ir::Hazard;
 use crate::lower::Lowered;
 use crate::lower::emit::{Bits, Emitter, Scalars};
+use klee_ir::Hazard;
 
 pub const TABLE: Table = &[
     ("abs", Lanewise(|emit, lane| absolute(emit, lane[0]))),

@@ -4,10 +4,10 @@ use klee_basic::{FloatFormat, FloatOpKind};
 
 use super::Expansion::{Custom, MathLibrary};
 use super::{Invocation, Table, base_name, look_up};
-use crate::ir::{Inst, Scalar, ScalarClass};
 use crate::llvm::{Context, Type, TypeKind, Value};
 use crate::lower::Lowered;
 use crate::lower::emit::{Emitter, Scalars, lane_of};
+use klee_ir::{Inst, Scalar, ScalarClass};
 
 pub const TABLE: Table = &[
     ("sin", MathLibrary("sin")),

@@ -5,12 +5,12 @@ use smallvec::smallvec;
 use super::Expansion::{Custom, Identity, Lanewise, Nothing};
 use super::{Invocation, Table};
 use crate::input::Architecture;
-use crate::ir::Inst;
 use crate::llvm::{Linkage, Opcode, Value};
 use crate::lower::emit::{Bits, Emitter, Scalars};
 use crate::lower::shape::{Step, address_steps};
 use crate::lower::unit::Unit;
 use crate::lower::{Lowered, unsupported};
+use klee_ir::Inst;
 
 pub const TABLE: Table = &[
     (

@@ -4,10 +4,10 @@ use smallvec::smallvec;
 
 use super::Expansion::{Custom, Identity, Nothing, Number};
 use super::{Invocation, Table};
-use crate::ir::{Caveat, Operand, Trap};
 use crate::llvm::{Opcode, Value};
 use crate::lower::emit::{Emitter, Scalars};
 use crate::lower::{Lowered, unsupported};
+use klee_ir::{Caveat, Operand, Trap};
 
 pub const TABLE: Table = &[
     ("expect", Identity),

@@ -6,8 +6,8 @@
 use index_vec::{IndexVec, index_vec};
 
 use super::usage::{Usage, survey, visit_reads};
-use crate::ir::{Inst, Operand, Reg};
 use crate::lower::emit::{Draft, Line};
+use klee_ir::{Inst, Operand, Reg};
 
 /// Makes the readers of a copy read its source, where that has not changed in between.
 pub fn forward(draft: &mut Draft) {

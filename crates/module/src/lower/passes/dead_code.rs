@@ -4,8 +4,8 @@ use index_vec::{IndexVec, index_vec};
 use klee_basic::BinaryOp;
 
 use super::usage::{live_lines, survey, visit_reads};
-use crate::ir::{Inst, Reg, WrapFlags};
 use crate::lower::emit::Draft;
+use klee_ir::{Inst, Reg, WrapFlags};
 
 pub fn remove(draft: &mut Draft) {
     let mut usage = survey(draft);

@@ -8,7 +8,7 @@ mod usage;
 use std::ops::Range;
 
 use super::emit::Draft;
-use crate::ir::{Edge, EdgeId, Pc, Program, SiteId};
+use klee_ir::{Edge, EdgeId, Pc, Program, SiteId};
 
 /// Where a function's code ended up.
 pub struct Placed {

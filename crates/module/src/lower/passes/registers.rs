@@ -6,8 +6,8 @@ use std::collections::BinaryHeap;
 use index_vec::IndexVec;
 
 use super::usage::{live_lines, survey, visit_reads};
-use crate::ir::Reg;
 use crate::lower::emit::Draft;
+use klee_ir::Reg;
 
 /// Gives the size of the frame. The first `parameters` registers stay as they are, and the kept
 /// ones follow them.

@@ -3,8 +3,8 @@
 use index_vec::IndexVec;
 use smallvec::SmallVec;
 
-use crate::ir::{Inst, Operand, Reg};
 use crate::lower::emit::{Draft, Line};
+use klee_ir::{Inst, Operand, Reg};
 
 /// Positions are indices into the lines.
 #[derive(Clone, Default)]

@@ -5,10 +5,10 @@
 
 use klee_basic::BinaryOp;
 
-use crate::ir::Caveat;
 use crate::llvm::{Module, Value};
 use crate::lower::emit::{Bits, Emitter};
 use crate::lower::{Lowered, unsupported};
+use klee_ir::Caveat;
 
 /// The name of the global variable that holds the counter.
 pub const TIME_STAMP_COUNTER: &str = "klee.time_stamp_counter";

@@ -7,8 +7,8 @@ use super::flags::Condition;
 use super::machine::Machine;
 use super::syntax::Statement;
 use super::template::EXIT_PREFIX;
-use crate::ir::Trap;
 use crate::lower::emit::{Emitter, Label, Variable};
+use klee_ir::Trap;
 
 /// A label that some jump goes to.
 struct Junction {

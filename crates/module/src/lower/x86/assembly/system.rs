@@ -8,10 +8,10 @@ use super::Modelled;
 use super::instructions::{Decoded, Table};
 use super::machine::{Machine, RAX, RBX, RCX, RDX, low};
 use super::syntax::Operand;
-use crate::ir::Trap;
 use crate::lower::caveats::PROCESSOR;
 use crate::lower::x86::operations::halves;
 use crate::lower::x86::time_stamp;
+use klee_ir::Trap;
 
 pub const TABLE: Table = &[
     ("cpuid", identify),

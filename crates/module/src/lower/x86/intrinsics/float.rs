@@ -7,8 +7,8 @@ use smallvec::smallvec;
 
 use super::Expansion::{Blockwise, Whole};
 use super::{Operands, Table};
-use crate::ir::{Caveat, Trap};
 use crate::lower::emit::{Bits, Emitter, Scalars};
+use klee_ir::{Caveat, Trap};
 
 #[rustfmt::skip]
 pub const TABLE: Table = &[

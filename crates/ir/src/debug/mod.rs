@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use self::text::{Node, Offsets, Text, items, unquote};
 pub use self::types::{Form, Member, SourceType};
-use super::{FunctionId, Program, SiteId, SourceFile};
+use super::{FunctionId, GlobalId, Program, SiteId, SourceFile};
 
 /// No chain of scopes, inlined calls or casts is followed further than this.
 const LONGEST_CHAIN: usize = 256;
@@ -20,9 +20,9 @@ const MAKE_SYMBOLIC: &str = "@klee_make_symbolic(";
 /// Each takes its input's name last.
 const INTEGER_MAKERS: [&str; 2] = ["@klee_int(", "@klee_range("];
 
-/// The index that [`Descriptions`] builds on first use.
+/// An index of the debug information, built on first use.
 #[derive(Debug, Default)]
-pub struct DebugIndex {
+pub struct DebugInfo {
     offsets: OnceLock<Offsets>,
     /// The calls that make an input, by its name.
     makers: OnceLock<FxHashMap<Vec<u8>, Vec<SiteId>>>,
@@ -49,14 +49,36 @@ pub struct Variable {
     pub position: Option<Position>,
 }
 
-pub struct Descriptions<'a> {
+struct Descriptions<'a> {
     program: &'a Program,
-    index: &'a DebugIndex,
+    index: &'a DebugInfo,
     text: Text<'a>,
 }
 
+impl Program {
+    /// The instruction's place, then each call that it was inlined at.
+    pub fn source_frames(&self, site: SiteId) -> Vec<SourceFrame> {
+        Descriptions::new(self).frames(site)
+    }
+
+    /// The variable that the `alloca` at `site` makes.
+    pub fn local_variable(&self, site: SiteId) -> Option<Variable> {
+        Descriptions::new(self).local(site)
+    }
+
+    pub fn global_variable(&self, global: GlobalId) -> Option<Variable> {
+        Descriptions::new(self).global(&self.globals[global].name)
+    }
+
+    /// The type of the `size` bytes that the input `name` was made in, if all its calls agree.
+    pub fn input_type(&self, name: &[u8], size: u64) -> Option<SourceType> {
+        Descriptions::new(self).input_type(name, size)
+    }
+}
+
 impl<'a> Descriptions<'a> {
-    pub fn new(program: &'a Program, index: &'a DebugIndex) -> Self {
+    fn new(program: &'a Program) -> Self {
+        let index = &program.debug;
         let whole = program.assembly.as_str();
         let offsets = index.offsets.get_or_init(|| Offsets::new(whole));
         Self {
@@ -67,7 +89,7 @@ impl<'a> Descriptions<'a> {
     }
 
     /// The instruction's place, then each call that it was inlined at.
-    pub fn frames(&self, site: SiteId) -> Vec<SourceFrame> {
+    fn frames(&self, site: SiteId) -> Vec<SourceFrame> {
         let mut lines = self.text.lines_from(self.program.sites[site].assembly_line);
         let first = lines.next();
         // An `invoke` and a `switch` go on over several lines.
@@ -93,19 +115,19 @@ impl<'a> Descriptions<'a> {
     }
 
     /// The variable that the `alloca` at `site` makes.
-    pub fn local(&self, site: SiteId) -> Option<Variable> {
+    fn local(&self, site: SiteId) -> Option<Variable> {
         let (register, _) = self.line(site)?.trim_start().split_once(" = alloca ")?;
         Some(variable(
             self.local_node(self.program.sites[site].function, register)?,
         ))
     }
 
-    pub fn global(&self, name: &str) -> Option<Variable> {
+    fn global(&self, name: &str) -> Option<Variable> {
         self.global_node(name).map(variable)
     }
 
     /// The type of the `size` bytes that the input `name` was made in, if all its calls agree.
-    pub fn input_type(&self, name: &[u8], size: u64) -> Option<SourceType> {
+    fn input_type(&self, name: &[u8], size: u64) -> Option<SourceType> {
         let calls = self.index.makers.get_or_init(|| self.makers()).get(name)?;
         let mut types = calls.iter().map(|&site| {
             let line = self.line(site)?;

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-use crate::text;
+use klee_support::text;
 
 /// Deeper nesting than this can only be a file that includes itself.
 const DEEPEST_NESTING: usize = 32;

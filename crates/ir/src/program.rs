@@ -6,7 +6,9 @@ use std::path::Path;
 use index_vec::IndexVec;
 use klee_basic::{BitVec, Width};
 
-use super::{Caveat, ConstId, EdgeId, FileId, FunctionId, GlobalId, Inst, Pc, Scalar, SiteId};
+use super::{
+    Caveat, ConstId, DebugInfo, EdgeId, FileId, FunctionId, GlobalId, Inst, Pc, Scalar, SiteId,
+};
 
 #[derive(Debug)]
 pub struct Program {
@@ -24,6 +26,7 @@ pub struct Program {
     pub globals: IndexVec<GlobalId, Global>,
     pub sites: IndexVec<SiteId, Site>,
     pub files: IndexVec<FileId, SourceFile>,
+    pub debug: DebugInfo,
     pub pruned: Vec<PrunedFunction>,
     /// Those that concern every path, from its start.
     pub caveats: Vec<Caveat>,
@@ -114,8 +117,10 @@ pub struct Body {
     pub pointer_variables: Option<Range<u32>>,
     /// Whether an optimiser may have speculated instructions here.
     pub is_optimised: bool,
-    /// Whether the code comes from a runtime library and not from the user.
+    /// Whether the code comes from a runtime library and not from the user. Coverage and reports
+    /// attribute code by this. How it runs is decided by `policy` alone.
     pub is_library: bool,
+    pub policy: Policy,
     /// Whether the driver compiled it from a source, as for a build with sanitizers.
     pub is_from_source: bool,
     /// Whether that source exempts it from AddressSanitizer, with `no_sanitize`.
@@ -125,6 +130,31 @@ pub struct Body {
     pub reads_ahead: bool,
     /// The bytes of native stack that a call of it takes at least; 0 in a runtime library.
     pub frame_size: u32,
+}
+
+/// Which of the engine's checks and choices apply while a function runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Policy {
+    /// Whether its arithmetic is checked for undefined behaviour, and its `undef` is uninitialised.
+    pub checks_undefined_behaviour: bool,
+    /// Whether it may read a whole aligned word that ends past its object, whatever the checks.
+    pub may_overread_words: bool,
+    /// Whether its plain loads and stores are checked for data races.
+    pub checks_races: bool,
+    /// Whether the scheduler may switch threads in it when it does not block.
+    pub is_preemptible: bool,
+    /// Whether its frame and its variable-length arrays count against the native stack's limit.
+    pub counts_stack: bool,
+    /// Whether `--malloc-may-fail` applies to the allocations that it asks for.
+    pub allocations_may_fail: bool,
+    /// Whether a heap block is checked for leaks if this function is among its allocator's callers.
+    pub checks_leaks: bool,
+    /// Whether its `klee_get_value` is known to lose no behaviour, and so leaves a run complete.
+    pub concretises_safely: bool,
+    /// Whether it is known to call only functions whose address is taken, even through a bad pointer.
+    pub has_trusted_calls: bool,
+    /// Whether the search spends extra queries on reaching its rare branches.
+    pub is_search_target: bool,
 }
 
 #[derive(Debug)]

@@ -1,12 +1,13 @@
 //! The solver and printing options that `klee` and `kleaver` share.
+//!
+//! They have a crate of their own so that `klee-solver` knows no command line, and `klee-cli` no solver.
 
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use klee_cli::{self as cli, NoEffect, TimeSpan};
 use klee_expr::{kquery, smtlib};
-use klee_support::cli::{self, NoEffect, TimeSpan};
-
-use crate::{Backend, LogConfig, QueryLog, SolverConfig, StageKind};
+use klee_solver::{Backend, LogConfig, QueryLog, SolverConfig, StageKind};
 
 const PRINTING: &str = "Printing of constraints";
 
@@ -39,6 +40,7 @@ pub struct SolverOptions {
     max_solver_time: TimeSpan,
     /// Log all queries, or those that reach the core solver, as KQuery or SMT-LIB.
     #[arg(long, value_name = "LOG", value_delimiter = ',')]
+    #[arg(value_parser = cli::choice(QueryLog::ALL, QueryLog::name))]
     use_query_log: Vec<QueryLog>,
     /// Log only queries that take longer than this.
     #[arg(long, value_name = "TIME", default_value = "0")]
@@ -55,6 +57,7 @@ pub struct SolverOptions {
 
     /// Leave these stages out of the chain.
     #[arg(long, value_name = "STAGE", value_delimiter = ',', hide = true)]
+    #[arg(value_parser = cli::choice(optional_stages(), StageKind::name))]
     disable_solver_stage: Vec<StageKind>,
     /// The conflicts after which the SAT stage leaves a query to the back end.
     #[arg(long, value_name = "N", hide = true)]
@@ -110,6 +113,12 @@ pub struct SolverOptions {
     /// Print a width after its operator and a space, not joined to it.
     #[arg(long, default_value_t = true, help_heading = PRINTING)]
     pc_width_as_arg: bool,
+}
+
+fn optional_stages() -> impl Iterator<Item = StageKind> {
+    StageKind::ALL
+        .into_iter()
+        .filter(|stage| *stage != StageKind::Backend)
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]

@@ -21,7 +21,7 @@ pub fn write_manual_if_asked(command: impl FnOnce() -> Command) {
     let Err(error) = write(command(), directory.as_ref()) else {
         process::exit(0);
     };
-    let (directory, reason) = (directory.display(), crate::text::reason(&error));
+    let (directory, reason) = (directory.display(), klee_support::text::reason(&error));
     eprintln!("{VARIABLE}: cannot write to {directory}: {reason}");
     process::exit(1)
 }

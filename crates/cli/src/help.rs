@@ -1,8 +1,9 @@
 //! `--help` in its three forms, `--version`, and the reference tables of the manual.
 
 use clap::{Arg, ArgAction, Command};
+use klee_support::KLEE_VERSION;
 
-use super::{KLEE_VERSION, no_effect, values};
+use super::{no_effect, values};
 
 /// The `help_heading` of the few options that a newcomer needs. It is listed first.
 pub const FIRST_TOPIC: &str = "Start here";

@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::segment::FILE_PREFIX;
 use super::{Checkpoint, CheckpointError, OLDEST_VERSION, SavedPath, Segment, VERSION, pieces};
-use crate::{text, whole_file};
+use klee_support::{text, whole_file};
 
 const DIRECTORY: &str = "checkpoint";
 const MANIFEST: &str = "manifest";

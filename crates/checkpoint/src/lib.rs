@@ -26,9 +26,9 @@ pub use xxhash_rust::xxh3::{Xxh3 as Digest, xxh3_64 as digest};
 pub use self::segment::{FrontierWriter, PathKind, SavedPath, Segment, shared_length};
 pub use self::store::Store;
 pub use self::tree::{NodeId, PathTree, TreeBuilder};
-use crate::records::bounds::Bounds;
-use crate::records::finding::Finding;
-use crate::{Extent, text};
+use klee_support::records::bounds::Bounds;
+use klee_support::records::finding::Finding;
+use klee_support::{Extent, text};
 
 /// Of the files. What is inside a path's log is tied to [`Header::engine`] instead.
 pub const VERSION: u32 = 2;

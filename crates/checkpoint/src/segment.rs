@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::wire::{Reader, put_bytes, put_number};
 use super::{CheckpointError, Store};
-use crate::ktest::KTestObject;
+use klee_support::ktest::KTestObject;
 
 pub(super) const FILE_PREFIX: &str = "paths-";
 /// A segment is read whole, so it ends after this many paths or bytes. One with long logs goes on

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use std::thread;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction};
 
 /// A value such as `2.5`, `300ms` or `1h30min`.
@@ -54,6 +55,18 @@ impl FromStr for Jobs {
         (count.map(Self))
             .ok_or_else(|| format!("'{text}' is neither auto nor a number from 1 to {MOST}!"))
     }
+}
+
+/// The value parser of an enumeration from a crate that does not know clap.
+pub fn choice<Value: Copy + Send + Sync + 'static>(
+    values: impl IntoIterator<Item = Value>,
+    name: fn(Value) -> &'static str,
+) -> impl TypedValueParser<Value = Value> {
+    let values = Vec::from_iter(values);
+    PossibleValuesParser::new(values.iter().copied().map(name)).map(move |chosen| {
+        let found = values.iter().find(|value| name(**value) == chosen);
+        *found.expect("clap lets only the listed names through")
+    })
 }
 
 /// The value parser of booleans.

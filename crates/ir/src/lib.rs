@@ -1,16 +1,19 @@
-//! The register IR that the engine runs.
+//! The register IR that the engine runs, and the debug facts that go with it.
+//!
+//! This crate is plain data and links no LLVM. `klee-module` makes a [`Program`].
 //!
 //! Invariant: every register holds one scalar, a bit pattern of a width that the instruction
 //! states. Vectors and aggregates are spread over one register per lane or leaf field, floats
 //! and pointers are bit patterns, and phis are moves. Registers are mutable, and none is read
 //! before it is written.
 
-pub mod described;
+mod debug;
 mod dump;
 mod inst;
 mod program;
 mod visit;
 
+pub use debug::*;
 pub use inst::*;
 pub use program::*;
 

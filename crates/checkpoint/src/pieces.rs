@@ -10,7 +10,7 @@ use std::path::Path;
 use rustix::process::{Resource, getrlimit};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::whole_file;
+use klee_support::whole_file;
 
 const SIGNATURE: &str = "klee-pieces ";
 const PREFIX: &str = "piece-";

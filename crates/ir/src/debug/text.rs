@@ -2,7 +2,7 @@
 //!
 //! Invariant: what is missing or has another shape gives `None`.
 
-use crate::ir::SourceFile;
+use crate::SourceFile;
 
 /// Where each line and each numbered node starts.
 #[derive(Debug)]

@@ -7,7 +7,7 @@
 //! # Declaring options
 //!
 //! ```
-//! use klee_support::cli::{self, NoEffect, TimeSpan};
+//! use klee_cli::{self as cli, NoEffect, TimeSpan};
 //!
 //! #[derive(clap::Args)]
 //! // The topic under which `--help` lists the fields.
@@ -81,11 +81,8 @@ use clap::{Command, Parser};
 pub use help::{FIRST_TOPIC, reference};
 pub use manual::write_manual_if_asked;
 pub use no_effect::{NoEffect, no_effect};
-pub use values::{Jobs, TimeSpan, boolean, unsigned};
+pub use values::{Jobs, TimeSpan, boolean, choice, unsigned};
 pub use words::option_at;
-
-/// The release of KLEE whose interface the tools follow.
-pub const KLEE_VERSION: &str = "3.2";
 
 #[derive(Debug)]
 pub struct Parsed<Options> {
