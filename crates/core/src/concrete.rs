@@ -7,7 +7,8 @@ use std::path::Path;
 use klee_support::ktest::KTest;
 
 use crate::config::{
-    CheckpointConfig, Config, DebugConfig, OutputConfig, ReplayConfig, StatisticsConfig,
+    CheckpointConfig, Config, DebugConfig, OutputConfig, ReplayConfig, ShownOutput,
+    StatisticsConfig,
 };
 use crate::engine::Engine;
 use crate::error::EngineError;
@@ -47,6 +48,7 @@ impl ConcreteRunner {
             output: OutputConfig {
                 directory: Some(scratch.to_owned()),
                 is_silent: true,
+                shown_output: ShownOutput::Muted,
                 // Otherwise only the first input would show a fault that the program survives.
                 emit_all_errors: true,
                 ..OutputConfig::default()

@@ -9,6 +9,7 @@ use klee_solver::SolverError;
 use klee_support::OutputError;
 use klee_support::ktest::KTestError;
 use klee_support::path_file::PathFileError;
+use klee_support::records::RecordError;
 use klee_support::text::reason;
 
 /// The caller prints it after `KLEE: ERROR: ` and exits with status 1.
@@ -20,6 +21,8 @@ pub enum EngineError {
     Library(#[from] LibraryError),
     #[error(transparent)]
     Output(#[from] OutputError),
+    #[error(transparent)]
+    Record(#[from] RecordError),
     #[error(transparent)]
     Solver(#[from] SolverError),
     #[error("unable to open: {}: {source}", path.display())]

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use klee_ir::Hazard;
 use klee_module::Loaded;
 use klee_support::ktest::KTest;
+use klee_support::records::command::RunCommand;
 use klee_support::{Console, OutputDirectory, path_file};
 
 use crate::config::{Check, Config};
@@ -206,7 +207,8 @@ pub(crate) fn prepare(
     if config.checkpoints.is_standing() {
         output.write_tests_whole();
     }
-    let console = Console::new(&output, config.output.warnings_only_to_file)?;
+    let console = Console::new(&output, config.output.warnings_only_to_file)?
+        .escaping(config.output.explain_findings);
     if config.output.is_silent {
         console.mute();
     }
@@ -270,6 +272,11 @@ fn create_output(config: &Config) -> Result<OutputDirectory, EngineError> {
         let module =
             std::fs::read(input).map_err(|source| EngineError::Unreadable { path, source })?;
         output.write("program.bc", &module)?;
+    }
+    if config.output.reproducer.is_some() {
+        let directory = std::env::current_dir().unwrap_or_default();
+        RunCommand::new(directory.into(), config.checkpoints.command.clone())
+            .write(output.path())?;
     }
     Ok(output)
 }

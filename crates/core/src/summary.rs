@@ -65,6 +65,8 @@ pub enum Loss {
     DepthLimit,
     MemoryLimit,
     StackLimit,
+    /// Paths ended at a bug that the user has accepted.
+    KnownFinding,
 }
 
 type Reason = &'static str;
@@ -114,6 +116,7 @@ impl fmt::Display for Loss {
             Self::DepthLimit => out.write_str("path cut by --max-depth"),
             Self::MemoryLimit => out.write_str("path cut by --max-memory"),
             Self::StackLimit => out.write_str("path cut by --max-stack-frames"),
+            Self::KnownFinding => out.write_str("paths end at a known finding"),
         }
     }
 }

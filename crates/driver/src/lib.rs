@@ -11,6 +11,7 @@ mod embedded;
 mod error;
 mod files;
 mod harness;
+mod listing;
 mod native;
 mod parallel;
 mod program;
@@ -26,6 +27,7 @@ use klee_support::say;
 
 pub use error::DriverError;
 pub use harness::fuzzer::Lengths;
+pub use listing::{list_findings, list_unmatched};
 pub use program::Program;
 pub use request::Request;
 pub use sources::{Database, Language, Sources, compiler_flag_length};

@@ -116,6 +116,7 @@ impl Program {
             self.hash = task::hash_of(&self.name)?;
         }
         if has_sources {
+            config.output.program_name = Some(self.shown_name());
             let needs = |part| symbols.undefined.iter().any(|name| name.contains(part));
             config.libraries.libcxx |= needs(LIBCXX_NAMESPACE);
             config.libraries.ubsan_runtime |= needs("__ubsan_handle_");
@@ -143,6 +144,18 @@ impl Program {
             )?;
         }
         Ok(has_sources || self.harness.is_some())
+    }
+
+    /// The first source that the user named, or else the file that the program starts in.
+    fn shown_name(&self) -> PathBuf {
+        let has_entry = |object: &&Object| {
+            let entry = self.request.entry.as_deref();
+            let mut entries = entry.into_iter().chain([FUZZER_ENTRY, "main"]);
+            entries.any(|name| object.symbols.defines(name))
+        };
+        let starting = self.objects.iter().find(has_entry).map(|it| &it.unit.file);
+        let named = self.request.sources.files.first();
+        named.or(starting).unwrap_or(&self.name).clone()
     }
 
     fn seeks_error(&self) -> bool {

@@ -3,12 +3,15 @@
 //! Invariant: only a fault of the program is a bug. Whatever the engine could not do, and whatever
 //! a limit cut off, makes the run incomplete.
 
-use klee_core::{Loss, Summary};
+use klee_core::{Finding, Loss, Summary};
+use klee_support::records::finding;
 
 /// The outcomes that are to fail the job.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FailOn {
     pub error: bool,
+    /// Like `error`, but only for a bug that a native run has shown.
+    pub confirmed: bool,
     pub incomplete: bool,
 }
 
@@ -24,15 +27,22 @@ pub enum Verdict {
 
 impl FailOn {
     pub fn is_set(self) -> bool {
-        self.error || self.incomplete
+        self.fails_on_bugs() || self.incomplete
+    }
+
+    pub fn fails_on_bugs(self) -> bool {
+        self.error || self.confirmed
     }
 
     pub fn judge(self, summary: &Summary) -> Verdict {
-        if self.error && summary.findings.iter().any(|finding| finding.is_bug) {
+        let bugs = || summary.findings.iter().filter(|it| it.is_new_bug());
+        // A bug that does not fail the job still keeps status 0 from being a proof.
+        let has_excused_bug = self.confirmed && bugs().next().is_some();
+        if bugs().any(|bug| self.error || self.confirmed && is_confirmed(bug)) {
             Verdict::Bug
-        } else if self.incomplete && !summary.is_complete() {
+        } else if self.incomplete && (!summary.is_complete() || has_excused_bug) {
             Verdict::Incomplete
-        } else if self.error && has_given_up(summary) {
+        } else if self.fails_on_bugs() && has_given_up(summary) {
             Verdict::NothingChecked
         } else {
             Verdict::Pass
@@ -40,8 +50,14 @@ impl FailOn {
     }
 }
 
+fn is_confirmed(bug: &Finding) -> bool {
+    (bug.confirmation.as_ref()).is_some_and(|it| it.verdict == finding::Verdict::Confirmed)
+}
+
 fn has_given_up(summary: &Summary) -> bool {
     let has_lost = |loss| summary.losses.iter().any(|lost| lost.loss == loss);
+    let findings = &summary.findings;
+    let has_only_failures = !findings.is_empty() && !findings.iter().any(|it| it.is_bug);
     has_lost(Loss::Vacuous)
-        || summary.completed_paths == 0 && !summary.findings.is_empty() && !has_lost(Loss::Halted)
+        || summary.completed_paths == 0 && has_only_failures && !has_lost(Loss::Halted)
 }

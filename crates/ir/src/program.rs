@@ -222,6 +222,8 @@ pub struct PrunedFunction {
     pub file: SourceFile,
     /// The lines of `file` at which it has code, in order.
     pub lines: Vec<u32>,
+    /// The line of each of its branches, and how many sides that has.
+    pub branches: Vec<(u32, usize)>,
 }
 
 impl Program {

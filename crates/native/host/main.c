@@ -95,18 +95,21 @@ int main(int argc, char **argv) {
   move_strings_off_the_stack();
   if (argc > 1 && !strcmp(argv[1], "--libstdc++"))
     load_libstdcxx();
-  enum { SOCKET, INPUT, DESCRIPTORS };
+  /* The three standard streams come first, in the order of their numbers. */
+  enum { SOCKET = 3, DESCRIPTORS };
   int connection[DESCRIPTORS];
   while (receive_descriptors(STDIN_FILENO, connection, DESCRIPTORS)) {
     if (fork() == 0) {
       int engine = fcntl(connection[SOCKET], F_DUPFD_CLOEXEC, ENGINE_DESCRIPTOR);
-      dup2(connection[INPUT], STDIN_FILENO);
-      close(connection[INPUT]);
+      for (int stream = 0; stream < SOCKET; stream++) {
+        dup2(connection[stream], stream);
+        close(connection[stream]);
+      }
       close(connection[SOCKET]);
       supervise(engine);
     }
-    close(connection[INPUT]);
-    close(connection[SOCKET]);
+    for (int index = 0; index < DESCRIPTORS; index++)
+      close(connection[index]);
   }
   _exit(0);
 }

@@ -79,7 +79,7 @@ void send_reply(int engine) {
   }
 }
 
-enum { MOST_DESCRIPTORS = 2 };
+enum { MOST_DESCRIPTORS = 4 };
 
 bool send_descriptor(int socket, int descriptor) {
   _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};

@@ -47,6 +47,8 @@ pub struct Return {
     pub has_forked: bool,
     /// For the caller to fill in from [`Process::take_denial`](crate::Process::take_denial).
     pub denial: Option<String>,
+    /// For the caller to fill in from [`Process::take_output`](crate::Process::take_output).
+    pub output: [Vec<u8>; 2],
     pub changes: Vec<Change>,
     /// The blocks that the callee freed, but for those that only the host knows.
     pub released: Vec<u64>,
@@ -114,6 +116,7 @@ impl Call {
                 errno: reply.word()? as i32,
                 has_forked: reply.word()? != 0,
                 denial: None,
+                output: Default::default(),
                 results: Results::new(fixed(reply.bytes()?)?, fixed(reply.bytes()?)?),
                 changes: self.changes(reply)?,
                 released: reply

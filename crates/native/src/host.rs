@@ -17,6 +17,7 @@ use klee_confinement::{WriteRules, notifying_filter};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 
+use crate::output::Capture;
 use crate::process::{Filter, Process};
 
 const EXECUTABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host"));
@@ -30,6 +31,7 @@ pub struct Host {
     environment: Vec<OsString>,
     has_libstdcxx: bool,
     is_confined: bool,
+    captures_output: bool,
     parent: Mutex<Option<Parent>>,
 }
 
@@ -47,6 +49,7 @@ impl Host {
             environment,
             has_libstdcxx,
             is_confined: true,
+            captures_output: false,
             parent: Mutex::new(None),
         }
     }
@@ -60,6 +63,15 @@ impl Host {
         }
     }
 
+    /// Chooses whether what callees print is kept for [`Process::take_output`]. At first it goes to
+    /// the caller's own streams.
+    pub fn capturing(self, captures_output: bool) -> Self {
+        Self {
+            captures_output,
+            ..self
+        }
+    }
+
     pub fn spawn(&self) -> io::Result<Process> {
         let mut parent = self.parent.lock().unwrap_or_else(PoisonError::into_inner);
         let parent = match &mut *parent {
@@ -67,9 +79,16 @@ impl Host {
             absent => absent.insert(self.start()?),
         };
         let (ours, theirs) = UnixStream::pair()?;
-        let input = io::stdin();
-        let descriptors = [theirs.as_fd(), input.as_fd()];
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+        let (input, output, error) = (io::stdin(), io::stdout(), io::stderr());
+        let mut descriptors = [input.as_fd(), output.as_fd(), error.as_fd(), theirs.as_fd()];
+        let (captures, writers): (Vec<_>, Vec<_>) = match self.captures_output {
+            true => [Capture::new()?, Capture::new()?].into_iter().unzip(),
+            false => Default::default(),
+        };
+        for (descriptor, writer) in descriptors[1..].iter_mut().zip(&writers) {
+            *descriptor = writer.as_fd();
+        }
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(4))];
         let mut control = SendAncillaryBuffer::new(&mut space);
         control.push(SendAncillaryMessage::ScmRights(&descriptors));
         sendmsg(
@@ -78,7 +97,7 @@ impl Host {
             &mut control,
             SendFlags::NOSIGNAL,
         )?;
-        Process::new(ours, parent.filter.clone())
+        Process::new(ours, parent.filter.clone(), captures)
     }
 
     fn start(&self) -> io::Result<Parent> {

@@ -9,6 +9,7 @@ mod call;
 mod frame;
 mod host;
 mod message;
+mod output;
 mod process;
 
 pub use call::{Call, Change, Outcome, Return};

@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 
 use crate::call::{Call, Outcome};
 use crate::message::{Reply, Request, Topic, WORD, garbled};
+use crate::output::Capture;
 
 /// How often a wait looks at the clock and for an interruption.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
@@ -32,6 +33,8 @@ pub struct Process {
     due_filter: Option<Filter>,
     /// The number of the first system call denied since [`Process::take_denial`].
     denial: Option<i32>,
+    /// Of standard output and error, if those are captured.
+    captures: Vec<Capture>,
 }
 
 /// When to give up waiting.
@@ -79,7 +82,11 @@ pub enum ExtentKind {
 }
 
 impl Process {
-    pub(crate) fn new(socket: UnixStream, filter: Option<Filter>) -> io::Result<Self> {
+    pub(crate) fn new(
+        socket: UnixStream,
+        filter: Option<Filter>,
+        captures: Vec<Capture>,
+    ) -> io::Result<Self> {
         socket.set_read_timeout(Some(POLL_INTERVAL))?;
         socket.set_write_timeout(Some(POLL_INTERVAL))?;
         Ok(Self {
@@ -88,6 +95,7 @@ impl Process {
             is_alive: true,
             due_filter: filter,
             denial: None,
+            captures,
         })
     }
 
@@ -149,6 +157,11 @@ impl Process {
         self.denial.take().map(klee_confinement::call_name)
     }
 
+    /// What callees have written to standard output and error since the last time.
+    pub fn take_output(&mut self) -> [Vec<u8>; 2] {
+        [0, 1].map(|stream| (self.captures.get_mut(stream)).map_or(Vec::new(), Capture::take))
+    }
+
     fn confine(&mut self, patience: Patience) -> Result<(), Failure> {
         let Some(filter) = &self.due_filter else {
             return Ok(());
@@ -208,7 +221,11 @@ impl Process {
             Err(failure) => return Err(failure),
         }
         let mut length = [0; WORD];
-        wait.transfer(WORD, |done| self.socket.read(&mut length[done..]))?;
+        wait.transfer(WORD, |done| {
+            // The callee may be waiting for room in a pipe.
+            (self.socket.read(&mut length[done..]))
+                .inspect_err(|_| self.captures.iter_mut().for_each(Capture::collect))
+        })?;
         let length = Some(u64::from_le_bytes(length)).filter(|length| *length <= LONGEST_REPLY);
         let mut content = vec![0; length.ok_or_else(garbled)? as usize];
         wait.transfer(content.len(), |done| self.socket.read(&mut content[done..]))?;

@@ -13,6 +13,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
 use self::status::{Hold, StatusLine};
+use crate::records::finding::Finding;
+use crate::text::{printable, printable_lines};
 use crate::{OutputDirectory, OutputError, run_files};
 
 const BOLD: &str = "\x1b[1m";
@@ -22,7 +24,8 @@ const RESET: &str = "\x1b[0m";
 
 /// `KLEE: TEXT` on standard error alone, for what is said before and after a run.
 pub fn say(text: impl Display) {
-    let _ = io::stderr().write_all(format!("KLEE: {text}\n").as_bytes());
+    let line = printable_lines(format!("KLEE: {text}\n").as_bytes());
+    let _ = io::stderr().write_all(line.as_bytes());
 }
 
 #[derive(Debug)]
@@ -31,6 +34,10 @@ pub struct Console {
     warnings: File,
     warnings_only_to_file: bool,
     coloured: bool,
+    /// Whether control characters are shown as escapes.
+    escapes: bool,
+    /// Whether the program's output so far ends in the middle of a line.
+    is_line_open: Mutex<bool>,
     warned_keys: Mutex<HashSet<String>>,
     status: StatusLine,
     muted_threads: Mutex<HashSet<ThreadId>>,
@@ -46,6 +53,8 @@ impl Console {
             warnings: directory.append_to(run_files::WARNINGS)?,
             warnings_only_to_file,
             coloured: io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none(),
+            escapes: false,
+            is_line_open: Mutex::default(),
             warned_keys: Mutex::default(),
             status: StatusLine::default(),
             muted_threads: Mutex::default(),
@@ -54,6 +63,49 @@ impl Console {
             console.warning(failure);
         }
         Ok(console)
+    }
+
+    /// Chooses whether control characters in messages are escaped. At first they are not.
+    pub fn escaping(mut self, escapes: bool) -> Self {
+        self.escapes = escapes;
+        self
+    }
+
+    /// A text of the program's, made fit to stand within one line.
+    pub fn quoted(&self, text: &str) -> String {
+        match self.escapes {
+            true => printable(text),
+            false => text.to_owned(),
+        }
+    }
+
+    fn escaped(&self, line: String) -> String {
+        match self.escapes {
+            true => printable_lines(line.as_bytes()),
+            false => line,
+        }
+    }
+
+    /// Shows what the program printed, with control characters escaped. If that leaves a line
+    /// open, the console's next message starts a new one.
+    pub fn relay(&self, mut stream: impl Write, text: &[u8]) {
+        let (_terminal, mut is_line_open) = (self.hold_terminal(), self.is_line_open());
+        let written = stream.write_all(printable_lines(text).as_bytes());
+        let _ = written.and_then(|()| stream.flush());
+        *is_line_open = text.last().map_or(*is_line_open, |last| *last != b'\n');
+    }
+
+    fn is_line_open(&self) -> MutexGuard<'_, bool> {
+        (self.is_line_open.lock()).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The program cannot open another line while the result lives.
+    fn start_line(&self) -> MutexGuard<'_, bool> {
+        let mut is_line_open = self.is_line_open();
+        if std::mem::take(&mut *is_line_open) {
+            let _ = io::stderr().write_all(b"\n");
+        }
+        is_line_open
     }
 
     /// Runs `work`, and drops what this thread says meanwhile: it has been said before.
@@ -119,11 +171,15 @@ impl Console {
 
     /// One line, as given and in no file.
     pub fn stderr_only(&self, text: impl Display) {
-        self.show(&format!("{text}\n"), None);
+        self.show(&self.escaped(format!("{text}\n")), None);
     }
 
-    pub fn is_coloured(&self) -> bool {
-        self.coloured
+    /// Shows what goes below the line of a finding, in no file.
+    pub fn explain(&self, finding: &Finding) {
+        let shown = finding.render(self.coloured);
+        if !shown.is_empty() {
+            self.show(&format!("{shown}\n"), None);
+        }
     }
 
     /// Replaces the status line. `text` must fit on one line of the terminal.
@@ -148,6 +204,7 @@ impl Console {
         if self.is_muted() {
             return;
         }
+        let _line = self.start_line();
         let _ = match colour.filter(|_| self.coloured) {
             Some(colour) => {
                 let painted = format!("{colour}{}{RESET}\n", line.trim_end_matches('\n'));
@@ -159,11 +216,17 @@ impl Console {
 
     /// Appends a line to `file` and returns it.
     fn record(&self, mut file: &File, label: &str, text: impl Display) -> String {
-        let line = format!("KLEE: {label}{text}\n");
+        let line = self.escaped(format!("KLEE: {label}{text}\n"));
         if !self.is_muted() {
             let _ = file.write_all(line.as_bytes());
         }
         line
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        drop(self.start_line());
     }
 }
 

@@ -4,6 +4,7 @@
 //! at once and runs where they are not installed.
 
 mod console;
+pub mod known_findings;
 pub mod ktest;
 mod output_directory;
 pub mod path_file;

@@ -59,6 +59,20 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
+/// Like [`printable`], but line ends and tabs stay, and a byte that is not UTF-8 is escaped too.
+pub fn printable_lines(bytes: &[u8]) -> String {
+    let mut safe = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        for part in chunk.valid().split_inclusive(['\n', '\t']) {
+            let text = part.trim_end_matches(['\n', '\t']);
+            safe += &printable(text);
+            safe += &part[text.len()..];
+        }
+        safe.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    safe
+}
+
 /// Describes an I/O error as C's `strerror` does, without Rust's "(os error N)".
 pub fn reason(error: &io::Error) -> String {
     let description = error.to_string();
@@ -102,6 +116,12 @@ mod tests {
     fn blank_lines_are_skipped() {
         let lines: Vec<_> = trimmed_lines(b" A=1 \n\n \t\nB= 2\n").collect();
         assert_eq!(lines, [&b"A=1"[..], b"B= 2"]);
+    }
+
+    #[test]
+    fn only_line_ends_and_tabs_stay_raw() {
+        let safe = printable_lines(b"a\t\x1b[2J\r\n\xff\xc3\xa9\xc2\x9b\n");
+        assert_eq!(safe, "a\t\\x1b[2J\\r\n\\xff\u{e9}\\u009b\n");
     }
 
     #[test]

@@ -3,6 +3,7 @@
 //!
 //! Invariant: misuse exits with status 2, and any other failure with one line and status 1.
 
+mod accept;
 mod columns;
 mod reports;
 
@@ -19,6 +20,7 @@ use klee_cli::{self as cli, TimeSpan};
 use klee_statistics::runs::{self, Run};
 use klee_statistics::{Format, grafana, legend, tabulate};
 
+use crate::accept::Acceptance;
 use crate::columns::Columns;
 use crate::reports::Reports;
 
@@ -61,6 +63,8 @@ struct Options {
     columns: Columns,
     #[command(flatten)]
     reports: Reports,
+    #[command(flatten)]
+    acceptance: Acceptance,
 }
 
 fn format_parser() -> impl TypedValueParser<Value = &'static Format> {
@@ -81,6 +85,9 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
+    if let Some(file) = &options.acceptance.accept_findings {
+        return options.acceptance.update(file, &options.directories);
+    }
     if options.reports.are_wanted() {
         return options.reports.write(&options.directories);
     }

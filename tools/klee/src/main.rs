@@ -62,6 +62,10 @@ fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
     if let Some(limit) = config.limits.time.filter(|_| options.limits.watchdog) {
         halting::start_watchdog(limit, &halt);
     }
+    let (known, is_listed) = (
+        config.output.known_findings.clone(),
+        config.output.explain_findings,
+    );
     let mut summary = klee_core::run(config, &halt)?;
     if let Some(mut program) = program {
         if interrupted.load(Relaxed) {
@@ -69,7 +73,14 @@ fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
         }
         program.finish(&mut summary)?;
     }
-    if exits_on_error && !fail_on.error && !summary.findings.is_empty() {
+    if let Some(file) = &options.findings.known_findings {
+        klee_driver::list_unmatched(&summary, &known, file);
+    }
+    if is_listed {
+        klee_driver::list_findings(&summary);
+    }
+    let has_new_finding = summary.findings.iter().any(|it| it.accepted.is_none());
+    if exits_on_error && !fail_on.fails_on_bugs() && has_new_finding {
         return Ok(ExitCode::FAILURE);
     }
     match fail_on.judge(&summary) {

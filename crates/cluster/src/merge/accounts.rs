@@ -8,8 +8,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use klee_checkpoint::{Accounts, SavedLoss};
+use klee_support::OutputDirectory;
 use klee_support::records::carried::Statistics;
-use klee_support::{OutputDirectory, text};
 
 use super::Merged;
 use super::part::{Part, take_statistics};
@@ -70,8 +70,7 @@ impl Books {
         for (mut finding, is_new) in more.findings.into_iter().zip(is_new) {
             if *is_new {
                 finding.test = finding.test.and_then(|old| new_numbers.get(&old).copied());
-                let headline = format!("{}: {}", finding.position, finding.message);
-                merged.findings.push(text::printable(&headline));
+                merged.findings.push(finding.headline());
                 total.findings.push(finding);
             } else {
                 merged.repeated_findings += 1;

@@ -16,6 +16,7 @@ use crate::error::{OrCannot, Result};
 
 const OPENING: &[u8] = b"KLEE: ";
 const ERROR: &[u8] = b"KLEE: ERROR: ";
+const KNOWN_FINDING: &[u8] = b"KLEE: known finding: ";
 const AFTER_ERROR: &[u8] = b"KLEE: NOTE: now ignoring this error";
 /// These are about the part, and not about the run.
 const OWN_AFFAIRS: [&[u8]; 2] = [b"KLEE: resuming ", b"KLEE: HaltTimer invoked"];
@@ -49,7 +50,7 @@ impl Logs {
         {
             let mut added = Vec::new();
             for entry in entries(&read(&part.directory.join(name), length)?) {
-                let is_kept = if entry.starts_with(ERROR) {
+                let is_kept = if entry.starts_with(ERROR) || entry.starts_with(KNOWN_FINDING) {
                     keeps_error =
                         checkpoint.header.emits_all_errors || is_new.next().unwrap_or(true);
                     keeps_error

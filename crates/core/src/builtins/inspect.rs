@@ -46,9 +46,10 @@ pub(super) const BUILTINS: &[Builtin] = &[
         if executor.is_replaying() {
             return Ok(Returned::Nothing);
         }
-        let _terminal = executor.engine.console.hold_terminal();
+        let (engine, _terminal) = (executor.engine, executor.engine.console.hold_terminal());
+        let trace = engine.for_terminal(&stack_trace(engine, executor.state));
         // A closed stdout is the reader's choice, and no reason to end the path.
-        _ = std::io::stdout().write_all(stack_trace(executor.engine, executor.state).as_bytes());
+        _ = std::io::stdout().write_all(trace.as_bytes());
         Ok(Returned::Nothing)
     }),
 ];
@@ -79,6 +80,7 @@ fn get_value(executor: &mut Executor, args: &Arguments) -> Flow<Returned> {
 
 fn from_caller(executor: &mut Executor, args: &Arguments) -> Flow<String> {
     let text = executor.read_string(&args.get(0))?;
+    let text = executor.engine.console.quoted(&text);
     Ok(format!(
         "{}: {text}",
         executor.engine.function_name(executor.state.pc())

@@ -4,6 +4,7 @@ use klee_basic::Width;
 use klee_expr::Term;
 
 use super::{Arguments, Builtin, Returned};
+use crate::config::ShownOutput;
 use crate::executor::{Access, Executor, ForkCause};
 use crate::interpreter::Usage;
 use crate::printing::{Field, Piece, Stream, format_float};
@@ -101,14 +102,35 @@ impl Executor<'_> {
         if self.is_on_trial() {
             return;
         }
-        let _terminal = self.engine.console.hold_terminal();
-        let is_recorded = self.engine.config.output.program_output;
+        let (wanted, printed) = (
+            &self.engine.config.output,
+            &mut self.state.extras_mut().printed,
+        );
+        let text = printed.add(stream, piece, wanted.program_output, wanted.shown_output);
         // A path that is being rebuilt has printed this before.
-        let is_replaying = self.is_replaying();
-        let printed = &mut self.state.extras_mut().printed;
-        match is_replaying {
-            true => drop(printed.add(stream, piece, is_recorded)),
-            false => printed.print(stream, piece, is_recorded),
+        if !self.is_replaying() {
+            self.show_output(stream, &text);
+        }
+    }
+
+    pub fn show_output(&self, stream: Stream, text: &[u8]) {
+        let console = &self.engine.console;
+        match (self.engine.config.output.shown_output, stream) {
+            _ if text.is_empty() => {}
+            (ShownOutput::Muted, _) => {}
+            (ShownOutput::Escaped, Stream::Output) => console.relay(std::io::stdout(), text),
+            (ShownOutput::Escaped, Stream::Error) => console.relay(std::io::stderr(), text),
+            (ShownOutput::Raw, _) => {
+                let _terminal = console.hold_terminal();
+                stream.show(text);
+            }
+        }
+    }
+
+    /// Keeps what a native call printed, for the path's finding.
+    pub fn keep_output(&mut self, output: &[Vec<u8>; 2]) {
+        for text in output.iter().filter(|text| !text.is_empty()) {
+            self.state.extras_mut().printed.keep(text);
         }
     }
 

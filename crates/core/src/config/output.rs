@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use klee_expr::{kquery, smtlib};
+use klee_support::known_findings::KnownFindings;
 
 #[derive(Clone, Debug)]
 pub struct OutputConfig {
@@ -15,6 +16,15 @@ pub struct OutputConfig {
     pub is_silent: bool,
     /// Show the source, object, stack and input of each finding, and no raw control character.
     pub explain_findings: bool,
+    /// The user's name for the program, if the module was built from other files.
+    pub program_name: Option<PathBuf>,
+    pub known_findings: KnownFindings,
+    /// Whether faults at one line are different findings if they overrun different objects, or if
+    /// the line only serves its callers.
+    pub separates_causes: bool,
+    /// The name of `klee` in the commands that reproduce a finding, if there are to be any.
+    pub reproducer: Option<PathBuf>,
+    pub shown_output: ShownOutput,
     pub progress: ProgressStyle,
     /// The time between plain lines of progress.
     pub progress_interval: Duration,
@@ -52,6 +62,11 @@ impl Default for OutputConfig {
             warnings_only_to_file: false,
             is_silent: false,
             explain_findings: true,
+            program_name: None,
+            known_findings: KnownFindings::default(),
+            separates_causes: false,
+            reproducer: None,
+            shown_output: ShownOutput::Raw,
             progress: ProgressStyle::None,
             progress_interval: Duration::from_secs(10),
             source: true,
@@ -76,6 +91,15 @@ impl Default for OutputConfig {
             smtlib_style: smtlib::Style::default(),
         }
     }
+}
+
+/// How the program's own output reaches the terminal. Unless it is raw, findings keep its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShownOutput {
+    Muted,
+    /// With control characters as escapes.
+    Escaped,
+    Raw,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,7 +11,7 @@ use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use rustc_hash::FxHashMap;
 
 use super::sharing::Changes;
-use crate::config::Config;
+use crate::config::{Config, ShownOutput};
 use crate::engine::Engine;
 use crate::environment::Environment;
 use crate::executor::Executor;
@@ -70,6 +70,7 @@ pub(crate) fn host_for(config: &Config, program: &Program, environment: &Environ
         super::cxx::needs_host_library(config, program),
     )
     .confined(config.external.is_confined)
+    .capturing(config.output.shown_output != ShownOutput::Raw)
 }
 
 /// A panic of ours during one path's call is no reason to fail the others.

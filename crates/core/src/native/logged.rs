@@ -26,6 +26,7 @@ impl Told for Return {
         put_number(out, u64::from(self.errno as u32));
         put_number(out, self.has_forked.into());
         put_bytes(out, self.denial.as_deref().unwrap_or_default().as_bytes());
+        self.output.iter().for_each(|text| put_bytes(out, text));
         put_number(out, self.released.len() as u64);
         for address in &self.released {
             put_number(out, *address);
@@ -45,6 +46,7 @@ impl Told for Return {
             has_forked: reader.number()? != 0,
             denial: Some(String::from_utf8_lossy(reader.bytes()?).into_owned())
                 .filter(|name| !name.is_empty()),
+            output: [reader.bytes()?.to_vec(), reader.bytes()?.to_vec()],
             released: (0..reader.number()?)
                 .map(|_| reader.number())
                 .collect::<Option<_>>()?,

@@ -26,6 +26,7 @@ use self::policy::TO_LIFT_CONFINEMENT;
 pub(crate) use self::symbols::{copy_variables, warn_of_undefined_symbols};
 use crate::executor::Executor;
 use crate::interpreter::Passed;
+use crate::printing::{KEPT_BYTES, Stream};
 use crate::stop::{Detail, Fault, FaultKind, Flow, Stop};
 use crate::summary::Loss;
 use crate::value::Value;
@@ -124,6 +125,7 @@ impl Executor<'_> {
             Some(connection) => *(self.returned(connection, name, &export.call))
                 .inspect_err(|_| self.note_interruption(0))?,
         };
+        self.keep_output(&returned.output);
         let results = self.import(&mut peer, name, call, &export, &mut returned);
         match (&peer.connection, &results) {
             (None, _) => {}
@@ -186,6 +188,18 @@ impl Executor<'_> {
         let terminal = self.engine.console.hold_terminal();
         let outcome = connection.process.call(call, self.engine.patience());
         drop(terminal);
+        let mut output = connection.process.take_output();
+        for (stream, text) in Stream::ALL.into_iter().zip(&mut output) {
+            self.show_output(stream, text);
+            // The path's log gets no more than a finding needs, and a byte to show that it is cut.
+            text.drain(..text.len().saturating_sub(KEPT_BYTES + 1));
+        }
+        if !matches!(
+            outcome,
+            Ok(Outcome::Returned(_)) | Err(Failure::Interrupted)
+        ) {
+            self.keep_output(&output);
+        }
         let denial = connection.process.take_denial();
         if let Some(system_call) = &denial
             && !matches!(outcome, Ok(Outcome::Returned(_)))
@@ -195,6 +209,7 @@ impl Executor<'_> {
         match outcome? {
             Outcome::Returned(returned) => Ok(Box::new(Return {
                 denial,
+                output,
                 ..*returned
             })),
             Outcome::Exited { status } => Err(Failure::Exited(status).into()),

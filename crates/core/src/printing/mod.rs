@@ -5,6 +5,7 @@
 //! values of that path's test.
 
 mod float;
+mod tail;
 
 use std::io::Write;
 
@@ -12,6 +13,9 @@ use klee_expr::{Evaluator, Model, Term};
 use rpds::VectorSync;
 
 pub(crate) use self::float::{Field, format_float};
+pub(crate) use self::tail::KEPT_BYTES;
+use self::tail::Tail;
+use crate::config::ShownOutput;
 
 /// Concrete text is shown before its line ends once there is this much of it.
 const LONGEST_PENDING_TEXT: usize = 4096;
@@ -35,7 +39,7 @@ impl Stream {
     }
 
     /// A closed pipe is no reason to stop exploring, so failures are ignored.
-    fn show(self, text: &[u8]) {
+    pub fn show(self, text: &[u8]) {
         let write = |stream: &mut dyn Write| stream.write_all(text).and_then(|()| stream.flush());
         let _ = match self {
             _ if text.is_empty() => Ok(()),
@@ -128,7 +132,10 @@ fn render<'p>(pieces: impl IntoIterator<Item = &'p Piece>, model: &Model) -> Vec
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Printed([Channel; 2]);
+pub(crate) struct Printed {
+    channels: [Channel; 2],
+    tail: Tail,
+}
 
 #[derive(Clone, Default)]
 struct Channel {
@@ -143,17 +150,23 @@ struct Channel {
 }
 
 impl Printed {
-    pub fn print(&mut self, stream: Stream, piece: Piece, is_recorded: bool) {
-        stream.show(&self.add(stream, piece, is_recorded));
-    }
-
     /// Gives the text that can be shown now.
-    pub fn add(&mut self, stream: Stream, piece: Piece, is_recorded: bool) -> Vec<u8> {
-        let (channel, piece) = (&mut self.0[stream as usize], piece.simplified());
+    pub fn add(
+        &mut self,
+        stream: Stream,
+        piece: Piece,
+        is_recorded: bool,
+        shown: ShownOutput,
+    ) -> Vec<u8> {
+        let (channel, piece) = (&mut self.channels[stream as usize], piece.simplified());
         if is_recorded {
             channel.record.push_back_mut(piece.clone());
         }
+        if shown != ShownOutput::Raw {
+            self.tail.add(&piece);
+        }
         match piece {
+            _ if shown == ShownOutput::Muted => Vec::new(),
             Piece::Text(text) => channel.add_text(&text),
             symbolic => {
                 channel.hold_pending();
@@ -164,27 +177,40 @@ impl Printed {
         }
     }
 
-    /// Shows what the path has printed and nobody has seen yet.
-    pub fn finish(&self, model: &Model) {
-        for (stream, channel) in Stream::ALL.into_iter().zip(&self.0) {
+    /// Keeps text that is shown by other means.
+    pub fn keep(&mut self, text: &[u8]) {
+        self.tail.add(&Piece::Text(text.to_vec()));
+    }
+
+    /// The end of all that the path has printed, for its finding.
+    pub fn tail(&self, model: &Model) -> String {
+        self.tail.text(model)
+    }
+
+    /// What the path has printed and nobody has seen yet.
+    pub fn unshown_text(&self, model: &Model) -> [(Stream, Vec<u8>); 2] {
+        Stream::ALL.map(|stream| {
+            let channel = &self.channels[stream as usize];
             let mut text = render(&channel.held, model);
             text.extend(&channel.pending);
-            stream.show(&text);
-        }
+            (stream, text)
+        })
     }
 
     pub fn has_unshown_text(&self) -> bool {
-        (self.0.iter()).any(|channel| !channel.held.is_empty() || !channel.pending.is_empty())
+        (self.channels.iter())
+            .any(|channel| !channel.held.is_empty() || !channel.pending.is_empty())
     }
 
     /// Whether the transcripts are the same, as they are if nothing is recorded.
     pub fn has_same_record(&self, other: &Self) -> bool {
-        (self.0.iter().zip(&other.0)).all(|(ours, theirs)| ours.record == theirs.record)
+        (self.channels.iter().zip(&other.channels))
+            .all(|(ours, theirs)| ours.record == theirs.record)
     }
 
     /// All that was recorded.
     pub fn transcript(&self, stream: Stream, model: &Model) -> Vec<u8> {
-        render(&self.0[stream as usize].record, model)
+        render(&self.channels[stream as usize].record, model)
     }
 }
 

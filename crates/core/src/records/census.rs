@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use klee_ir::{EdgeId, FileId, Inst, Program, SiteId, each_site};
+use klee_ir::{EdgeId, FileId, Inst, Location, Program, SiteId, each_site};
 use klee_support::records::{Covered, FileCoverage};
 
 use crate::coverage::Coverage;
@@ -13,6 +13,7 @@ const WITHOUT_SOURCE: &str = "(no debug information)";
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Owner {
     User(Option<FileId>),
+    /// The runtime libraries, and the system's headers.
     Libraries,
 }
 
@@ -29,10 +30,15 @@ struct Part {
 impl Census {
     pub fn new(program: &Program) -> Self {
         let mut parts = BTreeMap::<_, Part>::new();
+        let is_system_header = Vec::from_iter(program.files.iter().map(|it| it.is_system_header()));
         for body in program.functions.iter().flat_map(|function| &function.body) {
-            let owner = |site: SiteId| match body.is_library {
-                true => Owner::Libraries,
-                false => Owner::User(program.sites[site].location.map(|at| at.file)),
+            let is_in_header = |at: Location| is_system_header[at.file.index()];
+            let owner = |site: SiteId| {
+                let location = program.sites[site].location;
+                match body.is_library || location.or(body.start).is_some_and(is_in_header) {
+                    true => Owner::Libraries,
+                    false => Owner::User(location.map(|at| at.file)),
+                }
             };
             for site in each_site(&body.sites).filter(|site| program.sites[*site].is_coverable) {
                 parts.entry(owner(site)).or_default().sites.push(site);

@@ -181,6 +181,9 @@ fn finish(program: &Program, drafts: IndexVec<FileId, Draft>) -> SourceCoverage 
     {
         let draft = files.entry(&pruned.file).or_default();
         pruned.lines.iter().for_each(|line| _ = draft.line(*line));
+        for &(line, sides) in &pruned.branches {
+            draft.line(line).branches.push(vec![0; sides]);
+        }
         draft.functions.push(Function {
             name: pruned.name.clone(),
             line: pruned.lines.first().copied().unwrap_or(0),

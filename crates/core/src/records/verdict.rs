@@ -11,10 +11,12 @@ use klee_support::records::summary::{self, Counts, LossKind, RunSummary, Status}
 use super::{lines, warn_on_failure};
 use crate::engine::Engine;
 use crate::error::EngineError;
+use crate::summary::Loss;
 
 fn blank(engine: &Engine) -> RunSummary {
     let (module, output) = (&engine.config.module, &engine.config.output);
-    let program = module.made_for.as_ref().unwrap_or(&module.input);
+    let name = output.program_name.as_ref().or(module.made_for.as_ref());
+    let program = name.unwrap_or(&module.input);
     RunSummary::new(program.display().to_string(), output.command_line.clone())
 }
 
@@ -43,7 +45,8 @@ fn write(engine: &Engine, unsettled: Option<Status>, error: Option<String>) {
         let losses = accounts
             .losses
             .iter()
-            .filter(|lost| lost.loss.kind() == kind);
+            // The lines behind any finding are marked as such, whether or not it is known.
+            .filter(|lost| lost.loss.kind() == kind && lost.loss != Loss::KnownFinding);
         losses.map(|lost| lost.count).sum()
     };
     let mut untraced = unsettled.map_or(Sources::NONE, |_| Sources::UNFINISHED);
@@ -82,6 +85,8 @@ fn write(engine: &Engine, unsettled: Option<Status>, error: Option<String>) {
         solver_seconds: work.solver_time.as_micros() as f64 / 1e6,
         coverage: lines.totals(),
         losses: accounts.losses.iter().map(Into::into).collect(),
+        unmatched_known_findings: (engine.config.output.known_findings)
+            .unmatched(&accounts.findings),
         findings: accounts.findings,
         bounds: accounts.bounds,
         ..blank(engine)

@@ -44,7 +44,7 @@ impl Engine {
         positions.find(|at| at.line != 0 && !at.file.is_system_header())
     }
 
-    fn has_own_line(&self, pc: Pc) -> bool {
+    pub(super) fn has_own_line(&self, pc: Pc) -> bool {
         !self.is_in_runtime(pc) && (!self.is_in_header(pc) || self.inlined_from(pc).is_some())
     }
 
@@ -88,16 +88,22 @@ impl Executor<'_> {
         pcs.find(|pc| engine.has_own_line(*pc)).unwrap_or(culprit)
     }
 
+    pub(super) fn is_below_library_call(&self, fault: &Fault, blamed: Pc) -> bool {
+        let (engine, pc) = (self.engine, self.state.pc());
+        let is_in_library = engine.is_in_runtime(pc) || engine.is_in_header(pc);
+        let is_programs = fault.loss.is_none() || fault.doubt.is_some();
+        is_in_library && is_programs && engine.has_own_line(blamed)
+    }
+
     /// In the user's own code, each instruction and message is a finding. All faults of one kind
     /// below one call of a library are the same finding, since the call is what has to change.
     pub(super) fn fault_key(&self, fault: &Fault, blamed: Pc) -> FaultKey {
         let (engine, pc) = (self.engine, self.state.pc());
-        let is_in_library = engine.is_in_runtime(pc) || engine.is_in_header(pc);
-        let is_programs = fault.loss.is_none() || fault.doubt.is_some();
-        if !(is_in_library && is_programs && engine.has_own_line(blamed)) {
-            return (blamed, pc, fault.message.clone());
+        let cause = self.cause(fault);
+        if !self.is_below_library_call(fault, blamed) {
+            return (blamed, pc, format!("{}{cause}", fault.message));
         }
-        let kind = format!("{} {}", fault.suffix, fault.doubt.is_some());
+        let kind = format!("{} {}{cause}", fault.suffix, fault.doubt.is_some());
         // The call's place stands for the many instructions that were inlined there.
         match engine.inlined_from(blamed) {
             Some(at) => {

@@ -6,7 +6,7 @@ use klee_ir::{Inst, Pc, Position, SourceFile, SourceFrame, Variable};
 use klee_support::records::finding::{
     Access, Excerpt, Finding, Frame, Note, Object, Operation, Place, Storage,
 };
-use klee_support::text::printable;
+use klee_support::text::printable_lines;
 
 use super::Attempt;
 use crate::engine::Engine;
@@ -24,17 +24,11 @@ const NEARBY: u64 = 256;
 
 impl Engine {
     /// KLEE prints the program's text as it is. Otherwise only line ends and tabs stay.
-    pub(super) fn for_terminal(&self, text: &str) -> String {
+    pub fn for_terminal(&self, text: &str) -> String {
         if !self.config.output.explain_findings {
             return text.to_owned();
         }
-        let line = |line: &str| {
-            line.split('\t')
-                .map(printable)
-                .collect::<Vec<_>>()
-                .join("\t")
-        };
-        text.split('\n').map(line).collect::<Vec<_>>().join("\n")
+        printable_lines(text.as_bytes())
     }
 
     /// The instruction's frame, after those of the functions that were inlined there.
@@ -70,14 +64,15 @@ impl Engine {
             .collect()
     }
 
-    /// The user's line at `pc`, or else whichever it has.
-    fn excerpt_at(&self, pc: Pc, context: u32) -> Option<Excerpt> {
+    /// The user's frame at `pc`, or else whichever it has.
+    pub(super) fn own_frame_at(&self, pc: Pc) -> Option<Frame> {
         let frames = self.frames_at(pc);
-        let frame = frames
-            .iter()
-            .find(|frame| !frame.is_library)
-            .or(frames.first())?;
-        Some(Excerpt::read(frame.place.clone()?, context))
+        let own = frames.iter().find(|frame| !frame.is_library);
+        own.or(frames.first()).cloned()
+    }
+
+    pub(super) fn excerpt_at(&self, pc: Pc, context: u32) -> Option<Excerpt> {
+        Some(Excerpt::read(self.own_frame_at(pc)?.place?, context))
     }
 }
 
@@ -121,6 +116,7 @@ impl Executor<'_> {
                 source: None,
             });
         }
+        let (fingerprint, has_twin) = self.fingerprint(fault, pc);
         Finding {
             kind: fault
                 .suffix
@@ -137,7 +133,11 @@ impl Executor<'_> {
             notes,
             stack,
             inputs: self.readable_inputs(),
-            confirmation: None,
+            fingerprint: Some(fingerprint),
+            has_twin,
+            is_survived: fault.is_survived,
+            output: self.state.extras().printed.tail(&self.state.model),
+            ..Finding::default()
         }
     }
 
@@ -181,7 +181,7 @@ impl Executor<'_> {
         )
     }
 
-    fn attempt_of(&self, fault: &Fault) -> Option<Attempt> {
+    pub(super) fn attempt_of(&self, fault: &Fault) -> Option<Attempt> {
         fault.attempt.clone().or_else(|| match &fault.detail {
             Detail::Address { address, origin } => Some(Attempt {
                 operation: Operation::Use,
@@ -227,7 +227,7 @@ impl Executor<'_> {
         )
     }
 
-    fn source_object(&self, object: &memory::Object) -> Object {
+    pub(super) fn source_object(&self, object: &memory::Object) -> Object {
         let engine = self.engine;
         let (storage, variable) = match object.kind {
             ObjectKind::Global(id) => {

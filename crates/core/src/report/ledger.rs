@@ -217,6 +217,9 @@ impl Ledger {
                 count,
             })
             .collect();
+        let findings = records.findings.iter().cloned();
+        let findings = Vec::from_iter(findings.map(|finding| engine.annotate(finding)));
+        losses.extend(findings.iter().filter_map(super::known::loss_behind));
         losses.sort_by_key(|loss| std::cmp::Reverse(loss.count));
         Summary {
             output_directory: engine.output.path().to_owned(),
@@ -224,7 +227,7 @@ impl Ledger {
             completed_paths: self.completed_paths.load(Relaxed),
             partial_paths: self.partial_paths.load(Relaxed),
             generated_tests: self.generated_tests(),
-            findings: records.findings.clone(),
+            findings,
             losses,
             bounds: super::bounds::complete(engine, records.bounds.clone()),
         }

@@ -13,6 +13,7 @@ use rpds::ListSync;
 
 use super::ledger::FaultKey;
 use super::xml;
+use crate::config::ShownOutput;
 use crate::error::EngineError;
 use crate::executor::Executor;
 use crate::printing::Stream;
@@ -49,8 +50,9 @@ impl Executor<'_> {
             let outcome = this.report(stop, &mut draft);
             let printed = &this.state.extras().printed;
             if printed.has_unshown_text() {
-                let _terminal = this.engine.console.hold_terminal();
-                printed.finish(&this.state.model);
+                for (stream, text) in printed.unshown_text(&this.state.model) {
+                    this.show_output(stream, &text);
+                }
             }
             outcome
         })?;
@@ -74,7 +76,9 @@ impl Executor<'_> {
             }
         }
         let headline = format!("{}: {}", engine.position(pc), panic.message);
-        engine.console.program_error(engine.for_terminal(&headline));
+        engine
+            .console
+            .program_error(engine.console.quoted(&headline));
         let suffix = &panic.suffix;
         if !engine.config.output.no_tests {
             let number = draft.number.map_or_else(|| self.write_bare_test(), Ok)?;
@@ -150,6 +154,11 @@ impl Executor<'_> {
         let key = self.fault_key(fault, pc);
         let is_new = engine.ledger.is_new_fault(&key);
         let is_goal = config.limits.halt_on.contains(&fault.kind) && fault.doubt.is_none();
+        let may_be_reported = is_new || is_goal || config.output.emit_all_errors;
+        let reason = may_be_reported
+            .then(|| self.reason_to_accept(fault, pc))
+            .flatten();
+        let is_goal = is_goal && reason.is_none();
         let is_accepted = is_goal.then(|| self.ask_referee()).flatten();
         if !is_new && !config.output.emit_all_errors && is_accepted != Some(true) {
             return Ok(());
@@ -160,11 +169,14 @@ impl Executor<'_> {
             Some((file, line)) => format!("{file}:{line}: {}", fault.message),
             None => format!("(location information missing) {}", fault.message),
         };
-        engine.console.program_error(engine.for_terminal(&headline));
-        if !config.output.emit_all_errors {
-            engine
-                .console
-                .note("now ignoring this error at this location");
+        let (console, headline) = (&engine.console, engine.console.quoted(&headline));
+        if let Some(reason) = &reason {
+            console.message(format_args!("known finding: {headline} ({reason})"));
+        } else {
+            console.program_error(headline);
+            if !config.output.emit_all_errors {
+                console.note("now ignoring this error at this location");
+            }
         }
         self.apply_preferences(&fault.preferences);
         let explanation = Explanation {
@@ -175,13 +187,19 @@ impl Executor<'_> {
         self.write_test(Some(&explanation), draft)?;
         if is_new {
             let finding = self.finding(fault, pc, draft.number);
-            let shown = finding.render(engine.console.is_coloured());
-            if config.output.explain_findings && !shown.is_empty() {
-                engine.console.stderr_only(shown);
+            if config.output.explain_findings && reason.is_none() {
+                let mut shown = engine.annotate(finding.clone());
+                if config.output.shown_output != ShownOutput::Muted {
+                    shown.output.clear();
+                }
+                console.explain(&shown);
             }
             engine.ledger.add_finding(key, finding);
             draft.unreported = None;
             engine.records.note_finding();
+        }
+        if reason.is_some() {
+            return Ok(());
         }
         if is_accepted.unwrap_or(is_goal) || (config.limits.halt_at_bug && fault.loss.is_none()) {
             engine.halt.request();

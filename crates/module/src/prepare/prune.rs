@@ -1,8 +1,10 @@
 //! Drops what a run cannot reach.
 
+use rustc_hash::FxHashSet;
+
 use crate::error::LoadError;
 use crate::link::References;
-use crate::llvm::{Linkage, Module, RUNTIME_ATTRIBUTE, Value};
+use crate::llvm::{Linkage, Module, Opcode, RUNTIME_ATTRIBUTE, Value};
 use crate::lower::library_function_for;
 use klee_ir::{PrunedFunction, SourceFile};
 
@@ -71,7 +73,18 @@ fn as_pruned(function: Value) -> Option<PrunedFunction> {
     let mut lines: Vec<_> = own.chain([start]).map(|location| location.line).collect();
     lines.sort_unstable();
     lines.dedup();
+    let branch = |instruction: Value| {
+        let opcode = instruction.opcode();
+        let at = instruction.location().filter(|at| {
+            matches!(opcode, Some(Opcode::LLVMBr | Opcode::LLVMSwitch))
+                && at.file == start.file
+                && at.line >= start.line
+        })?;
+        let sides = FxHashSet::from_iter(instruction.successors()).len();
+        (sides > 1).then_some((at.line, sides))
+    };
     Some(PrunedFunction {
+        branches: function.instructions().filter_map(branch).collect(),
         name: function.name().into_owned(),
         file: SourceFile {
             name: start.file.name(),

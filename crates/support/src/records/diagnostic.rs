@@ -9,6 +9,7 @@ use crate::text::printable;
 
 const NULL_PAGE_SIZE: u64 = 4096;
 const SHOWN_INPUTS: usize = 20;
+const SHOWN_OUTPUT_LINES: usize = 10;
 const TAB: &str = "    ";
 
 const RED: &str = "\x1b[1;31m";
@@ -143,6 +144,11 @@ impl Finding {
         }
         page.stack(&self.stack);
         page.inputs(self);
+        page.output(&self.output);
+        if let Some(commands) = &self.commands {
+            page.heading("reproduce", &commands.reproduce);
+            page.heading("debug", &commands.debug);
+        }
         page.text
     }
 }
@@ -225,6 +231,18 @@ impl Page {
                 line += &format!(" ({} times)", repeats.len());
             }
             self.item(&line);
+        }
+    }
+
+    fn output(&mut self, output: &str) {
+        let hidden = output.lines().count().saturating_sub(SHOWN_OUTPUT_LINES);
+        match hidden {
+            _ if output.is_empty() => {}
+            0 => self.heading("output", ""),
+            _ => self.heading("output", "its last lines; summary.json has more"),
+        }
+        for line in output.lines().skip(hidden) {
+            self.item(&shown(line));
         }
     }
 

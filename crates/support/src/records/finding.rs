@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::coverage::{read_source, source_lines};
+use crate::known_findings::Fingerprint;
 use crate::text::BYTE_ORDER_MARK;
 
 /// Ends the message of a fault that may only come from an approximation on its path.
@@ -40,6 +41,41 @@ pub struct Finding {
     pub inputs: Vec<Input>,
     /// What a native replay made of it, if one was asked for.
     pub confirmation: Option<Confirmation>,
+    /// Its name in a list of known findings. Older releases wrote none.
+    pub fingerprint: Option<Fingerprint>,
+    /// Whether its function has another statement with the same text.
+    #[serde(default)]
+    pub has_twin: bool,
+    /// Whether the path went on after the fault, as it does after a signed overflow.
+    #[serde(default)]
+    pub is_survived: bool,
+    /// The reason, if the list of known findings accepts it.
+    pub accepted: Option<String>,
+    /// The end of what its path printed, with control characters escaped.
+    #[serde(default)]
+    pub output: String,
+    pub commands: Option<Commands>,
+}
+
+/// Command lines for a shell, which run a finding's test on a native build.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Commands {
+    pub reproduce: String,
+    pub debug: String,
+}
+
+impl Commands {
+    /// `tool` is the name of `klee`. Gives `None` for names that cannot be shown as they are.
+    pub fn new(tool: &Path, test: &Path) -> Option<Self> {
+        let command = |option| {
+            let line = shlex::try_join([tool.to_str()?, option, test.to_str()?]).ok()?;
+            (crate::text::printable(&line) == line).then_some(line)
+        };
+        Some(Self {
+            reproduce: command("--reproduce")?,
+            debug: command("--gdb")?,
+        })
+    }
 }
 
 impl Finding {
@@ -47,6 +83,16 @@ impl Finding {
     pub fn test_file(&self) -> Option<String> {
         self.test
             .map(|number| crate::run_files::test_file(number, "ktest"))
+    }
+
+    /// Whether it is a bug that the list of known findings does not accept.
+    pub fn is_new_bug(&self) -> bool {
+        self.is_bug && self.accepted.is_none()
+    }
+
+    /// `POSITION: MESSAGE`, safe to show on one line.
+    pub fn headline(&self) -> String {
+        crate::text::printable(&format!("{}: {}", self.position, self.message))
     }
 
     /// Whether the two are one fault, perhaps on different inputs.
@@ -57,7 +103,9 @@ impl Finding {
         let is_same_bug_in_library = [self, other].iter().all(|finding| {
             finding.is_bug && finding.stack.first().is_some_and(|frame| frame.is_library)
         }) && self.kind == other.kind;
-        (&self.position, place(self)) == (&other.position, place(other))
+        let fingerprints = self.fingerprint.zip(other.fingerprint);
+        fingerprints.is_none_or(|(ours, theirs)| ours == theirs)
+            && (&self.position, place(self)) == (&other.position, place(other))
             && (is_same_bug_in_library
                 || (&self.message, self.stack.first()) == (&other.message, other.stack.first()))
     }

@@ -5,6 +5,7 @@
 
 pub mod bounds;
 pub mod carried;
+pub mod command;
 pub mod coverage;
 mod database;
 mod diagnostic;

@@ -10,6 +10,7 @@ use super::bounds::Bounds;
 use super::coverage::{Totals, add};
 use super::finding::Finding;
 use super::json::{self, Layout, RecordError};
+use crate::known_findings::Entry;
 
 pub const FILE_NAME: &str = "summary.json";
 /// Changes when a field goes or changes its meaning, and not when one is added.
@@ -40,6 +41,9 @@ pub struct RunSummary {
     /// What `complete` and the absence of a finding hold for.
     #[serde(default)]
     pub bounds: Bounds,
+    /// The entries of the list of known findings that accept none of `findings`.
+    #[serde(default)]
+    pub unmatched_known_findings: Vec<Entry>,
 }
 
 /// From best to worst.
@@ -104,6 +108,7 @@ impl RunSummary {
             findings: Vec::new(),
             losses: Vec::new(),
             bounds: Bounds::default(),
+            unmatched_known_findings: Vec::new(),
         }
     }
 
@@ -142,8 +147,17 @@ impl RunSummary {
         self.wall_seconds += other.wall_seconds;
         self.solver_seconds += other.solver_seconds;
         self.coverage = coverage;
+        self.unmatched_known_findings.retain(|ours| {
+            let mut theirs = other.unmatched_known_findings.iter();
+            theirs.any(|entry| entry.fingerprint == ours.fingerprint)
+        });
         for finding in other.findings {
             match (self.findings.iter_mut()).find(|known| known.is_same_fault(&finding)) {
+                // A finding that fails one of the runs must not look accepted.
+                Some(known) if known.accepted.is_some() && finding.accepted.is_none() => {
+                    *known = finding;
+                }
+                Some(known) if known.accepted.is_none() && finding.accepted.is_some() => {}
                 Some(known) if known.confirmation.is_none() && finding.confirmation.is_some() => {
                     *known = finding;
                 }

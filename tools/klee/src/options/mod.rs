@@ -7,6 +7,7 @@ mod allocator;
 mod checkpoints;
 mod debug;
 mod external;
+mod findings;
 mod limits;
 mod misplaced;
 mod module;
@@ -32,6 +33,7 @@ use klee_cli as cli;
 use klee_core::Config;
 use klee_driver::Request;
 use klee_solver_options::SolverOptions;
+use klee_support::known_findings::KnownFindingsError;
 use klee_support::text;
 
 pub use self::resumed_words::with_saved_command;
@@ -50,6 +52,8 @@ pub struct Options {
 
     #[command(flatten)]
     pub sources: sources::SourceOptions,
+    #[command(flatten)]
+    pub findings: findings::FindingOptions,
     #[command(flatten)]
     start: start::StartOptions,
     #[command(flatten)]
@@ -91,6 +95,8 @@ pub enum OptionError {
     ChoicesWithoutCommands,
     #[error("put {option} before {file}; or, if it is meant for the program, put -- before {file}")]
     Misplaced { option: String, file: String },
+    #[error(transparent)]
+    KnownFindings(#[from] KnownFindingsError),
     #[error("KLEE_COMPAT: {0}")]
     CompatVariable(String),
     #[error("Error opening --env-file: {}: {}", path.display(), text::reason(source))]
@@ -154,6 +160,7 @@ impl Options {
         self.allocator.apply(&mut config);
         self.checkpoints.apply(&mut config, words, compat);
         (self.output).apply(&mut config.output, compat, self.debug.log.is_some());
+        (self.findings).apply(&mut config.output, compat, self.sources.are_given())?;
         Ok(config)
     }
 }

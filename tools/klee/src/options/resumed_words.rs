@@ -94,6 +94,9 @@ pub fn with_saved_command(given: Parsed<Options>) -> Result<Parsed<Options>, Box
             "{news}, so the results are those of the old program"
         ));
     }
+    if let Some(file) = &given.options.findings.known_findings {
+        parsed.options.findings.known_findings = Some(path::absolute(file)?);
+    }
     if std::env::set_current_dir(&first.directory).is_err() {
         let directory = Path::new(&first.directory).display();
         (parsed.notes).push(format!(

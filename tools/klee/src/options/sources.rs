@@ -15,11 +15,13 @@ const DATA_MODELS: &[(&str, &str)] = &[("ILP32", "-m32"), ("LP64", "-m64")];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Outcome {
     Error,
+    Confirmed,
     Incomplete,
 }
 
 const OUTCOMES: &[(&str, Outcome)] = &[
     ("error", Outcome::Error),
+    ("confirmed", Outcome::Confirmed),
     ("incomplete", Outcome::Incomplete),
 ];
 
@@ -67,8 +69,8 @@ pub struct SourceOptions {
     #[arg(long, value_name = "MODEL", value_parser = one_of(DATA_MODELS))]
     data_model: Option<&'static str>,
 
-    /// Exit with status 2 after a bug (error), or with 3 if inputs were left unexplored
-    /// (incomplete). Both may be given.
+    /// Exit with status 2 after a bug (error) or only after one that --confirm shows (confirmed),
+    /// or with 3 if inputs were left unexplored (incomplete). Several may be given.
     #[arg(long, value_name = "OUTCOME", value_delimiter = ',', help_heading = FIRST_TOPIC)]
     #[arg(value_parser = one_of(OUTCOMES))]
     fail_on: Vec<Outcome>,
@@ -117,7 +119,7 @@ impl SourceOptions {
                 max_exact: self.max_exact_len,
             },
             property: self.property_file.clone(),
-            confirm: self.confirm,
+            confirm: self.confirm || self.fail_on().confirmed,
             export: self.export_tests.clone(),
             replay_time_limit: self.replay_time_limit.limit(),
             replays_unconfined: self.no_sandbox,
@@ -143,6 +145,7 @@ impl SourceOptions {
     pub fn fail_on(&self) -> FailOn {
         FailOn {
             error: self.fail_on.contains(&Outcome::Error),
+            confirmed: self.fail_on.contains(&Outcome::Confirmed),
             incomplete: self.fail_on.contains(&Outcome::Incomplete),
         }
     }

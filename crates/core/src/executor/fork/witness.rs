@@ -22,9 +22,10 @@ use crate::value::Value;
 /// A path prefers a test without the fault only until it has this many preferences.
 const MOST_PREFERENCES: usize = 32;
 
-/// The line of the user's that a fault is blamed on, the instruction that met it, its kind, and
-/// whether it is doubtful. A doubtful witness cannot stand for a path that has a real bug there.
-pub(crate) type FaultPlace = (Pc, Pc, FaultKind, bool);
+/// The line of the user's that a fault is blamed on, the call that is responsible, the instruction
+/// that met it, its kind, and whether it is doubtful. A doubtful witness cannot stand for a path
+/// that has a real bug there.
+pub(crate) type FaultPlace = (Pc, Option<Pc>, Pc, FaultKind, bool);
 
 /// The places that have had their witness.
 #[derive(Default)]
@@ -68,7 +69,8 @@ impl Executor<'_> {
 
     fn place_of(&self, fault: &Fault) -> FaultPlace {
         let is_doubtful = self.state.extras().doubts.is_unconditional();
-        (self.blame(fault), self.state.pc(), fault.kind, is_doubtful)
+        let (blamed, call) = (self.blame(fault), self.responsible_call(fault));
+        (blamed, call, self.state.pc(), fault.kind, is_doubtful)
     }
 
     /// Whether the path needs witnesses of its own. If its doubts depend on the input, only a
