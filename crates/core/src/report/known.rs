@@ -9,7 +9,6 @@ use klee_support::records::finding::{Commands, DOUBT_MARK, Finding};
 use crate::engine::Engine;
 use crate::executor::Executor;
 use crate::stop::Fault;
-use crate::summary::{Loss, LossCount};
 
 impl Engine {
     pub(super) fn annotate(&self, mut finding: Finding) -> Finding {
@@ -39,10 +38,6 @@ impl Executor<'_> {
 }
 
 /// The inputs that reach an accepted bug are followed no further, so nothing is proved of them.
-pub(super) fn loss_behind(finding: &Finding) -> Option<LossCount> {
-    (finding.is_bug && finding.accepted.is_some() && !finding.is_survived).then(|| LossCount {
-        loss: Loss::KnownFinding,
-        position: finding.position.clone(),
-        count: 1,
-    })
+pub(super) fn ends_paths(finding: &Finding) -> bool {
+    finding.is_bug && finding.accepted.is_some() && !finding.is_survived
 }

@@ -209,6 +209,12 @@ impl Ledger {
                 .entry((loss.clone(), engine.own_position(*pc)))
                 .or_default() += count;
         }
+        let findings = records.findings.iter().cloned();
+        let findings = Vec::from_iter(findings.map(|finding| engine.annotate(finding)));
+        for finding in findings.iter().filter(|it| super::known::ends_paths(it)) {
+            let place = (Loss::KnownFinding, finding.position.clone());
+            *by_position.entry(place).or_default() += 1;
+        }
         let mut losses: Vec<_> = by_position
             .into_iter()
             .map(|((loss, position), count)| LossCount {
@@ -217,9 +223,6 @@ impl Ledger {
                 count,
             })
             .collect();
-        let findings = records.findings.iter().cloned();
-        let findings = Vec::from_iter(findings.map(|finding| engine.annotate(finding)));
-        losses.extend(findings.iter().filter_map(super::known::loss_behind));
         losses.sort_by_key(|loss| std::cmp::Reverse(loss.count));
         Summary {
             output_directory: engine.output.path().to_owned(),
