@@ -1,6 +1,7 @@
 /* Linked into each native build of --confirm, so that what a sanitizer says of it can be trusted. */
 #include <fcntl.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,6 +22,13 @@ __attribute__((constructor(2))) static void start(void) {
     setrlimit(RLIMIT_STACK, &stack);
   }
   if (getenv("KLEE_STARTED")) close(creat(getenv("KLEE_STARTED"), 0600));
+}
+
+/* Called by the stub of a function that no file defines. It leaves the name in the same file. */
+void __klee_call_undefined(const char *name) {
+  dprintf(STDERR_FILENO, "KLEE-RUNTIME: %s was called, but no file defines it\n", name);
+  if (getenv("KLEE_STARTED")) dprintf(creat(getenv("KLEE_STARTED"), 0600), "%s", name);
+  _exit(127);
 }
 
 /* LeakSanitizer takes a stale pointer in a finished call's frame for a live one. */

@@ -2,6 +2,7 @@
 //!
 //! Invariant: what clang prints reaches the user unchanged, and one file's lines stay together.
 
+use std::borrow::Cow;
 use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::ops::RangeInclusive;
@@ -70,6 +71,10 @@ impl Clang {
 }
 
 impl Outcome {
+    pub fn text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.diagnostics)
+    }
+
     pub fn show(&self) {
         let _ = io::stderr().write_all(&self.diagnostics);
     }

@@ -25,6 +25,7 @@ use std::fmt::Display;
 
 use klee_support::say;
 
+pub use confirm::Reproduction;
 pub use error::DriverError;
 pub use harness::fuzzer::Lengths;
 pub use listing::{list_findings, list_unmatched};

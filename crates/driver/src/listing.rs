@@ -25,12 +25,13 @@ pub fn list_findings(summary: &Summary) {
     for (title, group) in groups.iter().filter(|(_, group)| !group.is_empty()) {
         say(format_args!("{title}: {}", group.len()));
         for finding in group {
-            say(format_args!("  {}", line_for(finding)));
+            say(format_args!("  {}", line_for(finding, &summary.findings)));
         }
     }
 }
 
-fn line_for(finding: &Finding) -> String {
+fn line_for(finding: &Finding, all: &[Finding]) -> String {
+    let headline = finding.headline() + &finding.distinction(all);
     let verdict = finding
         .confirmation
         .as_ref()
@@ -40,8 +41,8 @@ fn line_for(finding: &Finding) -> String {
         None => finding.test_file().into_iter().chain(verdict).collect(),
     };
     match remarks.is_empty() {
-        true => finding.headline(),
-        false => format!("{} ({})", finding.headline(), remarks.join(", ")),
+        true => headline,
+        false => format!("{headline} ({})", remarks.join(", ")),
     }
 }
 

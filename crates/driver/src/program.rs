@@ -22,7 +22,7 @@ use crate::sources::{GivenFlags, Language, Object};
 use crate::{Request, confirm, embedded, files, note, regression, results};
 
 /// Part of the mangled name of whatever is in libc++.
-const LIBCXX_NAMESPACE: &str = "St3__1";
+pub(crate) const LIBCXX_NAMESPACE: &str = "St3__1";
 
 pub struct Program {
     request: Request,
@@ -85,11 +85,7 @@ impl Program {
         let has_sources = !request.sources.is_empty();
         embedded::unpack(embedded::HEADER, scratch)?;
         if has_sources && (kept.is_none() || request.builds_natively() || self.seeks_error()) {
-            let entries = match (&request.entry, &self.property) {
-                (Some(entry), _) => vec![entry.as_str()],
-                (None, Some(_)) => vec!["main"],
-                (None, None) => vec!["main", FUZZER_ENTRY],
-            };
+            let entries = request.entries();
             self.objects = request.sources.compile(&self.clang()?, scratch, &entries)?;
             config.checkpoints.sources = crate::dependencies::of(&self.objects);
         }
@@ -149,8 +145,7 @@ impl Program {
     /// The first source that the user named, or else the file that the program starts in.
     fn shown_name(&self) -> PathBuf {
         let has_entry = |object: &&Object| {
-            let entry = self.request.entry.as_deref();
-            let mut entries = entry.into_iter().chain([FUZZER_ENTRY, "main"]);
+            let mut entries = self.request.entries().into_iter();
             entries.any(|name| object.symbols.defines(name))
         };
         let starting = self.objects.iter().find(has_entry).map(|it| &it.unit.file);

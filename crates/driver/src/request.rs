@@ -6,6 +6,7 @@ use std::time::Duration;
 use klee_core::Config;
 
 use crate::error::{DriverError, OrCannot, Result};
+use crate::harness::FUZZER_ENTRY;
 use crate::harness::fuzzer::Lengths;
 use crate::native::Replayer;
 use crate::sources::Sources;
@@ -34,6 +35,15 @@ pub struct Request {
 }
 
 impl Request {
+    /// The functions at which the program may start.
+    pub(crate) fn entries(&self) -> Vec<&str> {
+        match (&self.entry, &self.property) {
+            (Some(entry), _) => vec![entry],
+            (None, Some(_)) => vec!["main"],
+            (None, None) => vec!["main", FUZZER_ENTRY],
+        }
+    }
+
     pub(crate) fn builds_natively(&self) -> bool {
         self.confirm || self.export.is_some()
     }

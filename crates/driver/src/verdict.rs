@@ -40,6 +40,8 @@ impl FailOn {
         let has_excused_bug = self.confirmed && bugs().next().is_some();
         if bugs().any(|bug| self.error || self.confirmed && is_confirmed(bug)) {
             Verdict::Bug
+        } else if self.confirmed && !bugs().all(is_judged) {
+            Verdict::Incomplete
         } else if self.incomplete && (!summary.is_complete() || has_excused_bug) {
             Verdict::Incomplete
         } else if self.fails_on_bugs() && has_given_up(summary) {
@@ -48,6 +50,11 @@ impl FailOn {
             Verdict::Pass
         }
     }
+}
+
+/// A job must not pass only because the native build failed.
+fn is_judged(bug: &Finding) -> bool {
+    (bug.confirmation.as_ref()).is_some_and(|it| it.verdict != finding::Verdict::NotChecked)
 }
 
 fn is_confirmed(bug: &Finding) -> bool {

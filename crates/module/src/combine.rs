@@ -25,6 +25,8 @@ pub struct Symbols {
     pub strong: BTreeSet<String>,
     pub weak: BTreeSet<String>,
     pub undefined: BTreeSet<String>,
+    /// Those of the names that are variables, and not functions.
+    pub variables: BTreeSet<String>,
     /// The weak references, which are null unless the link has a definition for another reason.
     pub optional: BTreeSet<String>,
     /// The named sections that hold its variables.
@@ -64,6 +66,7 @@ impl Symbols {
         }
         self.strong.extend(other.strong.iter().cloned());
         self.weak.extend(other.weak.iter().cloned());
+        self.variables.extend(other.variables.iter().cloned());
         self.optional.extend(other.optional.iter().cloned());
         self.sections.extend(other.sections.iter().cloned());
         if let Some(reached) = &other.start_up {
@@ -94,6 +97,9 @@ impl Symbols {
                 _ => &mut symbols.weak,
             };
             set.insert(global.name().into_owned());
+            if global.is_variable() {
+                symbols.variables.insert(global.name().into_owned());
+            }
         }
         symbols
     }

@@ -6,6 +6,7 @@
 //! Invariant: an error means that a test or the executable is unusable. Whatever the program does
 //! is an [`Ending`].
 
+mod debugger;
 mod descriptors;
 mod ending;
 mod files;

@@ -26,6 +26,8 @@ pub struct Request {
     pub writable: Vec<PathBuf>,
     /// The program's root directory, which holds the executable.
     pub root: Option<PathBuf>,
+    /// Set to run the program under gdb, which starts with these commands.
+    pub gdb: Option<Vec<String>>,
 }
 
 /// A [`Request`] that can be followed.
@@ -36,6 +38,7 @@ pub(crate) struct Replay {
     pub is_confined: bool,
     pub writable: Vec<PathBuf>,
     pub root: Option<PathBuf>,
+    pub gdb: Option<Vec<String>>,
 }
 
 impl Request {
@@ -58,6 +61,7 @@ impl Request {
             is_confined: self.is_confined,
             writable: writable.collect::<Result<_>>()?,
             root,
+            gdb: self.gdb.clone(),
         })
     }
 }

@@ -5,6 +5,7 @@
 //! those that the user named, and reaches no network. Where nothing can ensure that, none runs.
 
 use std::env;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -98,6 +99,13 @@ impl<'a> Launcher<'a> {
     /// Where the program may write beside its scratch directory, if its supervisor has to confine it.
     pub fn restriction(&self) -> Option<Vec<PathBuf>> {
         matches!(self.sandbox, Sandbox::Landlock(_)).then(|| self.replay.writable.clone())
+    }
+
+    /// Ctrl-C would end bubblewrap, and with it the whole sandbox.
+    pub fn keep_from_interrupts(&self, command: &mut Command) {
+        if matches!(self.sandbox, Sandbox::Namespaces) {
+            command.process_group(0);
+        }
     }
 
     /// The command that starts a supervisor in `scratch`, able to read `test`.

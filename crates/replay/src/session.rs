@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::files;
 use crate::log::{self, note, warn};
 use crate::request::{Replay, Request, read_inputs};
 use crate::sandbox::Launcher;
 use crate::scratch::Scratch;
 use crate::supervisor::Job;
+use crate::{debugger, files};
 
 /// Makes a test's files in a new directory, and leaves them there.
 pub fn create_files(test: &Path) -> Result<()> {
@@ -71,6 +71,11 @@ fn replay_one(replay: &Replay, launcher: &Launcher, test: &Path) -> Result<()> {
     command.args(job.to_arguments());
     if let Some(search_path) = absolute_library_path() {
         command.env("LD_LIBRARY_PATH", search_path);
+    }
+    let mut _interrupts = None;
+    if let Some(orders) = &replay.gdb {
+        _interrupts = Some(debugger::request(&mut command, orders)?);
+        launcher.keep_from_interrupts(&mut command);
     }
     let status = command.status();
     if !replay.keeps_directory {

@@ -1,6 +1,7 @@
 //! Replays one test in the current directory, and reports how the program ended.
 
 use std::ffi::{OsStr, OsString};
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
@@ -10,14 +11,16 @@ use std::time::Instant;
 use std::{env, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use klee_support::posix::Inputs;
 use klee_support::text;
 use rustix::fs::Mode;
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
 
 use crate::ending::Ending;
+use crate::files::Service;
 use crate::log::{self, note};
 use crate::request::{self, read_inputs};
-use crate::{descriptors, files, preload, restriction, streams};
+use crate::{debugger, descriptors, files, preload, restriction, streams};
 
 /// The first argument of a supervisor. With no job after it, it only shows that the sandbox works.
 pub const SUPERVISE: &str = "--supervise";
@@ -65,23 +68,34 @@ impl Job {
 /// replays must call this first.
 pub fn supervise_if_asked() {
     let mut words = env::args_os().skip(1);
-    if words.next().is_some_and(|word| word == SUPERVISE) {
-        let outcome = Job::from_arguments(words).map_or(Ok(()), |job| run(&job));
-        std::process::exit(outcome.inspect_err(log::error).is_err().into());
-    }
+    let supervise = |job| debugger::supervise_if_requested(&job).unwrap_or_else(|| run(&job));
+    let outcome = match words.next() {
+        Some(word) if word == SUPERVISE => Job::from_arguments(words).map_or(Ok(()), supervise),
+        Some(word) if word == debugger::LAUNCH => debugger::launch(words),
+        _ => return,
+    };
+    std::process::exit(outcome.inspect_err(log::error).is_err().into());
 }
 
-fn run(job: &Job) -> Result<()> {
+/// What has to live or to run while the program takes its inputs.
+pub struct Feeding {
+    inputs: Inputs,
+    pub services: Vec<Service>,
+    finish_output: Option<Service>,
+    _libraries: Vec<OwnedFd>,
+}
+
+/// Makes the test's files in the current directory, and sets `command` up to use them.
+pub fn give_inputs(job: &Job, command: &mut Command) -> Result<Feeding> {
     let inputs = read_inputs(&job.test)?;
     let scratch = env::current_dir()?;
     process::umask(Mode::from_raw_mode(0o022));
     descriptors::withhold_inherited();
 
-    let mut command = Command::new(as_seen(job, &job.executable));
     command.arg0(&job.program_name);
     command.args(inputs.arguments.iter().map(|word| OsStr::from_bytes(word)));
     command.env("KTEST_FILE", as_seen(job, &job.test));
-    let _library = preload::preload(&mut command, &job.executable, &inputs)?;
+    let _libraries = preload::preload(command, &job.executable, &inputs)?;
     for (name, value) in &inputs.variables {
         command.env(OsStr::from_bytes(name), OsStr::from_bytes(value));
     }
@@ -102,7 +116,24 @@ fn run(job: &Job) -> Result<()> {
         services.extend(output.service);
         finish_output = Some(output.finish);
     }
+    Ok(Feeding {
+        inputs,
+        services,
+        finish_output,
+        _libraries,
+    })
+}
+
+fn run(job: &Job) -> Result<()> {
+    let mut command = Command::new(as_seen(job, &job.executable));
+    let Feeding {
+        inputs,
+        services,
+        finish_output,
+        _libraries,
+    } = give_inputs(job, &mut command)?;
     if let Some(writable) = &job.restriction {
+        let scratch = env::current_dir()?;
         ensure!(
             inputs.peers.is_empty(),
             "the peers of --sym-sockets need a network namespace, or --no-sandbox"

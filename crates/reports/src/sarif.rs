@@ -67,16 +67,20 @@ impl Results {
             .collect();
         kinds.sort_unstable();
         kinds.dedup();
-        let mut occurrences = HashMap::new();
+        let (mut occurrences, mut line_hashes) = (HashMap::new(), HashMap::new());
         let results = summary.findings.iter().map(|finding| {
             let mut result = self.result(finding);
             let hash = fingerprint(finding);
-            let occurrence = occurrences
-                .entry(hash)
-                .and_modify(|count| *count += 1)
-                .or_insert(1);
-            result["partialFingerprints"] =
-                json!({"kleeFinding/v1": format!("{hash:08x}:{occurrence}")});
+            let hash = format!("{hash:08x}");
+            let line_hash = match finding.fingerprint {
+                Some(fingerprint) if finding.has_twin => fingerprint.to_string(),
+                Some(fingerprint) => fingerprint.without_context(),
+                None => hash.clone(),
+            };
+            result["partialFingerprints"] = json!({
+                "kleeFinding/v1": numbered(hash, &mut occurrences),
+                "primaryLocationLineHash": numbered(line_hash, &mut line_hashes),
+            });
             result["ruleIndex"] = json!(kinds.partition_point(|kind| **kind < *finding.kind));
             result
         });
@@ -134,7 +138,18 @@ impl Results {
             summary.bounds.lines(NAMES_IN_MESSAGE).into_iter().map(
                 |line| json!({"level": "note", "message": message(&format!("Bounds, {line}"))}),
             );
-        failures.chain(losses).chain(bounds).collect()
+        let unmatched = summary.unmatched_known_findings.iter().map(|entry| {
+            let text = format!(
+                "Known finding not met: {} {}",
+                entry.fingerprint, entry.description
+            );
+            json!({"level": "note", "message": message(&text)})
+        });
+        failures
+            .chain(losses)
+            .chain(bounds)
+            .chain(unmatched)
+            .collect()
     }
 
     fn result(&self, finding: &Finding) -> Value {
@@ -173,6 +188,9 @@ impl Results {
                 (function(frame), message(&frame.function));
             json!({"location": location})
         });
+        let suppression = finding.accepted.as_ref().map(|reason| {
+            json!({"kind": "external", "status": "accepted", "justification": printable(reason)})
+        });
         json!({
             "ruleId": finding.kind,
             "level": if finding.is_bug { "error" } else { "warning" },
@@ -180,12 +198,39 @@ impl Results {
             "locations": [location],
             "relatedLocations": related.collect::<Vec<_>>(),
             "stacks": [{"frames": frames.collect::<Vec<_>>()}],
+            "codeFlows": Vec::from_iter(self.code_flow(finding)),
+            "suppressions": Vec::from_iter(suppression),
             "properties": {
+                "fingerprint": finding.fingerprint,
+                "commands": finding.commands,
+                "output": finding.output,
                 "test": self.test_of(finding),
                 "inputs": finding.inputs,
                 "confirmation": finding.confirmation,
             },
         })
+    }
+
+    /// The user's frames from the outermost in, which is the form of a stack that GitHub shows.
+    fn code_flow(&self, finding: &Finding) -> Option<Value> {
+        let (mut steps, mut callee) = (Vec::new(), None);
+        for frame in &finding.stack {
+            if let Some(place) = frame.place.as_ref().filter(|_| !frame.is_library) {
+                let text = match callee.filter(|_| !steps.is_empty()) {
+                    Some(callee) => format!("{} calls {callee}", frame.function),
+                    None => format!("{}: {}", frame.function, finding.message),
+                };
+                let mut location = self.location(place);
+                (location["logicalLocations"], location["message"]) =
+                    (function(frame), message(&text));
+                steps.push(location);
+            }
+            callee = Some(&frame.function);
+        }
+        let steps = steps.into_iter().rev().enumerate();
+        let steps =
+            Vec::from_iter(steps.map(|(depth, at)| json!({"location": at, "nestingLevel": depth})));
+        (!steps.is_empty()).then(|| json!({"threadFlows": [{"locations": steps}]}))
     }
 
     fn artifact(&self, directory: &str, name: &str) -> Value {
@@ -232,6 +277,13 @@ fn own_frame(finding: &Finding) -> Option<&Frame> {
 
 fn function(frame: &Frame) -> Value {
     json!([{"fullyQualifiedName": frame.function, "kind": "function"}])
+}
+
+/// `HASH:N` for the Nth time that `hash` is asked for.
+fn numbered(hash: String, counts: &mut HashMap<String, u32>) -> String {
+    let count = counts.entry(hash.clone()).or_default();
+    *count += 1;
+    format!("{hash}:{count}")
 }
 
 fn fingerprint(finding: &Finding) -> u32 {

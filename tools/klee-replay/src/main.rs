@@ -35,6 +35,12 @@ struct Options {
     /// Make DIR, which must hold the executable, the program's root directory
     #[arg(short = 'r', long, value_name = "DIR")]
     chroot_to_dir: Option<PathBuf>,
+    /// Open the program in gdb, where `run` starts it on the test
+    #[arg(long, conflicts_with = "chroot_to_dir")]
+    gdb: bool,
+    /// Have gdb begin with this command; may be repeated
+    #[arg(long, value_name = "COMMAND", requires = "gdb")]
+    gdb_command: Vec<String>,
     /// The native program
     executable: Option<OsString>,
     /// The tests
@@ -59,6 +65,7 @@ fn main() -> ExitCode {
                 is_confined: options.require_sandbox || !options.no_sandbox,
                 writable: options.writable,
                 root: options.chroot_to_dir,
+                gdb: options.gdb.then_some(options.gdb_command),
             };
             klee_replay::replay(&request, &options.tests)
         }

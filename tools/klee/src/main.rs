@@ -6,6 +6,7 @@
 mod allocator;
 mod halting;
 mod options;
+mod reproducing;
 
 use std::error::Error;
 use std::io;
@@ -40,6 +41,9 @@ fn main() -> ExitCode {
 fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
     halting::survive_file_size_limit()?;
     let environment: Vec<_> = std::env::vars_os().collect();
+    if let Some(test) = parsed.options.findings.test_to_run() {
+        return reproducing::run(test, &parsed.options, &environment);
+    }
     (parsed.options).check_placement(&parsed.words, &environment)?;
     let parsed = options::with_saved_command(parsed)?;
     let options = &parsed.options;

@@ -73,6 +73,8 @@ pub(super) struct Evidence<'a> {
     pub log: &'a str,
     /// Whether the run got as far as the program's own code.
     pub has_started: bool,
+    /// The function without a definition whose call ended the run.
+    pub undefined_callee: Option<&'a str>,
 }
 
 impl Evidence<'_> {
@@ -80,6 +82,7 @@ impl Evidence<'_> {
     pub fn judge(&self, bug: &Finding, others: &[&Finding]) -> Confirmation {
         let said = |text: &str| self.stderr.lines().find(|line| line.contains(text));
         let reports = reports_in(self.log);
+        let shown = self.showing(bug, others, &reports);
         let (verdict, detail) = if !self.has_started {
             let mut lines = self.log.lines().chain(self.stderr.lines());
             let cause = lines.find(|line| line.contains(char::is_alphabetic));
@@ -88,7 +91,16 @@ impl Evidence<'_> {
                 Verdict::NotChecked,
                 format!("the sanitizer could not start: {cause}"),
             )
-        } else if let Some(shown) = self.showing(bug, others, &reports) {
+        } else if let Some(name) = self
+            .undefined_callee
+            .filter(|_| bug.is_survived || shown.is_none())
+        {
+            // The path of a fatal fault ends at its report, so a later call is no part of it.
+            (
+                Verdict::NotChecked,
+                format!("the native run called {name}, which no file defines"),
+            )
+        } else if let Some(shown) = shown {
             (Verdict::Confirmed, shown)
         } else if let Some(cause) = said(MISFIT).or_else(|| self.breakdown()) {
             (Verdict::NotChecked, cause.to_owned())
@@ -204,7 +216,7 @@ mod tests {
             ("ptr", failed, "KLEE_RUN_TEST_ERROR: out of inputs\n", "", NotChecked),
         ];
         for (kind, end, stderr, log, expected) in cases {
-            let evidence = Evidence { end, stderr, log, has_started: true };
+            let evidence = Evidence { end, stderr, log, has_started: true, undefined_callee: None };
             let judged = evidence.judge(&bug(kind, 3), &[&bug("overflow", 30)]);
             assert_eq!(judged.verdict, expected, "{kind} {end} {stderr} {log}");
         }

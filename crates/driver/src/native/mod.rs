@@ -1,6 +1,8 @@
 //! Builds the program natively, with what it takes to feed it a test.
 
+mod bitcode;
 mod replayer;
+mod stubs;
 
 use std::ffi::OsString;
 use std::fs;
@@ -12,8 +14,9 @@ use crate::clang::Clang;
 use crate::embedded::{self, Embedded};
 use crate::error::{DriverError, OrCannot, Result};
 use crate::harness::Harness;
-use crate::parallel;
+use crate::program::LIBCXX_NAMESPACE;
 use crate::sources::{Language, Object, Unit};
+use crate::{files, parallel};
 
 /// With `--gc-sections`, code that nothing calls may refer to files that were not given.
 const SECTIONS: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
@@ -58,6 +61,9 @@ pub(crate) struct Instruments<'a> {
     pub preprocessing: &'a [&'a str],
     pub linking: &'a [&'a str],
     pub extra_file: Option<Embedded>,
+    /// Whether a function that nothing defines ends the native run, and not the build. The extra
+    /// file must then define `__klee_call_undefined`.
+    pub stubs_undefined: bool,
 }
 
 impl Natives<'_> {
@@ -116,6 +122,19 @@ impl Natives<'_> {
         })
     }
 
+    /// Has the link take the C++ library that the program needs, if any.
+    fn cxx_flags(&self, recipe: &Recipe) -> &'static [&'static str] {
+        let needed = || (self.objects.iter()).flat_map(|object| &object.symbols.undefined);
+        let is_cxx = |name: &String| name.starts_with("_Z") || name.starts_with("__gxx_");
+        if recipe.has_cxx() || needed().any(|name| name.contains(LIBCXX_NAMESPACE)) {
+            &["--driver-mode=g++", "-stdlib=libc++"]
+        } else if needed().any(is_cxx) {
+            &["--driver-mode=g++"]
+        } else {
+            &[]
+        }
+    }
+
     /// Gives an executable that takes its inputs from the test that `KTEST_FILE` names.
     pub fn build(&self, instruments: &Instruments) -> Result<PathBuf> {
         let directory = tempfile::tempdir_in(self.scratch);
@@ -136,6 +155,10 @@ impl Natives<'_> {
             let defaults = ["-g", "-w", "-idirafter"].map(OsString::from);
             let defaults = [&defaults[..], &[self.scratch.join("include").into()]].concat();
             let mut unit = (*unit).clone();
+            if unit.language == Language::Bitcode {
+                let text = object(index).with_extension("ll");
+                unit = bitcode::prepare(&self.clang, &unit, instruments.everywhere, &text)?;
+            }
             if index < recipe.program.len()
                 && !instruments.preprocessing.is_empty()
                 && unit.language != Language::Bitcode
@@ -172,17 +195,29 @@ impl Natives<'_> {
         }
 
         let executable = directory.join("program");
-        let mut link = self.clang.command();
-        if recipe.has_cxx() {
-            link.args(["--driver-mode=g++", "-stdlib=libc++"]);
+        let link = |stubs: Option<&Path>| {
+            let mut link = self.clang.command();
+            link.env("LC_ALL", "C").args(self.cxx_flags(&recipe));
+            link.args((0..units.len()).map(object));
+            if let Some(stubs) = stubs {
+                link.args(["-x", "c"]).arg(stubs).args(["-x", "none"]);
+            }
+            link.args(instruments.everywhere).args(instruments.linking);
+            link.args(&recipe.link_flags);
+            self.clang.run(
+                link.args(["-Wl,--no-demangle", "-w", "-o"])
+                    .arg(&executable),
+            )
+        };
+        let mut outcome = link(None)?;
+        if !outcome.succeeded
+            && instruments.stubs_undefined
+            && let Some(stubs) = stubs::source(self.objects, &outcome.text())
+        {
+            let file = directory.join("stubs.c");
+            files::write(&file, stubs)?;
+            outcome = link(Some(&file))?;
         }
-        link.args((0..units.len()).map(object))
-            .args(instruments.everywhere);
-        link.args(instruments.linking)
-            .args(&recipe.link_flags)
-            .args(["-w", "-o"])
-            .arg(&executable);
-        let outcome = self.clang.run(&mut link)?;
         if !outcome.succeeded {
             outcome.show();
             return Err(DriverError::NativeBuild(

@@ -19,6 +19,8 @@ pub(crate) struct Replayer {
     tool: PathBuf,
     time_limit: Option<Duration>,
     is_unconfined: bool,
+    /// Whether a run's `stderr` has its standard output too.
+    keeps_output: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -37,7 +39,15 @@ impl Replayer {
             ))?,
             time_limit: request.replay_time_limit,
             is_unconfined: request.replays_unconfined,
+            keeps_output: false,
         })
+    }
+
+    pub fn keeping_output(self) -> Self {
+        Self {
+            keeps_output: true,
+            ..self
+        }
     }
 
     /// Fails if the tool would refuse to run anything here.
@@ -74,9 +84,16 @@ impl Replayer {
     ) -> Result<Vec<Run>> {
         command.arg(executable).args(tests);
         command.stdin(Stdio::null()).stdout(Stdio::null());
-        let child = command.stderr(Stdio::piped()).spawn();
-        let mut child = child.or_cannot("run", &self.tool)?;
-        let output = child.stderr.take().expect("it was piped");
+        let (output, writer) = io::pipe().or_cannot("run", &self.tool)?;
+        if self.keeps_output {
+            command.stdout(writer.try_clone().or_cannot("run", &self.tool)?);
+        }
+        let mut child = command
+            .stderr(writer)
+            .spawn()
+            .or_cannot("run", &self.tool)?;
+        // The pipe has no end while the command holds it open.
+        drop(command);
         let read = self.read_runs(BufReader::new(output));
         let status = child.wait().or_cannot("run", &self.tool)?;
         let (runs, complaint) = read.or_cannot("read the output of", &self.tool)?;

@@ -14,11 +14,25 @@ const OPEN_CARDS: usize = 10;
 impl Page<'_> {
     pub(super) fn findings(&self) -> Markup {
         let mut findings: Vec<_> = (1..).zip(&self.results.summary.findings).collect();
-        findings.sort_by_key(|(_, finding)| !finding.is_bug);
+        findings.sort_by_key(|(_, finding)| (finding.accepted.is_some(), !finding.is_bug));
+        let unmatched = &self.results.summary.unmatched_known_findings;
         html! {
             @if findings.is_empty() { p { "No path that was followed ended at a fault." } }
             @for (position, (number, finding)) in findings.into_iter().enumerate() {
-                (self.card(number, finding, position < OPEN_CARDS))
+                (self.card(number, finding, position < OPEN_CARDS && finding.accepted.is_none()))
+            }
+            @if !unmatched.is_empty() {
+                p { "These known findings were not met. They are stale, unless they lie beyond what was explored." }
+                div.box.scroll.tall { table.data {
+                    thead { tr { th { "Fingerprint" } th { "Finding" } th { "Reason" } } }
+                    tbody { @for entry in unmatched {
+                        tr {
+                            td { code { (entry.fingerprint) } }
+                            td { (printable(&entry.description)) }
+                            td { (printable(&entry.reason)) }
+                        }
+                    } }
+                } }
             }
         }
     }
@@ -30,11 +44,13 @@ impl Page<'_> {
             .as_ref()
             .map_or(finding.position.clone(), |source| source.place.to_string());
         html! {
-            details.box.finding.bug[finding.is_bug] open[is_open] {
+            details.box.finding.bug[finding.is_new_bug()].known[finding.accepted.is_some()] open[is_open] {
                 summary id={ "finding-" (number) } {
-                    @if finding.is_bug { span.tag.bad { (printable(&finding.kind)) } }
+                    @if finding.accepted.is_some() { span.tag { (printable(&finding.kind)) ", known" } }
+                    @else if finding.is_bug { span.tag.bad { (printable(&finding.kind)) } }
                     @else { span.tag.warn { (printable(&finding.kind)) ", path given up" } }
                     strong { (printable(&finding.message)) }
+                    @if let Some(reason) = &finding.accepted { span.quiet { (printable(reason)) } }
                     @if let Some(confirmation) = &finding.confirmation {
                         span.tag.bad[confirmation.verdict == Verdict::Confirmed] { (confirmation.verdict) }
                     }
@@ -54,6 +70,11 @@ impl Page<'_> {
                         h3 { "Native replay" }
                         pre.note { (words::lines(&confirmation.detail)) }
                     }
+                    @if !finding.output.is_empty() {
+                        h3 { "The program's output" }
+                        pre.note.scroll.tall { (words::lines(&finding.output)) }
+                    }
+                    (handles(finding))
                 }
             }
         }
@@ -120,6 +141,21 @@ impl Page<'_> {
                         @if repeats.len() > 1 { " (" (repeats.len()) " times)" }
                     }
                 } }
+            }
+        }
+    }
+}
+
+/// What a user copies: the commands, and the fingerprint.
+fn handles(finding: &Finding) -> Markup {
+    html! {
+        dl.bounds.handles {
+            @if let Some(commands) = &finding.commands {
+                dt { "Reproduce" } dd { code { (printable(&commands.reproduce)) } }
+                dt { "Debug" } dd { code { (printable(&commands.debug)) } }
+            }
+            @if let Some(fingerprint) = finding.fingerprint {
+                dt { "Fingerprint" } dd { code { (fingerprint) } }
             }
         }
     }

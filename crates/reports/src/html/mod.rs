@@ -86,11 +86,15 @@ impl Page<'_> {
 
     fn verdict(&self) -> Markup {
         let summary = &self.results.summary;
+        let bugs = summary.bugs().filter(|bug| bug.is_new_bug()).count();
+        let known = summary.bugs().count() - bugs;
         html! {
-            @match summary.bugs().count() {
+            @match bugs {
+                0 if known > 0 => span.tag.good[summary.complete] { "No new bug found" },
                 0 => span.tag.good[summary.complete] { "No bug found" },
                 bugs => a.tag.bad href="#findings" { (counted(bugs as u64, "bug")) },
             }
+            @if known > 0 { a.tag href="#findings" { (counted(known as u64, "known finding")) } }
             @match summary.status {
                 _ if summary.complete => span.tag.good { "All feasible paths followed" },
                 Status::Failed => a.tag.bad href="#completeness" { "The run failed" },

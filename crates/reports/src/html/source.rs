@@ -215,7 +215,7 @@ impl Page<'_> {
                         b { @if let Some(line) = line.filter(|line| line.hits != 0) { (grouped(line.hits)) } }
                         code { (code(listing.text_of(number).unwrap_or_default())) }
                         @for (number, finding) in findings.get(&number).into_iter().flatten() {
-                            a.tag.bad href={ "#finding-" (number) } title=(printable(&finding.message)) {
+                            a.tag.bad[finding.accepted.is_none()] href={ "#finding-" (number) } title=(printable(&finding.message)) {
                                 (printable(&finding.kind))
                             }
                         }

@@ -119,7 +119,11 @@ impl KnownFindings {
         });
         for (bug, fingerprint) in bugs.filter_map(|bug| Some((bug, bug.fingerprint?))) {
             if known.reason_for(bug).is_none() {
-                let line = format!("{fingerprint} {} # {}", describe(bug), printable(reason));
+                let line = format!(
+                    "{fingerprint} {} # {}",
+                    describe(bug, findings),
+                    printable(reason)
+                );
                 known.entries.extend(parse_line(0, &line).ok().flatten());
                 lines += &format!("{line}\n");
                 added.push(bug);
@@ -184,12 +188,13 @@ fn parse_line(line: usize, text: &str) -> Result<Option<Entry>, String> {
 }
 
 /// It has no directory, which would differ between checkouts, and no `#`, which starts the reason.
-fn describe(finding: &Finding) -> String {
+fn describe(finding: &Finding, all: &[Finding]) -> String {
     let position = finding.position.rsplit('/').next().unwrap_or_default();
     let frame = finding.stack.iter().find(|frame| !frame.is_library);
     let function = frame.filter(|_| finding.source.is_some());
     let function = function.map_or(String::new(), |frame| format!(" in {}", frame.function));
-    printable(&format!("{position}{function}: {}", finding.message)).replace('#', "\\x23")
+    let (message, distinction) = (&finding.message, finding.distinction(all));
+    printable(&format!("{position}{function}: {message}{distinction}")).replace('#', "\\x23")
 }
 
 #[cfg(test)]

@@ -95,6 +95,21 @@ impl Finding {
         crate::text::printable(&format!("{}: {}", self.position, self.message))
     }
 
+    /// `, called from PLACE` if another of `all` has the same headline, and otherwise nothing.
+    pub fn distinction(&self, all: &[Self]) -> String {
+        let is_namesake = |other: &Self| {
+            (&other.position, &other.message) == (&self.position, &self.message)
+                && other.stack != self.stack
+        };
+        let mut own = self.stack.iter().filter(|frame| !frame.is_library);
+        let caller = own.nth(1).and_then(|frame| frame.place.as_ref());
+        let caller = caller.filter(|_| all.iter().any(is_namesake));
+        caller.map_or(String::new(), |place| {
+            let file = crate::text::printable(place.file.rsplit('/').next().unwrap_or_default());
+            format!(", called from {file}:{}", place.line)
+        })
+    }
+
     /// Whether the two are one fault, perhaps on different inputs.
     pub fn is_same_fault(&self, other: &Self) -> bool {
         fn place(finding: &Finding) -> Option<&Place> {

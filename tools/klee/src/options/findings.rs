@@ -1,5 +1,6 @@
 //! Which findings are accepted, and what is shown of a finding and of the program's own output.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use klee_core::config::{OutputConfig, ShownOutput};
@@ -22,6 +23,13 @@ pub struct FindingOptions {
     /// --accept-findings writes it.
     #[arg(long, value_name = "FILE")]
     pub known_findings: Option<PathBuf>,
+    /// Explore nothing, but build the program of this test's run natively and show its finding. The
+    /// status is 2 if the bug shows, and 0 if it does not.
+    #[arg(long, value_name = "KTEST", conflicts_with_all = ["gdb", "resume"])]
+    reproduce: Option<PathBuf>,
+    /// The same in gdb, which stops at the fault.
+    #[arg(long, value_name = "KTEST", conflicts_with = "resume")]
+    pub gdb: Option<PathBuf>,
     /// What becomes of the program's own output. muted, the default for sources, keeps its end with
     /// each finding; shown, the default for bitcode, escapes control characters; raw is KLEE's way.
     #[arg(long, value_name = "STYLE", value_parser = one_of(OUTPUT_STYLES), help_heading = TOPIC)]
@@ -29,6 +37,10 @@ pub struct FindingOptions {
 }
 
 impl FindingOptions {
+    pub fn test_to_run(&self) -> Option<&Path> {
+        self.reproduce.as_deref().or(self.gdb.as_deref())
+    }
+
     pub fn apply(
         &self,
         output: &mut OutputConfig,
@@ -46,6 +58,13 @@ impl FindingOptions {
         }
         Ok(())
     }
+}
+
+/// A name of this program that works in any directory.
+pub fn own_name(typed: &OsStr) -> PathBuf {
+    let is_searched = !typed.is_empty() && !typed.as_encoded_bytes().contains(&b'/');
+    let executable = std::env::current_exe().ok().filter(|_| !is_searched);
+    executable.unwrap_or_else(|| typed.into())
 }
 
 /// A job can name its file before there is anything to accept.

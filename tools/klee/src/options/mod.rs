@@ -111,7 +111,19 @@ pub fn parse() -> cli::Parsed<Options> {
     cli::parse_with(source_words::rewrite)
 }
 
+/// Reads the command line that a run has saved.
+pub fn parse_again(words: &[OsString]) -> Result<Options, String> {
+    let words = source_words::rewrite(&cli::command::<Options>(), words)?;
+    let parsed = cli::try_parse_from::<Options>(words);
+    Ok(parsed.unwrap_or_else(|early| early.exit()).options)
+}
+
 impl Options {
+    /// Whether the program is in a file, and does not come from standard input.
+    pub fn has_file(&self) -> bool {
+        self.file != "-"
+    }
+
     /// What is to happen before and after the run.
     pub fn to_request(&self, environment: &Environment) -> Result<Request, OptionError> {
         let compat = self.semantics.is_compat(environment)?;
@@ -161,6 +173,9 @@ impl Options {
         self.checkpoints.apply(&mut config, words, compat);
         (self.output).apply(&mut config.output, compat, self.debug.log.is_some());
         (self.findings).apply(&mut config.output, compat, self.sources.are_given())?;
+        let can_be_built = !compat && self.has_file();
+        let tool = words.first().filter(|_| can_be_built);
+        config.output.reproducer = tool.map(|typed| findings::own_name(typed));
         Ok(config)
     }
 }
