@@ -63,7 +63,6 @@ pub struct Header {
     /// judge its [held](PathKind::Held) paths, and leaves them in its last checkpoint.
     pub is_part: bool,
     /// Whether each path with a fault gets a test, and not only the first.
-    #[serde(default)]
     pub emits_all_errors: bool,
 }
 

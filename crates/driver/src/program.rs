@@ -190,7 +190,11 @@ impl Program {
         let compiled = self.objects.iter().map(|object| &*object.bitcode);
         let parts = Vec::from_iter(compiled.chain(bitcode));
         config.module.input = self.scratch.path().join(BUILT_MODULE);
-        files::write(&config.module.input, combine(&parts, harness)?)?;
+        let combined = combine(&parts, harness)?;
+        for warning in combined.warnings {
+            klee_support::say(format_args!("WARNING: {warning}"));
+        }
+        files::write(&config.module.input, combined.module)?;
         // A compiler's output goes to the current directory, and not among the sources.
         let beside = bitcode.map_or(Path::new(BUILT_MODULE), |_| &self.name);
         config.module.made_for = Some(beside.to_owned());

@@ -11,11 +11,13 @@ mod debug;
 mod dump;
 mod inst;
 mod program;
+mod source_type;
 mod visit;
 
 pub use debug::*;
 pub use inst::*;
 pub use program::*;
+pub use source_type::*;
 
 index_vec::define_index_type! {
     /// A position in [`Program::code`].

@@ -129,9 +129,16 @@ pub fn fingerprint(path: &Path) -> Result<u64, LoadError> {
     Ok(BuildHasherDefault::<DefaultHasher>::default().hash_one(module.to_text()))
 }
 
-/// Gives the contents of a file that [`load`](crate::load) reads. A definition in `harness` wins
-/// over the program's, unless it is weak.
-pub fn combine(files: &[&Path], harness: Option<&Path>) -> Result<Vec<u8>, LoadError> {
+pub struct Combined {
+    /// The contents of a file that [`load`](crate::load) reads.
+    pub module: Vec<u8>,
+    /// For the user, each without the `KLEE: WARNING: ` in front.
+    pub warnings: Vec<String>,
+}
+
+/// Links the files into one module. A definition in `harness` wins over the program's, unless it
+/// is weak.
+pub fn combine(files: &[&Path], harness: Option<&Path>) -> Result<Combined, LoadError> {
     let context = input::context_for(files);
     let mut program = read(&context, files)?;
     if let Some(harness) = harness {
@@ -144,9 +151,13 @@ pub fn combine(files: &[&Path], harness: Option<&Path>) -> Result<Vec<u8>, LoadE
         program = merge(&context, vec![program, harness])?;
     }
     // Only text keeps an older compiler's alignment of `i128`.
-    Ok(match program.layout_text().contains(I128_ALIGNMENT) {
+    let module = match program.layout_text().contains(I128_ALIGNMENT) {
         true => program.to_bitcode(),
         false => program.to_text().into_bytes(),
+    };
+    Ok(Combined {
+        module,
+        warnings: context.take_warnings(),
     })
 }
 

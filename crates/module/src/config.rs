@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use klee_ir::Hazard;
 
+/// A checkpoint stores these fields and their values by name, so renaming one changes its format.
 #[derive(Clone, Debug)]
 pub struct LoadConfig {
     /// Bitcode, textual IR or an archive of bitcode; `-` is standard input.
@@ -56,8 +57,7 @@ pub struct LoadConfig {
     pub switch_type: SwitchType,
     /// Whether the program's cheap branches stay branches, and are not folded into selects.
     pub keep_branches: bool,
-    /// Whether the program's traps and atomic operations stay as they are, and do not become calls
-    /// of `abort` and plain accesses.
+    /// Whether a trap stays one and does not become a call of `abort`, and `llvm.assume` is checked.
     pub keep_instructions: bool,
     /// Whether a weak variable that the program only declares is null, and not an ordinary import.
     pub null_weak_variables: bool,

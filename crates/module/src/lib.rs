@@ -6,6 +6,7 @@
 
 // Plain data, and the fence around LLVM.
 mod config;
+mod dwarf;
 mod llvm;
 
 // What the steps share.
@@ -30,6 +31,7 @@ pub use config::{Library, LoadConfig, RegionStarts, Replaceable, SwitchType};
 pub use error::{FileProblem, LoadError};
 pub use input::{Architecture, Format, InputFile, Member};
 pub use llvm::SOURCE_ATTRIBUTE;
+pub use lower::is_reported_as_error;
 
 #[derive(Debug)]
 pub struct Loaded {
@@ -57,7 +59,7 @@ pub fn load(config: &LoadConfig) -> Result<Loaded, LoadError> {
     load_with(&mut config.clone(), |_, _| Ok(()))
 }
 
-/// The same, but `complete` may add to the configuration once the program's target is known.
+/// Loads as [`load`] does, but `complete` may add to the configuration once the program's target is known.
 pub fn load_with<E: From<LoadError>>(
     config: &mut LoadConfig,
     complete: impl FnOnce(&mut LoadConfig, Architecture) -> Result<(), E>,
@@ -82,7 +84,7 @@ pub fn load_with<E: From<LoadError>>(
     program.pruned = messages.pruned;
     Ok(Loaded {
         program,
-        warnings: messages.warnings,
+        warnings: [context.take_warnings(), messages.warnings].concat(),
         notes: messages.notes,
         bitcode,
     })

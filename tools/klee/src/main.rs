@@ -1,7 +1,7 @@
 //! `klee`: turns a command line into a [`Config`](klee_core::Config) and runs the engine on it.
 //!
 //! Invariant: everything that belongs to the process (signals, the environment, the allocator,
-//! the exit status) is handled here, so that the engine stays a library.
+//! the panic hook, the exit status) is handled here, so that the engine stays a library.
 
 mod allocator;
 mod halting;
@@ -24,6 +24,7 @@ use options::Options;
 
 fn main() -> ExitCode {
     allocator::fit_to_limits();
+    hide_reported_panics();
     match run(options::parse()) {
         Ok(status) => status,
         Err(error) => {
@@ -93,6 +94,16 @@ fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
         ),
         verdict => Ok(ExitCode::from(verdict as u8)),
     }
+}
+
+/// Keeps a panic off standard error if it ends as an ordinary error, such as for a damaged module.
+fn hide_reported_panics() {
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !klee_module::is_reported_as_error(panic) {
+            print(panic);
+        }
+    }));
 }
 
 fn start_log(targets: Targets) {

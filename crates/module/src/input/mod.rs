@@ -71,10 +71,18 @@ pub fn read_untrusted<'c>(
         });
         let is_valid = is_valid.ok_or(FileProblem::CrashesLlvm)?;
         let module = parse(context, member, format)?;
-        if verify && !is_valid && module.verify().is_err() {
+        if verify
+            && !is_valid
+            && let Err(flaw) = module.verify()
+        {
             // As in LLVM's own tools, bad debug information alone does not stop the run.
             module.strip_debug_info();
             (module.verify()).map_err(|reason| FileProblem::Invalid(first_line(&reason)))?;
+            context.warn(format!(
+                "ignoring the invalid debug information of {}: {}",
+                member.name,
+                first_line(&flaw)
+            ));
         }
         Ok(module)
     };

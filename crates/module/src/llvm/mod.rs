@@ -1,4 +1,4 @@
-//! The fence around LLVM's C API.
+//! The fence around LLVM's API.
 //!
 //! Invariant: a handle ([`Value`], [`Type`], [`Block`]) is used only inside the `load` call that
 //! owns its [`Context`], and not after its module was linked away or a pass deleted it. An
@@ -16,11 +16,12 @@ macro_rules! ffi {
 }
 
 mod builder;
+mod crash_handler;
 mod debug_info;
+mod debug_nodes;
 mod global;
 mod instruction;
 mod isolate;
-mod last_words;
 mod mapped_file;
 mod module;
 mod types;
@@ -35,10 +36,11 @@ use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 
 pub use builder::Builder;
-pub use debug_info::{DebugFile, DebugLocation};
+use crash_handler::CrashHandler;
+pub use debug_info::{DebugFile, DebugLocation, LocationNode};
+pub use debug_nodes::{DebugNode, Facts, NodeKind, VariableRecord};
 pub use instruction::Block;
 pub use isolate::{Allowance, succeeds_in_child};
-use last_words::LastWords;
 pub use llvm_sys::{LLVMLinkage as Linkage, LLVMOpcode as Opcode, LLVMValueKind as ValueKind};
 pub use mapped_file::MappedFile;
 pub use module::Module;
@@ -62,14 +64,16 @@ pub struct Context {
     raw: LLVMContextRef,
     /// Boxed, because LLVM holds its address.
     first_error: Box<RefCell<Option<String>>>,
-    _last_words: LastWords,
+    /// What reading files in this context has found to warn of.
+    warnings: RefCell<Vec<String>>,
+    _crash_handler: CrashHandler,
     /// A forked child would hang on any lock of LLVM's that another thread held at the fork.
     _exclusive: MutexGuard<'static, ()>,
 }
 
 impl Context {
-    /// If the process crashes while the context lives, it ends with the error `last_words` instead.
-    pub fn new(last_words: &str) -> Self {
+    /// If the process crashes while the context lives, it ends with the error `crash_message` instead.
+    pub fn new(crash_message: &str) -> Self {
         static IN_USE: Mutex<()> = Mutex::new(());
         static CONFIGURED: Once = Once::new();
         let exclusive = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
@@ -90,9 +94,18 @@ impl Context {
         Self {
             raw,
             first_error,
-            _last_words: LastWords::new(last_words),
+            warnings: RefCell::default(),
+            _crash_handler: CrashHandler::new(crash_message),
             _exclusive: exclusive,
         }
+    }
+
+    pub fn warn(&self, warning: String) {
+        self.warnings.borrow_mut().push(warning);
+    }
+
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.warnings.take()
     }
 
     fn take_error(&self) -> String {

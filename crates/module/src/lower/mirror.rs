@@ -4,7 +4,6 @@
 //! is known to panic.
 
 use std::panic;
-use std::sync::Arc;
 
 use crate::LoadError;
 use crate::error::first_line;
@@ -66,21 +65,14 @@ pub fn read(module: &Module) -> Result<Vec<llvm_ir::Function>, LoadError> {
         .functions)
 }
 
-/// Turns a panic in `work` into its message, and keeps that off stderr.
+/// Whether loading turns this panic into a [`LoadError`], so that a panic hook need not print it.
+pub fn is_reported_as_error(panic: &panic::PanicHookInfo) -> bool {
+    (panic.location()).is_some_and(|location| location.file().contains("/llvm-ir-"))
+}
+
+/// Turns a panic in `work` into its message.
 fn without_panic<T>(work: impl FnOnce() -> T + panic::UnwindSafe) -> Result<T, String> {
-    let (this_thread, previous) = (std::thread::current().id(), Arc::new(panic::take_hook()));
-    let for_other_threads = Arc::clone(&previous);
-    panic::set_hook(Box::new(move |info| {
-        if std::thread::current().id() != this_thread {
-            for_other_threads(info);
-        }
-    }));
-    let outcome = panic::catch_unwind(work);
-    drop(panic::take_hook());
-    if let Some(previous) = Arc::into_inner(previous) {
-        panic::set_hook(previous);
-    }
-    outcome.map_err(|payload| match payload.downcast::<String>() {
+    panic::catch_unwind(work).map_err(|payload| match payload.downcast::<String>() {
         Ok(message) => *message,
         Err(payload) => payload
             .downcast_ref::<&str>()

@@ -8,6 +8,7 @@ mod address_space;
 mod body;
 mod caveats;
 mod constant;
+mod debug;
 mod emit;
 mod frame_size;
 mod initialiser;
@@ -28,6 +29,7 @@ use index_vec::IndexVec;
 
 pub use body::check_function_name;
 pub use intrinsics::library_function_for;
+pub use mirror::is_reported_as_error;
 pub use optimised::was_optimised;
 pub use x86::add_time_stamp_counter;
 
@@ -60,7 +62,7 @@ pub fn lower(
     unit.caveats = Caveats::find(module, &messages.assembly);
     let function_values = unit.symbols.functions.clone();
     let assembly = module.to_text();
-    let sites = sites::collect(&function_values, &assembly, config);
+    let sites = sites::collect(&function_values, &assembly, messages);
     let mut program = Program {
         pointer_width: unit.pointer_width,
         address_space: unit.symbols.address_space.clone(),
@@ -68,10 +70,8 @@ pub fn lower(
         code_sites: IndexVec::new(),
         edges: IndexVec::new(),
         constants: IndexVec::new(),
-        functions: (function_values.iter_enumerated())
-            .map(|(id, &function)| {
-                declare(&mut unit, function, &sites.functions[id].parameter_names)
-            })
+        functions: (function_values.iter())
+            .map(|&function| declare(&mut unit, function, config))
             .collect(),
         globals: lower_globals(&mut unit, messages),
         sites: sites.sites,
@@ -85,6 +85,7 @@ pub fn lower(
             .expect("the entry function is in the module"),
         assembly,
     };
+    program.debug = debug::read(module, &unit.symbols, &program, messages);
     let is_optimised = |&function: &Value| match config.optimize {
         true => !function.has_attribute("optnone"),
         false => !function.is_declaration() && was_optimised(function),
@@ -143,7 +144,8 @@ pub fn lower(
     Ok(program)
 }
 
-fn declare(unit: &mut Unit, function: Value, names: &[String]) -> Function {
+fn declare(unit: &mut Unit, function: Value, config: &LoadConfig) -> Function {
+    let names = debug::parameter_names(function, config.source_parameter_names);
     let ty = function.value_type();
     let mut scalars = |ty| {
         unit.shape(ty)

@@ -34,7 +34,8 @@ pub fn was_optimised(function: Value) -> bool {
     {
         return false;
     }
-    function.is_described_as_optimised().unwrap_or_else(|| {
+    let described = function.subprogram().map(|node| node.facts().is_optimised);
+    described.unwrap_or_else(|| {
         // Only moving code between blocks or into a `select` speculates it.
         let selects = |instruction: Value| {
             matches!(

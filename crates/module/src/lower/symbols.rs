@@ -146,6 +146,13 @@ impl Symbols {
         }
     }
 
+    pub fn variable_id(&self, value: Value) -> Option<GlobalId> {
+        match self.places.get(&value)? {
+            &(_, Symbol::Variable(id)) => Some(id),
+            (_, Symbol::Function(_)) => None,
+        }
+    }
+
     pub fn function_named(&self, name: &str) -> Option<FunctionId> {
         self.function_names.get(name).copied()
     }

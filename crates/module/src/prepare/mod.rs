@@ -27,12 +27,11 @@ pub fn before_linking(module: &mut Module, config: &LoadConfig) -> Result<(), Lo
             .filter(|variable| variable.linkage() == Linkage::LLVMExternalWeakLinkage)
             .for_each(|variable| variable.set_linkage(Linkage::LLVMExternalLinkage));
     }
-    if !config.keep_instructions {
-        if let Some(trap) = module.global("llvm.trap") {
-            trap.replace_uses(module.global_or_declare("abort", trap.value_type()));
-            trap.delete();
-        }
-        optimise::run_passes(module, "function(lower-atomic)", config)?;
+    if !config.keep_instructions
+        && let Some(trap) = module.global("llvm.trap")
+    {
+        trap.replace_uses(module.global_or_declare("abort", trap.value_type()));
+        trap.delete();
     }
     if !config.keep_branches && !config.optimize {
         optimise::fold_branches(module, config)?;

@@ -3,7 +3,10 @@
 //! An entry function gets `argc`, `argv` and `envp`. For any other parameter those are one arbitrary
 //! value, and a complete run would vouch for all values.
 
-use crate::llvm::{Opcode, TypeKind, Value};
+use rustc_hash::FxHashSet;
+
+use crate::dwarf;
+use crate::llvm::{DebugNode, NodeKind, Opcode, TypeKind, Value};
 
 /// Whether `function` reads a parameter that is not one of `main`'s, without making it symbolic.
 pub fn has_arbitrary_parameters(function: Value) -> bool {
@@ -13,8 +16,8 @@ pub fn has_arbitrary_parameters(function: Value) -> bool {
 
 fn takes_command_line(function: Value) -> bool {
     let kinds: Vec<_> = function.parameters().map(|it| it.ty().kind()).collect();
-    let is_strings = |index| match function.pointers_to_char(index) {
-        Some(pointers) => pointers == Some(2),
+    let is_strings = |index| match parameter_type(function, index) {
+        Some(ty) => pointers_to_char(ty) == Some(2),
         // Without debug information, `char **` looks like any other pointer.
         None => function.name().to_lowercase().contains("main"),
     };
@@ -25,6 +28,28 @@ fn takes_command_line(function: Value) -> bool {
         }
         _ => false,
     }
+}
+
+/// The type that the source gives a parameter, if there is debug information.
+fn parameter_type(function: Value, index: usize) -> Option<DebugNode> {
+    let signature = function.subprogram()?.facts().ty()?;
+    // The list starts with the result's type.
+    signature.facts().list().nth(index + 1)?
+}
+
+/// How many pointers lead from `ty` to a `char`; `None` if they lead to anything else.
+fn pointers_to_char(mut ty: DebugNode) -> Option<u32> {
+    let (mut pointers, mut seen) = (0, FxHashSet::default());
+    while seen.insert(ty) {
+        let facts = ty.facts();
+        match facts.kind {
+            NodeKind::DerivedType => pointers += u32::from(facts.tag == dwarf::TAG_POINTER_TYPE),
+            NodeKind::BasicType if facts.name()? == "char" => return Some(pointers),
+            _ => break,
+        }
+        ty = facts.ty()?;
+    }
+    None
 }
 
 /// A parameter that is only stored in a local is not read if nothing else uses that local, or if

@@ -6,7 +6,7 @@ use crate::error::LoadError;
 use crate::link::References;
 use crate::llvm::{Linkage, Module, Opcode, RUNTIME_ATTRIBUTE, Value};
 use crate::lower::library_function_for;
-use klee_ir::{PrunedFunction, SourceFile};
+use klee_ir::PrunedFunction;
 
 /// Gives the functions of the user's among them.
 pub fn drop_unreachable(
@@ -86,10 +86,7 @@ fn as_pruned(function: Value) -> Option<PrunedFunction> {
     Some(PrunedFunction {
         branches: function.instructions().filter_map(branch).collect(),
         name: function.name().into_owned(),
-        file: SourceFile {
-            name: start.file.name(),
-            directory: start.file.directory(),
-        },
+        file: start.file.to_source_file(),
         lines,
     })
 }

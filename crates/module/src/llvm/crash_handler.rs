@@ -3,7 +3,7 @@
 //! LLVM's verifier does not check all that the rest of LLVM relies on, so a damaged module can pass
 //! it and crash later. Loading has written nothing yet, and so leaves nothing to clear up.
 //!
-//! Invariant: there is at most one [`LastWords`] at a time, which [`Context`](super::Context) sees to.
+//! Invariant: there is at most one [`CrashHandler`] at a time, which [`Context`](super::Context) sees to.
 
 use std::ffi::{CString, c_char, c_int};
 use std::mem::zeroed;
@@ -19,16 +19,16 @@ const CRASHES: [c_int; 6] = [
     libc::SIGTRAP,
 ];
 
-/// Points into the latest [`LastWords`].
+/// The message to print, which belongs to the latest [`CrashHandler`].
 static LINE: AtomicPtr<c_char> = AtomicPtr::new(null_mut());
 
-/// In force until it is dropped.
-pub struct LastWords {
+/// Handles the signals of a crash until it is dropped, and then restores their earlier handlers.
+pub struct CrashHandler {
     _line: CString,
     earlier: [libc::sigaction; CRASHES.len()],
 }
 
-impl LastWords {
+impl CrashHandler {
     pub fn new(message: &str) -> Self {
         let line = CString::new(format!("KLEE: ERROR: {message}\n")).unwrap_or_default();
         LINE.store(line.as_ptr().cast_mut(), SeqCst);
@@ -48,7 +48,7 @@ impl LastWords {
     }
 }
 
-impl Drop for LastWords {
+impl Drop for CrashHandler {
     fn drop(&mut self) {
         for (signal, earlier) in CRASHES.into_iter().zip(&self.earlier) {
             // SAFETY: this puts back the action that the signal had.
