@@ -6,7 +6,7 @@ default:
 
 # Build every tool and libkleeRuntest into target/release, and the bitcode libraries
 build: runtime
-    cargo build --release --workspace
+    cargo build --release --workspace --exclude klee-dev
 
 # Fetch and compile musl and libc++, once for each user, then build the bitcode libraries
 libraries: (runtime "libraries")
@@ -25,24 +25,24 @@ programs *filter: build-for-tests
     target/debug/klee-test "$@"
 
 # Measure: just bench [coreutils|parsers] PATH-TO-KLEE [NAME...], or just bench scaling|coreutils-sweep
-bench first *arguments: build
-    target/release/klee-bench "$@"
+bench first *arguments: build-dev
+    target/release/klee-dev bench "$@"
 
 # Compare with native builds on random programs: just csmith [COUNT] [--seed N] [--full-size]
-csmith *arguments: build
-    target/release/klee-csmith "$@"
+csmith *arguments: build-dev
+    target/release/klee-dev csmith "$@"
 
 # Check that no outcome of small random programs is missed: just complete [COUNT] [--seed N] [--reduce | --faults]
-complete *arguments: build
-    target/release/klee-complete "$@"
+complete *arguments: build-dev
+    target/release/klee-dev complete "$@"
 
 # Compare the C library with the host's glibc: just glibc [--scale N] [--seed N] [--i386] [DRIVER...]
 glibc *arguments: build
     PATH="$PWD/target/release:$PATH" test-suite/glibc/compare --scale 100 "$@"
 
 # Check each solver stage against Boolector, and Boolector against Z3: just solvers [NAME...]
-solvers *arguments: build
-    target/release/klee-bench solvers "$@"
+solvers *arguments: build-dev
+    target/release/klee-dev bench solvers "$@"
 
 # Fuzz our parsers, each for so many seconds: just fuzz [SECONDS] [TARGET...]
 fuzz seconds="60" *targets:
@@ -57,8 +57,8 @@ fuzz seconds="60" *targets:
     [ ${#failed[@]} = 0 ] || { echo "failed: ${failed[*]}" >&2; exit 1; }
 
 # Run the engine on damaged inputs: just corrupt modules|checkpoints [COUNT] [--seed N]
-corrupt *arguments: build
-    target/release/klee-corrupt "$@"
+corrupt *arguments: build-dev
+    target/release/klee-dev corrupt "$@"
 
 # List the small changes to expr, solver and the memory model that no test notices: just mutants [--re REGEX]
 mutants *arguments:
@@ -85,6 +85,10 @@ docs:
 [private]
 build-for-tests: libraries
     cargo build --workspace --all-targets
+
+[private]
+build-dev: build
+    cargo build --release --package klee-dev
 
 [private]
 runtime target="all":

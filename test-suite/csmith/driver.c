@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/time.h>
 
-/* The order is that of `Mode` in klee-csmith. */
+/* The order is that of `Mode` in tools/klee-dev/src/csmith. */
 static enum { CONCRETE, PINNED, FREE } mode;
 static uint64_t checksum;
 

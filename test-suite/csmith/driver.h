@@ -1,4 +1,4 @@
-/* What klee-csmith's main function calls around a generated program. */
+/* What the main function of `just csmith` calls around a generated program. */
 #include <stddef.h>
 #include <stdint.h>
 

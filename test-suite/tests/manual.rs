@@ -102,8 +102,11 @@ fn assert_one_row_each(heading: &str, names: &BTreeSet<String>) {
     );
 }
 
+/// The tools that users get.
 fn tools() -> BTreeSet<String> {
-    entries("tools").iter().map(|path| name_of(path)).collect()
+    let listed = Command::new(checkout().join("packaging/tools")).output();
+    let names = String::from_utf8(listed.unwrap().stdout).unwrap();
+    names.lines().map(str::to_owned).collect()
 }
 
 /// With that of each subcommand.
@@ -136,7 +139,7 @@ fn help(tool: &str) -> String {
 /// The text of the Rust and C files that become part of the product.
 fn sources(path: &Path) -> String {
     let name = name_of(path);
-    if ["tests", "tests.rs", "build.rs"].contains(&name.as_str()) {
+    if ["tests", "tests.rs", "build.rs", "klee-dev"].contains(&name.as_str()) {
         String::new()
     } else if path.is_dir() {
         entries(path).iter().map(|path| sources(path)).collect()

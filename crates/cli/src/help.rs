@@ -119,14 +119,16 @@ fn row(usage: &str, description: &str) -> String {
 
 /// Breaks `text` into indented lines, each ending with a newline.
 fn wrap(text: &str, indent: usize) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
-        match lines.last_mut() {
-            Some(line) if line.len() + word.len() < LINE_WIDTH => *line += &format!(" {word}"),
-            _ => lines.push(" ".repeat(indent) + word),
-        }
+    if text.is_empty() {
+        return String::new();
     }
-    lines.into_iter().map(|line| line + "\n").collect()
+    let indent = " ".repeat(indent);
+    let layout = textwrap::Options::new(LINE_WIDTH)
+        .initial_indent(&indent)
+        .subsequent_indent(&indent)
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(text, layout) + "\n"
 }
 
 fn usage(option: &Arg) -> String {

@@ -1,30 +1,21 @@
 //! Runs independent jobs, each of which waits for a process, on all cores.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-/// The results are in the order of `items`.
+use rayon::prelude::*;
+
+/// The results are in the order of `items`. The threads end with the call, so that none outlives
+/// the driver's work.
 pub(crate) fn map<Item: Sync, Output: Send>(
     items: &[Item],
     job: impl Fn(usize, &Item) -> Output + Sync,
 ) -> Vec<Output> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-        let jobs = indices.map_while(|index| Some((index, job(index, items.get(index)?))));
-        jobs.collect::<Vec<_>>()
-    };
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    let mut results = thread::scope(|scope| {
-        let others: Vec<_> = (1..cores.min(items.len()))
-            .map(|_| scope.spawn(work))
-            .collect();
-        let mut results = work();
-        for other in others {
-            results.extend(other.join().expect("no job panics"));
-        }
-        results
-    });
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, output)| output).collect()
+    let jobs = items.par_iter().with_max_len(1).enumerate();
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(items.len().clamp(1, cores))
+        .build_scoped(rayon::ThreadBuilder::run, |pool| {
+            pool.install(|| jobs.map(|(index, item)| job(index, item)).collect())
+        })
+        .expect("the system can start a thread")
 }

@@ -10,11 +10,9 @@ pub fn beside_this_one(name: &str) -> Option<PathBuf> {
     path.is_file().then_some(path)
 }
 
-/// The path is absolute.
+/// The absolute path of the program that `PATH` gives for `name`.
 pub fn on_search_path(name: &str) -> Option<PathBuf> {
-    let directories = env::var_os("PATH")?;
-    let mut candidates = env::split_paths(&directories).map(|directory| directory.join(name));
-    path::absolute(candidates.find(|path| path.is_file())?).ok()
+    path::absolute(which::which(name).ok()?).ok()
 }
 
 /// The `klee` beside this tool, or else its bare name, which each machine looks up for itself.

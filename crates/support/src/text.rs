@@ -73,6 +73,13 @@ pub fn printable_lines(bytes: &[u8]) -> String {
     safe
 }
 
+/// `text` as the content of an XML element or of an attribute in double quotes. Control characters,
+/// most of which XML cannot hold, become `replacement`.
+pub fn for_xml(text: &str, replacement: &str) -> String {
+    let is_unwritable = |next: char| next.is_control() || matches!(next, '\u{fffe}' | '\u{ffff}');
+    html_escape::encode_double_quoted_attribute(&text.replace(is_unwritable, replacement)).into()
+}
+
 /// Describes an I/O error as C's `strerror` does, without Rust's "(os error N)".
 pub fn reason(error: &io::Error) -> String {
     let description = error.to_string();

@@ -119,7 +119,8 @@ impl Task<'_> {
             ),
             ("creationtime", &now.to_string()),
         ];
-        let lines = fields.map(|(tag, text)| format!("  <{tag}>{}</{tag}>\n", escaped(text)));
+        let lines =
+            fields.map(|(tag, text)| format!("  <{tag}>{}</{tag}>\n", text::for_xml(text, " ")));
         document("test-metadata", "", &lines.concat())
     }
 }
@@ -188,20 +189,6 @@ pub(super) fn as_exported(object: &KTestObject) -> KTestObject {
         name: object.name.clone(),
         bytes: bytes.unwrap_or_else(|| object.bytes.clone()),
     }
-}
-
-fn escaped(text: &str) -> String {
-    let escape = |character: char| match character {
-        '&' => "&amp;".into(),
-        '<' => "&lt;".into(),
-        '>' => "&gt;".into(),
-        '"' => "&quot;".into(),
-        // XML has no way to write most of these.
-        '\u{fffe}' | '\u{ffff}' => " ".into(),
-        _ if character.is_control() => " ".into(),
-        _ => character.to_string(),
-    };
-    text.chars().map(escape).collect()
 }
 
 #[cfg(test)]

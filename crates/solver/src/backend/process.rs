@@ -24,17 +24,9 @@ pub struct ProcessBackend {
     constructs: u64,
 }
 
-fn is_installed(program: &str) -> bool {
-    if program.contains('/') {
-        return Path::new(program).is_file();
-    }
-    let search_path = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&search_path).any(|directory| directory.join(program).is_file())
-}
-
 impl ProcessBackend {
     pub fn new(program: &str, arguments: &[String], logs: &LogConfig) -> Result<Self, SolverError> {
-        if !is_installed(program) {
+        if which::which(program).is_err() {
             return Err(SolverError::MissingProgram(program.into()));
         }
         let script_dump = (logs.script_dump.clone()).map(|path| logs.open_files.open(path, false));

@@ -2,7 +2,7 @@
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Escape {
-    /// Only control characters, as every kind does.
+    /// Replaces control characters, as every kind but CSV does, and nothing else.
     Plain,
     Csv,
     Html,
@@ -13,37 +13,37 @@ pub enum Escape {
 
 impl Escape {
     pub fn apply(self, text: &str) -> String {
-        if self == Self::Csv {
-            return csv_field(text);
+        let visible = || text.replace(char::is_control, "?");
+        match self {
+            Self::Plain => visible(),
+            Self::Csv => csv_field(text),
+            Self::Html => html_escape::encode_quoted_attribute(&visible()).into(),
+            Self::Latex => visible().chars().map(for_latex).collect(),
+            Self::Wiki => (html_escape::encode_text(&visible()).chars().map(for_wiki)).collect(),
         }
-        let mut escaped = String::new();
-        for character in text.chars() {
-            match (self, character) {
-                (_, control) if control.is_control() => escaped.push('?'),
-                (Self::Html | Self::Wiki, '&') => escaped.push_str("&amp;"),
-                (Self::Html | Self::Wiki, '<') => escaped.push_str("&lt;"),
-                (Self::Html | Self::Wiki, '>') => escaped.push_str("&gt;"),
-                (Self::Html, '"') => escaped.push_str("&quot;"),
-                (Self::Html, '\'') => escaped.push_str("&#x27;"),
-                (Self::Wiki, '|' | '[' | '{' | '*' | '`' | '\\' | '!') => {
-                    escaped += &format!("&#{};", u32::from(character));
-                }
-                (Self::Latex, '&' | '%' | '$' | '#' | '_' | '{' | '}') => {
-                    escaped.extend(['\\', character])
-                }
-                (Self::Latex, '^') => escaped.push_str(r"\^{}"),
-                (Self::Latex, '~') => escaped.push_str(r"\textasciitilde{}"),
-                (Self::Latex, '\\') => escaped.push_str(r"\textbackslash{}"),
-                (Self::Latex, '<' | '>') => escaped += &format!(r"\ensuremath{{{character}}}"),
-                _ => escaped.push(character),
-            }
-        }
-        escaped
     }
 
     /// Whether columns are lined up by the text as written, and not as it will be shown.
     pub fn comes_before_padding(self) -> bool {
         !matches!(self, Self::Html | Self::Latex)
+    }
+}
+
+fn for_wiki(character: char) -> String {
+    match character {
+        '|' | '[' | '{' | '*' | '`' | '\\' | '!' => format!("&#{};", u32::from(character)),
+        _ => character.into(),
+    }
+}
+
+fn for_latex(character: char) -> String {
+    match character {
+        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!(r"\{character}"),
+        '^' => r"\^{}".into(),
+        '~' => r"\textasciitilde{}".into(),
+        '\\' => r"\textbackslash{}".into(),
+        '<' | '>' => format!(r"\ensuremath{{{character}}}"),
+        _ => character.into(),
     }
 }
 

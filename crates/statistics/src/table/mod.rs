@@ -8,6 +8,7 @@ mod formats;
 mod layout;
 
 use klee_support::records::run_stats::Number;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 pub use self::escape::csv_field;
@@ -53,22 +54,22 @@ impl Cell {
 impl Table {
     /// One line, with the keys in the order of the columns. The total is left to the reader.
     pub fn to_json(&self) -> String {
-        let member = |(heading, cell): (&String, &Cell)| {
-            let value = match cell {
-                Cell::Blank => Value::Null,
-                Cell::Text(text) => text.as_str().into(),
-                Cell::Number(Number::Integer(value)) => (*value).into(),
-                Cell::Number(Number::Real(value)) => (*value).into(),
-            };
-            format!("{}:{value}", Value::from(heading.as_str()))
+        let rows = Vec::from_iter(self.rows.iter().map(|row| JsonRow(&self.headings, row)));
+        serde_json::to_string(&rows).expect("every key is a string")
+    }
+}
+
+/// The cells of a row under their headings. A `serde_json::Map` would sort the keys.
+struct JsonRow<'a>(&'a [String], &'a [Cell]);
+
+impl Serialize for JsonRow<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let value = |cell: &Cell| match cell {
+            Cell::Blank => Value::Null,
+            Cell::Text(text) => text.as_str().into(),
+            Cell::Number(Number::Integer(value)) => (*value).into(),
+            Cell::Number(Number::Real(value)) => (*value).into(),
         };
-        let object = |row: &Vec<Cell>| {
-            let members: Vec<_> = self.headings.iter().zip(row).map(member).collect();
-            format!("{{{}}}", members.join(","))
-        };
-        format!(
-            "[{}]",
-            Vec::from_iter(self.rows.iter().map(object)).join(",")
-        )
+        serializer.collect_map(self.0.iter().zip(self.1.iter().map(value)))
     }
 }
