@@ -81,7 +81,7 @@ use clap::{Command, Parser};
 pub use help::{FIRST_TOPIC, reference};
 pub use manual::write_manual_if_asked;
 pub use no_effect::{NoEffect, no_effect};
-pub use values::{Jobs, TimeSpan, boolean, choice, unsigned};
+pub use values::{Jobs, TimeSpan, boolean, name_in, one_of, unsigned};
 pub use words::option_at;
 
 #[derive(Debug)]

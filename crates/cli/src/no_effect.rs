@@ -14,6 +14,7 @@ pub(super) const TOPIC: &str = "Accepted without effect";
 pub enum NoEffect {
     Flag(&'static str),
     Number(&'static str),
+    Signed(&'static str),
     Real(&'static str),
     Time(&'static str),
     Text(&'static str),
@@ -26,6 +27,7 @@ pub fn no_effect(options: &[NoEffect]) -> Vec<Arg> {
     let define = |option: &NoEffect| match *option {
         NoEffect::Flag(name) => named(name).value_parser(value_parser!(bool)),
         NoEffect::Number(name) => named(name).value_name("N").value_parser(value_parser!(u64)),
+        NoEffect::Signed(name) => named(name).value_name("N").value_parser(value_parser!(i64)),
         NoEffect::Real(name) => named(name).value_name("X").value_parser(value_parser!(f64)),
         NoEffect::Time(name) => named(name)
             .value_name("TIME")

@@ -180,3 +180,10 @@ fn help_starts_with_the_first_topic_and_hides_the_rare() {
     assert!(text("--help-list").contains("--size=N"));
     assert!(text("-version").starts_with("KLEE 3.2 "));
 }
+
+#[test]
+fn a_time_span_is_written_as_it_is_read() {
+    for text in ["0", "2h", "90min", "61s", "1500ms", "7us", "1001ns"] {
+        assert_eq!(text.parse::<TimeSpan>().unwrap().to_string(), text);
+    }
+}

@@ -1,6 +1,7 @@
 //! How LLVM's tools spell booleans, integers and time spans, and how ours count threads.
 
 use std::any::TypeId;
+use std::fmt;
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 use std::thread;
@@ -17,6 +18,34 @@ impl TimeSpan {
     /// The span as a limit or period, where zero means none.
     pub fn limit(self) -> Option<Duration> {
         Some(self.0).filter(|span| !span.is_zero())
+    }
+}
+
+impl From<Option<Duration>> for TimeSpan {
+    fn from(limit: Option<Duration>) -> Self {
+        Self(limit.unwrap_or_default())
+    }
+}
+
+/// Writes the span in the largest unit that gives a whole number.
+impl fmt::Display for TimeSpan {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        const NANOSECONDS: [(&str, u128); 5] = [
+            ("h", 3_600_000_000_000),
+            ("min", 60_000_000_000),
+            ("s", 1_000_000_000),
+            ("ms", 1_000_000),
+            ("us", 1_000),
+        ];
+        let span = self.0.as_nanos();
+        match NANOSECONDS
+            .iter()
+            .find(|(_, unit)| span.is_multiple_of(*unit))
+        {
+            _ if span == 0 => out.write_str("0"),
+            Some((name, unit)) => write!(out, "{}{name}", span / unit),
+            None => write!(out, "{span}ns"),
+        }
     }
 }
 
@@ -38,6 +67,12 @@ impl FromStr for TimeSpan {
 #[derive(Clone, Copy, Debug)]
 pub struct Jobs(pub NonZeroUsize);
 
+impl fmt::Display for Jobs {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
 impl FromStr for Jobs {
     type Err = String;
 
@@ -57,16 +92,21 @@ impl FromStr for Jobs {
     }
 }
 
-/// The value parser of an enumeration from a crate that does not know clap.
-pub fn choice<Value: Copy + Send + Sync + 'static>(
-    values: impl IntoIterator<Item = Value>,
-    name: fn(Value) -> &'static str,
-) -> impl TypedValueParser<Value = Value> {
-    let values = Vec::from_iter(values);
-    PossibleValuesParser::new(values.iter().copied().map(name)).map(move |chosen| {
-        let found = values.iter().find(|value| name(**value) == chosen);
-        *found.expect("clap lets only the listed names through")
+/// The value parser of an option whose values are the names in `table`.
+pub fn one_of<Value: Copy + Send + Sync + 'static>(
+    table: &[(&'static str, Value)],
+) -> impl TypedValueParser<Value = Value> + use<Value> {
+    let table = table.to_vec();
+    PossibleValuesParser::new(table.iter().map(|(name, _)| *name)).map(move |given| {
+        let row = table.iter().find(|(name, _)| *name == given);
+        row.expect("the parser accepts only the table's names").1
     })
+}
+
+/// The name that `table` has for an option's default.
+pub fn name_in<Value: PartialEq>(table: &[(&'static str, Value)], default: Value) -> &'static str {
+    let row = table.iter().find(|(_, value)| *value == default);
+    row.expect("an option can be set to its default").0
 }
 
 /// The value parser of booleans.

@@ -287,7 +287,6 @@ fn describe(engine: &Engine) -> Result<(), EngineError> {
     if config.debug.describe_allocator {
         let say =
             |text: &str| (engine.console).message(format_args!("Deterministic allocator: {text}"));
-        say("Using unlimited quarantine");
         let space = &program.address_space;
         for (name, region) in [
             ("globals", &space.globals),

@@ -11,7 +11,7 @@ use crate::harness::fuzzer::Lengths;
 use crate::native::Replayer;
 use crate::sources::Sources;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Request {
     /// If empty, the run's input is bitcode already.
     pub sources: Sources,
@@ -32,6 +32,24 @@ pub struct Request {
     pub replay_time_limit: Option<Duration>,
     /// Whether the user has opted out of the sandbox for those runs.
     pub replays_unconfined: bool,
+}
+
+impl Default for Request {
+    fn default() -> Self {
+        Self {
+            sources: Sources::default(),
+            clang: None,
+            entry: None,
+            detects_harness: true,
+            lengths: Lengths::default(),
+            property: None,
+            resumed: None,
+            confirm: false,
+            export: None,
+            replay_time_limit: Some(Duration::from_secs(10)),
+            replays_unconfined: false,
+        }
+    }
 }
 
 impl Request {

@@ -128,7 +128,7 @@ impl Default for LoadConfig {
             check_leaks: false,
             hazards: Vec::new(),
             keep_bitcode: false,
-            switch_type: SwitchType::Internal,
+            switch_type: SwitchType::default(),
             keep_branches: true,
             keep_instructions: true,
             null_weak_variables: true,

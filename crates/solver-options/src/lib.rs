@@ -5,11 +5,24 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use klee_cli::{self as cli, NoEffect, TimeSpan};
-use klee_expr::{kquery, smtlib};
+use klee_cli::{self as cli, NoEffect, TimeSpan, name_in, one_of};
+use klee_expr::kquery;
+use klee_expr::smtlib::{self, Abbreviation, Constants};
 use klee_solver::{Backend, LogConfig, QueryLog, SolverConfig, StageKind};
 
 const PRINTING: &str = "Printing of constraints";
+
+const ABBREVIATIONS: &[(&str, Abbreviation)] = &[
+    ("none", Abbreviation::None),
+    ("let", Abbreviation::Let),
+    ("named", Abbreviation::Named),
+];
+
+const BASES: &[(&str, Constants)] = &[
+    ("bin", Constants::Binary),
+    ("hex", Constants::Hexadecimal),
+    ("dec", Constants::Decimal),
+];
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Solver")]
@@ -33,20 +46,24 @@ const PRINTING: &str = "Printing of constraints";
 ]))]
 pub struct SolverOptions {
     /// The solver that ends the chain: boolector, z3, cvc5, smtlib:COMMAND or dummy.
-    #[arg(long, value_name = "SOLVER", default_value = "boolector")]
+    #[arg(long, value_name = "SOLVER")]
+    #[arg(default_value = name_in(&backends(), SolverConfig::default().backend))]
     solver_backend: BackendChoice,
     /// Give up on a query after this long; 0 is never.
-    #[arg(long, value_name = "TIME", default_value = "0")]
+    #[arg(long, value_name = "TIME")]
+    #[arg(default_value_t = SolverConfig::default().max_query_time.into())]
     max_solver_time: TimeSpan,
     /// Log all queries, or those that reach the core solver, as KQuery or SMT-LIB.
     #[arg(long, value_name = "LOG", value_delimiter = ',')]
-    #[arg(value_parser = cli::choice(QueryLog::ALL, QueryLog::name))]
+    #[arg(value_parser = one_of(&QueryLog::ALL.map(|log| (log.name(), log))))]
     use_query_log: Vec<QueryLog>,
     /// Log only queries that take longer than this.
-    #[arg(long, value_name = "TIME", default_value = "0")]
+    #[arg(long, value_name = "TIME")]
+    #[arg(default_value_t = TimeSpan(LogConfig::default().min_query_time))]
     min_query_time_to_log: TimeSpan,
     /// Log queries that time out, however short they were.
-    #[arg(long, default_value_t = true)]
+    #[arg(long)]
+    #[arg(default_value_t = LogConfig::default().always_log_timeouts)]
     log_timed_out_queries: bool,
     /// Log each query before solving it, so that a crash leaves it behind.
     #[arg(long)]
@@ -57,23 +74,26 @@ pub struct SolverOptions {
 
     /// Leave these stages out of the chain.
     #[arg(long, value_name = "STAGE", value_delimiter = ',', hide = true)]
-    #[arg(value_parser = cli::choice(optional_stages(), StageKind::name))]
+    #[arg(value_parser = one_of(&optional_stages()))]
     disable_solver_stage: Vec<StageKind>,
     /// The conflicts after which the SAT stage leaves a query to the back end.
     #[arg(long, value_name = "N", hide = true)]
     #[arg(default_value_t = SolverConfig::default().conflict_budget)]
     sat_conflict_budget: u32,
     /// Use the cache stage.
-    #[arg(long, default_value_t = true, hide = true)]
+    #[arg(long, hide = true)]
+    #[arg(default_value_t = SolverConfig::default().stages.contains(StageKind::Cache))]
     use_branch_cache: bool,
     /// Use the guesses stage.
-    #[arg(long, default_value_t = true, hide = true)]
+    #[arg(long, hide = true)]
+    #[arg(default_value_t = SolverConfig::default().stages.contains(StageKind::Guesses))]
     use_cex_cache: bool,
     /// Keep the stages before the core solver even with the dummy back end.
     #[arg(long, hide = true)]
     use_fast_cex_solver: bool,
     /// Show a query only the constraints that are connected to it.
-    #[arg(long, default_value_t = true, hide = true)]
+    #[arg(long, hide = true)]
+    #[arg(default_value_t = SolverConfig::default().independence)]
     use_independent_solver: bool,
     /// Check every answer against Boolector and every model by evaluation.
     #[arg(long, hide = true)]
@@ -90,16 +110,20 @@ pub struct SolverOptions {
     debug_z3_dump_queries: Option<PathBuf>,
 
     /// How SMT-LIB text names a term that is used twice.
-    #[arg(long, value_name = "MODE", default_value = "let", help_heading = PRINTING)]
+    #[arg(long, value_name = "MODE", help_heading = PRINTING)]
+    #[arg(default_value = name_in(ABBREVIATIONS, Abbreviation::default()))]
+    #[arg(value_parser = one_of(ABBREVIATIONS))]
     smtlib_abbreviation_mode: Abbreviation,
     /// How SMT-LIB text writes constants.
-    #[arg(long, value_name = "BASE", default_value = "dec", help_heading = PRINTING)]
-    smtlib_display_constants: Base,
+    #[arg(long, value_name = "BASE", help_heading = PRINTING)]
+    #[arg(default_value = name_in(BASES, Constants::default()), value_parser = one_of(BASES))]
+    smtlib_display_constants: Constants,
     /// Indent SMT-LIB text and add comments.
     #[arg(long, help_heading = PRINTING)]
     smtlib_human_readable: bool,
     /// Join reads of neighbouring bytes into ReadLSB and ReadMSB.
-    #[arg(long, default_value_t = true, help_heading = PRINTING)]
+    #[arg(long, help_heading = PRINTING)]
+    #[arg(default_value_t = kquery::Style::default().multibyte_reads)]
     pc_multibyte_reads: bool,
     /// Print the width of booleans too.
     #[arg(long, help_heading = PRINTING)]
@@ -108,31 +132,29 @@ pub struct SolverOptions {
     #[arg(long, help_heading = PRINTING)]
     pc_all_const_widths: bool,
     /// Print a width as w32, not 32.
-    #[arg(long, default_value_t = true, help_heading = PRINTING)]
+    #[arg(long, help_heading = PRINTING)]
+    #[arg(default_value_t = kquery::Style::default().prefix_width)]
     pc_prefix_width: bool,
     /// Print a width after its operator and a space, not joined to it.
-    #[arg(long, default_value_t = true, help_heading = PRINTING)]
+    #[arg(long, help_heading = PRINTING)]
+    #[arg(default_value_t = kquery::Style::default().width_as_arg)]
     pc_width_as_arg: bool,
 }
 
-fn optional_stages() -> impl Iterator<Item = StageKind> {
-    StageKind::ALL
-        .into_iter()
-        .filter(|stage| *stage != StageKind::Backend)
+fn optional_stages() -> Vec<(&'static str, StageKind)> {
+    let stages = StageKind::ALL.into_iter();
+    let optional = stages.filter(|stage| *stage != StageKind::Backend);
+    optional.map(|stage| (stage.name(), stage)).collect()
 }
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Abbreviation {
-    None,
-    Let,
-    Named,
-}
-
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Base {
-    Bin,
-    Hex,
-    Dec,
+/// The back ends that have a name of their own.
+fn backends() -> [(&'static str, Backend); 4] {
+    [
+        ("boolector", Backend::Boolector),
+        ("z3", Backend::z3()),
+        ("cvc5", Backend::cvc5()),
+        ("dummy", Backend::Dummy),
+    ]
 }
 
 #[derive(Clone, Debug)]
@@ -146,13 +168,11 @@ impl FromStr for BackendChoice {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (backend, replaces) = match text {
-            "boolector" => (Backend::Boolector, None),
-            "stp" => (Backend::Boolector, Some("STP")),
-            "metasmt" => (Backend::Boolector, Some("metaSMT")),
-            "z3" => (Backend::z3(), None),
-            "cvc5" => (Backend::cvc5(), None),
-            "dummy" => (Backend::Dummy, None),
+        let named = backends().into_iter().find(|(name, _)| *name == text);
+        let (backend, replaces) = match (text, named) {
+            (_, Some((_, backend))) => (backend, None),
+            ("stp", _) => (Backend::Boolector, Some("STP")),
+            ("metasmt", _) => (Backend::Boolector, Some("metaSMT")),
             _ => (process(text)?, None),
         };
         Ok(Self { backend, replaces })
@@ -239,16 +259,8 @@ impl SolverOptions {
 
     pub fn smtlib_style(&self) -> smtlib::Style {
         smtlib::Style {
-            abbreviation: match self.smtlib_abbreviation_mode {
-                Abbreviation::None => smtlib::Abbreviation::None,
-                Abbreviation::Let => smtlib::Abbreviation::Let,
-                Abbreviation::Named => smtlib::Abbreviation::Named,
-            },
-            constants: match self.smtlib_display_constants {
-                Base::Bin => smtlib::Constants::Binary,
-                Base::Hex => smtlib::Constants::Hexadecimal,
-                Base::Dec => smtlib::Constants::Decimal,
-            },
+            abbreviation: self.smtlib_abbreviation_mode,
+            constants: self.smtlib_display_constants,
             human_readable: self.smtlib_human_readable,
             literal_reads: false,
         }

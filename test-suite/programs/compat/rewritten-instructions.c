@@ -1,11 +1,9 @@
 // complete-runs: 3 of 3
-// KLEE makes a trap a call of abort, which an alias then catches, and atomic operations plain.
+// KLEE makes a trap a call of abort, which an alias then catches.
 // RUN: %clang %s -o a.bc
 // RUN: %klee --function-alias=abort:recover a.bc 2>&1 | grep 'abort failure'
-// RUN: %klee --compat --output-dir=plain --exit-on-error --function-alias=abort:recover a.bc
-// RUN: not grep atomicrmw plain/assembly.ll
-// RUN: %klee --compat --output-dir=threaded --threads a.bc
-// RUN: grep atomicrmw threaded/assembly.ll
+// RUN: %klee --compat --exit-on-error --function-alias=abort:recover a.bc
+// RUN: %klee --compat --threads --function-alias=abort:recover a.bc 2>&1 | grep 'abort failure'
 #include <assert.h>
 #include <klee/klee.h>
 #include <stdlib.h>

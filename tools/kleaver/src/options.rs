@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use klee_cli::{Jobs, NoEffect};
 use klee_queries::Evaluation;
-use klee_solver::Quotas;
+use klee_solver::{LogConfig, Quotas};
 use klee_solver_options::SolverOptions;
 
 /// Solves or reprints the queries in a KQuery file, such as a query log of klee.
@@ -56,7 +56,8 @@ pub struct Options {
     #[arg(long, value_name = "BUILDER", default_value = "default")]
     pub builder: Builder,
     /// The existing directory for query logs.
-    #[arg(long, value_name = "DIR", default_value = ".")]
+    #[arg(long, value_name = "DIR")]
+    #[arg(default_value_os_t = LogConfig::default().directory)]
     query_log_dir: PathBuf,
     /// Forget the declared arrays after each query.
     #[arg(long)]

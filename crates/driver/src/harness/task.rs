@@ -137,7 +137,10 @@ fn document(root: &str, attributes: &str, body: &str) -> String {
 fn test_case(objects: &[KTestObject], covers_error: bool) -> String {
     let inputs = objects.iter().filter_map(|object| {
         let c_type = String::from_utf8_lossy(&object.name);
-        let (value, c_type) = (literal(&c_type, &object.bytes)?, escaped(&c_type));
+        let (value, c_type) = (
+            literal(&c_type, &object.bytes)?,
+            text::for_xml(&c_type, " "),
+        );
         Some(format!("  <input type=\"{c_type}\">{value}</input>\n"))
     });
     let attributes = if covers_error {

@@ -3,6 +3,7 @@
 // Invariant: every cast is checked, so a node of an unexpected kind gives no facts and never a
 // crash. The structures and constants agree with those in debug_nodes.rs.
 
+#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DebugProgramInstruction.h>

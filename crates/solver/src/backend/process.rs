@@ -4,10 +4,9 @@
 //! from it is checked before it is used.
 
 use std::io::{Read, Write};
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::{env, thread};
+use std::thread;
 
 use klee_expr::{InputSet, PostOrder, Term, smtlib};
 

@@ -17,9 +17,6 @@ pub struct AllocatorOptions {
     /// Say where the regions of memory are. Addresses depend on the path alone even if this is off.
     #[arg(long, hide = true)]
     kdalloc: Option<bool>,
-    /// Reuse no address for at least N frees; -1 is never. Every N is met, as none is ever reused.
-    #[arg(long, value_name = "N", hide = true)]
-    kdalloc_quarantine: Option<Quarantine>,
     /// Start the read-only variables at this page-aligned address.
     #[arg(long, value_name = "ADDRESS", hide = true)]
     kdalloc_constants_start_address: Option<PageAddress>,
@@ -32,21 +29,6 @@ pub struct AllocatorOptions {
     /// Start the stack at this page-aligned address.
     #[arg(long, value_name = "ADDRESS", hide = true)]
     kdalloc_stack_start_address: Option<PageAddress>,
-}
-
-/// A valid length of quarantine. Which one makes no difference.
-#[derive(Clone, Copy, Debug)]
-struct Quarantine;
-
-impl FromStr for Quarantine {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text {
-            "-1" => Ok(Self),
-            _ => cli::unsigned::<u32>(text).map(|_| Self),
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -74,8 +56,7 @@ impl AllocatorOptions {
         };
         config.module.region_starts = starts;
         // Whoever asks for anything of the allocator is told what it does.
-        config.debug.describe_allocator = self.kdalloc.is_some()
-            || self.kdalloc_quarantine.is_some()
-            || starts != RegionStarts::default();
+        config.debug.describe_allocator =
+            self.kdalloc.is_some() || starts != RegionStarts::default();
     }
 }

@@ -48,7 +48,9 @@ pub struct CheckpointOptions {
 impl CheckpointOptions {
     pub fn apply(&self, config: &mut Config, words: &[OsString], compat: bool) {
         let checkpoints = &mut config.checkpoints;
-        checkpoints.at_halt = self.checkpoint_on_halt.unwrap_or(!compat);
+        checkpoints.at_halt = self
+            .checkpoint_on_halt
+            .unwrap_or(!compat && checkpoints.at_halt);
         checkpoints.interval = self.checkpoint_interval.and_then(|span| span.limit());
         checkpoints.is_periodic = self.checkpoint_interval.is_none();
         checkpoints.resume.clone_from(&self.resume);

@@ -42,7 +42,8 @@ const LEAST_DUMP_TIME: Duration = Duration::from_secs(10);
 #[command(next_help_heading = "Limits")]
 pub struct LimitOptions {
     /// Halt after this long, and write tests for the unfinished paths; 0 is never.
-    #[arg(long, value_name = "TIME", default_value = "0", help_heading = FIRST_TOPIC)]
+    #[arg(long, value_name = "TIME", help_heading = FIRST_TOPIC)]
+    #[arg(default_value_t = Limits::default().time.into())]
     max_time: TimeSpan,
     /// Exit with status 1 at the first error or unfinished path.
     #[arg(long, help_heading = FIRST_TOPIC)]
@@ -59,23 +60,29 @@ pub struct LimitOptions {
     #[arg(long)]
     pub watchdog: bool,
     /// Halt after N instructions in all; 0 is never.
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N")]
+    #[arg(default_value_t = Limits::default().instructions.unwrap_or(0))]
     max_instructions: u64,
     /// Halt after N tests; 0 is never.
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N")]
+    #[arg(default_value_t = Limits::default().tests.unwrap_or(0))]
     max_tests: u64,
     /// After N forks in all, take one random side of each branch.
     #[arg(long, value_name = "N")]
     max_forks: Option<u64>,
     /// End a path at its Nth fork; 0 is never.
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    max_depth: u32,
-    /// End a path whose stack grows beyond N frames; 0 is never. The default is 1000000, and
-    /// under --compat 8192.
     #[arg(long, value_name = "N")]
+    #[arg(default_value_t = Limits::default().depth.unwrap_or(0))]
+    max_depth: u32,
+    #[arg(long, value_name = "N", help = format!(
+        "End a path whose stack grows beyond N frames; 0 is never. The default is {}, and \
+        under --compat {COMPAT_STACK_FRAMES}",
+        Limits::default().stack_frames.unwrap_or(0)
+    ))]
     max_stack_frames: Option<u32>,
     /// Stay within this many megabytes; 0 is no cap.
-    #[arg(long, value_name = "MB", default_value_t = 2000)]
+    #[arg(long, value_name = "MB")]
+    #[arg(default_value_t = Limits::default().memory_megabytes.unwrap_or(0))]
     max_memory: u64,
     /// At the memory cap, move paths to disk and bring them back later; otherwise they are ended.
     /// On, unless --compat or --max-memory-inhibit is given.
@@ -85,19 +92,24 @@ pub struct LimitOptions {
     #[arg(long, hide = true)]
     max_memory_inhibit: Option<bool>,
     /// Stop forking at a branch that owns more than this fraction of all forks.
-    #[arg(long, value_name = "X", default_value_t = 1.0, hide = true)]
+    #[arg(long, value_name = "X", hide = true)]
+    #[arg(default_value_t = StaticShares::default().forks)]
     max_static_fork_pct: f64,
     /// The same, counted for each call path.
-    #[arg(long, value_name = "X", default_value_t = 1.0, hide = true)]
+    #[arg(long, value_name = "X", hide = true)]
+    #[arg(default_value_t = StaticShares::default().call_path_forks)]
     max_static_cpfork_pct: f64,
     /// Stop forking at a branch that owns more than this fraction of the solver's time.
-    #[arg(long, value_name = "X", default_value_t = 1.0, hide = true)]
+    #[arg(long, value_name = "X", hide = true)]
+    #[arg(default_value_t = StaticShares::default().solver_time)]
     max_static_solve_pct: f64,
     /// The same, counted for each call path.
-    #[arg(long, value_name = "X", default_value_t = 1.0, hide = true)]
+    #[arg(long, value_name = "X", hide = true)]
+    #[arg(default_value_t = StaticShares::default().call_path_solver_time)]
     max_static_cpsolve_pct: f64,
     /// Apply those four fractions only after N forks.
-    #[arg(long, value_name = "N", default_value_t = 1000, hide = true)]
+    #[arg(long, value_name = "N", hide = true)]
+    #[arg(default_value_t = StaticShares::default().delay)]
     max_static_pct_check_delay: u64,
 }
 
@@ -105,7 +117,7 @@ impl LimitOptions {
     fn at_memory_cap(&self, compat: bool) -> AtMemoryCap {
         match (self.evict_states, self.max_memory_inhibit) {
             (Some(true), _) => AtMemoryCap::Evict,
-            (None, None) if !compat => AtMemoryCap::Evict,
+            (None, None) if !compat => Limits::default().at_memory_cap,
             (_, Some(false)) => AtMemoryCap::Kill,
             (_, Some(true) | None) => AtMemoryCap::InhibitAndKill,
         }

@@ -28,10 +28,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::{io, slice};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use klee_cli as cli;
+use klee_cli::{self as cli, name_in, one_of};
 use klee_core::Config;
 use klee_driver::Request;
+use klee_module::LoadConfig;
 use klee_solver_options::SolverOptions;
 use klee_support::known_findings::KnownFindingsError;
 use klee_support::text;
@@ -44,7 +44,8 @@ pub use self::resumed_words::with_saved_command;
 pub struct Options {
     /// C or C++ source files, among which options and flags such as -I and -D may stand. Or one file
     /// of bitcode, textual IR or an archive of bitcode; - is standard input.
-    #[arg(value_name = "FILE", default_value = "-")]
+    #[arg(value_name = "FILE")]
+    #[arg(default_value_os_t = LoadConfig::default().input.into())]
     file: OsString,
     /// For the program: every word after bitcode, and after sources those from -- or --sym-* on.
     #[arg(value_name = "ARGUMENT", trailing_var_arg = true)]
@@ -129,7 +130,7 @@ impl Options {
         let compat = self.semantics.is_compat(environment)?;
         Ok(Request {
             entry: self.start.entry_point.clone(),
-            detects_harness: !compat,
+            detects_harness: !compat && Request::default().detects_harness,
             resumed: self.checkpoints.resume.clone(),
             ..self.sources.to_request(compat)?
         })
@@ -167,7 +168,7 @@ impl Options {
         config.output.command_line = words.join(OsStr::new(" ")).display().to_string();
         self.start.apply(&mut config, environment)?;
         self.module.apply(&mut config);
-        config.module.check_entry_parameters = !compat;
+        config.module.check_entry_parameters &= !compat;
         self.semantics.apply(&mut config.module, compat);
         self.allocator.apply(&mut config);
         self.checkpoints.apply(&mut config, words, compat);
@@ -186,16 +187,6 @@ fn variable<'a>(environment: &'a Environment, name: &str) -> Option<&'a OsStr> {
     entry
         .map(|(_, value)| value.as_os_str())
         .filter(|value| !value.is_empty())
-}
-
-/// A parser for an option whose values are the names in `table`.
-fn one_of<Value: Copy + Send + Sync + 'static>(
-    table: &'static [(&'static str, Value)],
-) -> impl TypedValueParser<Value = Value> {
-    PossibleValuesParser::new(table.iter().map(|(name, _)| name)).map(|given| {
-        let row = table.iter().find(|(name, _)| *name == given);
-        row.expect("the parser accepts only the table's names").1
-    })
 }
 
 /// A count as a limit, where zero means none.

@@ -1,9 +1,10 @@
 //! How the module is transformed before it runs.
 
 use klee_core::Config;
-use klee_module::SwitchType;
+use klee_core::config::OutputConfig;
+use klee_module::{LoadConfig, SwitchType};
 
-use super::one_of;
+use super::{name_in, one_of};
 
 const SWITCH_TYPES: &[(&str, SwitchType)] = &[
     ("internal", SwitchType::Internal),
@@ -21,7 +22,8 @@ pub struct ModuleOptions {
     #[arg(long)]
     disable_inlining: bool,
     /// Let --optimize change functions that call a klee_ function.
-    #[arg(long, default_value_t = true, hide = true)]
+    #[arg(long, hide = true)]
+    #[arg(default_value_t = LoadConfig::default().klee_call_optimisation)]
     klee_call_optimisation: bool,
     /// Drop symbols and debug information under --optimize.
     #[arg(long, hide = true)]
@@ -34,8 +36,9 @@ pub struct ModuleOptions {
     function_alias: Vec<String>,
     /// Run a switch as one fork for each destination, as a chain of comparisons, or as a binary
     /// search.
-    #[arg(long, value_name = "TYPE", default_value = "internal")]
+    #[arg(long, value_name = "TYPE")]
     #[arg(value_parser = one_of(SWITCH_TYPES))]
+    #[arg(default_value = name_in(SWITCH_TYPES, LoadConfig::default().switch_type))]
     switch_type: SwitchType,
     /// Do not verify the IR.
     #[arg(long, hide = true)]
@@ -44,7 +47,8 @@ pub struct ModuleOptions {
     #[arg(long, hide = true)]
     verify_each: bool,
     /// Write the final module as text, to assembly.ll. run.stats and run.istats imply it.
-    #[arg(long, default_value_t = true)]
+    #[arg(long)]
+    #[arg(default_value_t = OutputConfig::default().source)]
     output_source: bool,
     /// Write the final module as bitcode, to final.bc.
     #[arg(long)]

@@ -1,6 +1,6 @@
 //! KLEE's options for machinery that this engine does not have. The solver's are with the solver.
 
-use klee_cli::NoEffect::{self, Flag, Number, Text, Time};
+use klee_cli::NoEffect::{self, Flag, Number, Signed, Text, Time};
 
 pub const OPTIONS: &[NoEffect] = &[
     // A region costs only addresses, so each is as large as it can be.
@@ -10,6 +10,8 @@ pub const OPTIONS: &[NoEffect] = &[
     Number("kdalloc-globals-size"),
     Number("kdalloc-heap-size"),
     Number("kdalloc-stack-size"),
+    // No address is ever reused.
+    Signed("kdalloc-quarantine"),
     // The interpreter and its records.
     Flag("compress-exec-tree"),
     Flag("debug-check-for-implied-values"),

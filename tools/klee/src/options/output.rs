@@ -32,7 +32,8 @@ pub struct OutputOptions {
     #[arg(long)]
     emit_all_errors: bool,
     /// At a halt, write tests for the unfinished paths.
-    #[arg(long, default_value_t = true)]
+    #[arg(long)]
+    #[arg(default_value_t = OutputConfig::default().dump_states_on_halt)]
     dump_states_on_halt: bool,
     /// Prefer printable characters in symbolic arguments.
     #[arg(long)]
@@ -41,7 +42,8 @@ pub struct OutputOptions {
     #[arg(long)]
     write_no_tests: bool,
     /// Write each test's inputs, to .ktest.
-    #[arg(long, default_value_t = true)]
+    #[arg(long)]
+    #[arg(default_value_t = OutputConfig::default().ktests)]
     write_ktests: bool,
     /// Write every path condition as KQuery, to .kquery. Errors and unfinished paths always get it.
     #[arg(long)]
@@ -53,7 +55,8 @@ pub struct OutputOptions {
     #[arg(long)]
     write_cvcs: bool,
     /// In path conditions, replace what a constraint equates to a constant, and drop what then holds.
-    #[arg(long, default_value_t = true, hide = true)]
+    #[arg(long, hide = true)]
+    #[arg(default_value_t = OutputConfig::default().rewrite_equalities)]
     rewrite_equalities: bool,
     /// Write the lines that each path was first to cover, to .cov.
     #[arg(long)]
@@ -88,7 +91,8 @@ pub struct OutputOptions {
     #[arg(long, value_name = "STYLE", value_parser = one_of(PROGRESS_STYLES), help_heading = TOPIC)]
     progress: Option<ProgressStyle>,
     /// Print a plain line of progress this often.
-    #[arg(long, value_name = "TIME", default_value = "10s", help_heading = TOPIC)]
+    #[arg(long, value_name = "TIME", help_heading = TOPIC)]
+    #[arg(default_value_t = TimeSpan(OutputConfig::default().progress_interval))]
     progress_interval: TimeSpan,
     /// Show the source, object, stack and input of each finding. On unless --compat is given.
     #[arg(long, help_heading = TOPIC)]
@@ -98,7 +102,9 @@ pub struct OutputOptions {
 impl OutputOptions {
     /// Chooses what the terminal shows beyond KLEE's lines. A log would tear the live line.
     pub fn apply(&self, output: &mut OutputConfig, compat: bool, is_logging: bool) {
-        output.explain_findings = self.explain_findings.unwrap_or(!compat);
+        output.explain_findings = self
+            .explain_findings
+            .unwrap_or(!compat && output.explain_findings);
         output.progress_interval = self.progress_interval.0.max(SHORTEST_PROGRESS_INTERVAL);
         output.progress = match self.progress {
             None if compat => ProgressStyle::None,

@@ -20,7 +20,8 @@ pub struct SearchOptions {
     #[arg(long, value_name = "SEARCHER", value_parser = strategy())]
     search: Vec<Strategy>,
     /// Explore with N worker threads, or with auto one for each core. With one, the tests are the same on every run.
-    #[arg(long, value_name = "N", default_value = "1")]
+    #[arg(long, value_name = "N")]
+    #[arg(default_value_t = Jobs(SearchConfig::default().workers))]
     jobs: Jobs,
     /// Stay on the chosen path for a batch, even across forks.
     #[arg(long)]
@@ -35,7 +36,8 @@ pub struct SearchOptions {
     #[arg(long)]
     use_iterative_deepening_time_search: bool,
     /// The seed of all random choices.
-    #[arg(long, value_name = "N", default_value_t = 5489)]
+    #[arg(long, value_name = "N")]
+    #[arg(default_value_t = SearchConfig::default().random_seed)]
     rng_initial_seed: u64,
     /// Merge the paths between klee_open_merge and klee_close_merge.
     #[arg(long)]

@@ -21,10 +21,12 @@ pub struct SeedOptions {
     #[arg(long)]
     only_seed: bool,
     /// Stop favouring the seeds' paths after this long; 0 is never.
-    #[arg(long, value_name = "TIME", default_value = "0")]
+    #[arg(long, value_name = "TIME")]
+    #[arg(default_value_t = SeedConfig::default().time.into())]
     seed_time: TimeSpan,
     /// Write a test for a seed's path even if it covers no new code.
-    #[arg(long, default_value_t = true)]
+    #[arg(long)]
+    #[arg(default_value_t = SeedConfig::default().always_output)]
     always_output_seeds: bool,
     /// Pad a seed's short or missing objects with zeros.
     #[arg(long)]

@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use klee_cli as cli;
-use klee_core::config::{Check, Checks, Semantics};
+use klee_core::config::{Check, Checks, LibraryConfig, Semantics};
 use klee_module::LoadConfig;
 
 use super::{Environment, OptionError, unless_zero, variable};
@@ -23,10 +23,12 @@ fn checks() -> impl TypedValueParser<Value = Checks> {
 #[command(next_help_heading = "Checks")]
 pub struct SemanticsOptions {
     /// Report division by zero.
-    #[arg(long, default_value_t = true)]
+    #[arg(long)]
+    #[arg(default_value_t = Checks::default().has(Check::DivisionByZero))]
     check_div_zero: bool,
     /// Report a shift by the value's width or more.
-    #[arg(long, default_value_t = true)]
+    #[arg(long)]
+    #[arg(default_value_t = Checks::default().has(Check::Overshift))]
     check_overshift: bool,
 
     /// Turn these checks on. Source files get all by default, and bitcode all but leak,
@@ -100,7 +102,7 @@ pub struct SemanticsOptions {
     /// Fork at every branch of the bitcode, and do not fold the cheap ones into selects.
     #[arg(long, help_heading = DIFFERENCES)]
     keep_branches: Option<bool>,
-    /// Do not rewrite traps to calls of abort, and atomic operations to plain ones. --threads
+    /// Do not rewrite traps to calls of abort, and report a false __builtin_assume. --threads
     /// turns it on too.
     #[arg(long, help_heading = DIFFERENCES)]
     keep_instructions: Option<bool>,
@@ -121,7 +123,8 @@ pub struct SemanticsOptions {
     #[arg(long, help_heading = MEMORY)]
     return_null_on_zero_malloc: bool,
     /// Fix symbolic offsets into objects of N bytes or more; 0 is never.
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = MEMORY)]
+    #[arg(long, value_name = "N", help_heading = MEMORY)]
+    #[arg(default_value_t = Semantics::default().max_symbolic_array_size.unwrap_or(0))]
     max_sym_array_size: u64,
     /// Turn --check-pointer-origin on, even under --compat.
     #[arg(long, help_heading = MEMORY, hide = true)]
@@ -132,7 +135,8 @@ pub struct SemanticsOptions {
     #[arg(help_heading = MEMORY, hide = true)]
     optimize_array: Option<String>,
     /// Turn about one in N concrete loads into a pinned symbol, to test the engine; 0 is never.
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = MEMORY, hide = true)]
+    #[arg(long, value_name = "N", help_heading = MEMORY, hide = true)]
+    #[arg(default_value_t = Semantics::default().make_concrete_symbolic.unwrap_or(0))]
     make_concrete_symbolic: u32,
 }
 
@@ -148,7 +152,8 @@ impl SemanticsOptions {
     }
 
     pub fn runs_threads(&self, compat: bool) -> bool {
-        self.threads.unwrap_or(!compat)
+        self.threads
+            .unwrap_or(!compat && !LibraryConfig::default().without_threads)
     }
 
     /// The checks that result if the options change those that are `usual` for the program.
@@ -190,35 +195,52 @@ impl SemanticsOptions {
 
     /// `usual` are the checks that the program gets without options.
     pub fn to_config(&self, compat: bool, usual: Checks) -> Semantics {
-        let improved = |given: Option<bool>| given.unwrap_or(!compat);
+        let mode = match compat {
+            true => Semantics::compatible(),
+            false => Semantics::default(),
+        };
         Semantics {
-            checks: self.checks(if compat { Checks::COMPATIBLE } else { usual }),
+            checks: self.checks(if compat { mode.checks } else { usual }),
             max_preemptions: self.max_preemptions,
             silent_assume: self.silent_klee_assume,
-            defer_poison: improved(self.defer_poison),
-            allow_word_overread: improved(self.allow_word_overread),
-            own_definitions: improved(self.own_definitions),
-            allow_partial_symbolic: improved(self.allow_partial_symbolic),
-            short_circuit_assume: improved(self.short_circuit_assume),
-            realistic_files: improved(self.realistic_files),
-            symbolic_floats: improved(self.symbolic_floats),
-            symbolic_sizes: improved(self.symbolic_sizes),
-            survive_solver_failure: improved(self.survive_solver_failure),
+            defer_poison: self.defer_poison.unwrap_or(mode.defer_poison),
+            allow_word_overread: self.allow_word_overread.unwrap_or(mode.allow_word_overread),
+            own_definitions: self.own_definitions.unwrap_or(mode.own_definitions),
+            allow_partial_symbolic: self
+                .allow_partial_symbolic
+                .unwrap_or(mode.allow_partial_symbolic),
+            short_circuit_assume: self
+                .short_circuit_assume
+                .unwrap_or(mode.short_circuit_assume),
+            realistic_files: self.realistic_files.unwrap_or(mode.realistic_files),
+            symbolic_floats: self.symbolic_floats.unwrap_or(mode.symbolic_floats),
+            symbolic_sizes: self.symbolic_sizes.unwrap_or(mode.symbolic_sizes),
+            survive_solver_failure: self
+                .survive_solver_failure
+                .unwrap_or(mode.survive_solver_failure),
             malloc_may_fail: self.malloc_may_fail,
             null_on_zero_malloc: self.return_null_on_zero_malloc,
-            realloc_null_allocates: improved(self.realloc_null_allocates),
+            realloc_null_allocates: self
+                .realloc_null_allocates
+                .unwrap_or(mode.realloc_null_allocates),
             max_symbolic_array_size: unless_zero(self.max_sym_array_size),
             make_concrete_symbolic: unless_zero(self.make_concrete_symbolic),
             expand_tables: self.optimize_array.is_some(),
         }
     }
 
-    /// Sets the differences that loading the program makes.
+    /// Sets the differences that loading the program makes, in a `module` that has their defaults.
     pub fn apply(&self, module: &mut LoadConfig, compat: bool) {
-        module.keep_branches = self.keep_branches.unwrap_or(!compat);
-        module.keep_instructions =
-            (self.keep_instructions).unwrap_or(!compat || self.runs_threads(compat));
-        module.null_weak_variables = self.null_weak_variables.unwrap_or(!compat);
-        module.source_parameter_names = self.source_parameter_names.unwrap_or(!compat);
+        module.keep_branches = self
+            .keep_branches
+            .unwrap_or(!compat && module.keep_branches);
+        module.keep_instructions = (self.keep_instructions)
+            .unwrap_or(!compat && module.keep_instructions || self.runs_threads(compat));
+        module.null_weak_variables = self
+            .null_weak_variables
+            .unwrap_or(!compat && module.null_weak_variables);
+        module.source_parameter_names = self
+            .source_parameter_names
+            .unwrap_or(!compat && module.source_parameter_names);
     }
 }

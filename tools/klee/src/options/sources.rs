@@ -82,7 +82,8 @@ pub struct SourceOptions {
     #[arg(long, value_name = "DIR", help_heading = VERDICTS)]
     export_tests: Option<PathBuf>,
     /// End each native run of those two options after this long; 0 is never.
-    #[arg(long, value_name = "TIME", default_value = "10s", help_heading = VERDICTS)]
+    #[arg(long, value_name = "TIME", help_heading = VERDICTS)]
+    #[arg(default_value_t = Request::default().replay_time_limit.into())]
     replay_time_limit: TimeSpan,
     /// Leave those native runs unconfined, where a test can delete files and kill processes.
     #[arg(long, help_heading = VERDICTS)]

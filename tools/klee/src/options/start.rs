@@ -56,7 +56,7 @@ impl StartOptions {
         threads: bool,
         environment: &Environment,
     ) -> LibraryConfig {
-        let default_libc = if compat { Libc::None } else { Libc::OnDemand };
+        let default_libc = if compat { Libc::None } else { Libc::default() };
         LibraryConfig {
             libc: self.libc.unwrap_or(default_libc),
             posix_runtime: self.posix_runtime,

@@ -14,25 +14,30 @@ const ONLY_AT_THE_END: Cadence = Cadence::Instructions(u64::MAX / 2);
 #[command(next_help_heading = TOPIC)]
 pub struct StatisticsOptions {
     /// Write run.stats, which klee-stats reads.
-    #[arg(long, default_value_t = true)]
+    #[arg(long)]
+    #[arg(default_value_t = StatisticsConfig::default().stats.is_some())]
     output_stats: bool,
     /// Add a row to run.stats this often.
-    #[arg(long, value_name = "TIME", default_value = "1s")]
+    #[arg(long, value_name = "TIME")]
+    #[arg(default_value_t = interval(StatisticsConfig::default().stats))]
     stats_write_interval: TimeSpan,
     /// Add a row every N instructions instead. Needs --stats-write-interval=0.
     #[arg(long, value_name = "N", default_value_t = 0, hide = true)]
     stats_write_after_instructions: u64,
     /// Write run.istats, a profile in callgrind's format.
-    #[arg(long, default_value_t = true)]
+    #[arg(long)]
+    #[arg(default_value_t = StatisticsConfig::default().istats.is_some())]
     output_istats: bool,
     /// Rewrite run.istats this often.
-    #[arg(long, value_name = "TIME", default_value = "10s")]
+    #[arg(long, value_name = "TIME")]
+    #[arg(default_value_t = interval(StatisticsConfig::default().istats))]
     istats_write_interval: TimeSpan,
     /// Rewrite it every N instructions instead. Needs --istats-write-interval=0.
     #[arg(long, value_name = "N", default_value_t = 0, hide = true)]
     istats_write_after_instructions: u64,
     /// Record calls in run.istats.
-    #[arg(long, default_value_t = true, hide = true)]
+    #[arg(long, hide = true)]
+    #[arg(default_value_t = StatisticsConfig::default().call_paths)]
     use_call_paths: bool,
     /// Record the time of each instruction in run.istats.
     #[arg(long, hide = true)]
@@ -59,6 +64,13 @@ impl StatisticsOptions {
             instruction_time: self.track_instruction_time,
             execution_tree: self.write_exec_tree,
         })
+    }
+}
+
+fn interval(cadence: Option<Cadence>) -> TimeSpan {
+    match cadence {
+        Some(Cadence::Time(interval)) => TimeSpan(interval),
+        Some(Cadence::Instructions(_)) | None => TimeSpan::default(),
     }
 }
 

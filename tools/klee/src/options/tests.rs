@@ -42,6 +42,14 @@ fn no_options_give_the_default_configuration() {
 }
 
 #[test]
+fn no_options_give_the_default_request() {
+    let options = cli::try_parse_from::<Options>(["klee"]).unwrap().options;
+    let mut expected = Request::default();
+    expected.sources.are_sanitized = true;
+    assert_eq!(shown(&options.to_request(&[]).unwrap()), shown(&expected));
+}
+
+#[test]
 fn every_option_of_klee_acts_or_says_that_it_does_not() {
     let options: Vec<_> = KLEE_OPTIONS.split_whitespace().collect();
     assert_eq!(options.len(), 165);
