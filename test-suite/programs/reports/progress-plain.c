@@ -7,7 +7,7 @@
 //
 // There is none in a short run, none under --compat and none if it is switched off.
 // RUN: for flags in '' '--compat --progress-interval=10ms' '--progress=none --progress-interval=10ms'; do \
-// RUN:   %klee --no-check=endless-loop --max-time=300ms $flags a.bc 2> log; not grep findings log; done
+// RUN:   %klee --no-check=endless-loop --max-time=300ms $flags a.bc 2> log; not grep 'findings [0-9]' log; done
 //
 // The live line is cut to fit a narrow terminal, and gives way to plain lines when the output is
 // piped. `script` provides the terminal.
