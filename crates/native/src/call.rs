@@ -47,7 +47,7 @@ pub struct Return {
     pub has_forked: bool,
     /// For the caller to fill in from [`Process::take_denial`](crate::Process::take_denial).
     pub denial: Option<String>,
-    /// For the caller to fill in from [`Process::take_output`](crate::Process::take_output).
+    /// For the caller to fill in with what the callee wrote to standard output and error.
     pub output: [Vec<u8>; 2],
     pub changes: Vec<Change>,
     /// The blocks that the callee freed, but for those that only the host knows.

@@ -63,8 +63,8 @@ impl Host {
         }
     }
 
-    /// Chooses whether what callees print is kept for [`Process::take_output`]. At first it goes to
-    /// the caller's own streams.
+    /// Chooses whether what callees print goes to the listener of [`Process::call`]. At
+    /// first it goes to the caller's own streams.
     pub fn capturing(self, captures_output: bool) -> Self {
         Self {
             captures_output,

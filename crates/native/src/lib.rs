@@ -15,4 +15,5 @@ mod process;
 pub use call::{Call, Change, Outcome, Return};
 pub use frame::{Class, Frame, Results};
 pub use host::Host;
+pub use output::Listener;
 pub use process::{Extent, ExtentKind, Failure, Patience, Process, Symbol};

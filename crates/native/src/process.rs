@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use crate::call::{Call, Outcome};
 use crate::message::{Reply, Request, Topic, WORD, garbled};
-use crate::output::Capture;
+use crate::output::{self, Capture, Listener};
 
 /// How often a wait looks at the clock and for an interruption.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
@@ -147,19 +147,24 @@ impl Process {
         })
     }
 
-    pub fn call(&mut self, call: &Call, patience: Patience) -> Result<Outcome, Failure> {
+    /// If output is captured, `listener` hears it while the call runs.
+    pub fn call(
+        &mut self,
+        call: &Call,
+        patience: Patience,
+        listener: Listener,
+    ) -> Result<Outcome, Failure> {
         self.confine(patience)?;
-        self.ask(call.request(), patience, |reply| call.outcome(reply))
+        let outcome = self.ask_aloud(call.request(), patience, listener, |reply| {
+            call.outcome(reply)
+        });
+        output::pass_on(&self.captures, listener);
+        outcome
     }
 
     /// The name of the first system call that a callee was denied since the last time.
     pub fn take_denial(&mut self) -> Option<String> {
         self.denial.take().map(klee_confinement::call_name)
-    }
-
-    /// What callees have written to standard output and error since the last time.
-    pub fn take_output(&mut self) -> [Vec<u8>; 2] {
-        [0, 1].map(|stream| (self.captures.get_mut(stream)).map_or(Vec::new(), Capture::take))
     }
 
     fn confine(&mut self, patience: Patience) -> Result<(), Failure> {
@@ -185,12 +190,22 @@ impl Process {
 
     fn ask<T>(
         &mut self,
-        mut request: Request,
+        request: Request,
         patience: Patience,
         parse: impl FnOnce(&mut Reply) -> io::Result<T>,
     ) -> Result<T, Failure> {
+        self.ask_aloud(request, patience, &mut |_, _| {}, parse)
+    }
+
+    fn ask_aloud<T>(
+        &mut self,
+        mut request: Request,
+        patience: Patience,
+        listener: Listener,
+        parse: impl FnOnce(&mut Reply) -> io::Result<T>,
+    ) -> Result<T, Failure> {
         let answer = self
-            .exchange(request.finish(), patience)
+            .exchange(request.finish(), patience, listener)
             .and_then(|mut reply| {
                 let denial = reply.word()?.checked_sub(1);
                 self.denial = self.denial.or(denial.map(|number| number as i32));
@@ -208,7 +223,12 @@ impl Process {
         answer
     }
 
-    fn exchange(&mut self, request: &[u8], patience: Patience) -> Result<Reply, Failure> {
+    fn exchange(
+        &mut self,
+        request: &[u8],
+        patience: Patience,
+        listener: Listener,
+    ) -> Result<Reply, Failure> {
         let wait = Wait {
             patience,
             started: Instant::now(),
@@ -224,7 +244,7 @@ impl Process {
         wait.transfer(WORD, |done| {
             // The callee may be waiting for room in a pipe.
             (self.socket.read(&mut length[done..]))
-                .inspect_err(|_| self.captures.iter_mut().for_each(Capture::collect))
+                .inspect_err(|_| output::pass_on(&self.captures, listener))
         })?;
         let length = Some(u64::from_le_bytes(length)).filter(|length| *length <= LONGEST_REPLY);
         let mut content = vec![0; length.ok_or_else(garbled)? as usize];

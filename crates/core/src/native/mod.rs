@@ -186,14 +186,16 @@ impl Executor<'_> {
         call: &klee_native::Call,
     ) -> Result<Box<Return>, Problem> {
         let terminal = self.engine.console.hold_terminal();
-        let outcome = connection.process.call(call, self.engine.patience());
-        drop(terminal);
-        let mut output = connection.process.take_output();
-        for (stream, text) in Stream::ALL.into_iter().zip(&mut output) {
-            self.show_output(stream, text);
+        let mut output = <[Vec<u8>; 2]>::default();
+        let mut listener = |stream: usize, text: &[u8]| {
+            self.show_output(Stream::ALL[stream], text);
             // The path's log gets no more than a finding needs, and a byte to show that it is cut.
-            text.drain(..text.len().saturating_sub(KEPT_BYTES + 1));
-        }
+            let kept = &mut output[stream];
+            kept.extend(text);
+            kept.drain(..kept.len().saturating_sub(KEPT_BYTES + 1));
+        };
+        let outcome = (connection.process).call(call, self.engine.patience(), &mut listener);
+        drop(terminal);
         if !matches!(
             outcome,
             Ok(Outcome::Returned(_)) | Err(Failure::Interrupted)
