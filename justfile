@@ -75,7 +75,8 @@ check-install: package
     packaging/check cargo
 
 # Explore get_sign.c, show a test, and replay each test natively
-demo: build (example "release")
+demo:
+    ./bootstrap demo
 
 # Rewrite the generated part of docs/options.md
 docs:
@@ -93,21 +94,3 @@ build-dev: build
 [private]
 runtime target="all":
     make --no-print-directory -C runtime -j {{ num_cpus() }} {{ target }}
-
-[private]
-example profile:
-    #!/usr/bin/env bash
-    set -euo pipefail
-    show() { echo "\$ $*"; "$@"; }
-    tools=target/{{ profile }} work=target/demo source=test-suite/examples/get_sign.c
-    rm -rf $work && mkdir $work
-    show clang-19 -I runtime/include -emit-llvm -c -g -O0 -Xclang -disable-O0-optnone \
-        $source -o $work/get_sign.bc
-    show $tools/klee $work/get_sign.bc
-    show $tools/ktest-tool $work/klee-last/test000001.ktest
-    show gcc -I runtime/include $source -L $tools -lkleeRuntest -o $work/get_sign
-    for test in $work/klee-last/*.ktest; do
-        status=0
-        show env LD_LIBRARY_PATH=$tools KTEST_FILE="$test" $work/get_sign || status=$?
-        echo "exit status $status"
-    done

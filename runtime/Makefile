@@ -1,7 +1,8 @@
 # Builds the bitcode libraries that the engine links into a program; see docs/libraries.md.
 #
 #   make             our own libraries, and those of musl and libc++ if they have been compiled
-#   make libraries   fetches and compiles musl and libc++ first
+#   make c-library   fetches and compiles musl for x86-64 first
+#   make libraries   does that for musl and libc++, and for both architectures
 #   make install     copies them and the header under PREFIX, or else to the user's data directory
 #   make notices     copies the licences of musl and libc++ to OUT/notices
 #
@@ -14,7 +15,7 @@ WITH_CXX ?= yes
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all libraries install notices i386
+.PHONY: all c-library libraries install notices i386
 all:
 
 include bitcode.mk
@@ -27,7 +28,8 @@ all: $(OUT)/freestanding.bca $(OUT)/libc.bca $(OUT)/ubsan.bca $(OUT)/posix.bca $
 all: $(if $(wildcard $(MUSL)/complete),$(OUT)/musl.bca)
 all: $(if $(and $(WITH_CXX),$(wildcard $(LIBCXX)/complete)),$(OUT)/libcxx.bca)
 all: $(OUT)/libkleeRuntest.so
-libraries: all $(OUT)/musl.bca $(if $(WITH_CXX),$(OUT)/libcxx.bca)
+c-library: all $(OUT)/musl.bca
+libraries: c-library $(if $(WITH_CXX),$(OUT)/libcxx.bca)
 
 GOAL := $(or $(filter libraries,$(MAKECMDGOALS)),all)
 install: $(GOAL)
