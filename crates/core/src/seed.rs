@@ -140,6 +140,10 @@ impl Replay {
             .map(|thread| usize::from(*thread))
     }
 
+    pub fn test(&self) -> &KTest {
+        &self.test
+    }
+
     pub fn arguments(&self) -> &[Vec<u8>] {
         &self.test.args
     }

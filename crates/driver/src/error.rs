@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use klee_core::EngineError;
 use klee_module::LoadError;
 use klee_support::ktest::KTestError;
 use klee_support::records::RecordError;
@@ -20,6 +21,8 @@ pub enum DriverError {
     },
     #[error(transparent)]
     Load(#[from] LoadError),
+    #[error(transparent)]
+    Engine(#[from] EngineError),
     #[error(transparent)]
     Record(#[from] RecordError),
     #[error("cannot read {}: {source}", path.display())]

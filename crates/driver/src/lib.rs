@@ -6,6 +6,7 @@
 
 mod clang;
 mod confirm;
+mod corpus;
 mod dependencies;
 mod embedded;
 mod error;
@@ -26,8 +27,10 @@ use std::fmt::Display;
 use klee_support::say;
 
 pub use confirm::Reproduction;
+pub use corpus::Fuzzing;
 pub use error::DriverError;
 pub use harness::fuzzer::Lengths;
+pub use harness::task_file::{DATA_MODELS, TaskFile};
 pub use listing::{list_findings, list_unmatched};
 pub use program::Program;
 pub use request::Request;

@@ -13,6 +13,7 @@ use klee_support::run_files::BUILT_MODULE;
 use tempfile::TempDir;
 
 use crate::clang::Clang;
+use crate::corpus::{self, Corpus};
 use crate::error::{DriverError, OrCannot, Result};
 use crate::harness::referee::GccReferee;
 use crate::harness::task::{self, Goal, Property, Task};
@@ -39,6 +40,10 @@ pub struct Program {
     is_32_bit: bool,
     /// For a task whose error is to be reached.
     referee: Option<Arc<GccReferee>>,
+    /// The directory that is to get the run's new inputs.
+    corpus: Option<Corpus>,
+    /// Whether the user is waiting for the run to end.
+    is_hurried: bool,
 }
 
 impl Program {
@@ -48,7 +53,10 @@ impl Program {
         let input = config.module.input.clone();
         let kept = request.resumed.as_ref().map(|run| run.join(BUILT_MODULE));
         let kept = kept.filter(|module| module.is_file());
-        let is_asked_for = request.property.is_some() || request.lengths.max.is_some();
+        let is_asked_for = request.property.is_some()
+            || request.lengths.max.is_some()
+            || request.fuzzing.has_inputs()
+            || request.fuzzing.option_for_a_harness().is_some();
         let may_need_harness =
             is_asked_for || request.detects_harness && Harness::may_be_in(&input);
         if request.sources.is_empty() && kept.is_none() && !may_need_harness {
@@ -57,6 +65,13 @@ impl Program {
         if let Some(export) = &mut request.export {
             // The run may change the current directory.
             *export = path::absolute(&export).or_cannot("create", &export)?;
+        }
+        if let Some(prefix) = &mut request.fuzzing.artifact_prefix
+            && config.process.run_in_directory.is_some()
+        {
+            *prefix = std::env::current_dir()
+                .or_cannot("read", ".")?
+                .join(&prefix);
         }
         let scratch = tempfile::Builder::new().prefix("klee-").tempdir();
         let mut program = Self {
@@ -72,6 +87,8 @@ impl Program {
             hash: String::new(),
             is_32_bit: false,
             referee: None,
+            corpus: None,
+            is_hurried: false,
             request,
         };
         let is_needed = program.build(kept, config)?;
@@ -122,8 +139,24 @@ impl Program {
             // These have millions of paths, and their tests are wanted for coverage and bugs.
             config.output.only_covering_new = true;
         }
+        let mut start = fuzzer::Start::default();
+        if self.harness == Some(Harness::Fuzzer) {
+            let bitcode = (!has_sources).then_some(&*bitcode);
+            let module = || match (&kept, bitcode.filter(|_| linked.is_some())) {
+                (Some(module), _) => Ok(module.clone()),
+                (None, Some(module)) => Ok(module.to_owned()),
+                (None, None) => self.link_for_any_input(bitcode, &symbols.triple),
+            };
+            (self.corpus, start) = Corpus::open(request, config, scratch, module)?;
+        } else {
+            let directories = request
+                .fuzzing
+                .seed_directories(request.resumed.is_some())?;
+            config.seeding.directories.extend_from_slice(directories);
+        }
+        let property = self.property.as_ref();
         let configure =
-            |harness: Harness| harness.configure(request, self.property.as_ref(), config, scratch);
+            |harness: Harness| harness.configure(request, property, start, config, scratch);
         let macros = self.harness.map(configure).transpose()?.unwrap_or_default();
         let missing = self.harness.filter(|_| linked.is_none());
         if let Some(module) = kept {
@@ -201,6 +234,17 @@ impl Program {
         Ok(())
     }
 
+    /// Gives a module whose libFuzzer harness has no limit on the length of its input.
+    fn link_for_any_input(&self, bitcode: Option<&Path>, triple: &str) -> Result<PathBuf> {
+        let (macros, scratch) = ([fuzzer::one_band(u32::MAX)], self.scratch.path());
+        let harness = Harness::Fuzzer.compile(&self.clang()?, triple, &macros, scratch)?;
+        let compiled = self.objects.iter().map(|object| &*object.bitcode);
+        let parts = Vec::from_iter(compiled.chain(bitcode));
+        let module = scratch.join("any-input.bc");
+        files::write(&module, combine(&parts, Some(&harness))?.module)?;
+        Ok(module)
+    }
+
     fn check_entry(&self, symbols: &Symbols, config: &Config) -> Result {
         let request = &self.request;
         let is_main_due =
@@ -217,6 +261,12 @@ impl Program {
     fn check_harness(&self, is_settled: bool) -> Result {
         let request = &self.request;
         let has_length = request.lengths.max.is_some();
+        let option = request.fuzzing.option_for_a_harness();
+        if let Some(option) = option.filter(|_| !self.is_fuzzed()) {
+            return Err(DriverError::Usage(format!(
+                "{option} needs a program that starts at {FUZZER_ENTRY}"
+            )));
+        }
         let problem = if is_settled && (has_length || self.property.is_some()) {
             "this module has its harness already, so --max-len and --property-file cannot change it"
         } else if has_length && self.harness != Some(Harness::Fuzzer) {
@@ -233,6 +283,11 @@ impl Program {
         Clang::find(self.request.clang.as_deref())
     }
 
+    /// Whether it starts at a libFuzzer harness.
+    pub fn is_fuzzed(&self) -> bool {
+        self.harness == Some(Harness::Fuzzer)
+    }
+
     /// Whether [`finish`](Self::finish) does anything.
     pub fn needs_results(&self) -> bool {
         self.harness.is_some() || self.request.builds_natively()
@@ -244,10 +299,11 @@ impl Program {
             crate::note("after Ctrl-C nothing is built natively; the resumed run will do that");
         }
         (self.request.confirm, self.request.export) = (false, None);
+        self.is_hurried = true;
     }
 
     /// Exports the run's tests in the forms that are due, and confirms its findings.
-    pub fn finish(&self, summary: &mut Summary) -> Result {
+    pub fn finish(&mut self, summary: &mut Summary) -> Result {
         if !self.needs_results() {
             return Ok(());
         }
@@ -257,6 +313,12 @@ impl Program {
             Some(Harness::Fuzzer) if !tests.is_empty() => fuzzer::export(&tests, directory)?,
             Some(Harness::Task) => self.task().export(&tests, directory)?,
             Some(Harness::Fuzzer) | None => {}
+        }
+        if let Some(prefix) = &request.fuzzing.artifact_prefix {
+            corpus::write_artifacts(&tests, prefix)?;
+        }
+        if let Some(corpus) = &mut self.corpus {
+            corpus.add(&tests, self.is_hurried);
         }
         if !request.builds_natively() {
             return Ok(());

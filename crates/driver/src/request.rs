@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use klee_core::Config;
 
+use crate::corpus::Fuzzing;
 use crate::error::{DriverError, OrCannot, Result};
 use crate::harness::FUZZER_ENTRY;
 use crate::harness::fuzzer::Lengths;
@@ -21,6 +22,7 @@ pub struct Request {
     /// Whether bitcode is given the harness that it seems to need. Sources always are.
     pub detects_harness: bool,
     pub lengths: Lengths,
+    pub fuzzing: Fuzzing,
     /// A property file, which makes the program a Test-Comp task.
     pub property: Option<PathBuf>,
     /// The directory of the run that this one continues.
@@ -37,6 +39,7 @@ pub struct Request {
 impl Default for Request {
     fn default() -> Self {
         Self {
+            fuzzing: Fuzzing::default(),
             sources: Sources::default(),
             clang: None,
             entry: None,

@@ -46,7 +46,9 @@ fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
         return reproducing::run(test, &parsed.options, &environment);
     }
     (parsed.options).check_placement(&parsed.words, &environment)?;
-    let parsed = options::with_saved_command(parsed)?;
+    let mut parsed = options::with_saved_command(parsed)?;
+    parsed.options.read_task()?;
+    parsed.notes.extend(parsed.options.fuzzing.notes());
     let options = &parsed.options;
     let mut config = options.to_config(&parsed.words, &environment)?;
     for note in parsed.notes.iter().chain(&options.solver.notes()) {
@@ -56,6 +58,9 @@ fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
         start_log(targets.clone());
     }
     let program = Program::prepare(options.to_request(&environment)?, &mut config)?;
+    if program.as_ref().is_some_and(Program::is_fuzzed) {
+        options.check_harness_arguments(&parsed.words)?;
+    }
     let (fail_on, exits_on_error) = (options.sources.fail_on(), config.limits.exit_on_error);
     if exits_on_error && (fail_on.is_set() || program.as_ref().is_some_and(Program::needs_results))
     {

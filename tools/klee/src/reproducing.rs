@@ -50,6 +50,7 @@ fn build(
         format!("cannot build the program in {directory}, where the run was started: {reason}")
     })?;
     let mut first = options::parse_again(&command.words)?;
+    first.read_task()?;
     first.findings.known_findings = None;
     let mut request = first.to_request(environment)?;
     request

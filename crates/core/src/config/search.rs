@@ -110,5 +110,7 @@ impl Default for SeedConfig {
 pub struct ReplayConfig {
     pub ktest_files: Vec<PathBuf>,
     pub ktest_directories: Vec<PathBuf>,
+    /// Whether the test of a replayed path has the objects that it was given. KLEE's has none.
+    pub keeps_objects: bool,
     pub path_file: Option<PathBuf>,
 }

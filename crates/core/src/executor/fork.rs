@@ -3,6 +3,7 @@
 //! Invariant: the side that the model takes is feasible for free, so a fork costs one query. A
 //! feasible side that is not followed is counted as a loss.
 
+mod dictionary;
 mod pending;
 mod witness;
 

@@ -244,6 +244,11 @@ impl Executor<'_> {
 
     pub(super) fn ktest(&self) -> KTest {
         let (model, extras) = (&self.state.model, self.state.extras());
+        if let Some(replay) =
+            (extras.replay.as_ref()).filter(|_| self.engine.config.replay.keeps_objects)
+        {
+            return replay.test().clone();
+        }
         let objects = extras.inputs.iter().map(|input| {
             let mut bytes = model.bytes(&input.array);
             if let Some(length) = &input.length {

@@ -40,6 +40,9 @@ impl Worker<'_> {
 }
 
 fn timeout() -> Fault {
-    Fault::reported("timeout.err", "the input runs for longer than --timeout")
-        .losing(Loss::LeftOut("path cut by --timeout".into()))
+    Fault::reported(
+        "timeout.err",
+        "the input runs for longer than its time limit",
+    )
+    .losing(Loss::LeftOut("path cut by --max-path-time".into()))
 }

@@ -5,12 +5,14 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
-use klee_core::config::SeedConfig;
+use klee_core::config::{Config, SeedConfig};
 use klee_support::ktest::{KTest, KTestObject};
 
-use crate::error::{DriverError, OrCannot, Result};
+use crate::corpus::directory::{inputs_in, read_input};
+use crate::error::{OrCannot, Result};
 use crate::results::Test;
 use crate::{files, note};
 
@@ -37,41 +39,49 @@ impl Default for Lengths {
     }
 }
 
-/// Makes a test in `scratch` of each seed, raw or not, and gives the definition of the bands of
+impl Lengths {
+    /// Seeds are cut to this length.
+    pub(crate) fn longest_seed(self) -> u32 {
+        self.max.unwrap_or(LONGEST_GUESS)
+    }
+}
+
+/// The raw inputs that a run starts from, in the order in which they are to be followed.
+#[derive(Default)]
+pub(crate) struct Start {
+    pub inputs: Vec<Vec<u8>>,
+    /// Whether the run is to do nothing else.
+    pub is_all: bool,
+}
+
+/// Makes a test in `scratch` of each input and seed, and gives the definition of the bands of
 /// lengths that the harness forks into.
 pub(super) fn prepare(
     lengths: Lengths,
-    seeding: &mut SeedConfig,
+    start: Start,
+    config: &mut Config,
     scratch: &Path,
 ) -> Result<String> {
-    let mut paths = std::mem::take(&mut seeding.files);
-    for directory in std::mem::take(&mut seeding.directories) {
-        let count = paths.len();
-        add_seeds_in(&directory, &mut paths)?;
-        if paths.len() == count {
-            note(format_args!("there is no seed in {}", directory.display()));
+    let inputs = [start.inputs, take_seeds(lengths, &mut config.seeding)?].concat();
+    let seed_lengths: BTreeSet<_> = inputs.iter().map(|input| input.len() as u32).collect();
+    let arguments = config.process.arguments.iter();
+    let arguments: Vec<_> = arguments.map(|word| word.as_bytes().to_vec()).collect();
+    for (number, input) in inputs.into_iter().enumerate() {
+        let path = scratch.join(format!("seeds/{number}.ktest"));
+        files::write(&path, test_of(input, &arguments).to_bytes())?;
+        match start.is_all {
+            true => config.replay.ktest_files.push(path),
+            false => config.seeding.files.push(path),
         }
     }
-    let (mut inputs, mut cut) = (BTreeSet::new(), 0);
-    let limit = lengths.max.unwrap_or(LONGEST_GUESS);
-    for path in paths {
-        let mut input = read_seed(&path)?;
-        cut += usize::from(input.len() > limit as usize);
-        input.truncate(limit as usize);
-        inputs.insert((input.len() as u32, input));
-    }
-    if cut > 0 {
-        note(format_args!("cutting {cut} seeds to {limit} bytes"));
-    }
-    let seed_lengths: BTreeSet<_> = inputs.iter().map(|(length, _)| *length).collect();
-    for (number, (length, input)) in inputs.into_iter().enumerate() {
-        let path = scratch.join(format!("seeds/{number}.ktest"));
-        files::write(&path, test_of(length, input).to_bytes())?;
-        seeding.files.push(path);
-    }
     // A raw input says nothing of what a harness takes through `klee.h` besides.
-    seeding.allow_extension = true;
+    config.seeding.allow_extension = true;
     let longest_seed = seed_lengths.last().copied().unwrap_or(0);
+    if start.is_all {
+        config.replay.keeps_objects = true;
+        note("calling LLVMFuzzerTestOneInput on the given inputs, and exploring no others");
+        return Ok(one_band(longest_seed));
+    }
     let max = lengths.max.unwrap_or(longest_seed.max(DEFAULT_MAX_LENGTH));
     note(format_args!(
         "calling LLVMFuzzerTestOneInput on inputs of up to {max} bytes (--max-len)"
@@ -79,6 +89,33 @@ pub(super) fn prepare(
     let bands = bands(max, lengths.max_exact, &seed_lengths);
     let bands: Vec<_> = bands.iter().map(u32::to_string).collect();
     Ok(format!("-DKLEE_LENGTH_BANDS={}", bands.join(",")))
+}
+
+/// The definition of the bands for a harness that gets only concrete inputs.
+pub(crate) fn one_band(max: u32) -> String {
+    format!("-DKLEE_LENGTH_BANDS={max}")
+}
+
+/// The distinct inputs of the seeds, raw or not, shortest first.
+fn take_seeds(lengths: Lengths, seeding: &mut SeedConfig) -> Result<Vec<Vec<u8>>> {
+    let mut paths = std::mem::take(&mut seeding.files);
+    for directory in std::mem::take(&mut seeding.directories) {
+        let found = inputs_in(&directory)?;
+        if found.is_empty() {
+            note(format_args!("there is no seed in {}", directory.display()));
+        }
+        paths.extend(found);
+    }
+    let (mut inputs, mut cut, limit) = (BTreeSet::new(), 0, lengths.longest_seed());
+    for path in paths {
+        let (input, is_cut) = read_input(&path, limit)?;
+        cut += usize::from(is_cut);
+        inputs.insert((input.len(), input));
+    }
+    if cut > 0 {
+        note(format_args!("cutting {cut} seeds to {limit} bytes"));
+    }
+    Ok(inputs.into_iter().map(|(_, input)| input).collect())
 }
 
 /// The upper end of each band. Short lengths and those of seeds are alone in theirs, and the
@@ -92,48 +129,15 @@ fn bands(max: u32, max_exact: u32, seed_lengths: &BTreeSet<u32>) -> BTreeSet<u32
     ends.filter(|&end| end < max).chain([max]).collect()
 }
 
-/// A run's directory gives its tests, and any other all the files under it that are not hidden.
-fn add_seeds_in(directory: &Path, paths: &mut Vec<PathBuf>) -> Result {
-    let entries = fs::read_dir(directory).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-    let entries = entries.or_cannot("read", directory)?;
-    let has_tests = entries.iter().any(|entry| is_test(&entry.path()));
-    for entry in entries {
-        let path = entry.path();
-        if entry.file_name().as_encoded_bytes().starts_with(b".") || has_tests && !is_test(&path) {
-            continue;
-        }
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            add_seeds_in(&path, paths)?;
-        } else if path.is_file() {
-            paths.push(path);
-        }
-    }
-    Ok(())
-}
-
-fn is_test(path: &Path) -> bool {
-    path.extension().is_some_and(|suffix| suffix == "ktest")
-}
-
-fn read_seed(path: &Path) -> Result<Vec<u8>> {
-    if !is_test(path) {
-        return fs::read(path).or_cannot("read", path);
-    }
-    let test = KTest::read(path).map_err(|source| DriverError::Test {
-        path: path.to_owned(),
-        source,
-    })?;
-    raw_input(test).ok_or_else(|| DriverError::malformed(path, "not a test of a libFuzzer harness"))
-}
-
-fn test_of(length: u32, input: Vec<u8>) -> KTest {
+pub(crate) fn test_of(input: Vec<u8>, arguments: &[Vec<u8>]) -> KTest {
+    let length = input.len() as u32;
     let objects = [("size", length.to_le_bytes().to_vec()), ("data", input)];
     let objects = objects.map(|(name, bytes)| KTestObject {
         name: name.into(),
         bytes,
     });
     KTest {
-        args: Vec::new(),
+        args: arguments.to_vec(),
         objects: objects.into(),
     }
 }

@@ -6,6 +6,7 @@
 pub(crate) mod fuzzer;
 pub(crate) mod referee;
 pub(crate) mod task;
+pub(crate) mod task_file;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -81,6 +82,7 @@ impl Harness {
         self,
         request: &Request,
         property: Option<&Property>,
+        start: fuzzer::Start,
         config: &mut Config,
         scratch: &Path,
     ) -> Result<Vec<String>> {
@@ -90,11 +92,7 @@ impl Harness {
             if !config.semantics.symbolic_sizes {
                 lengths.max_exact = u32::MAX;
             }
-            return Ok(vec![fuzzer::prepare(
-                lengths,
-                &mut config.seeding,
-                scratch,
-            )?]);
+            return Ok(vec![fuzzer::prepare(lengths, start, config, scratch)?]);
         }
         let Some(property) = property else {
             return Ok(Vec::new());

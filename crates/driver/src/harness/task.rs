@@ -38,6 +38,15 @@ impl Property {
         let text = text.trim().to_owned();
         Ok(Self { goal, text })
     }
+
+    /// Of the properties that a task lists, the one of the lowest rank is checked. Test-Comp's own
+    /// come before SV-COMP's.
+    pub fn rank(&self) -> (bool, bool) {
+        (
+            !self.text.starts_with("COVER"),
+            self.goal != Goal::ErrorCall,
+        )
+    }
 }
 
 fn goal_of(property: &str) -> Option<Goal> {

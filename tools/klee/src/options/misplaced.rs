@@ -5,9 +5,11 @@
 //! otherwise too unless it has a word that only this engine knows.
 
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
 use klee_cli as cli;
 
+use super::fuzzer_flags::flag_in;
 use super::{Environment, OptionError, Options};
 
 /// Each option of KLEE 3.2, with a value that it takes.
@@ -35,6 +37,28 @@ impl Options {
             Err(OptionError::Misplaced {
                 option: option.display().to_string(),
                 file: self.file.display().to_string(),
+            })
+        })
+    }
+
+    /// For a libFuzzer harness: refuses a flag of libFuzzer or a corpus among the program's words.
+    pub fn check_harness_arguments(&self, words: &[OsString]) -> Result<(), OptionError> {
+        let before = &words[..words.len().saturating_sub(self.arguments.len())];
+        if before.iter().any(|word| word == "--") {
+            return Ok(());
+        }
+        let has_sources = self.sources.are_given();
+        let mut unmarked = self.arguments.iter().take_while(|word| *word != "--");
+        let misplaced = unmarked.find_map(|word| match flag_in(word) {
+            Some(_) => Some(word.display().to_string()),
+            None if has_sources || !Path::new(word).exists() => None,
+            None => Some(format!("--corpus={}", word.display())),
+        });
+        let first = (self.arguments.first().filter(|_| has_sources)).unwrap_or(&self.file);
+        misplaced.map_or(Ok(()), |option| {
+            Err(OptionError::Misplaced {
+                option,
+                file: first.display().to_string(),
             })
         })
     }

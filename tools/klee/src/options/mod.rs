@@ -6,8 +6,11 @@
 mod allocator;
 mod checkpoints;
 mod debug;
+mod env_file;
 mod external;
 mod findings;
+mod fuzzer_flags;
+mod fuzzing;
 mod limits;
 mod misplaced;
 mod module;
@@ -30,7 +33,7 @@ use std::{io, slice};
 
 use klee_cli::{self as cli, name_in, one_of};
 use klee_core::Config;
-use klee_driver::Request;
+use klee_driver::{DriverError, Request};
 use klee_module::LoadConfig;
 use klee_solver_options::SolverOptions;
 use klee_support::known_findings::KnownFindingsError;
@@ -42,7 +45,7 @@ pub use self::resumed_words::with_saved_command;
 #[derive(Debug, clap::Parser)]
 #[command(name = "klee", args = cli::no_effect(no_effect::OPTIONS))]
 pub struct Options {
-    /// C or C++ source files, among which options and flags such as -I and -D may stand. Or one file
+    /// C or C++ source files or a Test-Comp .yml file, among which options and flags such as -I and -D may stand. Or one file
     /// of bitcode, textual IR or an archive of bitcode; - is standard input.
     #[arg(value_name = "FILE")]
     #[arg(default_value_os_t = LoadConfig::default().input.into())]
@@ -55,6 +58,8 @@ pub struct Options {
     pub sources: sources::SourceOptions,
     #[command(flatten)]
     pub findings: findings::FindingOptions,
+    #[command(flatten)]
+    pub fuzzing: fuzzing::FuzzingOptions,
     #[command(flatten)]
     start: start::StartOptions,
     #[command(flatten)]
@@ -102,6 +107,11 @@ pub enum OptionError {
     CompatVariable(String),
     #[error("Error opening --env-file: {}: {}", path.display(), text::reason(source))]
     EnvironmentFile { path: PathBuf, source: io::Error },
+    #[error("cannot read --env-file {}: {source}", path.display())]
+    EnvironmentLine {
+        path: PathBuf,
+        source: env_file::BadLine,
+    },
 }
 
 /// The variables that `klee` itself was started with.
@@ -125,11 +135,20 @@ impl Options {
         self.file != "-"
     }
 
+    /// Takes the sources, the property and the data model from the task's file, if there is one.
+    pub fn read_task(&mut self) -> Result<(), DriverError> {
+        if let Some(program) = self.sources.read_task()? {
+            self.file = program.into();
+        }
+        Ok(())
+    }
+
     /// What is to happen before and after the run.
     pub fn to_request(&self, environment: &Environment) -> Result<Request, OptionError> {
         let compat = self.semantics.is_compat(environment)?;
         Ok(Request {
             entry: self.start.entry_point.clone(),
+            fuzzing: self.fuzzing.to_request(),
             detects_harness: !compat && Request::default().detects_harness,
             resumed: self.checkpoints.resume.clone(),
             ..self.sources.to_request(compat)?
@@ -166,7 +185,8 @@ impl Options {
         config.module.input = self.file.clone().into();
         config.process.arguments = [slice::from_ref(&self.file), &self.arguments].concat();
         config.output.command_line = words.join(OsStr::new(" ")).display().to_string();
-        self.start.apply(&mut config, environment)?;
+        self.start.apply(&mut config, environment, compat)?;
+        self.fuzzing.apply(&mut config);
         self.module.apply(&mut config);
         config.module.check_entry_parameters &= !compat;
         self.semantics.apply(&mut config.module, compat);

@@ -19,6 +19,7 @@ use super::{Options, source_words};
 const SPENT: &[&str] = &[
     "env-file",
     "max-instructions",
+    "max-runs",
     "max-tests",
     "max-time",
     "output-dir",
@@ -26,9 +27,22 @@ const SPENT: &[&str] = &[
     "watchdog",
 ];
 /// These judge a whole run, so a part of one does not take them over.
-const FINAL: &[&str] = &["confirm", "exit-on-error", "export-tests", "fail-on"];
+const FINAL: &[&str] = &[
+    "artifact-prefix",
+    "confirm",
+    "corpus",
+    "exit-on-error",
+    "export-tests",
+    "fail-on",
+];
 /// These are settled by the run's directory.
-const SETTLED: &[&str] = &["compile-commands", "env-file", "output-dir", "source"];
+const SETTLED: &[&str] = &[
+    "compile-commands",
+    "env-file",
+    "output-dir",
+    "source",
+    "task-file",
+];
 
 /// With `--resume`, goes to the first run's directory and adds its command line.
 pub fn with_saved_command(given: Parsed<Options>) -> Result<Parsed<Options>, Box<dyn Error>> {

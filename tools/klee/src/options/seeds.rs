@@ -68,6 +68,7 @@ impl SeedOptions {
         ReplayConfig {
             ktest_files: self.replay_ktest_file.clone(),
             ktest_directories: self.replay_ktest_dir.clone(),
+            keeps_objects: false,
             path_file: self.replay_path.clone(),
         }
     }

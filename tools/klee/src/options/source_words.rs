@@ -13,6 +13,8 @@ use klee_cli as cli;
 use klee_driver::{Language, compiler_flag_length};
 use klee_support::posix;
 
+use super::fuzzer_flags::FuzzerFlags;
+
 /// `argv[0]` of a program that only compile commands name.
 const UNNAMED: &str = "program";
 
@@ -22,12 +24,16 @@ pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, S
         return Ok(Vec::new());
     };
     let (mut options, mut name, mut has_sources) = (Vec::new(), None, false);
+    let mut fuzzer_flags = FuzzerFlags::default();
     while let [word, after @ ..] = rest {
         let take = |count| rest.split_at_checked(count);
         let lacks_value = || format!("{} requires a value!", word.display());
         let language = Language::of(Path::new(word));
         if word == "--" || has_sources && is_posix_option(word) {
             break;
+        } else if fuzzer_flags.take(word) {
+            rest = after;
+            continue;
         } else if let Some((option, count)) = cli::option_at(command, word) {
             let Some((taken, after)) = take(count) else {
                 return Ok([std::slice::from_ref(tool), rest].concat());
@@ -42,7 +48,10 @@ pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, S
             rest = after;
             continue;
         } else if has_sources && matches!(word.as_bytes(), [b'-', letter] if *letter != b'h') {
-            return Err(explain_stray(word));
+            return Err(format!(
+                "'{}' is not an option; the program's own arguments go after --",
+                word.display()
+            ));
         } else if word.len() > 1 && word.as_bytes().starts_with(b"-") {
             // Help, or a mistake that the parser will name.
             return Ok(vec![tool.clone(), word.clone()]);
@@ -50,15 +59,20 @@ pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, S
             has_sources = true;
             name.get_or_insert(word.as_os_str());
             options.push(option("--source", word));
+        } else if !has_sources && matches!(suffix_of(word), "yml" | "yaml") {
+            has_sources = true;
+            name = Some(word);
+            options.push(option("--task-file", word));
         } else if !has_sources {
             break;
-        } else if Path::new(word).is_dir() {
-            options.push(option("--seed-dir", word));
+        } else if let Some(problem) = wrong_kind_of_file(word) {
+            return Err(format!("'{}' {problem}", word.display()));
         } else {
-            return Err(explain_stray(word));
+            options.push(option("--corpus", word));
         }
         rest = after;
     }
+    options.splice(..0, fuzzer_flags.to_options()?);
     if !has_sources {
         return Ok([std::slice::from_ref(tool), &options, rest].concat());
     }
@@ -86,17 +100,18 @@ pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, S
     Ok([&start, &options, arguments].concat())
 }
 
-fn explain_stray(word: &OsStr) -> String {
+fn suffix_of(word: &OsStr) -> &str {
     let suffix = Path::new(word).extension().and_then(OsStr::to_str);
-    let problem = match suffix.unwrap_or_default() {
-        "h" | "hh" | "hpp" | "hxx" => "is a header; give its directory with -I",
-        "o" | "a" | "so" => "is native code, which cannot be explored; name its sources",
-        _ => {
-            "is not an option, a source file or a directory of seeds; \
-            the program's own arguments go after --"
-        }
-    };
-    format!("'{}' {problem}", word.display())
+    suffix.unwrap_or_default()
+}
+
+fn wrong_kind_of_file(word: &OsStr) -> Option<&'static str> {
+    match suffix_of(word) {
+        _ if Path::new(word).is_dir() => None,
+        "h" | "hh" | "hpp" | "hxx" => Some("is a header; give its directory with -I"),
+        "o" | "a" | "so" => Some("is native code, which cannot be explored; name its sources"),
+        _ => None,
+    }
 }
 
 fn option(name: &str, value: &OsStr) -> OsString {
@@ -121,7 +136,10 @@ mod tests {
             ("-I x a.c -DY b.bc", "--cflag=-I --cflag=x --source=a.c --cflag=-DY --source=b.bc -- a.c"),
             ("a.c -max-time 1 -- b.c -Ix", "--source=a.c -max-time 1 -- a.c b.c -Ix"),
             ("a.c --sym-arg 2 -v", "--posix-runtime --source=a.c -- a.c --sym-arg 2 -v"),
-            ("a.c / -libc=klee -lz", "--source=a.c --seed-dir=/ -libc=klee --cflag=-lz -- a.c"),
+            ("a.c / -libc=klee -lz", "--source=a.c --corpus=/ -libc=klee --cflag=-lz -- a.c"),
+            ("-runs=5 a.c new -len_control=0 -- -runs=6", "--unused-fuzzer-flag=len_control --max-runs=5 --source=a.c --corpus=new -- a.c -runs=6"),
+            ("-dict=d a.bc -runs=6", "--dictionary=d a.bc -runs=6"),
+            ("t.yml b.c input.yml", "--task-file=t.yml --source=b.c --corpus=input.yml -- t.yml"),
             ("--compile-commands b", "--compile-commands b -- program"),
         ];
         let words = |line| Vec::from_iter(format!("klee {line}").split(' ').map(OsString::from));

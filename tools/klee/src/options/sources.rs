@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use klee_cli::{FIRST_TOPIC, TimeSpan};
 use klee_core::config::Checks;
-use klee_driver::{Database, FailOn, Lengths, Request, Sources};
+use klee_driver::{
+    DATA_MODELS, Database, DriverError, FailOn, Lengths, Request, Sources, TaskFile,
+};
 
 use super::{OptionError, one_of};
 
 const VERDICTS: &str = "Verdicts";
-const DATA_MODELS: &[(&str, &str)] = &[("ILP32", "-m32"), ("LP64", "-m64")];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Outcome {
@@ -31,6 +32,9 @@ pub struct SourceOptions {
     /// Compile this file, as if it were named without the option.
     #[arg(long, value_name = "FILE", hide = true)]
     source: Vec<PathBuf>,
+    /// Run the Test-Comp task of this .yml file, as if it were named without the option.
+    #[arg(long, value_name = "FILE", hide = true)]
+    task_file: Option<PathBuf>,
     /// Take each source's flags from this compile_commands.json, and link whichever of its other
     /// files are needed.
     #[arg(long, value_name = "FILE")]
@@ -91,6 +95,19 @@ pub struct SourceOptions {
 }
 
 impl SourceOptions {
+    /// Fills in what the task's file says and the command line does not. Gives its first source.
+    pub fn read_task(&mut self) -> Result<Option<PathBuf>, DriverError> {
+        let Some(task) = self.task_file.as_deref().map(TaskFile::read).transpose()? else {
+            return Ok(None);
+        };
+        if self.property_file.is_none() {
+            self.property_file = task.choose_property()?;
+        }
+        self.data_model = self.data_model.or(task.data_model);
+        self.source.splice(..0, task.sources);
+        Ok(self.source.first().cloned())
+    }
+
     pub fn to_request(&self, compat: bool) -> Result<Request, OptionError> {
         let has_patterns = !self.only_files.is_empty() || !self.skip_files.is_empty();
         let has_choices = !self.build_target.is_empty() || !self.ignore_flag.is_empty();
@@ -140,7 +157,7 @@ impl SourceOptions {
     }
 
     pub fn are_given(&self) -> bool {
-        !self.source.is_empty() || self.compile_commands.is_some()
+        !self.source.is_empty() || self.compile_commands.is_some() || self.task_file.is_some()
     }
 
     pub fn fail_on(&self) -> FailOn {

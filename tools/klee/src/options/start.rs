@@ -1,7 +1,6 @@
 //! What the program is linked with, and what it starts with.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use klee_cli::FIRST_TOPIC;
@@ -9,7 +8,7 @@ use klee_core::config::{Config, Libc, LibraryConfig};
 use klee_module::Library;
 use klee_support::text;
 
-use super::{Environment, OptionError, one_of, variable};
+use super::{Environment, OptionError, env_file, one_of, variable};
 
 const LIBCS: &[(&str, Libc)] = &[
     ("none", Libc::None),
@@ -42,6 +41,7 @@ pub struct StartOptions {
     #[arg(long, value_name = "FILE")]
     link_llvm_lib: Vec<PathBuf>,
     /// Give the program the NAME=VALUE lines of this file in place of klee's own environment.
+    /// Quotes, export and comments are read as in a .env file, but nothing is substituted.
     #[arg(long, value_name = "FILE")]
     env_file: Option<PathBuf>,
     /// Change to this directory just before the program starts.
@@ -67,7 +67,12 @@ impl StartOptions {
         }
     }
 
-    pub fn apply(&self, config: &mut Config, environment: &Environment) -> Result<(), OptionError> {
+    pub fn apply(
+        &self,
+        config: &mut Config,
+        environment: &Environment,
+        compat: bool,
+    ) -> Result<(), OptionError> {
         let library = |path: &PathBuf| Library {
             path: path.clone(),
             is_runtime: false,
@@ -76,13 +81,17 @@ impl StartOptions {
             config.module.entry_point.clone_from(entry);
         }
         config.module.libraries = self.link_llvm_lib.iter().map(library).collect();
-        config.process.environment = self.program_environment(environment)?;
+        config.process.environment = self.program_environment(environment, compat)?;
         config.process.inherits_environment = self.env_file.is_none();
         config.process.run_in_directory.clone_from(&self.run_in_dir);
         Ok(())
     }
 
-    fn program_environment(&self, inherited: &Environment) -> Result<Vec<OsString>, OptionError> {
+    fn program_environment(
+        &self,
+        inherited: &Environment,
+        compat: bool,
+    ) -> Result<Vec<OsString>, OptionError> {
         let Some(path) = &self.env_file else {
             let entries = inherited
                 .iter()
@@ -93,7 +102,9 @@ impl StartOptions {
             path: path.clone(),
             source,
         })?;
-        let entries = text::trimmed_lines(&content).map(|line| OsStr::from_bytes(line).into());
-        Ok(entries.collect())
+        env_file::entries(&content, compat).map_err(|source| OptionError::EnvironmentLine {
+            path: path.clone(),
+            source,
+        })
     }
 }

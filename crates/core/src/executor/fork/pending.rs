@@ -73,7 +73,9 @@ impl Executor<'_> {
         let Some(cause) = self.state.guide.turning.as_ref().map(|it| it.cause) else {
             return Ok(true);
         };
-        let hint = self.offered_model(|this| hint.filter(|hint| this.is_on_path(hint)));
+        let hint = self.offered_model(|this| {
+            (hint.filter(|hint| this.is_on_path(hint))).or_else(|| this.model_with_word())
+        });
         match (self.state.pending.clone(), hint) {
             (None, None) => {}
             (None, Some(hint)) => self.state.model = hint,
@@ -96,7 +98,7 @@ impl Executor<'_> {
         Ok(true)
     }
 
-    fn is_on_path(&self, model: &Model) -> bool {
+    pub(super) fn is_on_path(&self, model: &Model) -> bool {
         let constraints = self.state.constraints.to_vec();
         model.holds_all(constraints.iter().chain(&self.state.pending))
     }
