@@ -26,7 +26,7 @@ pub const SEGMENT: Target = Target {
     },
 };
 
-/// Of a manifest of the sample.
+/// The JSON of a manifest of the sample.
 pub fn manifest_body(name: &str) -> Vec<u8> {
     let manifest = sample_file(name);
     let mut lines = manifest.splitn(2, |byte| *byte == b'\n');

@@ -55,7 +55,8 @@ fn check(input: &[u8]) -> bool {
     !as_written.is_empty()
 }
 
-/// Such terms are legal, and so slow that the search would get nowhere.
+/// Whether the input names a huge width. Such terms are legal, and so slow that the search would
+/// get nowhere.
 fn has_vast_width(input: &[u8]) -> bool {
     let is_vast = |word: &[u8]| word[0] == b'w' && word[1..].iter().all(u8::is_ascii_digit);
     input.windows("w1000".len()).any(is_vast)
@@ -79,7 +80,7 @@ fn without_repeats(input: &[u8]) -> Vec<u8> {
     Vec::from_iter(input.split(|byte| *byte == b'\n').map(line)).join(&b'\n')
 }
 
-/// Of each term of the query, on a few inputs.
+/// The values of each term of the query, on a few inputs.
 fn values(query: &Query) -> Vec<String> {
     let terms = || -> Vec<&Term> {
         let conditions = query.constraints.iter().chain([&query.expression]);

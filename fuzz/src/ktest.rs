@@ -53,7 +53,7 @@ fn check_test(test: &KTest) -> bool {
     let bytes = test.to_bytes();
     assert_eq!(KTest::parse(&bytes).unwrap(), *test);
     assert_eq!(json::parse(json::render(test).as_bytes()).unwrap(), *test);
-    // Its arguments may ask for gigabytes that it does not hold.
+    // A test's arguments may ask for gigabytes that it does not hold.
     _ = in_bounded_memory(&bytes, 64, || Inputs::of_test(test)).map_err(refused);
     true
 }

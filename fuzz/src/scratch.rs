@@ -5,7 +5,7 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-/// In memory if that can be had, since some writers wait for the disk.
+/// A scratch directory, in memory if that can be had, since some writers wait for the disk.
 pub fn directory() -> TempDir {
     let made = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir());
     made.expect("a scratch directory")

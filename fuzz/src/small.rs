@@ -40,7 +40,7 @@ fn check_path_file(input: &[u8]) -> bool {
     true
 }
 
-/// In each of the three notations in turn.
+/// A solver's reply with these values, in each of the three notations in turn.
 fn reply(values: &[u8]) -> String {
     let line = |(index, value): (usize, &u8)| {
         let value = match index % 3 {

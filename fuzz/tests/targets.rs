@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use klee_fuzz::{TARGETS, Target, package_directory};
 
-/// For each target, spread over its seeds.
+/// The number of damaged inputs for each target, spread over its seeds.
 const DAMAGED_COPIES: usize = 100;
 
 fn entries(directory: PathBuf) -> impl Iterator<Item = PathBuf> {

@@ -59,7 +59,7 @@ pub fn native_compiler(language: Language) -> Command {
     command
         .args(["-w", "-L", klee_runtest::DIRECTORY])
         .args(["-Xlinker", "-rpath", "-Xlinker", klee_runtest::DIRECTORY])
-        // For -m32. The linker and the loader pass over a library of the other kind.
+        // These are for -m32. The linker and the loader pass over a library of the other kind.
         .args(["-L", &i386, "-Xlinker", "-rpath", "-Xlinker", &i386])
         .args(["-lkleeRuntest", "-lm"]);
     command

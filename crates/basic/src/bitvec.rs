@@ -69,7 +69,7 @@ impl BitVec {
         Self::new(width, 1).shift_left(index)
     }
 
-    /// Missing bytes are zero; bits beyond the width are dropped.
+    /// Reads little-endian bytes. Missing bytes are zero, and bits beyond the width are dropped.
     pub fn from_le_bytes(width: Width, bytes: &[u8]) -> Self {
         if width > INLINE_WIDTH {
             return Self::from_big(width, BigUint::from_bytes_le(bytes));

@@ -80,7 +80,7 @@ pub struct FloatPredicate {
 /// out-of-range conversions come out as on x86-64. Negation, `fabs` and `copysign` are plain logic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FloatOp {
-    /// Of the float operands, or of the result for [`FloatOpKind::FromInt`].
+    /// The format of the float operands, or of the result for [`FloatOpKind::FromInt`].
     pub format: FloatFormat,
     pub kind: FloatOpKind,
 }

@@ -38,7 +38,7 @@ pub enum Binary {
     Ult,
     Slt,
     Concat,
-    /// Of an array and an index.
+    /// Reads an array at an index.
     Read,
 }
 
@@ -71,7 +71,7 @@ impl Binary {
 pub struct Boolector {
     raw: *mut sys::Btor,
     nodes: Vec<RawNode>,
-    /// Boxed a second time because C holds its address.
+    /// The check that stops a search. It is boxed a second time because C holds its address.
     should_stop: *mut StopCheck,
 }
 

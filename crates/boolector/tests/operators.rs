@@ -12,7 +12,7 @@ const OPERATORS: [Binary; 7] = [
     Binary::AShr,
 ];
 
-/// As SMT-LIB defines it, before it is cut to `width`.
+/// The result that SMT-LIB defines, before it is cut to `width`.
 fn defined(op: Binary, width: u32, left: i64, right: i64) -> i64 {
     let signed = |value: i64| value << (64 - width) >> (64 - width);
     match (op, right) {

@@ -30,9 +30,11 @@ use klee_support::records::bounds::Bounds;
 use klee_support::records::finding::Finding;
 use klee_support::{Extent, text};
 
-/// Of the files. What is inside a path's log is tied to [`Header::engine`] instead.
+/// The version of the files' format. What is inside a path's log is tied to [`Header::engine`]
+/// instead.
 pub const VERSION: u32 = 2;
-/// Each version has only widened what is allowed, so one reader serves all from this one on.
+/// The oldest version that can be read. Each version has only widened what is allowed, so one
+/// reader serves all.
 const OLDEST_VERSION: u32 = 1;
 /// No run counts this far, so what is added to a count that has been read cannot overflow.
 const GREATEST_COUNT: u64 = 1 << 60;
@@ -43,7 +45,7 @@ pub struct Checkpoint {
     pub accounts: Accounts,
     /// The run's own files at that moment. Resuming goes back to it.
     pub files: Extent,
-    /// Empty once the run has finished.
+    /// The segments of unfinished paths, which are none once the run has finished.
     pub frontier: Vec<Segment>,
 }
 
@@ -54,7 +56,7 @@ pub struct Header {
     pub module: u64,
     /// The digest of the engine's build and of the module as it was linked with the runtime.
     pub engine: u64,
-    /// For messages: the version of the engine.
+    /// The version of the engine, for messages.
     pub release: String,
     /// Each setting that decides what the program does, by name.
     pub semantics: BTreeMap<String, String>,
@@ -80,7 +82,8 @@ pub struct Invocation {
     /// How many addresses each entry takes in the program's memory, if the entries were inherited.
     #[serde(default)]
     pub rooms: Vec<u32>,
-    /// Empty for a run that was started on bitcode.
+    /// The files that the module was compiled from, which are none for a run that was started on
+    /// bitcode.
     #[serde(default)]
     pub sources: Vec<Source>,
 }
@@ -127,7 +130,7 @@ impl Invocation {
 pub struct Accounts {
     pub instructions: u64,
     pub states: u64,
-    /// Those of `states` that are no forks.
+    /// How many of `states` did not come from a fork.
     pub unforked_states: u64,
     pub completed_paths: u64,
     pub partial_paths: u64,
@@ -139,7 +142,7 @@ pub struct Accounts {
     /// They end with those of `findings`, in the same order.
     pub reported_faults: Vec<(u32, u32, String)>,
     pub findings: Vec<Finding>,
-    /// Without the paths of the frontier. Entries may repeat, and then add up.
+    /// The losses, without the paths of the frontier. Entries may repeat, and then add up.
     pub losses: Vec<SavedLoss>,
     /// The engine's names for the assumptions that some path has met.
     pub met_assumptions: Vec<Value>,

@@ -14,7 +14,7 @@ use klee_support::whole_file;
 
 const SIGNATURE: &str = "klee-pieces ";
 const PREFIX: &str = "piece-";
-/// More than an index takes.
+/// An upper bound on the size of an index.
 const INDEX_BYTES: u64 = 64;
 
 fn piece_name(file: &str, checksum: &str, number: usize) -> String {

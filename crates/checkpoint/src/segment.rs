@@ -16,7 +16,7 @@ pub(super) const FILE_PREFIX: &str = "paths-";
 /// take at most twice what the paths' tree does.
 const USUAL_PATHS: u64 = 4096;
 const USUAL_BYTES: usize = 4 << 20;
-/// LZ4 takes less than 4 GiB, and a path takes at least four bytes.
+/// The most paths in a segment. LZ4 takes less than 4 GiB, and a path takes at least four bytes.
 const MOST_PATHS: u64 = 1 << 30;
 /// No byte of LZ4 stands for more than this many.
 const GREATEST_EXPANSION: usize = 255;
@@ -36,11 +36,12 @@ pub struct SavedPath {
 pub enum PathKind {
     #[default]
     Live,
-    /// It failed a `klee_assume`, which is an error only if no path of the whole run meets it.
+    /// The path failed a `klee_assume`, which is an error only if no path of the whole run meets
+    /// it.
     Held,
-    /// Its descendants could not be logged, so all of them are explored again.
+    /// The path's descendants could not be logged, so all of them are explored again.
     Repeated,
-    /// It did not replay when that was last tried.
+    /// The path did not replay when that was last tried.
     Stuck,
 }
 

@@ -19,7 +19,8 @@ const DIRECTORY: &str = "checkpoint";
 const MANIFEST: &str = "manifest";
 const MODULE: &str = "module";
 const RESERVE: &str = "reserve";
-/// Only the owner may read the files, which may hold a secret that the program has read.
+/// The files' permissions. Only the owner may read them, since they may hold a secret that the
+/// program has read.
 const MODE: u32 = 0o600;
 const SIGNATURE: &str = "klee-checkpoint";
 
@@ -30,7 +31,7 @@ pub struct Store {
 }
 
 impl Store {
-    /// Of the run in this directory. Nothing is created until something is written.
+    /// The store of the run in this directory. Nothing is created until something is written.
     pub fn of_run(run: &Path) -> Self {
         Self {
             run: run.to_owned(),
@@ -82,7 +83,7 @@ impl Store {
         }
     }
 
-    /// For a manifest that has the right checksum and still cannot be true.
+    /// The error for a manifest that has the right checksum and still cannot be true.
     pub fn damaged_manifest(&self, reason: &str) -> CheckpointError {
         self.damaged(MANIFEST, reason)
     }
@@ -102,7 +103,7 @@ impl Store {
         (frontier.iter()).try_for_each(|segment| self.visit_segment(segment, &mut visit))
     }
 
-    /// Each path with a copy of its whole log, which suits only a small frontier.
+    /// Reads each path with a copy of its whole log, which suits only a small frontier.
     pub fn read_paths(&self, frontier: &[Segment]) -> Result<Vec<SavedPath>, CheckpointError> {
         let mut paths = Vec::new();
         self.visit(frontier, |path, _| {

@@ -15,7 +15,8 @@ pub struct TreeBuilder {
     spine: Vec<(NodeId, usize)>,
 }
 
-/// Its paths are numbered from 0 in the order of their logs.
+/// A tree of paths that share the starts of their logs. They are numbered from 0 in the order of
+/// their logs.
 pub struct PathTree {
     nodes: Vec<Node>,
     /// Holds the labels.

@@ -127,7 +127,7 @@ pub fn parse<Options: Parser>() -> Parsed<Options> {
 /// Turns a command line that has a grammar of its own into one of options and positionals.
 pub type Rewrite = fn(&Command, &[OsString]) -> Result<Vec<OsString>, String>;
 
-/// [`parse`], after a rewrite.
+/// Parses as [`parse`] does, after a rewrite.
 pub fn parse_with<Options: Parser>(rewrite: Rewrite) -> Parsed<Options> {
     write_manual_if_asked(|| manual::in_full(Options::command()));
     try_parse_with(std::env::args_os(), rewrite).unwrap_or_else(|early| early.exit())
@@ -140,7 +140,7 @@ pub fn try_parse_from<Options: Parser>(
     try_parse_with(words, |_, words| Ok(words.to_vec()))
 }
 
-/// [`try_parse_from`], after a rewrite.
+/// Parses as [`try_parse_from`] does, after a rewrite.
 fn try_parse_with<Options: Parser>(
     words: impl IntoIterator<Item = impl Into<OsString>>,
     rewrite: Rewrite,

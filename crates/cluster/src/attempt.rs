@@ -10,10 +10,10 @@ use std::time::Duration;
 use klee_checkpoint::Store;
 use klee_support::run_files::{LOGS, split_test_file};
 
-use crate::Operator;
+use crate::Control;
 use crate::engine::{self, Engine};
 use crate::error::{ClusterError, OrCannot, Result};
-use crate::files::{self, Draft};
+use crate::files::{self, StagingDirectory};
 use crate::frontier;
 use crate::plan::{LABEL, Label, RESULT};
 use crate::run::share_module;
@@ -21,7 +21,7 @@ use crate::run::share_module;
 #[derive(Clone, Debug, Default)]
 pub struct Budget {
     pub time: Option<Duration>,
-    /// In place of the run's own options of the same names.
+    /// Options for `klee`, which replace the run's own options of the same names.
     pub options: Vec<OsString>,
 }
 
@@ -39,7 +39,7 @@ pub fn run_unit(
     engine: &Engine,
     unit: &Path,
     budget: &Budget,
-    operator: &Operator,
+    control: &Control,
 ) -> Result<Attempt> {
     if !files::names_in(unit)?.contains(&LABEL.into()) {
         let unit = unit.display();
@@ -48,21 +48,22 @@ pub fn run_unit(
     if files::is_listed(unit, RESULT) {
         return Ok(Attempt::Superfluous);
     }
-    let draft = Draft::of(&unit.join(RESULT))?;
-    copy_unit(unit, draft.path())?;
-    let mut command = engine.resuming(draft.path());
+    let staging = StagingDirectory::of(&unit.join(RESULT))?;
+    copy_unit(unit, staging.path())?;
+    let mut command = engine.resuming(staging.path());
     command.args(budget.time.map(engine::time_limit));
     command.args(&budget.options);
-    let status = engine.supervise(command, operator)?;
-    engine::check(draft.path(), status).map_err(ClusterError::Engine)?;
-    let unfinished = Store::of_run(draft.path()).read()?.paths();
-    Ok(match draft.publish()? {
+    let status = engine.supervise(command, control)?;
+    engine::check(staging.path(), status).map_err(ClusterError::Engine)?;
+    let unfinished = Store::of_run(staging.path()).read()?.paths();
+    Ok(match staging.publish()? {
         true => Attempt::Published { unfinished },
         false => Attempt::Superfluous,
     })
 }
 
-/// With its tests and logs, which it has if `klee --resume` has worked in the unit itself.
+/// Copies a unit with its tests and logs, which it has if `klee --resume` has worked in the unit
+/// itself.
 fn copy_unit(unit: &Path, copy: &Path) -> Result {
     let label: Label = files::read_json(&unit.join(LABEL))?;
     files::write_json(&copy.join(LABEL), &label)?;

@@ -12,7 +12,7 @@ use klee_support::records::summary::{self, RunSummary, Status};
 use klee_support::{programs, text};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::Operator;
+use crate::Control;
 use crate::error::{ClusterError, OrCannot, Result};
 use crate::run::Run;
 
@@ -46,15 +46,11 @@ impl Engine {
         command
     }
 
-    /// Has the engine halt in order if the operator asks for that.
-    pub(crate) fn supervise(
-        &self,
-        mut command: Command,
-        operator: &Operator,
-    ) -> Result<ExitStatus> {
+    /// Has the engine halt in order if the caller asks for that.
+    pub(crate) fn supervise(&self, mut command: Command, control: &Control) -> Result<ExitStatus> {
         let mut child = command.spawn().or_cannot("run", &self.0)?;
         let mut nap = SHORTEST_NAP;
-        while !operator.wants_stop() {
+        while !control.wants_stop() {
             if let Some(status) = child.try_wait().or_cannot("wait for", &self.0)? {
                 return Ok(status);
             }
@@ -71,12 +67,12 @@ impl Engine {
         self.settle(run, "--settle=records").map(drop)
     }
 
-    /// The same for the last time, with the run's `--confirm`, `--export-tests` and `--fail-on`.
-    /// Gives the exit status.
-    pub fn conclude(&self, run: &Run, operator: &Operator) -> Result<u8> {
+    /// Rewrites the run's records for the last time, with its `--confirm`, `--export-tests` and
+    /// `--fail-on`. Gives the exit status.
+    pub fn conclude(&self, run: &Run, control: &Control) -> Result<u8> {
         let output = self.settle(run, "--settle=verdict")?;
         let said = String::from_utf8_lossy(&output.stderr);
-        operator.tell(format_args!("the whole run:\n{}", said.trim_end()));
+        control.tell(format_args!("the whole run:\n{}", said.trim_end()));
         Ok(exit_code(output.status))
     }
 
@@ -97,7 +93,7 @@ impl Engine {
     }
 }
 
-/// For a summary that does not describe the checkpoint any more.
+/// Removes a summary that does not describe the checkpoint any more.
 pub(crate) fn forget_summary(directory: &Path) {
     _ = fs::remove_file(directory.join(summary::FILE_NAME));
 }
@@ -117,7 +113,7 @@ pub(crate) fn exit_code(status: ExitStatus) -> u8 {
     status.code().map_or(1, |code| code as u8)
 }
 
-/// As the value of `--max-time`, for which zero would mean no limit.
+/// Writes `span` as a value of `--max-time`, for which zero would mean no limit.
 pub(crate) fn time_limit(span: Duration) -> String {
     format!("--max-time={}ms", span.as_millis().max(1))
 }

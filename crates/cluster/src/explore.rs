@@ -14,17 +14,17 @@ use klee_support::records::summary::{RunSummary, Status};
 
 use crate::engine::Engine;
 use crate::error::{ClusterError, OrCannot, Result};
-use crate::frontier::{Census, paths_in};
+use crate::frontier::{FrontierCounts, paths_in};
 use crate::merge::{Merged, merge};
-use crate::plan::{Plan, Standing};
-use crate::round::{Pace, Round};
+use crate::plan::{Plan, PlanStatus};
+use crate::round::{Round, RoundLimits};
 use crate::run::Run;
 use crate::slurm::{JobConfig, Slurm};
 use crate::split::split;
 use crate::start::Start;
-use crate::{Operator, files};
+use crate::{Control, files};
 
-/// In the run's directory: the round under way, and the jobs' script and logs.
+/// The subdirectory of a run that holds the round under way, and the jobs' script and logs.
 pub(crate) const HOME: &str = "cluster";
 const ROUND_PREFIX: &str = "round-";
 
@@ -34,27 +34,27 @@ pub struct Exploration {
     /// `klee`'s arguments, to start the run with if it is not there.
     pub command: Vec<OsString>,
     pub warm_up: Duration,
-    /// In each round.
+    /// The number of units in each round.
     pub units: NonZeroUsize,
     pub unit_time: Duration,
     /// How long a round lasts although many of its units have run dry.
     pub least_unit_time: Duration,
     pub time_limit: Option<Duration>,
-    /// For each unit.
+    /// How often each unit may be submitted.
     pub attempts: NonZeroU32,
     pub poll_interval: Duration,
     pub stops_at_error: bool,
     pub jobs: JobConfig,
 }
 
-struct Campaign<'a> {
+struct Coordinator<'a> {
     config: &'a Exploration,
     engine: &'a Engine,
-    operator: &'a Operator<'a>,
+    control: &'a Control<'a>,
     slurm: Slurm<'a>,
     run: Run,
     home: PathBuf,
-    pace: Pace,
+    limits: RoundLimits,
     rounds: u64,
     is_slurm_proven: bool,
     /// The paths of the units that kept failing. This process does not try them again.
@@ -62,30 +62,30 @@ struct Campaign<'a> {
 }
 
 /// Gives the exit status that `klee` gives for the merged run.
-pub fn explore(config: &Exploration, engine: &Engine, operator: &Operator) -> Result<u8> {
+pub fn explore(config: &Exploration, engine: &Engine, control: &Control) -> Result<u8> {
     let deadline = (config.time_limit).and_then(|limit| Instant::now().checked_add(limit));
     let home = path::absolute(config.run.join(HOME)).or_cannot("open", &config.run)?;
     let slurm = Slurm::connect(&config.jobs, engine, home.clone())?;
-    let start = Start::ensure(config, engine, operator)?;
+    let start = Start::ensure(config, engine, control)?;
     let has_finished =
         || RunSummary::read(&config.run).is_ok_and(|it| it.status == Status::Finished);
     let run = match Run::open(&config.run) {
         Err(ClusterError::Checkpoint(CheckpointError::Missing(_))) if has_finished() => {
             let closing = Start::closing_lines(&config.run);
-            operator.tell(format_args!("the run has finished without jobs{closing}"));
+            control.tell(format_args!("the run has finished without jobs{closing}"));
             return Ok(start.map_or(0, |start| start.exit_code));
         }
         run => run?,
     };
     slurm.prepare_home()?;
-    let mut campaign = Campaign {
+    let mut coordinator = Coordinator {
         config,
         engine,
-        operator,
+        control,
         slurm,
         run,
         home,
-        pace: Pace {
+        limits: RoundLimits {
             budget: config.unit_time,
             least: config.least_unit_time,
             deadline,
@@ -94,18 +94,18 @@ pub fn explore(config: &Exploration, engine: &Engine, operator: &Operator) -> Re
         is_slurm_proven: false,
         set_aside: Vec::new(),
     };
-    campaign.finish_earlier_rounds()?;
-    while campaign.has_work()? {
-        campaign.start_round()?;
+    coordinator.finish_earlier_rounds()?;
+    while coordinator.has_work()? {
+        coordinator.start_round()?;
     }
-    let exit_code = engine.conclude(&campaign.run, operator)?;
-    match paths_in(&campaign.set_aside) {
+    let exit_code = engine.conclude(&coordinator.run, control)?;
+    match paths_in(&coordinator.set_aside) {
         0 => Ok(exit_code),
         paths => Err(ClusterError::KeptFailing(paths)),
     }
 }
 
-impl Campaign<'_> {
+impl Coordinator<'_> {
     fn finish_earlier_rounds(&mut self) -> Result {
         for name in files::names_in(&self.home)? {
             let (units, name) = (self.home.join(&name), name.to_string_lossy());
@@ -113,8 +113,8 @@ impl Campaign<'_> {
                 _ = fs::remove_dir_all(units);
             } else if name.starts_with(ROUND_PREFIX) {
                 let plan = Plan::read(&units)?;
-                if let Standing::Open = plan.standing(&units, &self.run.store.read()?)? {
-                    self.operator.tell("taking over the round under way");
+                if let PlanStatus::Open = plan.status(&units, &self.run.store.read()?)? {
+                    self.control.tell("taking over the round under way");
                     self.finish_round(&plan, &units)?;
                 } else {
                     self.slurm.cancel_arrays(&self.slurm.tasks(plan.id)?);
@@ -129,52 +129,52 @@ impl Campaign<'_> {
         let checkpoint = self.run.store.read()?;
         let mut frontier = checkpoint.frontier;
         frontier.retain(|segment| !self.set_aside.contains(segment));
-        let census = Census::of(&self.run.store, &frontier)?;
+        let frontier_counts = FrontierCounts::of(&self.run.store, &frontier)?;
         let is_first = self.rounds == 0;
-        if census.runnable() == 0 && !(is_first && census.stuck > 0) {
-            if census.stuck > 0 {
-                self.operator.tell(format_args!(
+        if frontier_counts.runnable() == 0 && !(is_first && frontier_counts.stuck > 0) {
+            if frontier_counts.stuck > 0 {
+                self.control.tell(format_args!(
                     "WARNING: {} saved paths no longer replay, and stay in the frontier; \
                      warnings.txt says why",
-                    census.stuck
+                    frontier_counts.stuck
                 ));
             }
             return Ok(false);
         }
-        let reason = if self.operator.wants_stop() {
+        let reason = if self.control.wants_stop() {
             "interrupted"
-        } else if self.pace.is_overdue() {
+        } else if self.limits.is_overdue() {
             "the time is up"
         } else if self.config.stops_at_error && !checkpoint.accounts.findings.is_empty() {
             "an error has been found"
         } else {
             if !is_first {
-                self.adjust_pace(&census);
+                self.adjust_pace(&frontier_counts);
             }
             // The first time, this shows that the engine can take the run up at all.
             self.engine.write_records(&self.run)?;
             return Ok(true);
         };
-        (self.operator).tell(format_args!("{reason}; the same command goes on from here"));
+        (self.control).tell(format_args!("{reason}; the same command goes on from here"));
         Ok(false)
     }
 
-    fn adjust_pace(&mut self, census: &Census) {
+    fn adjust_pace(&mut self, frontier_counts: &FrontierCounts) {
         // Halting early pays only if it gives idle jobs something to do.
-        self.pace.least = match census.runnable() < self.config.units.get() as u64 {
-            true => self.pace.least.saturating_mul(2),
+        self.limits.least = match frontier_counts.runnable() < self.config.units.get() as u64 {
+            true => self.limits.least.saturating_mul(2),
             false => self.config.least_unit_time,
         };
-        if census.repeated > 0 {
+        if frontier_counts.repeated > 0 {
             self.lengthen_rounds("paths that merged or hold native memory start over each round");
         }
     }
 
     fn lengthen_rounds(&mut self, reason: &str) {
-        self.pace.budget = self.pace.budget.saturating_mul(2);
-        self.pace.least = self.pace.budget;
-        let budget = self.pace.budget;
-        (self.operator).tell(format_args!("{reason}, so units now get {budget:?}"));
+        self.limits.budget = self.limits.budget.saturating_mul(2);
+        self.limits.least = self.limits.budget;
+        let budget = self.limits.budget;
+        (self.control).tell(format_args!("{reason}, so units now get {budget:?}"));
     }
 
     fn start_round(&mut self) -> Result {
@@ -187,17 +187,17 @@ impl Campaign<'_> {
 
     fn finish_round(&mut self, plan: &Plan, units: &Path) -> Result {
         self.rounds += 1;
-        self.operator.tell(format_args!(
+        self.control.tell(format_args!(
             "round {}: {} paths in {} units",
             self.rounds, plan.paths, plan.units
         ));
         let mut round = Round {
             config: self.config,
             slurm: &self.slurm,
-            operator: self.operator,
+            control: self.control,
             plan,
             units,
-            pace: self.pace,
+            limits: self.limits,
             is_proven: self.is_slurm_proven,
         };
         let given_up = round.run()?;
@@ -209,7 +209,7 @@ impl Campaign<'_> {
     }
 
     fn take_stock(&mut self, plan: &Plan, merged: &Merged, given_up: &[usize]) {
-        merged.report(self.operator);
+        merged.report(self.control);
         for unmerged in &merged.unmerged {
             let (unit, paths) = (unmerged.unit, unmerged.paths());
             let problem = if let Some(damage) = &unmerged.damage {
@@ -224,12 +224,12 @@ impl Campaign<'_> {
             } else {
                 continue;
             };
-            self.operator.tell(format_args!(
+            self.control.tell(format_args!(
                 "WARNING: unit {unit} is set aside with its {paths} paths: {problem}"
             ));
             self.set_aside.extend(&unmerged.frontier);
         }
-        let is_cut_short = self.operator.wants_stop() || self.pace.is_overdue();
+        let is_cut_short = self.control.wants_stop() || self.limits.is_overdue();
         let has_rest = merged.unfinished > paths_in(&self.set_aside);
         if !merged.has_progressed && !is_cut_short && has_rest {
             self.lengthen_rounds("no unit got beyond rebuilding its paths or one query");
@@ -238,11 +238,11 @@ impl Campaign<'_> {
 }
 
 impl Merged {
-    pub fn report(&self, operator: &Operator) {
+    pub fn report(&self, control: &Control) {
         for finding in &self.findings {
-            operator.tell(format_args!("found {finding}"));
+            control.tell(format_args!("found {finding}"));
         }
-        operator.tell(format_args!(
+        control.tell(format_args!(
             "merged {} of {} units: {} new tests, {} new errors, {} repeated errors, {} unfinished \
              paths",
             self.units,

@@ -17,7 +17,7 @@ use tempfile::TempDir;
 
 use crate::error::{ClusterError, OrCannot, Result};
 
-/// Of all the JSON files of this crate.
+/// The format version of all the JSON files of this crate.
 const VERSION: u32 = 1;
 /// How much of a log an error quotes.
 const TAIL_BYTES: u64 = 2000;
@@ -31,12 +31,12 @@ struct Versioned<T> {
 }
 
 #[derive(Deserialize)]
-struct Anything {}
+struct NoFields {}
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let bytes = text::read(path).or_cannot("read", path)?;
     let damaged = |error| ClusterError::damaged(path, error);
-    let opening: Versioned<Anything> = serde_json::from_slice(&bytes).map_err(damaged)?;
+    let opening: Versioned<NoFields> = serde_json::from_slice(&bytes).map_err(damaged)?;
     if opening.version != VERSION {
         return Err(ClusterError::Version {
             path: path.to_owned(),
@@ -49,14 +49,14 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
 
 /// Replaces the file in one step. Only one process may write it.
 pub fn write_json(path: &Path, content: &impl Serialize) -> Result {
-    let draft = path.with_extension("new");
+    let staging = path.with_extension("new");
     let record = Versioned {
         version: VERSION,
         content,
     };
     let replace = || {
-        File::create(&draft)?.write_all(&serde_json::to_vec(&record)?)?;
-        fs::rename(&draft, path)
+        File::create(&staging)?.write_all(&serde_json::to_vec(&record)?)?;
+        fs::rename(&staging, path)
     };
     replace().or_cannot("write", path)
 }
@@ -74,7 +74,7 @@ pub fn is_listed(directory: &Path, name: &str) -> bool {
     names_in(directory).is_ok_and(|names| names.iter().any(|listed| listed == name))
 }
 
-/// For a file that nothing changes in place.
+/// Gives `from` a second name. It suits only a file that nothing changes in place.
 pub fn share(from: &Path, to: &Path) -> Result {
     // NFS may report that a link exists which this very call has made; a copy would empty it.
     if fs::hard_link(from, to).is_ok() {
@@ -85,12 +85,12 @@ pub fn share(from: &Path, to: &Path) -> Result {
 }
 
 /// A directory that no other process uses until it is published. Dropping it removes it.
-pub struct Draft {
+pub struct StagingDirectory {
     directory: TempDir,
     target: PathBuf,
 }
 
-impl Draft {
+impl StagingDirectory {
     pub fn of(target: &Path) -> Result<Self> {
         let (parent, prefix) = place_of_drafts(target);
         let created = tempfile::Builder::new().prefix(&prefix).tempdir_in(parent);
@@ -104,21 +104,21 @@ impl Draft {
         self.directory.path()
     }
 
-    /// Whether this draft became the target. If not, another was first.
+    /// Whether this directory became the target. If not, another was first.
     pub fn publish(self) -> Result<bool> {
         publish(self.path(), &self.target)
     }
 }
 
 /// Renames a directory that is not empty, unless `target` is such a directory already.
-pub fn publish(draft: &Path, target: &Path) -> Result<bool> {
-    Store::of_run(draft).sync()?;
-    let Err(error) = fs::rename(draft, target) else {
+pub fn publish(staging: &Path, target: &Path) -> Result<bool> {
+    Store::of_run(staging).sync()?;
+    let Err(error) = fs::rename(staging, target) else {
         return Ok(true);
     };
     // A request that NFS sent twice fails although it has worked, so look at what is there.
     match names_in(target) {
-        Ok(names) if !names.is_empty() => Ok(!draft.exists()),
+        Ok(names) if !names.is_empty() => Ok(!staging.exists()),
         _ => Err(error).or_cannot("create", target),
     }
 }
@@ -143,7 +143,7 @@ pub fn remove_drafts(target: &Path) {
 
 /// Removes a directory so that nobody finds half of it.
 pub fn discard(directory: &Path) -> Result {
-    let bin = Draft::of(directory)?;
+    let bin = StagingDirectory::of(directory)?;
     match fs::rename(directory, bin.path().join("discarded")) {
         Err(error) if directory.exists() => Err(error).or_cannot("remove", directory),
         _ => Ok(()),
@@ -172,12 +172,15 @@ mod tests {
     fn only_the_first_draft_is_published() {
         let parent = tempfile::tempdir().unwrap();
         let target = parent.path().join("result");
-        let drafts = ["first", "second"].map(|name| {
-            let draft = Draft::of(&target).unwrap();
-            fs::write(draft.path().join(name), "").unwrap();
-            draft
+        let rivals = ["first", "second"].map(|name| {
+            let staging = StagingDirectory::of(&target).unwrap();
+            fs::write(staging.path().join(name), "").unwrap();
+            staging
         });
-        assert_eq!(drafts.map(|draft| draft.publish().unwrap()), [true, false]);
+        assert_eq!(
+            rivals.map(|staging| staging.publish().unwrap()),
+            [true, false]
+        );
         assert_eq!(names_in(&target).unwrap(), ["first"]);
         assert_eq!(names_in(parent.path()).unwrap(), ["result"]);
     }

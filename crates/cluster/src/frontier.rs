@@ -6,25 +6,25 @@ use crate::error::Result;
 
 /// How many paths there are of the kinds that more running can change.
 #[derive(Default)]
-pub struct Census {
+pub struct FrontierCounts {
     pub live: u64,
     pub repeated: u64,
     pub stuck: u64,
 }
 
-impl Census {
+impl FrontierCounts {
     pub fn of(store: &Store, frontier: &[Segment]) -> Result<Self> {
-        let mut census = Self::default();
+        let mut frontier_counts = Self::default();
         store.visit(frontier, |path, _| {
             match path.kind {
-                PathKind::Live => census.live += 1,
-                PathKind::Repeated => census.repeated += 1,
-                PathKind::Stuck => census.stuck += 1,
+                PathKind::Live => frontier_counts.live += 1,
+                PathKind::Repeated => frontier_counts.repeated += 1,
+                PathKind::Stuck => frontier_counts.stuck += 1,
                 PathKind::Held => {}
             }
             Ok(())
         })?;
-        Ok(census)
+        Ok(frontier_counts)
     }
 
     pub fn runnable(&self) -> u64 {

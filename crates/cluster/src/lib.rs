@@ -34,13 +34,13 @@ pub use slurm::JobConfig;
 pub use split::split;
 
 /// How the process that uses this crate hears of progress, and asks for an end.
-pub struct Operator<'a> {
+pub struct Control<'a> {
     pub say: &'a dyn Fn(&str),
     /// Once set, work halts in order and what has been done is kept.
     pub stop: Arc<AtomicBool>,
 }
 
-impl Operator<'_> {
+impl Control<'_> {
     fn tell(&self, news: impl ToString) {
         (self.say)(&news.to_string());
     }

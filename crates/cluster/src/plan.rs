@@ -13,7 +13,7 @@ use crate::files;
 
 const PLAN: &str = "plan.json";
 const MERGE: &str = "merge.json";
-/// In a unit, and in its result.
+/// The file that identifies a unit, and its result.
 pub(crate) const LABEL: &str = "unit.json";
 /// The run directory that a unit's first successful attempt has left in it.
 pub(crate) const RESULT: &str = "result";
@@ -40,7 +40,7 @@ pub(crate) struct Label {
 
 /// A plan as it is stored. A changed digit in it could otherwise drop a unit's paths unseen.
 #[derive(Serialize, Deserialize)]
-struct Sealed {
+struct ChecksummedPlan {
     #[serde(flatten)]
     plan: Plan,
     checksum: u64,
@@ -54,7 +54,7 @@ pub(crate) struct MergeRecord {
     pub is_done: bool,
 }
 
-pub(crate) enum Standing {
+pub(crate) enum PlanStatus {
     Open,
     Merged,
     /// The run has gone on without these units.
@@ -64,7 +64,7 @@ pub(crate) enum Standing {
 impl Plan {
     pub(crate) fn read(units: &Path) -> Result<Self> {
         let path = units.join(PLAN);
-        let Sealed { plan, checksum } = files::read_json(&path)?;
+        let ChecksummedPlan { plan, checksum } = files::read_json(&path)?;
         match plan.checksum() == checksum {
             true => Ok(plan),
             false => Err(ClusterError::damaged(&path, "its checksum is wrong")),
@@ -73,7 +73,7 @@ impl Plan {
 
     pub(crate) fn write(&self, units: &Path) -> Result {
         let (plan, checksum) = (self.clone(), self.checksum());
-        files::write_json(&units.join(PLAN), &Sealed { plan, checksum })
+        files::write_json(&units.join(PLAN), &ChecksummedPlan { plan, checksum })
     }
 
     fn checksum(&self) -> u64 {
@@ -91,9 +91,9 @@ impl Plan {
         }
     }
 
-    /// Also takes the last step of a merge that died just before it, since the checkpoint shows
-    /// that only until the run goes on.
-    pub(crate) fn standing(&self, units: &Path, run: &Checkpoint) -> Result<Standing> {
+    /// Tells whether the plan is open, merged or stale. It also takes the last step of a merge that
+    /// died just before it, since the checkpoint shows that only until the run goes on.
+    pub(crate) fn status(&self, units: &Path, run: &Checkpoint) -> Result<PlanStatus> {
         let now = fingerprint(run);
         if files::is_listed(units, MERGE) {
             let mut merge: MergeRecord = files::read_json(&units.join(MERGE))?;
@@ -102,12 +102,12 @@ impl Plan {
                 merge.write(units)?;
             }
             if merge.is_done {
-                return Ok(Standing::Merged);
+                return Ok(PlanStatus::Merged);
             }
         }
         Ok(match now == self.origin {
-            true => Standing::Open,
-            false => Standing::Stale,
+            true => PlanStatus::Open,
+            false => PlanStatus::Stale,
         })
     }
 }

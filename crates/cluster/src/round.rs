@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use klee_support::text;
 
-use crate::Operator;
+use crate::Control;
 use crate::error::Result;
 use crate::explore::Exploration;
 use crate::files;
@@ -30,14 +30,14 @@ const NAP: Duration = Duration::from_millis(50);
 
 /// How long a round's jobs run.
 #[derive(Clone, Copy)]
-pub struct Pace {
+pub struct RoundLimits {
     pub budget: Duration,
-    /// They are not asked to halt before the last has run this long.
+    /// The jobs are not asked to halt before the last of them has run this long.
     pub least: Duration,
     pub deadline: Option<Instant>,
 }
 
-impl Pace {
+impl RoundLimits {
     pub fn is_overdue(&self) -> bool {
         self.deadline.is_some_and(|end| Instant::now() >= end)
     }
@@ -45,7 +45,7 @@ impl Pace {
 
 #[derive(Clone, Copy)]
 enum Phase {
-    /// Since no task has had to wait.
+    /// No task has had to wait since this time.
     Running(Instant),
     Halting(Instant),
     Cancelled(Instant),
@@ -54,10 +54,10 @@ enum Phase {
 pub struct Round<'a> {
     pub config: &'a Exploration,
     pub slurm: &'a Slurm<'a>,
-    pub operator: &'a Operator<'a>,
+    pub control: &'a Control<'a>,
     pub plan: &'a Plan,
     pub units: &'a Path,
-    pub pace: Pace,
+    pub limits: RoundLimits,
     /// Whether Slurm has taken a job of this process, so that a refusal may be passing.
     pub is_proven: bool,
 }
@@ -92,7 +92,7 @@ impl Round<'_> {
                 Err(error) => {
                     let since = outage.get_or_insert_with(|| {
                         if self.is_proven {
-                            self.operator.tell(format_args!("{error}; trying again"));
+                            self.control.tell(format_args!("{error}; trying again"));
                         }
                         Instant::now()
                     });
@@ -109,7 +109,7 @@ impl Round<'_> {
     }
 
     fn must_end(&self) -> bool {
-        self.operator.wants_stop() || self.pace.is_overdue()
+        self.control.wants_stop() || self.limits.is_overdue()
     }
 
     /// Whether the round is over.
@@ -124,7 +124,7 @@ impl Round<'_> {
 
         let is_over = match progress.phase {
             Phase::Running(_) | Phase::Halting(_) if must_end && !tasks.is_empty() => {
-                self.operator.tell("cancelling the jobs");
+                self.control.tell("cancelling the jobs");
                 self.cancel(progress, &tasks)
             }
             Phase::Running(_) if must_end => true,
@@ -134,7 +134,7 @@ impl Round<'_> {
                 if needed.len() < progress.open.len() || waiting().next().is_some() {
                     progress.phase = Phase::Running(Instant::now());
                 } else if 4 * needed.len() <= 3 * self.config.units.get()
-                    && since.elapsed() >= self.pace.least
+                    && since.elapsed() >= self.limits.least
                 {
                     progress.phase = Phase::Halting(Instant::now());
                     self.ask_to_halt(progress, &needed);
@@ -186,13 +186,13 @@ impl Round<'_> {
         progress.open.retain(|unit| !spent.contains(unit));
         progress.given_up.extend(spent);
 
-        let left = (self.pace.deadline).map(|end| end.saturating_duration_since(Instant::now()));
-        let budget = self.pace.budget.min(left.unwrap_or(Duration::MAX));
+        let left = (self.limits.deadline).map(|end| end.saturating_duration_since(Instant::now()));
+        let budget = self.limits.budget.min(left.unwrap_or(Duration::MAX));
         for array in self.slurm.arrays(&due) {
             let job = (self.slurm).submit(self.plan.id, self.units, array, budget)?;
             self.is_proven = true;
             let failed = array.iter().filter(|unit| progress.submissions[**unit] > 0);
-            self.operator.tell(match failed.count() {
+            self.control.tell(match failed.count() {
                 0 => format!("job {job} runs {} units", array.len()),
                 count => format!("job {job} repeats {count} units that ended without a result"),
             });
@@ -208,7 +208,7 @@ impl Round<'_> {
                 && progress.reasons.insert(reason.clone())
             {
                 let news = format!("job {} is waiting: {reason}", task.id);
-                self.operator.tell(text::printable(&news));
+                self.control.tell(text::printable(&news));
             }
         }
     }

@@ -17,7 +17,7 @@ use crate::files;
 /// A file open for writing, since NFS does not pass a directory's lock on to other hosts.
 const LOCK: &str = ".cluster-lock";
 /// The engine that a killed `klee-cluster` has left writing the records ends within this time.
-const PATIENCE: Duration = Duration::from_secs(10);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Run {
     path: PathBuf,
@@ -51,7 +51,7 @@ impl Run {
         let started = Instant::now();
         loop {
             match OutputDirectory::open(&self.path) {
-                Err(OutputError::InUse(_)) if started.elapsed() < PATIENCE => {
+                Err(OutputError::InUse(_)) if started.elapsed() < LOCK_TIMEOUT => {
                     thread::sleep(Duration::from_millis(50));
                 }
                 claimed => return Ok(claimed?),

@@ -18,9 +18,9 @@ use klee_checkpoint::{
 };
 
 use crate::error::{ClusterError, OrCannot, Result};
-use crate::files::{self, Draft};
+use crate::files::{self, StagingDirectory};
 use crate::frontier::paths_in;
-use crate::plan::{LABEL, Plan, Standing, fingerprint, unit_path};
+use crate::plan::{LABEL, Plan, PlanStatus, fingerprint, unit_path};
 use crate::run::{Run, share_module};
 
 /// Up to this many paths, units differ by at most one path.
@@ -59,8 +59,8 @@ pub fn split(
         kept,
     };
 
-    let draft = Draft::of(units)?;
-    let directories = Vec::from_iter((0..plan.units).map(|unit| unit_path(draft.path(), unit)));
+    let staging = StagingDirectory::of(units)?;
+    let directories = Vec::from_iter((0..plan.units).map(|unit| unit_path(staging.path(), unit)));
     let stores = Vec::from_iter(directories.iter().map(|unit| Store::of_run(unit)));
     let mut writers = Vec::from_iter(stores.iter().map(FrontierWriter::new));
     let mut place = Place::default();
@@ -75,8 +75,8 @@ pub fn split(
         share_module(run.path(), &directories[unit])?;
         files::write_json(&directories[unit].join(LABEL), &plan.label(unit))?;
     }
-    plan.write(draft.path())?;
-    match draft.publish()? {
+    plan.write(staging.path())?;
+    match staging.publish()? {
         true => Ok((plan, true)),
         false => Err(ClusterError::InUse(units.to_owned())),
     }
@@ -96,10 +96,10 @@ fn make_room(units: &Path, checkpoint: &Checkpoint) -> Result<Option<Plan>> {
         ClusterError::File { .. } => refuse("is not empty"),
         other => other,
     })?;
-    match plan.standing(units, checkpoint)? {
-        Standing::Open => Ok(Some(plan)),
-        Standing::Merged => files::discard(units).map(|()| None),
-        Standing::Stale => Err(refuse("holds the units of another checkpoint")),
+    match plan.status(units, checkpoint)? {
+        PlanStatus::Open => Ok(Some(plan)),
+        PlanStatus::Merged => files::discard(units).map(|()| None),
+        PlanStatus::Stale => Err(refuse("holds the units of another checkpoint")),
     }
 }
 
@@ -133,8 +133,8 @@ fn borders(store: &Store, frontier: &[Segment], count: usize) -> Result<Vec<Vec<
     Ok(logs.split_off(1))
 }
 
-/// Where the latest log lies among the borders. Relatives mostly lie in the same unit, which shows
-/// without comparing their common past again.
+/// Where the latest log lies among the borders between units. Related paths mostly lie in the same
+/// unit, which shows without comparing their common prefix again.
 #[derive(Default)]
 struct Place {
     unit: usize,
@@ -162,7 +162,8 @@ impl Place {
     }
 }
 
-/// It has done nothing, but knows what is not news any more.
+/// The checkpoint of a part that has done nothing, but knows what the run has already covered and
+/// reported.
 fn blank_part(whole: Checkpoint) -> Checkpoint {
     let accounts = whole.accounts;
     Checkpoint {

@@ -9,22 +9,23 @@ use std::path::Path;
 use klee_support::records::summary::RunSummary;
 use serde::{Deserialize, Serialize};
 
-use crate::Operator;
+use crate::Control;
 use crate::engine::{self, Engine, NO_EARLY_TESTS};
 use crate::error::{ClusterError, OrCannot, Result};
 use crate::explore::{Exploration, HOME};
-use crate::files::{self, Draft};
+use crate::files::{self, StagingDirectory};
 use crate::slurm::LOG_DIRECTORY;
 
 const RECORD: &str = "start.json";
 const LOG: &str = "start.log";
-/// They would take the place of those that bound the warm-up and name the run.
+/// The options of `klee` that the user may not give, since they would replace those that bound the
+/// warm-up and name the run.
 const RESERVED: [&str; 3] = ["max-time", "output-dir", "resume"];
 
 #[derive(Serialize, Deserialize)]
 pub struct Start {
     command: Vec<OsString>,
-    /// Of the engine.
+    /// The engine's exit status.
     pub exit_code: u8,
 }
 
@@ -33,12 +34,12 @@ impl Start {
     pub fn ensure(
         config: &Exploration,
         engine: &Engine,
-        operator: &Operator,
+        control: &Control,
     ) -> Result<Option<Self>> {
         let run = &config.run;
         let is_there = fs::read_dir(run).is_ok_and(|mut entries| entries.next().is_some());
         if !is_there && !config.command.is_empty() {
-            return warm_up(config, engine, operator).map(Some);
+            return warm_up(config, engine, control).map(Some);
         }
         let record = run.join(HOME).join(RECORD);
         let start = record.exists().then(|| files::read_json::<Self>(&record));
@@ -63,24 +64,24 @@ impl Start {
     }
 }
 
-fn warm_up(config: &Exploration, engine: &Engine, operator: &Operator) -> Result<Start> {
+fn warm_up(config: &Exploration, engine: &Engine, control: &Control) -> Result<Start> {
     check_command(&config.command)?;
     files::remove_drafts(&config.run);
-    let draft = Draft::of(&config.run)?;
-    let (run, home) = (draft.path().join("run"), draft.path().join(HOME));
+    let staging = StagingDirectory::of(&config.run)?;
+    let (run, home) = (staging.path().join("run"), staging.path().join(HOME));
     let (logs, log) = (home.join(LOG_DIRECTORY), home.join(LOG_DIRECTORY).join(LOG));
     let stderr = fs::create_dir_all(&logs).and_then(|()| File::create(&log));
     let stderr = stderr.or_cannot("create", &log)?;
     let stdout = stderr.try_clone().or_cannot("create", &log)?;
 
     let time = (config.warm_up).min(config.time_limit.unwrap_or(config.warm_up));
-    operator.tell(format_args!("exploring on this machine for up to {time:?}"));
+    control.tell(format_args!("exploring on this machine for up to {time:?}"));
     let mut command = engine.command();
     command.arg("--output-dir").arg(&run);
     command.args([&engine::time_limit(time), NO_EARLY_TESTS]);
     command.arg("--checkpoint-on-halt").args(&config.command);
     command.stdout(stdout).stderr(stderr);
-    let status = engine.supervise(command, operator)?;
+    let status = engine.supervise(command, control)?;
     let outcome = engine::check(&run, status)
         .map_err(|reason| ClusterError::Engine(reason + &files::tail(&log)));
     let start = Start {

@@ -1,6 +1,7 @@
 //! System calls by what they can change, under their names on x86-64 and i386.
 
-/// These only read, or change the process itself, its children or a descriptor that it has.
+/// The system calls that only read, or change the process itself, its children or a descriptor that
+/// it has.
 pub const HARMLESS: &str = "
     read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek _llseek close
     close_range dup dup2 dup3 pipe pipe2 fcntl fcntl64 flock fsync fdatasync sync_file_range
@@ -41,7 +42,7 @@ pub const HARMLESS: &str = "
     getcpu getrandom uname sysinfo sched_getaffinity sched_getparam sched_getscheduler
     sched_getattr sched_get_priority_max sched_get_priority_min sched_rr_get_interval";
 
-/// Every version of Landlock governs these. LeakSanitizer needs `ptrace`.
+/// The system calls that every version of Landlock governs. LeakSanitizer needs `ptrace`.
 pub const GOVERNED_BY_LANDLOCK: &str = "
     creat mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 link linkat symlink
     symlinkat mknod mknodat ptrace";
@@ -51,7 +52,7 @@ pub const OPENING: [(&str, u32); 2] = [("open", 1), ("openat", 2)];
 
 /// The requests of `ioctl` that are about a terminal or a descriptor.
 pub fn harmless_requests() -> impl Iterator<Item = u64> {
-    // These type into a terminal, or take over the console.
+    // These requests type into a terminal, or take over the console.
     let harmful = [
         libc::TIOCSTI,
         libc::TIOCLINUX,

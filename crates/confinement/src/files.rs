@@ -11,7 +11,7 @@ use crate::Error;
 
 /// The first version that governs every way to change a file's content.
 const VERSION: ABI = ABI::V3;
-/// Writing to these changes nothing.
+/// The devices to which a write changes nothing.
 const SINKS: [&str; 3] = ["/dev/null", "/dev/zero", "/dev/full"];
 
 /// Rules that are ready to be enforced. They hold on to their paths, also across a `chroot`.

@@ -95,7 +95,7 @@ fn is_local_stream() -> [ScmpArgCompare; 2] {
     [equals(0, AF_UNIX), has_bits(1, SOCKET_TYPE, SOCK_STREAM)]
 }
 
-/// For an argument of 32 bits, whose register may hold anything above them.
+/// Compares an argument of 32 bits, whose register may hold anything above them.
 fn equals(argument: u32, value: i32) -> ScmpArgCompare {
     has_bits(argument, -1, value)
 }

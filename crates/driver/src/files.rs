@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use klee_support::records::coverage::without_detours;
+use klee_support::records::coverage::normalise_path;
 
 use crate::error::{OrCannot, Result};
 
-/// Also makes the directories on the way.
+/// Writes a file, and makes the directories on the way to it.
 pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result {
     if let Some(directory) = path.parent() {
         fs::create_dir_all(directory).or_cannot("create", directory)?;
@@ -30,6 +30,5 @@ pub(crate) fn make_room_for_tests(directory: &Path) -> Result {
 
 /// The one absolute name of a file, or a tidy one if it does not exist.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
-    path.canonicalize()
-        .unwrap_or_else(|_| without_detours(path))
+    path.canonicalize().unwrap_or_else(|_| normalise_path(path))
 }

@@ -35,10 +35,10 @@ pub struct Program {
     property: Option<Property>,
     /// The first file, as the user named it.
     name: PathBuf,
-    /// Of that file, if it is a task.
+    /// The hash of the source file, if it is a task.
     hash: String,
     is_32_bit: bool,
-    /// For a task whose error is to be reached.
+    /// The check of tests against gcc's build, for a task whose error is to be reached.
     referee: Option<Arc<GccReferee>>,
     /// The directory that is to get the run's new inputs.
     corpus: Option<Corpus>,
@@ -136,7 +136,8 @@ impl Program {
         }
 
         if self.harness.is_some() && !config.output.are_kept_tests_chosen {
-            // These have millions of paths, and their tests are wanted for coverage and bugs.
+            // Harnesses and tasks have millions of paths, and their tests are wanted for coverage
+            // and bugs.
             config.output.only_covering_new = true;
         }
         let mut start = fuzzer::Start::default();
@@ -293,7 +294,8 @@ impl Program {
         self.harness.is_some() || self.request.builds_natively()
     }
 
-    /// For a user who has interrupted the run, and so will not wait for a native build.
+    /// Gives up `--confirm` and `--export-tests`, for a user who has interrupted the run and will
+    /// not wait for a native build.
     pub fn skip_native_runs(&mut self) {
         if self.request.builds_natively() {
             crate::note("after Ctrl-C nothing is built natively; the resumed run will do that");

@@ -14,7 +14,7 @@ use crate::sources::Sources;
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// If empty, the run's input is bitcode already.
+    /// The files to compile. If there are none, the run's input is bitcode already.
     pub sources: Sources,
     pub clang: Option<PathBuf>,
     /// The entry function, if the user chose one.
@@ -30,7 +30,7 @@ pub struct Request {
     pub confirm: bool,
     /// The new directory for a regression suite.
     pub export: Option<PathBuf>,
-    /// On each native run.
+    /// The time limit on each native run.
     pub replay_time_limit: Option<Duration>,
     /// Whether the user has opted out of the sandbox for those runs.
     pub replays_unconfined: bool,

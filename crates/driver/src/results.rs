@@ -12,7 +12,7 @@ use crate::error::{DriverError, OrCannot, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Test {
-    /// Such as `test000001`.
+    /// The test's name, such as `test000001`.
     pub name: String,
     /// The `.ktest` file.
     pub path: PathBuf,
@@ -44,7 +44,7 @@ impl Test {
     }
 }
 
-/// In the order of their numbers.
+/// A run's tests, in the order of their numbers.
 pub(crate) fn tests_in(directory: &Path, findings: &[Finding]) -> Result<Vec<Test>> {
     let (mut paths, mut fates) = (BTreeMap::new(), BTreeMap::new());
     for entry in fs::read_dir(directory).or_cannot("read", directory)? {

@@ -45,7 +45,7 @@ impl Array {
         self.0.extent
     }
 
-    /// The same for equal arrays in every run and on every thread.
+    /// A hash that is the same for equal arrays in every run and on every thread.
     #[inline]
     pub fn structural_hash(&self) -> u64 {
         self.0.hash

@@ -17,13 +17,13 @@ use crate::node::Node;
 
 const PERMANENT: u8 = u8::MAX;
 /// A node that is built this often again is worth keeping.
-const POPULAR: u8 = PERMANENT - 1;
+const OFTEN_REUSED: u8 = PERMANENT - 1;
 
 pub(crate) struct Handle(ManuallyDrop<Arc<Node>>);
 
 /// How often a node was asked for again, or that it is permanent. It only grows.
 #[derive(Default)]
-pub(crate) struct Demand(AtomicU8);
+pub(crate) struct ReuseCount(AtomicU8);
 
 impl Handle {
     #[inline]
@@ -33,21 +33,22 @@ impl Handle {
 
     #[inline]
     pub fn is_permanent(&self) -> bool {
-        self.demand.0.load(Relaxed) == PERMANENT
+        self.reuse_count.0.load(Relaxed) == PERMANENT
     }
 
-    /// Says whether this request has made the node popular, which one at most does.
+    /// Says whether this request has made the node count as often reused, which one request at most does.
     #[inline]
     pub fn note_request(&self) -> bool {
-        let demand = &self.demand.0;
-        let before = demand.load(Relaxed);
-        before < POPULAR
-            && (demand.compare_exchange(before, before + 1, Relaxed, Relaxed)) == Ok(POPULAR - 1)
+        let reuse_count = &self.reuse_count.0;
+        let before = reuse_count.load(Relaxed);
+        before < OFTEN_REUSED
+            && (reuse_count.compare_exchange(before, before + 1, Relaxed, Relaxed))
+                == Ok(OFTEN_REUSED - 1)
     }
 
     pub fn make_permanent(&self) {
         mem::forget(Arc::clone(&self.0));
-        self.demand.0.store(PERMANENT, Relaxed);
+        self.reuse_count.0.store(PERMANENT, Relaxed);
     }
 
     /// Whether the node has exactly `count` references, and will be freed with the last.

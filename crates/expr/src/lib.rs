@@ -11,7 +11,7 @@ mod handle;
 mod inputs;
 mod model;
 mod node;
-mod popular;
+mod permanent_nodes;
 mod rewrite;
 mod substitute;
 mod table;

@@ -10,7 +10,7 @@ use triomphe::Arc;
 
 use crate::{Array, Evaluator, Term};
 
-/// With its array and number, a page then fills a block of 48 bytes.
+/// The bytes of a page. With its array and number, a page fills a block of 48 bytes.
 const PAGE_SIZE: usize = 28;
 const BRANCH_BITS: u32 = 2;
 const BRANCH_COUNT: usize = 1 << BRANCH_BITS;

@@ -10,7 +10,7 @@ use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use crate::facts::Facts;
-use crate::handle::{Demand, Handle};
+use crate::handle::{Handle, ReuseCount};
 use crate::{ArrayKind, InputSet, Kind, Part};
 
 /// The tree size up to which a walk may recurse and do without a memo.
@@ -32,10 +32,10 @@ pub(crate) struct Node {
     pub tree_size: u8,
     /// Whether the inputs are too many ranges to keep a list of in every node.
     pub is_scattered: bool,
-    pub demand: Demand,
-    /// For an array, those of its writes.
+    pub reuse_count: ReuseCount,
+    /// The input bytes that the term mentions; for an array, those that its writes mention.
     pub inputs: InputSet,
-    /// For an array, those that hold for each of its bytes.
+    /// What is known of the term's value; for an array, what holds for each of its bytes.
     pub facts: Facts,
 }
 
@@ -106,7 +106,7 @@ impl Node {
             extent,
             tree_size,
             is_scattered,
-            demand: Demand::default(),
+            reuse_count: ReuseCount::default(),
             inputs: inputs.unwrap_or_default(),
             facts,
         }

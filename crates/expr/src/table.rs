@@ -10,7 +10,7 @@ use klee_basic::{BitVec, Width};
 
 use crate::handle::Handle;
 use crate::node::{Content, Node, Operands};
-use crate::popular::Popular;
+use crate::permanent_nodes::PermanentNodes;
 use crate::{Array, ArrayKind, Kind, Term};
 
 const SHARD_COUNT: usize = 32;
@@ -21,12 +21,12 @@ const BYTES_PER_NODE: usize = 1024;
 
 #[derive(Default)]
 pub(crate) struct Table {
-    popular: Popular,
+    permanent_nodes: PermanentNodes,
     shards: [Shard; SHARD_COUNT],
     sweeping: Mutex<()>,
 }
 
-/// Aligned so that no two locks share a cache line.
+/// One part of the table, aligned so that no two locks share a cache line.
 #[derive(Default)]
 #[repr(align(64))]
 struct Shard(Mutex<Entries>);
@@ -67,13 +67,13 @@ impl Table {
     fn intern(&self, content: Content, extent: u32) -> Handle {
         let hash = content.structural_hash(extent);
         let is_same = |node: &Handle| node.extent == extent && node.content == content;
-        if let Some(node) = self.popular.find(hash, is_same) {
+        if let Some(node) = self.permanent_nodes.find(hash, is_same) {
             return node.clone();
         }
         let mut entries = self.shard(hash).lock();
         if let Some(node) = entries.nodes.find(hash, is_same) {
             if node.note_request() {
-                self.popular.admit(node);
+                self.permanent_nodes.admit(node);
             }
             return node.clone();
         }

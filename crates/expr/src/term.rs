@@ -87,7 +87,7 @@ impl Term {
         }
     }
 
-    /// The same for equal terms in every run and on every thread.
+    /// A hash that is the same for equal terms in every run and on every thread.
     #[inline]
     pub fn structural_hash(&self) -> u64 {
         self.0.hash
@@ -116,7 +116,7 @@ impl Term {
         self.borrow_inputs().into_owned()
     }
 
-    /// The same, without touching a count of references that workers share.
+    /// The term's input bytes, without touching a count of references that workers share.
     pub fn borrow_inputs(&self) -> Cow<'_, InputSet> {
         if self.0.is_scattered {
             Cow::Owned(InputSet::gather(self))

@@ -152,7 +152,7 @@ impl Terms {
         )
     }
 
-    /// The same name and size give the same array.
+    /// An array of input bytes. The same name and size give the same array.
     pub fn input(&self, name: &str, size: u32) -> Array {
         self.table.array(size, ArrayKind::Input(name.into()))
     }

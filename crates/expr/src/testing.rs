@@ -245,7 +245,7 @@ impl Generator {
         terms.read(&array, &indices[0])
     }
 
-    /// Mostly inside the array, but not always.
+    /// A random index, which is mostly inside the array.
     fn index(&mut self, size: u32, depth: u32) -> Term {
         let terms = self.terms.clone();
         let near = terms.word(32, self.random.random_range(0..=size).into());

@@ -62,7 +62,8 @@ pub enum Inst {
         dst: Reg,
         parts: Box<[(Operand, Width)]>,
     },
-    /// Never forks. Poison in the side not chosen does not reach the result.
+    /// Chooses one of two values, and never forks. Poison in the side not chosen does not reach the
+    /// result.
     Select {
         width: Width,
         dst: Reg,
@@ -224,7 +225,7 @@ pub struct ScaledIndex {
 pub struct Switch {
     pub value: Operand,
     pub width: Width,
-    /// In ascending unsigned order.
+    /// The cases, in ascending unsigned order.
     pub cases: Box<[(BitVec, EdgeId)]>,
     pub default: EdgeId,
 }
@@ -240,9 +241,9 @@ pub struct Call {
     pub is_result_used: bool,
     /// How many of `args` the prototype at the call names, if it is variadic.
     pub fixed_args: Option<u32>,
-    /// Taken on return, after `results` are written.
+    /// The edge that is taken on return, after `results` are written.
     pub next: EdgeId,
-    /// Taken when an exception unwinds into an `invoke`.
+    /// The edge that is taken when an exception unwinds into an `invoke`.
     pub unwind: Option<EdgeId>,
 }
 
@@ -263,7 +264,7 @@ pub struct Scalar {
 pub enum ScalarClass {
     Integer,
     Pointer,
-    /// Of any format; the width tells x87 from the others.
+    /// A float of any format; the width tells x87 from the others.
     Float,
     /// Lane `index` of a vector of `count` lanes, which are passed side by side.
     Lane {
@@ -294,7 +295,7 @@ pub struct Layout {
 #[derive(Clone, Debug)]
 pub struct LandingPad {
     pub exception: Reg,
-    /// 32 bits.
+    /// The register for the 32-bit number of the clause that matched.
     pub selector: Reg,
     pub is_cleanup: bool,
     pub clauses: Box<[Clause]>,
@@ -316,7 +317,7 @@ pub enum Trap {
     /// An `indirectbr` to none of its labels.
     IllegalLabel,
     /// `llvm.assume` of a condition that does not hold.
-    FalsePromise,
+    FalseAssumption,
     /// What the engine cannot run, as a message that names it.
     Unsupported(Box<str>),
 }
@@ -325,10 +326,10 @@ pub enum Trap {
 /// Each text names what is concerned.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Caveat {
-    /// It reads one of the values that it could read natively.
+    /// The code reads one of the values that it could read natively.
     Fixed(&'static str),
     /// Some code is missing, but what does run is exact.
     LeftOut(String),
-    /// It may compute what the native program never does.
+    /// The code may compute what the native program never does.
     Approximated(String),
 }

@@ -20,18 +20,20 @@ pub struct Program {
     pub code_sites: IndexVec<Pc, SiteId>,
     pub edges: IndexVec<EdgeId, Edge>,
     pub constants: IndexVec<ConstId, Constant>,
-    /// In ascending order of address.
+    /// The functions, in ascending order of address.
     pub functions: IndexVec<FunctionId, Function>,
-    /// With a gap after each, and in ascending order of address if counted round from the heap.
+    /// The variables, with a gap after each, and in ascending order of address if counted round
+    /// from the heap.
     pub globals: IndexVec<GlobalId, Global>,
     pub sites: IndexVec<SiteId, Site>,
     pub files: IndexVec<FileId, SourceFile>,
     pub debug: DebugInfo,
     pub pruned: Vec<PrunedFunction>,
-    /// Those that concern every path, from its start.
+    /// The caveats that concern every path, from its start.
     pub caveats: Vec<Caveat>,
-    /// Where a run starts. It takes up to three of argc, argv and envp, and runs the ifunc
-    /// resolvers and global constructors, the entry function, and then the global destructors.
+    /// The function at which a run starts. It takes up to three of argc, argv and envp, and runs
+    /// the ifunc resolvers and global constructors, the entry function, and then the global
+    /// destructors.
     pub entry: FunctionId,
     /// The module as text: the contents of `assembly.ll`.
     pub assembly: String,
@@ -179,7 +181,7 @@ pub struct Initialiser {
 #[derive(Clone, Copy, Debug)]
 pub struct Site {
     pub function: FunctionId,
-    /// Counted from 1 in [`Program::assembly`].
+    /// The instruction's line in [`Program::assembly`], counted from 1.
     pub assembly_line: u32,
     pub location: Option<Location>,
     /// False for an `unreachable` after a call that never returns, which coverage leaves out.

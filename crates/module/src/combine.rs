@@ -31,8 +31,8 @@ pub struct Symbols {
     pub optional: BTreeSet<String>,
     /// The named sections that hold its variables.
     pub sections: BTreeSet<String>,
-    /// If it has constructors or destructors: the shared variables, and the functions of other
-    /// files, that those can reach.
+    /// The shared variables, and the functions of other files, that the file's constructors and
+    /// destructors can reach, if it has any.
     pub start_up: Option<BTreeSet<String>>,
 }
 

@@ -15,11 +15,11 @@ pub struct LoadConfig {
     pub entry_point: String,
     /// Whether to refuse an entry function that would take `argc` and `argv` for other parameters.
     pub check_entry_parameters: bool,
-    /// Searched in order for what the program leaves undefined.
+    /// The libraries that are searched, in order, for what the program leaves undefined.
     pub libraries: Vec<Library>,
     /// The engine owns these: any definition is dropped, and none comes from a library.
     pub engine_functions: Vec<String>,
-    /// Those of `engine_functions` of which the user's own definition runs, if there is one.
+    /// The `engine_functions` of which the user's own definition runs, if there is one.
     pub replaceable_functions: Vec<Replaceable>,
     /// A library function `int f(int argc, char **argv, char **envp, int (*main)(int, char **,
     /// char **), void (*init)(void), void (*fini)(void))`. If set, it runs the constructors, the
@@ -29,7 +29,7 @@ pub struct LoadConfig {
     pub start_up_on_demand: bool,
     /// Symbols to link and keep although the program does not refer to them.
     pub keep: Vec<String>,
-    /// Each is `PATTERN:REPLACEMENT`.
+    /// The functions to replace, each as `PATTERN:REPLACEMENT`.
     pub function_aliases: Vec<String>,
     pub optimize: bool,
     pub disable_inlining: bool,

@@ -101,7 +101,7 @@ impl FileProblem {
     }
 }
 
-/// LLVM follows its messages with lines that quote the input.
+/// The first line of a message of LLVM's, which is followed by lines that quote the input.
 pub(crate) fn first_line(message: &str) -> String {
     message.lines().next().unwrap_or_default().to_owned()
 }

@@ -36,9 +36,9 @@ pub use lower::is_reported_as_error;
 #[derive(Debug)]
 pub struct Loaded {
     pub program: Program,
-    /// For the user, each without the `KLEE: WARNING: ` in front.
+    /// Warnings for the user, each without the `KLEE: WARNING: ` in front.
     pub warnings: Vec<String>,
-    /// For the user, each without the `KLEE: ` in front.
+    /// Notes for the user, each without the `KLEE: ` in front.
     pub notes: Vec<String>,
     /// The final module, if [`LoadConfig::keep_bitcode`] asks for it.
     pub bitcode: Option<Vec<u8>>,

@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 
 use crate::frame::{Frame, Results};
-use crate::message::{Reply, Request, Topic, fixed, garbled};
+use crate::message::{Reply, Request, RequestKind, fixed, garbled};
 
 const PAGE_SIZE: u64 = 4096;
 
@@ -17,9 +17,9 @@ pub struct Call {
     pub errno: i32,
     /// Addresses that the host does not use, to be mapped for this call.
     pub mapped: Vec<Range<u64>>,
-    /// The same, but they stay mapped, since a library may keep pointers to them.
+    /// Ranges that stay mapped after the call, since a library may keep pointers to them.
     pub kept: Vec<Range<u64>>,
-    /// Stored before the call.
+    /// The bytes to store before the call, by address.
     pub writes: Vec<(u64, Vec<u8>)>,
     /// The ranges whose changes are reported.
     pub watched: Vec<Range<u64>>,
@@ -45,7 +45,8 @@ pub struct Return {
     pub errno: i32,
     /// Whether the callee forked. The copy was ended when it returned.
     pub has_forked: bool,
-    /// For the caller to fill in from [`Process::take_denial`](crate::Process::take_denial).
+    /// What confinement refused. The caller fills it in from
+    /// [`Process::take_denial`](crate::Process::take_denial).
     pub denial: Option<String>,
     /// For the caller to fill in with what the callee wrote to standard output and error.
     pub output: [Vec<u8>; 2],
@@ -82,7 +83,7 @@ fn pages_of(ranges: &[Range<u64>]) -> Vec<Range<u64>> {
 
 impl Call {
     pub(crate) fn request(&self) -> Request {
-        let mut request = Request::new(Topic::Call);
+        let mut request = Request::new(RequestKind::Call);
         request
             .words([
                 self.function,

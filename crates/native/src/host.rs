@@ -21,7 +21,7 @@ use crate::output::Capture;
 use crate::process::{Filter, Process};
 
 const EXECUTABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host"));
-/// These choose the libraries, so they apply whatever the program's environment is.
+/// The variables that choose the libraries, and so apply whatever the program's environment is.
 const LOADER_VARIABLES: [&str; 2] = ["LD_PRELOAD", "LD_LIBRARY_PATH"];
 
 /// The source of processes that all have the same libraries at the same addresses. It costs
@@ -153,7 +153,7 @@ fn split_entry(entry: &OsStr) -> Option<(&OsStr, &OsStr)> {
 
 impl Drop for Parent {
     fn drop(&mut self) {
-        // These fail only if it has ended already.
+        // These calls fail only if the child has ended already.
         _ = self.socket.shutdown(Shutdown::Both);
         _ = self.child.kill();
         _ = self.child.wait();

@@ -16,4 +16,4 @@ pub use call::{Call, Change, Outcome, Return};
 pub use frame::{Class, Frame, Results};
 pub use host::Host;
 pub use output::Listener;
-pub use process::{Extent, ExtentKind, Failure, Patience, Process, Symbol};
+pub use process::{Extent, ExtentKind, Failure, Process, Symbol, WaitLimits};

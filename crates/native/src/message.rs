@@ -5,7 +5,7 @@ use std::io;
 pub(crate) const WORD: usize = size_of::<u64>();
 
 #[derive(Clone, Copy)]
-pub(crate) enum Topic {
+pub(crate) enum RequestKind {
     FindSymbol,
     FindExtent,
     Read,
@@ -16,9 +16,9 @@ pub(crate) enum Topic {
 pub(crate) struct Request(Vec<u8>);
 
 impl Request {
-    pub fn new(topic: Topic) -> Self {
+    pub fn new(request_kind: RequestKind) -> Self {
         let mut request = Self(vec![0; WORD]);
-        request.words([topic as u64]);
+        request.words([request_kind as u64]);
         request
     }
 

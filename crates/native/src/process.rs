@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use crate::call::{Call, Outcome};
-use crate::message::{Reply, Request, Topic, WORD, garbled};
+use crate::message::{Reply, Request, RequestKind, WORD, garbled};
 use crate::output::{self, Capture, Listener};
 
 /// How often a wait looks at the clock and for an interruption.
@@ -39,7 +39,7 @@ pub struct Process {
 
 /// When to give up waiting.
 #[derive(Clone, Copy)]
-pub struct Patience<'a> {
+pub struct WaitLimits<'a> {
     pub limit: Option<Duration>,
     pub interrupt: &'a AtomicBool,
 }
@@ -103,13 +103,17 @@ impl Process {
         self.is_alive
     }
 
-    pub fn symbol(&mut self, name: &str, patience: Patience) -> Result<Option<Symbol>, Failure> {
+    pub fn symbol(
+        &mut self,
+        name: &str,
+        wait_limits: WaitLimits,
+    ) -> Result<Option<Symbol>, Failure> {
         if let Some(symbol) = self.symbols.get(name) {
             return Ok(Some(*symbol));
         }
-        let mut request = Request::new(Topic::FindSymbol);
+        let mut request = Request::new(RequestKind::FindSymbol);
         request.bytes(format!("{name}\0").as_bytes());
-        let symbol = self.ask(request, patience, |reply| {
+        let symbol = self.ask(request, wait_limits, |reply| {
             Ok(Symbol {
                 address: reply.word()?,
                 is_standard: reply.word()? != 0,
@@ -119,10 +123,14 @@ impl Process {
     }
 
     /// The libraries' memory at `address`. From now on it stays there, even if they free it.
-    pub fn extent(&mut self, address: u64, patience: Patience) -> Result<Option<Extent>, Failure> {
-        let mut request = Request::new(Topic::FindExtent);
+    pub fn extent(
+        &mut self,
+        address: u64,
+        wait_limits: WaitLimits,
+    ) -> Result<Option<Extent>, Failure> {
+        let mut request = Request::new(RequestKind::FindExtent);
         request.words([address]);
-        self.ask(request, patience, |reply| {
+        self.ask(request, wait_limits, |reply| {
             let kind = match reply.word()? {
                 0 => return Ok(None),
                 1 => ExtentKind::HeapBlock,
@@ -138,10 +146,10 @@ impl Process {
         })
     }
 
-    pub fn read(&mut self, range: Range<u64>, patience: Patience) -> Result<Vec<u8>, Failure> {
-        let (mut request, length) = (Request::new(Topic::Read), range.end - range.start);
+    pub fn read(&mut self, range: Range<u64>, wait_limits: WaitLimits) -> Result<Vec<u8>, Failure> {
+        let (mut request, length) = (Request::new(RequestKind::Read), range.end - range.start);
         request.words([range.start, length]);
-        self.ask(request, patience, |reply| match reply.bytes()? {
+        self.ask(request, wait_limits, |reply| match reply.bytes()? {
             bytes if bytes.len() as u64 == length => Ok(bytes.to_vec()),
             _ => Err(garbled()),
         })
@@ -151,11 +159,11 @@ impl Process {
     pub fn call(
         &mut self,
         call: &Call,
-        patience: Patience,
+        wait_limits: WaitLimits,
         listener: Listener,
     ) -> Result<Outcome, Failure> {
-        self.confine(patience)?;
-        let outcome = self.ask_aloud(call.request(), patience, listener, |reply| {
+        self.confine(wait_limits)?;
+        let outcome = self.ask_aloud(call.request(), wait_limits, listener, |reply| {
             call.outcome(reply)
         });
         output::pass_on(&self.captures, listener);
@@ -167,18 +175,18 @@ impl Process {
         self.denial.take().map(klee_confinement::call_name)
     }
 
-    fn confine(&mut self, patience: Patience) -> Result<(), Failure> {
+    fn confine(&mut self, wait_limits: WaitLimits) -> Result<(), Failure> {
         let Some(filter) = &self.due_filter else {
             return Ok(());
         };
-        let mut request = Request::new(Topic::Confine);
+        let mut request = Request::new(RequestKind::Confine);
         request.bytes(
             filter
                 .as_ref()
                 .as_ref()
                 .map_err(|it| Failure::Unconfined(it.clone()))?,
         );
-        match self.ask(request, patience, Reply::word)? {
+        match self.ask(request, wait_limits, Reply::word)? {
             0 => self.due_filter = None,
             number => {
                 let error = io::Error::from_raw_os_error(number as i32);
@@ -191,21 +199,21 @@ impl Process {
     fn ask<T>(
         &mut self,
         request: Request,
-        patience: Patience,
+        wait_limits: WaitLimits,
         parse: impl FnOnce(&mut Reply) -> io::Result<T>,
     ) -> Result<T, Failure> {
-        self.ask_aloud(request, patience, &mut |_, _| {}, parse)
+        self.ask_aloud(request, wait_limits, &mut |_, _| {}, parse)
     }
 
     fn ask_aloud<T>(
         &mut self,
         mut request: Request,
-        patience: Patience,
+        wait_limits: WaitLimits,
         listener: Listener,
         parse: impl FnOnce(&mut Reply) -> io::Result<T>,
     ) -> Result<T, Failure> {
         let answer = self
-            .exchange(request.finish(), patience, listener)
+            .exchange(request.finish(), wait_limits, listener)
             .and_then(|mut reply| {
                 let denial = reply.word()?.checked_sub(1);
                 self.denial = self.denial.or(denial.map(|number| number as i32));
@@ -226,11 +234,11 @@ impl Process {
     fn exchange(
         &mut self,
         request: &[u8],
-        patience: Patience,
+        wait_limits: WaitLimits,
         listener: Listener,
     ) -> Result<Reply, Failure> {
         let wait = Wait {
-            patience,
+            wait_limits,
             started: Instant::now(),
         };
         match wait.transfer(request.len(), |done| {
@@ -254,7 +262,7 @@ impl Process {
 }
 
 struct Wait<'a> {
-    patience: Patience<'a>,
+    wait_limits: WaitLimits<'a>,
     started: Instant,
 }
 
@@ -275,12 +283,12 @@ impl Wait<'_> {
                 {
                     return Err(error.into());
                 }
-                Err(_) if self.patience.interrupt.load(Ordering::Relaxed) => {
+                Err(_) if self.wait_limits.interrupt.load(Ordering::Relaxed) => {
                     return Err(Failure::Interrupted);
                 }
                 Err(_)
                     if self
-                        .patience
+                        .wait_limits
                         .limit
                         .is_some_and(|limit| self.started.elapsed() > limit) =>
                 {

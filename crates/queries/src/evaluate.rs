@@ -16,7 +16,7 @@ use klee_solver::{Answer, Interrupt, Solver, SolverConfig, SolverStatistics, Unk
 use crate::input::Statements;
 use crate::recorded::{Comparison, Recorded};
 
-/// Neighbouring queries are alike, so it pays to give one worker several.
+/// How many queries a worker gets at once. Neighbouring queries are alike, so several pay.
 const BATCH_SIZE: usize = 32;
 const QUEUE_LENGTH: usize = 4;
 
@@ -73,7 +73,7 @@ pub fn evaluate(
             queues.push(queue);
             reports.push(report);
         }
-        scope.spawn(move || deal(statements, evaluation.checks_answers, &queues));
+        scope.spawn(move || distribute(statements, evaluation.checks_answers, &queues));
         let collected = collect(reports, output);
         // Whatever is still being solved has nobody to go to.
         interrupt.raise();
@@ -89,7 +89,7 @@ pub fn evaluate(
 }
 
 /// Stops early if a worker has gone.
-fn deal(statements: &mut Statements, wants_records: bool, queues: &[SyncSender<Vec<Task>>]) {
+fn distribute(statements: &mut Statements, wants_records: bool, queues: &[SyncSender<Vec<Task>>]) {
     let mut queues = queues.iter().cycle();
     let mut send = |batch| queues.next().is_some_and(|queue| queue.send(batch).is_ok());
     let mut batch: Vec<Task> = Vec::new();

@@ -11,7 +11,7 @@ use klee_solver::{Answer, Solver};
 pub struct Comparison {
     pub agreeing: u64,
     pub differing: u64,
-    /// Without a record, or without an answer.
+    /// The number of queries without a record, or without an answer.
     pub unchecked: u64,
 }
 
@@ -26,7 +26,7 @@ impl AddAssign for Comparison {
 #[derive(Clone, Debug)]
 pub struct Recorded {
     claim: Claim,
-    /// As the log words it.
+    /// The answer, as the log words it.
     pub text: String,
 }
 

@@ -120,5 +120,5 @@ fn create_pipe(path: &Path, file: &FileInput) -> io::Result<Service> {
 fn create_terminal(path: &Path, file: &FileInput) -> io::Result<Service> {
     let terminal = Terminal::open()?;
     symlink(&terminal.path, path)?;
-    Ok(terminal.typist(&file.bytes))
+    Ok(terminal.feed(&file.bytes))
 }

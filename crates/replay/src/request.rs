@@ -18,7 +18,7 @@ pub const TIMEOUT_VARIABLE: &str = "KLEE_REPLAY_TIMEOUT";
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// Also the program's `argv[0]`.
+    /// The program to run, which is also its `argv[0]`.
     pub executable: OsString,
     pub keeps_directory: bool,
     pub is_confined: bool,

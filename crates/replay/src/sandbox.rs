@@ -27,7 +27,7 @@ const SERVICE_DIRECTORY: &str = "/run";
 enum Sandbox {
     None,
     Namespaces,
-    /// With the reason why bubblewrap does not work.
+    /// Landlock confines the program. This holds the reason why bubblewrap does not work.
     Landlock(String),
 }
 

@@ -16,7 +16,7 @@ use crate::files::{self, Service};
 use crate::terminal::Terminal;
 
 /// How long to wait for the end of an output that the program's children may still hold open.
-const DRAINING_PATIENCE: Duration = Duration::from_secs(1);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub fn open_input(path: &Path, input: &FileInput) -> Result<(File, Option<Service>)> {
     Ok(match input.status.kind {
@@ -28,7 +28,7 @@ pub fn open_input(path: &Path, input: &FileInput) -> Result<(File, Option<Servic
             let terminal = Terminal::open()?;
             (
                 terminal.device.try_clone()?,
-                Some(terminal.typist(&input.bytes)),
+                Some(terminal.feed(&input.bytes)),
             )
         }
         FileKind::Directory => {
@@ -49,7 +49,7 @@ pub struct Output {
     /// The program's end.
     pub file: File,
     pub service: Option<Service>,
-    /// To be called once the program has ended.
+    /// What to call once the program has ended.
     pub finish: Service,
 }
 
@@ -70,7 +70,7 @@ pub fn open_output(path: &Path, output: &FileInput) -> Result<Output> {
         file,
         service: Some(Box::new(service)),
         finish: Box::new(move || {
-            let _ = drained.recv_timeout(DRAINING_PATIENCE);
+            let _ = drained.recv_timeout(DRAIN_TIMEOUT);
             Ok(())
         }),
     })

@@ -52,7 +52,7 @@ impl Job {
         words
     }
 
-    /// From the words after [`SUPERVISE`].
+    /// Reads a job from the words after [`SUPERVISE`].
     fn from_arguments(mut words: impl Iterator<Item = OsString>) -> Option<Self> {
         Some(Self {
             program_name: words.next()?,

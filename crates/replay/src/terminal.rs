@@ -14,7 +14,7 @@ use crate::files::Service;
 
 const LITERAL_NEXT: u8 = 0x16;
 const END_OF_FILE: u8 = 0x04;
-/// Well below the longest line that Linux keeps.
+/// The most bytes that are typed as one line, which is well below the longest that Linux keeps.
 const LINE_BYTES: usize = 1024;
 
 pub struct Terminal {
@@ -54,7 +54,7 @@ impl Terminal {
     }
 
     /// Types each byte literally, and then the end of the file for as long as anyone reads.
-    pub fn typist(self, bytes: &[u8]) -> Service {
+    pub fn feed(self, bytes: &[u8]) -> Service {
         let mut keys = Vec::new();
         for line in bytes.chunks(LINE_BYTES) {
             keys.extend(line.iter().flat_map(|&byte| [LITERAL_NEXT, byte]));

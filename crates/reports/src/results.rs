@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{self, Path, PathBuf};
 
 use klee_support::records::RecordError;
-use klee_support::records::coverage::{self, SourceCoverage, without_detours};
+use klee_support::records::coverage::{self, SourceCoverage, normalise_path};
 use klee_support::records::finding::Finding;
 use klee_support::records::summary::{RunSummary, Status};
 
@@ -55,7 +55,7 @@ impl Results {
         self.runs.len().max(1)
     }
 
-    /// With its run's directory if there are several.
+    /// The name of a finding's test, with its run's directory if there are several runs.
     pub(crate) fn test_of(&self, finding: &Finding) -> Option<String> {
         let name = finding.test_file()?;
         let run = (self.runs.iter()).find(|(_, findings)| findings.contains(finding));
@@ -78,7 +78,7 @@ impl Results {
 
 /// `path` without `..`, which after a symbolic link does not undo the name before it.
 fn direct(path: &Path) -> PathBuf {
-    let shortened = without_detours(path);
+    let shortened = normalise_path(path);
     match path.canonicalize() {
         Ok(real) if shortened.canonicalize().ok().as_ref() != Some(&real) => real,
         _ => shortened,
@@ -101,7 +101,7 @@ fn require_same_sources(ours: &SourceCoverage, theirs: &SourceCoverage) -> Resul
     let checksums = |coverage: &SourceCoverage| -> HashMap<_, _> {
         let files = coverage.files.iter();
         files
-            .filter_map(|file| Some((without_detours(&file.path()), file.checksum?)))
+            .filter_map(|file| Some((normalise_path(&file.path()), file.checksum?)))
             .collect()
     };
     let known = checksums(ours);

@@ -9,7 +9,7 @@ use klee_expr::Model;
 
 #[derive(Clone, Debug)]
 pub enum Answer {
-    /// With a model of all the constraints and the goal.
+    /// The goal can hold. This is a model of it and of all the constraints.
     Sat(Model),
     Unsat,
     Unknown(Unknown),

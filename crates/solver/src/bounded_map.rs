@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 pub struct BoundedMap<Key, Value> {
     newer: FxHashMap<Key, (Value, usize)>,
     older: FxHashMap<Key, (Value, usize)>,
-    /// Of the newer generation.
+    /// The weight of the newer generation.
     weight: usize,
     capacity: usize,
 }

@@ -16,19 +16,20 @@ impl Solver {
         term: &Term,
     ) -> Result<(BitVec, BitVec), Unknown> {
         let width = term.width();
-        let (floor, ceiling) = if width <= 64 {
-            let (floor, ceiling) = term.unsigned_bounds();
-            (BitVec::new(width, floor), BitVec::new(width, ceiling))
+        let (floor, memory_limit) = if width <= 64 {
+            let (floor, memory_limit) = term.unsigned_bounds();
+            (BitVec::new(width, floor), BitVec::new(width, memory_limit))
         } else {
             (BitVec::zero(width), BitVec::ones(width))
         };
         Ok((
             self.extreme(constraints, model, term, CompareOp::Ule, floor)?,
-            self.extreme(constraints, model, term, CompareOp::Uge, ceiling)?,
+            self.extreme(constraints, model, term, CompareOp::Uge, memory_limit)?,
         ))
     }
 
-    /// The same, but wider than the truth where a query needs more than this effort.
+    /// The bounds of a term, which are wider than the truth where a query needs more than this
+    /// effort.
     pub fn bounds_within(
         &mut self,
         constraints: &Constraints,
@@ -36,9 +37,9 @@ impl Solver {
         term: &Term,
         effort: Effort,
     ) -> Result<(BitVec, BitVec), Unknown> {
-        self.setting.effort = effort;
+        self.context.effort = effort;
         let bounds = self.bounds(constraints, model, term);
-        self.setting.effort = Effort::Full;
+        self.context.effort = Effort::Full;
         bounds
     }
 
@@ -69,10 +70,10 @@ impl Solver {
                 _ => limit.binary(inwards, &limit.binary(BinaryOp::Sub, &best).shift_right(1)),
             };
             attempts += 1;
-            let goal = (self.setting.terms).compare(
+            let goal = (self.context.terms).compare(
                 at_or_beyond,
                 term,
-                &self.setting.terms.constant(probe.clone()),
+                &self.context.terms.constant(probe.clone()),
             );
             match self.solve(constraints, model, &goal) {
                 Ok(Some(found)) => best = found.evaluate(term),

@@ -29,7 +29,7 @@ impl ByteSet {
         self.values().next()
     }
 
-    /// In ascending order.
+    /// The values, in ascending order.
     pub fn values(self) -> impl Iterator<Item = u8> {
         let mut left = self.0;
         let mut word = 0;

@@ -9,7 +9,7 @@ use crate::answer::Outcome;
 use crate::check::Check;
 use crate::log::Logger;
 use crate::query::Query;
-use crate::stage::{Lesson, Stage, Verdict};
+use crate::stage::{Feedback, Stage, Verdict};
 use crate::{Effort, SolverConfig, SolverError, SolverStatistics, StageKind, Unknown, backend};
 
 pub type Stages = Vec<(StageKind, Box<dyn Stage>)>;
@@ -70,7 +70,7 @@ impl Chain {
         } else {
             (self.run(query, 0..self.first_core_stage, &mut clock)).unwrap_or_else(|| {
                 match query.effort {
-                    Effort::Glance => Err(Unknown::Postponed),
+                    Effort::Minimal => Err(Unknown::Postponed),
                     _ => self.run_core(query, core_log),
                 }
             })
@@ -143,11 +143,11 @@ impl Chain {
         for check in &mut self.checks {
             check.run(query, kind, found.as_ref())?;
         }
-        let lesson = found
+        let feedback = found
             .as_ref()
-            .map_or(Lesson::Unsat(refutation), Lesson::Sat);
+            .map_or(Feedback::Unsat(refutation), Feedback::Sat);
         for (_, stage) in &mut self.stages[..position] {
-            stage.learn(query, &lesson);
+            stage.learn(query, &feedback);
         }
         Ok(found)
     }

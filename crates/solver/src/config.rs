@@ -10,7 +10,7 @@ use crate::{LogConfig, MemoryGauge, StageKind};
 pub struct SolverConfig {
     /// The stages that come before the back end. They run in the order of [`StageKind::ALL`].
     pub stages: StageSet,
-    /// Off, every query sees all constraints.
+    /// Whether a query sees only the constraints that are connected to it.
     pub independence: bool,
     /// The conflicts after which the SAT stage leaves a query to the back end.
     pub conflict_budget: u32,

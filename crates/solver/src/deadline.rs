@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use crate::Unknown;
-use crate::memory::{self, Ceiling};
+use crate::memory::{self, MemoryLimit};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
@@ -19,7 +19,7 @@ impl Interrupt {
         Self(flag)
     }
 
-    /// Safe to call from a signal handler.
+    /// Interrupts the running query. It is safe to call from a signal handler.
     pub fn raise(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
@@ -34,7 +34,7 @@ impl Interrupt {
 pub struct Deadline {
     pub interrupt: Interrupt,
     pub expiry: Option<Instant>,
-    pub memory: Option<Ceiling>,
+    pub memory: Option<MemoryLimit>,
 }
 
 impl Deadline {

@@ -2,12 +2,12 @@
 //!
 //! Invariant: an effort counts work and not time, so the same queries are put off in every run.
 
-/// Each is about ten times the one before.
+/// How much work a query may take. Each level is about ten times the one before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effort {
     /// No search: a fraction of a millisecond.
     #[default]
-    Glance,
+    Minimal,
     Brief,
     Moderate,
     /// The whole budget of every stage that has one.
@@ -19,7 +19,7 @@ pub enum Effort {
 impl Effort {
     pub fn next(self) -> Self {
         match self {
-            Self::Glance => Self::Brief,
+            Self::Minimal => Self::Brief,
             Self::Brief => Self::Moderate,
             Self::Moderate => Self::Long,
             Self::Long | Self::Full => Self::Full,
@@ -37,7 +37,7 @@ impl Effort {
     /// The part of a stage's whole budget that this allows.
     pub(crate) fn share_of(self, budget: usize) -> usize {
         match self {
-            Self::Glance => budget >> 10,
+            Self::Minimal => budget >> 10,
             Self::Brief => budget >> 6,
             Self::Moderate => budget >> 3,
             Self::Long | Self::Full => budget,

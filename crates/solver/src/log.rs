@@ -69,7 +69,7 @@ pub struct LogConfig {
     pub directory: PathBuf,
     pub logs: Vec<QueryLog>,
     pub compress: bool,
-    /// Quicker queries are left out.
+    /// Queries that are quicker than this are left out.
     pub min_query_time: Duration,
     pub always_log_timeouts: bool,
     /// Writes every query before it is solved, and its answer after.
@@ -302,7 +302,7 @@ fn answer_lines(outcome: &Outcome, elapsed: Duration) -> [String; 2] {
     [format!("{status} -- Elapsed: {elapsed}s"), detail]
 }
 
-/// As C's `%e` writes it.
+/// Writes a number as C's `%e` does.
 fn scientific(value: f64) -> String {
     let text = format!("{value:.6e}");
     let (mantissa, exponent) = text.split_once('e').expect("the format has an exponent");

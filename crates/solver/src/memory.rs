@@ -33,12 +33,12 @@ impl MemoryGauge {
 
 /// The size of the process at which one query fails.
 #[derive(Clone, Debug)]
-pub struct Ceiling {
+pub struct MemoryLimit {
     gauge: Arc<MemoryGauge>,
     bytes: u64,
 }
 
-impl Ceiling {
+impl MemoryLimit {
     pub fn new(gauge: Arc<MemoryGauge>) -> Self {
         Self {
             gauge,

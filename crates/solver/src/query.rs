@@ -59,9 +59,9 @@ impl Domain<'_> {
 /// The constraints that mention one byte.
 pub struct ByteFacts<'a, 'array> {
     pub domain: Domain<'array>,
-    /// Those that the domain expresses.
+    /// The constraints that the domain expresses.
     own: SmallVec<[&'a Constraint; 8]>,
-    /// Those of `ties` that narrow the domain: comparisons of a word of input with constants.
+    /// The `ties` that narrow the domain: comparisons of a word of input with constants.
     bounds: SmallVec<[&'a Constraint; 4]>,
     /// The others, which tie it to other bytes.
     pub ties: SmallVec<[&'a Constraint; 8]>,
@@ -72,7 +72,7 @@ pub struct ByteFacts<'a, 'array> {
 #[derive(Default)]
 pub struct Group<'a> {
     pub constraints: Vec<&'a Term>,
-    /// Those of `constraints` that no domain expresses.
+    /// The `constraints` that no domain expresses.
     pub ties: Vec<&'a Term>,
     /// In a small group, every byte that the goal and the constraints mention.
     pub bytes: Vec<Domain<'a>>,

@@ -11,7 +11,7 @@ use crate::deadline::Deadline;
 use crate::interval::Interval;
 use crate::lanes::Lanes;
 use crate::log::Logger;
-use crate::memory::Ceiling;
+use crate::memory::MemoryLimit;
 use crate::prefixes::Prefixes;
 use crate::query::{Groups, Query};
 use crate::{
@@ -20,7 +20,7 @@ use crate::{
 
 /// The chain with its caches. Each worker thread makes its own.
 pub struct Solver {
-    pub(crate) setting: Setting,
+    pub(crate) context: QueryContext,
     max_query_time: Option<Duration>,
     chain: Chain,
     prefixes: Prefixes,
@@ -29,7 +29,7 @@ pub struct Solver {
 }
 
 /// What all of a solver's queries are asked in.
-pub(crate) struct Setting {
+pub(crate) struct QueryContext {
     pub terms: Terms,
     pub effort: Effort,
     deadline: Deadline,
@@ -37,7 +37,7 @@ pub(crate) struct Setting {
     lanes: RefCell<Lanes>,
 }
 
-impl Setting {
+impl QueryContext {
     #[inline]
     fn query<'a>(
         &'a self,
@@ -74,12 +74,12 @@ impl Solver {
             prefixes: Prefixes::default(),
             log: Logger::open(&config.logs, &terms, false)?.map(Box::new),
             core_log: Logger::open(&config.logs, &terms, true)?.map(Box::new),
-            setting: Setting {
+            context: QueryContext {
                 terms,
                 deadline: Deadline {
                     interrupt,
                     expiry: None,
-                    memory: config.memory.clone().map(Ceiling::new),
+                    memory: config.memory.clone().map(MemoryLimit::new),
                 },
                 effort: Effort::Full,
                 independence: config.independence,
@@ -91,9 +91,9 @@ impl Solver {
     /// Forgets all that it has learnt, which a panic in mid-query may have left half changed.
     /// `config` is the one that it was made with.
     pub fn restart(&mut self, config: &SolverConfig) -> Result<(), SolverError> {
-        (self.setting.effort, self.setting.lanes) = (Effort::Full, RefCell::default());
+        (self.context.effort, self.context.lanes) = (Effort::Full, RefCell::default());
         self.prefixes = Prefixes::default();
-        self.log = Logger::open(&config.logs, &self.setting.terms, false)?.map(Box::new);
+        self.log = Logger::open(&config.logs, &self.context.terms, false)?.map(Box::new);
         self.chain.restart(config)
     }
 
@@ -121,7 +121,7 @@ impl Solver {
                         None => return Ok(None),
                     }
                 }
-                path.add(&solver.setting.terms, condition.clone());
+                path.add(&solver.context.terms, condition.clone());
             }
             if !is_goal_first && solved < constraints.len() {
                 solver.prefixes.remember(constraints, &path, &model);
@@ -143,22 +143,22 @@ impl Solver {
         goal: &Term,
         effort: Effort,
     ) -> Option<Answer> {
-        self.setting.effort = effort;
+        self.context.effort = effort;
         let answer = self.satisfy(constraints, model, goal);
-        self.setting.effort = Effort::Full;
+        self.context.effort = Effort::Full;
         (!matches!(answer, Answer::Unknown(Unknown::Postponed))).then_some(answer)
     }
 
     /// Whether a quick look shows that `term` has its value under `model` on the whole path.
     pub fn is_fixed(&self, constraints: &Constraints, model: &Model, term: &Term) -> bool {
-        self.setting
+        self.context
             .query(constraints, model, term, &term.borrow_inputs())
             .is_fixed(term)
     }
 
     /// What the queries have cost so far, in about nanoseconds, but counted and not timed.
     pub fn work(&self) -> u64 {
-        self.chain.work() + self.setting.lanes.borrow().work as u64
+        self.chain.work() + self.context.lanes.borrow().work as u64
     }
 
     pub fn statistics(&self) -> SolverStatistics {
@@ -199,10 +199,10 @@ impl Solver {
     ) -> Outcome {
         let solve = |solver: &mut Self| {
             let start = Instant::now();
-            solver.setting.deadline.expiry =
+            solver.context.deadline.expiry =
                 (solver.max_query_time).and_then(|limit| start.checked_add(limit));
-            if let Some(ceiling) = &mut solver.setting.deadline.memory {
-                ceiling.start_query();
+            if let Some(memory_limit) = &mut solver.context.deadline.memory {
+                memory_limit.start_query();
             }
             solve(solver, start)
         };
@@ -223,7 +223,7 @@ impl Solver {
     ) -> Outcome {
         assert_eq!(goal.width(), 1, "width of a goal");
         let inputs = goal.borrow_inputs();
-        let query = self.setting.query(constraints, model, goal, &inputs);
+        let query = self.context.query(constraints, model, goal, &inputs);
         self.chain.solve(&query, start, self.core_log.as_deref())
     }
 }

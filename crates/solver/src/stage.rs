@@ -44,12 +44,13 @@ impl<'a> FromIterator<(&'a Array, u32, u8)> for Solution {
 
 pub enum Verdict {
     Sat(Solution),
-    /// With constraints that suffice to refute the goal, if the stage knows fewer than its group's.
+    /// The goal cannot hold. This has the constraints that suffice to refute it, if the stage knows
+    /// fewer than its group's.
     Unsat(Option<Vec<Term>>),
 }
 
 /// What the chain found, for the stages that passed the query on.
-pub enum Lesson<'a> {
+pub enum Feedback<'a> {
     Sat(&'a Model),
     Unsat(Option<&'a [Term]>),
 }
@@ -58,7 +59,7 @@ pub trait Stage {
     /// `None` passes the query on.
     fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown>;
 
-    fn learn(&mut self, _query: &Query, _lesson: &Lesson) {}
+    fn learn(&mut self, _query: &Query, _feedback: &Feedback) {}
 
     /// What its searches have cost so far, in about nanoseconds, but counted and not timed.
     fn work(&self) -> u64 {

@@ -18,7 +18,7 @@ pub struct SolverStatistics {
     pub core_constructs: u64,
     pub time: Duration,
     pub core_time: Duration,
-    /// In the order of [`StageKind::ALL`].
+    /// The statistics of each stage, in the order of [`StageKind::ALL`].
     pub stages: [StageStatistics; StageKind::ALL.len()],
 }
 

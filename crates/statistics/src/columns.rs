@@ -12,9 +12,9 @@ pub enum Source {
     Seconds(&'static str),
     ShareOfTime(&'static str),
     Mebibytes(&'static Source),
-    /// Over all rows.
+    /// The greatest value of this column over all rows.
     Maximum(&'static str),
-    /// Over all rows.
+    /// The mean of this column over all rows.
     Mean(&'static str),
     InstructionCount(Code),
     InstructionCoverage(Code),
@@ -34,7 +34,7 @@ use Source::*;
 /// A heading, its source and its meaning.
 pub type Column = (&'static str, Source, &'static str);
 
-/// In the order of `--print-all`.
+/// KLEE's columns, in the order of `--print-all`.
 #[rustfmt::skip]
 pub const KLEE_COLUMNS: &[Column] = &[
     ("Instrs", Count("Instructions"), "instructions executed, on all paths"),

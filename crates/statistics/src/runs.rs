@@ -94,7 +94,7 @@ fn is_run(directory: &Path) -> bool {
     directory.join(INFO).exists() && directory.join(FILE_NAME).exists()
 }
 
-/// In KLEE's order: a directory's runs as it lists them, then those further down.
+/// Finds runs in KLEE's order: a directory's own as it lists them, then those further down.
 fn search(directory: &Path, is_run: &dyn Fn(&Path) -> bool, found: &mut Vec<PathBuf>) {
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     let children: Vec<_> = entries

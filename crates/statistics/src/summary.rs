@@ -227,7 +227,7 @@ fn branch_coverage(covered: Covered) -> Number {
     percentage(sides, 2.0 * covered.branches as f64)
 }
 
-/// All of nothing is covered.
+/// `part` as a percentage of `whole`, which is 100 if both are zero.
 fn percentage(part: f64, whole: f64) -> Number {
     Number::Real(if whole == 0.0 {
         100.0

@@ -17,7 +17,7 @@ const VERSION_WITH_ARGUMENT_COUNTS: u32 = 2;
 pub struct KTest {
     /// The input file as it was typed, then the program's arguments.
     pub args: Vec<Vec<u8>>,
-    /// In the order in which the path created them. Names may repeat.
+    /// The inputs, in the order in which the path created them. Names may repeat.
     pub objects: Vec<KTestObject>,
 }
 

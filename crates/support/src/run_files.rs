@@ -6,7 +6,7 @@
 pub const INFO: &str = "info";
 pub const MESSAGES: &str = "messages.txt";
 pub const WARNINGS: &str = "warnings.txt";
-/// In the order of [`Extent::log_lengths`](crate::Extent::log_lengths).
+/// The log files, in the order of [`Extent::log_lengths`](crate::Extent::log_lengths).
 pub const LOGS: [&str; 2] = [MESSAGES, WARNINGS];
 /// The module of a run that was built from sources or given a harness.
 pub const BUILT_MODULE: &str = "program.bc";

@@ -97,7 +97,8 @@ pub fn check_runs(case: &Case) -> Result<()> {
     Ok(())
 }
 
-/// It follows no link, so `klee-last` is not counted again.
+/// Collects the verdicts of the runs below `directory`. It follows no link, so `klee-last` is not
+/// counted again.
 fn collect_verdicts(directory: &Path, verdicts: &mut Vec<bool>) -> Result<()> {
     if let Ok(summary) = RunSummary::read(directory) {
         verdicts.push(summary.complete);

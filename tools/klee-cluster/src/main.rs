@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicBool;
 
 use clap::{CommandFactory, Parser};
 use klee_cli as cli;
-use klee_cluster::{Attempt, Engine, Operator, Run};
+use klee_cluster::{Attempt, Control, Engine, Run};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
@@ -25,7 +25,7 @@ fn main() -> ExitCode {
     cli::write_manual_if_asked(Options::command);
     let options = match Options::try_parse() {
         Ok(options) => options,
-        // Not clap's status 2, which is the verdict that there is a bug.
+        // Bad usage does not get clap's status 2, which is the verdict that there is a bug.
         Err(error) => {
             _ = error.print();
             return ExitCode::from(u8::from(error.use_stderr()));
@@ -39,15 +39,15 @@ fn main() -> ExitCode {
 
 fn act(options: Options) -> Outcome {
     let engine = Engine::find(options.klee.as_deref())?;
-    let operator = Operator {
+    let control = Control {
         say: &say,
         stop: Arc::default(),
     };
     match options.action {
         Action::Slurm(options) => {
-            stop_on_signals(&operator.stop)?;
+            stop_on_signals(&control.stop)?;
             let config = options.into_config(std::env::current_exe()?);
-            return Ok(klee_cluster::explore(&config, &engine, &operator)?);
+            return Ok(klee_cluster::explore(&config, &engine, &control)?);
         }
         Action::Split { place, units } => {
             let (run, directory) = (Run::open(&place.run)?, place.units());
@@ -59,25 +59,25 @@ fn act(options: Options) -> Outcome {
             ));
         }
         Action::Run(options) => {
-            stop_on_signals(&operator.stop)?;
-            match klee_cluster::run_unit(&engine, &options.unit, &options.budget(), &operator)? {
+            stop_on_signals(&control.stop)?;
+            match klee_cluster::run_unit(&engine, &options.unit, &options.budget(), &control)? {
                 Attempt::Published { unfinished } => say(&format!(
                     "the unit has its result, with {unfinished} unfinished paths"
                 )),
                 Attempt::Superfluous => say("the unit has the result of another attempt"),
             }
         }
-        Action::Merge(place) => return merge(&place, &engine, &operator),
+        Action::Merge(place) => return merge(&place, &engine, &control),
     }
     Ok(0)
 }
 
-fn merge(place: &Place, engine: &Engine, operator: &Operator) -> Outcome {
+fn merge(place: &Place, engine: &Engine, control: &Control) -> Outcome {
     let run = Run::open(&place.run)?;
     match klee_cluster::merge(&run, &place.units())? {
         None => say("these units have been merged before"),
         Some(merged) => {
-            merged.report(operator);
+            merged.report(control);
             for unmerged in &merged.unmerged {
                 let (unit, paths) = (unmerged.unit, unmerged.paths());
                 let damage = unmerged.damage.as_ref();
@@ -88,7 +88,7 @@ fn merge(place: &Place, engine: &Engine, operator: &Operator) -> Outcome {
             }
         }
     }
-    Ok(engine.conclude(&run, operator)?)
+    Ok(engine.conclude(&run, control)?)
 }
 
 fn stop_on_signals(stop: &Arc<AtomicBool>) -> io::Result<()> {

@@ -27,7 +27,7 @@ the first line of a standard input that is not a terminal becomes symbolic input
 Write options as --name=value, and include --posix-runtime.";
 
 /// How long the writer of a pipe has to produce its first byte.
-const INPUT_PATIENCE: Duration = Duration::from_millis(500);
+const INPUT_TIMEOUT: Duration = Duration::from_millis(500);
 
 fn main() -> ExitCode {
     let words: Vec<_> = env::args_os().skip(1).collect();
@@ -76,10 +76,10 @@ fn run(options: &[OsString], file: &OsStr, arguments: &[OsString]) -> Result<Exi
 
 fn first_input_line() -> io::Result<Vec<u8>> {
     let stdin = io::stdin();
-    let patience = INPUT_PATIENCE.try_into().ok();
+    let timeout = INPUT_TIMEOUT.try_into().ok();
     let mut line = Vec::new();
     if !io::IsTerminal::is_terminal(&stdin)
-        && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], patience.as_ref())? > 0
+        && poll(&mut [PollFd::new(&stdin, PollFlags::IN)], timeout.as_ref())? > 0
     {
         stdin.lock().read_until(b'\n', &mut line)?;
     }

@@ -18,7 +18,7 @@ use signal_hook::{flag, low_level};
 /// The least time that the watchdog leaves for writing the live paths' tests.
 const SHORTEST_GRACE: Duration = Duration::from_secs(15);
 /// After Ctrl-C, how long the steps before and after the exploration may go on.
-const PATIENCE: Duration = Duration::from_millis(700);
+const INTERRUPT_GRACE: Duration = Duration::from_millis(700);
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Gives a flag that Ctrl-C sets.
@@ -67,7 +67,7 @@ pub fn survive_file_size_limit() -> io::Result<()> {
 /// Loading a module and building natively heed no halt, and lose nothing when they are cut short.
 fn exit_unless_exploring(halt: &Halt) -> ! {
     let mut since = Instant::now();
-    while since.elapsed() < PATIENCE {
+    while since.elapsed() < INTERRUPT_GRACE {
         thread::sleep(POLL_INTERVAL);
         if halt.has_work_at_stake() {
             since = Instant::now();

@@ -25,7 +25,8 @@ macro_rules! in_format {
     };
 }
 
-/// More than any format's precision plus two, so that a sticky lowest bit rounds correctly.
+/// The bits that a computation keeps: more than any format's precision plus two, so that a sticky
+/// lowest bit rounds correctly.
 const WORKING_BITS: u32 = 120;
 
 pub(super) fn apply(op: FloatOp, arguments: &[BitVec]) -> BitVec {
@@ -171,7 +172,8 @@ fn square_root<F: SoftFloat>(value: Float) -> F {
     scaled(false, root | sticky, (exponent - distance) / 2)
 }
 
-/// By one integer division, where repeated subtraction would take a step per bit of the quotient.
+/// The remainder of two floats. It takes one integer division, where repeated subtraction would
+/// take a step per bit of the quotient.
 fn remainder<F: SoftFloat>(dividend: Float, divisor: Float) -> F {
     if !dividend.is_finite() || divisor.rank() == 0 {
         return F::NAN;

@@ -40,7 +40,7 @@ impl IntConversion {
         conversion
     }
 
-    /// As the compiler's support library does it.
+    /// The conversion that saturates, as the compiler's support library does.
     fn saturating(signed: bool, carrier: Width) -> Self {
         let lowest = if signed {
             BitVec::single_bit(carrier, carrier - 1)

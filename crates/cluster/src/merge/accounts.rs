@@ -15,7 +15,7 @@ use super::Merged;
 use super::part::{Part, take_statistics};
 use crate::error::Result;
 
-pub struct Books {
+pub struct MergedAccounts {
     total: Accounts,
     /// What each part's two counts of states began with.
     first_state: u64,
@@ -27,11 +27,11 @@ pub struct Books {
     reported: HashSet<(u32, u32, String)>,
 }
 
-impl Books {
+impl MergedAccounts {
     pub fn open(mut total: Accounts, first_state: u64, run: &Path) -> Result<Self> {
         let statistics = take_statistics(&mut total, run)?;
         let losses = std::mem::take(&mut total.losses);
-        let mut books = Self {
+        let mut merged_accounts = Self {
             first_state,
             start: (statistics.as_ref()).map_or(Duration::ZERO, |it| it.wall_time),
             statistics,
@@ -40,8 +40,8 @@ impl Books {
             reported: total.reported_faults.iter().cloned().collect(),
             total,
         };
-        books.add_losses(losses);
-        Ok(books)
+        merged_accounts.add_losses(losses);
+        Ok(merged_accounts)
     }
 
     /// Whether each of the part's findings is new to the run. From now on none is.

@@ -18,8 +18,8 @@ const OPENING: &[u8] = b"KLEE: ";
 const ERROR: &[u8] = b"KLEE: ERROR: ";
 const KNOWN_FINDING: &[u8] = b"KLEE: known finding: ";
 const AFTER_ERROR: &[u8] = b"KLEE: NOTE: now ignoring this error";
-/// These are about the part, and not about the run.
-const OWN_AFFAIRS: [&[u8]; 2] = [b"KLEE: resuming ", b"KLEE: HaltTimer invoked"];
+/// The starts of the log lines that are about the part, and not about the run.
+const LINES_ABOUT_THE_PART: [&[u8]; 2] = [b"KLEE: resuming ", b"KLEE: HaltTimer invoked"];
 
 pub struct Logs(Vec<Log>);
 
@@ -57,7 +57,9 @@ impl Logs {
                 } else if entry.starts_with(AFTER_ERROR) {
                     keeps_error
                 } else {
-                    !OWN_AFFAIRS.iter().any(|start| entry.starts_with(start))
+                    !LINES_ABOUT_THE_PART
+                        .iter()
+                        .any(|start| entry.starts_with(start))
                         && log.said.insert(entry.clone())
                 };
                 if is_kept {

@@ -11,11 +11,11 @@ use std::path::Path;
 
 use klee_checkpoint::{Segment, Store};
 
-use self::accounts::Books;
+use self::accounts::MergedAccounts;
 use self::logs::Logs;
 use self::part::Part;
 use crate::error::{ClusterError, Result};
-use crate::plan::{MergeRecord, Plan, RESULT, Standing, fingerprint, unit_path};
+use crate::plan::{MergeRecord, Plan, PlanStatus, RESULT, fingerprint, unit_path};
 use crate::run::Run;
 use crate::{engine, files, frontier};
 
@@ -52,14 +52,14 @@ impl Unmerged {
 pub fn merge(run: &Run, units: &Path) -> Result<Option<Merged>> {
     let output = run.claim()?;
     let (plan, mut checkpoint) = (Plan::read(units)?, run.store.read()?);
-    match plan.standing(units, &checkpoint)? {
-        Standing::Open => {}
-        Standing::Merged => return Ok(None),
-        Standing::Stale => return Err(ClusterError::Stale(units.to_owned())),
+    match plan.status(units, &checkpoint)? {
+        PlanStatus::Open => {}
+        PlanStatus::Merged => return Ok(None),
+        PlanStatus::Stale => return Err(ClusterError::Stale(units.to_owned())),
     }
     output.rewind(checkpoint.accounts.numbered_tests, &checkpoint.files)?;
     let instructions = checkpoint.accounts.instructions;
-    let mut books = Books::open(checkpoint.accounts, plan.states, run.path())?;
+    let mut merged_accounts = MergedAccounts::open(checkpoint.accounts, plan.states, run.path())?;
     let (mut logs, mut merged) = (Logs::open(&output)?, Merged::default());
     checkpoint.frontier.clone_from(&plan.kept);
 
@@ -69,7 +69,7 @@ pub fn merge(run: &Run, units: &Path) -> Result<Option<Merged>> {
         let frontier = frontier::copy(&store, &part.checkpoint.frontier, &run.store)?;
         checkpoint.frontier.extend(&frontier);
         (checkpoint.header.invocation).add_values_of(&part.checkpoint.header.invocation);
-        let is_new = books.judge_findings(&part);
+        let is_new = merged_accounts.judge_findings(&part);
         logs.add(&part, &is_new)?;
         match part.statistics {
             Some(_) => merged.units += 1,
@@ -79,10 +79,10 @@ pub fn merge(run: &Run, units: &Path) -> Result<Option<Merged>> {
                 frontier,
             }),
         }
-        books.add(part, &is_new, &output, &mut merged)?;
+        merged_accounts.add(part, &is_new, &output, &mut merged)?;
     }
 
-    checkpoint.accounts = books.close();
+    checkpoint.accounts = merged_accounts.close();
     checkpoint.files = output.extent();
     if let Some(flaw) = checkpoint.flaw() {
         return Err(ClusterError::damaged(units, flaw));

@@ -22,7 +22,7 @@ pub struct Part {
     pub tests: BTreeMap<u64, Test>,
 }
 
-/// Its files by suffix. Those that a full disk had no room for come with their content.
+/// A test's files by suffix. Those that a full disk had no room for come with their content.
 #[derive(Default)]
 pub struct Test(BTreeMap<String, Option<Vec<u8>>>);
 

@@ -21,7 +21,7 @@ use crate::error::{ClusterError, OrCannot, Result};
 
 pub(crate) const LOG_DIRECTORY: &str = "logs";
 const SCRIPT_NAME: &str = "job.sh";
-/// Whatever varies comes as an argument, so nothing is ever read as code.
+/// The script of every job. Whatever varies comes as an argument, so nothing is ever read as code.
 const SCRIPT: &str = r#"#!/bin/sh
 tool=$1 units=$2 first=$3 logs=$4
 shift 4
@@ -30,7 +30,8 @@ exec "$tool" run "$units/unit-$((first + SLURM_ARRAY_TASK_ID))" "$@"
 "#;
 /// Beyond its budget, a job gets a tenth more and this long to load and to save.
 const MARGIN: Duration = Duration::from_secs(120);
-/// With these the jobs would not be the ones that are waited for.
+/// The options of `sbatch` that the user may not give, since the jobs would then not be the ones
+/// that are waited for.
 const RESERVED: [(&str, Option<char>); 7] = [
     ("--array", Some('a')),
     ("--chdir", Some('D')),
@@ -42,23 +43,24 @@ const RESERVED: [(&str, Option<char>); 7] = [
 ];
 /// The letters that take no value, so that another may follow in the same word.
 const SWITCHES: [char; 7] = ['H', 'h', 'O', 'Q', 's', 'V', 'v'];
-/// These would hide jobs from `squeue` and `scancel`, or make `sbatch` block.
+/// The prefixes of the variables that would hide jobs from `squeue` and `scancel`, or make `sbatch`
+/// block.
 const HIDING_VARIABLES: [&str; 4] = ["SQUEUE_", "SCANCEL_", "SBATCH_WAIT", "SBATCH_CLUSTERS"];
 
 #[derive(Clone, Debug)]
 pub struct JobConfig {
     /// The path of `klee-cluster` on the nodes.
     pub tool: PathBuf,
-    /// Of each job.
+    /// The worker threads of each job.
     pub workers: usize,
-    /// One word each.
+    /// The user's options for `sbatch`, one word each.
     pub sbatch_options: Vec<OsString>,
 }
 
 pub(crate) struct Slurm<'a> {
     config: &'a JobConfig,
     engine: &'a Engine,
-    /// Where jobs start, and have their script and logs.
+    /// The directory in which jobs start, and have their script and logs.
     home: PathBuf,
     array_size: usize,
 }
@@ -87,7 +89,7 @@ impl<'a> Slurm<'a> {
         units.chunk_by(move |left, right| left / size == right / size)
     }
 
-    /// `array` is one of [`arrays`](Self::arrays). Gives the job's id.
+    /// Submits one of the [`arrays`](Self::arrays), and gives the job's id.
     pub fn submit(
         &self,
         split: u64,
@@ -131,7 +133,7 @@ impl<'a> Slurm<'a> {
         self.home.join(LOG_DIRECTORY).join(name)
     }
 
-    /// Those that have not ended.
+    /// The tasks that have not ended.
     pub fn tasks(&self, split: u64) -> Result<Vec<Task>> {
         let options = ["--me", "--all", "--array", "--states=all", "--noheader"];
         let listing = ask("squeue", |command| command.args(options).arg(queue::FORMAT))?;
@@ -146,12 +148,12 @@ impl<'a> Slurm<'a> {
         scancel(&["--batch", "--signal=TERM"], ids);
     }
 
-    /// Slurm sends those that run SIGTERM, and SIGKILL after its `KillWait`.
+    /// Cancels the tasks. Slurm sends SIGTERM to those that run, and SIGKILL after its `KillWait`.
     pub fn cancel<'b>(&self, tasks: impl Iterator<Item = &'b Task>) {
         scancel(&[], tasks.map(|task| task.id.as_str()).collect());
     }
 
-    /// The same for the whole arrays of these tasks, which takes one request for each.
+    /// Cancels the whole arrays of these tasks, which takes one request for each.
     pub fn cancel_arrays(&self, tasks: &[Task]) {
         scancel(&[], tasks.iter().map(Task::array).collect());
     }

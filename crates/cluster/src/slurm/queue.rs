@@ -25,7 +25,7 @@ const FINAL_STATES: [&str; 10] = [
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Task {
-    /// `ARRAY_INDEX`.
+    /// Slurm's id of the task, as `ARRAY_INDEX`.
     pub id: String,
     /// `None` for a line that stands for several tasks.
     pub unit: Option<usize>,
@@ -37,12 +37,13 @@ pub enum State {
     /// Pending, held or suspended, for this reason.
     Waiting(String),
     Running,
-    /// Its processes may still be saving their work.
+    /// The job is ending, and its processes may still be saving their work.
     Completing,
 }
 
 impl Task {
-    /// `None` unless it is of this split, and has not ended.
+    /// Reads a line of `squeue`. It gives `None` unless the task is of this split and has not
+    /// ended.
     pub fn parse(line: &str, split: u64) -> Option<Self> {
         let fields: Vec<_> = line.trim().splitn(5, '|').collect();
         let [id, index, state, reason, name] = fields[..] else {
@@ -65,7 +66,7 @@ impl Task {
     }
 }
 
-/// Of the array whose index 0 is the unit `first`.
+/// The job name of the array whose index 0 is the unit `first`.
 pub fn job_name(split: u64, first: usize) -> String {
     format!("klee-{split:016x}+{first}")
 }

@@ -14,7 +14,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     // A goal has to be a single bit.
     Builtin::new(&["panic_in_solver"], 1, |executor, args| {
         let goal = args.get(0).term(executor.terms(), 64);
-        executor.satisfy_within(&goal, klee_solver::Effort::Glance)?;
+        executor.satisfy_within(&goal, klee_solver::Effort::Minimal)?;
         Ok(Returned::Nothing)
     }),
     // So has a preference, which is solved for before the test gets its number.

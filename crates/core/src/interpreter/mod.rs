@@ -237,7 +237,7 @@ fn trap_fault(trap: &Trap) -> Fault {
         }
         Trap::Abort => Fault::new(FaultKind::Abort, "abort failure"),
         Trap::IllegalLabel => Fault::new(FaultKind::Execution, "indirectbr: illegal label address"),
-        Trap::FalsePromise => Fault::new(
+        Trap::FalseAssumption => Fault::new(
             FaultKind::Execution,
             "__builtin_assume of a false condition",
         ),

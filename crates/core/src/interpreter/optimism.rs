@@ -39,7 +39,7 @@ impl Executor<'_> {
         };
         let (solver, model) = (&mut self.bench.solver, &self.state.model);
         if let Some(Answer::Sat(guess)) =
-            solver.satisfy_within(&Constraints::default(), model, &goal, Effort::Glance)
+            solver.satisfy_within(&Constraints::default(), model, &goal, Effort::Minimal)
         {
             self.state.guide.hint = Some(guess);
         }

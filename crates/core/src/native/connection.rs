@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use klee_ir::Program;
-use klee_native::{Failure, Host, Patience, Process};
+use klee_native::{Failure, Host, Process, WaitLimits};
 use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use rustc_hash::FxHashMap;
 
@@ -79,8 +79,8 @@ pub(super) fn lock(connection: &SharedConnection) -> MutexGuard<'_, Connection> 
 }
 
 impl Engine {
-    pub(super) fn patience(&self) -> Patience<'_> {
-        Patience {
+    pub(super) fn patience(&self) -> WaitLimits<'_> {
+        WaitLimits {
             limit: self.config.external.time_limit,
             interrupt: self.halt.as_flag(),
         }

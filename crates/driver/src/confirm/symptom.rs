@@ -9,7 +9,7 @@ use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 
 use super::report::{Report, UNDEFINED, reports_in};
 
-/// One build serves all but two of the engine's checks.
+/// The sanitizers of the one build that serves all but two of the engine's checks.
 pub(super) const USUAL: &str = "-fsanitize=address,integer-divide-by-zero,shift-exponent,unreachable,\
     return,signed-integer-overflow,array-bounds,float-cast-overflow,builtin";
 const ASSERTION: &str = ": Assertion `";

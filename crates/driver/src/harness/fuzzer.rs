@@ -19,14 +19,15 @@ use crate::{files, note};
 const DEFAULT_MAX_LENGTH: u32 = 32;
 /// What libFuzzer reads of a seed at most, unless it is told otherwise.
 const LONGEST_GUESS: u32 = 1 << 20;
-/// Each is a path from the start, so more would only fill the memory.
+/// The most lengths that are explored one by one. Each is a path from the start, so more would only
+/// fill the memory.
 const MOST_EXACT_LENGTHS: u32 = 1 << 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Lengths {
     /// If not given: 32, or the length of the longest seed.
     pub max: Option<u32>,
-    /// Up to here each length is a path of its own. Longer ones stay symbolic.
+    /// Each length up to this one is a path of its own. Longer ones stay symbolic.
     pub max_exact: u32,
 }
 

@@ -125,7 +125,8 @@ impl GccReferee {
         Ok(executable)
     }
 
-    /// With `-m32` it computes on the x87, as the validator's build does.
+    /// The command that runs gcc. With `-m32` its code computes on the x87, as the validator's
+    /// build does.
     fn gcc(&self, directory: &Path) -> Command {
         let mut gcc = Command::new("gcc");
         gcc.current_dir(directory).args(["-w", "-std=gnu11"]);
@@ -133,7 +134,7 @@ impl GccReferee {
         gcc
     }
 
-    /// In how many of the builds the test reaches the error.
+    /// Counts the builds in which the test reaches the error.
     fn count_hits(&self, test: &KTest) -> Result<usize> {
         let file = tempfile::Builder::new()
             .suffix(".ktest")

@@ -63,7 +63,7 @@ fn goal_of(property: &str) -> Option<Goal> {
 /// What `metadata.xml` says of the program.
 pub(crate) struct Task<'a> {
     pub property: Option<&'a Property>,
-    /// As the user named it.
+    /// The task's source file, as the user named it.
     pub file: &'a Path,
     pub hash: &'a str,
     pub is_32_bit: bool,

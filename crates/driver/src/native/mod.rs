@@ -52,12 +52,13 @@ impl Recipe {
 /// What one build adds to the recipe.
 #[derive(Default)]
 pub(crate) struct Instruments<'a> {
-    /// For every file and the link.
+    /// The flags for every file and the link.
     pub everywhere: &'a [&'a str],
-    /// For the program's own files.
+    /// The flags for the program's own files.
     pub program: &'a [&'a str],
     pub support: &'a [&'a str],
-    /// If there are any, the program's own files are preprocessed with these and not with the others.
+    /// If there are any of these flags, the program's own files are preprocessed with them and not
+    /// with the others.
     pub preprocessing: &'a [&'a str],
     pub linking: &'a [&'a str],
     pub extra_file: Option<Embedded>,

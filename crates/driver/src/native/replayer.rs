@@ -58,7 +58,8 @@ impl Replayer {
         klee_replay::check_sandbox(&self.tool).map_err(|it| DriverError::Usage(it.to_string()))
     }
 
-    /// To be given options and variables, and then to [`run`](Self::run).
+    /// A command to which the caller adds options and variables, and which it passes to
+    /// [`run`](Self::run).
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.tool);
         command.args(self.is_unconfined.then_some("--no-sandbox"));
@@ -103,7 +104,7 @@ impl Replayer {
         Ok(runs)
     }
 
-    /// Also gives the tool's first error.
+    /// Reads the runs that the tool's output describes, and its first error.
     fn read_runs(&self, mut output: impl BufRead) -> io::Result<(Vec<Run>, Option<String>)> {
         let (mut runs, mut complaint, mut stderr) = (Vec::new(), None, String::new());
         let mut bytes = Vec::new();

@@ -27,7 +27,7 @@ struct Candidate<'a> {
     test: &'a Test,
     inputs: Inputs,
     status: u8,
-    /// As `runtime/harness/probe.c` numbers them.
+    /// The edges that the test covers, as `runtime/harness/probe.c` numbers them.
     edges: Vec<u32>,
 }
 

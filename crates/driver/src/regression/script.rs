@@ -17,7 +17,7 @@ use crate::native::Natives;
 use crate::sources::{Language, Unit, takes_path};
 use crate::{embedded, files};
 
-/// Part of clang, so other compilers lack it.
+/// A header that is part of clang, and that other compilers lack.
 const DATA_PROVIDER: &str = "include/fuzzer/FuzzedDataProvider.h";
 
 /// What a test needs that a shell script cannot give it.
@@ -129,7 +129,8 @@ impl Script {
         self.text.push(b'\n');
     }
 
-    /// Their paths start at `directory`, which need not exist when the suite runs.
+    /// Writes compiler flags whose paths start at `directory`, which need not exist when the suite
+    /// runs.
     fn flags(&mut self, flags: &[OsString], directory: &Path) {
         for (at, flag) in flags.iter().enumerate() {
             let is_path = at > 0 && (takes_path(&flags[at - 1]) || flags[at - 1] == "-L");

@@ -26,7 +26,8 @@ const KEYWORDS: &str = "if for while switch return else do case sizeof typeof __
 /// An expression may follow one of these. After any other word, a name is being declared.
 const BEFORE_EXPRESSION: [&str; 4] = ["return", "else", "do", "__extension__"];
 
-/// For a task whose calls depend on the order: the unit with its text rewritten into `text`.
+/// The unit with its text rewritten into `text`, if it is a task whose calls depend on the order of
+/// arguments.
 pub(super) fn in_gcc_order(
     unit: &Unit,
     clang: &Clang,

@@ -12,8 +12,8 @@ pub(super) fn distance(from: &Path, to: &Path) -> usize {
     pathdiff::diff_paths(to, from).map_or(usize::MAX, |way| way.components().count())
 }
 
-/// For a file that the build does not know, such as a new harness: the flags of the `nearest` file
-/// that it knows, and then every directory in which any file looks for headers.
+/// The flags for a file that the build does not know, such as a new harness: those of the `nearest`
+/// file that it knows, and then every directory in which any file looks for headers.
 pub(super) fn borrowed_flags<'a>(
     nearest: &Unit,
     listed: impl Iterator<Item = &'a Unit>,

@@ -26,7 +26,7 @@ const USUAL_NAME: &str = "compile_commands.json";
 pub struct Database {
     /// The file, or the directory that holds it.
     pub path: PathBuf,
-    /// If there are any, a file must match one of these patterns.
+    /// If there are any of these patterns, a file must match one.
     pub only: Vec<String>,
     pub except: Vec<String>,
     /// The programs, libraries or object files that are meant where several could be.

@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
-/// Each is followed by a path, in the same word or the next.
+/// The flags that are followed by a path, in the same word or the next.
 const WITH_PATH: &str = "-I -isystem -iquote -idirafter -include -imacros -isysroot --sysroot";
-/// The same, for other values.
+/// The flags that are followed by another kind of value.
 const WITH_VALUE: &str = "-D -U -l -L";
 
 /// In these lists, a final `*` stands for any text, and `-fx` and `-mx` for `-fno-x` and `-mno-x` too.
@@ -25,7 +25,7 @@ const MEANINGFUL: &str = "-std=* -ansi -pthread -nostdinc -undef -trigraphs -m32
     -fsigned-zeros -frounding-math -ftrapping-math -fmath-errno -ffp-contract=* -faligned-new* \
     -felide-constructors -fcheck-new -fasm -fgnu-keywords -fhosted -fblocks -fdeclspec -fuse-cxa-atexit \
     -finput-charset=* -fexec-charset=* -fmacro-prefix-map=* -fconstexpr-steps=* -fbracket-depth=*";
-/// These are about diagnostics, outputs and linking, and are in most builds.
+/// The flags about diagnostics, outputs and linking, which most builds have.
 const HARMLESS: &str = "-c -S -E -w -v -s -pipe -o* -O* -g* -W* -M* -x* -l* -L* -B* -pedantic* -shared \
     -static* -rdynamic -pie -no-pie -stdlib=* -save-temps* --coverage --param* -specs* -mtune=* \
     -fPIC -fpic -fPIE -fpie -fplt -flto* -ffat-lto-objects -fvisibility* -fstack-* -fcf-protection* \
@@ -35,7 +35,8 @@ const HARMLESS: &str = "-c -S -E -w -v -s -pipe -o* -O* -g* -W* -M* -x* -l* -L* 
     -ftree-* -fpch-* -emit-pch -fuse-ld=* -fmax-errors=* -ferror-limit=* -Qunused-arguments -nostdlib \
     -nostartfiles -nodefaultlibs -no-canonical-prefixes -fcanonical-system-headers -frandom-seed=* \
     -fcoverage-* -ftemplate-backtrace-limit=* -fshow-column -fansi-escape-codes --specs=* -pg -p";
-/// These choose among ways to generate code that all mean the same, or accept more programs.
+/// The flags that choose among ways to generate code that all mean the same, or that accept more
+/// programs.
 const TUNING: &str = "-falign-* -fipa-* -fsched* -fgcse* -floop-* -fgraphite* -fprefetch-* -fpeel-loops \
     -funroll-* -funswitch-loops -fvect* -fslp-vectorize -freorder-* -fconserve-stack -fmerge-constants \
     -foptimize-* -fjump-tables -fexpensive-optimizations -fstrength-reduce -frename-registers -fweb \
@@ -50,7 +51,7 @@ const TUNING: &str = "-falign-* -fipa-* -fsched* -fgcse* -floop-* -fgraphite* -f
     -mfunction-return=* -mretpoline* -mharden-sls=* -mstackrealign -mpreferred-stack-boundary=* \
     -mincoming-stack-boundary=* -mstack-protector-* -mprefer-vector-width=* -mvzeroupper -mshstk \
     -mtls-dialect=* -maccumulate-outgoing-args -mfentry -mrecord-mcount -mbranches-within-*";
-/// Dropped together with the next word.
+/// The flags that are dropped together with the next word.
 const WITH_IGNORED_VALUE: &str = "-x -MF -MT -MQ -MJ -Xlinker -Xassembler -mllvm --param -z -dumpbase \
     -dumpdir -dumpbase-ext --serialize-diagnostics";
 /// The next word is a flag for the compiler proper.
@@ -101,7 +102,7 @@ pub fn compiler_flag_length(word: &OsStr) -> Option<usize> {
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct GivenFlags {
     pub compiling: Vec<OsString>,
-    /// For native builds.
+    /// The flags for linking native builds.
     pub linking: Vec<OsString>,
 }
 
@@ -138,9 +139,9 @@ impl GivenFlags {
 #[derive(Debug, Default)]
 pub(super) struct BuildFlags {
     pub kept: Vec<OsString>,
-    /// Dropped, which is worth a note.
+    /// The flags that were dropped, which is worth a note.
     pub tuning: BTreeSet<String>,
-    /// Dropped, though they may change the meaning.
+    /// The flags that were dropped, though they may change the program's meaning.
     pub unknown: BTreeSet<String>,
     pub output: Option<OsString>,
     /// The value of `--target` or `-arch`.
@@ -184,7 +185,7 @@ impl BuildFlags {
                 self.kept.push(joined("-fmacro-prefix-map=", &value(rest)));
             } else if let Some((flag, rest)) = split("-D -U", bytes) {
                 let name = value(rest);
-                // It needs the optimiser, and the engine checks more than it does.
+                // `_FORTIFY_SOURCE` needs the optimiser, and the engine checks more than it does.
                 if !name.as_bytes().starts_with(b"_FORTIFY_SOURCE") {
                     self.kept.push(joined(flag, &name));
                 }

@@ -43,7 +43,7 @@ const OTHER_SYSTEMS: [&str; 11] = [
 pub(super) enum Machine {
     Host,
     I386,
-    /// With the evidence.
+    /// Another machine, with the evidence for that.
     Other(String),
 }
 
@@ -85,7 +85,8 @@ impl Machine {
         }
     }
 
-    /// `cc` is often a link to a compiler with a longer name.
+    /// The machine of the tool that `tool` links to. `cc` is often a link to a compiler with a
+    /// longer name.
     fn of_link(tool: &Path) -> Option<Self> {
         let path = match tool.is_absolute() {
             true => tool.to_owned(),

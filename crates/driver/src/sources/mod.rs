@@ -55,7 +55,7 @@ pub struct Sources {
     pub files: Vec<PathBuf>,
     /// Supplies the flags of `files`, and other files as they are needed.
     pub database: Option<Database>,
-    /// For the compiler and, like `-lz`, for native links.
+    /// The flags for the compiler and, like `-lz`, for native links.
     pub flags: Vec<OsString>,
     /// Whether the engine is to see them as a build with sanitizers does.
     pub are_sanitized: bool,

@@ -34,7 +34,7 @@ impl Step {
 #[derive(Debug)]
 pub(super) struct Part {
     pub step: Step,
-    /// For messages.
+    /// The name by which messages call the step.
     pub name: String,
     /// Whether the user named the file.
     pub is_named: bool,

@@ -53,7 +53,7 @@ impl Language {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Unit {
-    /// Where the compiler runs; absolute.
+    /// The absolute path of the directory in which the compiler runs.
     pub directory: PathBuf,
     pub file: PathBuf,
     pub language: Language,

@@ -13,7 +13,7 @@ fn default_nan_if<'a>(format: FloatFormat, is_invalid: Wire<'a>, result: Wire<'a
 pub(super) struct Addend<'a> {
     number: Number<'a>,
     is_infinite: Wire<'a>,
-    /// Zero times infinity.
+    /// Whether the operation is invalid, as zero times infinity is.
     is_invalid: Wire<'a>,
 }
 
@@ -66,7 +66,7 @@ pub(super) fn add<'a>(format: FloatFormat, left: Addend<'a>, right: Addend<'a>) 
     )
 }
 
-/// Of numbers that are normalised unless their exponent is the least.
+/// The sum of numbers that are normalised unless their exponent is the least.
 fn sum<'a>(left: &Number<'a>, right: &Number<'a>) -> Number<'a> {
     let rank = |number: &Number<'a>| {
         let exponent = &number.exponent;
@@ -139,7 +139,8 @@ fn subtract_if_possible<'a>(rest: &Wire<'a>, amount: &Wire<'a>) -> (Wire<'a>, Wi
     (fits, left_over)
 }
 
-/// By long division, which is a quarter of the size of a general divider of twice the width.
+/// Divides by long division, which is a quarter of the size of a general divider of twice the
+/// width.
 pub(super) fn divide<'a>(format: FloatFormat, left: &Float<'a>, right: &Float<'a>) -> Wire<'a> {
     let (dividend, divisor, precision) = (
         left.number.normalised(),
@@ -171,7 +172,7 @@ pub(super) fn divide<'a>(format: FloatFormat, left: &Float<'a>, right: &Float<'a
     )
 }
 
-/// Digit by digit, from two bits of the radicand at a time.
+/// Takes the root digit by digit, from two bits of the radicand at a time.
 pub(super) fn square_root<'a>(format: FloatFormat, operand: &Float<'a>) -> Wire<'a> {
     let Number {
         sign,

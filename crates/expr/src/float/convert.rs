@@ -91,7 +91,7 @@ pub(super) fn to_int<'a>(
         .resize(width)
 }
 
-/// For an operand that is not a NaN.
+/// Rounds an operand that is not a NaN to a whole number.
 pub(super) fn to_integral<'a>(
     format: FloatFormat,
     operand: &Float<'a>,

@@ -93,7 +93,8 @@ impl<'a> Number<'a> {
         self.normalised_within(self.significand.width() - 1)
     }
 
-    /// For a significand with at most this many leading zeros; takes a step per bit of that bound.
+    /// Normalises a significand with at most this many leading zeros. It takes a step per bit of
+    /// that bound.
     pub fn normalised_within(&self, leading_zeros: u32) -> Self {
         let mut significand = self.significand.clone();
         let width = significand.width();

@@ -24,7 +24,7 @@ pub struct Style {
 /// How a term that is used twice is printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Abbreviation {
-    /// In full each time, which can take exponential space.
+    /// The term is written in full each time, which can take exponential space.
     None,
     #[default]
     Let,
@@ -133,7 +133,7 @@ struct SmtLib<'a> {
 }
 
 impl SmtLib<'_> {
-    /// Just the item itself if there is one.
+    /// The conjunction of the items, or just the item if there is only one.
     fn conjunction(&self, items: &[Item<'_>], abbreviation: Abbreviation) -> String {
         let gap = if self.style.human_readable {
             "\n  "

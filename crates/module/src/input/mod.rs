@@ -12,7 +12,7 @@ pub use target::{Architecture, I128_ALIGNMENT};
 use std::path::Path;
 
 use crate::error::{FileProblem, LoadError, first_line};
-use crate::llvm::{self, Allowance, Context, Module};
+use crate::llvm::{self, Context, Module, ResourceLimits};
 use crate::merge::merge;
 use crate::{LoadConfig, Messages};
 
@@ -59,13 +59,13 @@ pub fn read_untrusted<'c>(
 ) -> Result<Module<'c>, LoadError> {
     let read = || {
         let format = member.format()?;
-        // Many times what a sound module of this size needs.
+        // The limits are many times what a sound module of this size needs.
         let size = member.bytes.len() as u64;
-        let allowance = Allowance {
+        let limits = ResourceLimits {
             cpu_seconds: 5 + size / 100_000,
             bytes: (512 << 20) + 256 * size,
         };
-        let is_valid = llvm::succeeds_in_child(allowance, || {
+        let is_valid = llvm::succeeds_in_child(limits, || {
             let module = std::mem::ManuallyDrop::new(parse(context, member, format));
             (module.as_ref()).is_ok_and(|module| !verify || module.verify().is_ok())
         });
@@ -96,7 +96,7 @@ pub enum Format {
 }
 
 impl Member<'_> {
-    /// From its first bytes and its outer frame, without LLVM.
+    /// Tells the format from the member's first bytes and its outer frame, without LLVM.
     pub fn format(&self) -> Result<Format, FileProblem> {
         let bytes = self.bytes;
         if bytes.is_empty() {
@@ -150,7 +150,7 @@ fn parse<'c>(
             )
         }
     };
-    target::settle_layout(&module, aligns_i128);
+    target::fix_layout(&module, aligns_i128);
     Ok(module)
 }
 

@@ -33,7 +33,7 @@ impl Architecture {
 
 /// Gives a module that states no layout that of Linux, and one from an older LLVM its own back: the
 /// reader raises the alignment of `i128` on x86, which would move the fields of structs.
-pub fn settle_layout(module: &Module, aligns_i128: bool) {
+pub fn fix_layout(module: &Module, aligns_i128: bool) {
     let (layout, triple) = (module.layout_text(), module.triple());
     if layout.is_empty() && (triple.is_empty() || triple.starts_with("x86_64")) {
         module.set_layout_text(X86_64_LAYOUT);

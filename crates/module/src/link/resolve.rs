@@ -39,7 +39,7 @@ struct Symbol {
 pub struct Resolver<'r, 'f, 'c> {
     program: &'r Module<'c>,
     libraries: Vec<OpenLibrary<'f, 'c>>,
-    /// Each with whether it belongs to the runtime.
+    /// The members to link, each with whether it belongs to the runtime.
     members: Vec<(Module<'c>, bool)>,
     symbols: FxHashMap<Vec<u8>, Symbol>,
     references: References,
@@ -85,7 +85,7 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
         }
         let members = std::mem::take(&mut self.members).into_iter();
         Ok(members
-            .map(|(member, is_runtime)| self.settle(member, is_runtime))
+            .map(|(member, is_runtime)| self.keep_winners(member, is_runtime))
             .collect())
     }
 
@@ -213,7 +213,7 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
 
     /// Leaves `member` exporting just the definitions that won, so that the order of linking does
     /// not matter and the linker skips the rest.
-    fn settle(&self, member: Module<'c>, is_runtime: bool) -> Module<'c> {
+    fn keep_winners(&self, member: Module<'c>, is_runtime: bool) -> Module<'c> {
         lists::drop_linker_lists(&member);
         for global in member.globals().collect::<Vec<_>>() {
             if is_runtime && global.is_function() && self.entered.contains(&global) {

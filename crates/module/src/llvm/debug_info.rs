@@ -54,7 +54,8 @@ impl DebugFile {
 }
 
 impl Value {
-    /// Of an instruction. Line 0, which marks code that belongs to no one line, gives `None`.
+    /// The position of an instruction. Line 0, which marks code that belongs to no one line, gives
+    /// `None`.
     pub fn location(self) -> Option<DebugLocation> {
         let location = non_null(ffi!(LLVMInstructionGetDebugLoc(self.0)))?;
         let line = ffi!(LLVMDILocationGetLine(location));
@@ -63,7 +64,7 @@ impl Value {
         (line != 0).then_some(DebugLocation { file, line, column })
     }
 
-    /// Of a function: where its definition starts.
+    /// Where a function's definition starts.
     pub fn function_location(self) -> Option<DebugLocation> {
         let subprogram = non_null(ffi!(LLVMGetSubprogram(self.0)))?;
         Some(DebugLocation {

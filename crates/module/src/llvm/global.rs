@@ -15,7 +15,7 @@ pub(super) fn attribute_kind(name: &str) -> u32 {
     ))
 }
 
-/// Of any global.
+/// The accessors of any global.
 impl Value {
     pub fn is_declaration(self) -> bool {
         ffi!(LLVMIsDeclaration(self.0)) != 0
@@ -30,7 +30,8 @@ impl Value {
         ffi!(LLVMGetLinkage(self.0))
     }
 
-    /// Also takes the global out of its comdat, whose members LLVM would keep or drop together.
+    /// Sets the linkage, and takes the global out of its comdat, whose members LLVM would keep or
+    /// drop together.
     pub fn set_linkage(self, linkage: Linkage) {
         ffi!(LLVMSetLinkage(self.0, linkage));
         if self.is_object() {
@@ -72,7 +73,7 @@ impl Value {
         self
     }
 
-    /// Of an alias.
+    /// Makes an alias stand for `target`.
     pub fn set_alias_target(self, target: Self) {
         ffi!(LLVMAliasSetAliasee(self.0, target.0));
     }
@@ -88,13 +89,13 @@ impl Value {
     }
 }
 
-/// Of a variable.
+/// The accessors of a variable.
 impl Value {
     pub fn is_read_only(self) -> bool {
         ffi!(LLVMIsGlobalConstant(self.0)) != 0
     }
 
-    /// Of an `alloca` too; 0 if none is stated.
+    /// The alignment of a variable or an `alloca`; 0 if none is stated.
     pub fn alignment(self) -> u32 {
         ffi!(LLVMGetAlignment(self.0))
     }
@@ -103,7 +104,7 @@ impl Value {
         copy_c_string(ffi!(LLVMGetSection(self.0)))
     }
 
-    /// Of a function too.
+    /// Takes a variable or a function out of its section.
     pub fn clear_section(self) {
         ffi!(LLVMSetSection(self.0, c"".as_ptr()));
     }
@@ -117,7 +118,7 @@ impl Value {
     }
 }
 
-/// Of a function.
+/// The accessors of a function.
 impl Value {
     pub fn is_intrinsic(self) -> bool {
         self.name_bytes().starts_with(b"llvm.")

@@ -58,18 +58,19 @@ impl Block {
     }
 }
 
-/// Of an instruction.
+/// The accessors of an instruction.
 impl Value {
     pub fn block(self) -> Block {
         Block(ffi!(LLVMGetInstructionParent(self.0)))
     }
 
-    /// Of a terminator. The default of a `switch` and the normal way out of a call come first.
+    /// A successor of a terminator. The default of a `switch` and the normal way out of a call come
+    /// first.
     pub fn successor(self, index: u32) -> Block {
         Block(ffi!(LLVMGetSuccessor(self.0, index)))
     }
 
-    /// Of a terminator.
+    /// The successors of a terminator.
     pub fn successors(self) -> impl DoubleEndedIterator<Item = Block> {
         (0..ffi!(LLVMGetNumSuccessors(self.0))).map(move |index| self.successor(index))
     }
@@ -79,7 +80,7 @@ impl Value {
         ffi!(LLVMInstructionEraseFromParent(self.0));
     }
 
-    /// Of an `add`, `sub`, `mul` or `shl`.
+    /// Sets the `nsw` flag of an `add`, `sub`, `mul` or `shl`.
     pub fn set_no_signed_wrap(self, is_set: bool) {
         ffi!(LLVMSetNSW(self.0, is_set.into()));
     }
@@ -90,7 +91,7 @@ impl Value {
             && ffi!(LLVMGetICmpPredicate(self.0)) == LLVMIntPredicate::LLVMIntULT
     }
 
-    /// Of a `phi`.
+    /// The incoming blocks and values of a `phi`.
     pub fn incoming(self) -> impl Iterator<Item = (Block, Self)> {
         (0..self.operand_count()).map(move |index| {
             (
@@ -100,17 +101,17 @@ impl Value {
         })
     }
 
-    /// Of an `alloca`.
+    /// The element type of an `alloca`.
     pub fn allocated_type(self) -> Type {
         Type(ffi!(LLVMGetAllocatedType(self.0)))
     }
 
-    /// Of a `load` or a `store`.
+    /// Whether a `load` or a `store` is volatile.
     pub fn is_volatile(self) -> bool {
         ffi!(LLVMGetVolatile(self.0)) != 0
     }
 
-    /// Of a `shufflevector`: for each lane of the result its source, unless it is poison.
+    /// For each lane of a `shufflevector`'s result, its source, unless it is poison.
     pub fn shuffle_mask(self) -> impl Iterator<Item = Option<usize>> {
         (0..ffi!(LLVMGetNumMaskElements(self.0)))
             .map(move |lane| usize::try_from(ffi!(LLVMGetMaskValue(self.0, lane))).ok())
@@ -131,7 +132,7 @@ impl Value {
     }
 }
 
-/// Of a `call`, `invoke` or `callbr`.
+/// The accessors of a `call`, `invoke` or `callbr`.
 impl Value {
     pub fn arguments(self) -> impl Iterator<Item = Self> {
         (0..ffi!(LLVMGetNumArgOperands(self.0))).map(move |index| self.operand(index))
@@ -165,7 +166,7 @@ impl Value {
     }
 }
 
-/// Of inline assembly.
+/// The accessors of inline assembly.
 impl Value {
     pub fn is_inline_assembly(self) -> bool {
         self.kind() == ValueKind::LLVMInlineAsmValueKind

@@ -5,17 +5,17 @@ use std::{fs, io};
 
 /// What a child may use.
 #[derive(Clone, Copy)]
-pub struct Allowance {
+pub struct ResourceLimits {
     pub cpu_seconds: u64,
-    /// Beyond what this process has mapped.
+    /// The address space that the child may map beyond what this process has.
     pub bytes: u64,
 }
 
 /// Runs `work` in a forked copy of this process. Gives its answer, or `None` if it crashed or
-/// went over its allowance.
-pub fn succeeds_in_child(allowance: Allowance, work: impl FnOnce() -> bool) -> Option<bool> {
+/// went over its limits.
+pub fn succeeds_in_child(limits: ResourceLimits, work: impl FnOnce() -> bool) -> Option<bool> {
     const SUCCEEDED: i32 = 0;
-    /// Not 1, with which LLVM exits on a fatal error.
+    /// The child's status if the work fails. It is not 1, with which LLVM exits on a fatal error.
     const FAILED: i32 = 3;
     const PANICKED: i32 = 4;
     // SAFETY: the child uses only the allocator and LLVM, whose locks `Context` keeps free, and
@@ -30,9 +30,9 @@ pub fn succeeds_in_child(allowance: Allowance, work: impl FnOnce() -> bool) -> O
         unsafe {
             libc::close(libc::STDERR_FILENO);
             libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
-            libc::setrlimit(libc::RLIMIT_CPU, &limit(allowance.cpu_seconds));
+            libc::setrlimit(libc::RLIMIT_CPU, &limit(limits.cpu_seconds));
             if let Some(mapped) = mapped_bytes() {
-                libc::setrlimit(libc::RLIMIT_AS, &limit(mapped + allowance.bytes));
+                libc::setrlimit(libc::RLIMIT_AS, &limit(mapped + limits.bytes));
             }
             libc::_exit(match catch_unwind(AssertUnwindSafe(work)) {
                 Ok(true) => SUCCEEDED,

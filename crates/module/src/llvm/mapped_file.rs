@@ -7,7 +7,7 @@ use memmap2::Mmap;
 
 pub enum MappedFile {
     Mapped(Mmap),
-    /// Of a pipe, say.
+    /// The contents of what cannot be mapped, such as a pipe.
     Copied(Vec<u8>),
 }
 

@@ -40,7 +40,7 @@ use crash_handler::CrashHandler;
 pub use debug_info::{DebugFile, DebugLocation, LocationNode};
 pub use debug_nodes::{DebugNode, Facts, NodeKind, VariableRecord};
 pub use instruction::Block;
-pub use isolate::{Allowance, succeeds_in_child};
+pub use isolate::{ResourceLimits, succeeds_in_child};
 pub use llvm_sys::{LLVMLinkage as Linkage, LLVMOpcode as Opcode, LLVMValueKind as ValueKind};
 pub use mapped_file::MappedFile;
 pub use module::Module;
@@ -62,7 +62,7 @@ pub const READS_AHEAD_ATTRIBUTE: &str = "klee-reads-ahead";
 /// Owns every type and constant. It must outlive its modules.
 pub struct Context {
     raw: LLVMContextRef,
-    /// Boxed, because LLVM holds its address.
+    /// The first error that LLVM has reported. It is boxed because LLVM holds its address.
     first_error: Box<RefCell<Option<String>>>,
     /// What reading files in this context has found to warn of.
     warnings: RefCell<Vec<String>>,
@@ -78,7 +78,8 @@ impl Context {
         static CONFIGURED: Once = Once::new();
         let exclusive = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
         CONFIGURED.call_once(|| {
-            // Otherwise reading verifies each module that has debug information, and aborts on a bad one.
+            // Without this option, reading verifies each module that has debug information, and
+            // aborts on a bad one.
             let options = [c"klee", c"-disable-auto-upgrade-debug-info"].map(CStr::as_ptr);
             let parse = llvm_sys::support::LLVMParseCommandLineOptions;
             ffi!(parse(2, options.as_ptr(), c"".as_ptr()));

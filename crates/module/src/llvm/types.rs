@@ -31,7 +31,7 @@ pub enum TypeKind {
     Function,
     /// What holds no bits at run time: metadata, labels and tokens.
     Marker,
-    /// Of another target.
+    /// A type of another target.
     Foreign,
 }
 
@@ -90,29 +90,29 @@ impl Type {
         ffi!(LLVMTypeIsSized(self.0)) != 0
     }
 
-    /// Of a struct.
+    /// The type of a field of a struct.
     pub fn field(self, index: u32) -> Self {
         Self(ffi!(LLVMStructGetTypeAtIndex(self.0, index)))
     }
 
-    /// Of a struct.
+    /// The types of the fields of a struct.
     pub fn fields(self) -> impl Iterator<Item = Self> {
         (0..ffi!(LLVMCountStructElementTypes(self.0))).map(move |index| self.field(index))
     }
 
-    /// Of a function type.
+    /// The result of a function type.
     pub fn result(self) -> Self {
         Self(ffi!(LLVMGetReturnType(self.0)))
     }
 
-    /// Of a function type.
+    /// The parameters of a function type.
     pub fn parameters(self) -> Vec<Self> {
         let mut types = vec![self; ffi!(LLVMCountParamTypes(self.0)) as usize];
         ffi!(LLVMGetParamTypes(self.0, types.as_mut_ptr().cast()));
         types
     }
 
-    /// Of a function type.
+    /// Whether a function type is variadic.
     pub fn is_variadic(self) -> bool {
         ffi!(LLVMIsFunctionVarArg(self.0)) != 0
     }
@@ -127,7 +127,7 @@ impl Type {
         Value(ffi!(LLVMConstNull(self.0)))
     }
 
-    /// Of an integer type.
+    /// A constant of an integer type.
     pub fn constant(self, value: u64) -> Value {
         Value(ffi!(LLVMConstInt(self.0, value, 0)))
     }
@@ -175,7 +175,7 @@ impl DataLayout {
         ffi!(LLVMPointerSize(self.0)) * 8
     }
 
-    /// Of a scalar type.
+    /// The width of a scalar type.
     pub fn width_of(&self, ty: Type) -> Width {
         ffi!(LLVMSizeOfTypeInBits(self.0, ty.0)) as Width
     }
@@ -195,7 +195,7 @@ impl DataLayout {
         }
     }
 
-    /// Of a struct.
+    /// The offset in bytes of a field of a struct.
     pub fn field_offset(&self, ty: Type, index: u32) -> u64 {
         ffi!(LLVMOffsetOfElement(self.0, ty.0, index))
     }

@@ -25,14 +25,14 @@ impl Value {
         Type(ffi!(LLVMTypeOf(self.0)))
     }
 
-    /// Valid until the value is renamed.
+    /// The name, which is valid until the value is renamed.
     pub fn name_bytes(&self) -> &[u8] {
         let mut length = 0;
         let start = ffi!(LLVMGetValueName2(self.0, &mut length));
         borrow_bytes(start, length)
     }
 
-    /// Valid until the value is renamed.
+    /// The name as text, which is valid until the value is renamed.
     pub fn name(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(self.name_bytes())
     }
@@ -42,27 +42,27 @@ impl Value {
         ffi!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
     }
 
-    /// Of an instruction or a constant.
+    /// An operand of an instruction or a constant.
     pub fn operand(self, index: u32) -> Self {
         Self(ffi!(LLVMGetOperand(self.0, index)))
     }
 
-    /// Of an instruction or a constant.
+    /// The number of operands of an instruction or a constant.
     pub fn operand_count(self) -> u32 {
         ffi!(LLVMGetNumOperands(self.0)) as u32
     }
 
-    /// Of an instruction or a constant.
+    /// The operands of an instruction or a constant.
     pub fn operands(self) -> impl Iterator<Item = Self> {
         (0..self.operand_count()).map(move |index| self.operand(index))
     }
 
-    /// Of an instruction.
+    /// Replaces an operand of an instruction.
     pub fn set_operand(self, index: u32, operand: Self) {
         ffi!(LLVMSetOperand(self.0, index, operand.0));
     }
 
-    /// One for each use.
+    /// The values that use this one, once for each use.
     pub fn users(self) -> impl Iterator<Item = Self> {
         walk(ffi!(LLVMGetFirstUse(self.0)), LLVMGetNextUse)
             .map(|edge| Self(ffi!(LLVMGetUser(edge))))
@@ -101,12 +101,12 @@ impl Value {
         ffi!(LLVMIsNull(self.0)) != 0
     }
 
-    /// `undef` or `poison`.
+    /// Whether this is `undef` or `poison`.
     pub fn is_undefined(self) -> bool {
         ffi!(LLVMIsUndef(self.0)) != 0
     }
 
-    /// `dso_local_equivalent` or `no_cfi`, for which the C API has no kind.
+    /// Whether this is `dso_local_equivalent` or `no_cfi`, for which the C API has no kind.
     pub fn is_function_wrapper(self) -> bool {
         self.is_constant() && self.kind() == ValueKind::LLVMInstructionValueKind
     }
@@ -130,7 +130,7 @@ impl Value {
         }
     }
 
-    /// Of a constant struct, array or vector.
+    /// An element of a constant struct, array or vector.
     pub fn element(self, index: u32) -> Option<Self> {
         Self::new(ffi!(LLVMGetAggregateElement(self.0, index)))
     }
@@ -145,12 +145,12 @@ impl Value {
         })
     }
 
-    /// Of a `blockaddress`.
+    /// The block of a `blockaddress`.
     pub fn addressed_block(self) -> Block {
         Block(ffi!(LLVMGetBlockAddressBasicBlock(self.0)))
     }
 
-    /// Of a `getelementptr`, instruction or constant.
+    /// The source element type of a `getelementptr`, instruction or constant.
     pub fn indexed_type(self) -> Type {
         Type(ffi!(LLVMGetGEPSourceElementType(self.0)))
     }

@@ -20,10 +20,14 @@ pub fn frame_size(function: Value, layout: &DataLayout, is_optimised: bool) -> u
         return 0;
     }
     let entry = function.blocks().take(1).flat_map(|it| it.instructions());
-    let slots = entry.filter(|it| it.opcode() == Some(Opcode::LLVMAlloca));
-    let sizes = slots.filter_map(|slot| {
-        let count = slot.operand(0).literal()?.to_u64()?;
-        Some(layout.size_of(slot.allocated_type()).saturating_mul(count))
+    let allocas = entry.filter(|it| it.opcode() == Some(Opcode::LLVMAlloca));
+    let sizes = allocas.filter_map(|alloca| {
+        let count = alloca.operand(0).literal()?.to_u64()?;
+        Some(
+            layout
+                .size_of(alloca.allocated_type())
+                .saturating_mul(count),
+        )
     });
     // An optimiser lets variables of different scopes share their room.
     let locals = match is_optimised {

@@ -9,7 +9,8 @@ use klee_ir::{ConstantKind, Initialiser};
 /// More zeros than this in a row end a run.
 const LONGEST_GAP: u64 = 64;
 
-/// Also gives the first part that could not be evaluated, which stays zero.
+/// Lowers a variable's contents. It also gives the first part that could not be evaluated, which
+/// stays zero.
 pub fn lower(unit: &mut Unit, contents: Value) -> (Initialiser, Option<Unsupported>) {
     let mut writer = Writer {
         unit,

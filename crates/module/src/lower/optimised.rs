@@ -17,10 +17,10 @@ pub fn was_optimised(function: Value) -> bool {
     if has_inferred_facts {
         return true;
     }
-    // Promoting such slots is the first thing that any pipeline does.
-    let is_plain_slot = |slot: Value| {
-        slot.opcode() == Some(Opcode::LLVMAlloca)
-            && promotable_accesses(slot).is_some_and(|accesses| {
+    // Promoting such locals is the first thing that any pipeline does.
+    let is_plain_local = |alloca: Value| {
+        alloca.opcode() == Some(Opcode::LLVMAlloca)
+            && promotable_accesses(alloca).is_some_and(|accesses| {
                 accesses.iter().any(|access| {
                     access.opcode() == Some(Opcode::LLVMStore) && !access.is_volatile()
                 })
@@ -30,7 +30,7 @@ pub fn was_optimised(function: Value) -> bool {
         .blocks()
         .take(1)
         .flat_map(|entry| entry.instructions())
-        .any(is_plain_slot)
+        .any(is_plain_local)
     {
         return false;
     }

@@ -29,7 +29,7 @@ pub struct Unit {
     pub time_stamp_counter: Option<Constant>,
     pub caveats: Caveats,
     /// Whether `llvm.assume` of a false condition is a fault. KLEE drops these calls.
-    pub checks_promises: bool,
+    pub checks_assumptions: bool,
     shapes: FxHashMap<Type, Lowered<Rc<Shape>>>,
     selectors: FxHashMap<ConstId, i32>,
 }
@@ -50,7 +50,7 @@ impl Unit {
             layout,
             constants: ConstantPool::default(),
             caveats: Caveats::default(),
-            checks_promises: config.keep_instructions,
+            checks_assumptions: config.keep_instructions,
             shapes: FxHashMap::default(),
             selectors: FxHashMap::default(),
         })

@@ -11,12 +11,12 @@ pub fn resolve_ifuncs(module: &Module, start: &Builder) {
             ifunc.delete();
             continue;
         }
-        let slot = module.declare(&format!("{name}.resolved"), pointer);
-        slot.set_initialiser(pointer.zero());
-        slot.set_linkage(Linkage::LLVMInternalLinkage);
+        let resolved = module.declare(&format!("{name}.resolved"), pointer);
+        resolved.set_initialiser(pointer.zero());
+        resolved.set_linkage(Linkage::LLVMInternalLinkage);
         start.store(
             start.call(pointer.function(&[]), ifunc.operand(0), &[]),
-            slot,
+            resolved,
         );
 
         // Code loads the pointer itself, which suits variadic functions too.
@@ -25,10 +25,10 @@ pub fn resolve_ifuncs(module: &Module, start: &Builder) {
             .filter(|user| user.callee() == Some(ifunc))
             .collect();
         for call in users {
-            let target = Builder::before(module.context, call).load(pointer, slot);
+            let target = Builder::before(module.context, call).load(pointer, resolved);
             call.set_operand(call.operand_count() - 1, target);
         }
-        let forwarder = forwarder(module, ifunc, slot);
+        let forwarder = forwarder(module, ifunc, resolved);
         ifunc.replace_uses(forwarder);
         ifunc.delete();
         forwarder.set_name(name);
@@ -36,11 +36,11 @@ pub fn resolve_ifuncs(module: &Module, start: &Builder) {
 }
 
 /// The function that stands for `ifunc` where its address is taken.
-fn forwarder(module: &Module, ifunc: Value, slot: Value) -> Value {
+fn forwarder(module: &Module, ifunc: Value, resolved: Value) -> Value {
     let function = module.declare("", ifunc.value_type());
     function.add_attribute(RUNTIME_ATTRIBUTE);
     let body = Builder::define(module.context, function);
-    let target = body.load(module.context.pointer(), slot);
+    let target = body.load(module.context.pointer(), resolved);
     let result = body.call(
         ifunc.value_type(),
         target,

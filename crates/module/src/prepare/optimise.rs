@@ -18,7 +18,7 @@ pub fn optimise(
         module.strip_debug_info();
     }
     for function in module.defined_functions() {
-        restrain(function, config);
+        limit_optimiser(function, config);
         if !function.has_attribute("optnone") {
             guard_arithmetic(module, function, config);
         }
@@ -79,7 +79,7 @@ pub fn run_passes(
     outcome.map_err(|reason| LoadError::Transform(first_line(&reason)))
 }
 
-fn restrain(function: Value, config: &LoadConfig) {
+fn limit_optimiser(function: Value, config: &LoadConfig) {
     // Linking is over, so the optimiser must not invent calls of library functions; nor may it
     // remove a `malloc` or `free` that the engine would find fault with.
     function.add_attribute("no-builtins");

@@ -10,7 +10,7 @@ const SHOWN_LINES: usize = 10;
 
 struct Ranking {
     title: &'static str,
-    /// In the whole run.
+    /// The cost in the whole run.
     total: u64,
     cost: fn(&Line) -> u64,
     show: fn(u64) -> String,

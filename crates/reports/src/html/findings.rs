@@ -1,6 +1,6 @@
 //! A card for each finding.
 
-use klee_support::records::coverage::without_detours;
+use klee_support::records::coverage::normalise_path;
 use klee_support::records::finding::{Excerpt, Finding, Place, Verdict};
 use klee_support::text::printable;
 use maud::{Markup, html};
@@ -81,7 +81,7 @@ impl Page<'_> {
     }
 
     fn place_link(&self, place: &Place) -> Markup {
-        let path = without_detours(&place.path());
+        let path = normalise_path(&place.path());
         let listing = self
             .listings
             .iter()

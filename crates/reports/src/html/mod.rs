@@ -159,7 +159,7 @@ impl Page<'_> {
     fn completeness(&self) -> Markup {
         let summary = &self.results.summary;
         let mut losses: Vec<_> = summary.losses.iter().collect();
-        // Those that more time does not cure come first.
+        // The losses that more time does not cure come first.
         losses.sort_by_key(|lost| lost.kind == LossKind::Unfinished);
         html! {
             @if let Some(error) = &summary.error {

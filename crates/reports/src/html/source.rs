@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use klee_support::records::coverage::{
-    Line, Reason, SourceFile, checksum, read_source, source_lines, without_detours,
+    Line, Reason, SourceFile, checksum, normalise_path, read_source, source_lines,
 };
 use klee_support::text::printable;
 use maud::{Markup, html};
@@ -81,7 +81,7 @@ pub struct Listing<'a> {
     number: usize,
     pub file: &'a SourceFile,
     pub recorded_path: PathBuf,
-    /// Without it, only the numbers of the lines with code are shown.
+    /// The file's lines. Without them, only the numbers of the lines with code are shown.
     text: Result<Vec<String>, &'static str>,
 }
 
@@ -105,7 +105,7 @@ impl<'a> Listing<'a> {
         Self {
             number,
             file,
-            recorded_path: without_detours(&file.path()),
+            recorded_path: normalise_path(&file.path()),
             text,
         }
     }
@@ -186,7 +186,7 @@ impl Page<'_> {
         let mut findings = BTreeMap::<_, Vec<_>>::new();
         for (number, finding) in (1..).zip(&self.results.summary.findings) {
             if let Some(source) = &finding.source
-                && without_detours(&source.place.path()) == listing.recorded_path
+                && normalise_path(&source.place.path()) == listing.recorded_path
             {
                 findings
                     .entry(source.place.line)

@@ -18,7 +18,7 @@ use crate::chain::{self, Stages};
 use crate::deadline::Deadline;
 use crate::lanes::Lanes;
 use crate::query::{Groups, Query};
-use crate::stage::{Lesson, Stage, Verdict};
+use crate::stage::{Feedback, Stage, Verdict};
 use crate::{
     Answer, Backend, Constraints, Effort, Interrupt, Solver, SolverConfig, SolverError, StageKind,
     backend,
@@ -29,33 +29,33 @@ use score::Reply;
 pub use score::{Coverage, Score};
 
 pub struct Audit {
-    bench: Bench,
+    context: SharedContext,
     /// Finds the model of the path that the stages start from, which a log does not give.
     solver: Solver,
-    stages: Vec<Examinee>,
-    boolector: Examinee,
-    second: Option<(Examinee, Sample)>,
+    stages: Vec<AuditedStage>,
+    boolector: AuditedStage,
+    second: Option<(AuditedStage, Sample)>,
     recorded: Score,
     sample: Sample,
-    questions: FxHashMap<Term, Standing>,
+    questions: FxHashMap<Term, AuditStatus>,
     coverage: Coverage,
 }
 
 /// What is known of a question that has been seen before.
 #[derive(Clone, Copy)]
-enum Standing {
+enum AuditStatus {
     LeftOut,
     /// Whether Boolector satisfied it, unless it gave no answer.
     Checked(Option<bool>),
 }
 
-struct Examinee {
+struct AuditedStage {
     stage: Box<dyn Stage>,
     score: Score,
 }
 
 /// What the queries to all stages have in common.
-struct Bench {
+struct SharedContext {
     terms: Terms,
     lanes: RefCell<Lanes>,
     independence: bool,
@@ -67,7 +67,7 @@ impl Audit {
     pub fn new(config: &SolverConfig, terms: Terms, quotas: Quotas) -> Result<Self, SolverError> {
         let start = |backend: &Backend| {
             let stage = backend::start(backend, &config.logs)?;
-            Ok(Examinee::new(&backend.to_string(), stage))
+            Ok(AuditedStage::new(&backend.to_string(), stage))
         };
         let second = config.crosscheck.as_ref().map(start).transpose()?;
         let unchecked = SolverConfig {
@@ -76,13 +76,13 @@ impl Audit {
         };
         Ok(Self {
             solver: Solver::new(&unchecked, terms.clone(), Interrupt::default())?,
-            bench: Bench {
+            context: SharedContext {
                 terms,
                 lanes: RefCell::default(),
                 independence: config.independence,
                 max_query_time: config.max_query_time,
             },
-            stages: Examinee::all_before_back_end(chain::assemble(config)?),
+            stages: AuditedStage::all_before_back_end(chain::assemble(config)?),
             boolector: start(&Backend::Boolector)?,
             second: second.map(|second| (second, Sample::new(quotas.second))),
             recorded: Score::new("recorded"),
@@ -101,14 +101,14 @@ impl Audit {
         recorded: Option<bool>,
     ) -> Vec<String> {
         let mut faults = Vec::new();
-        let question = question::of(&self.bench.terms, constraints, goal);
-        let standing = self.questions.get(&question).copied().unwrap_or_else(|| {
-            let standing = self.meet(&question, &mut faults);
-            self.questions.insert(question, standing);
-            standing
+        let question = question::of(&self.context.terms, constraints, goal);
+        let status = self.questions.get(&question).copied().unwrap_or_else(|| {
+            let status = self.meet(&question, &mut faults);
+            self.questions.insert(question, status);
+            status
         });
         self.coverage.queries += 1;
-        if let Standing::Checked(truth) = standing {
+        if let AuditStatus::Checked(truth) = status {
             self.coverage.checked_queries += 1;
             let reply = recorded.map_or(Reply::Unknown, Reply::Answer);
             faults.extend(self.recorded.count(reply, truth));
@@ -123,21 +123,21 @@ impl Audit {
 
     pub fn scores(&self) -> impl Iterator<Item = &Score> {
         let second = self.second.iter().map(|(second, _)| second);
-        let examinees = self.stages.iter().chain([&self.boolector]).chain(second);
-        std::iter::once(&self.recorded).chain(examinees.map(|examinee| &examinee.score))
+        let audited_stages = self.stages.iter().chain([&self.boolector]).chain(second);
+        std::iter::once(&self.recorded).chain(audited_stages.map(|audited| &audited.score))
     }
 
     /// Gives a new question to Boolector and the second solver, if it is in their samples.
-    fn meet(&mut self, question: &Term, faults: &mut Vec<String>) -> Standing {
+    fn meet(&mut self, question: &Term, faults: &mut Vec<String>) -> AuditStatus {
         self.coverage.questions += 1;
         if !self.sample.takes_next() {
-            return Standing::LeftOut;
+            return AuditStatus::LeftOut;
         }
         self.coverage.checked_questions += 1;
         let (path, model) = (Constraints::default(), Model::default());
-        let ask = |solver: &mut Examinee| {
-            let result =
-                (self.bench).pose(&path, &model, question, |query| solver.stage.solve(query));
+        let ask = |solver: &mut AuditedStage| {
+            let result = (self.context)
+                .with_query(&path, &model, question, |query| solver.stage.solve(query));
             Reply::of(&result, &model, &[], question)
         };
         let reply = ask(&mut self.boolector);
@@ -149,7 +149,7 @@ impl Audit {
             let reply = ask(second);
             faults.extend(second.score.count(reply, truth));
         }
-        Standing::Checked(truth)
+        AuditStatus::Checked(truth)
     }
 
     fn examine_stages(
@@ -160,7 +160,7 @@ impl Audit {
         faults: &mut Vec<String>,
     ) {
         // As in the engine, a stage is asked only about a goal on input that the model misses.
-        let terms = &self.bench.terms;
+        let terms = &self.context.terms;
         let model = match self.solver.satisfy_all(constraints, &terms.not(goal)) {
             Answer::Sat(model) if !goal.inputs().is_empty() => model,
             Answer::Unsat if truth == Some(false) => {
@@ -178,38 +178,39 @@ impl Audit {
         }
 
         let mut first_right = None;
-        for (position, examinee) in self.stages.iter_mut().enumerate() {
+        for (position, audited) in self.stages.iter_mut().enumerate() {
             let result =
-                (self.bench).pose(&path, &model, goal, |query| examinee.stage.solve(query));
+                (self.context).with_query(&path, &model, goal, |query| audited.stage.solve(query));
             let reply = Reply::of(&result, &model, constraints, goal);
             if first_right.is_none() && truth.is_some() && reply.answer() == truth {
                 first_right = result.ok().flatten().map(|verdict| (position, verdict));
             }
-            faults.extend(examinee.score.count(reply, truth));
+            faults.extend(audited.score.count(reply, truth));
         }
         if let Some((position, verdict)) = first_right {
-            let teach = |query: &Query| teach(&mut self.stages[..position], query, &verdict);
-            self.bench.pose(&path, &model, goal, teach);
+            let teach =
+                |query: &Query| give_feedback(&mut self.stages[..position], query, &verdict);
+            self.context.with_query(&path, &model, goal, teach);
         }
     }
 }
 
 /// The stages that remember answers learn what they would in the chain.
-fn teach(pupils: &mut [Examinee], query: &Query, verdict: &Verdict) {
+fn give_feedback(stages: &mut [AuditedStage], query: &Query, verdict: &Verdict) {
     let found;
-    let lesson = match verdict {
+    let feedback = match verdict {
         Verdict::Sat(solution) => {
             found = solution.over(query.model);
-            Lesson::Sat(&found)
+            Feedback::Sat(&found)
         }
-        Verdict::Unsat(refutation) => Lesson::Unsat(refutation.as_deref()),
+        Verdict::Unsat(refutation) => Feedback::Unsat(refutation.as_deref()),
     };
-    for pupil in pupils {
-        pupil.stage.learn(query, &lesson);
+    for audited in stages {
+        audited.stage.learn(query, &feedback);
     }
 }
 
-impl Examinee {
+impl AuditedStage {
     fn new(name: &str, stage: Box<dyn Stage>) -> Self {
         let score = Score::new(name);
         Self { stage, score }
@@ -223,9 +224,9 @@ impl Examinee {
     }
 }
 
-impl Bench {
+impl SharedContext {
     /// Gives `ask` a query with a time limit of its own.
-    fn pose<Value>(
+    fn with_query<Value>(
         &self,
         constraints: &Constraints,
         model: &Model,
@@ -295,7 +296,7 @@ mod tests {
                 second: 1,
             };
             let mut audit = Audit::new(&SolverConfig::default(), terms.clone(), quotas).unwrap();
-            audit.stages.push(Examinee::new(name, Box::new(stage)));
+            audit.stages.push(AuditedStage::new(name, Box::new(stage)));
             let (path, goal) = (
                 [compare(CompareOp::Ult, 5)],
                 compare(CompareOp::Eq, wanted_value),

@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug)]
 pub struct Quotas {
     pub boolector: u64,
-    /// Of those that Boolector gets.
+    /// The quota of the second solver, among the queries that Boolector gets.
     pub second: u64,
 }
 

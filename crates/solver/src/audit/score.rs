@@ -35,7 +35,7 @@ pub enum Reply {
     Answer(bool),
     Passed,
     Unknown,
-    /// Wrong whatever Boolector says.
+    /// The answer is wrong whatever Boolector says.
     Faulty(String),
 }
 

@@ -14,15 +14,15 @@ use super::{footprint, forked};
 use crate::Unknown;
 use crate::blast::is_quadratic;
 use crate::deadline::Deadline;
-use crate::memory::Ceiling;
+use crate::memory::MemoryLimit;
 use crate::query::Query;
 use crate::stage::{Solution, Stage, Verdict};
 
-/// Boolector's rewriter recurses some thousand levels deep.
+/// The stack of Boolector's thread. Its rewriter recurses some thousand levels deep.
 const STACK_SIZE: usize = 32 << 20;
 /// Boolector encodes this many gates in some hundredths of a second.
 const MAX_QUICK_GATES: u64 = 1 << 15;
-/// More than any query has been seen to take for each of its estimated gates.
+/// An upper bound on the memory that a query takes for each of its estimated gates.
 const MOST_BYTES_PER_GATE: u64 = 4096;
 
 #[derive(Default)]
@@ -59,10 +59,10 @@ impl Stage for BoolectorBackend {
         if size <= MAX_QUICK_GATES {
             return decide(&conditions, query.deadline);
         }
-        if let Some(ceiling) = &query.deadline.memory
-            && size > ceiling.room() / MOST_BYTES_PER_GATE
+        if let Some(memory_limit) = &query.deadline.memory
+            && size > memory_limit.room() / MOST_BYTES_PER_GATE
         {
-            return decide_in_child(&conditions, query.deadline, ceiling);
+            return decide_in_child(&conditions, query.deadline, memory_limit);
         }
         let deadline = query.deadline.clone();
         let (sender, receiver) = mpsc::channel();
@@ -95,7 +95,7 @@ fn estimated_gates(term: &Term) -> u64 {
 fn decide_in_child(
     conditions: &[Term],
     deadline: &Deadline,
-    ceiling: &Ceiling,
+    memory_limit: &MemoryLimit,
 ) -> Result<Option<Verdict>, Unknown> {
     let arrays = PostOrder::new(conditions).filter_map(|term| match term.kind() {
         Kind::Input { array, .. } | Kind::Read { array, .. } => Some(array.root()),
@@ -103,7 +103,7 @@ fn decide_in_child(
     });
     let arrays = Vec::from_iter(arrays.collect::<FxHashSet<_>>());
     let places: FxHashMap<&Array, u32> = arrays.iter().copied().zip(0..).collect();
-    let answer = forked::run(deadline, ceiling, STACK_SIZE, || {
+    let answer = forked::run(deadline, memory_limit, STACK_SIZE, || {
         match decide(conditions, deadline) {
             Ok(Some(Verdict::Sat(solution))) => {
                 let mut answer = vec![1];

@@ -7,12 +7,13 @@ use klee_expr::{Kind, Term};
 
 use crate::blast::is_quadratic;
 
-/// For each bit of an adder. Long sums and products of 32 bits take at least twice this.
+/// The least memory for each bit of an adder. Long sums and products of 32 bits take at least twice
+/// this.
 const ADDER_BYTES: u64 = 2500;
-/// For each bit of a comparison or a choice.
+/// The least memory for each bit of a comparison or a choice.
 const CHOICE_BYTES: u64 = 500;
 
-/// Of the term's own operation, without its operands.
+/// The least memory of the term's own operation, without its operands.
 pub fn least_bytes(term: &Term) -> u64 {
     match term.kind() {
         // A triangle of adders.

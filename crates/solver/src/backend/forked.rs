@@ -14,15 +14,15 @@ use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
 
 use crate::Unknown;
 use crate::deadline::Deadline;
-use crate::memory::Ceiling;
+use crate::memory::MemoryLimit;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-/// Gives the bytes that `work` makes, unless it passes the deadline or its ceiling on memory.
+/// Gives the bytes that `work` makes, unless it passes the deadline or its memory limit.
 /// `work` must take no lock that another thread may hold, but for the allocators'.
 pub fn run(
     deadline: &Deadline,
-    ceiling: &Ceiling,
+    memory_limit: &MemoryLimit,
     stack_size: usize,
     work: impl FnOnce() -> Vec<u8> + Send,
 ) -> Result<Vec<u8>, Unknown> {
@@ -51,18 +51,18 @@ pub fn run(
                 _ => break Err(Unknown::Failed("the solver's process died".into())),
             }
             let now = private_bytes(child).saturating_sub(inherited);
-            ceiling.count_child(std::mem::replace(&mut taken, now), now);
+            memory_limit.count_child(std::mem::replace(&mut taken, now), now);
             if let Err(unknown) = deadline.check() {
                 break Err(unknown);
             }
         };
-        // These fail only if it is gone already.
+        // These calls fail only if the child is gone already.
         _ = process::kill_process(child, Signal::KILL);
         while matches!(
             process::waitpid(Some(child), WaitOptions::empty()),
             Err(rustix::io::Errno::INTR)
         ) {}
-        ceiling.count_child(taken, 0);
+        memory_limit.count_child(taken, 0);
         outcome
     })
 }

@@ -49,7 +49,7 @@ impl ProcessBackend {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()
-            .map(Running)
+            .map(ChildGuard)
             .map_err(|cause| self.failure(format_args!("cannot be started: {cause}")))?;
         let pipes = (
             child.0.stdin.take(),
@@ -67,9 +67,9 @@ impl ProcessBackend {
 }
 
 /// Ends and reaps the process, however its query ends.
-struct Running(Child);
+struct ChildGuard(Child);
 
-impl Drop for Running {
+impl Drop for ChildGuard {
     fn drop(&mut self) {
         // Either fails only if the process is already gone.
         let _ = self.0.kill();

@@ -55,7 +55,7 @@ pub enum Gate {
     Input(u32),
     And([Bit; 2]),
     Xor([Bit; 2]),
-    /// Condition, then, else.
+    /// A multiplexer: the condition, then the bits for true and for false.
     Select([Bit; 3]),
     Majority([Bit; 3]),
 }

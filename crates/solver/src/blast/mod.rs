@@ -17,7 +17,7 @@ use sat::{Outcome, SatSolver};
 use translate::Translator;
 pub use translate::is_quadratic;
 
-/// For a gate, and for a conflict.
+/// The work that is counted for translating a gate, and below that for a conflict.
 const TRANSLATING_WORK: u64 = 50;
 const SOLVING_WORK: u64 = 1_000;
 const CONFLICT_WORK: u64 = 50_000;

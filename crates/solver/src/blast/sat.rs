@@ -9,7 +9,7 @@ use crate::deadline::Deadline;
 
 /// Loading a gate costs about as much as assigning this many.
 const LOAD_COST: usize = 16;
-/// So does starting an instance.
+/// Starting an instance costs about as much as assigning this many gates.
 const START_COST: usize = 4000;
 const GATES_BETWEEN_POLLS: usize = 4096;
 

@@ -230,7 +230,7 @@ impl Constraints {
         model.holds_all(touched)
     }
 
-    /// Newest first.
+    /// The constraints, newest first.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Constraint> {
         self.all.iter()
     }

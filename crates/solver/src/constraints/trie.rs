@@ -19,11 +19,11 @@ pub struct Trie(Option<Arc<Node>>);
 struct Node {
     /// The lowest key that could be below this node. Keys are below 2^63.
     base: u64,
-    slots: Slots,
+    contents: Contents,
 }
 
 #[derive(Clone)]
-enum Slots {
+enum Contents {
     Leaf([List; FAN_OUT]),
     /// `shift` is the position of the digit that picks the child.
     Branch {
@@ -43,9 +43,9 @@ fn span(shift: u32) -> u64 {
 
 impl Node {
     fn shift(&self) -> u32 {
-        match self.slots {
-            Slots::Leaf(_) => 0,
-            Slots::Branch { shift, .. } => shift,
+        match self.contents {
+            Contents::Leaf(_) => 0,
+            Contents::Branch { shift, .. } => shift,
         }
     }
 
@@ -61,7 +61,7 @@ impl Node {
         children[slot] = Trie(Some(child));
         Self {
             base: key & !span(shift),
-            slots: Slots::Branch { shift, children },
+            contents: Contents::Branch { shift, children },
         }
     }
 }
@@ -74,12 +74,12 @@ impl Trie {
             Some(node) => Arc::new(Node::above(node, key)),
             None => Arc::new(Node {
                 base: key & !span(0),
-                slots: Slots::Leaf(Default::default()),
+                contents: Contents::Leaf(Default::default()),
             }),
         };
-        match &mut Arc::make_mut(self.0.insert(node)).slots {
-            Slots::Leaf(lists) => &mut lists[digit(key, 0)],
-            Slots::Branch { shift, children } => children[digit(key, *shift)].entry(key),
+        match &mut Arc::make_mut(self.0.insert(node)).contents {
+            Contents::Leaf(lists) => &mut lists[digit(key, 0)],
+            Contents::Branch { shift, children } => children[digit(key, *shift)].entry(key),
         }
     }
 
@@ -92,11 +92,11 @@ impl Trie {
         if first > last {
             return;
         }
-        let slots = digit(first, shift)..digit(last, shift) + 1;
-        match &node.slots {
-            Slots::Leaf(lists) => lists[slots].iter().for_each(visitor),
-            Slots::Branch { children, .. } => {
-                for child in &children[slots] {
+        let digits = digit(first, shift)..digit(last, shift) + 1;
+        match &node.contents {
+            Contents::Leaf(lists) => lists[digits].iter().for_each(visitor),
+            Contents::Branch { children, .. } => {
+                for child in &children[digits] {
                     child.visit(keys, visitor);
                 }
             }

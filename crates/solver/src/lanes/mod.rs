@@ -59,7 +59,7 @@ pub struct Lanes {
     registers: Vec<Box<[u64]>>,
     tapes: BoundedMap<Term, Option<Rc<Tape>>>,
     truth_sets: BoundedMap<Term, Option<ByteSet>>,
-    /// So far, in steps of one lane, each about a nanosecond.
+    /// The work so far, in steps of one lane, each about a nanosecond.
     pub work: usize,
 }
 

@@ -23,9 +23,9 @@ pub enum Action {
     },
     Not,
     Binary(BinaryOp),
-    /// With a constant right operand.
+    /// A binary operation with a constant right operand.
     BinaryWith(BinaryOp, u64),
-    /// With the operands' width.
+    /// A comparison, with the operands' width.
     Compare(CompareOp, Width),
     Select,
     Extract {
@@ -87,7 +87,7 @@ impl Tape {
     }
 }
 
-/// While it works, operands are the numbers of earlier steps.
+/// Compiles a term to steps. While it works, operands are the numbers of earlier steps.
 #[derive(Default)]
 struct Compiler<'a> {
     steps: Vec<Step>,

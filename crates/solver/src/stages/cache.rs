@@ -8,7 +8,7 @@ use klee_expr::Term;
 use crate::Unknown;
 use crate::bounded_map::BoundedMap;
 use crate::query::{Group, Query};
-use crate::stage::{Lesson, Solution, Stage, Verdict};
+use crate::stage::{Feedback, Solution, Stage, Verdict};
 
 /// Capacities, in terms and bytes held.
 const SOLUTIONS_CAPACITY: usize = 1 << 19;
@@ -50,9 +50,9 @@ impl Stage for Cache {
         Ok(solution.map(Verdict::Sat))
     }
 
-    fn learn(&mut self, query: &Query, lesson: &Lesson) {
-        match lesson {
-            Lesson::Sat(model) => {
+    fn learn(&mut self, query: &Query, feedback: &Feedback) {
+        match feedback {
+            Feedback::Sat(model) => {
                 let Some(group) = query.small_group() else {
                     return;
                 };
@@ -63,7 +63,7 @@ impl Stage for Cache {
                 self.solutions
                     .insert(key(group, query.goal), solution, weight);
             }
-            Lesson::Unsat(refutation) => {
+            Feedback::Unsat(refutation) => {
                 let whole_group = || query.group().constraints.iter().copied().cloned().collect();
                 let mut refutations = self.refutations.remove(query.goal).unwrap_or_default();
                 if refutations.len() == MAX_REFUTATIONS_PER_GOAL {

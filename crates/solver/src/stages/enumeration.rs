@@ -27,7 +27,7 @@ const NONLINEAR_LIMIT: Size = Size {
     assignments: 1 << 22,
     rows: 1 << 14,
 };
-/// In steps of one lane, each about a nanosecond.
+/// The most work for one query, in steps of one lane, each about a nanosecond.
 const WORK_BUDGET: usize = 1 << 28;
 const MAX_CACHED_ROWS: usize = 1 << 18;
 
@@ -240,7 +240,7 @@ impl Search<'_, '_> {
         Ok(Some(Verdict::Unsat(None)))
     }
 
-    /// As many rows as have their live cells fit the lanes.
+    /// The next batch: as many rows as have live cells that fit the lanes.
     fn batch_from(&self, first_row: usize) -> Range<usize> {
         let mut cells = 0;
         let fitting = self.alive[first_row..].iter().take_while(|row| {

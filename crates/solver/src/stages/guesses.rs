@@ -11,16 +11,16 @@ use crate::bounded_map::BoundedMap;
 use crate::byte_set::ByteSet;
 use crate::lanes::{Candidates, Column, EVERY_VALUE, LANES};
 use crate::query::Query;
-use crate::stage::{Lesson, Solution, Stage, Verdict};
+use crate::stage::{Feedback, Solution, Stage, Verdict};
 use crate::{Effort, Unknown};
 
 const RECENT_SOLUTIONS: usize = 16;
 const MAX_REMEMBERED_BYTES: usize = 1 << 12;
 /// How many of the goal's bytes are changed in turn.
 const MAX_CHANGED_BYTES: usize = 16;
-/// In steps of one lane, for each byte changed and for the recent solutions.
+/// The most work, in steps of one lane, for each byte changed and for the recent solutions.
 const WORK_BUDGET: usize = 1 << 20;
-/// For all changes together.
+/// The most work for all changes together.
 const CHANGING_BUDGET: usize = 1 << 27;
 /// A hit saves about as much time as this many misses cost.
 const MISSES_PER_HIT: u32 = 3;
@@ -132,7 +132,7 @@ impl Stage for Guesses {
     fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
         // For a large group the search costs so much more that a guess is always worth making.
         if self.skipped < self.debt / DEBT_PER_SKIP
-            && query.effort > Effort::Glance
+            && query.effort > Effort::Minimal
             && query.small_group().is_some()
         {
             self.skipped += 1;
@@ -160,8 +160,8 @@ impl Stage for Guesses {
         Ok(solution.map(Verdict::Sat))
     }
 
-    fn learn(&mut self, query: &Query, lesson: &Lesson) {
-        let (Lesson::Sat(model), Some(group)) = (lesson, query.small_group()) else {
+    fn learn(&mut self, query: &Query, feedback: &Feedback) {
+        let (Feedback::Sat(model), Some(group)) = (feedback, query.small_group()) else {
             return;
         };
         self.solutions += 1;

@@ -31,7 +31,7 @@ impl Relaxation {
 
 impl Stage for Relaxation {
     fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
-        if query.effort == Effort::Glance || !query.independence {
+        if query.effort == Effort::Minimal || !query.independence {
             return Ok(None);
         }
         let largest_tie = LARGE.max(query.steps(query.goal).saturating_mul(LARGER_THAN_GOAL));

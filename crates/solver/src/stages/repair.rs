@@ -31,7 +31,7 @@ pub fn attempt(query: &Query, most_work: usize) -> Option<Solution> {
     complete(query, &Solution::default(), most_work)
 }
 
-/// The same, after the changes of `start`, which keep each byte among its own values.
+/// Repairs the model after the changes of `start`, which keep each byte among its own values.
 pub fn complete(query: &Query, start: &Solution, most_work: usize) -> Option<Solution> {
     let mut repair = Repair {
         query,
@@ -56,7 +56,7 @@ pub fn complete(query: &Query, start: &Solution, most_work: usize) -> Option<Sol
         };
         if !repair.model.holds(condition) {
             steps += 1;
-            if steps > MAX_STEPS || !repair.mend(condition) {
+            if steps > MAX_STEPS || !repair.repair(condition) {
                 break;
             }
         }
@@ -65,7 +65,7 @@ pub fn complete(query: &Query, start: &Solution, most_work: usize) -> Option<Sol
 }
 
 impl<'path> Repair<'_, 'path> {
-    fn mend(&mut self, condition: &Term) -> bool {
+    fn repair(&mut self, condition: &Term) -> bool {
         let Kind::Compare(CompareOp::Eq, left, right) = condition.kind() else {
             return self.assign(condition, 1);
         };

@@ -77,7 +77,7 @@ fn a_postponed_query_is_answered_with_more_effort_and_costs_more_work() {
     };
     let mut path = Path::new(terms, &config);
     let prime = has_factors(terms, 1_000_003, 2);
-    let (mut effort, mut works) = (Effort::Glance, Vec::new());
+    let (mut effort, mut works) = (Effort::Minimal, Vec::new());
     while (path
         .solver
         .satisfy_within(&path.constraints, &path.model, &prime, effort))

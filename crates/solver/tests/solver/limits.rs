@@ -11,7 +11,7 @@ use klee_solver::{Backend, Interrupt, Solver, SolverConfig, StageKind, Unknown};
 
 use crate::{Path, compare_with, has_factors, only, options, variable};
 
-/// Proving this prime prime takes any of the solvers hours.
+/// A goal that takes any of the solvers hours: to factor a large prime.
 fn hopeless(terms: &Terms) -> Term {
     has_factors(terms, (1 << 61) - 1, 4)
 }

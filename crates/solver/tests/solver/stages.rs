@@ -272,7 +272,7 @@ fn too_little_effort_gives_no_answer_and_is_no_query() {
     let queries = path.solver.statistics().queries;
     let mut ask =
         |effort| (path.solver).satisfy_within(&path.constraints, &path.model, &goal, effort);
-    assert!(ask(Effort::Glance).is_none());
+    assert!(ask(Effort::Minimal).is_none());
     assert!(matches!(ask(Effort::Brief), Some(Answer::Unsat)));
     assert_eq!(path.solver.statistics().queries, queries + 1);
 }

@@ -11,9 +11,10 @@ pub enum Rule {
     None,
     /// The left end, the filling, the crossing and the right end.
     Drawn([&'static str; 4]),
-    /// The same, with colons where the columns are aligned.
+    /// A drawn rule with colons where the columns are aligned.
     Marked([&'static str; 4]),
-    /// Here `{columns}` stands for LaTeX's column letters and `{widths}` for AsciiDoc's.
+    /// Literal text, in which `{columns}` stands for LaTeX's column letters and `{widths}` for
+    /// AsciiDoc's.
     Text(&'static str),
 }
 
@@ -23,7 +24,7 @@ pub enum Cells {
     Usual,
     TextLeft,
     AllLeft,
-    /// With all digits, and no room to spare beside a heading.
+    /// Cells are centred, with all their digits and no room to spare beside a heading.
     AllCentred,
     Unpadded,
 }
@@ -42,7 +43,7 @@ pub struct Format {
     pub padding: usize,
     pub cells: Cells,
     pub escape: Escape,
-    /// For text, and for numbers.
+    /// The markup of the alignment for text, and for numbers.
     pub alignments: [&'static str; 2],
     pub has_total: bool,
     pub trims_lines: bool,

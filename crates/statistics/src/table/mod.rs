@@ -34,7 +34,7 @@ impl From<Option<Number>> for Cell {
 }
 
 impl Cell {
-    /// With all its digits, as Python prints it.
+    /// The cell's text with all its digits, as Python prints it.
     pub fn in_full(&self) -> String {
         match self {
             Self::Blank => String::new(),

@@ -16,7 +16,7 @@ use crate::whole_file;
 /// How far a run's files had got.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Extent {
-    /// Of `messages.txt` and `warnings.txt`.
+    /// The lengths of `messages.txt` and `warnings.txt`.
     pub log_lengths: [u64; 2],
     /// The names and contents of the tests' files that a full disk had no room for.
     pub unwritten: Vec<(String, Vec<u8>)>,
@@ -39,7 +39,8 @@ impl OutputDirectory {
         }
     }
 
-    /// From now on not even a killed run leaves half a test. That costs time for each.
+    /// Makes each later test appear whole or not at all, even if the run is killed. That costs time
+    /// for each.
     pub fn write_tests_whole(&mut self) {
         self.writes_tests_whole = true;
     }

@@ -32,7 +32,7 @@ pub enum Content {
 
 /// One object that a test must hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Slot {
+pub struct ObjectSpec {
     pub name: String,
     pub size: usize,
     pub content: Content,
@@ -47,7 +47,7 @@ pub struct FileInput {
 /// The concrete inputs of one run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Inputs {
-    /// Without the program's name.
+    /// The arguments, without the program's name.
     pub arguments: Vec<Vec<u8>>,
     /// Each file with its name.
     pub files: Vec<(String, FileInput)>,
@@ -92,14 +92,14 @@ pub enum InputsError {
 
 struct Collector<Source>(Source);
 
-impl<Source: FnMut(&Slot) -> Result<Vec<u8>, InputsError>> Collector<Source> {
+impl<Source: FnMut(&ObjectSpec) -> Result<Vec<u8>, InputsError>> Collector<Source> {
     fn take(
         &mut self,
         name: String,
         size: usize,
         content: Content,
     ) -> Result<Vec<u8>, InputsError> {
-        self.0(&Slot {
+        self.0(&ObjectSpec {
             name,
             size,
             content,
@@ -140,10 +140,10 @@ impl<Source: FnMut(&Slot) -> Result<Vec<u8>, InputsError>> Collector<Source> {
 }
 
 impl Request {
-    /// Asks `source` for each object in turn. It must give as many bytes as the slot has.
+    /// Asks `source` for each object in turn. It must give as many bytes as the object has.
     pub fn collect(
         &self,
-        source: impl FnMut(&Slot) -> Result<Vec<u8>, InputsError>,
+        source: impl FnMut(&ObjectSpec) -> Result<Vec<u8>, InputsError>,
     ) -> Result<Inputs, InputsError> {
         let mut objects = Collector(source);
         let mut inputs = Inputs::default();
@@ -204,14 +204,14 @@ impl Request {
     /// Makes the objects of a test from `source`, whose bytes are cut or padded to fit.
     pub fn objects(
         &self,
-        mut source: impl FnMut(&Slot) -> Vec<u8>,
+        mut source: impl FnMut(&ObjectSpec) -> Vec<u8>,
     ) -> Result<Vec<KTestObject>, InputsError> {
         let mut objects = Vec::new();
-        self.collect(|slot| {
-            let mut bytes = source(slot);
-            bytes.resize(slot.size, 0);
+        self.collect(|spec| {
+            let mut bytes = source(spec);
+            bytes.resize(spec.size, 0);
             objects.push(KTestObject {
-                name: slot.name.clone().into_bytes(),
+                name: spec.name.clone().into_bytes(),
                 bytes: bytes.clone(),
             });
             Ok(bytes)
@@ -225,11 +225,11 @@ impl Inputs {
     pub fn of_test(test: &KTest) -> Result<Self, InputsError> {
         let request = Request::parse(test.args.get(1..).unwrap_or_default())?;
         let mut objects = test.objects.iter();
-        request.collect(|slot| {
-            let (name, size) = (slot.name.clone(), slot.size);
+        request.collect(|spec| {
+            let (name, size) = (spec.name.clone(), spec.size);
             // KLEE's ktest-randgen writes a count even where only one is possible.
             let is_spare =
-                |object: &KTestObject| slot.content == Content::Text && object.name == b"n_args";
+                |object: &KTestObject| spec.content == Content::Text && object.name == b"n_args";
             match objects.find(|object| !is_spare(object)) {
                 None => Err(InputsError::Missing { name, size }),
                 Some(object) if object.bytes.len() == size => Ok(object.bytes.clone()),

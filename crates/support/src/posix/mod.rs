@@ -12,7 +12,7 @@ mod status;
 #[cfg(test)]
 mod tests;
 
-pub use layout::{CLOCK_READING_BYTES, Content, FileInput, Inputs, InputsError, Slot};
+pub use layout::{CLOCK_READING_BYTES, Content, FileInput, Inputs, InputsError, ObjectSpec};
 pub use request::{ArgumentError, Request, Word, is_model_option};
 pub use seed::{Seed, SeedError, SeedFile};
 pub use status::{FileKind, FileRole, FileStatus};

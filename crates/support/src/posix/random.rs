@@ -5,10 +5,10 @@
 
 use std::collections::VecDeque;
 
-use super::{Content, FileStatus, InputsError, Request, Slot};
+use super::{Content, FileStatus, InputsError, ObjectSpec, Request};
 use crate::ktest::KTestObject;
 
-/// Each word is the sum of those this far back.
+/// Each word of the generator is the sum of the two words that lie these distances back.
 const LONG_LAG: usize = 31;
 const SHORT_LAG: usize = 3;
 /// The first words show too much of the seed.
@@ -19,15 +19,15 @@ const MODULUS: i64 = (1 << 31) - 1;
 
 impl Request {
     pub fn random_objects(&self, seed: u64) -> Result<Vec<KTestObject>, InputsError> {
-        // Folded, so that the high bits still count.
+        // The seed is folded to 32 bits, so that its high bits still count.
         let mut random = Random::new((seed ^ seed >> 32) as u32);
-        self.objects(|slot| random_bytes(slot, &mut random))
+        self.objects(|spec| random_bytes(spec, &mut random))
     }
 }
 
-/// What is short of the slot's size becomes zeros.
-fn random_bytes(slot: &Slot, random: &mut Random) -> Vec<u8> {
-    let length = match slot.content {
+/// Random contents for an object, which the caller pads with zeros to its size.
+fn random_bytes(spec: &ObjectSpec, random: &mut Random) -> Vec<u8> {
+    let length = match spec.content {
         Content::Count { least, most } => {
             return (least + random.below(most - least + 1))
                 .to_le_bytes()
@@ -35,8 +35,8 @@ fn random_bytes(slot: &Slot, random: &mut Random) -> Vec<u8> {
         }
         Content::Status { size } => return FileStatus::default().encode(size),
         Content::FailingCall => 0,
-        Content::Text => random.below(slot.size),
-        Content::Data => slot.size,
+        Content::Text => random.below(spec.size),
+        Content::Data => spec.size,
     };
     (0..length).map(|_| 1 + random.below(255) as u8).collect()
 }

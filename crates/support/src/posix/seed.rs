@@ -147,8 +147,8 @@ impl Seed {
         let files = self.files.iter().chain(stdin).chain(&self.stdout);
         let mut contents = files.clone().map(|file| file.bytes.clone());
         let mut statuses = files.map(|file| file.status);
-        let objects = Request::parse(&args[1..])?.objects(|slot| {
-            let bytes = match slot.content {
+        let objects = Request::parse(&args[1..])?.objects(|spec| {
+            let bytes = match spec.content {
                 Content::Text => arguments.next(),
                 Content::Status { size } => statuses.next().map(|status| status.encode(size)),
                 _ => contents.next(),

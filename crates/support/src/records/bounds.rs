@@ -43,7 +43,7 @@ pub enum BoundKind {
 /// The bounds under one heading.
 pub struct BoundGroup {
     pub heading: &'static str,
-    /// Each is printable.
+    /// The bounds in words, each of which is safe to print.
     pub phrases: Vec<String>,
 }
 

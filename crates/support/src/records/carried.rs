@@ -20,11 +20,11 @@ pub struct Statistics {
     pub work: Work,
     /// How often each edge was taken.
     pub edges: Vec<u64>,
-    /// By instruction.
+    /// The costs by instruction.
     pub own: Vec<(u32, Cost)>,
-    /// By the innermost instruction of the user's own code.
+    /// The costs by the innermost instruction of the user's own code.
     pub user_lines: Vec<(u32, Cost)>,
-    /// By call and callee: the number of indirect calls, and the inclusive cost.
+    /// For each call and callee, the number of indirect calls and the inclusive cost.
     pub calls: Vec<((u32, u32), (u64, Cost))>,
     /// How many paths ended with a fault at an instruction.
     pub faults: Vec<(u32, u64)>,

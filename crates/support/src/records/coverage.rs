@@ -20,7 +20,7 @@ const LARGEST_SOURCE: u64 = 64 << 20;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceCoverage {
     pub version: u32,
-    /// In order of their paths.
+    /// The files, in order of their paths.
     pub files: Vec<SourceFile>,
 }
 
@@ -30,15 +30,15 @@ pub struct SourceFile {
     pub directory: String,
     /// The [`checksum`] of its text during the run, if that could be read.
     pub checksum: Option<u32>,
-    /// In order of line and name.
+    /// The functions, in order of line and name.
     pub functions: Vec<Function>,
-    /// Those with code, in order.
+    /// The lines that have code, in order.
     pub lines: Vec<Line>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Function {
-    /// As the linker knows it.
+    /// The function's name as the linker knows it.
     pub name: String,
     pub line: u32,
     pub calls: u64,
@@ -48,23 +48,25 @@ pub struct Function {
 #[serde(default)]
 pub struct Line {
     pub line: u32,
-    /// Of its most frequent instruction. What paths ran before they parted counts once.
+    /// How often the line's most frequent instruction ran. What paths ran before they parted counts
+    /// once.
     #[serde(skip_serializing_if = "is_default")]
     pub hits: u64,
-    /// Since the run began, to about a tenth of a second.
+    /// The time from the start of the run to the first hit, to about a tenth of a second.
     #[serde(skip_serializing_if = "is_default")]
     pub first_hit_milliseconds: Option<u64>,
     /// For each branch on the line, how often each of its sides was taken.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub branches: Vec<Vec<u64>>,
-    /// Here, and in the library code that is called from here; so are the next two.
+    /// The forks here, and in the library code that is called from here. The next two fields count
+    /// the same way.
     #[serde(skip_serializing_if = "is_default")]
     pub forks: u64,
     #[serde(skip_serializing_if = "is_default")]
     pub queries: u64,
     #[serde(skip_serializing_if = "is_default")]
     pub solver_microseconds: u64,
-    /// Recorded for lines without hits.
+    /// From where the line could still be reached. It is recorded for lines without hits.
     #[serde(skip_serializing_if = "is_default")]
     pub reached_from: Sources,
 }
@@ -160,7 +162,7 @@ impl Line {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Totals {
     pub lines: Share,
-    /// Each side of a branch counts.
+    /// The covered branches, where each side of a branch counts.
     pub branches: Share,
     pub functions: Share,
 }
@@ -230,7 +232,7 @@ impl SourceCoverage {
         coverage
     }
 
-    /// From a run's directory.
+    /// Reads the coverage from a run's directory.
     pub fn read(directory: &Path) -> Result<Self, RecordError> {
         json::read(directory.join(FILE_NAME), VERSION)
     }
@@ -257,7 +259,7 @@ impl SourceCoverage {
 
     fn add(&mut self, mut files: Vec<SourceFile>) {
         files.sort_by(|a, b| (a.name.len(), &a.name).cmp(&(b.name.len(), &b.name)));
-        let key = |file: &SourceFile| without_detours(&file.path());
+        let key = |file: &SourceFile| normalise_path(&file.path());
         merge_sorted(&mut self.files, files, key, SourceFile::merge);
     }
 }
@@ -284,8 +286,8 @@ fn merge_sorted<T, Key: Ord>(
     }
 }
 
-/// Without `.` and `..`, whether or not the file exists.
-pub fn without_detours(path: &Path) -> PathBuf {
+/// The path without `.` and `..`, whether or not the file exists.
+pub fn normalise_path(path: &Path) -> PathBuf {
     let mut direct = PathBuf::new();
     for part in path.components() {
         match part {
@@ -311,7 +313,7 @@ pub fn read_source(path: &Path) -> Option<Vec<u8>> {
     (status.is_file() && status.len() <= LARGEST_SOURCE).then(|| text::read(path).ok())?
 }
 
-/// Without their ends.
+/// The lines of a source, without their line ends.
 pub fn source_lines(normalised: &[u8]) -> impl Iterator<Item = &[u8]> {
     let lines = normalised.split_inclusive(|byte| *byte == b'\n');
     lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line))

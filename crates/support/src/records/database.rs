@@ -49,7 +49,8 @@ pub(super) fn reopen(path: &Path) -> Result<Connection, DatabaseError> {
     Ok(connection)
 }
 
-/// From now on readers do not hold the writer up, and a kill cannot tear a transaction.
+/// Switches to a write-ahead log, so that readers do not hold the writer up and a kill cannot tear
+/// a transaction.
 pub(super) fn share(connection: &Connection) -> rusqlite::Result<()> {
     connection.pragma_update(None, "journal_mode", "WAL")
 }
@@ -75,7 +76,7 @@ fn of_known_version(connection: Connection) -> Result<Connection, DatabaseError>
     }
 }
 
-/// For a directory in which the log's index cannot be made.
+/// Opens a database in a directory in which the log's index cannot be made.
 fn open_immutable(path: &Path) -> rusqlite::Result<Connection> {
     let mut uri = String::from("file:");
     for byte in path.as_os_str().as_bytes() {

@@ -33,7 +33,7 @@ impl Object {
         }
     }
 
-    /// Such as "`buffer` (8 bytes)" or "a heap block of 8 bytes".
+    /// The object in words, such as "`buffer` (8 bytes)" or "a heap block of 8 bytes".
     fn title(&self) -> String {
         match &self.name {
             Some(name) => format!("`{name}` ({})", bytes(self.size)),

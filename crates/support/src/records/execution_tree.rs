@@ -83,7 +83,7 @@ pub enum TreeError {
 }
 
 pub struct Tree {
-    /// In pre-order, each with its depth; the root's is 1.
+    /// The nodes in pre-order, each with its depth; the root's is 1.
     pub nodes: Vec<(Node, u64)>,
 }
 

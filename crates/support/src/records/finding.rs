@@ -36,7 +36,7 @@ pub struct Finding {
     pub access: Option<Access>,
     pub object: Option<Object>,
     pub notes: Vec<Note>,
-    /// Innermost first.
+    /// The call stack, innermost first.
     pub stack: Vec<Frame>,
     pub inputs: Vec<Input>,
     /// What a native replay made of it, if one was asked for.
@@ -129,12 +129,12 @@ impl Finding {
 /// A position in a source file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
-    /// As the compiler was given it.
+    /// The file's name, as the compiler was given it.
     pub file: String,
-    /// Where the compiler ran.
+    /// The directory in which the compiler ran.
     pub directory: String,
     pub line: u32,
-    /// In bytes from 1, or 0 if it is not known.
+    /// The column in bytes from 1, or 0 if it is not known.
     pub column: u32,
 }
 
@@ -165,7 +165,7 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    /// With up to `context` lines on each side.
+    /// Reads the line at `place`, with up to `context` lines on each side.
     pub fn read(mut place: Place, context: u32) -> Self {
         let first_line = place.line.saturating_sub(context).max(1);
         let text = read_source(&place.path()).unwrap_or_default();
@@ -234,11 +234,11 @@ fn shortened(line: &[u8]) -> String {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Access {
     pub operation: Operation,
-    /// In bytes.
+    /// The size in bytes.
     pub size: Option<u64>,
     /// `None` for a pointer to an object of which nothing is left, such as a returned call's local.
     pub address: Option<u64>,
-    /// From the start of the finding's object.
+    /// The offset from the start of the finding's object.
     pub offset: Option<i64>,
 }
 
@@ -257,7 +257,7 @@ pub struct Object {
     /// The variable's name in the source.
     pub name: Option<String>,
     pub size: u64,
-    /// Where it was declared or allocated.
+    /// Where the object was declared or allocated.
     pub allocated: Option<Excerpt>,
     pub freed: Option<Excerpt>,
 }
@@ -293,9 +293,9 @@ pub struct Frame {
 pub struct Input {
     /// An object's name, or what the program knows it as: `argv[1]`, `stdin`, `file A`.
     pub name: String,
-    /// In bytes.
+    /// The size in bytes.
     pub size: u64,
-    /// As C would write it; cut short if it is long.
+    /// The value as C would write it, cut short if it is long.
     pub value: String,
 }
 

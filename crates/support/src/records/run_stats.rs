@@ -148,7 +148,7 @@ impl Reader {
         self.columns.iter().position(|name| name == column)
     }
 
-    /// Oldest first.
+    /// All rows, oldest first.
     pub fn rows(&self) -> Result<Vec<Values>, DatabaseError> {
         self.select("SELECT * FROM stats ORDER BY rowid")
     }
@@ -158,7 +158,7 @@ impl Reader {
         Ok(rows.pop())
     }
 
-    /// Over all rows.
+    /// A column's maximum and mean over all rows.
     pub fn maximum_and_mean(
         &self,
         column: &'static str,

@@ -19,7 +19,7 @@ pub const VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunSummary {
     pub version: u32,
-    /// Of the engine.
+    /// The version of the engine.
     pub release: String,
     pub program: String,
     pub command_line: String,
@@ -30,13 +30,13 @@ pub struct RunSummary {
     pub complete: bool,
     pub counts: Counts,
     pub wall_seconds: f64,
-    /// Of all workers together.
+    /// The solver's time of all workers together.
     pub solver_seconds: f64,
-    /// Of the user's own code.
+    /// The coverage of the user's own code.
     pub coverage: Totals,
     /// One for each place and message, in the order in which they were found.
     pub findings: Vec<Finding>,
-    /// Most frequent first.
+    /// The losses, most frequent first.
     pub losses: Vec<LossRecord>,
     /// What `complete` and the absence of a finding hold for.
     #[serde(default)]
@@ -46,7 +46,7 @@ pub struct RunSummary {
     pub unmatched_known_findings: Vec<Entry>,
 }
 
-/// From best to worst.
+/// How a run stands. The variants go from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -54,7 +54,7 @@ pub enum Status {
     Finished,
     /// A limit or an interrupt ended it.
     Halted,
-    /// It goes on, or it was killed.
+    /// The run goes on, or it was killed.
     Running,
     Failed,
 }
@@ -91,7 +91,7 @@ pub enum LossKind {
 }
 
 impl RunSummary {
-    /// Of a run that has done nothing yet.
+    /// The summary of a run that has done nothing yet.
     pub fn new(program: String, command_line: String) -> Self {
         Self {
             version: VERSION,
@@ -112,7 +112,7 @@ impl RunSummary {
         }
     }
 
-    /// From a run's directory.
+    /// Reads the summary from a run's directory.
     pub fn read(directory: &Path) -> Result<Self, RecordError> {
         json::read(directory.join(FILE_NAME), VERSION)
     }

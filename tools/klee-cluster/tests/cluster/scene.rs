@@ -22,7 +22,8 @@ const COLUMNS: &str = "Instructions CoveredInstructions UncoveredInstructions Fu
 pub struct Scene(TempDir);
 
 impl Scene {
-    /// Its name would break any script or pattern that took it for code.
+    /// A scene for this program, in a directory whose name would break any script or pattern that
+    /// took it for code.
     pub fn of(program: &str) -> Self {
         let directory = tempfile::Builder::new()
             .prefix("a b'\"$(c);%j é-")

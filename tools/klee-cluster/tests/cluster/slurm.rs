@@ -93,7 +93,7 @@ fn an_exploration_on_slurm_equals_that_of_one_process() {
 
 fn jobs_and_the_command_are_killed(slurm: &PrivateSlurm) {
     let trial = Trial::new(slurm, HANGING);
-    // More than fit into one array.
+    // These are more units than fit into one array.
     let (driver, jobs) = trial.start_hanging(5);
     assert!(jobs.iter().any(|(_, node)| *node != jobs[0].1), "{jobs:?}");
     let said = expect(1, &mut trial.command("-n 5"));

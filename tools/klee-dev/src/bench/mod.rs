@@ -25,7 +25,7 @@ use klee_test_suite::toolchain;
 use comparison::Comparison;
 use selection::Selection;
 
-/// Too short to say anything about speed; it measures start-up.
+/// The program that measures start-up. It is too short to say anything about speed.
 const START_UP: &str = "get_sign";
 /// The same program with the C library and the POSIX model.
 const POSIX_START_UP: &str = "posix_sign";

@@ -22,7 +22,7 @@ use anyhow::Result;
 use crate::campaign::{Campaign, Outcome};
 use build::Builder;
 use program::Program;
-use subject::{Subject, Supply};
+use subject::{Prefetcher, Subject};
 use tally::Tally;
 use variant::Variant;
 
@@ -51,10 +51,10 @@ pub fn run(options: Options) -> Result<()> {
         return faults::compare(&options.campaign, &mut scratch);
     }
     let builder = Builder::new(scratch.path(), options.asan)?;
-    let mut supply = Supply::new(scratch.path().join("ahead"));
+    let mut prefetcher = Prefetcher::new(scratch.path().join("ahead"));
     let (mut all_outcomes, mut tally) = (0, Tally::default());
     let score = options.campaign.run(&mut scratch, |seed, directory| {
-        let subject = supply.next(&builder, seed, directory)?;
+        let subject = prefetcher.next(&builder, seed, directory)?;
         let (outcomes, start) = (subject.native.count(), Instant::now());
         if !subject.is_useful() {
             println!("seed {seed}: skipped, has {outcomes} outcomes");

@@ -10,9 +10,10 @@ use crate::complete::build::Builder;
 use crate::complete::outcomes::Outcomes;
 use crate::complete::program::Program;
 
-/// With fewer outcomes a program shows nothing.
+/// A program with fewer outcomes than this shows nothing.
 const FEWEST_OUTCOMES: usize = 3;
-/// With more it takes too long. Floats soon do, as wide ones cannot be enumerated.
+/// A program with more outcomes than this takes too long. Floats soon do, as wide ones cannot be
+/// enumerated.
 const MOST_OUTCOMES: usize = 150;
 const MOST_OUTCOMES_WITH_FLOATS: usize = 24;
 const LARGEST_BATCH: u64 = 32;
@@ -61,13 +62,13 @@ impl Subject {
 }
 
 /// Prepares the programs of consecutive seeds ahead of their turn, in batches that grow.
-pub struct Supply {
+pub struct Prefetcher {
     directory: PathBuf,
     ready: VecDeque<Subject>,
     batch_size: u64,
 }
 
-impl Supply {
+impl Prefetcher {
     pub fn new(directory: PathBuf) -> Self {
         Self {
             directory,

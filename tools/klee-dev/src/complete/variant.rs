@@ -40,14 +40,15 @@ const MERGING: [&[&str]; 4] = [
     &["--use-merge"],
     &["--use-merge", "--use-incomplete-merge"],
 ];
-/// Each with the number of runs in which it is chosen once.
+/// The options that are given only at times, each with the number of runs in which it is chosen
+/// once.
 const OCCASIONAL: [(&str, u32); 3] = [
     ("--optimize", 15),
     ("--use-batching-search", 6),
     ("--switch-type=simple", 6),
 ];
-/// With two bytes of input, the stages before `sat` leave it little. So these are left out at times,
-/// for a program with at most so many outcomes.
+/// The stages that are left out at times, for a program with at most so many outcomes. With two
+/// bytes of input they leave `sat` little to do.
 const DISABLED_STAGES: [(&str, usize); 4] = [
     ("enumeration", 40),
     (BEFORE_SAT, 20),

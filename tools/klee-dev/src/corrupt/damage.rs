@@ -27,8 +27,8 @@ pub fn bytes(random: &mut SmallRng, content: &mut Vec<u8>, donor: &[u8]) {
     if content.is_empty() || donor.is_empty() {
         return content.push(random.random());
     }
-    let place = stretch(random, content);
-    let graft = &donor[stretch(random, donor)];
+    let place = random_range(random, content);
+    let graft = &donor[random_range(random, donor)];
     match random.random_range(0..16) {
         0 => content.truncate(place.start),
         1 => _ = content.splice(place, graft.iter().copied()),
@@ -64,7 +64,7 @@ fn flip(random: &mut SmallRng, content: &mut [u8]) {
     content[random.random_range(0..content.len())] ^= 1 << random.random_range(0..8);
 }
 
-fn stretch(random: &mut SmallRng, content: &[u8]) -> Range<usize> {
+fn random_range(random: &mut SmallRng, content: &[u8]) -> Range<usize> {
     let start = random.random_range(0..content.len());
     start..content.len().min(start + (1 << random.random_range(0..7)))
 }

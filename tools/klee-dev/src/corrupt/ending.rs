@@ -10,7 +10,7 @@ use klee_test_suite::toolchain::tool_directory;
 
 use crate::campaign::TOOL_LIMIT;
 
-/// For the engine or any of its children.
+/// The memory limit for the engine or any of its children.
 const MOST_MEGABYTES: u64 = 1500;
 /// Keeps an engine that breaks that bound from harming the machine.
 const ADDRESS_SPACE: &str = "--as=8000000000";

@@ -81,7 +81,7 @@ impl Originals for Modules {
     }
 }
 
-/// With debug information, and the same bytes wherever the checkout is.
+/// Compiles a source with debug information, and the same bytes wherever the checkout is.
 pub fn compile(source: &str, clang: u32, flags: &[&str], output: &Path) -> Result<()> {
     let language = Language::of(Path::new(source)).context("a source's suffix")?;
     let (mut command, include) = (

@@ -35,7 +35,7 @@ impl Executor<'_> {
             ForkCause::Conditional
             | ForkCause::Switch
             | ForkCause::ResolvePointer
-            | ForkCause::GetValue => Effort::Glance,
+            | ForkCause::GetValue => Effort::Minimal,
             // The other side may be a fault, which is what the user is after.
             _ => Effort::Brief,
         }

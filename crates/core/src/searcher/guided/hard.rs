@@ -31,7 +31,7 @@ struct Queue {
 /// About as many instructions take as long as a try that fails.
 fn cost_of(effort: Effort) -> u64 {
     match effort {
-        Effort::Glance | Effort::Brief | Effort::Moderate => 10_000_000,
+        Effort::Minimal | Effort::Brief | Effort::Moderate => 10_000_000,
         Effort::Long => 100_000_000,
         Effort::Full => 2_000_000_000,
     }

@@ -7,7 +7,7 @@ use super::{Input, Kind, Product};
 use crate::files;
 use crate::sources::words::{expand, split};
 
-/// Each changes which definition a name stands for, or what runs first.
+/// The linker's flags that change which definition a name stands for, or what runs first.
 const REDIRECTIONS: [&str; 9] = [
     "--wrap", "-wrap", "--defsym", "-defsym", "-e", "--entry", "-init", "-fini", "-T",
 ];

@@ -45,11 +45,11 @@ struct Input {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Taken {
     All,
-    /// Each one that defines something that is needed.
+    /// Each file that defines something that is needed.
     Singly,
     /// All, if one defines something that is needed.
     Together,
-    /// The same or all, as the system's default has it.
+    /// As [`Self::Together`] or as [`Self::All`], whichever is the system's default.
     AtLeastTogether,
 }
 

@@ -99,7 +99,8 @@ impl Choice<'_> {
         Ok(roots)
     }
 
-    /// If no file compiles for the engine, the first one's reason is the better error.
+    /// The error for a missing entry function. If no file compiles for the engine, the first one's
+    /// reason is the better error.
     fn lack_of_entry(&self, entries: &[&str]) -> DriverError {
         let obstacle = self.parts.iter().find(|part| part.step.obstacle.is_some());
         let refusal = obstacle.filter(|part| part.bitcode.is_none());
@@ -155,7 +156,7 @@ impl Choice<'_> {
         files
     }
 
-    /// Those that go into what `--build-target` names, if any do.
+    /// The `indices` whose files go into what `--build-target` names, if any do.
     fn preferred(&self, indices: Vec<usize>) -> Vec<usize> {
         narrowed(indices, |at| {
             self.links.leads_to_wanted(&self.parts[at].step.outputs)
@@ -203,7 +204,7 @@ impl Choice<'_> {
     }
 }
 
-/// Those of `indices` that are better, or all if none is.
+/// The `indices` that are better, or all if none is.
 fn narrowed(indices: Vec<usize>, is_better: impl Fn(usize) -> bool) -> Vec<usize> {
     if indices.len() < 2 {
         return indices;
@@ -216,7 +217,8 @@ fn narrowed(indices: Vec<usize>, is_better: impl Fn(usize) -> bool) -> Vec<usize
     if better.is_empty() { indices } else { better }
 }
 
-/// LLVM's linker would refuse them too, but without naming the files.
+/// Refuses parts that define the same symbol. LLVM's linker would too, but without naming the
+/// files.
 fn refuse_clashes(parts: &[&Part]) -> Result {
     let mut homes = BTreeMap::new();
     for part in parts {

@@ -151,7 +151,7 @@ impl Choice<'_> {
 /// How linking `part` would change a program that does not ask for it.
 fn effect(part: &Part, chosen: &Selection) -> Option<String> {
     let (own, program) = (&part.symbols, &chosen.symbols);
-    // It cannot be in the same program as a rival.
+    // A file cannot be in the same program as one that defines the same symbol.
     if !own.strong.is_disjoint(&program.strong) {
         return None;
     }

@@ -4,10 +4,10 @@ use std::io;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ParseError {
-    /// Parsing goes on at the next declaration or query.
+    /// A faulty statement. Parsing goes on at the next declaration or query.
     #[error(transparent)]
     Syntax(Box<SyntaxError>),
-    /// Nothing follows.
+    /// A failure to read, after which parsing ends.
     #[error(transparent)]
     Io(io::Error),
 }
@@ -16,12 +16,12 @@ pub enum ParseError {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: error: {message}\n{source_line}\n{marker}")]
 pub struct SyntaxError {
-    /// From 1.
+    /// The line, counted from 1.
     pub line: usize,
-    /// In bytes, from 0.
+    /// The column in bytes, counted from 0.
     pub column: usize,
     pub message: String,
-    /// Only the neighbourhood of the fault, if the line is very long.
+    /// The text of the line, or only the neighbourhood of the fault if the line is very long.
     pub source_line: String,
     /// Points at the fault when printed below the source line.
     pub marker: String,

@@ -14,7 +14,7 @@ const CHUNK_SIZE: usize = 64 * 1024;
 const CONTEXT_SIZE: usize = 200;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// Named as in kleaver's token dump.
+/// The kinds of token, named as in kleaver's token dump.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum TokenKind {
     Arrow,
@@ -46,9 +46,9 @@ pub(super) enum TokenKind {
 #[derive(Clone, Copy)]
 pub(super) struct Token {
     pub kind: TokenKind,
-    /// From 1.
+    /// The line, counted from 1.
     pub line: usize,
-    /// In bytes, from 0.
+    /// The column in bytes, counted from 0.
     pub column: usize,
     start: usize,
     end: usize,

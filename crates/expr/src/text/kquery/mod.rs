@@ -7,9 +7,9 @@ mod expression;
 mod form;
 mod lexer;
 mod operands;
+mod parse_cache;
 mod parser;
 mod print;
-mod repeats;
 mod vocabulary;
 
 use std::{fmt, slice};
@@ -30,15 +30,15 @@ const IDENTIFIERS: Identifiers = Identifiers {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Style {
-    /// Consecutive bytes as `ReadLSB` and `ReadMSB`.
+    /// Whether to print consecutive bytes as `ReadLSB` and `ReadMSB`.
     pub multibyte_reads: bool,
-    /// `w1` too.
+    /// Whether to print the width `w1` too.
     pub all_widths: bool,
-    /// `(w32 5)` for `5`.
+    /// Whether to print `(w32 5)` for `5`.
     pub all_const_widths: bool,
-    /// `Add w32` rather than `Add 32`.
+    /// Whether to print `Add w32` rather than `Add 32`.
     pub prefix_width: bool,
-    /// `Add w32` rather than `Add32`.
+    /// Whether to print `Add w32` rather than `Add32`.
     pub width_as_arg: bool,
 }
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::error::{ParseError, SyntaxError};
 use super::lexer::{Lexer, Token, TokenKind, printable};
-use super::repeats::Repeats;
+use super::parse_cache::ParseCache;
 use crate::{Array, Query, Term, Terms};
 
 /// How much of a token a message quotes.
@@ -39,7 +39,7 @@ pub struct Parser<R> {
     pub(super) term_labels: Scope<Term>,
     pub(super) version_labels: Scope<Array>,
     pub(super) constant_names: FxHashMap<Array, String>,
-    pub(super) repeats: Repeats,
+    pub(super) parse_cache: ParseCache,
 }
 
 type Scope<T> = FxHashMap<Box<[u8]>, T>;
@@ -98,7 +98,7 @@ impl<R: Read> Parser<R> {
             term_labels: Scope::default(),
             version_labels: Scope::default(),
             constant_names: FxHashMap::default(),
-            repeats: Repeats::default(),
+            parse_cache: ParseCache::default(),
         }
     }
 

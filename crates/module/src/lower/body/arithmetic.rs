@@ -98,7 +98,7 @@ impl BodyLowering<'_, '_> {
     }
 
     pub(super) fn bit_cast(&mut self, value: Value) -> Lowered<Scalars> {
-        if self.slots.holds(value) {
+        if self.promoted.holds(value) {
             return Ok(Scalars::new());
         }
         let (width, lanes) = (self.shape_of(value)?.lane_width(), self.operand(value, 0)?);

@@ -14,7 +14,8 @@ use klee_ir::{Argument, Callee, EdgeId, Inst, Layout};
 pub type MirroredArguments = [(llvm_ir::Operand, Vec<ParameterAttribute>)];
 
 pub fn returns_twice(instruction: Value) -> bool {
-    // With `-fno-builtin` or `-ffreestanding` these lack the attribute.
+    // The functions that return twice, and lack that attribute with `-fno-builtin` or
+    // `-ffreestanding`.
     const NAMES: [&str; 5] = [
         "setjmp",
         "sigsetjmp",
@@ -138,9 +139,9 @@ impl BodyLowering<'_, '_> {
 
     /// Lowers a call of an intrinsic or of inline assembly, which may jump to `labels`.
     pub(super) fn expand(&mut self, call: Value, labels: &[Label]) -> Lowered<Scalars> {
-        if call.calls("llvm.lifetime.") && self.slots.holds(call.operand(1)) {
+        if call.calls("llvm.lifetime.") && self.promoted.holds(call.operand(1)) {
             if call.calls("llvm.lifetime.start") {
-                self.reset_slot(call.operand(1));
+                self.reset_local(call.operand(1));
             }
             return Ok(Scalars::new());
         }

@@ -1,7 +1,7 @@
 //! Terminators, phis and landing pads.
 //!
 //! A phi is a variable that each edge into its block assigns. Where the edge is one of several,
-//! the moves go in a detour: the edge into the detour counts the block's sites, the one out does not.
+//! the edge is split to hold the moves: its first half counts the block's sites, its second does not.
 
 use llvm_ir::{Instruction, Terminator};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,11 +13,11 @@ use crate::lower::emit::{Bits, Label, PendingEdge, Scalars};
 use crate::lower::{Lowered, unsupported};
 use klee_ir::{Clause, ConstId, EdgeId, Inst, LandingPad, Operand, Trap};
 
-pub struct Detour {
+pub struct SplitEdge {
     label: Label,
     from: Block,
     to: Block,
-    /// Whether no edge into the detour has counted the sites of `to`.
+    /// Whether the edge that leads here has yet to count the sites of `to`.
     counts: bool,
 }
 
@@ -62,7 +62,7 @@ impl BodyLowering<'_, '_> {
             Terminator::CallBr(_) => {
                 let targets = value.successors().skip(1);
                 let labels: Vec<_> = targets
-                    .map(|to| self.detour(value.block(), to, true))
+                    .map(|to| self.split_edge(value.block(), to, true))
                     .collect();
                 self.expand_and_go_on(value, &labels)?;
             }
@@ -89,9 +89,9 @@ impl BodyLowering<'_, '_> {
         self.go_to(value.block(), value.successor(0), true)
     }
 
-    fn detour(&mut self, from: Block, to: Block, counts: bool) -> Label {
+    fn split_edge(&mut self, from: Block, to: Block, counts: bool) -> Label {
         let label = self.emit.label();
-        self.detours.push(Detour {
+        self.split_edges.push(SplitEdge {
             label,
             from,
             to,
@@ -105,7 +105,7 @@ impl BodyLowering<'_, '_> {
         let label = self.blocks[&to].label;
         let has_phis = self.phi_inputs.contains_key(&(from, to));
         let target = if has_phis {
-            self.detour(from, to, false)
+            self.split_edge(from, to, false)
         } else {
             label
         };
@@ -120,13 +120,13 @@ impl BodyLowering<'_, '_> {
         self.emit.add_edge(way)
     }
 
-    pub(super) fn emit_detours(&mut self) {
-        for Detour {
+    pub(super) fn emit_split_edges(&mut self) {
+        for SplitEdge {
             label,
             from,
             to,
             counts,
-        } in std::mem::take(&mut self.detours)
+        } in std::mem::take(&mut self.split_edges)
         {
             self.emit.bind(label);
             let outcome = self.go_to(from, to, counts);

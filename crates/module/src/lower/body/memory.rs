@@ -27,8 +27,8 @@ mod va_list {
 
 impl BodyLowering<'_, '_> {
     pub(super) fn alloca(&mut self, value: Value, align: u32) -> Lowered<Scalars> {
-        if self.slots.holds(value) {
-            return Ok(self.create_slot(value));
+        if self.promoted.holds(value) {
+            return Ok(self.create_local(value));
         }
         let size = self.emit.unit.layout.size_of(value.allocated_type());
         let count = self.scalar_operand(value, 0)?;
@@ -41,7 +41,7 @@ impl BodyLowering<'_, '_> {
     }
 
     pub(super) fn load(&mut self, value: Value, align: u32) -> Lowered<Scalars> {
-        if let Some(variables) = self.slots.variables(value.operand(0)) {
+        if let Some(variables) = self.promoted.variables(value.operand(0)) {
             return Ok(variables
                 .iter()
                 .map(|&variable| self.emit.read(variable))
@@ -54,7 +54,7 @@ impl BodyLowering<'_, '_> {
 
     pub(super) fn store(&mut self, value: Value, align: u32) -> Lowered<Scalars> {
         let stored = self.operand(value, 0)?;
-        if let Some(variables) = self.slots.variables(value.operand(1)) {
+        if let Some(variables) = self.promoted.variables(value.operand(1)) {
             variables
                 .iter()
                 .zip(stored)

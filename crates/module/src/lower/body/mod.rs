@@ -7,7 +7,7 @@ mod call;
 mod checks;
 mod control;
 mod memory;
-mod slots;
+mod promotion;
 mod switch;
 mod vector;
 
@@ -18,12 +18,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 pub use checks::{check_function_name, hazard_checked_by};
-pub use slots::promotable_accesses;
+pub use promotion::promotable_accesses;
 
-use self::control::Detour;
-use self::slots::Slots;
+use self::control::SplitEdge;
+use self::promotion::PromotedLocals;
 use super::emit::{Bits, Emitter, Label, PendingEdge, Scalars};
-use super::passes::{self, Placed};
+use super::passes::{self, FunctionCode};
 use super::shape::Shape;
 use super::unit::Unit;
 use super::{Lowered, Unsupported, unsupported};
@@ -31,7 +31,7 @@ use crate::SwitchType;
 use crate::llvm::{Block, Opcode, Value};
 use klee_ir::{Constant, ConstantKind, Inst, Policy, Program, SiteId, Trap};
 
-/// One function in both views.
+/// The function to lower, as LLVM and as llvm-ir see it.
 pub struct Source<'m> {
     pub function: Value,
     pub mirrored: &'m llvm_ir::Function,
@@ -56,15 +56,15 @@ struct BodyLowering<'u, 'm> {
     source: &'m Source<'m>,
     blocks: FxHashMap<Block, BlockInfo<'m>>,
     values: FxHashMap<Value, Scalars>,
-    slots: Slots,
+    promoted: PromotedLocals,
     /// For an edge between two blocks, each phi of the second with the value that it takes.
     phi_inputs: FxHashMap<(Block, Block), Vec<(Value, Value)>>,
     /// The edges of the current terminator that need code of their own.
-    detours: Vec<Detour>,
+    split_edges: Vec<SplitEdge>,
 }
 
 /// Appends the function's code and edges to `program`.
-pub fn lower(unit: &mut Unit, source: &Source, program: &mut Program) -> Placed {
+pub fn lower(unit: &mut Unit, source: &Source, program: &mut Program) -> FunctionCode {
     let function = source.function;
     let order = reverse_post_order(function);
     let returns_twice = function.instructions().any(call::returns_twice);
@@ -93,15 +93,15 @@ pub fn lower(unit: &mut Unit, source: &Source, program: &mut Program) -> Placed 
         source,
         blocks,
         values: FxHashMap::default(),
-        slots: Slots::default(),
+        promoted: PromotedLocals::default(),
         phi_inputs: control::phi_inputs(&order),
-        detours: Vec::new(),
+        split_edges: Vec::new(),
     };
 
     lowering.emit.bind(start);
     let parameters = lowering.receive_parameters();
     if !returns_twice {
-        lowering.promote_slots(&order);
+        lowering.promote_locals(&order);
     }
     for (position, &block) in order.iter().enumerate() {
         if position > 0 {
@@ -167,7 +167,7 @@ impl BodyLowering<'_, '_> {
         let outcome = self.terminator(terminator, &mirrored.term);
         self.trap_on_error(outcome);
         self.emit.stop_counting();
-        self.emit_detours();
+        self.emit_split_edges();
     }
 
     fn lower_at(&mut self, site: SiteId, value: Value, instruction: &Instruction) {

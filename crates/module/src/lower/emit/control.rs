@@ -23,37 +23,37 @@ pub struct PendingEdge {
 }
 
 impl Emitter<'_> {
-    /// It must be bound before the function ends, so fail before making one.
+    /// Makes a label. It must be bound before the function ends, so fail before making one.
     pub fn label(&mut self) -> Label {
-        self.draft.labels.push(LabelPlace {
-            position: self.draft.lines.len(),
+        self.emitted.labels.push(LabelPlace {
+            position: self.emitted.lines.len(),
             sites: self.site..self.site,
         })
     }
 
     /// Places `label` here. The line before it must not fall through.
     pub fn bind(&mut self, label: Label) {
-        self.draft.labels[label].position = self.draft.lines.len();
+        self.emitted.labels[label].position = self.emitted.lines.len();
         self.region += 1;
     }
 
     /// Makes the edges that count `label` count the sites from `first` on.
     pub fn start_counting(&mut self, label: Label, first: SiteId) {
         self.stop_counting();
-        self.draft.labels[label].sites = first..first;
+        self.emitted.labels[label].sites = first..first;
         self.counting = Some(label);
     }
 
     /// Ends the counted sites with the current one.
     pub fn stop_counting(&mut self) {
         if let Some(label) = self.counting.take() {
-            self.draft.labels[label].sites.end = self.site + 1;
+            self.emitted.labels[label].sites.end = self.site + 1;
         }
     }
 
     pub fn add_edge(&mut self, edge: PendingEdge) -> EdgeId {
-        self.draft.edges.push(edge);
-        self.draft.first_edge + (self.draft.edges.len() - 1)
+        self.emitted.edges.push(edge);
+        self.emitted.first_edge + (self.emitted.edges.len() - 1)
     }
 
     /// An edge that counts no sites.
@@ -122,7 +122,7 @@ impl Emitter<'_> {
             Some((next, unwind)) => (next, Some(unwind)),
             None => {
                 let after = self.label();
-                self.draft.labels[after].position += 1;
+                self.emitted.labels[after].position += 1;
                 self.start_counting(after, self.site + 1);
                 (
                     self.add_edge(PendingEdge {

@@ -12,7 +12,7 @@ impl Emitter<'_> {
         self.produce(op.result_width(), |dst| Inst::Float { op, dst, args })
     }
 
-    /// Only the highest bit set: a float's sign, or the most negative integer.
+    /// A constant with only the highest bit set: a float's sign, or the most negative integer.
     pub fn sign_bit(&mut self, width: Width) -> Bits {
         let position = BitVec::new(width, (width - 1).into());
         self.constant(BitVec::new(width, 1).binary(BinaryOp::Shl, &position))

@@ -55,7 +55,7 @@ pub struct Line {
 }
 
 /// The code of one function before its registers are assigned.
-pub struct Draft {
+pub struct EmittedCode {
     pub lines: Vec<Line>,
     pub labels: IndexVec<Label, LabelPlace>,
     /// Edge `first_edge + i` of the program.
@@ -71,7 +71,7 @@ pub struct Emitter<'u> {
     pub unit: &'u mut Unit,
     /// The LLVM instruction that is being lowered.
     pub site: SiteId,
-    draft: Draft,
+    emitted: EmittedCode,
     region: u32,
     /// The label whose edges count the sites that are being lowered.
     counting: Option<Label>,
@@ -79,7 +79,7 @@ pub struct Emitter<'u> {
 
 impl<'u> Emitter<'u> {
     pub fn new(unit: &'u mut Unit, site: SiteId, first_edge: EdgeId) -> Self {
-        let draft = Draft {
+        let emitted = EmittedCode {
             lines: Vec::new(),
             labels: IndexVec::new(),
             edges: Vec::new(),
@@ -90,18 +90,18 @@ impl<'u> Emitter<'u> {
         Self {
             unit,
             site,
-            draft,
+            emitted,
             region: 0,
             counting: None,
         }
     }
 
-    pub fn finish(self) -> Draft {
-        self.draft
+    pub fn finish(self) -> EmittedCode {
+        self.emitted
     }
 
     pub fn push(&mut self, inst: Inst) {
-        self.draft.lines.push(Line {
+        self.emitted.lines.push(Line {
             inst,
             site: self.site,
             region: self.region,
@@ -112,9 +112,9 @@ impl<'u> Emitter<'u> {
     /// Emits the instruction that `make` builds round a new register, and gives its result.
     pub fn produce(&mut self, width: Width, make: impl FnOnce(Reg) -> Inst) -> Bits {
         let reg = self
-            .draft
+            .emitted
             .definitions
-            .push(Some(self.draft.lines.len() as u32));
+            .push(Some(self.emitted.lines.len() as u32));
         self.push(make(reg));
         Variable { reg, width }.as_bits()
     }
@@ -123,17 +123,17 @@ impl<'u> Emitter<'u> {
         let Operand::Reg(reg) = bits.operand else {
             return None;
         };
-        Some(&self.draft.lines[self.draft.definitions[reg]? as usize].inst)
+        Some(&self.emitted.lines[self.emitted.definitions[reg]? as usize].inst)
     }
 
-    /// It must be assigned before it is read.
+    /// Makes a variable, which must be assigned before it is read.
     pub fn variable(&mut self, width: Width) -> Variable {
-        let reg = self.draft.definitions.push(None);
+        let reg = self.emitted.definitions.push(None);
         Variable { reg, width }
     }
 
     pub fn keep(&mut self, variable: Variable) {
-        self.draft.kept.push(variable.reg);
+        self.emitted.kept.push(variable.reg);
     }
 
     /// A variable that starts as `value`.

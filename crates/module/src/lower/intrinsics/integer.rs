@@ -155,7 +155,7 @@ fn funnel_shift(
     let fill = match emit.known(count).map(|count| count.low_u64()) {
         Some(0) => return main,
         Some(count) => emit.binary_word(opposite, filler, width - count),
-        // In two steps, as a count of zero would shift by the width.
+        // The shift takes two steps, since a count of zero would shift by the width.
         None => {
             let most = emit.word(main.width, width - 1);
             let (rest, first_step) = (emit.sub(most, count), emit.binary_word(opposite, filler, 1));
@@ -205,7 +205,7 @@ fn multiply(emit: &mut Emitter, lane: &[Bits], signed: bool) -> (Bits, Bits) {
     (product, emit.compare(CompareOp::Ne, exact, extended))
 }
 
-/// It overflows if shifting `back` does not give the operand again.
+/// A left shift, which overflows if shifting `back` does not give the operand again.
 fn shift_left(emit: &mut Emitter, lane: &[Bits], back: BinaryOp) -> (Bits, Bits) {
     let in_range = emit.compare_word(CompareOp::Ult, lane[1], lane[0].width.into());
     let count = emit.guard(Hazard::Overshift, lane[1], in_range);

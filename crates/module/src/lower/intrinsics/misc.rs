@@ -53,9 +53,9 @@ fn abort(emit: &mut Emitter, _: &Invocation) -> Lowered<Scalars> {
 }
 
 fn assume(emit: &mut Emitter, call: &Invocation) -> Lowered<Scalars> {
-    if emit.unit.checks_promises {
+    if emit.unit.checks_assumptions {
         let is_broken = emit.not(call.scalar(0));
-        emit.only_if(is_broken, |emit| emit.trap(Trap::FalsePromise));
+        emit.only_if(is_broken, |emit| emit.trap(Trap::FalseAssumption));
     }
     Ok(Scalars::new())
 }

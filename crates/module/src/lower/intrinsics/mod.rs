@@ -22,7 +22,7 @@ use crate::llvm::Value;
 
 /// One call of an intrinsic or of inline assembly, with its arguments lowered.
 pub struct Invocation<'a> {
-    /// In full, such as `llvm.smax.v4i32`.
+    /// The intrinsic's full name, such as `llvm.smax.v4i32`.
     pub name: &'a str,
     pub call: Value,
     /// The scalars of each argument; none for metadata.
@@ -62,7 +62,7 @@ enum Expansion {
     Number(u64),
     /// Maps one lane of each argument to one lane of the result.
     Lanewise(fn(&mut Emitter, &[Bits]) -> Bits),
-    /// The same for two results, such as a sum and its overflow.
+    /// Like `Lanewise`, with two results, such as a sum and its overflow.
     LanewisePair(fn(&mut Emitter, &[Bits]) -> (Bits, Bits)),
     /// One float operation on each lane.
     Float(FloatOpKind),

@@ -138,7 +138,7 @@ enum Addressing {
     Consecutive,
     /// A vector of pointers.
     PerLane,
-    /// Consecutive, but only enabled lanes take up room.
+    /// The lanes are consecutive in memory, but only enabled ones take up room.
     Packed,
 }
 

@@ -1,18 +1,18 @@
-//! Removes the moves that loads and stores of promoted slots leave behind.
+//! Removes the moves that loads and stores of promoted locals leave behind.
 //!
 //! Both passes rely on this: no register is read before it is written, so the only write of a
 //! register comes before all its reads, in time and in position.
 
 use index_vec::{IndexVec, index_vec};
 
-use super::usage::{Usage, survey, visit_reads};
-use crate::lower::emit::{Draft, Line};
+use super::usage::{Usage, analyse, visit_reads};
+use crate::lower::emit::{EmittedCode, Line};
 use klee_ir::{Inst, Operand, Reg};
 
 /// Makes the readers of a copy read its source, where that has not changed in between.
-pub fn forward(draft: &mut Draft) {
-    let usage = survey(draft);
-    let lines = &mut draft.lines;
+pub fn forward(emitted: &mut EmittedCode) {
+    let usage = analyse(emitted);
+    let lines = &mut emitted.lines;
     let mut sources: IndexVec<Reg, Option<Operand>> = index_vec![None; usage.len()];
     for position in 0..lines.len() {
         if lines[position].is_deleted {
@@ -56,9 +56,9 @@ fn outlasts(source: &Usage, copy: &Usage, position: usize, lines: &[Line]) -> bo
 }
 
 /// Makes an instruction write straight to the register that its result is only moved to.
-pub fn retarget(draft: &mut Draft) {
-    let usage = survey(draft);
-    let lines = &mut draft.lines;
+pub fn retarget(emitted: &mut EmittedCode) {
+    let usage = analyse(emitted);
+    let lines = &mut emitted.lines;
     // Twice the position of the latest occurrence, plus one for a write, which follows the reads.
     let mut latest: IndexVec<Reg, usize> = index_vec![0; usage.len()];
     for position in 0..lines.len() {

@@ -3,15 +3,15 @@
 use index_vec::{IndexVec, index_vec};
 use klee_basic::BinaryOp;
 
-use super::usage::{live_lines, survey, visit_reads};
-use crate::lower::emit::Draft;
+use super::usage::{analyse, live_lines, visit_reads};
+use crate::lower::emit::EmittedCode;
 use klee_ir::{Inst, Reg, WrapFlags};
 
-pub fn remove(draft: &mut Draft) {
-    let mut usage = survey(draft);
+pub fn remove(emitted: &mut EmittedCode) {
+    let mut usage = analyse(emitted);
     // The region in which a later line writes the register before any reads it.
     let mut overwritten_in: IndexVec<Reg, Option<u32>> = index_vec![None; usage.len()];
-    for (_, line) in live_lines(&mut draft.lines).rev() {
+    for (_, line) in live_lines(&mut emitted.lines).rev() {
         let region = Some(line.region);
         let mut is_needed = has_effect(&line.inst);
         line.inst.visit_results(|&mut reg| {

@@ -1,4 +1,4 @@
-//! Tidies the draft of a function, assigns its registers and appends it to the program.
+//! Tidies the emitted code of a function, assigns its registers and appends it to the program.
 
 mod copies;
 mod dead_code;
@@ -7,11 +7,11 @@ mod usage;
 
 use std::ops::Range;
 
-use super::emit::Draft;
+use super::emit::EmittedCode;
 use klee_ir::{Edge, EdgeId, Pc, Program, SiteId};
 
 /// Where a function's code ended up.
-pub struct Placed {
+pub struct FunctionCode {
     pub entry: EdgeId,
     pub code: Range<Pc>,
     pub registers: u32,
@@ -21,23 +21,23 @@ pub struct Placed {
 /// The first `parameters` registers keep their numbers. If the function calls one that
 /// `returns_twice`, control can come back from anywhere, so no register is shared.
 pub fn finish(
-    mut draft: Draft,
+    mut emitted: EmittedCode,
     entry: EdgeId,
     parameters: u32,
     returns_twice: bool,
     program: &mut Program,
-) -> Placed {
-    dead_code::remove(&mut draft);
+) -> FunctionCode {
+    dead_code::remove(&mut emitted);
     if !returns_twice {
-        copies::forward(&mut draft);
-        copies::retarget(&mut draft);
+        copies::forward(&mut emitted);
+        copies::retarget(&mut emitted);
     }
-    let registers = registers::assign(&mut draft, parameters, !returns_twice);
+    let registers = registers::assign(&mut emitted, parameters, !returns_twice);
 
-    let kept = parameters..parameters + draft.kept.len() as u32;
+    let kept = parameters..parameters + emitted.kept.len() as u32;
     let start = program.code.next_idx();
-    let mut addresses = Vec::with_capacity(draft.lines.len());
-    for line in draft.lines {
+    let mut addresses = Vec::with_capacity(emitted.lines.len());
+    for line in emitted.lines {
         addresses.push(program.code.next_idx());
         if !line.is_deleted {
             program.code.push(line.inst);
@@ -45,16 +45,16 @@ pub fn finish(
         }
     }
     let no_sites = SiteId::new(0)..SiteId::new(0);
-    program.edges.extend(draft.edges.iter().map(|edge| {
+    program.edges.extend(emitted.edges.iter().map(|edge| {
         Edge {
-            target: addresses[draft.labels[edge.target].position],
+            target: addresses[emitted.labels[edge.target].position],
             sites: edge
                 .counts
-                .map_or(&no_sites, |label| &draft.labels[label].sites)
+                .map_or(&no_sites, |label| &emitted.labels[label].sites)
                 .clone(),
         }
     }));
-    Placed {
+    FunctionCode {
         entry,
         code: start..program.code.next_idx(),
         registers,

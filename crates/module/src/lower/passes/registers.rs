@@ -5,15 +5,15 @@ use std::collections::BinaryHeap;
 
 use index_vec::IndexVec;
 
-use super::usage::{live_lines, survey, visit_reads};
-use crate::lower::emit::Draft;
+use super::usage::{analyse, live_lines, visit_reads};
+use crate::lower::emit::EmittedCode;
 use klee_ir::Reg;
 
 /// Gives the size of the frame. The first `parameters` registers stay as they are, and the kept
 /// ones follow them.
-pub fn assign(draft: &mut Draft, parameters: u32, may_share: bool) -> u32 {
-    let usage = survey(draft);
-    let loops = loops(draft);
+pub fn assign(emitted: &mut EmittedCode, parameters: u32, may_share: bool) -> u32 {
+    let usage = analyse(emitted);
+    let loops = loops(emitted);
     let enclosing = |position: usize| {
         let candidate = loops.get(loops.partition_point(|&(_, end)| end < position));
         candidate.copied().filter(|&(start, _)| start <= position)
@@ -26,7 +26,7 @@ pub fn assign(draft: &mut Draft, parameters: u32, may_share: bool) -> u32 {
         };
         let mut start = 2 * first + usize::from(usage.writes.first() == Some(&first));
         let mut end = 2 * last + usize::from(usage.writes.last() == Some(&last));
-        if !usage.is_local(&draft.lines) {
+        if !usage.is_local(&emitted.lines) {
             start = enclosing(first).map_or(start, |(start, _)| 2 * start);
             end = enclosing(last).map_or(end, |(_, end)| 2 * end + 1);
         }
@@ -36,7 +36,7 @@ pub fn assign(draft: &mut Draft, parameters: u32, may_share: bool) -> u32 {
 
     let mut numbers: IndexVec<Reg, Reg> = usage.indices().collect();
     let mut size = parameters;
-    for &reg in &draft.kept {
+    for &reg in &emitted.kept {
         numbers[reg] = Reg::from_raw(size);
         size += 1;
     }
@@ -54,7 +54,7 @@ pub fn assign(draft: &mut Draft, parameters: u32, may_share: bool) -> u32 {
         };
         free_after.push(Reverse((end, numbers[reg])));
     }
-    for (_, line) in live_lines(&mut draft.lines) {
+    for (_, line) in live_lines(&mut emitted.lines) {
         visit_reads(&mut line.inst, |reg| *reg = numbers[*reg]);
         line.inst.visit_results(|reg| *reg = numbers[*reg]);
     }
@@ -62,12 +62,12 @@ pub fn assign(draft: &mut Draft, parameters: u32, may_share: bool) -> u32 {
 }
 
 /// Disjoint ranges of positions, in ascending order, that hold every backward edge.
-fn loops(draft: &Draft) -> Vec<(usize, usize)> {
+fn loops(emitted: &EmittedCode) -> Vec<(usize, usize)> {
     let mut loops: Vec<(usize, usize)> = Vec::new();
-    for (position, line) in draft.lines.iter().enumerate() {
+    for (position, line) in emitted.lines.iter().enumerate() {
         line.inst.visit_edges(|edge| {
-            let target = draft.edges[edge.index() - draft.first_edge.index()].target;
-            let mut start = draft.labels[target].position;
+            let target = emitted.edges[edge.index() - emitted.first_edge.index()].target;
+            let mut start = emitted.labels[target].position;
             if start <= position {
                 while let Some((inner, _)) = loops.pop_if(|&mut (_, end)| start <= end) {
                     start = start.min(inner);

@@ -3,18 +3,18 @@
 use index_vec::IndexVec;
 use smallvec::SmallVec;
 
-use crate::lower::emit::{Draft, Line};
+use crate::lower::emit::{EmittedCode, Line};
 use klee_ir::{Inst, Operand, Reg};
 
 /// Positions are indices into the lines.
 #[derive(Clone, Default)]
 pub struct Usage {
     pub reads: u32,
-    /// In ascending order.
+    /// The lines that write the register, in ascending order.
     pub writes: SmallVec<[usize; 2]>,
     /// The first and the last position at which the register occurs.
     pub span: Option<(usize, usize)>,
-    /// Whether it is among the draft's [kept](Draft::kept) registers.
+    /// Whether it is among the [kept](EmittedCode::kept) registers.
     pub is_kept: bool,
 }
 
@@ -45,9 +45,9 @@ pub fn live_lines(lines: &mut [Line]) -> impl DoubleEndedIterator<Item = (usize,
         .filter(|(_, line)| !line.is_deleted)
 }
 
-pub fn survey(draft: &mut Draft) -> IndexVec<Reg, Usage> {
-    let mut usage = index_vec::index_vec![Usage::default(); draft.definitions.len()];
-    for (position, line) in live_lines(&mut draft.lines) {
+pub fn analyse(emitted: &mut EmittedCode) -> IndexVec<Reg, Usage> {
+    let mut usage = index_vec::index_vec![Usage::default(); emitted.definitions.len()];
+    for (position, line) in live_lines(&mut emitted.lines) {
         visit_reads(&mut line.inst, |&mut reg| {
             usage[reg].reads += 1;
             usage[reg].touch(position);
@@ -57,7 +57,7 @@ pub fn survey(draft: &mut Draft) -> IndexVec<Reg, Usage> {
             usage[reg].touch(position);
         });
     }
-    for &reg in &draft.kept {
+    for &reg in &emitted.kept {
         usage[reg].is_kept = true;
     }
     usage

@@ -24,7 +24,7 @@ const FLAGS: &str = "--optimize --disable-inlining --libc=uclibc --posix-runtime
     --external-calls=all --only-output-states-covering-new --max-solver-time=5s \
     --max-sym-array-size=4096 --use-batching-search --batch-instructions=10000";
 const MOST_BYTES: u64 = 2_000_000_000;
-/// Of all five programs, in percent.
+/// The target for the mean coverage of all five programs, in percent.
 const LEAST_MEAN: f64 = 86.0;
 
 #[derive(clap::Args)]
@@ -78,7 +78,7 @@ pub fn compare(options: &Options) -> Result<()> {
     judge(options, &names, scores.as_chunks().0)
 }
 
-/// Only runs this engine on one program, as the comparison would.
+/// Runs this engine alone on one program, as the comparison would.
 pub fn explore(name: &str, more_flags: &[String], seconds: u64, directory: &Path) -> Result<()> {
     let bitcode = Build::for_comparison()?.bitcode(name);
     let engine = toolchain::tool_directory().join("klee");

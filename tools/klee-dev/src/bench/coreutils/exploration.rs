@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use klee_test_suite::results::{self, Test};
 
 use crate::bench::comparison::TMPFS;
-use crate::bench::measure::{Measurement, PATIENCE, measure_anywhere};
+use crate::bench::measure::{Measurement, TIMEOUT, measure_anywhere};
 
 /// klee-replay makes its directories in `TMPDIR`, so both runs see one kind of file system.
 pub const ENVIRONMENT: [(&str, &str); 3] = [
@@ -56,7 +56,7 @@ impl Explorer {
             .args(symbolic_inputs(name).split(' '))
             .args(self.has_symbolic_output.then_some("--sym-stdout"))
             .stderr(File::create(&log)?);
-        let measured = measure_anywhere(&mut command, self.time + PATIENCE)?;
+        let measured = measure_anywhere(&mut command, self.time + TIMEOUT)?;
         let measured = measured.context("the engine did not stop")?;
         let stderr = String::from_utf8_lossy(&fs::read(&log)?).into_owned();
         ensure!(
@@ -65,7 +65,7 @@ impl Explorer {
             measured.status,
             stderr.lines().last().unwrap_or_default()
         );
-        // It holds whatever every path printed, which can be a great deal.
+        // The log holds whatever every path printed, which can be a great deal.
         fs::remove_file(log)?;
         let info = fs::read(output.join("info"))?;
         Ok(Exploration {

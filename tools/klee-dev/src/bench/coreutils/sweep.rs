@@ -28,7 +28,7 @@ enum Verdict {
     Agrees,
     /// An error that the native run shows too.
     Confirmed(String),
-    /// It differs for a reason that is no fault of the engine, or has no end to compare.
+    /// The test differs for a reason that is no fault of the engine, or has no end to compare.
     Excused,
     /// A query timed out, which says nothing about the program.
     Unanswered,

@@ -4,7 +4,7 @@
 //! scores what they kept.
 
 pub mod build;
-mod contestant;
+mod tool;
 
 use std::path::PathBuf;
 
@@ -14,7 +14,7 @@ use crate::bench::cores::Cores;
 use crate::bench::report::{self, megabytes};
 use crate::bench::selection::Selection;
 use build::Parser;
-use contestant::Contestant;
+use tool::Tool;
 
 /// A fuzzer comes close to all that its few bytes can reach, so a draw is enough.
 const SATURATED: &str = "yaml";
@@ -23,12 +23,12 @@ const SATURATED: &str = "yaml";
 pub struct Options {
     /// Upstream's klee executable
     upstream: PathBuf,
-    /// How long each contestant has for each parser
+    /// How long each tool has for each parser
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..))]
     seconds: u64,
-    /// The contestants to run
+    /// The tools to run
     #[arg(long, value_delimiter = ',', default_value = "ours,klee,libfuzzer")]
-    only: Vec<Contestant>,
+    only: Vec<Tool>,
     #[command(flatten)]
     cores: Cores,
     #[command(flatten)]
@@ -41,12 +41,12 @@ pub fn compare(options: &Options) -> Result<()> {
     let runs: Vec<_> = (parsers.iter())
         .flat_map(|parser| options.only.iter().map(move |who| (parser, *who)))
         .collect();
-    println!("| parser | contestant | lines covered, % | inputs | crashes | time, s | peak MB |");
+    println!("| parser | tool | lines covered, % | inputs | crashes | time, s | peak MB |");
     println!("|---|---|---|---|---|---|---|");
-    let percents = options.cores.map(&runs, |&(parser, contestant)| {
-        let (name, who) = (&parser.name, contestant.name());
+    let percents = options.cores.map(&runs, |&(parser, tool)| {
+        let (name, who) = (&parser.name, tool.name());
         let directory = workspace.path().join(format!("{name}-{who}"));
-        let found = contestant.search(options, parser, &directory);
+        let found = tool.search(options, parser, &directory);
         let (measured, inputs) = found.with_context(|| format!("{name}, {who}"))?;
         let replay = parser.replay(&inputs, &directory)?;
         println!(
@@ -59,7 +59,7 @@ pub fn compare(options: &Options) -> Result<()> {
             measured.time.as_secs_f64(),
             megabytes(measured.peak_bytes),
         );
-        Ok((contestant, replay.percent_covered))
+        Ok((tool, replay.percent_covered))
     })?;
     let rows = parsers.iter().zip(percents.chunks(options.only.len()));
     report::fail_on(&Vec::from_iter(
@@ -68,8 +68,8 @@ pub fn compare(options: &Options) -> Result<()> {
 }
 
 /// A line for each peer that this engine should have beaten on the parser `name`, and did not.
-fn misses(name: &str, percents: &[(Contestant, f64)]) -> Vec<String> {
-    let is_ours = |(who, _): &&(Contestant, f64)| *who == Contestant::Ours;
+fn misses(name: &str, percents: &[(Tool, f64)]) -> Vec<String> {
+    let is_ours = |(who, _): &&(Tool, f64)| *who == Tool::Ours;
     let Some(&(_, ours)) = percents.iter().find(is_ours) else {
         return Vec::new();
     };
@@ -87,7 +87,7 @@ fn misses(name: &str, percents: &[(Contestant, f64)]) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::Contestant::{Klee, Libfuzzer, Ours};
+    use super::Tool::{Klee, Libfuzzer, Ours};
     use super::*;
 
     #[test]

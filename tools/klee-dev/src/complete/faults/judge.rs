@@ -35,14 +35,15 @@ fn engine_kinds(native: &str) -> &'static [&'static str] {
     }
 }
 
-/// After these a native program goes on, so the engine has to find what comes later too.
+/// The faults after which a native program goes on, so that the engine has to find what comes later
+/// too.
 const SURVIVED: [&str; 4] = [
     "signed-integer-overflow",
     "float-cast-overflow",
     "invalid-builtin-use",
     "leak",
 ];
-/// These show only when the program or the harness ends, and one may hide another.
+/// The faults that show only when the program or the harness ends. One may hide another.
 const SEEN_AT_END: [&str; 2] = ["leak", "input-written"];
 
 pub fn check(

@@ -12,7 +12,7 @@ use rand::{Rng, SeedableRng};
 
 use super::template::{Filler, Template};
 
-/// Each is a way to call the piece `CALL`.
+/// The ways to call the piece `CALL`.
 const CALLS: [&str; 5] = [
     "CALL;",
     "CALL;",
@@ -31,7 +31,7 @@ pub enum Entry {
 
 pub struct Piece {
     pub name: &'static str,
-    /// Counted from 1.
+    /// The piece's lines, counted from 1.
     pub lines: Range<u32>,
 }
 

@@ -3,7 +3,7 @@
 use klee_basic::BinaryOp::{self, Add, And, Or, SDiv, SRem, Sub, UDiv, URem, Xor};
 use klee_basic::{CompareOp, Width};
 
-use super::Modelled;
+use super::AsmResult;
 use super::flags::Flag;
 use super::instructions::{Decoded, Table};
 use super::machine::{Machine, RAX, RBX, RCX, RDX, RSP, low};
@@ -61,7 +61,7 @@ fn compute(
     result
 }
 
-fn binary(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> Modelled {
+fn binary(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> AsmResult {
     let ([source, target], width) = (decoded.operands()?, decoded.width()?);
     // `lock addl $0, (%rsp)` is a fence.
     if let (Operand::Immediate(0), Operand::Memory(address), "add" | "or") =
@@ -86,7 +86,7 @@ fn binary(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> Modelled {
 }
 
 /// An addition that carries through `flag` and touches no other.
-fn add_through(machine: &mut Machine, decoded: &Decoded, flag: Flag) -> Modelled {
+fn add_through(machine: &mut Machine, decoded: &Decoded, flag: Flag) -> AsmResult {
     let ([source, target], width) = (decoded.operands()?, decoded.width()?);
     let values = [machine.read(target, width)?, machine.read(source, width)?];
     let carry = machine.flag(flag)?;
@@ -95,7 +95,7 @@ fn add_through(machine: &mut Machine, decoded: &Decoded, flag: Flag) -> Modelled
     machine.write(target, sum)
 }
 
-fn step(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> Modelled {
+fn step(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> AsmResult {
     let ([target], width) = (decoded.operands()?, decoded.width()?);
     let values = [machine.read(target, width)?, machine.emit.word(width, 1)];
     let carry = machine.flag(Flag::Carry).ok();
@@ -104,7 +104,7 @@ fn step(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> Modelled {
     machine.write(target, result)
 }
 
-fn negate(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn negate(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let ([target], width) = (decoded.operands()?, decoded.width()?);
     let (zero, value) = (machine.emit.zero(width), machine.read(target, width)?);
     let result = match decoded.name {
@@ -129,7 +129,7 @@ fn exceeds_half(machine: &mut Machine, wide: Bits, signed: bool) -> Bits {
     machine.emit.compare(CompareOp::Ne, wide, extended)
 }
 
-fn multiply(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn multiply(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let (width, signed) = (decoded.width()?, decoded.name == "imul");
     let (lhs, rhs, targets) = match decoded.operands[..] {
         [factor] => (low(RAX, width), factor, accumulator_pair(width).to_vec()),
@@ -147,7 +147,7 @@ fn multiply(machine: &mut Machine, decoded: &Decoded) -> Modelled {
     writes.try_for_each(|(target, half)| machine.write(target, half))
 }
 
-fn multiply_without_flags(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn multiply_without_flags(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let ([factor, low_target, high_target], width) = (decoded.operands()?, decoded.width()?);
     let (lhs, rhs) = (
         machine.read(low(RDX, width), width)?,
@@ -159,7 +159,7 @@ fn multiply_without_flags(machine: &mut Machine, decoded: &Decoded) -> Modelled 
     machine.write(high_target, high_half)
 }
 
-fn divide(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn divide(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let ([divisor], width) = (decoded.operands()?, decoded.width()?);
     let (signed, pair) = (decoded.name == "idiv", accumulator_pair(width));
     let parts = [machine.read(pair[0], width)?, machine.read(pair[1], width)?];
@@ -191,7 +191,7 @@ fn divide(machine: &mut Machine, decoded: &Decoded) -> Modelled {
         })
 }
 
-fn exchange_and_add(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn exchange_and_add(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let ([source, target], width) = (decoded.operands()?, decoded.width()?);
     let values = [machine.read(target, width)?, machine.read(source, width)?];
     let sum = compute(machine, Add, values, None);
@@ -202,7 +202,7 @@ fn exchange_and_add(machine: &mut Machine, decoded: &Decoded) -> Modelled {
     }
 }
 
-fn compare_and_exchange(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn compare_and_exchange(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let ([source, target], width) = (decoded.operands()?, decoded.width()?);
     let (expected, found) = (
         machine.read(low(RAX, width), width)?,
@@ -217,8 +217,8 @@ fn compare_and_exchange(machine: &mut Machine, decoded: &Decoded) -> Modelled {
     machine.write_if(differs, low(RAX, width), found)
 }
 
-/// Half by half, so that pointers keep their origins.
-fn compare_and_exchange_pair(machine: &mut Machine, decoded: &Decoded, width: Width) -> Modelled {
+/// Compares and exchanges half by half, so that pointers keep their origins.
+fn compare_and_exchange_pair(machine: &mut Machine, decoded: &Decoded, width: Width) -> AsmResult {
     let [Operand::Memory(address)] = decoded.operands()? else {
         return Err("needs an address".into());
     };
@@ -242,7 +242,7 @@ fn compare_and_exchange_pair(machine: &mut Machine, decoded: &Decoded, width: Wi
     Ok(())
 }
 
-fn change_carry(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn change_carry(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let carry = match decoded.name {
         "cmc" => {
             let carry = machine.flag(Flag::Carry)?;

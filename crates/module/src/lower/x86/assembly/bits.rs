@@ -5,7 +5,7 @@
 use klee_basic::BinaryOp::{self, AShr, And, LShr, Shl, Sub, Xor};
 use klee_basic::{UnaryOp, Width};
 
-use super::Modelled;
+use super::AsmResult;
 use super::flags::Flag;
 use super::instructions::{Decoded, Table};
 use super::machine::{Machine, RCX, low};
@@ -30,7 +30,7 @@ pub const TABLE: Table = &[
 ];
 
 /// The count and the target of a shift. Without a count it is 1.
-fn shift_operands(decoded: &Decoded) -> Modelled<[Operand; 2]> {
+fn shift_operands(decoded: &Decoded) -> AsmResult<[Operand; 2]> {
     match decoded.operands[..] {
         [target] => Ok([Operand::Immediate(1), target]),
         _ => decoded.operands(),
@@ -38,7 +38,7 @@ fn shift_operands(decoded: &Decoded) -> Modelled<[Operand; 2]> {
 }
 
 /// The count modulo 64 or 32, as a number of `width` bits.
-fn masked_count(machine: &mut Machine, count: Operand, width: Width) -> Modelled<Bits> {
+fn masked_count(machine: &mut Machine, count: Operand, width: Width) -> AsmResult<Bits> {
     let count = machine.read(count, count.register_width().unwrap_or(8))?;
     let count = machine.emit.resize(count, width, false);
     Ok(machine
@@ -62,7 +62,7 @@ fn funnel(emit: &mut Emitter, op: BinaryOp, value: Bits, filler: Bits, count: Bi
     let opposite = if op == Shl { LShr } else { Shl };
     let most = u64::from(value.width) - 1;
     let count = emit.binary_word(And, count, most);
-    // In two steps, as a count of zero would shift by the width.
+    // The shift takes two steps, since a count of zero would shift by the width.
     let (rest, first_step) = (
         emit.binary_word(Xor, count, most),
         emit.binary_word(opposite, filler, 1),
@@ -112,7 +112,7 @@ fn finish_flags(
     }
 }
 
-fn shift(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> Modelled {
+fn shift(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> AsmResult {
     let ([count, target], width) = (shift_operands(decoded)?, decoded.width()?);
     let (value, count) = (
         machine.read(target, width)?,
@@ -123,7 +123,7 @@ fn shift(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> Modelled {
     machine.write(target, result)
 }
 
-fn double_shift(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> Modelled {
+fn double_shift(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> AsmResult {
     let [count, filler, target] = match decoded.operands[..] {
         [filler, target] => [low(RCX, 8), filler, target],
         _ => decoded.operands()?,
@@ -139,7 +139,7 @@ fn double_shift(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> Model
     machine.write(target, result)
 }
 
-fn rotate(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> Modelled {
+fn rotate(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> AsmResult {
     let ([count, target], width) = (shift_operands(decoded)?, decoded.width()?);
     // Valgrind's client requests rotate a register that they do not own through a full circle.
     let Some(value) = machine.read_if_set(target, width)? else {
@@ -153,7 +153,7 @@ fn rotate(machine: &mut Machine, decoded: &Decoded, op: BinaryOp) -> Modelled {
     machine.write(target, result)
 }
 
-fn rotate_through_carry(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn rotate_through_carry(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let ([Operand::Immediate(1), target], width) = (shift_operands(decoded)?, decoded.width()?)
     else {
         return Err("is modelled only with a count of 1".into());
@@ -175,7 +175,7 @@ fn rotate_through_carry(machine: &mut Machine, decoded: &Decoded) -> Modelled {
     machine.write(target, result)
 }
 
-fn shift_without_flags(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn shift_without_flags(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let ([count, source, target], width) = (decoded.operands()?, decoded.width()?);
     let (value, count) = (
         machine.read(source, width)?,
@@ -190,7 +190,7 @@ fn shift_without_flags(machine: &mut Machine, decoded: &Decoded) -> Modelled {
     machine.write(target, result)
 }
 
-fn count_bits(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn count_bits(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let ([source, target], width) = (decoded.operands()?, decoded.width()?);
     let name = match (decoded.name, decoded.repeats) {
         ("bsf", true) => "tzcnt",
@@ -226,7 +226,7 @@ fn count_bits(machine: &mut Machine, decoded: &Decoded) -> Modelled {
     machine.write(target, count)
 }
 
-fn test_bit(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn test_bit(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let [number, target] = decoded.operands()?;
     // As in the assembler, the size of a bit string's words defaults to 32.
     let width = decoded.width().unwrap_or(32);
@@ -273,7 +273,7 @@ fn test_bit(machine: &mut Machine, decoded: &Decoded) -> Modelled {
 }
 
 /// The suffix gives the size of the data.
-fn accumulate_crc(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn accumulate_crc(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let [source, target] = decoded.operands()?;
     let widths = decoded
         .suffix

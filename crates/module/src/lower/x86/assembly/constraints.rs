@@ -6,7 +6,7 @@
 
 use klee_basic::Width;
 
-use super::Modelled;
+use super::AsmResult;
 use super::flags::Condition;
 use super::machine::{Machine, RAX, RDX};
 use super::syntax::Register;
@@ -21,22 +21,23 @@ const IMMEDIATE_CODES: &str = "inIJKLMNOeZgX";
 #[derive(Clone)]
 pub enum Binding {
     Register(Register),
-    /// In `edx:eax`, which is where `A` puts 64 bits on i386.
+    /// The value is in `edx:eax`, which is where `A` puts 64 bits on i386.
     Pair,
-    /// At the address in this register.
+    /// The value is at the address in this register.
     Memory(usize),
     Immediate(i64),
-    /// Counted among the labels of an `asm goto`.
+    /// A label, by its index among those of an `asm goto`.
     Label(usize),
     Flag(Condition),
-    /// In a kind of register that is not modelled. It can pass through, but no instruction can use it.
+    /// The value is in a kind of register that is not modelled. It can pass through, but no
+    /// instruction can use it.
     Opaque(Scalars),
 }
 
 struct Output {
     operand: usize,
     ty: Type,
-    /// Where it is stored, unless it is part of the call's result.
+    /// The address at which the output is stored, unless it is part of the call's result.
     pointer: Option<Bits>,
 }
 
@@ -78,7 +79,7 @@ impl<'a> Constraint<'a> {
 }
 
 impl Bindings {
-    pub fn new(machine: &mut Machine, constraints: &str, call: &Invocation) -> Modelled<Self> {
+    pub fn new(machine: &mut Machine, constraints: &str, call: &Invocation) -> AsmResult<Self> {
         let constraints: Vec<_> = (constraints.split(','))
             .filter(|text| !text.is_empty() && !text.starts_with('~'))
             .map(Constraint::parse)
@@ -132,7 +133,7 @@ impl Bindings {
         constraint: &Constraint,
         ty: Type,
         pointer: Option<Bits>,
-    ) -> Modelled<Binding> {
+    ) -> AsmResult<Binding> {
         let operand = self.operands.len();
         self.outputs.push(Output {
             operand,
@@ -157,7 +158,7 @@ impl Bindings {
         constraint: &Constraint,
         output: usize,
         value: &Scalars,
-    ) -> Modelled<Binding> {
+    ) -> AsmResult<Binding> {
         let widths =
             |scalars: &Scalars| -> Vec<Width> { scalars.iter().map(|bits| bits.width).collect() };
         match (
@@ -187,7 +188,7 @@ impl Bindings {
     }
 
     /// Stores the outputs that have an address, and gives the others.
-    pub fn outputs(&self, machine: &mut Machine) -> Modelled<Scalars> {
+    pub fn outputs(&self, machine: &mut Machine) -> AsmResult<Scalars> {
         let mut results = Scalars::new();
         for &Output {
             operand,
@@ -265,7 +266,7 @@ fn in_pair(machine: &mut Machine, value: Bits) -> Binding {
     Binding::Pair
 }
 
-fn pair(machine: &mut Machine) -> Modelled<Bits> {
+fn pair(machine: &mut Machine) -> AsmResult<Bits> {
     let halves = [machine.whole(RAX)?, machine.whole(RDX)?];
     let halves = halves.map(|whole| machine.emit.extract(whole, 0, 32));
     Ok(machine.emit.concat(&halves))

@@ -2,7 +2,7 @@
 //!
 //! Invariant: after a label, a register or flag has a value only if it has one on every way there.
 
-use super::Modelled;
+use super::AsmResult;
 use super::flags::Condition;
 use super::machine::Machine;
 use super::syntax::Statement;
@@ -11,8 +11,8 @@ use crate::lower::emit::{Emitter, Label, Variable};
 use klee_ir::Trap;
 
 /// A label that some jump goes to.
-struct Junction {
-    /// Among the statements.
+struct JumpTarget {
+    /// The label's index among the statements.
     position: usize,
     label: Label,
     is_loop_head: bool,
@@ -22,16 +22,16 @@ struct Junction {
 }
 
 #[derive(Default)]
-pub struct Junctions {
+pub struct JumpTargets {
     /// The position and name of each label.
     names: Vec<(usize, String)>,
-    junctions: Vec<Junction>,
+    jump_targets: Vec<JumpTarget>,
     exits: Vec<Label>,
     /// Whether the last instruction was a `jmp`.
     is_unreachable: bool,
 }
 
-impl Junctions {
+impl JumpTargets {
     pub fn find(&mut self, emit: &mut Emitter, statements: &[Statement], exits: &[Label]) {
         self.exits = exits.to_vec();
         for (position, statement) in statements.iter().enumerate() {
@@ -46,7 +46,7 @@ impl Junctions {
                     .and_then(|to| self.resolve(from, to))
             {
                 if self.at(position).is_none() {
-                    self.junctions.push(Junction {
+                    self.jump_targets.push(JumpTarget {
                         position,
                         label: emit.label(),
                         is_loop_head: false,
@@ -54,8 +54,8 @@ impl Junctions {
                         carriers: None,
                     });
                 }
-                if let Some(junction) = self.at(position) {
-                    junction.is_loop_head |= position < from;
+                if let Some(jump_target) = self.at(position) {
+                    jump_target.is_loop_head |= position < from;
                 }
             }
         }
@@ -79,25 +79,25 @@ impl Junctions {
         }
     }
 
-    fn at(&mut self, position: usize) -> Option<&mut Junction> {
-        let mut junctions = self.junctions.iter_mut();
-        junctions.find(|junction| junction.position == position)
+    fn at(&mut self, position: usize) -> Option<&mut JumpTarget> {
+        let mut jump_targets = self.jump_targets.iter_mut();
+        jump_targets.find(|jump_target| jump_target.position == position)
     }
 
     /// Runs the label at `position`.
-    pub fn enter(&mut self, machine: &mut Machine, position: usize) -> Modelled {
+    pub fn enter(&mut self, machine: &mut Machine, position: usize) -> AsmResult {
         let is_unreachable = self.is_unreachable;
-        let Some(junction) = self.at(position) else {
+        let Some(jump_target) = self.at(position) else {
             return Ok(());
         };
-        if !is_unreachable || junction.carriers.is_none() {
-            junction.arrive(machine)?;
+        if !is_unreachable || jump_target.carriers.is_none() {
+            jump_target.arrive(machine)?;
         }
-        machine.emit.jump(junction.label);
-        machine.emit.bind(junction.label);
-        junction.is_bound = true;
+        machine.emit.jump(jump_target.label);
+        machine.emit.bind(jump_target.label);
+        jump_target.is_bound = true;
         let cells = machine.registers.iter_mut().chain(&mut machine.flags);
-        for (cell, carrier) in cells.zip(junction.carriers.iter().flatten()) {
+        for (cell, carrier) in cells.zip(jump_target.carriers.iter().flatten()) {
             *cell = carrier.map(|carrier| machine.emit.read(carrier));
         }
         self.is_unreachable = false;
@@ -110,20 +110,20 @@ impl Junctions {
         from: usize,
         mnemonic: &str,
         target: &str,
-    ) -> Modelled {
+    ) -> AsmResult {
         let condition = match mnemonic {
             "jmp" => machine.emit.ones(1),
             _ => Condition::named(&mnemonic[1..])
                 .ok_or("is not modelled")?
                 .holds(machine)?,
         };
-        let junction = self
+        let jump_target = self
             .resolve(from, target)
             .and_then(|position| self.at(position));
-        let label = match junction {
-            Some(junction) => {
-                junction.arrive(machine)?;
-                junction.label
+        let label = match jump_target {
+            Some(jump_target) => {
+                jump_target.arrive(machine)?;
+                jump_target.label
             }
             None => {
                 let number = target
@@ -142,15 +142,19 @@ impl Junctions {
 
     /// Ends the ways that lead past an instruction that was refused.
     pub fn abandon(&self, emit: &mut Emitter, message: &str) {
-        for junction in self.junctions.iter().filter(|junction| !junction.is_bound) {
+        for jump_target in self
+            .jump_targets
+            .iter()
+            .filter(|jump_target| !jump_target.is_bound)
+        {
             emit.trap(Trap::Unsupported(message.into()));
-            emit.bind(junction.label);
+            emit.bind(jump_target.label);
         }
     }
 }
 
-impl Junction {
-    fn arrive(&mut self, machine: &mut Machine) -> Modelled {
+impl JumpTarget {
+    fn arrive(&mut self, machine: &mut Machine) -> AsmResult {
         if !machine.stack.is_empty() {
             return Err("comes between a push and its pop".into());
         }

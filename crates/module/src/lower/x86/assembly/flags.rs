@@ -2,7 +2,7 @@
 
 use klee_basic::UnaryOp;
 
-use super::Modelled;
+use super::AsmResult;
 use super::machine::Machine;
 use crate::lower::emit::Bits;
 use crate::lower::x86::operations::{bit, is_zero};
@@ -58,7 +58,7 @@ impl Condition {
         })
     }
 
-    pub fn holds(self, machine: &mut Machine) -> Modelled<Bits> {
+    pub fn holds(self, machine: &mut Machine) -> AsmResult<Bits> {
         let outcome = machine.test(self.test)?;
         Ok(match self.is_negated {
             true => machine.emit.not(outcome),
@@ -68,7 +68,7 @@ impl Condition {
 }
 
 impl Machine<'_, '_> {
-    pub fn flag(&self, flag: Flag) -> Modelled<Bits> {
+    pub fn flag(&self, flag: Flag) -> AsmResult<Bits> {
         self.flags[flag as usize].ok_or_else(|| "depends on a flag that is undefined there".into())
     }
 
@@ -97,7 +97,7 @@ impl Machine<'_, '_> {
         self.set_only_flags(&values);
     }
 
-    fn test(&mut self, test: Test) -> Modelled<Bits> {
+    fn test(&mut self, test: Test) -> AsmResult<Bits> {
         let strict = match test {
             Test::Set(flag) => return self.flag(flag),
             Test::BelowOrEqual => self.flag(Flag::Carry)?,

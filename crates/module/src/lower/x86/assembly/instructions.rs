@@ -6,11 +6,11 @@ use klee_basic::Width;
 use super::flags::Condition;
 use super::machine::Machine;
 use super::syntax::{Instruction, Operand};
-use super::{Modelled, arithmetic, bits, system, transfer};
+use super::{AsmResult, arithmetic, bits, system, transfer};
 
 /// The names in a row are separated by spaces.
 pub type Table = &'static [(&'static str, Handler)];
-pub type Handler = fn(&mut Machine, &Decoded) -> Modelled;
+pub type Handler = fn(&mut Machine, &Decoded) -> AsmResult;
 
 const TABLES: [Table; 4] = [
     transfer::TABLE,
@@ -19,13 +19,13 @@ const TABLES: [Table; 4] = [
     system::TABLE,
 ];
 
-/// These change nothing that a program can see, whatever their operands.
+/// The instructions that change nothing that a program can see, whatever their operands.
 const HINTS: &str = "nop nopw nopl nopq pause lfence sfence mfence cld endbr64 emms vzeroupper \
     prefetch prefetchw prefetcht0 prefetcht1 prefetcht2 prefetchnta clflush clflushopt clwb \
     .align .balign .p2align";
 
 pub struct Decoded<'a> {
-    /// Without its size suffix.
+    /// The mnemonic, without its size suffix.
     pub name: &'a str,
     pub suffix: Option<Width>,
     pub repeats: bool,
@@ -35,7 +35,7 @@ pub struct Decoded<'a> {
 
 impl Decoded<'_> {
     /// The suffix's size, or else that of the last register.
-    pub fn width(&self) -> Modelled<Width> {
+    pub fn width(&self) -> AsmResult<Width> {
         let mut operands = self.operands.iter().rev();
         let width = self
             .suffix
@@ -43,7 +43,7 @@ impl Decoded<'_> {
         width.ok_or_else(|| "has no operand size".into())
     }
 
-    pub fn operands<const COUNT: usize>(&self) -> Modelled<[Operand; COUNT]> {
+    pub fn operands<const COUNT: usize>(&self) -> AsmResult<[Operand; COUNT]> {
         let operands = self.operands[..].try_into();
         operands.map_err(|_| format!("is not modelled with {} operands", self.operands.len()))
     }
@@ -74,7 +74,7 @@ fn look_up(name: &str) -> Option<Handler> {
     rows.find_map(|&(names, handler)| lists(names, name).then_some(handler))
 }
 
-pub fn execute(machine: &mut Machine, instruction: &Instruction) -> Modelled {
+pub fn execute(machine: &mut Machine, instruction: &Instruction) -> AsmResult {
     let mnemonic = instruction.mnemonic.as_str();
     if lists(HINTS, mnemonic) {
         return Ok(());
@@ -91,7 +91,7 @@ pub fn execute(machine: &mut Machine, instruction: &Instruction) -> Modelled {
         name,
         suffix,
         repeats: instruction.repeats,
-        operands: operands.collect::<Modelled<_>>()?,
+        operands: operands.collect::<AsmResult<_>>()?,
     };
     handler(machine, &decoded)
 }

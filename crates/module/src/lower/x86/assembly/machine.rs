@@ -4,7 +4,7 @@
 
 use klee_basic::{BitVec, Width};
 
-use super::Modelled;
+use super::AsmResult;
 use super::flags::Flag;
 use super::syntax::{Address, Operand, Register};
 use crate::lower::emit::{Bits, Emitter};
@@ -19,7 +19,7 @@ pub const RDI: usize = 7;
 
 pub struct Machine<'e, 'u> {
     pub emit: &'e mut Emitter<'u>,
-    /// Of 64 bits: the sixteen real ones, and then those added for operands.
+    /// The 64-bit registers: the sixteen real ones, and then those added for operands.
     pub registers: Vec<Option<Bits>>,
     pub flags: [Option<Bits>; Flag::COUNT],
     /// What `push` has saved.
@@ -51,7 +51,7 @@ impl<'e, 'u> Machine<'e, 'u> {
         self.registers[index] = Some(self.emit.resize(value, 64, false));
     }
 
-    pub fn whole(&self, index: usize) -> Modelled<Bits> {
+    pub fn whole(&self, index: usize) -> AsmResult<Bits> {
         let value = self.registers.get(index).copied().flatten();
         value.ok_or_else(|| "depends on a register that the statement does not set".into())
     }
@@ -61,7 +61,7 @@ impl<'e, 'u> Machine<'e, 'u> {
         matches!(operand, Operand::Register(register) if self.whole(register.index).is_err())
     }
 
-    pub fn read(&mut self, operand: Operand, width: Width) -> Modelled<Bits> {
+    pub fn read(&mut self, operand: Operand, width: Width) -> AsmResult<Bits> {
         Ok(match operand {
             Operand::Immediate(number) => self.emit.constant(BitVec::from_i64(width, number)),
             Operand::Register(register) => {
@@ -77,13 +77,13 @@ impl<'e, 'u> Machine<'e, 'u> {
     }
 
     /// Like [`Self::read`], for an instruction that only moves the value and so needs none.
-    pub fn read_if_set(&mut self, operand: Operand, width: Width) -> Modelled<Option<Bits>> {
+    pub fn read_if_set(&mut self, operand: Operand, width: Width) -> AsmResult<Option<Bits>> {
         let is_set = !self.is_unset(operand);
         is_set.then(|| self.read(operand, width)).transpose()
     }
 
     /// Writing 32 bits of a register clears the rest, and writing fewer keeps it.
-    pub fn write(&mut self, operand: Operand, value: Bits) -> Modelled {
+    pub fn write(&mut self, operand: Operand, value: Bits) -> AsmResult {
         match operand {
             Operand::Immediate(_) => return Err("writes to a number".into()),
             Operand::Register(register) => {
@@ -111,7 +111,7 @@ impl<'e, 'u> Machine<'e, 'u> {
     }
 
     /// Writes what [`Self::read_if_set`] gave.
-    pub fn write_or_unset(&mut self, operand: Operand, value: Option<Bits>) -> Modelled {
+    pub fn write_or_unset(&mut self, operand: Operand, value: Option<Bits>) -> AsmResult {
         match (value, operand) {
             (Some(value), _) => self.write(operand, value),
             (None, Operand::Register(register)) => {
@@ -123,8 +123,8 @@ impl<'e, 'u> Machine<'e, 'u> {
         }
     }
 
-    /// Where `condition` fails, a register keeps all its bits.
-    pub fn write_if(&mut self, condition: Bits, operand: Operand, value: Bits) -> Modelled {
+    /// Writes `value` if `condition` holds. Otherwise a register keeps all its bits.
+    pub fn write_if(&mut self, condition: Bits, operand: Operand, value: Bits) -> AsmResult {
         let Operand::Register(register) = operand else {
             let old = self.read(operand, value.width)?;
             let chosen = self.emit.select(condition, value, old);
@@ -142,7 +142,7 @@ impl<'e, 'u> Machine<'e, 'u> {
             .unwrap_or_else(|_| self.emit.undefined(64))
     }
 
-    fn check_size(&self, register: Register, width: Width) -> Modelled {
+    fn check_size(&self, register: Register, width: Width) -> AsmResult {
         match register.width == width && register.index < self.registers.len() {
             true => Ok(()),
             false => Err("has a register of the wrong size".into()),
@@ -150,7 +150,7 @@ impl<'e, 'u> Machine<'e, 'u> {
     }
 
     /// Either register may hold the pointer, so they are added as integers, which keeps its origin.
-    pub fn address(&mut self, address: Address) -> Modelled<Bits> {
+    pub fn address(&mut self, address: Address) -> AsmResult<Bits> {
         let width = address
             .base
             .or(address.index)

@@ -17,7 +17,7 @@ mod template;
 mod transfer;
 
 use constraints::Bindings;
-use control::Junctions;
+use control::JumpTargets;
 use machine::Machine;
 use syntax::Statement;
 
@@ -26,10 +26,10 @@ use crate::lower::intrinsics::Invocation;
 use crate::lower::{Lowered, Unsupported};
 
 /// The error says why, in words that follow the quoted assembly.
-type Modelled<T = ()> = Result<T, String>;
+type AsmResult<T = ()> = Result<T, String>;
 
 pub struct InlineAssembly<'a> {
-    /// In LLVM's form: operands are `$0` or `${0:k}`, and a dollar sign is `$$`.
+    /// The template in LLVM's form: operands are `$0` or `${0:k}`, and a dollar sign is `$$`.
     pub text: String,
     pub constraints: String,
     pub is_intel_syntax: bool,
@@ -43,20 +43,20 @@ pub fn inline_assembly(
     assembly: &InlineAssembly,
     call: &Invocation,
 ) -> Lowered<Scalars> {
-    let (mut machine, mut junctions) = (Machine::new(emit), Junctions::default());
-    run(&mut machine, &mut junctions, assembly, call).map_err(|reason| {
+    let (mut machine, mut jump_targets) = (Machine::new(emit), JumpTargets::default());
+    run(&mut machine, &mut jump_targets, assembly, call).map_err(|reason| {
         let message = format!("unsupported inline assembly: {:?}: {reason}", assembly.text);
-        junctions.abandon(machine.emit, &message);
+        jump_targets.abandon(machine.emit, &message);
         Unsupported(message)
     })
 }
 
 fn run(
     machine: &mut Machine,
-    junctions: &mut Junctions,
+    jump_targets: &mut JumpTargets,
     assembly: &InlineAssembly,
     call: &Invocation,
-) -> Modelled<Scalars> {
+) -> AsmResult<Scalars> {
     let bindings = Bindings::new(machine, &assembly.constraints, call)?;
     let text = template::substitute(&assembly.text, &bindings)?;
     let statements = syntax::statements(&text);
@@ -67,17 +67,17 @@ fn run(
         true => &[],
         false => assembly.labels,
     };
-    junctions.find(machine.emit, &statements, exits);
+    jump_targets.find(machine.emit, &statements, exits);
     for (position, statement) in statements.iter().enumerate() {
         match statement {
-            Statement::Label(_) => junctions.enter(machine, position)?,
+            Statement::Label(_) => jump_targets.enter(machine, position)?,
             Statement::Instruction(instruction) => {
                 if assembly.is_intel_syntax && !instruction.operands.is_empty() {
                     return Err("Intel syntax is not modelled".into());
                 }
                 match instruction.jump_target() {
                     Some(target) => {
-                        junctions.jump(machine, position, &instruction.mnemonic, target)
+                        jump_targets.jump(machine, position, &instruction.mnemonic, target)
                     }
                     None => instructions::execute(machine, instruction),
                 }

@@ -4,9 +4,9 @@ use std::fmt;
 
 use klee_basic::Width;
 
-use super::Modelled;
+use super::AsmResult;
 
-/// In the order of their encoding.
+/// The first eight registers, in the order of their encoding.
 const LEGACY_REGISTERS: [&str; 8] = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
 const SIZE_SUFFIXES: [(&str, Width); 4] = [("b", 8), ("w", 16), ("d", 32), ("", 64)];
 
@@ -100,7 +100,7 @@ impl Register {
     }
 }
 
-/// In a spelling that [`Register::named`] reads and no real register has.
+/// Writes a register in a spelling that [`Register::named`] reads and no real register has.
 impl fmt::Display for Register {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "%.{}.{}.{}", self.index, self.offset, self.width)
@@ -123,7 +123,7 @@ pub enum Operand {
 }
 
 impl Operand {
-    pub fn parse(text: &str) -> Modelled<Self> {
+    pub fn parse(text: &str) -> AsmResult<Self> {
         let operand = match text.strip_prefix('$') {
             Some(expression) => evaluate(expression).map(Self::Immediate),
             None if text.ends_with(')') => address(text).map(Self::Memory),

@@ -4,7 +4,7 @@
 
 use klee_basic::CompareOp;
 
-use super::Modelled;
+use super::AsmResult;
 use super::instructions::{Decoded, Table};
 use super::machine::{Machine, RAX, RBX, RCX, RDX, low};
 use super::syntax::Operand;
@@ -42,7 +42,7 @@ const LEAVES: [(u32, [u32; 4]); 4] = [
     (0x8000_0001, [0, 0, 0, EXTENDED_FEATURES]),
 ];
 
-fn identify(machine: &mut Machine, _: &Decoded) -> Modelled {
+fn identify(machine: &mut Machine, _: &Decoded) -> AsmResult {
     machine.emit.caveat(PROCESSOR);
     // Used as a barrier, it is given no leaf.
     let leaf = machine.read_if_set(low(RAX, 32), 32)?;
@@ -62,7 +62,7 @@ fn identify(machine: &mut Machine, _: &Decoded) -> Modelled {
     Ok(())
 }
 
-fn read_time_stamp(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn read_time_stamp(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let now = time_stamp::read(machine.emit).map_err(|_| "is not modelled in this spelling")?;
     let [low_half, high_half] = halves(machine.emit, now);
     machine.set_whole(RAX, low_half);
@@ -74,7 +74,7 @@ fn read_time_stamp(machine: &mut Machine, decoded: &Decoded) -> Modelled {
     Ok(())
 }
 
-fn trap(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn trap(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     if decoded.name == "int" && decoded.operands != [Operand::Immediate(3)] {
         return Err("is modelled only as a breakpoint".into());
     }

@@ -1,13 +1,13 @@
 //! Puts the operands into the text of an `asm` statement, as a compiler does before assembling it.
 
-use super::Modelled;
+use super::AsmResult;
 use super::constraints::{Binding, Bindings};
 use super::syntax::Register;
 
 /// Followed by its number, this names a label of an `asm goto`.
 pub const EXIT_PREFIX: &str = ".Lexit.";
 
-pub fn substitute(template: &str, bindings: &Bindings) -> Modelled<String> {
+pub fn substitute(template: &str, bindings: &Bindings) -> AsmResult<String> {
     let (mut text, mut rest) = (String::new(), template);
     while let Some((before, after)) = rest.split_once('$') {
         text += before;
@@ -38,7 +38,7 @@ pub fn substitute(template: &str, bindings: &Bindings) -> Modelled<String> {
     Ok(text + rest)
 }
 
-fn operand(bindings: &Bindings, number: &str, modifier: &str) -> Modelled<String> {
+fn operand(bindings: &Bindings, number: &str, modifier: &str) -> AsmResult<String> {
     let binding = number
         .parse()
         .ok()

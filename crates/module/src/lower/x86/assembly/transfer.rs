@@ -2,7 +2,7 @@
 
 use klee_basic::{BinaryOp, CompareOp, UnaryOp, Width};
 
-use super::Modelled;
+use super::AsmResult;
 use super::instructions::{Decoded, Table, suffix_width};
 use super::machine::{Machine, RAX, RCX, RDI, RDX, RSI, low};
 use super::syntax::Operand;
@@ -26,14 +26,14 @@ pub const TABLE: Table = &[
     ("movs stos", |machine, decoded| string(machine, decoded, decoded.width()?)),
 ];
 
-fn copy(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn copy(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let [source, target] = decoded.operands()?;
     let value = machine.read_if_set(source, decoded.width()?)?;
     machine.write_or_unset(target, value)
 }
 
 /// `movzbl` has both sizes in its name, and `movzxb` that of the source.
-fn extend(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn extend(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let named = decoded.name.chars().last().and_then(suffix_width);
     let signed = decoded.name.starts_with("movs");
     if let Some(width) = named.filter(|_| signed && decoded.operands.is_empty()) {
@@ -49,20 +49,20 @@ fn extend(machine: &mut Machine, decoded: &Decoded) -> Modelled {
     machine.write(target, extended)
 }
 
-fn widen_accumulator(machine: &mut Machine, width: Width) -> Modelled {
+fn widen_accumulator(machine: &mut Machine, width: Width) -> AsmResult {
     let value = machine.read(low(RAX, width), width)?;
     let extended = machine.emit.resize(value, 2 * width, true);
     machine.write(low(RAX, 2 * width), extended)
 }
 
-fn spread_sign(machine: &mut Machine, width: Width) -> Modelled {
+fn spread_sign(machine: &mut Machine, width: Width) -> AsmResult {
     let value = machine.read(low(RAX, width), width)?;
     let sign = sign(machine.emit, value);
     let extension = machine.emit.resize(sign, width, true);
     machine.write(low(RDX, width), extension)
 }
 
-fn load_address(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn load_address(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let [Operand::Memory(address), target] = decoded.operands()? else {
         return Err("needs an address".into());
     };
@@ -71,7 +71,7 @@ fn load_address(machine: &mut Machine, decoded: &Decoded) -> Modelled {
     machine.write(target, value)
 }
 
-fn exchange(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn exchange(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let (mut operands, width) = (decoded.operands::<2>()?, decoded.width()?);
     // The register may be part of the address, so it is written last.
     operands.sort_by_key(|operand| operand.register_width());
@@ -80,7 +80,7 @@ fn exchange(machine: &mut Machine, decoded: &Decoded) -> Modelled {
     machine.write_or_unset(operands[1], first?)
 }
 
-fn swap_bytes(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn swap_bytes(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let (operands, width) = match decoded.name {
         "bswap" => ([decoded.operands::<1>()?[0]; 2], 32),
         _ => (decoded.operands()?, 16),
@@ -94,7 +94,7 @@ fn swap_bytes(machine: &mut Machine, decoded: &Decoded) -> Modelled {
 }
 
 /// `setcc` and `cmovcc`.
-pub fn conditional(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+pub fn conditional(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let holds = decoded
         .condition()
         .ok_or("is not modelled")?
@@ -109,20 +109,20 @@ pub fn conditional(machine: &mut Machine, decoded: &Decoded) -> Modelled {
     machine.write(target, chosen)
 }
 
-fn push(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn push(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let ([source], width) = (decoded.operands()?, machine.emit.unit.pointer_width);
     let value = machine.read_if_set(source, width)?;
     machine.stack.push(value);
     Ok(())
 }
 
-fn pop(machine: &mut Machine, decoded: &Decoded) -> Modelled {
+fn pop(machine: &mut Machine, decoded: &Decoded) -> AsmResult {
     let ([target], value) = (decoded.operands()?, machine.stack.pop());
     machine.write_or_unset(target, value.ok_or("has no push before it")?)
 }
 
 /// `movs` and `stos`. They go element by element, as the ranges may overlap.
-fn string(machine: &mut Machine, decoded: &Decoded, width: Width) -> Modelled {
+fn string(machine: &mut Machine, decoded: &Decoded, width: Width) -> AsmResult {
     let [] = decoded.operands()?;
     let is_copy = decoded.name != "stos";
     let (target, source) = (

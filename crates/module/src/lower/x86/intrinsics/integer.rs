@@ -126,7 +126,7 @@ fn high_product(emit: &mut Emitter, lane: &[Bits], signed: bool) -> Bits {
     halves(emit, product)[1]
 }
 
-/// Of two fractions of 15 bits.
+/// The rounded product of two fractions of 15 bits.
 fn rounded_product(emit: &mut Emitter, lane: &[Bits]) -> Bits {
     let product = wide_product(emit, lane[0], lane[1], true);
     let rounded = emit.binary_word(Add, product, 1 << 14);

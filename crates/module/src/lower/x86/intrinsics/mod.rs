@@ -24,13 +24,13 @@ const INSTRUCTION_SETS: [&str; 10] = [
 
 /// The arguments of a call, or of one block of it, as lanes.
 struct Operands<'a> {
-    /// Such as `pmadd.wd`.
+    /// The name without its prefixes, such as `pmadd.wd`.
     name: &'a str,
     args: SmallVec<[&'a [Bits]; 5]>,
     /// The last argument, if it is a literal.
     immediate: u64,
     block: usize,
-    /// Of all the result's lanes together.
+    /// The width of all the result's lanes together.
     result_width: Width,
 }
 

@@ -16,8 +16,8 @@ const SLOTS: usize = 4 * MOST_NODES;
 const LARGEST_TREE: u8 = 48;
 
 #[derive(Default)]
-pub(crate) struct Popular {
-    /// Made on first use, so that a short run does not pay for them.
+pub(crate) struct PermanentNodes {
+    /// The hash table. It is made on first use, so that a short run does not pay for it.
     slots: OnceLock<Box<[OnceLock<Handle>]>>,
     taken: AtomicUsize,
 }
@@ -26,7 +26,7 @@ fn probes(hash: u64) -> impl Iterator<Item = usize> {
     (0..SLOTS).map(move |step| (hash as usize).wrapping_add(step) % SLOTS)
 }
 
-impl Popular {
+impl PermanentNodes {
     #[inline]
     pub fn find(&self, hash: u64, is_same: impl Fn(&Handle) -> bool) -> Option<&Handle> {
         let slots = self.slots.get()?;

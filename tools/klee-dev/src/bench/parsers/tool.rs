@@ -14,7 +14,7 @@ use klee_test_suite::toolchain;
 
 use super::Options;
 use super::build::Parser;
-use crate::bench::measure::{Measurement, PATIENCE, measure_anywhere};
+use crate::bench::measure::{Measurement, TIMEOUT, measure_anywhere};
 
 /// Like a fuzzer, an engine keeps only the inputs that reach new code.
 const ENGINE_FLAGS: [&str; 1] = ["--only-output-states-covering-new"];
@@ -22,13 +22,13 @@ const ENGINE_FLAGS: [&str; 1] = ["--only-output-states-covering-new"];
 const UPSTREAM_FLAGS: [&str; 2] = ["--libc=uclibc", "--max-solver-time=5s"];
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Contestant {
+pub enum Tool {
     Ours,
     Klee,
     Libfuzzer,
 }
 
-impl Contestant {
+impl Tool {
     pub fn name(self) -> &'static str {
         match self {
             Self::Ours => "ours",
@@ -48,7 +48,7 @@ impl Contestant {
         fs::create_dir(directory)?;
         let mut command = self.command(options, parser, &output)?;
         command.current_dir(directory).stderr(File::create(&log)?);
-        let limit = Duration::from_secs(options.seconds) + PATIENCE;
+        let limit = Duration::from_secs(options.seconds) + TIMEOUT;
         let measured = measure_anywhere(&mut command, limit)?.context("it did not stop")?;
         let log = String::from_utf8_lossy(&fs::read(log)?).into_owned();
         let (status, last_words) = (measured.status, log.lines().last().unwrap_or_default());

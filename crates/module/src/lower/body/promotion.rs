@@ -1,4 +1,4 @@
-//! Keeps stack slots in registers when their address never escapes.
+//! Keeps the locals whose address never escapes in registers, as LLVM's `mem2reg` does.
 
 use klee_basic::BitVec;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,34 +8,34 @@ use crate::llvm::{Block, Opcode, Type, TypeKind, Value};
 use crate::lower::emit::{Scalars, Variable};
 use klee_ir::{Constant, ConstantKind, UNINITIALISED_BYTE};
 
-/// A slot with more lanes or fields than this stays in memory.
+/// A local with more lanes or fields than this stays in memory.
 const MAX_SCALARS: usize = 64;
 /// How many edges the search for a read before any store may follow, which keeps lowering linear.
 const SEARCH_BUDGET: usize = 200;
 
 #[derive(Default)]
-pub struct Slots {
-    /// For each promoted `alloca`, and each cast of one, its place in `slots`.
+pub struct PromotedLocals {
+    /// For each promoted `alloca`, and each cast of one, its place in `locals`.
     numbers: FxHashMap<Value, usize>,
-    slots: Vec<Slot>,
+    locals: Vec<PromotedLocal>,
 }
 
 #[derive(Default)]
-struct Slot {
+struct PromotedLocal {
     variables: Vec<Variable>,
-    /// The blocks that read the slot before they write it.
+    /// The blocks that read the local before they write it.
     read_first_in: Vec<Block>,
     written_in: FxHashSet<Block>,
     needs_first_value: bool,
 }
 
-impl Slots {
+impl PromotedLocals {
     pub fn holds(&self, pointer: Value) -> bool {
         self.numbers.contains_key(&pointer)
     }
 
     pub fn variables(&self, pointer: Value) -> Option<&[Variable]> {
-        Some(&self.slots[*self.numbers.get(&pointer)?].variables)
+        Some(&self.locals[*self.numbers.get(&pointer)?].variables)
     }
 }
 
@@ -66,14 +66,14 @@ pub fn promotable_accesses(alloca: Value) -> Option<Vec<Value>> {
 
 impl BodyLowering<'_, '_> {
     /// `order` starts with the entry block.
-    pub(super) fn promote_slots(&mut self, order: &[Block]) {
+    pub(super) fn promote_locals(&mut self, order: &[Block]) {
         for alloca in order[0]
             .instructions()
             .filter(|value| value.opcode() == Some(Opcode::LLVMAlloca))
         {
             self.try_to_promote(alloca);
         }
-        if self.slots.slots.is_empty() {
+        if self.promoted.locals.is_empty() {
             return;
         }
         let mut predecessors: FxHashMap<Block, Vec<Block>> = FxHashMap::default();
@@ -85,8 +85,8 @@ impl BodyLowering<'_, '_> {
                 .instructions()
                 .for_each(|instruction| self.note_access(block, instruction));
         }
-        for slot in &mut self.slots.slots {
-            slot.needs_first_value = slot.may_be_read_unwritten(&predecessors);
+        for local in &mut self.promoted.locals {
+            local.needs_first_value = local.may_be_read_unwritten(&predecessors);
         }
     }
 
@@ -120,8 +120,8 @@ impl BodyLowering<'_, '_> {
                 _ => return None,
             }
         }
-        let number = self.slots.slots.len();
-        self.slots
+        let number = self.promoted.locals.len();
+        self.promoted
             .numbers
             .extend(pointers.into_iter().map(|pointer| (pointer, number)));
         let variables: Vec<_> = shape
@@ -133,9 +133,9 @@ impl BodyLowering<'_, '_> {
                 self.emit.keep(variable);
             }
         }
-        self.slots.slots.push(Slot {
+        self.promoted.locals.push(PromotedLocal {
             variables,
-            ..Slot::default()
+            ..PromotedLocal::default()
         });
         Some(())
     }
@@ -147,28 +147,28 @@ impl BodyLowering<'_, '_> {
             _ if instruction.calls("llvm.lifetime.start") => (instruction.operand(1), true),
             _ => return,
         };
-        let Some(&number) = self.slots.numbers.get(&pointer) else {
+        let Some(&number) = self.promoted.numbers.get(&pointer) else {
             return;
         };
-        let slot = &mut self.slots.slots[number];
+        let local = &mut self.promoted.locals[number];
         if writes {
-            slot.written_in.insert(block);
-        } else if !slot.written_in.contains(&block) && slot.read_first_in.last() != Some(&block) {
-            slot.read_first_in.push(block);
+            local.written_in.insert(block);
+        } else if !local.written_in.contains(&block) && local.read_first_in.last() != Some(&block) {
+            local.read_first_in.push(block);
         }
     }
 
-    /// Lowers the `alloca` of a promoted slot.
-    pub(super) fn create_slot(&mut self, alloca: Value) -> Scalars {
-        if self.slots.slots[self.slots.numbers[&alloca]].needs_first_value {
-            self.reset_slot(alloca);
+    /// Lowers the `alloca` of a promoted local.
+    pub(super) fn create_local(&mut self, alloca: Value) -> Scalars {
+        if self.promoted.locals[self.promoted.numbers[&alloca]].needs_first_value {
+            self.reset_local(alloca);
         }
         Scalars::new()
     }
 
-    /// Gives a promoted slot the contents of fresh stack memory.
-    pub(super) fn reset_slot(&mut self, pointer: Value) {
-        for &variable in self.slots.variables(pointer).unwrap_or_default() {
+    /// Gives a promoted local the contents of fresh stack memory.
+    pub(super) fn reset_local(&mut self, pointer: Value) {
+        for &variable in self.promoted.variables(pointer).unwrap_or_default() {
             let bytes = vec![UNINITIALISED_BYTE; variable.width.div_ceil(8) as usize];
             let fresh = self.emit.intern(Constant {
                 bits: BitVec::from_le_bytes(variable.width, &bytes),
@@ -179,7 +179,7 @@ impl BodyLowering<'_, '_> {
     }
 }
 
-impl Slot {
+impl PromotedLocal {
     /// Searches backward from the reads for the entry, the one block that nothing precedes.
     fn may_be_read_unwritten(&self, predecessors: &FxHashMap<Block, Vec<Block>>) -> bool {
         let mut pending = self.read_first_in.clone();

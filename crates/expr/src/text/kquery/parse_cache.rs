@@ -16,14 +16,14 @@ const LONGEST_TEXT: usize = 1024;
 const MOST_TEXTS: usize = 8192;
 
 #[derive(Default)]
-pub(super) struct Repeats(FxHashMap<Box<[u8]>, Vec<Reading>>);
+pub(super) struct ParseCache(FxHashMap<Box<[u8]>, Vec<CachedParse>>);
 
-/// Labels mean other things in other queries, so one text has up to this many readings.
-const MOST_READINGS: usize = 16;
+/// Labels mean other things in other queries, so one text has up to this many parses.
+const MOST_PARSES: usize = 16;
 
 type Bindings<T> = Vec<(Box<[u8]>, T)>;
 
-struct Reading {
+struct CachedParse {
     term: Term,
     arrays: Bindings<Array>,
     used_labels: Bindings<Term>,
@@ -40,18 +40,17 @@ impl<R: Read> Parser<R> {
         else {
             return self.expression(Some(1));
         };
-        let readings = self.repeats.0.get(self.lexer.bytes(form));
-        let applies = |reading: &&Reading| {
-            (reading.used_labels.iter())
-                .all(|(name, term)| self.term_labels.get(name) == Some(term))
-                && (reading.arrays.iter()).all(|(name, array)| self.arrays.get(name) == Some(array))
-                && (reading.defined_labels.iter())
+        let parses = self.parse_cache.0.get(self.lexer.bytes(form));
+        let applies = |parse: &&CachedParse| {
+            (parse.used_labels.iter()).all(|(name, term)| self.term_labels.get(name) == Some(term))
+                && (parse.arrays.iter()).all(|(name, array)| self.arrays.get(name) == Some(array))
+                && (parse.defined_labels.iter())
                     .all(|(name, _)| !self.term_labels.contains_key(name))
         };
-        if let Some(reading) = readings.and_then(|readings| readings.iter().find(applies)) {
-            let term = reading.term.clone();
+        if let Some(parse) = parses.and_then(|parses| parses.iter().find(applies)) {
+            let term = parse.term.clone();
             self.term_labels
-                .extend(reading.defined_labels.iter().cloned());
+                .extend(parse.defined_labels.iter().cloned());
             self.accept(TokenKind::LParen);
             self.lexer.skip_past(form);
             return Ok(term);
@@ -73,14 +72,14 @@ impl<R: Read> Parser<R> {
         let defined_labels = bindings(&text, |name| {
             self.term_labels.get(name).filter(|_| is_new(name))
         });
-        if self.repeats.0.len() == MOST_TEXTS {
-            self.repeats.0.clear();
+        if self.parse_cache.0.len() == MOST_TEXTS {
+            self.parse_cache.0.clear();
         }
-        let readings = self.repeats.0.entry(text).or_default();
-        if readings.len() == MOST_READINGS {
-            readings.remove(0);
+        let parses = self.parse_cache.0.entry(text).or_default();
+        if parses.len() == MOST_PARSES {
+            parses.remove(0);
         }
-        readings.push(Reading {
+        parses.push(CachedParse {
             term: term.clone(),
             arrays,
             used_labels,
