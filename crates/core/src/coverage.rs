@@ -1,11 +1,12 @@
-//! Which edges and instructions any path has run.
+//! Which edges and instructions any path has run, and how often those of one worker have.
 //!
 //! Invariant: exactly one path is told that it was first to take each edge.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use index_vec::IndexVec;
-use klee_ir::{EdgeId, Program, SiteId, each_site};
+use klee_ir::{EdgeId, FunctionId, Pc, Program, SiteId, each_site};
+use rustc_hash::FxHashMap;
 
 pub(crate) struct Coverage {
     edges: IndexVec<EdgeId, AtomicBool>,
@@ -65,10 +66,41 @@ pub(crate) struct EdgeCounter {
     pub instructions: u32,
 }
 
-pub(crate) fn edge_counters(program: &Program) -> Vec<EdgeCounter> {
-    let counter = |edge: &klee_ir::Edge| EdgeCounter {
-        taken: 0,
-        instructions: edge.sites.end.raw() - edge.sites.start.raw(),
-    };
-    program.edges.iter().map(counter).collect()
+/// What one worker's paths have done.
+pub(crate) struct Counters {
+    /// By the edges' ids.
+    pub edges: Vec<EdgeCounter>,
+    pub instructions: u64,
+    pub allocations: u64,
+    pub indirect_calls: IndirectCalls,
+}
+
+/// How often each call through a pointer has entered each function, if that is wanted.
+pub(crate) struct IndirectCalls(Option<FxHashMap<(Pc, FunctionId), u64>>);
+
+impl IndirectCalls {
+    pub fn count(&mut self, call: (Pc, FunctionId)) {
+        if let Some(counts) = &mut self.0 {
+            *counts.entry(call).or_default() += 1;
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&(Pc, FunctionId), &u64)> {
+        self.0.iter().flatten()
+    }
+}
+
+impl Counters {
+    pub fn new(program: &Program, follows_calls: bool) -> Self {
+        let counter = |edge: &klee_ir::Edge| EdgeCounter {
+            taken: 0,
+            instructions: edge.sites.end.raw() - edge.sites.start.raw(),
+        };
+        Self {
+            edges: program.edges.iter().map(counter).collect(),
+            instructions: 0,
+            allocations: 0,
+            indirect_calls: IndirectCalls(follows_calls.then(FxHashMap::default)),
+        }
+    }
 }

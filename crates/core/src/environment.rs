@@ -9,9 +9,9 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use klee_checkpoint::Invocation;
+use klee_memory::{ObjectIndex, Origin};
 
 use crate::config::ProcessConfig;
-use crate::value::{Origin, Slot};
 
 /// An inherited variable takes a multiple of this many addresses, which hides its length.
 const ROOM_UNIT: u64 = 1024;
@@ -69,7 +69,7 @@ impl Environment {
     }
 
     pub fn set_first_object(&self, origin: Origin) {
-        if let Slot::Numbered(number) = origin.slot() {
+        if let ObjectIndex::Numbered(number) = origin.index() {
             self.first_object.store(number, Relaxed);
         }
     }
@@ -77,7 +77,7 @@ impl Environment {
     /// The variable that this object holds, if it holds one.
     #[inline]
     pub fn variable_in(&self, origin: Origin) -> Option<&Variable> {
-        let Slot::Numbered(number) = origin.slot() else {
+        let ObjectIndex::Numbered(number) = origin.index() else {
             return None;
         };
         let position = number.wrapping_sub(self.first_object.load(Relaxed));

@@ -1,9 +1,10 @@
-//! The engine: states, memory, the interpreter, searchers and seeding.
+//! The engine: it runs the paths of a program, and reports what they find.
 //!
 //! Invariant: every feasible path is followed to its end, or the [`Summary`] says where and why
 //! it was not. Nothing here is global, so several engines can run in one process.
 //!
-//! The modules stand in layers, the lowest first. None names a module of a later layer.
+//! The modules stand in layers, the lowest first. A module names only those of earlier layers, and
+//! of its own as far as that makes no cycle.
 
 // What a caller passes in and gets back.
 pub mod config;
@@ -12,54 +13,40 @@ mod fault_kind;
 mod halt;
 mod summary;
 
-// Values, and services that know nothing of a path.
+// Services that know nothing of a path.
 mod coverage;
 mod environment;
 mod libraries;
 mod memory_cap;
 mod printing;
-mod value;
+mod schedule;
+mod shared;
 
-// What a path is made of, and why it stops.
-mod memory;
+// The program, and what a path can say of itself.
+mod event;
+mod image;
 mod stop;
-mod thread;
 
-// Running one path. `state` and `engine` gather each topic's data and the topics add their
-// methods to `Executor`, so the modules of this layer may use each other.
-mod assumptions;
-mod builtins;
-mod engine;
-mod exchange;
-mod executor;
-mod interpreter;
-mod log;
-mod merge;
-mod native;
-mod records;
-mod report;
-mod saved;
-mod searcher;
-mod seed;
-mod start;
+// What answers a path's questions.
+mod host;
+mod oracle;
+
+// A path, and who may look at it.
+mod blame;
+mod observer;
+mod path_view;
 mod state;
-mod threads;
 
-// One worker with its many paths.
-mod worker;
+// What runs a path, and what reports on it. Neither names the other.
+mod machine;
+mod records;
 
-// All workers, and a run from end to end.
-mod crew;
+// Many paths, on many workers.
 mod run;
-mod watch;
 
-// Single inputs, outside any run.
-mod concrete;
-
-pub use concrete::{ConcreteRun, ConcreteRunner};
 pub use config::Config;
 pub use error::{EngineError, Mismatch};
 pub use fault_kind::FaultKind;
 pub use halt::Halt;
-pub use run::run;
+pub use run::{ConcreteRun, ConcreteRunner, run};
 pub use summary::{Finding, Loss, LossCount, Summary};

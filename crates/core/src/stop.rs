@@ -4,11 +4,11 @@
 
 use klee_expr::Term;
 use klee_ir::Pc;
+use klee_memory::Origin;
 use klee_support::records::finding::Operation;
 
 pub(crate) use crate::fault_kind::FaultKind;
 use crate::summary::Loss;
-use crate::value::Origin;
 
 /// The result of anything that may end the running path.
 pub(crate) type Flow<T = ()> = Result<T, Stop>;
@@ -83,6 +83,19 @@ pub(crate) struct Fault {
     pub is_survived: bool,
     /// Why it may be no bug.
     pub doubt: Option<Doubt>,
+}
+
+/// Tells apart the faults that each get a witness.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct FaultPlace {
+    /// The line of the user's that the fault is blamed on.
+    pub blamed: Pc,
+    pub responsible_call: Option<Pc>,
+    /// The instruction that met the fault.
+    pub pc: Pc,
+    pub kind: FaultKind,
+    /// A doubtful witness cannot stand for a path that has a real bug there.
+    pub is_doubtful: bool,
 }
 
 /// An answer that a path got, and that the native program might not get.

@@ -120,3 +120,7 @@ impl fmt::Display for Loss {
         }
     }
 }
+
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

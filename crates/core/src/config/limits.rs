@@ -90,6 +90,18 @@ pub struct StaticShares {
     pub delay: u64,
 }
 
+impl StaticShares {
+    pub(crate) fn are_limited(&self) -> bool {
+        let shares = [
+            self.forks,
+            self.call_path_forks,
+            self.solver_time,
+            self.call_path_solver_time,
+        ];
+        shares.into_iter().any(|share| share < 1.0)
+    }
+}
+
 impl Default for StaticShares {
     fn default() -> Self {
         Self {

@@ -128,6 +128,16 @@ pub struct StatisticsConfig {
     pub execution_tree: bool,
 }
 
+impl StatisticsConfig {
+    pub(crate) fn follows_calls(&self) -> bool {
+        self.call_paths && self.istats.is_some()
+    }
+
+    pub(crate) fn times_instructions(&self) -> bool {
+        self.instruction_time && self.istats.is_some()
+    }
+}
+
 /// How often a record is written while the run goes on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cadence {

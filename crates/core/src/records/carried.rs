@@ -14,13 +14,12 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::lines::summed_profile;
-use super::profile::{CallCost, Cost, Event, PostedProfile};
-use super::tally::Post;
-use super::{Earlier, lock};
-use crate::engine::Engine;
+use super::profile::{CallCost, Cost, Metric, ProfileSnapshot};
+use super::tally::Snapshot;
+use super::{Earlier, Records, lock};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Carried(Statistics);
+pub(crate) struct SavedStatistics(Statistics);
 
 fn listed<T, U>(map: FxHashMap<Pc, T>, convert: fn(T) -> U) -> Vec<(u32, U)> {
     map.into_iter()
@@ -34,12 +33,12 @@ fn mapped<T, U>(list: Vec<(u32, T)>, convert: fn(T) -> U) -> FxHashMap<Pc, U> {
         .collect()
 }
 
-impl Carried {
-    /// Holds what the workers have [posted](crate::executor::Workbench::post_counts).
-    pub fn save(engine: &Engine) -> Self {
-        let (records, mut profile) = (&engine.records, summed_profile(engine));
+impl SavedStatistics {
+    /// Holds what the workers have [posted](crate::path::PerWorker::post_counts).
+    pub fn save(records: &Records) -> Self {
+        let (records, mut profile) = (&records, summed_profile(records));
         for cost in profile.own.values_mut() {
-            (cost[Event::States], cost[Event::DistanceToUncovered]) = (0, 0);
+            (cost[Metric::States], cost[Metric::DistanceToUncovered]) = (0, 0);
         }
         let mut traced = records
             .frontier
@@ -69,7 +68,7 @@ impl Carried {
             faults: listed(profile.faults, |count| count),
             marks: records.frontier.lasting_marks(),
             traced,
-            first_hits: lock(&records.timeline).save(engine),
+            first_hits: lock(&records.timeline).save(records),
         })
     }
 
@@ -86,8 +85,8 @@ impl Carried {
     }
 
     /// Once, before the records are [kept](super::keep).
-    pub fn restore(self, engine: &Engine) {
-        let (saved, records, post) = (self.0, &engine.records, Post::default());
+    pub fn restore(self, records: &Records) {
+        let (saved, records, post) = (self.0, &records, Snapshot::default());
         _ = records.earlier.set(Earlier {
             wall_time: saved.wall_time,
             processor_time: saved.processor_time,
@@ -95,7 +94,7 @@ impl Carried {
         let pair = |pc, callee| (Pc::from_raw(pc), FunctionId::from_raw(callee));
         let calls = saved.calls.into_iter();
         *lock(&post.work) = saved.work;
-        *lock(&post.profile) = PostedProfile {
+        *lock(&post.profile) = ProfileSnapshot {
             edges: saved.edges,
             own: mapped(saved.own, Cost),
             user_lines: mapped(saved.user_lines, Cost),
@@ -108,9 +107,11 @@ impl Carried {
                 .collect(),
             faults: mapped(saved.faults, |count| count),
         };
-        lock(&records.posts).push(Arc::new(post));
+        lock(&records.snapshots).push(Arc::new(post));
         lock(&records.timeline).restore(&saved.first_hits);
-        records.frontier.add_marks(&engine.program, &saved.marks);
+        records
+            .frontier
+            .add_marks(&records.image.program, &saved.marks);
         for (count, earlier) in records.frontier.traced.iter().zip(saved.traced) {
             count.fetch_add(earlier, Relaxed);
         }

@@ -10,17 +10,16 @@ use index_vec::{IndexVec, index_vec};
 use klee_ir::{FileId, FunctionId, Program, SiteId, each_site};
 
 use super::call_graph::{Calls, apportion};
-use super::profile::{Cost, EVENT_COUNT, Event};
-use super::{lock, times_instructions};
-use crate::engine::Engine;
+use super::profile::{Cost, METRIC_COUNT, Metric};
+use super::{Records, lock, warn_on_failure, with_file};
 
 pub(super) const FILE_NAME: &str = "run.istats";
 const DRAFT_NAME: &str = "run.istats.new";
 const BUFFER_SIZE: usize = 64 << 10;
 const UNKNOWN_FILE: &str = "???";
 
-/// The short and long name of each [`Event`].
-const EVENTS: [(&str, &str); EVENT_COUNT] = [
+/// The short and long name of each [`Metric`].
+const EVENTS: [(&str, &str); METRIC_COUNT] = [
     ("Icov", "CoveredInstructions"),
     ("Forks", "Forks"),
     ("Ireal", "InstructionRealTimes"),
@@ -35,24 +34,25 @@ const EVENTS: [(&str, &str); EVENT_COUNT] = [
     ("Qv", "QueriesValid"),
     ("Qtime", "QueryTime"),
 ];
-const TIMES: [Event; 4] = [
-    Event::RealTime,
-    Event::ProcessorTime,
-    Event::ResolveTime,
-    Event::QueryTime,
+
+const TIMES: [Metric; 4] = [
+    Metric::RealTime,
+    Metric::ProcessorTime,
+    Metric::ResolveTime,
+    Metric::QueryTime,
 ];
 
-pub(super) fn write(engine: &Engine) -> io::Result<()> {
-    let draft = engine.output.path().join(DRAFT_NAME);
+pub(super) fn write(records: &Records) -> io::Result<()> {
+    let draft = records.output.path().join(DRAFT_NAME);
     let mut out = BufWriter::with_capacity(BUFFER_SIZE, File::create(&draft)?);
-    write_header(engine, &mut out)?;
-    Totals::sum(engine).write(&engine.program, &mut out)?;
+    write_header(records, &mut out)?;
+    Totals::sum(records).write(&records.image.program, &mut out)?;
     out.flush()?;
-    fs::rename(draft, engine.output.path().join(FILE_NAME))
+    fs::rename(draft, records.output.path().join(FILE_NAME))
 }
 
-fn write_header(engine: &Engine, out: &mut impl Write) -> io::Result<()> {
-    let module = one_line(&engine.config.module.input.to_string_lossy());
+fn write_header(records: &Records, out: &mut impl Write) -> io::Result<()> {
+    let module = one_line(&records.image.config.module.input.to_string_lossy());
     let pid = std::process::id();
     writeln!(
         out,
@@ -83,14 +83,14 @@ struct Totals {
 }
 
 impl Totals {
-    fn sum(engine: &Engine) -> Self {
-        let program = &engine.program;
+    fn sum(records: &Records) -> Self {
+        let program = &records.image.program;
         let mut totals = Self {
             runs: index_vec![0; program.sites.len()],
             own: BTreeMap::new(),
             calls: BTreeMap::new(),
         };
-        for post in engine.records.posts() {
+        for post in records.snapshots() {
             let profile = lock(&post.profile);
             for (edge, &taken) in program.edges.iter().zip(&profile.edges) {
                 if taken != 0 {
@@ -107,11 +107,11 @@ impl Totals {
                 *inclusive += &cost.inclusive;
             }
         }
-        if engine.config.statistics.call_paths {
+        if records.image.config.statistics.call_paths {
             totals.add_direct_calls(program);
-            totals.estimate_inclusive(program, Event::Covered, |runs| runs.min(1));
-            if !times_instructions(&engine.config) {
-                totals.estimate_inclusive(program, Event::Instructions, |runs| runs);
+            totals.estimate_inclusive(program, Metric::Covered, |runs| runs.min(1));
+            if !records.image.config.statistics.times_instructions() {
+                totals.estimate_inclusive(program, Metric::Instructions, |runs| runs);
             }
         }
         totals
@@ -135,7 +135,7 @@ impl Totals {
         }
     }
 
-    fn estimate_inclusive(&mut self, program: &Program, event: Event, cost: impl Fn(u64) -> u64) {
+    fn estimate_inclusive(&mut self, program: &Program, event: Metric, cost: impl Fn(u64) -> u64) {
         let own = program.functions.iter().map(|function| {
             let bodies = function.body.iter();
             let runs = bodies.flat_map(|body| &self.runs[body.sites.clone()]);
@@ -179,9 +179,9 @@ impl Totals {
                 let position = [site.assembly_line, line];
                 let (runs, is_coverable) = (self.runs[id], site.is_coverable);
                 let counts = [
-                    (Event::Covered, (is_coverable && runs != 0).into()),
-                    (Event::Instructions, runs),
-                    (Event::Uncovered, (is_coverable && runs == 0).into()),
+                    (Metric::Covered, (is_coverable && runs != 0).into()),
+                    (Metric::Instructions, runs),
+                    (Metric::Uncovered, (is_coverable && runs == 0).into()),
                 ];
                 match own.next_if(|(site, _)| **site == id) {
                     Some((_, charged)) => {
@@ -242,4 +242,10 @@ fn write_numbers<const N: usize>(out: &mut impl Write, numbers: [u64; N]) -> io:
         out.write_all(b" ")?;
     }
     Ok(())
+}
+
+pub(super) fn write_istats(records: &Records) {
+    with_file(&records.istats, |()| {
+        warn_on_failure(records, FILE_NAME, write(records));
+    });
 }

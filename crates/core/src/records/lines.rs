@@ -5,16 +5,16 @@
 use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
-use klee_ir::{self as ir, Body, EdgeId, FileId, Inst, Location, Program, SiteId, each_site};
+use klee_ir::{EdgeId, FileId, Inst, Program, SiteId, each_site};
 use klee_support::records::coverage::{
     Function, Line, SourceCoverage, SourceFile, Sources, checksum, read_source,
 };
 
-use super::census::source_branch;
-use super::lock;
-use super::profile::{Event, PostedProfile};
+use super::coverage_counts::source_branch;
+use super::own_code::{own_sites, user_bodies};
+use super::profile::{Metric, ProfileSnapshot};
 use super::timeline::milliseconds;
-use crate::engine::Engine;
+use super::{Records, lock};
 
 type Lines = BTreeMap<u32, Line>;
 
@@ -33,32 +33,13 @@ impl Draft {
     }
 }
 
-pub(super) fn user_bodies(program: &Program) -> impl Iterator<Item = (&ir::Function, &Body)> {
-    let defined =
-        (program.functions.iter()).filter_map(|function| Some((function, function.body.as_ref()?)));
-    defined.filter(|(_, body)| !body.is_library)
-}
-
-pub(super) fn own_sites<'a>(
-    engine: &'a Engine,
-    body: &Body,
-) -> impl Iterator<Item = (SiteId, Location)> + use<'a> {
-    each_site(&body.sites).filter_map(|id| {
-        let site = &engine.program.sites[id];
-        let location = site
-            .location
-            .filter(|at| site.is_coverable && engine.records.is_own_file[at.file])?;
-        Some((id, location))
-    })
-}
-
 /// All workers' profiles in one.
-pub(super) fn summed_profile(engine: &Engine) -> PostedProfile {
-    let mut sum = PostedProfile {
-        edges: vec![0; engine.program.edges.len()],
-        ..PostedProfile::default()
+pub(super) fn summed_profile(records: &Records) -> ProfileSnapshot {
+    let mut sum = ProfileSnapshot {
+        edges: vec![0; records.image.program.edges.len()],
+        ..ProfileSnapshot::default()
     };
-    for post in engine.records.posts() {
+    for post in records.snapshots() {
         sum.add(&lock(&post.profile));
     }
     sum
@@ -66,10 +47,10 @@ pub(super) fn summed_profile(engine: &Engine) -> PostedProfile {
 
 /// How often each instruction has run. Edges count whole stretches, which paths join by forking
 /// and leave by a fault.
-fn runs(program: &Program, profile: &PostedProfile) -> IndexVec<SiteId, u64> {
+fn runs(program: &Program, profile: &ProfileSnapshot) -> IndexVec<SiteId, u64> {
     let mut changes = index_vec![0_i64; program.sites.len()];
     for (pc, cost) in &profile.own {
-        changes[program.code_sites[*pc]] += cost[Event::Forks] as i64;
+        changes[program.code_sites[*pc]] += cost[Metric::Forks] as i64;
     }
     for (pc, faults) in &profile.faults {
         changes[program.code_sites[*pc]] -= *faults as i64;
@@ -105,14 +86,14 @@ fn sides(program: &Program, inst: &Inst) -> Option<Vec<EdgeId>> {
 }
 
 /// `untraced` are the kinds of path that may have stood anywhere.
-pub(super) fn measure(engine: &Engine, untraced: Sources) -> SourceCoverage {
-    let (program, profile) = (&engine.program, summed_profile(engine));
+pub(super) fn measure(records: &Records, untraced: Sources) -> SourceCoverage {
+    let (program, profile) = (&records.image.program, summed_profile(records));
     let runs = runs(program, &profile);
     let mut drafts: IndexVec<FileId, Draft> =
         program.files.iter().map(|_| Draft::default()).collect();
     let mut missed = Vec::new();
     for (function, body) in user_bodies(program) {
-        for (site, at) in own_sites(engine, body) {
+        for (site, at) in own_sites(&records.image, body) {
             let line = drafts[at.file].line(at.line);
             // Instructions without a place of their own have that of the definition.
             let counted = if Some(at) == body.start {
@@ -125,7 +106,7 @@ pub(super) fn measure(engine: &Engine, untraced: Sources) -> SourceCoverage {
                 missed.push((site, at));
             }
         }
-        if let Some(start) = body.start.filter(|at| engine.records.is_own_file[at.file]) {
+        if let Some(start) = body.start.filter(|at| records.image.is_own_file[at.file]) {
             drafts[start.file].functions.push(Function {
                 name: function.name.clone(),
                 line: start.line,
@@ -145,7 +126,7 @@ pub(super) fn measure(engine: &Engine, untraced: Sources) -> SourceCoverage {
     }
     missed.retain(|(_, at)| drafts[at.file].lines[&at.line].hits == 0);
     if !missed.is_empty() {
-        let reach = engine.records.frontier.reach(engine, untraced);
+        let reach = records.frontier.reach(records, untraced);
         for (site, at) in missed {
             drafts[at.file].line(at.line).reached_from |= reach[site];
         }
@@ -154,13 +135,13 @@ pub(super) fn measure(engine: &Engine, untraced: Sources) -> SourceCoverage {
         if let Some(at) = program.site_at(*pc).location
             && let Some(line) = drafts[at.file].lines.get_mut(&at.line)
         {
-            line.forks += cost[Event::Forks];
-            line.queries += cost[Event::Queries];
-            line.solver_microseconds += (cost[Event::QueryTime] + 500) / 1000;
+            line.forks += cost[Metric::Forks];
+            line.queries += cost[Metric::Queries];
+            line.solver_microseconds += (cost[Metric::QueryTime] + 500) / 1000;
         }
     }
-    let now = milliseconds(engine.records.wall_time());
-    let timeline = lock(&engine.records.timeline);
+    let now = milliseconds(records.wall_time());
+    let timeline = lock(&records.timeline);
     for (file, draft) in drafts.iter_mut_enumerated() {
         for line in draft.lines.values_mut().filter(|line| line.hits != 0) {
             line.first_hit_milliseconds =

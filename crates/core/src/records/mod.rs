@@ -1,69 +1,85 @@
-//! The records of a run: `summary.json`, `coverage.json`, `run.stats`, `run.istats`,
-//! `exec_tree.db`, the instruction trace and the lines of progress.
+//! All that a run tells its user: tests, findings, statistics, coverage and the verdict.
 //!
-//! Each worker counts in its own [`Tally`] and now and then posts a copy. A thread of their own
-//! sums the copies and writes the files, so rows keep coming while the workers wait for a solver.
+//! Running paths feed it with events, through each worker's [`Recorder`]. A path that has ended is
+//! handed over whole, as an [`EndedPath`].
 //!
-//! Invariant: records never steer or stop a run. One that cannot be written costs a warning.
+//! Invariant: records never steer a path. A statistic that cannot be written costs only a warning.
 
+mod bounds;
 mod call_graph;
 mod carried;
-mod census;
-mod events;
+mod coverage_counts;
+mod ended_path;
+mod findings;
+mod info;
 mod istats;
+mod ledger;
 mod lines;
+mod own_code;
+mod periodic;
 mod profile;
 mod progress;
 mod reach;
+mod recorder;
+mod referee;
 mod stats;
 mod tally;
+mod test_case;
+mod test_files;
 mod timeline;
 mod trace;
 mod tree;
 mod verdict;
+mod xml;
 
 use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread;
 use std::time::{Duration, Instant};
 
-use index_vec::IndexVec;
-use klee_ir::{FileId, Pc, Program};
-use klee_support::OutputDirectory;
 use klee_support::records::Work;
-use rustix::time::ClockId;
+use klee_support::text::printable_lines;
+use klee_support::{Console, OutputDirectory};
+use rustix::time::{ClockId, clock_gettime};
 
-pub(crate) use self::carried::Carried;
-use self::events::processor_time;
-use self::progress::Progress;
+pub(crate) use self::carried::SavedStatistics;
+pub(crate) use self::ended_path::EndedPath;
+pub(crate) use self::info::InfoFile;
+use self::ledger::Ledger;
+pub(crate) use self::periodic::keep;
 use self::reach::Frontier;
+pub(crate) use self::recorder::Recorder;
 use self::stats::StatsFile;
-use self::tally::Post;
-pub(crate) use self::tally::Tally;
+use self::tally::Snapshot;
+pub(crate) use self::test_case::conclude;
 use self::timeline::Timeline;
 use self::trace::Trace;
 use self::tree::TreeFile;
-pub(crate) use self::verdict::close;
-use crate::config::{Cadence, Config};
-use crate::engine::Engine;
+pub(crate) use self::verdict::{close, summary};
+pub(crate) use self::xml::write_metadata;
+use crate::config::ShownOutput;
+use crate::coverage::Coverage;
+use crate::halt::Halt;
+use crate::image::Image;
+use crate::oracle::PathCount;
+use crate::printing::Stream;
 
-/// A run that is killed after this long leaves a profile, and a tree that is at most this stale.
-const SAFETY_INTERVAL: Duration = Duration::from_secs(1);
-/// How long workers are given to post their profiles. One that is stuck keeps its last.
-const POSTING_TIME: Duration = Duration::from_millis(20);
-/// How exactly the time at which a line first ran is known.
-const SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
-/// Without a new finding, the summary of a run that goes on is rewritten this often.
-const SUMMARY_INTERVAL: Duration = Duration::from_secs(10);
-
+/// The records of one run, which its workers share.
 pub(crate) struct Records {
+    image: Arc<Image>,
+    coverage: Arc<Coverage>,
+    /// Some findings and some numbers of tests end the run.
+    halt: Halt,
+    /// How many live paths wait on disk, where no worker counts them.
+    paths_on_disk: Arc<AtomicU64>,
+    pub console: Arc<Console>,
+    pub output: OutputDirectory,
+    pub ledger: Ledger,
     started: Instant,
     /// What loading the program took, which the wall time leaves out too.
     processor_time_before: Duration,
     earlier: OnceLock<Earlier>,
-    posts: Mutex<Vec<Arc<Post>>>,
+    snapshots: Mutex<Vec<Arc<Snapshot>>>,
     /// Grows to ask every worker for its profile.
     profile_requests: AtomicU64,
     stats: Option<Mutex<StatsFile>>,
@@ -71,7 +87,7 @@ pub(crate) struct Records {
     istats: Option<Mutex<()>>,
     tree: Option<Mutex<TreeFile>>,
     trace: Option<Mutex<Trace>>,
-    pub is_own_file: IndexVec<FileId, bool>,
+
     frontier: Frontier,
     timeline: Mutex<Timeline>,
     /// Held while a finding is reported, so that its lines stay together.
@@ -87,41 +103,53 @@ struct Earlier {
 }
 
 impl Records {
-    pub fn new(config: &Config, program: &Program, output: &OutputDirectory) -> Self {
+    pub fn new(
+        image: Arc<Image>,
+        coverage: Arc<Coverage>,
+        halt: Halt,
+        paths: Arc<PathCount>,
+        paths_on_disk: Arc<AtomicU64>,
+        console: Arc<Console>,
+        output: OutputDirectory,
+    ) -> Self {
+        let (config, program) = (&image.config, &image.program);
         let wanted = &config.statistics;
         Self {
             started: Instant::now(),
             processor_time_before: processor_time(ClockId::ProcessCPUTime),
             earlier: OnceLock::new(),
-            posts: Mutex::default(),
+            snapshots: Mutex::default(),
             profile_requests: AtomicU64::new(0),
             stats: wanted.stats.map(|_| Mutex::new(StatsFile::new())),
             istats: wanted.istats.map(|_| Mutex::new(())),
             tree: wanted
                 .execution_tree
-                .then(|| Mutex::new(TreeFile::new(output))),
-            trace: Trace::new(&config.debug, program, output).map(Mutex::new),
-            is_own_file: program
-                .files
-                .iter()
-                .map(|file| !file.is_system_header())
-                .collect(),
+                .then(|| Mutex::new(TreeFile::new(&output))),
+            trace: Trace::new(&config.debug, program, &output).map(Mutex::new),
+
             frontier: Frontier::default(),
             timeline: Mutex::default(),
             reporting: Mutex::default(),
             has_new_finding: AtomicBool::new(false),
+            ledger: Ledger::new(paths),
+            image,
+            coverage,
+            halt,
+            paths_on_disk,
+            console,
+            output,
         }
     }
 
-    fn posts(&self) -> Vec<Arc<Post>> {
-        lock(&self.posts).clone()
+    fn snapshots(&self) -> Vec<Arc<Snapshot>> {
+        lock(&self.snapshots).clone()
     }
 
     fn earlier(&self) -> Earlier {
         self.earlier.get().copied().unwrap_or_default()
     }
 
-    /// With that of the runs that this one resumes.
+    /// The time of this run and of the runs that this one resumes.
     pub fn wall_time(&self) -> Duration {
         self.earlier().wall_time + self.started.elapsed()
     }
@@ -131,142 +159,44 @@ impl Records {
         self.earlier().processor_time + own
     }
 
-    /// Of all workers, as they last posted it.
+    /// The work of all workers, as they last posted it.
     pub fn work(&self) -> Work {
         let (mut work, now) = (Work::default(), self.started.elapsed());
-        self.posts().iter().for_each(|post| work += &post.work(now));
+        self.snapshots()
+            .iter()
+            .for_each(|post| work += &post.work(now));
         work
     }
 
-    pub fn begin_finding(&self) -> MutexGuard<'_, ()> {
+    /// KLEE prints the program's text as it is. Otherwise only line ends and tabs stay.
+    fn for_terminal(&self, text: &str) -> String {
+        match self.image.config.output.explain_findings {
+            true => printable_lines(text.as_bytes()),
+            false => text.to_owned(),
+        }
+    }
+
+    fn show_output(&self, stream: Stream, text: &[u8]) {
+        match (self.image.config.output.shown_output, stream) {
+            _ if text.is_empty() => {}
+            (ShownOutput::Muted, _) => {}
+            (ShownOutput::Escaped, Stream::Output) => self.console.relay(std::io::stdout(), text),
+            (ShownOutput::Escaped, Stream::Error) => self.console.relay(std::io::stderr(), text),
+            (ShownOutput::Raw, _) => {
+                let _terminal = self.console.hold_terminal();
+                stream.show(text);
+            }
+        }
+    }
+
+    fn begin_finding(&self) -> MutexGuard<'_, ()> {
         lock(&self.reporting)
     }
 
     /// The ledger has a finding that `summary.json` lacks.
-    pub fn note_finding(&self) {
+    fn note_finding(&self) {
         self.has_new_finding.store(true, Relaxed);
     }
-}
-
-impl Engine {
-    /// Whether the instruction has a line in a source of the user's.
-    fn is_own_code(&self, pc: Pc) -> bool {
-        let site = self.program.site_at(pc);
-        let body = self.program.functions[site.function].body.as_ref();
-        body.is_some_and(|body| !body.is_library)
-            && site
-                .location
-                .is_some_and(|at| self.records.is_own_file[at.file])
-    }
-}
-
-/// Whether a record has to see every instruction, which rules the concrete tier out.
-pub(crate) fn watches_every_instruction(config: &Config) -> bool {
-    times_instructions(config)
-        || config
-            .debug
-            .trace_to_file
-            .or(config.debug.trace_to_stderr)
-            .is_some()
-}
-
-fn times_instructions(config: &Config) -> bool {
-    config.statistics.instruction_time && config.statistics.istats.is_some()
-}
-
-/// Keeps the records up to date while `work` runs, and completes them however it ends. Its workers
-/// must [post](crate::executor::Workbench::post_records) before it returns.
-pub(crate) fn keep<T>(engine: &Engine, work: impl FnOnce() -> T) -> T {
-    let records = &engine.records;
-    let (functions, instructions) = (engine.program.functions.len(), engine.program.sites.len());
-    tracing::info!(target: "klee::run", functions, instructions, "exploring");
-    thread::scope(|scope| {
-        let (working, finished) = mpsc::channel::<()>();
-        scope.spawn(move || {
-            verdict::open(engine);
-            with_file(&records.stats, |stats| stats.open(engine));
-            write_on_time(engine, &finished);
-            drop(engine.console.hold_terminal());
-            with_file(&records.stats, |stats| stats.finish(engine));
-        });
-        let outcome = work();
-        drop(working);
-        write_istats(engine);
-        with_file(&records.tree, |tree| tree.flush(engine));
-        with_file(&records.trace, |trace| trace.finish(engine));
-        outcome
-    })
-}
-
-/// A record that is due at intervals of time.
-struct Schedule<'a> {
-    due: Duration,
-    interval: Duration,
-    write: Box<dyn FnMut() + 'a>,
-}
-
-fn write_on_time(engine: &Engine, finished: &Receiver<()>) {
-    let (records, wanted) = (&engine.records, &engine.config.statistics);
-    let mut schedules = Vec::new();
-    let mut schedule = |due, interval, write| {
-        schedules.push(Schedule {
-            due,
-            interval,
-            write,
-        })
-    };
-    if let Some(Cadence::Time(interval)) = wanted.stats {
-        schedule(interval, interval, Box::new(|| append_row(engine)));
-    }
-    if let Some(Cadence::Time(interval)) = wanted.istats {
-        let write = || {
-            ask_for_profiles(engine);
-            write_istats(engine);
-        };
-        schedule(interval.min(SAFETY_INTERVAL), interval, Box::new(write));
-    }
-    if wanted.execution_tree {
-        let flush = || with_file(&records.tree, |tree| tree.flush(engine));
-        schedule(SAFETY_INTERVAL, SAFETY_INTERVAL, Box::new(flush));
-    }
-    let sample = || _ = lock(&records.timeline).update(engine);
-    schedule(SAMPLE_INTERVAL, SAMPLE_INTERVAL, Box::new(sample));
-    let mut summary_due = Duration::ZERO;
-    let update_summary = move || {
-        let now = records.started.elapsed();
-        if records.has_new_finding.swap(false, Relaxed) || now >= summary_due {
-            summary_due = now + SUMMARY_INTERVAL;
-            ask_for_profiles(engine);
-            verdict::update(engine);
-        }
-    };
-    schedule(SAFETY_INTERVAL, SAFETY_INTERVAL, Box::new(update_summary));
-    if let Some((progress, interval)) = Progress::new(&engine.config) {
-        schedule(interval, interval, Box::new(move || progress.show(engine)));
-    }
-    while let Some(next) = schedules.iter_mut().min_by_key(|schedule| schedule.due) {
-        let wait = next.due.saturating_sub(records.started.elapsed());
-        if finished.recv_timeout(wait) != Err(RecvTimeoutError::Timeout) {
-            return;
-        }
-        (next.write)();
-        next.due = records.started.elapsed().saturating_add(next.interval);
-    }
-}
-
-fn ask_for_profiles(engine: &Engine) {
-    engine.records.profile_requests.fetch_add(1, Relaxed);
-    thread::sleep(POSTING_TIME);
-}
-
-fn append_row(engine: &Engine) {
-    with_file(&engine.records.stats, |stats| stats.append(engine));
-}
-
-fn write_istats(engine: &Engine) {
-    with_file(&engine.records.istats, |()| {
-        warn_on_failure(engine, istats::FILE_NAME, istats::write(engine));
-    });
 }
 
 fn with_file<T>(file: &Option<Mutex<T>>, action: impl FnOnce(&mut T)) {
@@ -280,10 +210,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn warn_on_failure<T>(engine: &Engine, file: &str, result: Result<T, impl Display>) -> Option<T> {
+fn warn_on_failure<T>(records: &Records, file: &str, result: Result<T, impl Display>) -> Option<T> {
     let warn = |failure| {
         let warning = format_args!("{file} is incomplete: {failure}");
-        engine.console.warning_once(file, warning);
+        records.console.warning_once(file, warning);
     };
     result.map_err(warn).ok()
+}
+
+fn processor_time(clock: ClockId) -> Duration {
+    clock_gettime(clock).try_into().unwrap_or_default()
 }

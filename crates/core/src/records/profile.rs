@@ -5,14 +5,14 @@
 use std::ops::{AddAssign, Index, IndexMut};
 
 use klee_ir::{FunctionId, Pc};
+use klee_memory::Frame;
 use rustc_hash::FxHashMap;
 
-use crate::coverage::EdgeCounter;
-use crate::state::Frame;
+use crate::coverage::Counters;
 
 /// The columns of `run.istats`, in order. Times are counted in nanoseconds.
 #[derive(Clone, Copy)]
-pub(super) enum Event {
+pub(super) enum Metric {
     Covered,
     Forks,
     RealTime,
@@ -28,13 +28,13 @@ pub(super) enum Event {
     QueryTime,
 }
 
-pub(super) const EVENT_COUNT: usize = Event::QueryTime as usize + 1;
+pub(super) const METRIC_COUNT: usize = Metric::QueryTime as usize + 1;
 
 /// The few events that one charge is made of.
-pub(super) type Counts = [(Event, u64)];
+pub(super) type Counts = [(Metric, u64)];
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cost(pub [u64; EVENT_COUNT]);
+pub(super) struct Cost(pub [u64; METRIC_COUNT]);
 
 impl Cost {
     pub fn add_counts(&mut self, counts: &Counts) {
@@ -44,16 +44,16 @@ impl Cost {
     }
 }
 
-impl Index<Event> for Cost {
+impl Index<Metric> for Cost {
     type Output = u64;
 
-    fn index(&self, event: Event) -> &u64 {
+    fn index(&self, event: Metric) -> &u64 {
         &self.0[event as usize]
     }
 }
 
-impl IndexMut<Event> for Cost {
-    fn index_mut(&mut self, event: Event) -> &mut u64 {
+impl IndexMut<Metric> for Cost {
+    fn index_mut(&mut self, event: Metric) -> &mut u64 {
         &mut self.0[event as usize]
     }
 }
@@ -86,7 +86,7 @@ pub(super) struct Profile {
 }
 
 #[derive(Default)]
-pub(super) struct PostedProfile {
+pub(super) struct ProfileSnapshot {
     /// How often each edge was taken.
     pub edges: Vec<u64>,
     pub own: FxHashMap<Pc, Cost>,
@@ -141,24 +141,22 @@ impl Profile {
         }
     }
 
-    pub fn count_indirect_call(&mut self, pair: CallPair) {
-        if self.follows_calls {
-            self.calls.entry(pair).or_default().indirect_calls += 1;
+    pub fn snapshot(&self, counters: &Counters) -> ProfileSnapshot {
+        let mut calls = self.calls.clone();
+        for (pair, count) in counters.indirect_calls.iter() {
+            calls.entry(*pair).or_default().indirect_calls = *count;
         }
-    }
-
-    pub fn snapshot(&self, edges: &[EdgeCounter]) -> PostedProfile {
-        PostedProfile {
-            edges: edges.iter().map(|edge| edge.taken).collect(),
+        ProfileSnapshot {
+            edges: counters.edges.iter().map(|edge| edge.taken).collect(),
             own: self.own.clone(),
-            calls: self.calls.clone(),
+            calls,
             user_lines: self.user_lines.clone(),
             faults: self.faults.clone(),
         }
     }
 }
 
-impl PostedProfile {
+impl ProfileSnapshot {
     pub fn add(&mut self, other: &Self) {
         for (total, taken) in self.edges.iter_mut().zip(&other.edges) {
             *total += taken;
@@ -182,9 +180,9 @@ impl PostedProfile {
     /// The first path at an instruction gives its distance from uncovered code.
     pub fn add_waiting_path(&mut self, pc: Pc, distance: impl FnOnce() -> Option<u32>) {
         let cost = self.own.entry(pc).or_default();
-        if cost[Event::States] == 0 {
-            cost[Event::DistanceToUncovered] = distance().unwrap_or(0).into();
+        if cost[Metric::States] == 0 {
+            cost[Metric::DistanceToUncovered] = distance().unwrap_or(0).into();
         }
-        cost[Event::States] += 1;
+        cost[Metric::States] += 1;
     }
 }

@@ -3,15 +3,15 @@
 //! Invariant: the live line fits the terminal, and is drawn only while the run is in its foreground.
 
 use std::io::{self, IsTerminal};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use klee_support::records::coverage::Share;
 use rustix::fs::FileType;
 use rustix::termios;
 
-use super::lock;
+use super::{Records, lock};
 use crate::config::{Config, ProgressStyle};
-use crate::engine::Engine;
 
 const LIVE_INTERVAL: Duration = Duration::from_millis(200);
 const USUAL_WIDTH: usize = 80;
@@ -60,11 +60,11 @@ impl Progress {
         Some((Self { is_live }, interval))
     }
 
-    pub fn show(&self, engine: &Engine) {
-        let figures = Self::measure(engine);
+    pub fn show(&self, records: &Records) {
+        let figures = Self::measure(records);
         if !self.is_live {
             let line = figures.line(usize::MAX);
-            return engine
+            return records
                 .console
                 .stderr_only(format_args!("KLEE: progress: {line}"));
         }
@@ -75,19 +75,19 @@ impl Progress {
                 .map(|size| usize::from(size.ws_col))
                 .filter(|columns| *columns > 0);
             let room = columns.unwrap_or(USUAL_WIDTH) - 1;
-            engine.console.show_status(&figures.line(room));
+            records.console.show_status(&figures.line(room));
         }
     }
 
-    fn measure(engine: &Engine) -> Figures {
-        let accounts = engine.ledger.summary(engine, 0);
-        let (time, work) = (engine.records.wall_time(), engine.records.work());
-        let available = time.as_secs_f64() * engine.config.search.workers.get() as f64;
+    fn measure(records: &Records) -> Figures {
+        let accounts = records.ledger.totals().0;
+        let (time, work) = (records.wall_time(), records.work());
+        let available = time.as_secs_f64() * records.image.config.search.workers.get() as f64;
         Figures {
             time,
             ended_paths: accounts.completed_paths + accounts.partial_paths,
-            live_paths: work.live_states + engine.shelf.waiting_paths(),
-            lines: lock(&engine.records.timeline).update(engine),
+            live_paths: work.live_states + records.paths_on_disk.load(Relaxed),
+            lines: lock(&records.timeline).update(records),
             findings: accounts.findings.len(),
             solver_share: (work.solver_time.as_secs_f64() / available).min(1.0),
         }

@@ -11,9 +11,9 @@ use klee_ir::{Callee, EdgeId, FunctionId, Inst, Pc, Program, SiteId, Trap, each_
 use klee_support::records::coverage::Sources;
 use klee_support::records::summary::LossKind;
 
-use crate::builtins::{Detour, THROWER};
-use crate::engine::{Binding, Engine};
-use crate::state::State;
+use super::Records;
+use crate::image::{Binding, ControlEffect};
+use crate::state::Process;
 
 const MAIN: &str = "__klee_main";
 /// The C library calls each of these once, through a pointer that nothing else is given.
@@ -61,8 +61,8 @@ impl Frontier {
         (self.marks).get_or_init(|| (0..count).map(|_| AtomicU8::new(0)).collect())
     }
 
-    /// Marks where each thread of `state` stands, and where each of its calls would come back to.
-    pub fn mark(&self, program: &Program, state: &State, source: Sources) {
+    /// Marks where each thread of `process` stands, and where each of its calls would come back to.
+    pub fn mark(&self, program: &Program, process: &Process, source: Sources) {
         let marks = self.marks(program);
         let mark = |node: Node| {
             let mark = &marks[node.index(program)];
@@ -70,7 +70,7 @@ impl Frontier {
                 mark.fetch_or(source.0, Relaxed);
             }
         };
-        for thread in &state.threads {
+        for thread in &process.threads {
             for (depth, (_, pc)) in thread.positions().enumerate() {
                 match &program.code[pc] {
                     Inst::Call(call) if depth > 0 => {
@@ -81,14 +81,14 @@ impl Frontier {
                 }
             }
         }
-        let mut frames = state.threads.iter().flat_map(|thread| &thread.frames);
+        let mut frames = process.threads.iter().flat_map(|thread| &thread.frames);
         if !frames.any(|frame| program.functions[frame.function].name == MAIN) {
             starters(program).map(Node::Edge).for_each(mark);
         }
     }
 
-    pub fn mark_loss(&self, program: &Program, state: &State, kind: LossKind) {
-        self.mark(program, state, kind.into());
+    pub fn mark_loss(&self, program: &Program, process: &Process, kind: LossKind) {
+        self.mark(program, process, kind.into());
         self.traced[kind as usize].fetch_add(1, Relaxed);
     }
 
@@ -108,10 +108,10 @@ impl Frontier {
     }
 
     /// What leads to each instruction. Paths of the kinds `untraced` may have stood anywhere.
-    pub fn reach(&self, engine: &Engine, untraced: Sources) -> IndexVec<SiteId, Sources> {
-        let program = &engine.program;
+    pub fn reach(&self, records: &Records, untraced: Sources) -> IndexVec<SiteId, Sources> {
+        let program = &records.image.program;
         let mut walk = Walk {
-            engine,
+            records,
             sources: vec![Sources::NONE; Node::LongJump.index(program) + 1],
             pending: Vec::new(),
             everywhere: Sources::NONE,
@@ -133,7 +133,7 @@ impl Frontier {
 }
 
 struct Walk<'a> {
-    engine: &'a Engine,
+    records: &'a Records,
     sources: Vec<Sources>,
     pending: Vec<Node>,
     everywhere: Sources,
@@ -141,11 +141,11 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn at(&self, node: Node) -> Sources {
-        self.sources[node.index(&self.engine.program)]
+        self.sources[node.index(&self.records.image.program)]
     }
 
     fn add(&mut self, node: Node, sources: Sources) {
-        let known = &mut self.sources[node.index(&self.engine.program)];
+        let known = &mut self.sources[node.index(&self.records.image.program)];
         if !known.contains(sources) {
             *known |= sources;
             self.pending.push(node);
@@ -159,7 +159,7 @@ impl Walk<'_> {
     }
 
     fn step(&mut self, node: Node) {
-        let (program, sources) = (&self.engine.program, self.at(node));
+        let (program, sources) = (&self.records.image.program, self.at(node));
         match node {
             Node::Edge(edge) => self.add(Node::Inst(program.edges[edge].target), sources),
             Node::Inst(pc) => self.run(pc, sources),
@@ -171,7 +171,12 @@ impl Walk<'_> {
                 }
             }
             Node::LongJump => {
-                let is_setjmp = |callee: FunctionId| matches!(self.engine.bindings[callee], Binding::Builtin(builtin) if builtin.detour == Some(Detour::ReturnsTwice));
+                let is_setjmp = |callee: FunctionId| {
+                    matches!(
+                        self.records.image.bindings[callee],
+                        Binding::Builtin(_, Some(ControlEffect::ReturnsTwice))
+                    )
+                };
                 for inst in &program.code {
                     if let Inst::Call(call) = inst
                         && inst.direct_callee().is_some_and(is_setjmp)
@@ -184,7 +189,7 @@ impl Walk<'_> {
     }
 
     fn run(&mut self, pc: Pc, sources: Sources) {
-        match &self.engine.program.code[pc] {
+        match &self.records.image.program.code[pc] {
             Inst::Call(call) => {
                 self.take(call.unwind.into_iter().chain([call.next]), sources);
                 match call.callee {
@@ -201,7 +206,7 @@ impl Walk<'_> {
     /// Where an instruction that could not be lowered leads is not in the graph. One of the
     /// user's may lead anywhere; a library gets to the user's code only through pointers.
     fn run_anything(&mut self, pc: Pc, sources: Sources) {
-        let program = &self.engine.program;
+        let program = &self.records.image.program;
         match &program.functions[program.site_at(pc).function].body {
             Some(body) if body.policy.has_trusted_calls => {
                 self.add(Node::CallThroughPointer, sources)
@@ -211,20 +216,22 @@ impl Walk<'_> {
     }
 
     fn call(&mut self, function: FunctionId, sources: Sources) {
-        let program = &self.engine.program;
+        let program = &self.records.image.program;
         let body = &program.functions[function].body;
-        match self.engine.bindings[function] {
+        match self.records.image.bindings[function] {
             Binding::Defined | Binding::Unvouched(_) => {
                 self.take(body.as_ref().map(|body| body.entry), sources)
             }
             Binding::Replaced(replacement) => self.call(replacement, sources),
             // Natively it could call back.
             Binding::External => self.add(Node::CallThroughPointer, sources),
-            Binding::Builtin(builtin) => match builtin.detour {
-                Some(Detour::CallsPointer) => self.add(Node::CallThroughPointer, sources),
-                Some(Detour::LongJumps) => self.add(Node::LongJump, sources),
-                Some(Detour::Throws) if let Some(thrower) = program.function_named(THROWER) => {
-                    self.call(thrower, sources)
+            Binding::Builtin(_, effect) => match effect {
+                Some(ControlEffect::CallsPointer) => self.add(Node::CallThroughPointer, sources),
+                Some(ControlEffect::LongJumps) => self.add(Node::LongJump, sources),
+                Some(ControlEffect::Calls(name))
+                    if let Some(callee) = program.function_named(name) =>
+                {
+                    self.call(callee, sources)
                 }
                 _ => {}
             },
@@ -234,7 +241,7 @@ impl Walk<'_> {
     /// An instruction of the module may have lowered to nothing, so each gets what the ones
     /// before it in its stretch have.
     fn by_site(&self) -> IndexVec<SiteId, Sources> {
-        let program = &self.engine.program;
+        let program = &self.records.image.program;
         let mut sites = index_vec![self.everywhere; program.sites.len()];
         for (pc, &site) in program.code_sites.iter_enumerated() {
             sites[site] |= self.at(Node::Inst(pc));

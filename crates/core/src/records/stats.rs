@@ -4,19 +4,19 @@
 //! resumed run counts on from its checkpoint.
 
 use std::fs;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use klee_support::records::run_stats::{FILE_NAME, Writer};
 use klee_support::records::{FileCoverage, Row};
 
-use super::census::Census;
-use super::warn_on_failure;
-use crate::engine::Engine;
+use super::coverage_counts::CoverageCounts;
+use super::{Records, warn_on_failure, with_file};
 
 pub(super) struct StatsFile {
     /// A query that ends while a row is made is missing from it, and must not seem undone.
     solver_time: Duration,
-    census: Option<Census>,
+    census: Option<CoverageCounts>,
     writer: Option<Writer>,
 }
 
@@ -30,17 +30,19 @@ impl StatsFile {
     }
 
     /// Does nothing the second time.
-    pub fn open(&mut self, engine: &Engine) {
+    pub fn open(&mut self, records: &Records) {
         if self.census.is_some() {
             return;
         }
-        let census = self.census.insert(Census::new(&engine.program));
-        let files = census.take(&engine.program, None);
-        let path = engine.output.path().join(FILE_NAME);
-        let created = if engine.records.earlier.get().is_none() {
+        let census = self
+            .census
+            .insert(CoverageCounts::new(&records.image.program));
+        let files = census.take(&records.image.program, None);
+        let path = records.output.path().join(FILE_NAME);
+        let created = if records.earlier.get().is_none() {
             Writer::create(&path, &row_without_work(&files), &files)
         } else {
-            let (row, files) = self.measure(engine);
+            let (row, files) = self.measure(records);
             let start = if path.exists() {
                 Writer::reopen
             } else {
@@ -48,34 +50,35 @@ impl StatsFile {
             };
             start(&path, &row, &files)
         };
-        self.writer = warn_on_failure(engine, FILE_NAME, created);
+        self.writer = warn_on_failure(records, FILE_NAME, created);
     }
 
-    pub fn append(&mut self, engine: &Engine) {
-        let (row, files) = self.measure(engine);
+    pub fn append(&mut self, records: &Records) {
+        let (row, files) = self.measure(records);
         if let Some(writer) = &mut self.writer {
-            warn_on_failure(engine, FILE_NAME, writer.append(&row, &files));
+            warn_on_failure(records, FILE_NAME, writer.append(&row, &files));
         }
     }
 
-    pub fn finish(&mut self, engine: &Engine) {
-        let (row, files) = self.measure(engine);
+    pub fn finish(&mut self, records: &Records) {
+        let (row, files) = self.measure(records);
         if let Some(writer) = self.writer.take() {
-            warn_on_failure(engine, FILE_NAME, writer.finish(&row, &files));
+            warn_on_failure(records, FILE_NAME, writer.finish(&row, &files));
         }
     }
 
-    fn measure(&mut self, engine: &Engine) -> (Row, Vec<FileCoverage>) {
-        self.open(engine);
-        let take = |census: &Census| census.take(&engine.program, Some(&engine.coverage));
+    fn measure(&mut self, records: &Records) -> (Row, Vec<FileCoverage>) {
+        self.open(records);
+        let take =
+            |census: &CoverageCounts| census.take(&records.image.program, Some(&records.coverage));
         let files = self.census.as_ref().map(take).unwrap_or_default();
         let mut row = Row {
-            wall_time: engine.records.wall_time(),
-            processor_time: engine.records.processor_time(),
-            work: engine.records.work(),
+            wall_time: records.wall_time(),
+            processor_time: records.processor_time(),
+            work: records.work(),
             ..row_without_work(&files)
         };
-        row.work.live_states += engine.shelf.waiting_paths();
+        row.work.live_states += records.paths_on_disk.load(Relaxed);
         self.solver_time = self.solver_time.max(row.work.solver_time);
         row.work.solver_time = self.solver_time;
         (row, files)
@@ -100,4 +103,8 @@ fn private_memory() -> Option<u64> {
         .map(|count| count.parse::<u64>().ok());
     let (resident, mapped) = (pages.next()??, pages.next()??);
     Some(resident.saturating_sub(mapped) * rustix::param::page_size() as u64)
+}
+
+pub(super) fn append_row(records: &Records) {
+    with_file(&records.stats, |stats| stats.append(records));
 }

@@ -7,16 +7,18 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use klee_ir::{FunctionId, Pc};
+use klee_search::Distances;
 use klee_solver::StageKind;
 use klee_support::records::Work;
 
-use super::profile::{PostedProfile, Profile};
-use super::{Records, append_row, lock, times_instructions, write_istats};
+use super::istats::write_istats;
+use super::profile::{Profile, ProfileSnapshot};
+use super::stats::append_row;
+use super::{Records, lock};
 use crate::config::Cadence;
-use crate::engine::Engine;
-use crate::executor::Workbench;
-use crate::searcher::{Distances, View};
+use crate::coverage::Counters;
+use crate::event::Statistics;
+use crate::path_view::RunView;
 use crate::state::State;
 
 const TURNS_PER_POST: u64 = 32;
@@ -26,8 +28,8 @@ const NOT_QUERYING: u64 = 0;
 pub(crate) struct Tally {
     pub(super) work: Work,
     pub(super) profile: Profile,
-    pub times_instructions: bool,
-    post: Arc<Post>,
+
+    snapshot: Arc<Snapshot>,
     posted_at: Instant,
     turns: u64,
     answered_profile_requests: u64,
@@ -37,9 +39,9 @@ pub(crate) struct Tally {
 
 /// What one worker has last made known.
 #[derive(Default)]
-pub(super) struct Post {
+pub(super) struct Snapshot {
     pub work: Mutex<Work>,
-    pub profile: Mutex<PostedProfile>,
+    pub profile: Mutex<ProfileSnapshot>,
     /// When the running query began, in nanoseconds of the run.
     querying_since: AtomicU64,
 }
@@ -72,40 +74,24 @@ impl Milestones {
 }
 
 impl Tally {
-    pub fn new(engine: &Engine) -> Self {
-        let (wanted, post) = (&engine.config.statistics, Arc::<Post>::default());
-        lock(&engine.records.posts).push(Arc::clone(&post));
+    pub fn new(records: &Records) -> Self {
+        let (wanted, snapshot) = (&records.image.config.statistics, Arc::<Snapshot>::default());
+        lock(&records.snapshots).push(Arc::clone(&snapshot));
         Self {
             work: Work::default(),
-            profile: Profile::new(wanted.istats.is_some() && wanted.call_paths),
-            times_instructions: times_instructions(&engine.config),
-            post,
-            posted_at: engine.records.started - TIME_PER_POST,
+            profile: Profile::new(wanted.follows_calls()),
+
+            snapshot,
+            posted_at: records.started - TIME_PER_POST,
             turns: 0,
             answered_profile_requests: 0,
             row: Milestones::new(wanted.stats),
             istats: Milestones::new(wanted.istats),
         }
     }
-
-    pub fn count_indirect_call(&mut self, pair: (Pc, FunctionId)) {
-        self.profile.count_indirect_call(pair);
-    }
-
-    pub fn count_allocation(&mut self) {
-        self.work.allocations += 1;
-    }
-
-    pub fn count_external_call(&mut self) {
-        self.work.external_calls += 1;
-    }
-
-    pub fn count_inhibited_fork(&mut self) {
-        self.work.inhibited_forks += 1;
-    }
 }
 
-impl Post {
+impl Snapshot {
     /// Includes the query that is running at `now`.
     pub fn work(&self, now: Duration) -> Work {
         let mut work = lock(&self.work).clone();
@@ -117,79 +103,80 @@ impl Post {
     }
 }
 
-impl Workbench {
+impl Tally {
     /// How many instructions may run before a record is due.
-    pub fn instructions_until_record(&self) -> u64 {
-        let due = self.tally.row.next.min(self.tally.istats.next);
-        due.saturating_sub(self.instructions).max(1)
+    pub fn instructions_until_record(&self, counters: &Counters) -> u64 {
+        let due = self.row.next.min(self.istats.next);
+        due.saturating_sub(counters.instructions).max(1)
     }
 
     /// Called between turns, with the worker's live paths.
-    pub fn review_records<'a>(
+    pub fn review<'a>(
         &mut self,
-        engine: &Engine,
+        records: &Records,
+        counters: &Counters,
+        solver: Statistics,
         live_count: usize,
         live: impl Iterator<Item = &'a State>,
     ) {
-        let tally = &mut self.tally;
-        tally.turns += 1;
-        tally.work.live_states = live_count as u64;
-        let is_row_due = tally.row.pass(self.instructions);
-        let is_istats_due = tally.istats.pass(self.instructions);
-        let requests = engine.records.profile_requests.load(Relaxed);
-        let is_asked =
-            std::mem::replace(&mut tally.answered_profile_requests, requests) != requests;
-        if is_row_due || tally.turns.is_multiple_of(TURNS_PER_POST) {
-            self.post_work();
+        self.turns += 1;
+        self.work.live_states = live_count as u64;
+        let is_row_due = self.row.pass(counters.instructions);
+        let is_istats_due = self.istats.pass(counters.instructions);
+        let requests = records.profile_requests.load(Relaxed);
+        let is_asked = std::mem::replace(&mut self.answered_profile_requests, requests) != requests;
+        if is_row_due || self.turns.is_multiple_of(TURNS_PER_POST) {
+            self.post_work(counters, solver);
         }
         if is_row_due {
-            append_row(engine);
+            append_row(records);
         }
         if is_istats_due || is_asked {
-            self.post_profile(engine, live);
+            self.post_profile(records, counters, live);
         }
         if is_istats_due {
-            write_istats(engine);
+            write_istats(records);
         }
     }
 
-    /// Called when the worker has run out of paths, or failed.
-    pub fn post_records(&mut self, engine: &Engine) {
-        self.tally.work.live_states = 0;
-        self.post_counts(engine);
+    /// Notes that the worker has run out of paths, or failed.
+    pub fn set_idle(&mut self) {
+        self.work.live_states = 0;
     }
 
     /// Makes all its counts known at once, as a checkpoint needs them.
-    pub fn post_counts(&mut self, engine: &Engine) {
-        self.post_work();
-        self.post_profile(engine, std::iter::empty());
+    pub fn post_counts(&mut self, records: &Records, counters: &Counters, solver: Statistics) {
+        self.post_work(counters, solver);
+        self.post_profile(records, counters, std::iter::empty());
     }
 
     /// Says that a query starts now. It may be a long one.
-    pub fn start_query(&mut self, records: &Records) -> Instant {
-        let now = Instant::now();
-        self.post_work_if_stale(now);
+    pub(super) fn start_query(
+        &mut self,
+        records: &Records,
+        now: Instant,
+        counters: &Counters,
+        solver: Statistics,
+    ) {
+        self.post_work_if_stale(now, counters, solver);
         let since = (now - records.started).as_nanos() as u64;
-        self.tally.post.querying_since.store(since.max(1), Relaxed);
-        now
+        self.snapshot.querying_since.store(since.max(1), Relaxed);
     }
 
-    pub(super) fn end_query(&mut self, started: Instant) -> Duration {
-        let now = Instant::now();
-        self.tally.post.querying_since.store(NOT_QUERYING, Relaxed);
-        self.post_work_if_stale(now);
-        now - started
+    pub(super) fn end_query(&mut self, now: Instant, counters: &Counters, solver: Statistics) {
+        self.snapshot.querying_since.store(NOT_QUERYING, Relaxed);
+        self.post_work_if_stale(now, counters, solver);
     }
 
-    fn post_work_if_stale(&mut self, now: Instant) {
-        if now >= self.tally.posted_at + TIME_PER_POST {
-            self.tally.posted_at = now;
-            self.post_work();
+    fn post_work_if_stale(&mut self, now: Instant, counters: &Counters, solver: Statistics) {
+        if now >= self.posted_at + TIME_PER_POST {
+            self.posted_at = now;
+            self.post_work(counters, solver);
         }
     }
 
-    fn post_work(&mut self) {
-        let solver = self.solver.statistics();
+    fn post_work(&mut self, counters: &Counters, solver: Statistics) {
+        let solver = solver();
         let cache = solver.stage(StageKind::Cache);
         let shortcuts = StageKind::ALL
             .into_iter()
@@ -200,8 +187,9 @@ impl Workbench {
                 )
             })
             .map(|stage| solver.stage(stage));
-        *lock(&self.tally.post.work) = Work {
-            instructions: self.instructions,
+        *lock(&self.snapshot.work) = Work {
+            instructions: counters.instructions,
+            allocations: counters.allocations,
             queries: solver.queries,
             core_queries: solver.core_queries,
             core_constructs: solver.core_constructs,
@@ -213,21 +201,28 @@ impl Workbench {
             solver_time: solver.time,
             core_time: solver.core_time,
             shortcut_time: shortcuts.map(|stage| stage.time).sum(),
-            ..self.tally.work
+            ..self.work
         };
     }
 
-    fn post_profile<'a>(&self, engine: &Engine, live: impl Iterator<Item = &'a State>) {
-        let mut posted = self.tally.profile.snapshot(&self.edges);
-        let view = View {
-            engine,
-            edges: &self.edges,
-            instructions: self.instructions,
+    fn post_profile<'a>(
+        &self,
+        records: &Records,
+        counters: &Counters,
+        live: impl Iterator<Item = &'a State>,
+    ) {
+        let mut posted = self.profile.snapshot(counters);
+        let run = RunView {
+            image: &records.image,
+            coverage: &records.coverage,
+            counters,
         };
         let mut distances = Distances::default();
-        for state in live.take_while(|_| engine.records.istats.is_some()) {
-            posted.add_waiting_path(state.pc(), || distances.nearest_uncovered(state, &view));
+        for state in live.take_while(|_| records.istats.is_some()) {
+            posted.add_waiting_path(state.pc(), || {
+                distances.nearest_uncovered(&run.path(state), &run.view())
+            });
         }
-        *lock(&self.tally.post.profile) = posted;
+        *lock(&self.snapshot.profile) = posted;
     }
 }

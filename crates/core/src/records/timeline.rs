@@ -8,8 +8,8 @@ use klee_ir::{FileId, SiteId};
 use klee_support::records::coverage::Share;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lines::{own_sites, user_bodies};
-use crate::engine::Engine;
+use super::Records;
+use super::own_code::{own_sites, user_bodies};
 
 type LineId = (FileId, u32);
 
@@ -33,13 +33,13 @@ impl Timeline {
     }
 
     /// Gives the share of the lines that have run.
-    pub fn update(&mut self, engine: &Engine) -> Share {
-        let mut open = self.open.take().unwrap_or_else(|| self.list_lines(engine));
-        let version = engine.coverage.version();
+    pub fn update(&mut self, records: &Records) -> Share {
+        let mut open = self.open.take().unwrap_or_else(|| self.list_lines(records));
+        let version = records.coverage.version();
         if std::mem::replace(&mut self.coverage_version, version) != version {
-            let now = milliseconds(engine.records.wall_time());
+            let now = milliseconds(records.wall_time());
             let has_run =
-                |sites: &[SiteId]| sites.iter().any(|site| engine.coverage.is_covered(*site));
+                |sites: &[SiteId]| sites.iter().any(|site| records.coverage.is_covered(*site));
             let fresh = open.extract_if(|_, sites| has_run(sites));
             self.first_hits.extend(fresh.map(|(line, _)| (line, now)));
         }
@@ -51,10 +51,11 @@ impl Timeline {
         }
     }
 
-    fn list_lines(&mut self, engine: &Engine) -> FxHashMap<LineId, Vec<SiteId>> {
-        let program = &engine.program;
+    fn list_lines(&mut self, records: &Records) -> FxHashMap<LineId, Vec<SiteId>> {
+        let program = &records.image.program;
         let mut lines = FxHashMap::<_, Vec<_>>::default();
-        for (site, at) in user_bodies(program).flat_map(|(_, body)| own_sites(engine, body)) {
+        for (site, at) in user_bodies(program).flat_map(|(_, body)| own_sites(&records.image, body))
+        {
             lines.entry((at.file, at.line)).or_default().push(site);
         }
         let pruned = program
@@ -72,8 +73,8 @@ impl Timeline {
         lines
     }
 
-    pub fn save(&mut self, engine: &Engine) -> Vec<(u32, u32, u64)> {
-        self.update(engine);
+    pub fn save(&mut self, records: &Records) -> Vec<(u32, u32, u64)> {
+        self.update(records);
         let hits = self.first_hits.iter();
         hits.map(|(&(file, line), &time)| (file.raw(), line, time))
             .collect()

@@ -13,9 +13,8 @@ use flate2::write::GzEncoder;
 use klee_ir::{EdgeId, Program, each_site};
 use klee_support::OutputDirectory;
 
-use super::warn_on_failure;
+use super::{Records, warn_on_failure};
 use crate::config::{DebugConfig, TraceDetail};
-use crate::engine::Engine;
 
 const FILE_NAME: &str = "instructions.txt";
 
@@ -76,22 +75,22 @@ impl Trace {
     }
 
     #[cold]
-    pub fn write(&mut self, engine: &Engine, edge: EdgeId, state: u64) {
-        let render = |detail| render(&engine.program, &self.lines, edge, state, detail);
+    pub fn write(&mut self, records: &Records, edge: EdgeId, state: u64) {
+        let render = |detail| render(&records.image.program, &self.lines, edge, state, detail);
         if let Some(detail) = self.stderr {
             // With no stderr there is nobody to tell.
             _ = io::stderr().write_all(render(detail).as_bytes());
         }
         if let Some((detail, sink)) = &mut self.file
-            && let Some(sink) = warn_on_failure(engine, FILE_NAME, sink.as_mut())
+            && let Some(sink) = warn_on_failure(records, FILE_NAME, sink.as_mut())
         {
-            warn_on_failure(engine, FILE_NAME, sink.write(&render(*detail)));
+            warn_on_failure(records, FILE_NAME, sink.write(&render(*detail)));
         }
     }
 
-    pub fn finish(&mut self, engine: &Engine) {
+    pub fn finish(&mut self, records: &Records) {
         if let Some((_, sink)) = self.file.take() {
-            warn_on_failure(engine, FILE_NAME, sink.and_then(Sink::finish));
+            warn_on_failure(records, FILE_NAME, sink.and_then(Sink::finish));
         }
     }
 }

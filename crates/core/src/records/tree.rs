@@ -10,8 +10,7 @@ use klee_support::records::execution_tree::{Event, FILE_NAME, Node, Writer};
 use klee_support::records::{BranchKind, DatabaseError, Termination};
 use rustc_hash::FxHashMap;
 
-use super::warn_on_failure;
-use crate::engine::Engine;
+use super::{Records, warn_on_failure};
 
 const BATCH_SIZE: usize = 16 << 10;
 
@@ -42,14 +41,14 @@ impl TreeFile {
     }
 
     /// `states` are the new path and the one that it came from.
-    pub fn fork(&mut self, engine: &Engine, states: [u64; 2], kind: BranchKind, line: u32) {
+    pub fn fork(&mut self, records: &Records, states: [u64; 2], kind: BranchKind, line: u32) {
         let Some(&id) = self.leaves.get(&states[1]) else {
             return;
         };
         let children = states.map(|state| self.start(state, line));
         self.set(id, line, Event::Fork { kind, children });
         if self.unwritten.len() >= BATCH_SIZE {
-            self.flush(engine);
+            self.flush(records);
         }
     }
 
@@ -59,10 +58,10 @@ impl TreeFile {
         }
     }
 
-    pub fn flush(&mut self, engine: &Engine) {
+    pub fn flush(&mut self, records: &Records) {
         let nodes = std::mem::take(&mut self.unwritten).into_values();
-        if let Some(writer) = warn_on_failure(engine, FILE_NAME, self.writer.as_mut()) {
-            warn_on_failure(engine, FILE_NAME, writer.write(nodes));
+        if let Some(writer) = warn_on_failure(records, FILE_NAME, self.writer.as_mut()) {
+            warn_on_failure(records, FILE_NAME, writer.write(nodes));
         }
     }
 

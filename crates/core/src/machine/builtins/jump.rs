@@ -1,0 +1,153 @@
+//! `setjmp` and `longjmp`, in all their spellings.
+//!
+//! A jump buffer holds four 32-bit words: the thread, the depth of the frame, its token, and the
+//! call of `setjmp`. A jump checks them all, so a stale or damaged buffer is a finding. A fifth
+//! says whether the signal mask was saved; `__builtin_setjmp` on i386 has room for no more. If it
+//! was, the mask follows.
+
+use klee_basic::{BinaryOp, CompareOp};
+use klee_ir::{Inst, Pc};
+use klee_memory::Value;
+
+use super::declaration::{Arguments, Builtin, Returned};
+use crate::event::ForkCause;
+use crate::image::ControlEffect;
+use crate::machine::{Machine, frames, memory};
+use crate::stop::{Fault, Flow};
+use crate::summary::Loss;
+
+const BUFFER_WIDTH: u32 = 128;
+const IS_MASK_SAVED_OFFSET: i64 = 16;
+const MASK_OFFSET: i64 = 24;
+/// The POSIX model keeps the set of pending signals this far after that of the blocked ones.
+const PENDING_OFFSET: i64 = 8;
+
+pub(super) const BUILTINS: &[Builtin] = &[
+    Builtin::new(&["setjmp", "_setjmp", "__setjmp"], 1, |machine, args| {
+        setjmp(machine, args, &Value::ZERO)
+    })
+    .with_control_effect(ControlEffect::ReturnsTwice),
+    Builtin::new(&["sigsetjmp", "__sigsetjmp"], 2, |machine, args| {
+        setjmp(machine, args, &args.resized(1, 32))
+    })
+    .with_control_effect(ControlEffect::ReturnsTwice),
+    Builtin::new(&["__klee_locate_signal_mask"], 1, |machine, args| {
+        machine.state.process.extras.make_mut().signal_mask = Some(args.get(0));
+        Ok(Returned::Nothing)
+    }),
+    Builtin::new(
+        &["longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"],
+        2,
+        longjmp,
+    )
+    .with_control_effect(ControlEffect::LongJumps),
+];
+
+/// No signal is blocked until the POSIX model has said where it keeps the mask.
+fn save_mask(machine: &mut Machine, buffer: &Value, is_wanted: &Value) -> Flow {
+    let algebra = machine.algebra();
+    memory::store(
+        machine,
+        &algebra.offset_by(buffer, IS_MASK_SAVED_OFFSET),
+        32,
+        is_wanted,
+    )?;
+    if is_wanted.word() == Some(0) {
+        return Ok(());
+    }
+    let mask = match machine.state.process.extras.signal_mask.clone() {
+        Some(place) => memory::load(machine, &place, 64)?,
+        None => Value::ZERO,
+    };
+    memory::store(machine, &algebra.offset_by(buffer, MASK_OFFSET), 64, &mask)
+}
+
+fn restore_mask(machine: &mut Machine, buffer: &Value) -> Flow {
+    let Some(place) = machine.state.process.extras.signal_mask.clone() else {
+        return Ok(());
+    };
+    let algebra = machine.algebra();
+    let is_saved = memory::load(
+        machine,
+        &algebra.offset_by(buffer, IS_MASK_SAVED_OFFSET),
+        32,
+    )?;
+    if is_saved.word() == Some(0) {
+        return Ok(());
+    }
+    let is_saved = algebra.compare(CompareOp::Ne, 32, &is_saved, &Value::ZERO);
+    let saved = memory::load(machine, &algebra.offset_by(buffer, MASK_OFFSET), 64)?;
+    let current = memory::load(machine, &place, 64)?;
+    let restored = algebra.select(64, &is_saved, &saved, &current);
+    let pending = memory::load(machine, &algebra.offset_by(&place, PENDING_OFFSET), 64)?;
+    let still_blocked = algebra.binary(BinaryOp::And, 64, &pending, &restored);
+    if algebra
+        .compare(CompareOp::Eq, 64, &still_blocked, &pending)
+        .word()
+        != Some(1)
+    {
+        let what = "unmodelled: delivering a signal that siglongjmp unblocks";
+        machine.lose(Loss::Approximated(what.into()));
+    }
+    memory::store(machine, &place, 64, &restored)
+}
+
+fn setjmp(machine: &mut Machine, args: &Arguments, saves_mask: &Value) -> Flow<Returned> {
+    save_mask(machine, &args.get(0), saves_mask)?;
+    let thread = machine.state.thread();
+    // No two activations reach a call with the same count of instructions behind them.
+    let fresh_token = machine.state.process.instructions as u32 | 1 << 31;
+    let token = Some(thread.frame().jump_token)
+        .filter(|token| *token != 0)
+        .unwrap_or(fresh_token);
+    let words = [
+        machine.state.process.running as u32,
+        thread.frames.len() as u32,
+        token,
+        thread.pc.raw(),
+    ];
+    let buffer = machine
+        .algebra()
+        .concat(words.map(|word| (Value::Word(word.into()), 32)));
+    memory::store(machine, &args.get(0), BUFFER_WIDTH, &buffer)?;
+    machine.state.thread_mut().frame_mut().jump_token = token;
+    Ok(Returned::word(0))
+}
+
+fn longjmp(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
+    let (algebra, program) = (machine.algebra(), machine.program());
+    let buffer = memory::load(machine, &args.get(0), BUFFER_WIDTH)?;
+    let buffer = machine.split(&buffer.term(&algebra.terms, BUFFER_WIDTH), ForkCause::Call)?;
+    let [running, depth, token, call] =
+        [0, 32, 64, 96].map(|offset| buffer.extract(offset, 32).low_u64() as usize);
+    let frame = depth
+        .checked_sub(1)
+        .and_then(|position| machine.state.thread().frames.get(position));
+    let is_valid = frame.is_some_and(|frame| {
+        (running, token) == (machine.state.process.running, frame.jump_token as usize)
+            && token != 0
+            && matches!(program.code.raw.get(call), Some(Inst::Call(_)))
+            && program.site_at(Pc::new(call)).function == frame.function
+    });
+    if !is_valid {
+        return Err(Fault::memory(
+            "longjmp to a function that has returned or never called setjmp",
+        )
+        .into());
+    }
+    restore_mask(machine, &args.get(0))?;
+    let (thread, memory) = machine.state.process.thread_and_memory();
+    while thread.frames.len() > depth {
+        thread.pop_frame(memory);
+    }
+    thread.pc = Pc::new(call);
+    let value = args.resized(1, 32);
+    let value = algebra.select(
+        32,
+        &algebra.compare(CompareOp::Eq, 32, &value, &Value::ZERO),
+        &Value::Word(1),
+        &value,
+    );
+    frames::complete_call(machine, &[(value, 32)]);
+    Ok(Returned::Jumped)
+}

@@ -1,0 +1,97 @@
+//! The concrete tier: pre-decoded instructions, each of which jumps straight to the next.
+//!
+//! Invariant: an operation either does exactly what its instruction does, or changes nothing that
+//! the program can see and leaves it to the general tier. It never forks, faults or asks the
+//! solver. On words it takes no lock and touches no atomic counter.
+//!
+//! [`decode`] makes each instruction a closure from [`arithmetic`], [`access`], [`control`] or
+//! [`calls`], and [`threaded`] runs them. What a closure cannot do in a few steps goes to
+//! [`assist`].
+
+#[macro_use]
+mod sources;
+mod access;
+mod arithmetic;
+mod assist;
+mod calls;
+mod control;
+mod decode;
+mod threaded;
+
+use klee_ir::Operand;
+use klee_memory::{Thread, Value, Windows};
+
+use self::calls::Calls;
+use self::control::Switches;
+use self::threaded::{Code, Pause, Processor};
+use super::Machine;
+use crate::coverage::IndirectCalls;
+use crate::image::Image;
+
+/// Operations return to the loop below after this many instructions. That bounds the native stack
+/// wherever the compiler has not made their last call a jump. Unoptimised code has no such jump
+/// and large frames, and one instruction can be hundreds of operations, so it returns at each edge.
+const SLICE: u64 = if cfg!(unoptimised) { 0 } else { 512 };
+
+pub(crate) struct FastCode {
+    code: Code,
+    calls: Calls,
+    switches: Switches,
+}
+
+impl FastCode {
+    pub fn new(image: &Image) -> Self {
+        decode::decode(image)
+    }
+}
+
+/// What operations work on.
+struct FastMachine<'a> {
+    image: &'a Image,
+    thread: &'a mut Thread,
+    memory: Windows<'a>,
+    code: &'a FastCode,
+    allocations: &'a mut u64,
+    indirect_calls: &'a mut IndirectCalls,
+    bulk_bytes: &'a mut u64,
+}
+
+impl FastMachine<'_> {
+    #[inline(always)]
+    fn operand(&self, operand: Operand) -> &Value {
+        match operand {
+            Operand::Reg(register) => self.thread.register(register),
+            Operand::Const(constant) => &self.image.constants[constant.index()],
+        }
+    }
+}
+
+/// Runs until an instruction needs the general tier, or up to the first edge with which
+/// `budget` instructions are counted. Gives how many were.
+pub(super) fn run(machine: &mut Machine, code: &FastCode, budget: u64) -> u64 {
+    let (thread, memory) = machine.state.process.thread_and_memory();
+    let local = &mut *machine.local;
+    let machine = FastMachine {
+        code,
+        image: machine.image,
+        thread,
+        memory: Windows::new(memory),
+        allocations: &mut local.counters.allocations,
+        indirect_calls: &mut local.counters.indirect_calls,
+        bulk_bytes: &mut local.bulk_bytes,
+    };
+    let mut processor = Processor::new(machine, &mut local.counters.edges);
+    let mut used = 0;
+    loop {
+        let (pause, counted) = processor.run((budget - used).min(SLICE));
+        used += counted;
+        let goes_on = match pause {
+            Pause::OutOfFuel => used < budget,
+            Pause::Assist => processor.machine.assist().is_some(),
+            Pause::General => false,
+        };
+        if !goes_on {
+            return used;
+        }
+    }
+}

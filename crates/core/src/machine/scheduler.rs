@@ -1,0 +1,242 @@
+//! Which of a path's threads runs, and which schedules are explored.
+//!
+//! Invariant: the running thread changes only between instructions. By default it keeps the
+//! processor until it blocks, yields or has had it too long, and the next one in order takes over.
+//! With a bound on preemptions, every other choice at a synchronisation gets a path of its own.
+
+use klee_ir::SiteId;
+use klee_memory::Value;
+use klee_support::records::bounds::BoundKind;
+
+use super::{Machine, frames, races};
+use crate::event::ForkCause;
+use crate::fault_kind::FaultKind;
+use crate::image::stack_trace;
+use crate::state::ThreadStatus;
+use crate::stop::{Detail, Fault, Flow};
+use crate::summary::Loss;
+
+/// A thread that passes this many synchronisations in one turn is probably spinning, and yields.
+const SYNCHRONISATIONS_PER_TURN: u32 = 64;
+/// So does one that runs this many instructions.
+const INSTRUCTIONS_PER_TURN: u64 = 1_000_000;
+/// Schedules number threads in 16 bits.
+const MOST_THREADS: usize = 1 << 16;
+
+/// Why the running thread might stop running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Occasion {
+    Synchronisation,
+    /// It cannot go on, or would rather not.
+    Handover,
+}
+
+/// Accounts for a thread that is about to be added to the path.
+pub(super) fn admit_thread(machine: &mut Machine) -> Flow {
+    let (parent, child) = (
+        machine.state.process.running,
+        machine.state.process.threads.len(),
+    );
+    if child == MOST_THREADS {
+        return Err(
+            Fault::unsupported(format!("a path with more than {MOST_THREADS} threads")).into(),
+        );
+    }
+    if child == 1 && !races::explores_schedules(machine) {
+        machine.lose(Loss::LeftOut(
+            "threads ran in one schedule only (see --max-preemptions)".into(),
+        ));
+    }
+    if child == 1 && races::explores_schedules(machine) {
+        machine.state_bound(BoundKind::Unchecked, "weak memory orderings");
+        machine.state_bound(BoundKind::Unchecked, "data races inside the libraries");
+    }
+    let scheduler = machine.state.process.scheduler_mut();
+    scheduler.statuses.push(ThreadStatus::Ready);
+    scheduler.history.start_thread(parent, child);
+    Ok(())
+}
+
+/// Blocks the running thread in its pending call.
+pub(super) fn wait_on(machine: &mut Machine, channel: u64, timeout: Option<u64>) -> Flow {
+    let running = machine.state.process.running;
+    machine.state.process.scheduler_mut().statuses[running] =
+        ThreadStatus::Waiting { channel, timeout };
+    reschedule(machine, Occasion::Handover)
+}
+
+pub(super) fn wake(machine: &mut Machine, woken: u64) {
+    if !machine.state.process.has_threads() {
+        return;
+    }
+    for status in &mut machine.state.process.scheduler_mut().statuses {
+        if matches!(status, ThreadStatus::Waiting { channel, .. } if *channel == woken) {
+            *status = ThreadStatus::Roused { was_woken: true };
+        }
+    }
+}
+
+/// Its frames stay, for the reports of a path that ends here; its locals go.
+pub(super) fn finish_thread(machine: &mut Machine) -> Flow {
+    let running = machine.state.process.running;
+    let (thread, memory) = machine.state.process.thread_and_memory();
+    thread.release_locals(0, memory);
+    thread.registers.fill(Value::ZERO);
+    machine.state.process.scheduler_mut().statuses[running] = ThreadStatus::Finished;
+    reschedule(machine, Occasion::Handover)
+}
+
+pub(super) fn yield_thread(machine: &mut Machine) -> Flow {
+    if machine.state.process.has_threads() {
+        reschedule(machine, Occasion::Handover)
+    } else {
+        Ok(())
+    }
+}
+
+pub(super) fn offer_preemption(machine: &mut Machine) -> Flow {
+    if !machine.state.process.has_threads() {
+        return Ok(());
+    }
+    let scheduler = machine.state.process.scheduler_mut();
+    scheduler.synchronisations_in_turn += 1;
+    let is_spinning = scheduler.synchronisations_in_turn > SYNCHRONISATIONS_PER_TURN;
+    reschedule(
+        machine,
+        if is_spinning {
+            Occasion::Handover
+        } else {
+            Occasion::Synchronisation
+        },
+    )
+}
+
+/// Before an atomic access by the instruction at `site`. Libraries have no locks of their own,
+/// so a thread is never preempted in one's atomics.
+pub(super) fn before_atomic(machine: &mut Machine, site: SiteId) -> Flow {
+    machine.state.thread_mut().atomic_site = Some(site);
+    if !machine.running_body().policy.is_preemptible {
+        Ok(())
+    } else {
+        offer_preemption(machine)
+    }
+}
+
+/// Ends a turn that has lasted too long, so that a loop on a plain variable lets others run.
+/// Gives the instructions after which to call it again, so that every replay switches here too.
+pub(super) fn share_processor(machine: &mut Machine) -> u64 {
+    let used =
+        machine.state.process.instructions - machine.state.process.scheduler_mut().turn_started_at;
+    if used < INSTRUCTIONS_PER_TURN || !machine.running_body().policy.is_preemptible {
+        return INSTRUCTIONS_PER_TURN.saturating_sub(used).max(1);
+    }
+    // Where this falls is not part of the schedule, so it offers no choice.
+    let running = machine.state.process.running;
+    let next = machine
+        .state
+        .process
+        .scheduler_mut()
+        .runnable_after(running)[0];
+    switch_to(machine, next);
+    INSTRUCTIONS_PER_TURN
+}
+
+fn reschedule(machine: &mut Machine, occasion: Occasion) -> Flow {
+    let running = machine.state.process.running;
+    let scheduler = machine.state.process.scheduler_mut();
+    if scheduler.runnable_after(running).is_empty() {
+        scheduler.time_out();
+    }
+    let mut candidates = scheduler.runnable_after(running);
+    let (preemptions, position) = (scheduler.preemptions, scheduler.schedule.len());
+    match occasion {
+        Occasion::Synchronisation => candidates.rotate_right(1),
+        Occasion::Handover if candidates.len() > 1 => {
+            candidates.retain(|thread| *thread != running)
+        }
+        Occasion::Handover => {}
+    }
+    let Some((&usual, others)) = candidates.split_first() else {
+        return Err(deadlock(machine).into());
+    };
+    let Some(bound) = machine
+        .semantics()
+        .max_preemptions
+        .filter(|_| !others.is_empty())
+    else {
+        continue_with(machine, usual, occasion);
+        return Ok(());
+    };
+    let chosen = match &machine.state.condition.inputs().replay {
+        Some(replay) => replay.scheduled_thread(position).unwrap_or(usual),
+        None if occasion == Occasion::Synchronisation && preemptions >= bound => {
+            machine.lose(Loss::ForkSkipped("--max-preemptions reached"));
+            usual
+        }
+        None => {
+            for &other in others {
+                let mut sibling = machine.sibling(ForkCause::Call);
+                sibling.condition.drop_seeds();
+                choose_thread(&mut machine.on(&mut sibling), other, occasion);
+                machine.spawn(sibling);
+            }
+            usual
+        }
+    };
+    if !candidates.contains(&chosen) {
+        return Err(Fault::user("the test's thread schedule does not fit this program").into());
+    }
+    choose_thread(machine, chosen, occasion);
+    Ok(())
+}
+
+fn choose_thread(machine: &mut Machine, thread: usize, occasion: Occasion) {
+    let is_preemption =
+        occasion == Occasion::Synchronisation && thread != machine.state.process.running;
+    let scheduler = machine.state.process.scheduler_mut();
+    scheduler.preemptions += u32::from(is_preemption);
+    scheduler.schedule.push_back_mut(thread as u16);
+    continue_with(machine, thread, occasion);
+}
+
+fn continue_with(machine: &mut Machine, thread: usize, occasion: Occasion) {
+    if thread != machine.state.process.running || occasion == Occasion::Handover {
+        switch_to(machine, thread);
+    }
+}
+
+fn switch_to(machine: &mut Machine, thread: usize) {
+    machine.state.process.running = thread;
+    let instructions = machine.state.process.instructions;
+    let scheduler = machine.state.process.scheduler_mut();
+    (
+        scheduler.synchronisations_in_turn,
+        scheduler.turn_started_at,
+    ) = (0, instructions);
+    if let ThreadStatus::Roused { was_woken } =
+        std::mem::replace(&mut scheduler.statuses[thread], ThreadStatus::Ready)
+    {
+        frames::complete_call(machine, &[(was_woken.into(), 32)]);
+    }
+}
+
+fn deadlock(machine: &mut Machine) -> Fault {
+    let statuses = machine.state.process.scheduler_mut().statuses.clone();
+    let waiting: Vec<_> = (0..statuses.len())
+        .filter(|thread| statuses[*thread] != ThreadStatus::Finished)
+        .collect();
+    if statuses[machine.state.process.running] == ThreadStatus::Finished {
+        machine.state.process.running = waiting
+            .last()
+            .copied()
+            .unwrap_or(machine.state.process.running);
+    }
+    let stacks = waiting.iter().map(|thread| {
+        format!(
+            "\tthread {thread} waits in:\n{}",
+            stack_trace(machine.image, &machine.state.process.threads[*thread])
+        )
+    });
+    Fault::new(FaultKind::Deadlock, "deadlock: every thread is waiting")
+        .with_detail(Detail::Text(stacks.collect()))
+}

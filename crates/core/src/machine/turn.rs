@@ -1,0 +1,78 @@
+//! One turn of a path, in the two tiers.
+//!
+//! The [fast](super::fast) tier runs the common instructions on concrete words and gives up, having
+//! changed nothing, at anything else. The [general](super::instructions) tier then runs that one
+//! instruction in full.
+
+use super::fast::{self, FastCode};
+use super::{Machine, endless, frames, instructions, losses, scheduler, witness};
+use crate::event::Event;
+use crate::stop::{Fault, Flow, Stop};
+
+/// Takes the program's first state to its first instruction.
+pub(crate) fn enter_program(machine: &mut Machine) {
+    frames::take_edge(machine, machine.running_body().entry);
+    for caveat in &machine.program().caveats {
+        losses::heed(machine, caveat);
+    }
+}
+
+/// Runs the path until it forks, ends or has used up about `quantum` instructions.
+pub(crate) fn take_turn(machine: &mut Machine, code: &FastCode, quantum: u64) -> Flow {
+    if !take_up(machine)? {
+        return Ok(());
+    }
+    let limit = machine.local.counters.instructions.saturating_add(quantum);
+    let was_seeded = machine.state.condition.is_seeded();
+    while machine.local.counters.instructions < limit
+        && machine.local.new_paths.is_empty()
+        && !machine.local.is_review_due()
+        && !machine.halt.is_requested()
+        && !machine.state.condition.log().is_paused()
+        && was_seeded == machine.state.condition.is_seeded()
+    {
+        let until_trial = endless::until_trial(machine);
+        if until_trial == 0 {
+            endless::hold_trial(machine)?;
+            continue;
+        }
+        let share = match machine.state.process.has_threads() {
+            true => scheduler::share_processor(machine),
+            false => u64::MAX,
+        };
+        let left = limit.saturating_sub(machine.local.counters.instructions);
+        let budget = share.min(until_trial).min(left);
+        let used = fast::run(machine, code, budget);
+        frames::count_instructions(machine, used);
+        if used < budget {
+            match machine.image.is_watched {
+                true => watched_step(machine)?,
+                false => instructions::step(machine)?,
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Gets the path ready to run. Gives `false` if it is still pending.
+fn take_up(machine: &mut Machine) -> Flow<bool> {
+    let hint = machine.state.condition.guidance.hint.take();
+    let awaited = machine.state.record.awaited_fault.clone();
+    // Another witness may have been found while this one waited.
+    if (awaited.as_ref()).is_some_and(|fault| witness::has_witness(machine, fault)) {
+        return Err(Stop::Infeasible);
+    }
+    let is_ready = machine.ask_oracle(|oracle, path, site| oracle.take_up(path, site, hint))?;
+    match awaited {
+        Some(fault) if is_ready => Err(witness::note_witness(machine, Fault::clone(&fault))),
+        _ => Ok(is_ready),
+    }
+}
+
+#[cold]
+fn watched_step(machine: &mut Machine) -> Flow {
+    machine.notice(Event::StepStarted);
+    let outcome = instructions::step(machine);
+    machine.notice(Event::StepEnded);
+    outcome
+}

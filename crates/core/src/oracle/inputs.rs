@@ -1,0 +1,111 @@
+//! The symbolic inputs of a path, and the values that it would like them to have.
+
+use klee_expr::{Array, InputSet, Model, Term, Terms};
+use rpds::{RedBlackTreeMapSync, VectorSync};
+
+use super::seeds::{Replay, Seed};
+
+#[derive(Clone, Default)]
+pub(crate) struct Inputs {
+    /// The objects of the test, in order.
+    pub(super) objects: VectorSync<Input>,
+    /// How often each array name has been asked for.
+    names: RedBlackTreeMapSync<String, u32>,
+    /// What the test should satisfy if it can, in order.
+    preferences: VectorSync<Term>,
+    /// The input bytes that have gone into float operations and have not been fixed since.
+    pub(super) in_floats: InputSet,
+    /// Each seed has a model of this path.
+    pub(super) seeds: Vec<Seed>,
+    pub replay: Option<Replay>,
+}
+
+/// One object of the test.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Input {
+    pub name: Vec<u8>,
+    pub array: Array,
+    /// How many of the array's bytes are used, if that is symbolic.
+    pub length: Option<Term>,
+}
+
+impl Input {
+    pub fn bytes_in(&self, model: &Model) -> Vec<u8> {
+        let mut bytes = model.bytes(&self.array);
+        if let Some(length) = &self.length {
+            bytes.truncate(model.evaluate(length).low_u64() as usize);
+        }
+        bytes
+    }
+}
+
+impl Inputs {
+    pub fn objects(&self) -> &VectorSync<Input> {
+        &self.objects
+    }
+
+    pub fn total_size(&self) -> u64 {
+        (self.objects.iter())
+            .map(|input| u64::from(input.array.size()))
+            .sum()
+    }
+
+    /// Makes a symbolic array whose name no other on this path has.
+    pub fn new_array(&mut self, terms: &Terms, name: &str, size: u32) -> Array {
+        let (names, mut unique) = (&mut self.names, name.to_owned());
+        if let Some(&used) = names.get(name) {
+            let mut candidates = (used..).map(|number| (number, format!("{name}_{number}")));
+            let (number, candidate) = candidates
+                .find(|(_, candidate)| !names.contains_key(candidate))
+                .expect("some suffix is free");
+            names.insert_mut(name.to_owned(), number + 1);
+            unique = candidate;
+        }
+        names.insert_mut(unique.clone(), 1);
+        terms.input(&unique, size)
+    }
+
+    pub fn preferences(&self) -> &VectorSync<Term> {
+        &self.preferences
+    }
+
+    /// Has the test satisfy `condition` if the path and the earlier preferences allow it.
+    pub fn prefer(&mut self, condition: Term) {
+        self.preferences.push_back_mut(condition);
+    }
+
+    pub fn are_in_floats(&self, bytes: &InputSet) -> bool {
+        bytes.is_subset(&self.in_floats)
+    }
+
+    /// Notes that these bytes have gone into a float operation.
+    pub fn add_to_floats(&mut self, bytes: &InputSet) {
+        self.in_floats = self.in_floats.union(bytes);
+    }
+
+    pub fn seeds(&self) -> &[Seed] {
+        &self.seeds
+    }
+
+    pub fn set_seeds(&mut self, seeds: Vec<Seed>) {
+        self.seeds = seeds;
+    }
+
+    pub(super) fn can_merge_with(&self, other: &Self) -> bool {
+        let Self {
+            objects,
+            names,
+            // The merged path keeps its own model, and so the preferences that go with it.
+            preferences: _,
+            in_floats: _,
+            // Seeds end at a merge, and a replayed test has only one path.
+            seeds: _,
+            replay: _,
+        } = self;
+        *objects == other.objects && *names == other.names
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.add_to_floats(&other.in_floats);
+    }
+}

@@ -1,0 +1,100 @@
+//! What all workers of one run share.
+//!
+//! Invariant: each part is immutable, or synchronises itself.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use super::checkpoints::{DiskQueue, Saver};
+use super::work_queue::WorkQueue;
+use crate::coverage::Coverage;
+use crate::error::EngineError;
+use crate::halt::{Halt, Timer};
+use crate::host::LinuxHost;
+use crate::image::Image;
+use crate::machine::{FastCode, Machine, PerWorker, take_turn};
+use crate::memory_cap::MemoryCap;
+use crate::observer::Observer;
+use crate::oracle::{Oracle, RunKnowledge, SolvingOracle};
+use crate::records::Records;
+use crate::state::State;
+use crate::stop::Stop;
+
+pub(super) struct Engine {
+    pub image: Arc<Image>,
+    pub fast_code: FastCode,
+    pub coverage: Arc<Coverage>,
+    pub knowledge: RunKnowledge,
+    pub host: LinuxHost,
+    pub records: Records,
+    pub work_queue: WorkQueue,
+    pub disk_queue: DiskQueue,
+    pub saver: Saver,
+    pub halt: Halt,
+    pub timer: Timer,
+}
+
+impl Engine {
+    /// Gives the oracle of the worker with this number.
+    pub fn new_oracle(&self, worker: usize) -> Result<SolvingOracle<'_>, EngineError> {
+        let (config, terms) = (&self.image.config, &self.image.algebra.terms);
+        SolvingOracle::new(
+            config,
+            terms,
+            &self.knowledge,
+            self.halt.interrupt(),
+            worker,
+        )
+    }
+
+    pub fn new_memory_cap(&self) -> Option<MemoryCap> {
+        let limits = &self.image.config.limits;
+        MemoryCap::new(limits.memory_megabytes?, limits.at_memory_cap)
+    }
+
+    pub fn machine<'a>(
+        &'a self,
+        oracle: &'a mut dyn Oracle,
+        observer: &'a dyn Observer,
+        local: &'a mut PerWorker,
+        state: &'a mut State,
+    ) -> Machine<'a> {
+        Machine {
+            image: &self.image,
+            coverage: &self.coverage,
+            halt: &self.halt,
+            host: &self.host,
+            oracle,
+            observer,
+            local,
+            state,
+            is_on_trial: false,
+        }
+    }
+
+    /// Gives a path a turn, and says why it has stopped if it has. A bug of ours ends only this path.
+    pub fn run_path(
+        &self,
+        oracle: &mut SolvingOracle,
+        observer: &dyn Observer,
+        local: &mut PerWorker,
+        state: &mut State,
+        quantum: u64,
+    ) -> Result<Option<Stop>, EngineError> {
+        let mut machine = self.machine(oracle, observer, local, state);
+        match catch_unwind(AssertUnwindSafe(|| {
+            take_turn(&mut machine, &self.fast_code, quantum)
+        })) {
+            Ok(outcome) => Ok(outcome.err()),
+            Err(panic) => Ok(Some(Stop::Fault(oracle.recover_from(&*panic)?))),
+        }
+    }
+
+    /// Halts the run for `--max-time`.
+    pub fn time_out(&self) {
+        if self.timer.ring() {
+            self.records.console.message("HaltTimer invoked");
+        }
+        self.halt.request();
+    }
+}

@@ -1,0 +1,369 @@
+//! One thread of exploration: picks a path, runs it for a while, and files what came of it.
+//!
+//! Invariant: a live path is in exactly one place: the seeded stack, the pool with the searcher,
+//! waiting to merge, held at a false assumption, or on disk. Each leaves through
+//! [`Worker::account_for`].
+
+mod deadline;
+mod ending;
+mod memory;
+mod path_limits;
+mod saving;
+
+use std::time::Instant;
+
+use index_vec::IndexVec;
+use klee_search::{PathId, Searcher};
+
+use self::deadline::SavingCost;
+use super::engine::Engine;
+use super::merging::Merger;
+use super::work_queue::{Membership, Next};
+use crate::error::EngineError;
+use crate::machine::{Machine, NewPath, PerWorker, enter_program};
+use crate::oracle::SolvingOracle;
+use crate::path_view::RunView;
+use crate::records::Recorder;
+use crate::state::{AssumptionPlace, State};
+use crate::stop::Stop;
+
+/// A path that does not fork keeps its turn for this many instructions.
+const QUANTUM: u64 = 10_000;
+const MOST_HANDED_OVER: usize = 4096;
+/// Converts the solver's work into instructions that take as long.
+const NANOSECONDS_PER_INSTRUCTION: u64 = 10;
+
+pub(crate) struct Worker<'a> {
+    engine: &'a Engine,
+    number: usize,
+    pub oracle: SolvingOracle<'a>,
+    recorder: Recorder<'a>,
+    local: PerWorker,
+    merger: Merger,
+    searcher: Box<dyn Searcher>,
+    pool: IndexVec<PathId, Option<Box<State>>>,
+    free_ids: Vec<PathId>,
+    /// Paths that seeds follow; they run before all others.
+    seeded: Vec<State>,
+    /// The first path to fail each assumption that no path has met yet.
+    held: Vec<(AssumptionPlace, Box<State>)>,
+    saving_cost: SavingCost,
+    turns: u64,
+    /// The most paths that it has had after rebuilding some.
+    most_paths: usize,
+}
+
+impl<'a> Worker<'a> {
+    /// Workers are numbered from 0.
+    pub fn new(engine: &'a Engine, number: usize) -> Result<Self, EngineError> {
+        Ok(Self {
+            engine,
+            number,
+            oracle: engine.new_oracle(number)?,
+            recorder: Recorder::new(&engine.records),
+            local: PerWorker::new(&engine.image, engine.new_memory_cap()),
+            merger: Merger::default(),
+            searcher: klee_search::build(&engine.image.config.search),
+            pool: IndexVec::new(),
+            free_ids: Vec::new(),
+            seeded: Vec::new(),
+            held: Vec::new(),
+            saving_cost: SavingCost::default(),
+            turns: 0,
+            most_paths: 0,
+        })
+    }
+
+    pub fn describe_searcher(&self) -> String {
+        self.searcher.describe()
+    }
+
+    /// Takes on a program's first state, and follows its seeds.
+    pub fn start(&mut self, mut initial: Box<State>) -> Result<(), EngineError> {
+        enter_program(&mut self.machine(&mut initial));
+        self.recorder.record_start(&initial);
+        self.engine
+            .records
+            .ledger
+            .count_instructions(self.number, initial.process.instructions);
+        let is_seeded = self.waits_for_seeding(&initial);
+        self.admit(initial, None);
+        if is_seeded {
+            self.follow_seeds()?;
+        }
+        Ok(())
+    }
+
+    /// Follows its own paths and those that others hand over, until all have ended or the run halts.
+    pub fn work(&mut self, mut membership: Membership) -> Result<(), EngineError> {
+        loop {
+            self.run_own_paths()?;
+            self.post_as_idle();
+            match membership.next(&self.engine.halt) {
+                Next::Follow(mut states) => {
+                    State::detach_all(&mut states);
+                    (states.into_iter()).for_each(|state| self.admit(Box::new(state), None));
+                }
+                Next::Meet => self.save(false),
+                Next::End { .. } if self.engine.work_queue.has_failed() => return Ok(()),
+                Next::End { is_halted } => {
+                    return self.close(is_halted).map(|()| membership.finish());
+                }
+            }
+        }
+    }
+
+    /// Hands over every other path, shallowest first: those have the most work below them.
+    fn share_work(&mut self) {
+        let state = |id: PathId| self.state(id);
+        let mut ids: Vec<_> = self
+            .live_ids()
+            .filter(|id| state(*id).process.extras.merge_regions.is_empty())
+            .collect();
+        ids.sort_by_cached_key(|id| state(*id).condition.guidance.depth);
+        let spare = ids
+            .into_iter()
+            .step_by(2)
+            .take((self.live_paths() / 2).min(MOST_HANDED_OVER));
+        let states: Vec<_> = spare.map(|id| *self.withdraw(id)).collect();
+        if !states.is_empty() {
+            self.engine.work_queue.offer(states);
+        }
+    }
+
+    fn withdraw(&mut self, id: PathId) -> Box<State> {
+        self.vacate(id);
+        self.pool[id].take().expect("the path is live")
+    }
+
+    fn run_own_paths(&mut self) -> Result<(), EngineError> {
+        while !self.must_halt() {
+            if !self.restock()? {
+                let Some(id) = self.searcher.select(&mut self.oracle.random) else {
+                    break;
+                };
+                let mut state = self.pool[id]
+                    .take()
+                    .expect("the searcher has only live paths");
+                self.searcher
+                    .prepare(id, &mut state.condition.guidance.hint);
+                self.take_turn(state, Some(id))?;
+            }
+            if self.engine.work_queue.is_work_wanted() && self.live_paths() > 1 {
+                self.share_work();
+            }
+            self.save_if_due();
+        }
+        Ok(())
+    }
+
+    fn follow_seeds(&mut self) -> Result<(), EngineError> {
+        let (config, started) = (&self.engine.image.config.seeding, Instant::now());
+        while !self.must_halt()
+            && config.time.is_none_or(|limit| started.elapsed() < limit)
+            && let Some(state) = self.seeded.pop()
+        {
+            self.take_turn(Box::new(state), None)?;
+            self.save_if_due();
+        }
+        if !self.seeded.is_empty() {
+            let seeds: usize = self
+                .seeded
+                .iter()
+                .map(|state| state.condition.inputs().seeds().len())
+                .sum();
+            self.engine.records.console.message(format_args!(
+                "{seeds} seeds remaining over: {} states",
+                self.seeded.len()
+            ));
+        }
+        for mut state in std::mem::take(&mut self.seeded) {
+            state.condition.drop_seeds();
+            self.admit(Box::new(state), None);
+        }
+        self.engine.records.console.message(format_args!(
+            "seeding done ({} states remain)",
+            self.live_paths()
+        ));
+        if config.only_seed {
+            self.engine.halt.request();
+        }
+        Ok(())
+    }
+
+    /// Runs a path that has been taken from its place `id` in the pool, or from the seeded stack.
+    fn take_turn(&mut self, mut state: Box<State>, id: Option<PathId>) -> Result<(), EngineError> {
+        let outcome = self
+            .run_timed_quantum(&mut state)?
+            .filter(|stop| !matches!(stop, Stop::Interrupted));
+        let mut new_paths = std::mem::take(&mut self.local.new_paths);
+        for (region, instructions) in self.local.opened_regions.drain(..) {
+            self.merger.open(region, instructions);
+        }
+        new_paths
+            .iter()
+            .for_each(|new| self.merger.enter(&new.state));
+        if let (Some(id), None) = (id, &outcome) {
+            let run = view_of(self.engine, &self.local);
+            self.searcher.update(
+                id,
+                &run.path(&state),
+                new_paths.iter().any(|child| child.stop.is_none()),
+                &run.view(),
+            );
+        }
+        for NewPath { state, stop } in new_paths.drain(..) {
+            match stop {
+                Some(stop) => self.conclude(state, stop)?,
+                None => self.admit(state, id),
+            }
+        }
+        self.local.new_paths = new_paths;
+        if self.engine.image.config.search.incomplete_merge && outcome.is_none() {
+            self.merger.give_up_on(self.engine, &state);
+        }
+        match (outcome, id) {
+            (None, Some(id)) => self.pool[id] = Some(state),
+            (None, None) => self.admit(state, None),
+            (Some(stop), _) => {
+                if let Some(id) = id {
+                    let run = view_of(self.engine, &self.local);
+                    self.searcher.end(id, &run.path(&state), &run.view());
+                    self.vacate(id);
+                }
+                self.conclude(state, stop)?;
+            }
+        }
+        self.respect_memory_cap()?;
+        self.admit_merged();
+        let count = self.live_paths();
+        let live = self
+            .pool
+            .iter()
+            .flatten()
+            .map(Box::as_ref)
+            .chain(&self.seeded);
+        let (counters, solver) = (&self.local.counters, &|| self.oracle.statistics());
+        (self.recorder.tally()).review(&self.engine.records, counters, solver, count, live);
+        Ok(())
+    }
+
+    /// Seeds end at a merge: their paths have waited for unseeded ones.
+    fn admit_merged(&mut self) {
+        while let Some(mut state) = self.merger.released.pop() {
+            state.condition.drop_seeds();
+            self.admit(Box::new(state), None);
+        }
+    }
+
+    fn run_quantum(&mut self, state: &mut State) -> Result<Option<Stop>, EngineError> {
+        let allowed = self
+            .engine
+            .image
+            .config
+            .limits
+            .instructions
+            .map_or(QUANTUM, |limit| {
+                limit.saturating_sub(self.engine.records.ledger.instructions())
+            });
+        let allowed = allowed.min(
+            self.recorder
+                .tally()
+                .instructions_until_record(&self.local.counters),
+        );
+        let (instructions, work) = (self.local.counters.instructions, self.oracle.work());
+        let stop = (self.engine).run_path(
+            &mut self.oracle,
+            &self.recorder,
+            &mut self.local,
+            state,
+            allowed.min(QUANTUM),
+        )?;
+        let work = (self.oracle.work() - work) / NANOSECONDS_PER_INSTRUCTION;
+        state.search.solver_work = work.try_into().unwrap_or(u32::MAX);
+        let ledger = &self.engine.records.ledger;
+        ledger.count_instructions(self.number, self.local.counters.instructions - instructions);
+        Ok(stop)
+    }
+
+    fn machine<'b>(&'b mut self, state: &'b mut State) -> Machine<'b> {
+        (self.engine).machine(&mut self.oracle, &self.recorder, &mut self.local, state)
+    }
+
+    /// Makes all of the worker's counts known to the records.
+    fn post_counts(&mut self) {
+        let (counters, solver) = (&self.local.counters, &|| self.oracle.statistics());
+        (self.recorder.tally()).post_counts(&self.engine.records, counters, solver);
+    }
+
+    /// Posts the counts of a worker that has run out of paths, or failed.
+    pub fn post_as_idle(&mut self) {
+        self.recorder.tally().set_idle();
+        self.post_counts();
+    }
+
+    fn must_halt(&self) -> bool {
+        if self
+            .engine
+            .image
+            .config
+            .limits
+            .instructions
+            .is_some_and(|limit| self.engine.records.ledger.instructions() >= limit)
+        {
+            self.engine.halt.request();
+        }
+        if let Some(failure) = self.engine.records.output.lack_of_space() {
+            self.engine.saver.fail(self.engine, failure);
+        }
+        self.engine.halt.is_requested() || self.engine.work_queue.has_failed()
+    }
+
+    fn live_paths(&self) -> usize {
+        self.pool.len() - self.free_ids.len() + self.seeded.len()
+    }
+
+    /// Whether the path belongs on the seeded stack, and not with the searcher.
+    fn waits_for_seeding(&self, state: &State) -> bool {
+        state.condition.is_seeded() && !self.engine.image.config.seeding.joins_search
+    }
+
+    fn admit(&mut self, state: Box<State>, parent: Option<PathId>) {
+        if self.waits_for_seeding(&state) {
+            return self.seeded.push(*state);
+        }
+        let id = self.free_ids.pop().unwrap_or_else(|| self.pool.push(None));
+        let run = view_of(self.engine, &self.local);
+        self.searcher
+            .add(id, parent, &run.path(&state), &run.view());
+        self.pool[id] = Some(state);
+    }
+
+    fn vacate(&mut self, id: PathId) {
+        self.searcher.remove(id);
+        self.free_ids.push(id);
+    }
+
+    fn state(&self, id: PathId) -> &State {
+        self.pool[id].as_ref().expect("the path is live")
+    }
+
+    fn live_ids(&self) -> impl Iterator<Item = PathId> {
+        self.pool
+            .iter_enumerated()
+            .filter_map(|(id, state)| state.as_ref().map(|_| id))
+    }
+
+    fn live_states(&self) -> impl Iterator<Item = &State> {
+        let pooled = self.pool.iter().flatten();
+        pooled.map(Box::as_ref).chain(&self.seeded)
+    }
+}
+
+fn view_of<'a>(engine: &'a Engine, local: &'a PerWorker) -> RunView<'a> {
+    RunView {
+        image: &engine.image,
+        coverage: &engine.coverage,
+        counters: &local.counters,
+    }
+}

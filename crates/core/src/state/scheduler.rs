@@ -1,0 +1,73 @@
+//! Which of a process's threads can run, and in which order they have.
+
+use rpds::VectorSync;
+
+use super::races::History;
+
+/// A path has one from when it starts its second thread.
+#[derive(Clone, Default)]
+pub(crate) struct Scheduler {
+    pub statuses: Vec<ThreadStatus>,
+    pub preemptions: u32,
+    pub synchronisations_in_turn: u32,
+    pub turn_started_at: u64,
+    pub schedule: VectorSync<u16>,
+    pub history: History,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ThreadStatus {
+    Ready,
+    /// In a call of `__klee_thread_wait`, which returns this when the thread next runs.
+    Roused {
+        was_woken: bool,
+    },
+    Waiting {
+        channel: u64,
+        timeout: Option<u64>,
+    },
+    Finished,
+}
+
+impl Scheduler {
+    /// The threads that can run, in order from the one after `running` round to itself.
+    pub fn runnable_after(&self, running: usize) -> Vec<usize> {
+        let count = self.statuses.len();
+        let in_turn = (1..=count).map(|step| (running + step) % count);
+        in_turn
+            .filter(|thread| {
+                matches!(
+                    self.statuses[*thread],
+                    ThreadStatus::Ready | ThreadStatus::Roused { .. }
+                )
+            })
+            .collect()
+    }
+
+    /// Lets the least patient waiter give up, if there is one.
+    pub fn time_out(&mut self) {
+        let timeout_of = |status: &ThreadStatus| match status {
+            ThreadStatus::Waiting { timeout, .. } => *timeout,
+            _ => None,
+        };
+        let Some(shortest) = self.statuses.iter().filter_map(timeout_of).min() else {
+            return;
+        };
+        for status in &mut self.statuses {
+            if let ThreadStatus::Waiting {
+                timeout: Some(timeout),
+                ..
+            } = status
+            {
+                *timeout -= shortest;
+            }
+        }
+        if let Some(status) = self
+            .statuses
+            .iter_mut()
+            .find(|status| timeout_of(status) == Some(0))
+        {
+            *status = ThreadStatus::Roused { was_woken: false };
+        }
+    }
+}

@@ -1,0 +1,345 @@
+//! The default searcher: follows one input to its path's end, then starts from a rare branch or
+//! from a mutated input.
+//!
+//! Invariant: each live path is the followed one, in a bucket of every grouping, among the hard
+//! queries or among the seeded. All of them are selected in the end, so the search stays exhaustive.
+
+mod buckets;
+mod corpus;
+mod fork_tree;
+mod hard;
+mod history;
+mod tactics;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use klee_expr::Model;
+use klee_solver::Effort;
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+
+use self::buckets::{BucketId, Buckets};
+use self::corpus::Corpus;
+use self::fork_tree::{ForkTree, Root};
+use self::hard::{HardQueries, Rank};
+use self::history::{ForkHistory, GROUPINGS, IN_CONTEXT};
+use self::tactics::{Tactic, Tactics};
+use super::{PathId, PathView, Searcher, View, entry};
+
+/// A fork costs about as much as this many instructions.
+const FORK_WORK: u64 = 500;
+/// The weight of a branch in a library, beside one in the user's code.
+const LIBRARY_WORTH: f32 = 1.0 / 16.0;
+const MOST_GUESSES: usize = 256;
+/// A descent may do this much work, or several times that of the average one if that is more.
+const LEAST_ALLOWANCE: u64 = 200_000;
+/// The charge for each fork that a mutant passes on its way to a path that has been explored. It
+/// is well above the cost, so that an exhaustive run loses little to mutation.
+const MISS_WORK: u64 = 100;
+/// The paths of seeds may do this much more work than all others. So they normally come first, but
+/// a few very long seeds cannot take up the whole run.
+const SEEDS_LEAD: u64 = 100_000_000;
+
+#[derive(Default)]
+pub(super) struct Guided {
+    paths: Vec<PathEntry>,
+    buckets: [Buckets; GROUPINGS],
+    hard: HardQueries,
+    /// The paths that seeds follow, by the rank of their first seed.
+    seeded: BTreeSet<(u32, PathId)>,
+    seeded_work: u64,
+    /// Whether a seed follows the running path.
+    is_seeded_turn: bool,
+    tree: ForkTree,
+    corpus: Corpus,
+    descent: Descent,
+    /// The history of the running path before its turn, which the paths that it forks off extend too.
+    history: ForkHistory,
+    hint: Option<Model>,
+    /// Inputs that may reach new code, the newest last.
+    guesses: VecDeque<(Root, Model)>,
+    /// The work done on all paths but for the hard queries, in instructions and their equivalents.
+    work: u64,
+    instructions: u64,
+    average_descent: u64,
+    tactics: Tactics,
+    /// The version of the coverage after the last turn.
+    coverage: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct PathEntry {
+    history: ForkHistory,
+    buckets: [BucketId; GROUPINGS],
+    place: Place,
+    pending: Option<Effort>,
+    length: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Place {
+    #[default]
+    Followed,
+    Buckets,
+    Hard(Effort, Rank),
+    Seeded(u32),
+}
+
+/// One descent follows one input down the fork tree, from a waiting path to its end.
+#[derive(Default)]
+struct Descent {
+    /// The path that has the input now, between two turns.
+    next: Option<PathId>,
+    origin: Option<[BucketId; GROUPINGS]>,
+    started_at: u64,
+    has_covered_new: bool,
+    /// Whether it has taken a branch for the first time.
+    is_novel: bool,
+    /// Set until the hard query that it starts with has been tried.
+    hard_try: Option<Effort>,
+}
+
+impl Guided {
+    pub fn new(dictionary: Arc<[Vec<u8>]>) -> Self {
+        Self {
+            corpus: Corpus::new(dictionary),
+            ..Self::default()
+        }
+    }
+
+    /// Files a path that has just been made, or has just run.
+    fn file(
+        &mut self,
+        path_id: PathId,
+        mut history: ForkHistory,
+        path: &dyn PathView,
+        view: &View,
+        may_go_on: bool,
+    ) {
+        let keys = history.extend(path, view.program);
+        let worth = if keys.is_in_library {
+            LIBRARY_WORTH
+        } else {
+            1.0
+        };
+        *entry(&mut self.paths, path_id) = PathEntry {
+            history,
+            buckets: std::array::from_fn(|at| self.buckets[at].find(keys.keys[at], worth)),
+            place: Place::Followed,
+            length: path.progress().instructions.try_into().unwrap_or(u32::MAX),
+            pending: path.pending_effort(),
+        };
+        let is_flipped = path.last_fork().is_some_and(|branch| branch.is_flipped);
+        if let Some(rank) = path.seed_rank() {
+            self.paths[path_id.index()].place = Place::Seeded(rank);
+            self.seeded.insert((rank, path_id));
+        } else if may_go_on && !is_flipped && self.descent.next.is_none() {
+            self.descent.next = Some(path_id);
+        } else {
+            self.set_aside(path_id);
+        }
+    }
+
+    fn set_aside(&mut self, path_id: PathId) {
+        let known = &mut self.paths[path_id.index()];
+        known.place = match known.pending.filter(|effort| HardQueries::takes(*effort)) {
+            Some(effort) => {
+                let visits = self.buckets[IN_CONTEXT].visits(known.buckets[IN_CONTEXT]);
+                Place::Hard(effort, self.hard.insert(path_id, effort, visits))
+            }
+            None => {
+                for (buckets, id) in self.buckets.iter_mut().zip(known.buckets) {
+                    buckets.insert(id, path_id, known.length);
+                }
+                Place::Buckets
+            }
+        };
+    }
+
+    fn take_out(&mut self, path_id: PathId) {
+        let known = &mut self.paths[path_id.index()];
+        match std::mem::take(&mut known.place) {
+            Place::Followed => drop(self.descent.next.take_if(|next| *next == path_id)),
+            Place::Seeded(rank) => drop(self.seeded.remove(&(rank, path_id))),
+            Place::Hard(effort, rank) => self.hard.remove(effort, rank),
+            Place::Buckets => {
+                for (buckets, id) in self.buckets.iter_mut().zip(known.buckets) {
+                    buckets.remove(id, path_id);
+                }
+            }
+        }
+    }
+
+    fn visit(&mut self, ids: [BucketId; GROUPINGS], amount: f32) {
+        for (buckets, id) in self.buckets.iter_mut().zip(ids) {
+            buckets.visit(id, amount);
+        }
+    }
+
+    /// Takes in what a path did in its turn.
+    fn review_turn(&mut self, path_id: PathId, path: &dyn PathView, view: &View) {
+        if let Some(guess) = path.suggestion() {
+            if self.guesses.len() == MOST_GUESSES {
+                self.guesses.pop_front();
+            }
+            self.guesses
+                .push_back((self.tree.root_of(path_id), guess.clone()));
+        }
+        let solver_work = u64::from(path.progress().solver_work);
+        let work = view.instructions - self.instructions + FORK_WORK;
+        match self.descent.hard_try.take() {
+            Some(effort) => {
+                self.hard.charge(effort, solver_work);
+                self.work += work;
+            }
+            None if self.is_seeded_turn => self.seeded_work += work + solver_work,
+            None => self.work += work + solver_work,
+        }
+        self.instructions = view.instructions;
+        let coverage = view.coverage.version();
+        self.descent.has_covered_new |= std::mem::replace(&mut self.coverage, coverage) != coverage;
+    }
+
+    /// A costly descent counts as several visits to the branch that it started from.
+    fn close_descent(&mut self) {
+        let Some(origin) = self.descent.origin.take() else {
+            return;
+        };
+        let work = self.work - self.descent.started_at;
+        self.average_descent = ((self.average_descent * 63 + work) / 64).max(FORK_WORK);
+        self.visit(origin, work as f32 / self.average_descent as f32);
+        self.tactics.charge(work);
+        if self.descent.has_covered_new {
+            self.tactics.reward(self.average_descent);
+        }
+    }
+
+    fn start_descent(&mut self, random: &mut SmallRng) -> Option<PathId> {
+        self.close_descent();
+        let path_id = (self.hard.due(self.work))
+            .or_else(|| self.choose(random))
+            .or_else(|| self.hard.easiest())?;
+        let known = &self.paths[path_id.index()];
+        self.descent = Descent {
+            origin: Some(known.buckets),
+            started_at: self.work,
+            hard_try: known.pending.filter(|effort| HardQueries::takes(*effort)),
+            ..Descent::default()
+        };
+        Some(path_id)
+    }
+
+    fn choose(&mut self, random: &mut SmallRng) -> Option<PathId> {
+        loop {
+            let (_, path_id) = match self.tactics.next() {
+                Tactic::Rare(grouping) => self.buckets[grouping].choose(random)?.choose(random)?,
+                Tactic::RareAndShort(grouping) => self.buckets[grouping].choose(random)?.first()?,
+                Tactic::Mutation => match self.path_of_a_mutant(random) {
+                    None => continue,
+                    found => return found,
+                },
+            };
+            return Some(*path_id);
+        }
+    }
+
+    fn path_of_a_mutant(&mut self, random: &mut SmallRng) -> Option<PathId> {
+        let Some((root, mutant)) = self
+            .guesses
+            .pop_back()
+            .or_else(|| self.corpus.mutant(random))
+        else {
+            self.tactics.charge(self.average_descent.max(FORK_WORK));
+            return None;
+        };
+        let (path_id, depth) = self.tree.follow(root, &mutant);
+        let path_id = path_id
+            .filter(|path_id| !matches!(self.paths[path_id.index()].place, Place::Seeded(_)));
+        match path_id {
+            Some(_) => self.hint = Some(mutant),
+            None => self.tactics.charge((depth + 8) * MISS_WORK),
+        }
+        path_id
+    }
+}
+
+impl Searcher for Guided {
+    fn add(&mut self, path_id: PathId, parent: Option<PathId>, path: &dyn PathView, view: &View) {
+        let branch = path.last_fork();
+        match parent {
+            Some(parent) => {
+                (self.tree).split(parent, path_id, branch.map(|it| it.condition.clone()))
+            }
+            None => self.tree.plant(path_id),
+        }
+        let history = parent.map_or_else(ForkHistory::default, |_| self.history);
+        self.file(
+            path_id,
+            history,
+            path,
+            view,
+            parent.is_some() && branch.is_some(),
+        );
+    }
+
+    fn update(&mut self, path_id: PathId, path: &dyn PathView, _: bool, view: &View) {
+        self.review_turn(path_id, path, view);
+        self.take_out(path_id);
+        if let Some(effort) = path.pending_effort() {
+            self.paths[path_id.index()].pending = Some(effort);
+            return self.set_aside(path_id);
+        }
+        self.file(path_id, self.history, path, view, true);
+    }
+
+    fn end(&mut self, path_id: PathId, path: &dyn PathView, view: &View) {
+        self.review_turn(path_id, path, view);
+        let is_notable =
+            self.descent.has_covered_new || self.descent.is_novel || path.seed_rank().is_some();
+        if is_notable && path.pending_effort().is_none() {
+            self.corpus.add(path, self.tree.root_of(path_id));
+        }
+    }
+
+    fn prepare(&mut self, path_id: PathId, hint: &mut Option<Model>) {
+        *hint = self.hint.take();
+        self.history = self.paths[path_id.index()].history;
+    }
+
+    fn least_promising(&self, count: usize) -> Option<Vec<PathId>> {
+        let waiting = self.buckets[IN_CONTEXT].least_promising();
+        Some(self.hard.all().rev().chain(waiting).take(count).collect())
+    }
+
+    fn remove(&mut self, path_id: PathId) {
+        self.take_out(path_id);
+        self.tree.remove(path_id);
+    }
+
+    fn select(&mut self, random: &mut SmallRng) -> Option<PathId> {
+        let allowance = LEAST_ALLOWANCE.max(8 * self.average_descent);
+        if self.work - self.descent.started_at > allowance
+            && let Some(path_id) = self.descent.next.take()
+        {
+            self.set_aside(path_id);
+        }
+        let seeded = self.seeded.first().map(|(_, path_id)| *path_id);
+        let path_id = (seeded.filter(|_| self.seeded_work <= self.work + SEEDS_LEAD))
+            .or(self.descent.next)
+            .or_else(|| self.start_descent(random))
+            .or(seeded)?;
+        self.is_seeded_turn = Some(path_id) == seeded;
+        self.take_out(path_id);
+        let known = self.paths[path_id.index()];
+
+        self.descent.is_novel |= self.buckets[IN_CONTEXT].visits(known.buckets[IN_CONTEXT]) == 0.0;
+        self.visit(known.buckets, 1.0);
+
+        Some(path_id)
+    }
+
+    fn describe(&self) -> String {
+        "GuidedSearcher\n".into()
+    }
+}
