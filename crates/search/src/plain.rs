@@ -8,7 +8,7 @@ use super::{PathId, PathView, Searcher, View, entry};
 /// Paths in order of arrival, any of which can leave.
 #[derive(Default)]
 struct Queue {
-    /// A ring, in which entry 0 lies between the last path and the first, and a id's is one up.
+    /// A ring, in which entry 0 lies between the last path and the first, and a path's entry is its id plus one.
     ring: Vec<Neighbours>,
 }
 

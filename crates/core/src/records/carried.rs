@@ -34,7 +34,7 @@ fn mapped<T, U>(list: Vec<(u32, T)>, convert: fn(T) -> U) -> FxHashMap<Pc, U> {
 }
 
 impl SavedStatistics {
-    /// Holds what the workers have [posted](crate::path::PerWorker::post_counts).
+    /// Holds what the workers have posted.
     pub fn save(records: &Records) -> Self {
         let (records, mut profile) = (&records, summed_profile(records));
         for cost in profile.own.values_mut() {

@@ -173,7 +173,7 @@ impl Ledger {
         self.entries().findings.clone_from(&accounts.findings);
     }
 
-    /// Goes on from an earlier run of this records on this program.
+    /// Goes on from an earlier run of this engine on this program.
     pub fn restore(&self, accounts: &Accounts) {
         self.restore_tests(accounts);
         self.paths.numbered.store(accounts.states, Relaxed);

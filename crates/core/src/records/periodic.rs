@@ -24,7 +24,7 @@ const SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Keeps the records up to date while `work` runs, and completes them however it ends. Its workers
-/// must [post](crate::path::PerWorker::post_records) before it returns.
+/// must post their counts before it returns.
 pub(crate) fn keep<T>(records: &Records, work: impl FnOnce() -> T) -> T {
     let records = &records;
     let (functions, instructions) = (

@@ -51,7 +51,7 @@ pub(crate) fn summary(records: &Records) -> Summary {
     }
 }
 
-/// Writes a first summary, so that even a run that is killed at once leaves a summary.
+/// Writes a first summary, so that even a run that is killed at once leaves one.
 pub(super) fn open(records: &Records) {
     save(records, &blank(records));
 }

@@ -12,7 +12,8 @@ use crate::state::State;
 /// As much as a process's first thread has, for solvers that recurse.
 const STACK_SIZE: usize = 8 << 20;
 
-/// Explores from `initial`, or else from the disk_queue, with `first` on this thread and as many more workers as are asked for.
+/// Explores from `initial`, or else from the paths on disk. The worker `first` runs on this thread,
+/// and any others on threads of their own.
 pub(crate) fn explore(
     engine: &Engine,
     first: &mut Worker,

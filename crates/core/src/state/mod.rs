@@ -11,6 +11,7 @@ mod races;
 mod record;
 mod scheduler;
 mod search;
+mod start;
 mod values;
 mod widths;
 
@@ -22,8 +23,9 @@ pub(crate) use self::checking::FuzzCall;
 pub(crate) use self::native::{Changes, Connection, LibraryState, Mirror, SharedConnection};
 pub(crate) use self::process::Process;
 pub(crate) use self::record::{AssumptionPlace, TestRecord};
-pub(crate) use self::scheduler::{Scheduler, ThreadStatus};
+pub(crate) use self::scheduler::ThreadStatus;
 pub(crate) use self::search::SearchData;
+pub(crate) use self::start::initial_state;
 pub(crate) use self::widths::live_width;
 use crate::image::Image;
 use crate::oracle::{Log, PathCondition, Permit, Question, Saveable};
@@ -42,7 +44,7 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub fn new(id: u64, thread: Thread, memory: Memory) -> Self {
+    fn new(id: u64, thread: Thread, memory: Memory) -> Self {
         Self {
             condition: PathCondition::new(id),
             process: Process::new(thread, memory),

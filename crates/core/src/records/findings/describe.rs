@@ -33,7 +33,7 @@ pub(crate) fn finding(path: &EndedPath, fault: &Fault, pc: Pc, test: Option<u64>
         None => own_place().map(|place| Excerpt::read(place, CONTEXT)),
     };
     let (access, object) =
-        attempt_of(path, fault).map_or((None, None), |attempt| describe_attempt(path, &attempt));
+        attempt_of(fault).map_or((None, None), |attempt| describe_attempt(path, &attempt));
     let mut notes = notes(path, fault);
     notes.extend(fault.doubt.iter().map(|doubt| Note {
         text: format!(

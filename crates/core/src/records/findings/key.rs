@@ -41,7 +41,7 @@ pub(crate) fn fault_key(path: &EndedPath, fault: &Fault, blamed: Pc) -> FaultKey
 /// shows two bugs.
 pub(super) fn misused_object<'m>(path: &'m EndedPath, fault: &Fault) -> Option<&'m Object> {
     let is_wanted = path.image.config.output.separates_causes && fault.kind != FaultKind::Leak;
-    let origin = attempt_of(path, fault).filter(|_| is_wanted)?.origin?;
+    let origin = attempt_of(fault).filter(|_| is_wanted)?.origin?;
     path.state.process.memory.get(origin)
 }
 

@@ -62,7 +62,7 @@ pub(super) fn place(position: Position) -> Place {
     }
 }
 
-pub(super) fn attempt_of(path: &EndedPath, fault: &Fault) -> Option<Attempt> {
+pub(super) fn attempt_of(fault: &Fault) -> Option<Attempt> {
     fault.attempt.clone().or_else(|| match &fault.detail {
         Detail::Address { address, origin } => Some(Attempt {
             operation: Operation::Use,

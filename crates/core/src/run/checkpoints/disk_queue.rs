@@ -1,6 +1,6 @@
 //! The live paths that are on disk: those that memory had no room for, and those of a checkpoint.
 //!
-//! Invariant: a path on the shelf is in no worker's pool. A file is removed once all its paths have
+//! Invariant: a path in this queue is in no worker's pool. A file is removed once all its paths have
 //! been taken, unless the checkpoint still names it.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -68,7 +68,7 @@ impl DiskQueue {
         (self.paths).fetch_add(segments.iter().map(Segment::paths).sum(), Relaxed);
     }
 
-    /// Up to `most` of the paths that came last, which keeps the disk_queue small.
+    /// Up to `most` of the paths that came last, which keeps the queue short.
     pub fn lend(&self, mut most: u64) -> Vec<Segment> {
         let (mut contents, mut loan) = (self.contents(), Vec::new());
         while most > 0

@@ -1,4 +1,4 @@
-//! Keeps a worker's paths within the memory cap: moves some to the shelf, and brings them back.
+//! Keeps a worker's paths within the memory cap: moves some to disk, and brings them back.
 //!
 //! Invariant: a path leaves the pool only once its log is on disk.
 
@@ -117,7 +117,7 @@ impl Worker<'_> {
         true
     }
 
-    /// Rebuilds a batch of the disk_queue's paths if there is room for it. Says whether it tried.
+    /// Rebuilds a batch of the paths on disk if there is room for it. Says whether it tried.
     pub(super) fn restock(&mut self) -> Result<bool, EngineError> {
         let (engine, live) = (self.engine, self.live_paths());
         let is_due = live == 0 || self.turns.is_multiple_of(TURNS_PER_REVIEW);
