@@ -17,7 +17,7 @@ pub(crate) fn blamed_pc(image: &Image, process: &Process, fault: &Fault) -> Pc {
     pcs.find(|pc| image.has_own_line(*pc)).unwrap_or(culprit)
 }
 
-/// Of a leak: where the block was made says more than where the program exits.
+/// Gives the stack at which a leaked block was allocated, which says more than where the program exits.
 pub(crate) fn allocation_stack<'a>(process: &'a Process, fault: &Fault) -> Option<&'a [Pc]> {
     let (FaultKind::Leak, Detail::Address { origin, .. }) = (fault.kind, &fault.detail) else {
         return None;

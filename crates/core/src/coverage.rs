@@ -68,7 +68,7 @@ pub(crate) struct EdgeCounter {
 
 /// What one worker's paths have done.
 pub(crate) struct Counters {
-    /// By the edges' ids.
+    /// The counter of each edge, indexed by its id.
     pub edges: Vec<EdgeCounter>,
     pub instructions: u64,
     pub allocations: u64,

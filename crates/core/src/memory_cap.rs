@@ -15,8 +15,8 @@ const PAGE_SIZE: u64 = 4096;
 pub(crate) const MEGABYTE: u64 = 1 << 20;
 /// However low the cap, paths that cannot be evicted may take this much before they are ended.
 const TOLERANCE: u64 = 100 * MEGABYTE;
-/// In percent of the cap: more paths fit, eviction starts, fewer fit. The rest is for evicting
-/// itself, and for what the allocator gives back late.
+/// The sizes, in percent of the cap, below which more paths fit, at which eviction starts, and above
+/// which fewer fit. The rest is for evicting itself, and for what the allocator gives back late.
 const ROOMY: u64 = 68;
 const FULL: u64 = 75;
 const TIGHT: u64 = 82;
@@ -25,13 +25,13 @@ const LEAST_EVICTION: u64 = 4 * MEGABYTE;
 /// A worker evicts beyond this many paths however much room there is, or saving them at a halt would
 /// take longer than a user waits for Ctrl-C.
 const MOST_PATHS: usize = 1 << 20;
-/// One instruction has the size looked at whenever it may have taken this much more.
+/// Within one instruction, the process's size is read whenever it may have grown by this much.
 const STEP: u64 = MEGABYTE;
 
 /// Asks the system how large the process is.
 pub(crate) struct SizeReader(File);
 
-/// In bytes.
+/// The size of the process, in bytes.
 pub(crate) struct ProcessSize {
     pub addresses: u64,
     resident: u64,
@@ -99,7 +99,8 @@ impl SizeReader {
 }
 
 impl MemoryCap {
-    /// `None` if the system does not say how much memory the process uses.
+    /// Gives a cap of `megabytes`, or `None` if the system does not say how much memory the process
+    /// uses.
     pub fn new(megabytes: u64, policy: AtMemoryCap) -> Option<Self> {
         let cap = Self {
             size: SizeReader::open()?,

@@ -149,7 +149,7 @@ impl Fault {
         Self::new(FaultKind::User, message).losing(Loss::Misuse)
     }
 
-    /// Something that the engine cannot run.
+    /// Gives the fault for something that the engine cannot run.
     pub fn unsupported(message: impl Into<String>) -> Self {
         Self::new(FaultKind::Execution, message).losing(Loss::Unsupported)
     }

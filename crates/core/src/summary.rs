@@ -18,7 +18,7 @@ pub struct Summary {
     pub completed_paths: u64,
     pub partial_paths: u64,
     pub generated_tests: u64,
-    /// One for each place and message, in order.
+    /// The findings, one for each place and message, in order.
     pub findings: Vec<Finding>,
     /// Most frequent first.
     pub losses: Vec<LossCount>,

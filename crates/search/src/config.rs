@@ -15,7 +15,7 @@ pub struct SearchConfig {
     pub dictionary: Arc<[Vec<u8>]>,
     pub merge: bool,
     pub incomplete_merge: bool,
-    /// With one, a run without a time limit writes the same tests every time.
+    /// How many threads explore. With one, a run without a time limit writes the same tests every time.
     pub workers: NonZeroUsize,
 }
 

@@ -64,7 +64,7 @@ pub trait Searcher: Send {
     /// The selected path is about to run. `hint` may be set to inputs that it should follow.
     fn prepare(&mut self, _id: PathId, _hint: &mut Option<Model>) {}
 
-    /// Up to `count` paths that it is in no hurry to run, if it can tell.
+    /// Gives up to `count` paths that the searcher is in no hurry to run, if it can tell.
     fn least_promising(&self, _count: usize) -> Option<Vec<PathId>> {
         None
     }

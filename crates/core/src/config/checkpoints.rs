@@ -11,7 +11,7 @@ pub struct CheckpointConfig {
     /// Save a checkpoint when the run halts. An `interval` and `resume` imply it.
     pub at_halt: bool,
     pub interval: Option<Duration>,
-    /// Without an `interval`, whether to save as often as is cheap, if the run has checkpoints at all.
+    /// Whether a run with checkpoints and no `interval` saves as often as is cheap.
     pub is_periodic: bool,
     /// The directory of the run to go on with, in place of a new one.
     pub resume: Option<PathBuf>,

@@ -14,12 +14,12 @@ pub struct Limits {
     pub exit_on_error: bool,
     /// Halt in order after a fault of one of these kinds.
     pub halt_on: Vec<FaultKind>,
-    /// If there is one, such a fault halts the run only with a test that it accepts.
+    /// The referee that must accept a fault's test before `halt_on` halts the run.
     pub referee: Option<Arc<dyn Referee>>,
     /// Halt in order after a fault of the program.
     pub halt_at_bug: bool,
     pub time: Option<Duration>,
-    /// For the tests of unfinished paths that have covered nothing new.
+    /// The time that a halt may spend on tests of unfinished paths that have covered nothing new.
     pub dump_time: Option<Duration>,
     /// Whether a [hurried](crate::Halt::hurry) halt writes fewer tests than any other.
     pub can_hurry: bool,

@@ -97,7 +97,7 @@ impl Default for OutputConfig {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ShownOutput {
     Muted,
-    /// With control characters as escapes.
+    /// Control characters are written as escapes.
     Escaped,
     Raw,
 }

@@ -36,7 +36,8 @@ pub struct ProcessConfig {
     pub environment: Vec<OsString>,
     /// Whether the user did not choose these entries, so that any of them may be a secret.
     pub inherits_environment: bool,
-    /// For a resumed run. `environment` then only supplies the values that this has not saved.
+    /// How a resumed run was first invoked. `environment` then supplies only the values that were not
+    /// saved.
     pub first_run: Option<Invocation>,
     pub run_in_directory: Option<PathBuf>,
 }

@@ -30,7 +30,7 @@ struct Received {
 }
 
 impl StandardInput {
-    /// Up to `count` bytes from `offset` on. Waits only if there are none yet.
+    /// Gives up to `count` bytes from `offset` on. It waits only if there are none yet.
     pub fn read(&self, count: u64, offset: u64, halt: &Halt) -> Flow<Reply> {
         let mut received = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         while !received.has_ended && (received.bytes.len() as u64) < offset.saturating_add(count) {

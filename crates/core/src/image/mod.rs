@@ -64,7 +64,7 @@ pub(crate) enum ControlEffect {
     CallsPointer,
     ReturnsTwice,
     LongJumps,
-    /// It calls the function of this name.
+    /// The builtin calls the function of this name.
     Calls(&'static str),
 }
 

@@ -111,7 +111,7 @@ impl Image {
         })
     }
 
-    /// The same as `FILE:LINE`, or else the function.
+    /// Gives [`Self::own_line`] as `FILE:LINE`, or the function's name if there is no line.
     pub fn own_position(&self, pc: Pc) -> String {
         let line = self.own_line(pc);
         line.map_or_else(

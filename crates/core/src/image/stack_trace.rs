@@ -5,10 +5,10 @@ use klee_memory::{Frame, Thread};
 
 use super::Image;
 
-/// The frames, innermost first, one to a line.
-/// Of a deeper stack than KLEE allows, so many frames are shown at each end.
+/// A stack that is deeper than KLEE allows is shown with this many frames at each end.
 const FRAMES_AT_EACH_END: usize = 4100;
 
+/// Lists the frames, innermost first, one to a line.
 pub(crate) fn stack_trace(image: &Image, thread: &Thread) -> String {
     let program = &image.program;
     // The engine's own glue between the libraries and the program has no source to show.

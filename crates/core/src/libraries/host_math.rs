@@ -8,7 +8,7 @@ use std::arch::asm;
 use std::ffi::{CStr, CString};
 use std::io;
 
-/// The second has the division of complex numbers.
+/// The libraries that are searched. `libgcc_s` has the division of complex numbers.
 const LIBRARIES: [&CStr; 2] = [c"libm.so.6", c"libgcc_s.so.1"];
 
 /// The address of one of the host's functions.
@@ -35,7 +35,7 @@ pub(crate) struct Results {
 }
 
 impl Results {
-    /// No function stores this as an `int`.
+    /// Marks an output that the function has not written, since no function stores this as an `int`.
     pub const UNSTORED: u128 = i32::MIN as u32 as u128;
 }
 

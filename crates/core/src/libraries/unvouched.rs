@@ -17,10 +17,10 @@ static INEXACT: LazyLock<FxHashSet<&str>> =
 /// Why running a function's code is a loss.
 #[derive(Clone, Copy)]
 pub(crate) enum Unvouched {
-    /// No test compares it with glibc's.
+    /// No test compares the function with glibc's.
     Untested,
-    /// It rounds otherwise than glibc's. The host's own function, where the program's architecture
-    /// has one, answers for concrete operands instead.
+    /// The function rounds differently from glibc's. For concrete operands the host's own function
+    /// answers instead, if the program's architecture has one.
     Inexact(Option<HostFunction>),
 }
 

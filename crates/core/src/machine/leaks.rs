@@ -151,7 +151,7 @@ fn points_into(machine: &Machine, word: &Value, block: &Object) -> Value {
     )
 }
 
-/// `None` if there are too many.
+/// Gives the symbolic words that may point to a suspect, or `None` if there are too many.
 fn links(machine: &Machine, suspects: &[&Object], open_words: Vec<Value>) -> Option<Vec<Link>> {
     let positions = FxHashMap::from_iter(suspects.iter().map(|it| it.origin).zip(0..));
     let inner = suspects.iter().enumerate().flat_map(|(at, block)| {
@@ -204,7 +204,7 @@ fn links(machine: &Machine, suspects: &[&Object], open_words: Vec<Value>) -> Opt
     Some(links)
 }
 
-/// For each suspect, the condition that some chain of links leads to it.
+/// Gives for each suspect the condition that some chain of links leads to it.
 fn reachability(machine: &Machine, count: usize, links: &[Link]) -> Option<Vec<Value>> {
     let (algebra, mut budget) = (machine.algebra(), MOST_TERMS + links.len());
     let mut reached = vec![Value::ZERO; count];

@@ -140,7 +140,7 @@ impl PerWorker {
 }
 
 impl<'a> Machine<'a> {
-    /// The same machine on another path.
+    /// Gives this machine with another path to run.
     fn on<'b>(&'b mut self, state: &'b mut State) -> Machine<'b> {
         Machine {
             oracle: self.oracle,

@@ -27,7 +27,7 @@ pub(super) fn evidently_pinned(machine: &mut Machine, value: Value) -> Value {
     machine.evidently_unique(&value).unwrap_or(value)
 }
 
-/// The same, with a brief query.
+/// Gives the value, made concrete if a brief query shows that it is pinned.
 pub(super) fn pinned(machine: &mut Machine, value: Value) -> Flow<Value> {
     let value = evidently_pinned(machine, value);
     let Some(term) = value.as_term().filter(|_| value.is_symbolic()) else {

@@ -18,7 +18,7 @@ use crate::summary::Loss;
 
 /// A thread that passes this many synchronisations in one turn is probably spinning, and yields.
 const SYNCHRONISATIONS_PER_TURN: u32 = 64;
-/// So does one that runs this many instructions.
+/// A thread that runs this many instructions in one turn yields too.
 const INSTRUCTIONS_PER_TURN: u64 = 1_000_000;
 /// Schedules number threads in 16 bits.
 const MOST_THREADS: usize = 1 << 16;
@@ -27,7 +27,7 @@ const MOST_THREADS: usize = 1 << 16;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Occasion {
     Synchronisation,
-    /// It cannot go on, or would rather not.
+    /// The thread cannot go on, or has asked to yield.
     Handover,
 }
 
@@ -71,12 +71,13 @@ pub(super) fn wake(machine: &mut Machine, woken: u64) {
     }
     for status in &mut machine.state.process.scheduler_mut().statuses {
         if matches!(status, ThreadStatus::Waiting { channel, .. } if *channel == woken) {
-            *status = ThreadStatus::Roused { was_woken: true };
+            *status = ThreadStatus::Waking { was_woken: true };
         }
     }
 }
 
-/// Its frames stay, for the reports of a path that ends here; its locals go.
+/// Ends the running thread. Its locals are released, and its frames stay for the report of a path that
+/// ends here.
 pub(super) fn finish_thread(machine: &mut Machine) -> Flow {
     let running = machine.state.process.running;
     let (thread, memory) = machine.state.process.thread_and_memory();
@@ -111,8 +112,8 @@ pub(super) fn offer_preemption(machine: &mut Machine) -> Flow {
     )
 }
 
-/// Before an atomic access by the instruction at `site`. Libraries have no locks of their own,
-/// so a thread is never preempted in one's atomics.
+/// Gives another thread a chance to run before an atomic access by the instruction at `site`. Libraries
+/// have no locks of their own, so a thread is never preempted at their atomics.
 pub(super) fn before_atomic(machine: &mut Machine, site: SiteId) -> Flow {
     machine.state.thread_mut().atomic_site = Some(site);
     if !machine.running_body().policy.is_preemptible {
@@ -213,7 +214,7 @@ fn switch_to(machine: &mut Machine, thread: usize) {
         scheduler.synchronisations_in_turn,
         scheduler.turn_started_at,
     ) = (0, instructions);
-    if let ThreadStatus::Roused { was_woken } =
+    if let ThreadStatus::Waking { was_woken } =
         std::mem::replace(&mut scheduler.statuses[thread], ThreadStatus::Ready)
     {
         frames::complete_call(machine, &[(was_woken.into(), 32)]);

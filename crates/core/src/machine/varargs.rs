@@ -31,7 +31,7 @@ pub(super) struct Varargs {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
-    /// In this many integer registers.
+    /// The argument is passed in this many integer registers.
     Integer(usize),
     Vector,
     Stack,

@@ -55,7 +55,7 @@ impl Oracle for EvaluatingOracle<'_> {
         Ok(None)
     }
 
-    /// It has no solver to narrow a range, so it keeps to the model's value.
+    /// There is no solver to narrow a range, so the path keeps to the model's value.
     fn bounds(
         &mut self,
         path: &mut PathCondition,

@@ -15,7 +15,7 @@ pub(crate) struct Inputs {
     preferences: VectorSync<Term>,
     /// The input bytes that have gone into float operations and have not been fixed since.
     pub(super) in_floats: InputSet,
-    /// Each seed has a model of this path.
+    /// The seeds that follow this path, each with a model of it.
     pub(super) seeds: Vec<Seed>,
     pub replay: Option<Replay>,
 }

@@ -87,7 +87,8 @@ impl<T: Loggable> Loggable for rustix::io::Result<T> {
     }
 }
 
-/// In place of an array's position among the inputs.
+/// The codes that name an array in the log: the one named last, one whose name follows, or an input
+/// counted from the latest.
 const SAME_ARRAY: u64 = 0;
 const NAMED_ARRAY: u64 = 1;
 const LATEST_INPUT: u64 = 2;
@@ -134,7 +135,7 @@ impl Loggable for Model {
 }
 
 fn write_array(array: &Array, path: &PathCondition, out: &mut Vec<u8>) {
-    /// Beyond these, the name is cheaper than the search.
+    /// Only this many of the latest inputs are searched. For an older one, writing the name is cheaper.
     const SEARCHED_INPUTS: usize = 32;
     let inputs = &path.inputs.objects;
     let mut latest = (0..inputs.len()).rev().take(SEARCHED_INPUTS);

@@ -16,7 +16,7 @@ use crate::stop::{Fault, Flow};
 
 #[derive(Clone)]
 pub(crate) struct Seed {
-    /// Its place among the seeds of the run.
+    /// The seed's place among the seeds of the run.
     pub rank: u32,
     test: Arc<KTest>,
     /// Which of the test's objects have become inputs.

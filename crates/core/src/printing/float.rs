@@ -23,7 +23,7 @@ const ZEROS: u32 = 16;
 const DEFAULT_PRECISION: i64 = 6;
 
 impl Field {
-    /// From the struct's four ints.
+    /// Reads the format from the four ints of the runtime's struct.
     pub fn new([conversion, flags, width, precision]: [u32; 4]) -> Self {
         let precision = (precision.cast_signed() >= 0).then_some(precision);
         Self {
@@ -39,7 +39,7 @@ impl Field {
     }
 }
 
-/// Each byte with how often it repeats.
+/// Text as runs: each byte with how often it repeats.
 #[derive(Debug, Default)]
 pub(crate) struct Runs(pub Vec<(u8, u64)>);
 

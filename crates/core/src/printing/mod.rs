@@ -94,7 +94,7 @@ impl Piece {
         }
     }
 
-    /// The same piece as text, if it has no symbolic part.
+    /// Turns the piece into text, if it has no symbolic part.
     fn simplified(self) -> Self {
         let is_concrete = |term: &Term| term.as_constant().is_some();
         let has_only_constants = match &self {
@@ -208,7 +208,7 @@ impl Printed {
             .all(|(ours, theirs)| ours.record == theirs.record)
     }
 
-    /// All that was recorded.
+    /// Gives all that was recorded of the stream.
     pub fn transcript(&self, stream: Stream, model: &Model) -> Vec<u8> {
         render(&self.channels[stream as usize].record, model)
     }

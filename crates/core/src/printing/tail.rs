@@ -14,7 +14,7 @@ pub(crate) const KEPT_BYTES: usize = 4096;
 /// Text is shared between paths in pieces of about this size.
 const CHUNK: usize = 256;
 
-/// Both streams, in the order of printing.
+/// The end of what a path has printed on both streams, in the order of printing.
 #[derive(Clone, Default)]
 pub(super) struct Tail {
     pieces: QueueSync<Piece>,
@@ -67,7 +67,7 @@ impl Tail {
         }
     }
 
-    /// With control characters escaped, and `...` in front if the start is missing.
+    /// Gives the text with control characters escaped, and `...` in front if its start is missing.
     pub fn text(&self, model: &Model) -> String {
         let mut bytes = render(&self.pieces, model);
         bytes.extend(&self.latest);

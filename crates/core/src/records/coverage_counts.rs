@@ -9,7 +9,7 @@ use crate::coverage::Coverage;
 
 const WITHOUT_SOURCE: &str = "(no debug information)";
 
-/// Whose code a stretch of instructions is.
+/// Whose code a range of instructions is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Owner {
     User(Option<FileId>),
@@ -53,7 +53,8 @@ impl CoverageCounts {
         Self { parts }
     }
 
-    /// With no `coverage`, as it was when the run began.
+    /// Counts by file what `coverage` has covered. With `None`, the counts are those at the start of
+    /// the run.
     pub fn take(&self, program: &Program, coverage: Option<&Coverage>) -> Vec<FileCoverage> {
         let file_coverage = |(owner, part): (&Owner, &Part)| FileCoverage {
             file: match *owner {

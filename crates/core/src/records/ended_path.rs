@@ -25,7 +25,7 @@ pub(crate) struct EndedPath<'a, 'run> {
     pub records: &'a Records,
     pub recorder: &'a Recorder<'run>,
     pub counters: &'a Counters,
-    /// It only chooses among the path's inputs.
+    /// The oracle, which here only chooses among the path's inputs.
     pub oracle: &'a mut SolvingOracle<'run>,
     pub state: &'a mut State,
 }

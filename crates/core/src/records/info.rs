@@ -7,7 +7,7 @@ use crate::summary::{Loss, Summary};
 
 /// The terminal shows this many of the places where inputs were lost; `info` has them all.
 const SHOWN_LOSSES: usize = 10;
-/// The same goes for each kind of name among the bounds, such as the variables.
+/// The terminal shows this many names of each kind among the bounds, such as the variables.
 const SHOWN_NAMES: usize = 6;
 
 pub(crate) struct InfoFile {
@@ -73,8 +73,8 @@ fn bound_lines(summary: &Summary, most_names: usize) -> String {
     lines.map(|line| format!("KLEE: {line}\n")).collect()
 }
 
-/// With `may_fold`, unfinished paths take one line if they would crowd out the losses that more time
-/// does not cure.
+/// Gives the last lines of a run. With `may_fold`, unfinished paths take one line if they would crowd
+/// out the losses that more time does not cure.
 fn closing_lines(summary: &Summary, shown_losses: usize, may_fold: bool) -> String {
     let mut text = String::from("\n");
     text += &done("total instructions", summary.instructions);

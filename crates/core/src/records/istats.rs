@@ -221,7 +221,7 @@ fn write_row(out: &mut impl Write, position: [u32; 2], mut cost: Cost) -> io::Re
     out.write_all(b"\n")
 }
 
-/// The same for the bulk of the rows, in which only three events can be other than zero.
+/// Writes one of the common rows, in which only three events can be other than zero.
 fn write_plain_row(
     out: &mut impl Write,
     position: [u32; 2],

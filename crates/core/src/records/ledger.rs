@@ -139,7 +139,7 @@ impl Ledger {
         self.entries().met_assumptions.contains(&place)
     }
 
-    /// Its own part of a checkpoint's accounts.
+    /// Gives the ledger's part of a checkpoint's accounts.
     pub fn accounts(&self) -> Accounts {
         let entries = self.entries();
         let fault = |(user_pc, pc, message): &FaultKey| (user_pc.raw(), pc.raw(), message.clone());

@@ -1,6 +1,6 @@
 //! Turns the workers' counts into the coverage of the lines of the user's own code.
 //!
-//! Invariant: a line has not run if every path that entered its stretch ended at a fault before it.
+//! Invariant: a line has not run if every path that entered its block ended at a fault before it.
 
 use std::collections::BTreeMap;
 
@@ -33,7 +33,7 @@ impl Draft {
     }
 }
 
-/// All workers' profiles in one.
+/// Gives the sum of all workers' profiles.
 pub(super) fn summed_profile(records: &Records) -> ProfileSnapshot {
     let mut sum = ProfileSnapshot {
         edges: vec![0; records.image.program.edges.len()],
@@ -45,7 +45,7 @@ pub(super) fn summed_profile(records: &Records) -> ProfileSnapshot {
     sum
 }
 
-/// How often each instruction has run. Edges count whole stretches, which paths join by forking
+/// How often each instruction has run. Edges count whole blocks, which paths join by forking
 /// and leave by a fault.
 fn runs(program: &Program, profile: &ProfileSnapshot) -> IndexVec<SiteId, u64> {
     let mut changes = index_vec![0_i64; program.sites.len()];

@@ -68,7 +68,7 @@ use crate::printing::Stream;
 pub(crate) struct Records {
     image: Arc<Image>,
     coverage: Arc<Coverage>,
-    /// Some findings and some numbers of tests end the run.
+    /// Lets a finding or the number of tests end the run.
     halt: Halt,
     /// How many live paths wait on disk, where no worker counts them.
     paths_on_disk: Arc<AtomicU64>,

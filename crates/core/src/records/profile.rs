@@ -177,7 +177,8 @@ impl ProfileSnapshot {
         }
     }
 
-    /// The first path at an instruction gives its distance from uncovered code.
+    /// Counts a path that waits at `pc`. Only the first there is asked for its `distance` from
+    /// uncovered code.
     pub fn add_waiting_path(&mut self, pc: Pc, distance: impl FnOnce() -> Option<u32>) {
         let cost = self.own.entry(pc).or_default();
         if cost[Metric::States] == 0 {

@@ -44,7 +44,7 @@ fn has_terminal_to_itself(config: &Config) -> bool {
 }
 
 impl Progress {
-    /// With the time between its lines.
+    /// Gives the progress display and the time between its lines, if the run shows one.
     pub fn new(config: &Config) -> Option<(Self, Duration)> {
         let is_live = match config.output.progress {
             ProgressStyle::None => return None,
@@ -95,7 +95,7 @@ impl Progress {
 }
 
 impl Figures {
-    /// In at most `room` columns.
+    /// Gives the line to show, in at most `room` columns.
     fn line(&self, room: usize) -> String {
         let seconds = self.time.as_secs();
         let clock = match seconds / 3600 {

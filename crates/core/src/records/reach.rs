@@ -22,7 +22,8 @@ const STARTERS: [&str; 2] = ["__klee_init", MAIN];
 /// The places at which cut paths would have gone on.
 #[derive(Default)]
 pub(super) struct Frontier {
-    /// For each edge, then for each instruction. Made at the first cut.
+    /// A mark for each edge and then for each instruction. The table is made when the first path is
+    /// cut.
     marks: OnceLock<Box<[AtomicU8]>>,
     /// How many losses of each kind have left their marks.
     pub traced: [AtomicU64; 3],
@@ -239,7 +240,7 @@ impl Walk<'_> {
     }
 
     /// An instruction of the module may have lowered to nothing, so each gets what the ones
-    /// before it in its stretch have.
+    /// before it in its block have.
     fn by_site(&self) -> IndexVec<SiteId, Sources> {
         let program = &self.records.image.program;
         let mut sites = index_vec![self.everywhere; program.sites.len()];

@@ -16,7 +16,7 @@ use super::{Records, warn_on_failure, with_file};
 pub(super) struct StatsFile {
     /// A query that ends while a row is made is missing from it, and must not seem undone.
     solver_time: Duration,
-    census: Option<CoverageCounts>,
+    counts: Option<CoverageCounts>,
     writer: Option<Writer>,
 }
 
@@ -24,20 +24,20 @@ impl StatsFile {
     pub fn new() -> Self {
         Self {
             solver_time: Duration::ZERO,
-            census: None,
+            counts: None,
             writer: None,
         }
     }
 
     /// Does nothing the second time.
     pub fn open(&mut self, records: &Records) {
-        if self.census.is_some() {
+        if self.counts.is_some() {
             return;
         }
-        let census = self
-            .census
+        let counts = self
+            .counts
             .insert(CoverageCounts::new(&records.image.program));
-        let files = census.take(&records.image.program, None);
+        let files = counts.take(&records.image.program, None);
         let path = records.output.path().join(FILE_NAME);
         let created = if records.earlier.get().is_none() {
             Writer::create(&path, &row_without_work(&files), &files)
@@ -70,8 +70,8 @@ impl StatsFile {
     fn measure(&mut self, records: &Records) -> (Row, Vec<FileCoverage>) {
         self.open(records);
         let take =
-            |census: &CoverageCounts| census.take(&records.image.program, Some(&records.coverage));
-        let files = self.census.as_ref().map(take).unwrap_or_default();
+            |counts: &CoverageCounts| counts.take(&records.image.program, Some(&records.coverage));
+        let files = self.counts.as_ref().map(take).unwrap_or_default();
         let mut row = Row {
             wall_time: records.wall_time(),
             processor_time: records.processor_time(),

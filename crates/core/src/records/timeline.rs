@@ -15,7 +15,7 @@ type LineId = (FileId, u32);
 
 #[derive(Default)]
 pub(super) struct Timeline {
-    /// In milliseconds of the run.
+    /// When each line first ran, in milliseconds of the run.
     first_hits: FxHashMap<LineId, u64>,
     /// The instructions of each line that has not run yet. Listed at the first update.
     open: Option<FxHashMap<LineId, Vec<SiteId>>>,

@@ -103,7 +103,7 @@ fn value(KTestObject { name, bytes }: &KTestObject) -> String {
     }
 }
 
-/// As C's `%.*e`.
+/// Formats the number as C's `%.*e` does.
 pub(super) fn scientific(number: f64, digits: usize) -> String {
     let text = format!("{number:.digits$e}");
     match text

@@ -102,7 +102,7 @@ impl Merger {
             .chain(&self.released)
     }
 
-    /// For a run that halts.
+    /// Lets all waiting paths go on, since the run halts.
     pub fn release_all(&mut self) {
         self.released.extend(
             self.regions

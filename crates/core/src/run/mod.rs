@@ -84,7 +84,7 @@ fn read_seeds(config: &Config) -> Result<Vec<KTest>, EngineError> {
     })
 }
 
-/// `None` for a run that writes no checkpoint.
+/// Gives what identifies the run in a checkpoint, or `None` if it writes none.
 fn identify(config: &Config, is_replay: bool) -> Result<Option<Identity>, EngineError> {
     let is_standing = config.checkpoints.is_standing();
     if is_standing && is_replay {

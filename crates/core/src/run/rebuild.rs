@@ -26,7 +26,7 @@ const QUANTUM: u64 = 100_000;
 /// Saved paths that are rebuilt together.
 pub(crate) struct Batch {
     tree: PathTree,
-    /// No path of them has run more instructions than this.
+    /// No path of the batch has run more instructions than this.
     most_instructions: u64,
     pub has_repeated_paths: bool,
 }
@@ -35,7 +35,7 @@ pub(crate) struct Rebuilt {
     pub paths: Vec<NewPath>,
     pub stuck: Vec<Stuck>,
     tree: Arc<PathTree>,
-    /// For each path of the tree.
+    /// What has become of each path of the tree.
     fates: Vec<Fate>,
 }
 
@@ -109,7 +109,7 @@ pub(super) fn rebuild(
 
 struct Replay<'a> {
     engine: &'a Engine,
-    /// It gives only the answers in the logs.
+    /// The oracle, which here gives only the answers in the logs.
     oracle: &'a mut dyn Oracle,
     local: PerWorker,
     /// No path of the batch has run further than this.
@@ -197,7 +197,7 @@ impl Replay<'_> {
         );
     }
 
-    /// Those of the paths with these numbers that are still open are stuck.
+    /// Marks as stuck the paths with these numbers that are still open.
     fn set_aside(&mut self, numbers: Range<usize>, at: Pc, reason: String) {
         let mut paths = 0;
         for fate in &mut self.rebuilt.fates[numbers] {

@@ -9,7 +9,7 @@ use klee_support::ktest::KTest;
 use crate::config::{Config, Strategy};
 use crate::{Halt, Loss, Summary};
 
-/// One path for each of 32 values. Number 13 calls `SABOTAGE`, and number 14 has a bug.
+/// A program with one path for each of 32 values. Number 13 calls `SABOTAGE`, and number 14 has a bug.
 const PROGRAM: &str = "\
 int klee_range(int, int, const char *);
 void abort(void), SABOTAGE(long);

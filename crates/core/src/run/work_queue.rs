@@ -1,8 +1,8 @@
-//! Where workers hand paths to each other, and meet.
+//! Where workers hand paths to each other, and wait for each other at a checkpoint.
 //!
 //! Invariant: a path belongs to one worker at a time. An idle worker asks for work, and a busy one
 //! hands some over between two turns. The exploration is over when all are idle at once. For a
-//! checkpoint they meet, busy and idle ones alike.
+//! checkpoint all stop at a barrier, busy and idle ones alike.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -11,7 +11,6 @@ use super::checkpoints::SavedPaths;
 use crate::halt::Halt;
 use crate::state::State;
 
-/// Where workers meet.
 #[derive(Default)]
 pub(crate) struct WorkQueue {
     queue: Mutex<Queue>,
@@ -19,7 +18,7 @@ pub(crate) struct WorkQueue {
     /// Whether a worker waits that has not been offered anything. It is read after every turn.
     is_wanted: AtomicBool,
     has_failed: AtomicBool,
-    is_meeting_called: AtomicBool,
+    is_barrier_raised: AtomicBool,
 }
 
 #[derive(Default)]
@@ -27,9 +26,10 @@ struct Queue {
     offers: Vec<Vec<State>>,
     busy: usize,
     waiting: usize,
-    /// Of the workers that have come to the meeting.
-    shares: Vec<SavedPaths>,
-    meetings: u64,
+    /// The paths that the workers at the barrier have saved.
+    saved: Vec<SavedPaths>,
+    /// How many barriers the workers have passed.
+    generation: u64,
     workers: usize,
     /// Set once all are idle: whether the run was halting then.
     end: Option<bool>,
@@ -38,8 +38,9 @@ struct Queue {
 /// What an idle worker is to do.
 pub(crate) enum Next {
     Follow(Vec<State>),
-    Meet,
-    /// All workers are told the same.
+    /// Go to the barrier for a checkpoint.
+    Save,
+    /// The exploration is over. All workers get the same `is_halted`.
     End {
         is_halted: bool,
     },
@@ -77,15 +78,15 @@ impl WorkQueue {
             .unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The caller is busy, and comes itself.
-    pub fn call_meeting(&self) {
+    /// Calls all workers to the barrier. The caller is busy, and has to go there too.
+    pub fn raise_barrier(&self) {
         let _queue = self.queue();
-        self.is_meeting_called.store(true, Relaxed);
+        self.is_barrier_raised.store(true, Relaxed);
         self.changed.notify_all();
     }
 
-    pub fn is_meeting_called(&self) -> bool {
-        self.is_meeting_called.load(Relaxed) && !self.has_failed()
+    pub fn is_barrier_raised(&self) -> bool {
+        self.is_barrier_raised.load(Relaxed) && !self.has_failed()
     }
 
     /// The paths that are on their way between workers.
@@ -95,18 +96,18 @@ impl WorkQueue {
             .flatten()
     }
 
-    /// Waits for all workers. The last to come runs `chair` on their shares, unless one fails.
-    pub fn meet(&self, share: SavedPaths, chair: impl FnOnce(Vec<SavedPaths>)) {
+    /// Waits for all workers. The last to come calls `write` on what all have saved, unless one fails.
+    pub fn wait_at_barrier(&self, saved: SavedPaths, write: impl FnOnce(Vec<SavedPaths>)) {
         let mut queue = self.queue();
-        queue.shares.push(share);
-        let meeting = queue.meetings;
-        if queue.shares.len() == queue.workers {
-            chair(std::mem::take(&mut queue.shares));
-            queue.meetings += 1;
-            self.is_meeting_called.store(false, Relaxed);
+        queue.saved.push(saved);
+        let generation = queue.generation;
+        if queue.saved.len() == queue.workers {
+            write(std::mem::take(&mut queue.saved));
+            queue.generation += 1;
+            self.is_barrier_raised.store(false, Relaxed);
             self.changed.notify_all();
         }
-        while queue.meetings == meeting && !self.has_failed() {
+        while queue.generation == generation && !self.has_failed() {
             queue = self.wait(queue);
         }
     }
@@ -130,15 +131,15 @@ impl WorkQueue {
 }
 
 impl Membership<'_> {
-    /// Waits for paths from another worker, for a meeting, or for all to be idle.
+    /// Waits for paths from another worker, for a barrier, or for all to be idle.
     pub fn next(&mut self, halt: &Halt) -> Next {
         let work_queue = self.work_queue;
         let mut queue = work_queue.queue();
         queue.busy -= 1;
         queue.waiting += 1;
         let next = loop {
-            if work_queue.is_meeting_called() {
-                break Next::Meet;
+            if work_queue.is_barrier_raised() {
+                break Next::Save;
             } else if let Some(states) = queue.offers.pop() {
                 break Next::Follow(states);
             } else if queue.busy == 0 {

@@ -9,7 +9,7 @@ use super::worker::Worker;
 use crate::error::EngineError;
 use crate::state::State;
 
-/// As much as a process's first thread has, for solvers that recurse.
+/// A worker's stack is as large as that of a process's first thread, for solvers that recurse.
 const STACK_SIZE: usize = 8 << 20;
 
 /// Explores from `initial`, or else from the paths on disk. The worker `first` runs on this thread,

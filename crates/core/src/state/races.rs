@@ -5,7 +5,7 @@ use klee_memory::Access;
 use rpds::RedBlackTreeMapSync;
 use smallvec::SmallVec;
 
-/// For each thread, the last of its epochs that is known to have happened before.
+/// A vector clock: for each thread, the last of its epochs that is known to have happened before.
 #[derive(Clone, Default)]
 struct Clock(SmallVec<[u32; 4]>);
 
@@ -40,7 +40,7 @@ pub(crate) struct Touch {
 pub(crate) struct History {
     threads: Vec<Clock>,
     released: RedBlackTreeMapSync<u64, Clock>,
-    /// By word, the accesses that a later one could still race with.
+    /// The accesses to each word that a later one could still race with.
     touches: RedBlackTreeMapSync<u64, Vec<Touch>>,
 }
 

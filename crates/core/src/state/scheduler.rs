@@ -18,8 +18,9 @@ pub(crate) struct Scheduler {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ThreadStatus {
     Ready,
-    /// In a call of `__klee_thread_wait`, which returns this when the thread next runs.
-    Roused {
+    /// The thread's wait is over, and its call of `__klee_thread_wait` returns `was_woken` when it next
+    /// runs.
+    Waking {
         was_woken: bool,
     },
     Waiting {
@@ -38,7 +39,7 @@ impl Scheduler {
             .filter(|thread| {
                 matches!(
                     self.statuses[*thread],
-                    ThreadStatus::Ready | ThreadStatus::Roused { .. }
+                    ThreadStatus::Ready | ThreadStatus::Waking { .. }
                 )
             })
             .collect()
@@ -67,7 +68,7 @@ impl Scheduler {
             .iter_mut()
             .find(|status| timeout_of(status) == Some(0))
         {
-            *status = ThreadStatus::Roused { was_woken: false };
+            *status = ThreadStatus::Waking { was_woken: false };
         }
     }
 }

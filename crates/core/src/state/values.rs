@@ -26,7 +26,7 @@ pub(super) fn merge_registers(image: &Image, is_ours: &Term, ours: &mut Thread, 
     }
 }
 
-/// `None` if there is no difference.
+/// Gives contents that stand for both, or `None` if the two do not differ.
 fn combined_contents(
     algebra: &Algebra,
     is_ours: &Term,

@@ -6,7 +6,8 @@ use klee_basic::Width;
 use klee_ir::{EdgeId, Inst, Operand, Pc, Program, Reg};
 use rustc_hash::FxHashSet;
 
-/// `None` if the register is dead at `pc`. With `is_in_call`, the call there has read its operands.
+/// Gives the register's width, or `None` if it is dead at `pc`. With `is_in_call`, the call there has
+/// read its operands.
 pub(crate) fn live_width(
     program: &Program,
     register: Reg,

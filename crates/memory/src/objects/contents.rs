@@ -331,7 +331,7 @@ impl Contents {
         self.repeat_page(offset, length, &pattern);
     }
 
-    /// All bytes of `pattern` are the same.
+    /// Fills a range with a page whose bytes are all the same.
     fn repeat_page(&mut self, offset: u64, length: u64, pattern: &Page) {
         let end = offset + length;
         let whole_start = offset.next_multiple_of(PAGE_BYTES).min(end);

@@ -15,9 +15,10 @@ use crate::value::{Algebra, Value};
 
 /// Up to this many offsets, a read is an if-then-else whatever the bytes are.
 const FEW_OFFSETS: u64 = 16;
-/// Up to this many, a write is one, and so is a read of values that carry marks.
+/// Up to this many offsets, a write is an if-then-else, and so is a read of values that carry marks.
 pub const MANY_OFFSETS: u64 = 256;
-/// So is a read at offsets this far apart: an array would hold all that lies between them.
+/// A read at offsets this far apart is an if-then-else too, since an array would hold all that lies
+/// between them.
 const SPARSE_STEP: u64 = 256;
 /// An array that is written has this much room at each end, for the members beside the first.
 const WRITE_MARGIN: u64 = 256;
@@ -181,7 +182,7 @@ impl Contents {
         algebra.concat((0..size).map(byte))
     }
 
-    /// The same, but never through an array term unless there are very many offsets.
+    /// Reads at a symbolic offset, but not through an array term unless there are very many offsets.
     pub fn read_as_choice(&self, algebra: &Algebra, offset: &Offset, size: u32) -> Value {
         match offset {
             Offset::Varying(offset) if offset.count() <= MOST_MARKED_OFFSETS => {

@@ -97,7 +97,7 @@ impl Memory {
         placed.last_mut().map(Arc::make_mut)
     }
 
-    /// `None` if the path has used up its addresses.
+    /// Makes a new object, or gives `None` if the path has used up its addresses.
     pub fn allocate(&mut self, regions: &Regions, request: Request) -> Option<&mut Object> {
         if request.kind != ObjectKind::Local {
             let next = &mut unshared(&mut self.layout).next_heap_address;
@@ -159,7 +159,8 @@ impl Memory {
         while locals.pop_if(|(_, object)| object.is_none()).is_some() {}
     }
 
-    /// `None` for a local whose function has returned, and for a block freed long ago.
+    /// Gives the object, or `None` for a local whose function has returned and for a block freed long
+    /// ago.
     #[inline(always)]
     pub fn get(&self, origin: Origin) -> Option<&Object> {
         match origin.index() {

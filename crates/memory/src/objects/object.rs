@@ -22,7 +22,8 @@ pub struct Object {
     pub kind: ObjectKind,
     pub is_read_only: bool,
     pub allocated_at: Option<Pc>,
-    /// With the next two, the [`Status`] in fewer bytes: each write after a fork copies an object.
+    /// This field and the next two hold the [`Status`] in fewer bytes, since each write after a fork
+    /// copies an object.
     stage: Stage,
     freed_at: Pc,
     moved_to: Option<Origin>,

@@ -13,11 +13,12 @@ pub(super) const PAGE_SIZE: usize = 64;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Page {
     pub(super) bytes: [u8; PAGE_SIZE],
-    /// Of the bytes that no run covers.
+    /// One bit for each uninitialised byte that no run covers.
     uninitialised: u64,
     covered: u64,
     starts: u64,
-    /// For each eight bytes, how many runs start before them: a pointer's run without counting.
+    /// How many runs start before each group of eight bytes, which finds a pointer's run without
+    /// counting.
     runs_before: [u8; 8],
     runs: Vec<Overlay>,
 }
@@ -37,7 +38,7 @@ pub(super) enum Overlay {
     },
 }
 
-/// A stretch of a page that is all of one kind.
+/// A range of a page whose bytes are all of one kind.
 pub(super) enum Piece<'a> {
     Plain {
         bytes: &'a [u8],

@@ -20,9 +20,9 @@ pub enum Access {
 pub enum Barrier {
     /// The program has poisoned them through AddressSanitizer's interface.
     Poisoned,
-    /// They are a container's spare capacity.
+    /// The bytes are a container's spare capacity.
     SpareCapacity,
-    /// They hold the count before a `new[]` array.
+    /// The bytes hold the count before a `new[]` array.
     ArrayCookie,
     ReadOnlyPage,
     InaccessiblePage,

@@ -47,7 +47,7 @@ impl<T> Trie<T> {
         }
     }
 
-    /// The same, if no clone shares the row, so that changing it moves nothing.
+    /// Gives the row that holds `key` if no clone shares it, so that changing it moves nothing.
     #[inline]
     pub fn unshared_row(&mut self, key: u64) -> Option<(u64, &mut Row<T>)> {
         let mut node = match self {
@@ -206,7 +206,7 @@ impl<T> Trie<T> {
 struct Filling<T> {
     keys: Range<u64>,
     item: Option<Arc<T>>,
-    /// By level, the node that has the item at every key.
+    /// The node of each level that has the item at every key.
     full: Vec<Arc<Node<T>>>,
 }
 

@@ -29,7 +29,7 @@ pub struct Windows<'a> {
     memory: &'a mut Memory,
     /// The code of the origin that each window shows, or 0 if it is closed.
     readable: [u32; WINDOWS],
-    /// The same, or 0 if the window may not be written through.
+    /// The code of the origin that each window shows, or 0 if it may not be written through.
     writable: [u32; WINDOWS],
     /// Initialised where `readable` is not 0.
     windows: [MaybeUninit<Window>; WINDOWS],
@@ -47,7 +47,7 @@ pub struct Spot {
 struct Window {
     /// The address of the first byte of the row's first page.
     start: u64,
-    /// At most the bytes of the row's pages.
+    /// How many bytes the window shows, which is at most those of the row's pages.
     length: u64,
     row: *mut Option<Arc<Page>>,
     blank: &'static Page,
@@ -101,7 +101,7 @@ impl<'a> Windows<'a> {
         Some((page.as_deref().unwrap_or(window.blank), start))
     }
 
-    /// The same for writing, if the page is this path's own.
+    /// Gives the page of an aligned word for writing, if a window shows it and it is this path's own.
     #[inline(always)]
     pub fn page_mut(
         &mut self,

@@ -111,7 +111,7 @@ impl Thread {
         self.pop_frame_with(|origin| memory.release_local(origin));
     }
 
-    /// The same, where `release` ends each of its locals.
+    /// Pops the running frame, and calls `release` on each of its locals.
     #[inline(always)]
     pub fn pop_frame_with(&mut self, release: impl FnMut(Origin)) {
         let stack = &mut **self;

@@ -12,20 +12,21 @@ pub struct Marks {
     pub provenance: Provenance,
     /// The [shadow](super::shadow), unless it is zero.
     pub uninitialised: Option<Value>,
-    /// At most one entry for each instruction and cause.
+    /// The reasons for which the value may be poison, with at most one entry for each instruction and
+    /// cause.
     pub poison: Vec<Poison>,
 }
 
 /// The object that a pointer came from.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Provenance {
-    /// Not known: an access goes to whichever object holds the address.
+    /// The origin is not known, so an access goes to whichever object holds the address.
     #[default]
     None,
     Object(Origin),
     /// An if-then-else over the codes of origins, with 0 for none.
     Choice(Term),
-    /// No pointer, but the difference of pointers into two objects: it leads from one to the other.
+    /// The value is the difference of pointers into two objects, and so leads from one to the other.
     Distance(Origin, Origin),
 }
 
@@ -119,7 +120,7 @@ impl Provenance {
         Self::Choice(terms.select(condition, &on_true.code(terms), &on_false.code(terms)))
     }
 
-    /// Of a pointer to which a number of provenance `distance` is added.
+    /// Gives the provenance of this pointer after a number of provenance `distance` is added to it.
     pub fn moved_by(self, distance: &Self) -> Self {
         match (&self, distance) {
             (Self::Object(origin), Self::Distance(from, to) | Self::Distance(to, from))

@@ -208,7 +208,7 @@ impl Value {
         }
     }
 
-    /// The same bits with these marks in place of their own.
+    /// Gives the same bits with these marks in place of their own.
     pub fn with_marks(self, marks: Marks) -> Self {
         let bits = match self {
             Self::Pointer(_, bits) => Self::Word(bits),

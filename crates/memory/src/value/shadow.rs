@@ -61,7 +61,7 @@ impl Bitwise<'_> {
             .compare(CompareOp::Ne, self.width, operand, &zero)
     }
 
-    /// All ones if any bit of `operand` is one.
+    /// Gives all ones if any bit of `operand` is one.
     fn spread(&self, operand: &Value) -> Value {
         self.algebra
             .resize(&self.is_nonzero(operand), 1, self.width, true)

@@ -10,7 +10,7 @@ use crate::{PathId, entry};
 /// Evaluating this many parts of a large condition counts as passing one more fork.
 const STEPS_PER_FORK: usize = 4;
 
-/// Each path that arrives without a parent starts a tree.
+/// The number of a fork tree. Each path that arrives without a parent starts one.
 pub(super) type Root = u32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -12,14 +12,14 @@ use crate::PathView;
 /// The ways in which waiting paths are grouped.
 #[derive(Clone, Copy)]
 pub(super) enum Grouping {
-    /// By the side of the branch that they took.
+    /// Paths are grouped by the side of the branch that they took.
     Branch,
-    /// By that, its callers and its round of a loop.
+    /// Paths are grouped by the side, the callers and the round of a loop.
     BranchInContext,
-    /// By that side and the two branches before it.
+    /// Paths are grouped by the side and the two branches before it.
     BranchAndHistory,
-    /// In context and by the new code that they last found, after which an old branch may lead
-    /// somewhere new.
+    /// Paths are grouped in context and by the new code that they last found, after which an old branch
+    /// may lead somewhere new.
     BranchAndCoverage,
 }
 

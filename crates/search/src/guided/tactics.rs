@@ -15,7 +15,7 @@ const MUTATION_SHARE: u64 = 2;
 
 #[derive(Clone, Copy)]
 pub(super) enum Tactic {
-    /// Any path at a branch that is rare in this grouping.
+    /// Takes any path at a branch that is rare in this grouping.
     Rare(usize),
     /// The path that got to such a branch soonest, and so has met the fewest errors and has the most input left.
     RareAndShort(usize),

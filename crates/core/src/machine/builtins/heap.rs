@@ -91,7 +91,7 @@ pub(super) fn alignment(machine: &mut Machine, requested: &Value) -> Flow<Option
         .filter(|align| *align <= 1 << 30))
 }
 
-/// `None` on the paths where a C allocation fails.
+/// Gives the size to allocate, or `None` on the paths where a C allocation fails.
 fn block_size(machine: &mut Machine, allocator: Allocator, size: &Value) -> Flow<Option<Size>> {
     if allocator != System {
         harness::check_allocation_limit(machine, size)?;

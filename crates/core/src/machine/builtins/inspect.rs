@@ -48,7 +48,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
 ];
 
-/// One possible value, with no constraint. Seeds that disagree on it part ways.
+/// Returns one possible value and adds no constraint. Seeds that disagree on the value get a path each.
 fn get_value(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     let (value, width) = (&args.passed[0].value, args.passed[0].width());
     let question = machine.question();

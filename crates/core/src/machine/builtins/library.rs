@@ -46,7 +46,7 @@ fn readable_bytes(machine: &Machine, args: &Arguments) -> Option<u64> {
     )
 }
 
-/// For a function that may read all of a range, however little of it this call needs.
+/// Checks a whole range for a function that may read all of it, however little this call needs.
 fn require_readable(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     let (pointer, length) = (args.get(0), args.get(1));
     if (machine.semantics().checks.has(Check::WholeRange) || length == Value::Word(1))

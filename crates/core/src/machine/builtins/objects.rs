@@ -65,7 +65,7 @@ fn constant_pair(machine: &mut Machine, args: &Arguments, complaint: &str) -> Fl
     pair.ok_or_else(|| Fault::user(complaint).into())
 }
 
-/// For the bytes that a system call is given.
+/// Checks that the bytes which a system call is given are initialised.
 fn require_initialised(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     let (algebra, width) = (machine.algebra(), machine.pointer_width());
     let (pointer, size) = (args.get(0), args.get(1));

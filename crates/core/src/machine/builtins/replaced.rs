@@ -18,7 +18,7 @@ const SIMPLIFICATIONS: [(&str, &str); 5] = [
     ("_Zda", "_Zdl"),
 ];
 
-/// With a `size_t` of 64 bits, and of 32.
+/// The mangled parameters of a sized `delete`, with a `size_t` of 64 bits and of 32.
 const SIZED: [&str; 2] = ["Pvm", "Pvj"];
 
 pub(super) fn is_replaceable(name: &str) -> bool {

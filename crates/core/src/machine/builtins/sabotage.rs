@@ -11,13 +11,13 @@ pub(super) const BUILTINS: &[Builtin] = &[
         machine.warn_once("sabotage", std::fmt::from_fn(|_| panic!("sabotage")));
         Ok(Returned::Nothing)
     }),
-    // A goal has to be a single bit.
+    // The solver panics at a goal that is wider than one bit.
     Builtin::new(&["panic_in_solver"], 1, |machine, args| {
         let goal = args.get(0).term(machine.terms(), 64);
         machine.satisfy_within(&goal, klee_solver::Effort::Minimal)?;
         Ok(Returned::Nothing)
     }),
-    // So has a preference, which is solved for before the test gets its number.
+    // It panics at such a preference too, which is solved for before the test gets its number.
     Builtin::new(&["panic_before_test"], 1, |machine, args| {
         machine.prefer(args.get(0).term(machine.terms(), 64));
         Ok(Returned::Nothing)

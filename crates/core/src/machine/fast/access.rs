@@ -61,7 +61,8 @@ impl<B: Source> Indexing<B> {
         Ok((origin, address))
     }
 
-    /// With `then`, the operation may also run the access through the result that follows it.
+    /// Decodes the address. If `then` is the load or store that follows and uses it, the operation may
+    /// run that too.
     pub fn op(self, index_width: Width, pointer_width: Width, then: Option<Access>) -> Op {
         match (index_width, pointer_width) {
             (32, 32) => Element::<B, 32, 32>(self).op(then),
@@ -126,7 +127,8 @@ impl Access {
         })
     }
 
-    /// Without `POINTERS`, the operation is shorter and needs assistance with any.
+    /// Decodes an access of `SIZE` bytes. Without `POINTERS` the operation is shorter, but needs
+    /// assistance whenever the value is a pointer.
     fn sized<const SIZE: usize, const POINTERS: bool>(self, pointer: impl Pointer) -> Op {
         let offset = self.offset;
         match self.transfer {

@@ -125,7 +125,7 @@ impl Binary {
         }
     }
 
-    /// The same, but it declines a signed overflow.
+    /// Decodes a binary operation that leaves a signed overflow to the general tier.
     pub fn checked(self, op: BinaryOp) -> Option<Op> {
         Some(match op {
             BinaryOp::Add => self.exactly(i64::checked_add),
@@ -156,7 +156,7 @@ impl Binary {
         })
     }
 
-    /// That of two pointers into one object is a word too.
+    /// Decodes a subtraction. The difference of two pointers into one object is a word too.
     fn difference(self) -> Op {
         let (dst, mask) = (self.dst, word::mask(self.width));
         let (Either::Register(lhs), Either::Register(rhs)) = (self.lhs, self.rhs) else {
@@ -188,7 +188,8 @@ impl Binary {
         ))
     }
 
-    /// With `sides`, the operation also runs the branch on the result that follows it.
+    /// Decodes a comparison. If `sides` is the branch that follows and tests it, the operation runs
+    /// that too.
     pub fn comparison(self, op: CompareOp, sides: Option<Sides>) -> Option<Op> {
         use CompareOp::{Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
         let is_signed = matches!(op, Slt | Sle | Sgt | Sge);

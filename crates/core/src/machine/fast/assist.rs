@@ -218,7 +218,7 @@ impl FastMachine<'_> {
         Some(())
     }
 
-    /// `None` unless the bytes are surely accessible.
+    /// Succeeds only if the bytes are surely accessible.
     pub(super) fn require_readable(&self, [pointer, length]: [Operand; 2]) -> Option<()> {
         self.place(pointer, 0, self.word(length)?).map(drop)
     }

@@ -17,11 +17,11 @@ use crate::machine::builtins::Shortcut;
 
 /// What does not fit in the operations themselves.
 pub(super) struct Calls {
-    /// Of the functions that are defined, vouched for and not variadic.
+    /// The entry of each function that is defined, vouched for and not variadic.
     entries: IndexVec<FunctionId, Option<Entry>>,
     /// The native stack that a call of each function takes, if that is checked.
     frame_sizes: IndexVec<FunctionId, u32>,
-    /// For each call, its position in `sites`; for other instructions, none of theirs.
+    /// The position in `sites` of each call. Other instructions have a position past its end.
     site_at: IndexVec<Pc, u32>,
     sites: Vec<CallSite>,
     /// A call is declined when there are more frames than this.

@@ -212,7 +212,8 @@ impl Decoder<'_> {
         }
     }
 
-    /// `None` for a constant that is neither a word nor a pointer.
+    /// Gives the operand as a register or a literal, or `None` for a constant that is neither a word
+    /// nor a pointer.
     fn plain(&self, operand: Operand) -> Option<Either<Literal>> {
         let constant = match operand {
             Operand::Reg(register) => return self.scope.slot(register).map(Either::Register),
@@ -327,7 +328,8 @@ impl Decoder<'_> {
         loops
     }
 
-    /// Of a branch on `wanted`. `None` also if every branch has to be recorded or replayed.
+    /// Gives the targets of the branch at `pc` if it tests `wanted`, unless every branch has to be
+    /// recorded or replayed.
     fn sides(&self, pc: Pc, wanted: Operand) -> Option<Sides> {
         let is_watched = self.config.output.paths || self.config.replay.path_file.is_some();
         match self.scope.program.code[pc] {

@@ -9,7 +9,7 @@ use super::threaded::{Cpu, RegisterOffset};
 pub(super) trait Source: Copy + Send + Sync + 'static {
     fn plain(self, cpu: &Cpu) -> Option<Plain>;
 
-    /// `None` also for a pointer.
+    /// Gives the operand if it is a plain word, and `None` for a term or a pointer.
     fn word(self, cpu: &Cpu) -> Option<u64>;
 
     /// The bits of a word or a pointer, for results that have no origin.

@@ -335,7 +335,8 @@ impl<'a> Cpu<'_, 'a> {
         Ok(())
     }
 
-    /// The first time over an edge is new coverage, which is the general tier's business.
+    /// Gives the counter of an edge that has been taken before. The first time is new coverage, which
+    /// the general tier records.
     #[inline(always)]
     fn known_counter(&mut self, jump: Jump) -> Step<&mut EdgeCounter> {
         let counters = self.processor.counters.as_mut_ptr();

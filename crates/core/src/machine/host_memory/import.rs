@@ -252,9 +252,9 @@ fn is_pointed_to_by_host(machine: &Machine, range: &Range<u64>) -> bool {
         })
 }
 
-/// The other end of one call.
+/// The native side of one call, from which memory is imported.
 pub(crate) struct Peer<'a> {
-    /// `None` in a replay.
+    /// The process that made the call, or `None` if the call is replayed from the log.
     pub session: Option<Session<'a>>,
     pub has_given_memory: bool,
 }

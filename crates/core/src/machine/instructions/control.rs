@@ -13,7 +13,7 @@ use crate::machine::{Machine, frames};
 use crate::stop::{Fault, Flow};
 use crate::summary::Loss;
 
-/// More runs of cases than this are told by the value's bits, not one after the other.
+/// A switch with more ranges of cases than this is decided by the value's bits, and not range by range.
 const MOST_LISTED_RANGES: usize = 1024;
 
 pub(super) fn branch(
@@ -37,7 +37,7 @@ pub(super) fn branch(
             } else {
                 [on_false, on_true]
             };
-            // With offspring, the other side is pending and may yet be feasible.
+            // If the fork has made a new path, the other side is pending and may yet be feasible.
             if let Some(term) = condition
                 .as_term()
                 .filter(|_| machine.local.new_paths.is_empty() && !machine.is_on_trial)

@@ -14,7 +14,8 @@ use crate::stop::Flow;
 /// A hash has this many steps that mix bits, among the first parts that are looked at.
 const MIXING_STEPS: usize = 12;
 const PARTS: usize = 256;
-/// In bytes. A larger table is better off as an array term.
+/// The size in bytes of the largest table that is treated so. A larger one is better off as an array
+/// term.
 const LARGEST_TABLE: u64 = 1 << 13;
 
 /// Where to store `value`: at one address for each path, if `pointer` is a hashed slot.

@@ -87,8 +87,8 @@ fn reads_words(machine: &Machine, width: Width, align: u32) -> bool {
             || !machine.semantics().checks.has(Check::WordOverread))
 }
 
-/// Only a load at a concrete address is excused. So where the model's address needs an excuse,
-/// it is worth any effort to see that there is no other.
+/// Makes the pointer concrete if the path allows it only one value. Only a load at a concrete address
+/// is excused, so where the model's address needs an excuse, this is worth any effort.
 fn pinned_for_excuse(
     machine: &mut Machine,
     pointer: &Value,

@@ -45,7 +45,8 @@ pub(super) fn call_unvouched(
     entering::enter(machine, function, args)
 }
 
-/// `None` unless the call fits the prototype and the path allows each number one value.
+/// Gives the arguments for the host's function, if the call fits its prototype and the path allows each
+/// number only one value.
 fn host_arguments(
     machine: &mut Machine,
     callee: &Function,

@@ -85,7 +85,7 @@ pub(crate) fn read_text(machine: &mut Machine, pointer: &Value) -> Flow<Vec<u8>>
     Ok(text)
 }
 
-/// The same, as text for a message.
+/// Reads a C string as text for a message.
 pub(crate) fn read_string(machine: &mut Machine, pointer: &Value) -> Flow<String> {
     Ok(String::from_utf8_lossy(&read_text(machine, pointer)?).into_owned())
 }

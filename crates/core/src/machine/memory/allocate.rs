@@ -17,7 +17,8 @@ use crate::summary::Loss;
 
 /// The capacities tried for a symbolic size, in order.
 const CAPACITIES: [u64; 3] = [1 << 8, 1 << 16, 1 << 24];
-/// Without symbolic sizes: the size aimed for, and the size from which allocation fails.
+/// If symbolic sizes are off, a size is fixed near `MODEST_SIZE`, and an allocation of `HUGE_SIZE` or
+/// more fails.
 const MODEST_SIZE: u64 = 128;
 const HUGE_SIZE: u64 = 1 << 31;
 /// A larger object is worth a warning: once written, it takes more than its size.

@@ -148,7 +148,7 @@ pub(crate) fn block_at(
     }
 }
 
-/// The same, if `releaser` may release it.
+/// Gives the block that the pointer points to, and faults unless `releaser` may release it.
 pub(crate) fn releasable_block(
     machine: &mut Machine,
     pointer: &Value,

@@ -21,7 +21,8 @@ use crate::stop::{Early, Fault, Flow, Stop};
 
 /// A symbolic length that may be greater than this forks per value.
 const LONGEST_SYMBOLIC_LENGTH: u64 = 1 << 20;
-/// The same for a length that reaches the end of its block, which needs no if-then-elses.
+/// A symbolic length that reaches the end of its block needs no if-then-elses, and forks per value only
+/// beyond this.
 const LONGEST_WHOLE_BLOCK: u64 = 1 << 24;
 /// About how much memory the terms of one byte take.
 const SYMBOLIC_BYTE_COST: u64 = 256;
@@ -148,7 +149,8 @@ fn reaches_end(machine: &Machine, place: &Place, length: &Value) -> bool {
     machine.algebra().offset_by(length, offset as i64).as_term() == Some(size)
 }
 
-/// Past the end of a block there is nothing to keep, so the longest length does for all.
+/// Gives the length to write. If the write ends with its block there is nothing behind it to keep, so
+/// the longest length serves for all.
 fn length_into(machine: &mut Machine, target: &Place, length: &Value) -> Flow<Length> {
     if let Some(term) = length
         .as_term()
@@ -163,7 +165,7 @@ fn length_into(machine: &mut Machine, target: &Place, length: &Value) -> Flow<Le
     length_of(machine, length)
 }
 
-/// `None` if the range is empty, when the pointer need not be valid.
+/// Gives the place of a range, or `None` if the range is empty and the pointer so need not be valid.
 pub(crate) fn resolve_range(
     machine: &mut Machine,
     pointer: &Value,

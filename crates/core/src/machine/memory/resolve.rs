@@ -23,7 +23,8 @@ const WIDE_READ: u64 = 4096;
 const LARGE_ARRAY: u64 = 4096;
 /// An access that may touch more bytes than this has its offset fixed.
 const WIDEST_ACCESS: u64 = 16 << 20;
-/// So has one whose array would take a write for more symbolic bytes than this.
+/// An access also has its offset fixed if its array would need a write for more symbolic bytes than
+/// this.
 const MOST_SYMBOLIC_BYTES: u64 = 1 << 20;
 /// A pointer that may miss every object is fixed if it could also be in more than this many.
 const MOST_CANDIDATES: usize = 1 << 16;

@@ -111,7 +111,7 @@ fn targets(machine: &Machine, offset: u64, image: &ConcreteBytes) -> Vec<Origin>
         .collect()
 }
 
-/// One of the program's live objects, unless `klee_define_fixed_object` chose its address.
+/// Gives the live object with this origin, unless `klee_define_fixed_object` chose its address.
 fn exportable<'m>(machine: &'m Machine, origin: Origin) -> Option<&'m Object> {
     machine
         .state

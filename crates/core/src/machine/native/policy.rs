@@ -173,7 +173,7 @@ pub(super) fn note_denial(machine: &mut Machine, name: &str, system_call: &str) 
     machine.warn_once(TO_LIFT_CONFINEMENT, TO_LIFT_CONFINEMENT);
 }
 
-/// Some calls return and yet have not done what they would natively.
+/// Counts a loss for a call that returns and yet has not done what it would natively.
 pub(super) fn note_unmodelled_arguments(
     machine: &mut Machine,
     name: &str,

@@ -40,7 +40,7 @@ pub(super) fn note_shared_state(
     }
 }
 
-/// For a call that may use what earlier ones left in their process, or leave something itself.
+/// Notes that the path's native process may now hold state that later calls depend on.
 pub(super) fn note_library_state(machine: &mut Machine) {
     let native = &machine.state.process.extras.native;
     let (before, had_state) = (native.library_state, native.has_library_state);

@@ -2,9 +2,9 @@
 
 use crate::image::{Binding, Image};
 
-/// These act on the process that they run in, which is not the program's.
+/// Functions that act on the process that they run in, which is not the program's.
 const UNSAFE: &[&str] = &["error", "exec", "fork", "kill", "raise"];
-/// These only ask, and what they answer is as true for the program as for the engine.
+/// Functions that only ask, and whose answer is as true for the program as for the engine.
 const HARMLESS: &[&str] = &[
     "__dso_handle",
     "clock_gettime",
@@ -164,14 +164,15 @@ const STATELESS: &[&str] = &[
     "write",
 ];
 
-/// These change what the stateless functions do.
+/// Functions that change what the stateless functions do.
 const CHANGE_SETTINGS: &[&str] = &["chdir", "fchdir", "setlocale", "setrlimit", "uselocale"];
-/// These affect the program only through their result.
+/// Functions that affect the program only through their result.
 const ONLY_PRINT: &[&str] = &[
     "fprintf", "fputc", "fputs", "perror", "printf", "putc", "putchar", "puts",
 ];
 
-/// These look at or change the code, the stack or the arithmetic of the process that they run in.
+/// Functions that look at or change the code, the stack or the arithmetic of the process that they run
+/// in.
 const CONCERN_THEIR_PROCESS: &[&str] = &[
     "backtrace",
     "dl_iterate_phdr",

@@ -22,7 +22,8 @@ enum Reply {
     Halt,
 }
 
-/// It adds no constraint, so a path that runs a fork again has to ask again.
+/// An oracle that answers from a script. It adds no constraint, so a path that runs a fork again has to
+/// ask again.
 struct Scripted(VecDeque<(ForkCause, Reply)>);
 
 impl Oracle for Scripted {
@@ -54,7 +55,7 @@ impl Oracle for Scripted {
         path.clone()
     }
 
-    /// It knows of no other input.
+    /// The scripted oracle knows of no other input.
     fn satisfy(
         &mut self,
         _: &mut PathCondition,

@@ -232,7 +232,7 @@ struct Outcome {
     globals: Vec<Value>,
 }
 
-/// Also gives how many steps the general tier took.
+/// Runs the module, and gives its outcome and how many steps the general tier took.
 fn run(module: &str, semantics: &Semantics, uses_fast_tier: bool) -> (Outcome, u64) {
     let config = Config {
         semantics: semantics.clone(),

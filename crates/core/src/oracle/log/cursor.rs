@@ -17,7 +17,8 @@ pub(crate) struct Cursor {
     node: NodeId,
     /// Empty for a path that has no saved descendant here.
     pub paths: Range<usize>,
-    /// In the node's label. Logs part only at the side of a fork, so no other entry is cut in two.
+    /// The position in the node's label. Logs part only at the side of a fork, so no other entry is cut
+    /// in two.
     offset: usize,
     /// Why the path cannot go on as its log says.
     pub trouble: Option<String>,

@@ -15,9 +15,9 @@ use crate::stop::{Attempt, Detail, Fault};
 
 /// The lines shown on each side of a fault.
 const CONTEXT: u32 = 2;
-/// Of a deeper stack, half as many frames are kept at each end.
+/// The most frames that a finding shows. A deeper stack keeps half as many at each end.
 const MOST_FRAMES: usize = 64;
-/// An address without an origin is told relative to an object that ends at most this far below it.
+/// An address without an origin is described relative to an object that ends at most this far below it.
 const NEARBY: u64 = 256;
 
 /// `pc` is the instruction that KLEE's own line blames.
@@ -73,8 +73,8 @@ pub(crate) fn finding(path: &EndedPath, fault: &Fault, pc: Pc, test: Option<u64>
     }
 }
 
-/// Without the start-up code below the user's outermost frame. Also gives how many frames
-/// were left out of the middle.
+/// Gives the stack without the start-up code below the user's outermost frame, and how many frames were
+/// left out of its middle.
 fn stack(path: &EndedPath, fault: &Fault) -> (Vec<Frame>, usize) {
     let program = &path.image.program;
     let mut pcs = match allocation_stack(&path.state.process, fault) {

@@ -46,7 +46,7 @@ fn add_instruction(image: &Image, parts: &mut Fingerprinter, pc: Pc) {
     parts.add(&sites.len().to_string());
 }
 
-/// Also says whether its statement has an identical one in its function.
+/// Gives the fault's fingerprint, and whether its statement has an identical one in its function.
 pub(super) fn fingerprint(path: &EndedPath, fault: &Fault, blamed: Pc) -> (Fingerprint, bool) {
     let (image, mut parts) = (path.image, Fingerprinter::default());
     parts.add(&fault.suffix);

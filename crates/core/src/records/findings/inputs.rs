@@ -12,7 +12,7 @@ use crate::records::ended_path::{EndedPath, ktest};
 
 /// A value is cut after about this many characters.
 const LONGEST_VALUE: usize = 1000;
-/// From this many on, the zeros that end a string are counted and not spelt.
+/// If a string ends with this many zeros or more, they are counted and not spelt out.
 const COUNTED_ZEROS: usize = 8;
 
 pub(super) fn readable_inputs(path: &EndedPath) -> Vec<Input> {
@@ -50,7 +50,7 @@ fn input(name: impl Into<String>, bytes: &[u8], value: String) -> Input {
     }
 }
 
-/// Also gives how many of the test's objects they are made of.
+/// Gives the inputs of the POSIX model, and how many of the test's objects they are made of.
 fn posix_inputs(test: &KTest) -> Option<(Vec<Input>, usize)> {
     let mut objects = test.objects.iter();
     let request = Request::parse(test.args.get(1..)?).ok()?;
@@ -95,7 +95,7 @@ fn posix_inputs(test: &KTest) -> Option<(Vec<Input>, usize)> {
     Some((inputs, test.objects.len() - objects.len()))
 }
 
-/// As a C string literal of exactly these bytes.
+/// Spells exactly these bytes as a C string literal.
 fn string(bytes: &[u8]) -> String {
     let zeros = bytes.iter().rev().take_while(|byte| **byte == 0).count();
     let zeros = if zeros >= COUNTED_ZEROS { zeros } else { 0 };
@@ -130,7 +130,7 @@ fn escape(byte: u8, quote: u8) -> String {
     }
 }
 
-/// Both readings, where the size allows a number.
+/// Spells bytes of no known type as a string, and as a number too if the size allows one.
 fn untyped(bytes: &[u8]) -> String {
     match (bytes.len(), bits_at(bytes, 0, bytes.len() as u64 * 8)) {
         (size @ (1 | 2 | 4 | 8), Some(bits)) => {

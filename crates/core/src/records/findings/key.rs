@@ -17,8 +17,9 @@ pub(super) fn is_below_library_call(path: &EndedPath, fault: &Fault, blamed: Pc)
     is_in_library && is_programs && image.has_own_line(blamed)
 }
 
-/// In the user's own code, each instruction and message is a finding. All faults of one kind
-/// below one call of a library are the same finding, since the call is what has to change.
+/// Gives what makes two faults one finding. In the user's own code, that is the instruction and the
+/// message. All faults of one kind below one call of a library are one finding, since the call is what
+/// has to change.
 pub(crate) fn fault_key(path: &EndedPath, fault: &Fault, blamed: Pc) -> FaultKey {
     let (image, pc) = (path.image, path.state.pc());
     let cause = cause(path, fault);

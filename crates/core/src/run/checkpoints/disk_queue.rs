@@ -26,7 +26,7 @@ struct Contents {
     /// The state that all logs start from.
     root: Option<Box<State>>,
     waiting: Vec<Segment>,
-    /// Those that a worker is rebuilding.
+    /// The segments that a worker is rebuilding.
     lent: Vec<Segment>,
     /// The paths that did not replay. They stay in the checkpoint, for a later run to try again.
     stuck: Vec<Segment>,
@@ -48,7 +48,7 @@ impl DiskQueue {
         self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Before it has seeds, and before its first edge.
+    /// Keeps the first path, to rebuild others from. It must have no seeds yet, and have taken no edge.
     pub fn set_root(&self, root: &State) {
         self.contents().root = Some(Box::new(root.clone()));
     }
@@ -68,7 +68,7 @@ impl DiskQueue {
         (self.paths).fetch_add(segments.iter().map(Segment::paths).sum(), Relaxed);
     }
 
-    /// Up to `most` of the paths that came last, which keeps the queue short.
+    /// Lends a worker up to `most` paths. It takes those that came last, which keeps the queue short.
     pub fn lend(&self, mut most: u64) -> Vec<Segment> {
         let (mut contents, mut loan) = (self.contents(), Vec::new());
         while most > 0
@@ -112,13 +112,13 @@ impl DiskQueue {
         !self.contents().stuck.is_empty()
     }
 
-    /// All that it holds, while nothing is lent.
+    /// Gives all segments of the queue. None may be lent.
     pub fn segments(&self) -> Vec<Segment> {
         let contents = self.contents();
         [&contents.stuck[..], &contents.waiting].concat()
     }
 
-    /// These are the checkpoint's from now on.
+    /// Makes these segments the checkpoint's, so that they stay on disk.
     pub fn pin(&self, frontier: &[Segment]) {
         self.contents().pinned = frontier.iter().map(|segment| segment.checksum).collect();
     }

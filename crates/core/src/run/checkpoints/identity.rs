@@ -19,13 +19,13 @@ pub(crate) struct Identity {
     /// The content of its file.
     pub module: Vec<u8>,
     libraries: Vec<u64>,
-    /// As the user gave it, before the engine added its own parts.
+    /// How to load the module, as the user gave it, before the engine added its own parts.
     loading: LoadConfig,
     directory: PathBuf,
 }
 
 impl Identity {
-    /// `None` if the module is no file that can be read twice.
+    /// Gives the run's identity, or `None` if the module is no file that can be read twice.
     pub fn of(config: &Config) -> Option<Self> {
         let input = &config.module.input;
         if input.as_os_str() == "-" || !input.is_file() {

@@ -1,4 +1,4 @@
-//! Paths on disk: checkpoints, and the shelf for what memory has no room for.
+//! Paths on disk: checkpoints, and the queue of paths that memory has no room for.
 //!
 //! Invariant: a checkpoint is written while all workers stand between two turns, so its accounts,
 //! its tests and its frontier are of one moment.
@@ -37,13 +37,13 @@ const LEAST_RESERVE: u64 = 128 << 10;
 
 /// Writes a run's checkpoints.
 pub(crate) struct Saver {
-    /// `None` if the run writes none.
+    /// What a resumed run must match, or `None` if the run writes no checkpoints.
     identity: Option<Identity>,
     header: OnceLock<Header>,
     /// Whether other runs explore the rest of the program.
     pub is_part: bool,
     started: Instant,
-    /// `None` if the run writes a checkpoint only at its end.
+    /// When checkpoints are due, or `None` if the run writes one only at its end.
     pace: Option<Mutex<Pace>>,
     /// No checkpoint is due before this many microseconds, which spares most turns the lock.
     next_look: AtomicU64,
@@ -147,17 +147,17 @@ impl Saver {
     }
 
     /// Called by one worker while the others wait. `is_last` says that the exploration is over.
-    pub fn save(&self, engine: &Engine, shares: Vec<SavedPaths>, is_last: bool) {
-        self.save_shares(engine, shares, is_last);
+    pub fn save(&self, engine: &Engine, live: Vec<SavedPaths>, is_last: bool) {
+        self.save_paths(engine, live, is_last);
         if let Some(pace) = &self.pace {
             let mut pace = pace.lock().unwrap_or_else(PoisonError::into_inner);
             pace.end(self.started.elapsed());
         }
     }
 
-    fn save_shares(&self, engine: &Engine, shares: Vec<SavedPaths>, is_last: bool) {
-        let shelved = engine.disk_queue.segments();
-        let is_idle = shelved.is_empty() && shares.iter().all(SavedPaths::is_empty);
+    fn save_paths(&self, engine: &Engine, live: Vec<SavedPaths>, is_last: bool) {
+        let evicted = engine.disk_queue.segments();
+        let is_idle = evicted.is_empty() && live.iter().all(SavedPaths::is_empty);
         if is_idle && !engine.image.config.checkpoints.is_standing() && !self.has_failed() {
             // What a finished run leaves must not depend on how long it took.
             if is_last && self.has_checkpoint.swap(false, Relaxed) {
@@ -166,7 +166,7 @@ impl Saver {
             }
             return;
         }
-        match self.save_frontier(engine, shelved, shares) {
+        match self.save_frontier(engine, evicted, live) {
             Ok(paths) if is_last => {
                 *self
                     .final_paths
@@ -185,13 +185,13 @@ impl Saver {
         &self,
         engine: &Engine,
         mut frontier: Vec<Segment>,
-        shares: Vec<SavedPaths>,
+        live: Vec<SavedPaths>,
     ) -> Result<u64, CheckpointError> {
         let mut repeated = Vec::new();
-        for share in shares {
-            share.failure.map_or(Ok(()), Err)?;
-            frontier.extend(share.segments);
-            repeated.extend(share.repeated);
+        for part in live {
+            part.failure.map_or(Ok(()), Err)?;
+            frontier.extend(part.segments);
+            repeated.extend(part.repeated);
         }
         frontier.extend(write_distinct(&engine.disk_queue.store, &repeated)?);
         let checkpoint = Checkpoint {

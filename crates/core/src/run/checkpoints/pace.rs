@@ -10,19 +10,19 @@ const WORK_PER_SAVING: u32 = 50;
 /// The time between checkpoints grows with the run's age, from the first of these to the second.
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(5);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(60);
-/// More than saving one more path takes.
+/// An upper estimate of the time that saving one more path takes.
 const TIME_PER_PATH: Duration = Duration::from_micros(3);
 
-/// Its times count from the start of the run.
+/// Decides when the next checkpoint is due. All times count from the start of the run.
 #[derive(Default)]
 pub(super) struct Pace {
-    /// `None` leaves the choice to this.
+    /// The interval that the user chose, if any.
     interval: Option<Duration>,
     /// When the last checkpoint ended, how long it had held the workers up, and for how many paths.
     ended: Duration,
     cost: Duration,
     paths: usize,
-    /// When the one that is being written was called for, and for how many paths.
+    /// When the checkpoint that is being written was called for, and for how many paths.
     begun: Option<(Duration, usize)>,
 }
 

@@ -39,7 +39,7 @@ pub(crate) enum StartingPoint {
 }
 
 impl ResumedRun {
-    /// Also gives the run's directory, which no other run can then use.
+    /// Opens the checkpoint, and the run's directory, which no other run can then use.
     pub fn open(
         directory: &Path,
         config: &Config,

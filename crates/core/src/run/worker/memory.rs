@@ -58,7 +58,7 @@ impl Worker<'_> {
         (engine.saver).reserve(&engine.disk_queue.store, paths as u64 * each);
     }
 
-    /// All paths, at random, but those that have covered new code last.
+    /// Gives all paths in a random order, with those that have covered new code last.
     fn by_chance(&mut self) -> Vec<PathId> {
         let mut ids: Vec<_> = self.live_ids().collect();
         ids.shuffle(&mut self.oracle.random);

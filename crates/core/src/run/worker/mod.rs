@@ -104,7 +104,7 @@ impl<'a> Worker<'a> {
                     State::detach_all(&mut states);
                     (states.into_iter()).for_each(|state| self.admit(Box::new(state), None));
                 }
-                Next::Meet => self.save(false),
+                Next::Save => self.save(false),
                 Next::End { .. } if self.engine.work_queue.has_failed() => return Ok(()),
                 Next::End { is_halted } => {
                     return self.close(is_halted).map(|()| membership.finish());

@@ -1,4 +1,4 @@
-//! A worker's part in checkpoints, and the end of its shift.
+//! A worker's part in checkpoints, and what it does with its paths when the run ends.
 //!
 //! Invariant: the last checkpoint is written before unfinished paths get their tests and are
 //! counted as lost, so a resumed run knows of neither.
@@ -25,9 +25,9 @@ impl Worker<'_> {
     pub(super) fn save_if_due(&mut self) {
         let engine = self.engine;
         if engine.saver.is_due(self.live_paths()) && !engine.saver.has_failed() {
-            engine.work_queue.call_meeting();
+            engine.work_queue.raise_barrier();
         }
-        if engine.work_queue.is_meeting_called() {
+        if engine.work_queue.is_barrier_raised() {
             self.save(false);
         }
     }
@@ -44,8 +44,8 @@ impl Worker<'_> {
         self.post_counts();
         let live = self.live_states().chain(self.merger.waiting());
         let held: Vec<&State> = self.held.iter().map(|(_, state)| &**state).collect();
-        let share = SavedPaths::write(&engine.disk_queue.store, &live.collect::<Vec<_>>(), &held);
-        (engine.work_queue).meet(share, |shares| engine.saver.save(engine, shares, is_last));
+        let saved = SavedPaths::write(&engine.disk_queue.store, &live.collect::<Vec<_>>(), &held);
+        (engine.work_queue).wait_at_barrier(saved, |all| engine.saver.save(engine, all, is_last));
     }
 
     /// Called by every worker once all are idle, with the same `is_halted`.
