@@ -108,14 +108,6 @@ impl Console {
         is_line_open
     }
 
-    /// Runs `work`, and drops what this thread says meanwhile: it has been said before.
-    pub fn muted<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.muted_threads().insert(thread::current().id());
-        let outcome = work();
-        self.muted_threads().remove(&thread::current().id());
-        outcome
-    }
-
     /// Drops all that this thread says from now on.
     pub fn mute(&self) {
         self.muted_threads().insert(thread::current().id());

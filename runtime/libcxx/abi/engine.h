@@ -1,4 +1,4 @@
-// What the C++ runtime asks of the engine (crates/core/src/builtins/exceptions.rs).
+// What the C++ runtime asks of the engine (crates/core/src/machine/builtins/exceptions.rs).
 #ifndef KLEE_LIBCXX_ENGINE_H
 #define KLEE_LIBCXX_ENGINE_H
 

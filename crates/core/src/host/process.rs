@@ -22,20 +22,20 @@ pub(crate) struct ChildProcess {
 
 impl ChildProcess {
     fn request<T>(&mut self, request: impl FnOnce(&mut Process, WaitLimits) -> T) -> T {
-        let timeout = WaitLimits {
+        let limits = WaitLimits {
             limit: self.time_limit,
             interrupt: self.halt.as_flag(),
         };
-        request(&mut self.process, timeout)
+        request(&mut self.process, limits)
     }
 
     /// Gives the address and the bytes of a library's variable, if any library defines it.
     pub fn variable(&mut self, name: &str, size: u64) -> Result<Option<(u64, Vec<u8>)>, Failure> {
-        let Some(Symbol { address, .. }) = self.request(|it, timeout| it.symbol(name, timeout))?
+        let Some(Symbol { address, .. }) = self.request(|it, limits| it.symbol(name, limits))?
         else {
             return Ok(None);
         };
-        let bytes = self.request(|it, timeout| it.read(address..address + size, timeout))?;
+        let bytes = self.request(|it, limits| it.read(address..address + size, limits))?;
         Ok(Some((address, bytes)))
     }
 }
@@ -46,22 +46,22 @@ impl NativeProcess for ChildProcess {
     }
 
     fn symbol(&mut self, _: &Permit, name: &str) -> Result<Option<Symbol>, Failure> {
-        self.request(|it, timeout| it.symbol(name, timeout))
+        self.request(|it, limits| it.symbol(name, limits))
     }
 
     fn extent(&mut self, _: &Permit, address: u64) -> Result<Option<Extent>, Failure> {
-        self.request(|it, timeout| it.extent(address, timeout))
+        self.request(|it, limits| it.extent(address, limits))
     }
 
     fn read(&mut self, _: &Permit, range: Range<u64>) -> Result<Vec<u8>, Failure> {
-        self.request(|it, timeout| it.read(range, timeout))
+        self.request(|it, limits| it.read(range, limits))
     }
 
     fn call(&mut self, _: &Permit, call: &Call, listener: Listener) -> CallReport {
         let console = Arc::clone(&self.console);
         let _terminal = console.hold_terminal();
         CallReport {
-            outcome: self.request(|it, timeout| it.call(call, timeout, listener)),
+            outcome: self.request(|it, limits| it.call(call, limits, listener)),
 
             denial: self.process.take_denial(),
         }
