@@ -6,7 +6,7 @@ default:
 
 # Build every tool and libkleeRuntest into target/release, and the bitcode libraries
 build: runtime
-    cargo build --release --workspace --exclude klee-dev
+    cargo build --release
 
 # Fetch and compile musl and libc++, once for each user, then build the bitcode libraries
 libraries: (runtime "libraries")

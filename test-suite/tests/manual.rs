@@ -245,3 +245,17 @@ fn the_reference_has_every_file_of_a_run() {
     let run = entries(scratch.path().join("klee-last"));
     assert_one_row_each("A run's directory", &run.iter().map(general).collect());
 }
+
+#[test]
+fn a_plain_cargo_build_makes_just_the_users_tools() {
+    let output = Command::new(env!("CARGO"))
+        .args(["metadata", "--no-deps", "--offline", "--format-version=1"])
+        .current_dir(checkout())
+        .output()
+        .unwrap();
+    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let members = metadata["workspace_default_members"].to_string();
+    let mut expected = tools();
+    expected.insert("runtest".into());
+    assert_eq!(matches(r"([\w-]+)#", &members), expected);
+}
