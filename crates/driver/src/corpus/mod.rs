@@ -267,7 +267,8 @@ fn select(
             chosen.faulty.push(input);
         } else if outcome.is_slow {
             note(format_args!("{} is slow or hangs", shown(&file.name)));
-            chosen.slow.push(input);
+            // Followed symbolically it would be slower still, and only a timeout could report it.
+            (chosen.slow).extend((is_all || screen.has_timeout).then_some(input));
         } else if outcome.covers_new || outcome.is_gain() {
             chosen.safe.push(input);
         }

@@ -21,6 +21,8 @@ pub(super) struct Screen {
     runner: ConcreteRunner,
     arguments: Vec<Vec<u8>>,
     time_for_an_input: Duration,
+    /// Whether the user has limited the time of a path.
+    pub has_timeout: bool,
     /// What the inputs of the corpus that are safe have covered.
     corpus_edges: HashSet<usize>,
     /// What any input has covered.
@@ -59,6 +61,7 @@ impl Screen {
             runner,
             arguments: arguments.map(|word| word.as_bytes().to_vec()).collect(),
             time_for_an_input: limit.min(TIME_FOR_AN_INPUT),
+            has_timeout: config.limits.path_time.is_some(),
             corpus_edges: HashSet::new(),
             seen_edges: HashSet::new(),
             seen_faults: HashSet::new(),

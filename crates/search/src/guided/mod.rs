@@ -39,7 +39,7 @@ const LEAST_ALLOWANCE: u64 = 200_000;
 const MISS_WORK: u64 = 100;
 /// The paths of seeds may do this much more work than all others. So they normally come first, but
 /// a few very long seeds cannot take up the whole run.
-const SEEDS_LEAD: u64 = 100_000_000;
+const SEEDS_LEAD: u64 = 10_000_000;
 
 #[derive(Default)]
 pub(super) struct Guided {

@@ -145,7 +145,8 @@ fn fix_float_inputs(inquiry: &mut Inquiry) {
 fn patch_seeds(Inquiry { oracle, path, site }: &mut Inquiry, condition: &Term) {
     let seeds = path.inputs.make_mut().seeds.iter_mut();
     let mut violating = seeds.filter(|seed| !seed.model.holds(condition)).peekable();
-    if violating.peek().is_some() {
+    // The search may take any seed of a corpus further, so a change to one is no news.
+    if violating.peek().is_some() && !oracle.config.seeding.joins_search {
         let text = &"seeds patched for violating constraint";
         site.notice(Event::Warning { key: None, text });
     }
