@@ -16,7 +16,6 @@ use crate::error::{OrCannot, Result};
 use crate::results::Test;
 use crate::{files, note};
 
-const DEFAULT_MAX_LENGTH: u32 = 32;
 /// What libFuzzer reads of a seed at most, unless it is told otherwise.
 const LONGEST_GUESS: u32 = 1 << 20;
 /// The most lengths that are explored one by one. Each is a path from the start, so more would only
@@ -25,7 +24,7 @@ const MOST_EXACT_LENGTHS: u32 = 1 << 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Lengths {
-    /// If not given: 32, or the length of the longest seed.
+    /// The longest input. If it is not given, [`Self::DEFAULT_MAX`] or the longest seed decides.
     pub max: Option<u32>,
     /// Each length up to this one is a path of its own. Longer ones stay symbolic.
     pub max_exact: u32,
@@ -41,6 +40,8 @@ impl Default for Lengths {
 }
 
 impl Lengths {
+    pub const DEFAULT_MAX: u32 = 32;
+
     /// Seeds are cut to this length.
     pub(crate) fn longest_seed(self) -> u32 {
         self.max.unwrap_or(LONGEST_GUESS)
@@ -83,7 +84,9 @@ pub(super) fn prepare(
         note("calling LLVMFuzzerTestOneInput on the given inputs, and exploring no others");
         return Ok(one_band(longest_seed));
     }
-    let max = lengths.max.unwrap_or(longest_seed.max(DEFAULT_MAX_LENGTH));
+    let max = lengths
+        .max
+        .unwrap_or(longest_seed.max(Lengths::DEFAULT_MAX));
     note(format_args!(
         "calling LLVMFuzzerTestOneInput on inputs of up to {max} bytes (--max-len)"
     ));

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use klee_cli::TimeSpan;
 use klee_core::Config;
+use klee_core::config::Limits;
 use klee_driver::Fuzzing;
 
 #[derive(Debug, clap::Args)]
@@ -22,7 +23,7 @@ pub struct FuzzingOptions {
     max_runs: Option<u64>,
     /// End a path whose instructions have taken this long, with a timeout.err; 0 is never. Also
     /// -timeout=SECONDS.
-    #[arg(long, value_name = "TIME", default_value = "0")]
+    #[arg(long, value_name = "TIME", default_value_t = Limits::default().path_time.into())]
     max_path_time: TimeSpan,
     /// Also write the input of each bug to PREFIX followed by crash- and its SHA-1. Also
     /// -artifact_prefix=PREFIX.

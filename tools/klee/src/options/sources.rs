@@ -58,8 +58,11 @@ pub struct SourceOptions {
     /// Compile with this clang, not with clang-19 or the newest older one on PATH.
     #[arg(long, value_name = "PROGRAM")]
     clang: Option<PathBuf>,
-    /// Give LLVMFuzzerTestOneInput inputs of up to N bytes. The default is 32, or the length of the
-    /// longest seed.
+    #[arg(help = format!(
+        "Give LLVMFuzzerTestOneInput inputs of up to N bytes. The default is {}, or the length of \
+        the longest seed",
+        Lengths::DEFAULT_MAX
+    ))]
     #[arg(long, value_name = "N", alias = "max_len", help_heading = FIRST_TOPIC)]
     max_len: Option<u32>,
     /// Explore each length up to N bytes on its own, and keep longer ones symbolic.
