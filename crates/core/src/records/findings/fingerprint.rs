@@ -61,9 +61,13 @@ pub(super) fn fingerprint(path: &EndedPath, fault: &Fault, blamed: Pc) -> (Finge
     if let Some(object) = misused_object(path, fault) {
         let described = source_object(path, object);
         let maker = object.allocated_at.and_then(|pc| own_frame_at(image, pc));
+        // A system header's text and names change with its release, so they are left out.
+        let is_from_library = maker.as_ref().is_some_and(|frame| frame.is_library);
+        let maker = maker.filter(|_| !is_from_library);
         parts.add(&maker.map(|frame| frame.function).unwrap_or_default());
         parts.add(if is_freed(object) { "freed" } else { "live" });
         match (described.storage, described.allocated) {
+            _ if is_from_library => {}
             (Storage::Heap, Some(allocated)) => parts.add_statement(&allocated.place),
             _ => parts.add(&described.name.unwrap_or_default()),
         }
