@@ -40,9 +40,9 @@ impl FailOn {
         let has_excused_bug = self.confirmed && bugs().next().is_some();
         if bugs().any(|bug| self.error || self.confirmed && is_confirmed(bug)) {
             Verdict::Bug
-        } else if self.confirmed && !bugs().all(is_judged) {
-            Verdict::Incomplete
-        } else if self.incomplete && (!summary.is_complete() || has_excused_bug) {
+        } else if self.confirmed && !bugs().all(is_judged)
+            || self.incomplete && (!summary.is_complete() || has_excused_bug)
+        {
             Verdict::Incomplete
         } else if self.fails_on_bugs() && has_given_up(summary) {
             Verdict::NothingChecked

@@ -6,7 +6,7 @@
 // RUN: interrupt plain a.bc; test $(< count) -le 5; grep ' 256 unfinished paths saved' log; \
 // RUN: interrupt compat --compat a.bc; test $(< count) = 256; \
 // RUN: interrupt asked --max-dump-time=1min a.bc; test $(< count) = 256; \
-// RUN: interrupt source %s --export-tests=suite; grep 'nothing is built natively' log; test ! -e suite
+// RUN: interrupt source %s --program-output=shown --export-tests=suite; grep 'nothing is built natively' log; test ! -e suite
 #include <klee/klee.h>
 #include <stdio.h>
 

@@ -66,7 +66,7 @@ impl Default for OutputConfig {
             known_findings: KnownFindings::default(),
             separates_causes: false,
             reproducer: None,
-            shown_output: ShownOutput::Raw,
+            shown_output: ShownOutput::Escaped,
             progress: ProgressStyle::None,
             progress_interval: Duration::from_secs(10),
             source: true,
