@@ -253,8 +253,9 @@ fn a_plain_cargo_build_makes_just_the_users_tools() {
         .current_dir(checkout())
         .output()
         .unwrap();
-    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    let members = metadata["workspace_default_members"].to_string();
+    let metadata = String::from_utf8(output.stdout).unwrap();
+    let members = matches(r#""workspace_default_members":\[(.*?)\]"#, &metadata);
+    let members = String::from_iter(members);
     let mut expected = tools();
     expected.insert("runtest".into());
     assert_eq!(matches(r"([\w-]+)#", &members), expected);
