@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use klee_core::config::{Cadence, Libc, ProgressStyle, Semantics, ShownOutput, TraceDetail};
+use klee_core::config::{Cadence, Libc, ProgressStyle, Semantics, TraceDetail};
 
 use super::misplaced::KLEE_OPTIONS;
 use super::*;
@@ -35,10 +35,9 @@ fn shown(value: &impl std::fmt::Debug) -> String {
 fn no_options_give_the_default_configuration() {
     let mut expected = Config::default();
     expected.process.arguments = vec!["-".into()];
-    // Only the tool has a command line to save and a terminal to show progress on and to protect.
+    // Only the tool has a command line to save and a terminal to show progress on.
     expected.checkpoints.command = vec!["--compat=false".into()];
     expected.output.progress = ProgressStyle::Auto;
-    expected.output.shown_output = ShownOutput::Escaped;
     assert_eq!(shown(&config("")), shown(&expected));
 }
 
