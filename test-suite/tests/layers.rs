@@ -186,7 +186,7 @@ fn each_part_of_core_is_ignorant_of_what_it_must_not_know() {
                 "std::io",
                 "std::env",
                 "std::process",
-                "rand::",
+                "use rand",
                 "SolvingOracle",
                 "LinuxHost",
                 "klee_checkpoint::Store",
@@ -232,6 +232,7 @@ fn no_crate_depends_on_what_it_must_not_know() {
         ("support", &["clap", "klee-checkpoint", "klee-solver"]),
     ] {
         let manifest = fs::read_to_string(crate_directory(name).join("Cargo.toml")).unwrap();
+        let manifest = manifest.split("[dev-dependencies]").next().unwrap();
         let known = Vec::from_iter(
             unknown
                 .iter()

@@ -1,8 +1,9 @@
 //! The symbolic inputs of a path, and the values that it would like them to have.
 
-use klee_expr::{Array, InputSet, Model, Term, Terms};
+use klee_expr::{Array, InputSet, Term, Terms};
 use rpds::{RedBlackTreeMapSync, VectorSync};
 
+use super::input::Input;
 use super::seeds::{Replay, Seed};
 
 #[derive(Clone, Default)]
@@ -18,25 +19,6 @@ pub(crate) struct Inputs {
     /// The seeds that follow this path, each with a model of it.
     pub(super) seeds: Vec<Seed>,
     pub replay: Option<Replay>,
-}
-
-/// One object of the test.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Input {
-    pub name: Vec<u8>,
-    pub array: Array,
-    /// How many of the array's bytes are used, if that is symbolic.
-    pub length: Option<Term>,
-}
-
-impl Input {
-    pub fn bytes_in(&self, model: &Model) -> Vec<u8> {
-        let mut bytes = model.bytes(&self.array);
-        if let Some(length) = &self.length {
-            bytes.truncate(model.evaluate(length).low_u64() as usize);
-        }
-        bytes
-    }
 }
 
 impl Inputs {

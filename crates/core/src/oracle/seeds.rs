@@ -1,15 +1,10 @@
 //! Existing tests that guide a run: as seeds, which keep the inputs symbolic, or replayed concretely.
-//!
-//! Invariant: each seed of a path has a model of that path, and the path's own model is its
-//! first seed's, so examples and concretizations take that seed's values.
 
-use klee_expr::{Model, Term};
+use klee_expr::Model;
 use klee_support::ktest::{KTest, KTestObject};
 use triomphe::Arc;
 
-use super::condition::PathCondition;
-use super::inputs::Input;
-use super::questions::Question;
+use super::input::Input;
 use crate::config::SeedConfig;
 use crate::schedule::take_schedule;
 use crate::stop::{Fault, Flow};
@@ -64,7 +59,7 @@ impl Seed {
         Some(object)
     }
 
-    fn assign(&mut self, input: &Input, config: &SeedConfig) -> Flow {
+    pub(super) fn assign(&mut self, input: &Input, config: &SeedConfig) -> Flow {
         let size = input
             .length
             .as_ref()
@@ -134,66 +129,5 @@ impl Replay {
 
     pub fn is_used_up(&self) -> bool {
         self.next_object == self.test.objects.len()
-    }
-}
-
-impl PathCondition {
-    #[inline]
-    pub fn is_seeded(&self) -> bool {
-        !self.inputs.seeds.is_empty()
-    }
-
-    pub fn drop_seeds(&mut self) {
-        if self.is_seeded() {
-            self.inputs_mut().seeds.clear();
-        }
-    }
-
-    /// Adds an object to the test, and gives it its value in each seed.
-    pub fn add_input(&mut self, question: Question, input: Input, config: &SeedConfig) -> Flow {
-        for seed in &mut self.inputs_mut().seeds {
-            seed.assign(&input, config)?;
-        }
-        self.follow_first_seed(question);
-        self.inputs_mut().objects.push_back_mut(input);
-        Ok(())
-    }
-
-    /// Whether the path has seeds, or had when it first came here.
-    pub fn follows_seeds(&mut self, question: Question) -> bool {
-        self.ask(question, |path, _| Ok(path.is_seeded()))
-            .unwrap_or(false)
-    }
-
-    pub fn seeds_disagree_on(&mut self, question: Question, term: &Term) -> bool {
-        let disagree = self.ask(question, |path, _| {
-            let mut values = (path.inputs.seeds.iter()).map(|seed| seed.model.evaluate(term));
-            Ok(values
-                .next()
-                .is_some_and(|first| values.any(|value| value != first)))
-        });
-        disagree.unwrap_or(false)
-    }
-
-    pub(super) fn seed_satisfying(&self, condition: &Term) -> Option<Model> {
-        let mut models = self.inputs.seeds.iter().map(|seed| &seed.model);
-        models.find(|model| model.holds(condition)).cloned()
-    }
-
-    pub(super) fn keep_seeds_satisfying(&mut self, condition: &Term) {
-        if self.is_seeded() {
-            (self.inputs_mut().seeds).retain(|seed| seed.model.holds(condition));
-        }
-    }
-
-    /// Moves the path to its first seed's model. Unseeded paths call it too, since one that is being
-    /// rebuilt has only its log to tell it.
-    pub(super) fn follow_first_seed(&mut self, question: Question) {
-        let first = self.ask(question, |path, _| {
-            Ok(path.inputs.seeds.first().map(|seed| seed.model.clone()))
-        });
-        if let Ok(Some(model)) = first {
-            self.model = model;
-        }
     }
 }

@@ -5,7 +5,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use super::checkpoints::{DiskQueue, Saver};
+use super::checkpoints::{DiskQueue, RunParts, Saver};
 use super::work_queue::WorkQueue;
 use crate::coverage::Coverage;
 use crate::error::EngineError;
@@ -45,6 +45,17 @@ impl Engine {
             self.halt.interrupt(),
             worker,
         )
+    }
+
+    /// Gives the parts that checkpoints deal with.
+    pub fn parts(&self) -> RunParts<'_> {
+        RunParts {
+            image: &self.image,
+            coverage: &self.coverage,
+            records: &self.records,
+            disk_queue: &self.disk_queue,
+            halt: &self.halt,
+        }
     }
 
     pub fn new_memory_cap(&self) -> Option<MemoryCap> {

@@ -109,10 +109,10 @@ fn open(
     seeds: Vec<KTest>,
 ) -> Result<StartingPoint, EngineError> {
     if let Some(earlier) = earlier {
-        return earlier.restore(engine, || read_seeds(&engine.image.config));
+        return earlier.restore(engine.parts(), || read_seeds(&engine.image.config));
     }
     if engine.image.config.checkpoints.is_standing() {
-        engine.saver.save_start(engine)?;
+        engine.saver.save_start(engine.parts())?;
     }
     Ok(StartingPoint::Start(seeds))
 }
@@ -140,7 +140,7 @@ fn conduct(
                 Some(replays) => replay(engine, &mut worker, replays),
             });
             worker.post_as_idle();
-            let saving = engine.saver.finish(engine);
+            let saving = engine.saver.finish(engine.parts());
             outcome.and(saving)
         })
     })?;

@@ -64,7 +64,7 @@ pub(crate) fn during<T>(
                 let failure = format_args!(
                     "the limit of {megabytes} MB on {name} is near; raise it, or lower --max-memory"
                 );
-                engine.saver.fail(engine, failure);
+                engine.saver.fail(engine.parts(), failure);
             }
         }
     };

@@ -5,7 +5,6 @@ use klee_ir::{Call, Layout, Scalar, ScalarClass};
 use klee_memory::{Access, ConcreteBytes, Value};
 use klee_native::{Class, Results};
 
-use super::export::Export;
 use crate::image::Binding;
 use crate::machine::frames::Passed;
 use crate::machine::host_memory::{self, Peer, Problem, Session};
@@ -57,11 +56,11 @@ pub(super) fn point_to_native_functions(
 pub(super) fn export_arguments(
     machine: &mut Machine,
     args: &[Passed],
-    export: &mut Export,
+    call: &mut klee_native::Call,
 ) -> Flow<Vec<ConcreteBytes>> {
     let mut copies = Vec::new();
     for scalars in args.chunk_by(|_, next| continues_vector(next.form.scalar)) {
-        let (first, frame) = (&scalars[0], &mut export.call.frame);
+        let (first, frame) = (&scalars[0], &mut call.frame);
         if let Some(layout) = first.form.by_value {
             let image = image_by_value(machine, &first.value, layout)?;
             frame.push(

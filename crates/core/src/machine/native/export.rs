@@ -64,7 +64,7 @@ pub(super) fn export(
             .as_term()
             .map(|term| (term.clone(), machine.example(&errno, 32))),
     );
-    for image in arguments::export_arguments(machine, args, &mut export)? {
+    for image in arguments::export_arguments(machine, args, &mut export.call)? {
         walk.add(targets(machine, 0, &image));
         export.examples.extend(image.examples);
     }

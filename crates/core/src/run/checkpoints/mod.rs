@@ -7,6 +7,7 @@ mod disk_queue;
 mod frontier;
 mod identity;
 mod pace;
+mod parts;
 mod resuming;
 
 use std::fmt::Display;
@@ -23,8 +24,8 @@ pub(crate) use self::frontier::SavedPaths;
 use self::frontier::write_distinct;
 pub(crate) use self::identity::Identity;
 use self::pace::Pace;
+pub(crate) use self::parts::RunParts;
 pub(crate) use self::resuming::{ResumedRun, StartingPoint};
-use super::engine::Engine;
 use crate::config::CheckpointConfig;
 use crate::error::EngineError;
 use crate::records::SavedStatistics;
@@ -100,9 +101,9 @@ impl Saver {
     }
 
     /// Halts the run, which then ends with an error.
-    pub fn fail(&self, engine: &Engine, failure: impl Display) {
+    pub fn fail(&self, run: RunParts, failure: impl Display) {
         self.failure.get_or_init(|| failure.to_string());
-        engine.halt.request();
+        run.halt.request();
     }
 
     pub fn has_failed(&self) -> bool {
@@ -127,46 +128,46 @@ impl Saver {
         }
     }
 
-    fn header(&self, engine: &Engine) -> Option<&Header> {
+    fn header(&self, run: RunParts) -> Option<&Header> {
         let identity = self.identity.as_ref()?;
         Some(self.header.get_or_init(|| Header {
             is_part: self.is_part,
-            ..identity.header(&engine.image.config, &engine.image.program)
+            ..identity.header(&run.image.config, &run.image.program)
         }))
     }
 
     /// A checkpoint from which everything is explored.
-    pub fn save_start(&self, engine: &Engine) -> Result<(), CheckpointError> {
-        let mut writer = FrontierWriter::new(&engine.disk_queue.store);
+    pub fn save_start(&self, run: RunParts) -> Result<(), CheckpointError> {
+        let mut writer = FrontierWriter::new(&run.disk_queue.store);
         writer.push(&SavedPath::default(), 0)?;
         let start = Checkpoint {
             frontier: writer.finish()?,
             ..Checkpoint::default()
         };
-        self.write(engine, start)
+        self.write(run, start)
     }
 
     /// Called by one worker while the others wait. `is_last` says that the exploration is over.
-    pub fn save(&self, engine: &Engine, live: Vec<SavedPaths>, is_last: bool) {
-        self.save_paths(engine, live, is_last);
+    pub fn save(&self, run: RunParts, live: Vec<SavedPaths>, is_last: bool) {
+        self.save_paths(run, live, is_last);
         if let Some(pace) = &self.pace {
             let mut pace = pace.lock().unwrap_or_else(PoisonError::into_inner);
             pace.end(self.started.elapsed());
         }
     }
 
-    fn save_paths(&self, engine: &Engine, live: Vec<SavedPaths>, is_last: bool) {
-        let evicted = engine.disk_queue.segments();
+    fn save_paths(&self, run: RunParts, live: Vec<SavedPaths>, is_last: bool) {
+        let evicted = run.disk_queue.segments();
         let is_idle = evicted.is_empty() && live.iter().all(SavedPaths::is_empty);
-        if is_idle && !engine.image.config.checkpoints.is_standing() && !self.has_failed() {
+        if is_idle && !run.image.config.checkpoints.is_standing() && !self.has_failed() {
             // What a finished run leaves must not depend on how long it took.
             if is_last && self.has_checkpoint.swap(false, Relaxed) {
-                engine.disk_queue.store.remove_checkpoint();
-                engine.disk_queue.pin(&[]);
+                run.disk_queue.store.remove_checkpoint();
+                run.disk_queue.pin(&[]);
             }
             return;
         }
-        match self.save_frontier(engine, evicted, live) {
+        match self.save_frontier(run, evicted, live) {
             Ok(paths) if is_last => {
                 *self
                     .final_paths
@@ -175,15 +176,15 @@ impl Saver {
             }
             Ok(_) => {}
             Err(failure) => {
-                self.fail(engine, failure);
-                engine.disk_queue.tidy(&engine.disk_queue.segments());
+                self.fail(run, failure);
+                run.disk_queue.tidy(&run.disk_queue.segments());
             }
         }
     }
 
     fn save_frontier(
         &self,
-        engine: &Engine,
+        run: RunParts,
         mut frontier: Vec<Segment>,
         live: Vec<SavedPaths>,
     ) -> Result<u64, CheckpointError> {
@@ -193,52 +194,48 @@ impl Saver {
             frontier.extend(part.segments);
             repeated.extend(part.repeated);
         }
-        frontier.extend(write_distinct(&engine.disk_queue.store, &repeated)?);
+        frontier.extend(write_distinct(&run.disk_queue.store, &repeated)?);
         let checkpoint = Checkpoint {
             header: Header::default(),
             accounts: Accounts {
-                instructions: engine.records.ledger.instructions(),
-                covered_edges: resuming::covered_edges(engine),
-                statistics: serde_json::to_value(SavedStatistics::save(&engine.records))
+                instructions: run.records.ledger.instructions(),
+                covered_edges: resuming::covered_edges(run),
+                statistics: serde_json::to_value(SavedStatistics::save(run.records))
                     .unwrap_or_default(),
-                ..engine.records.ledger.accounts()
+                ..run.records.ledger.accounts()
             },
-            files: engine.records.output.extent(),
+            files: run.records.output.extent(),
             frontier,
         };
         let paths = checkpoint.paths();
-        self.write(engine, checkpoint).map(|()| paths)
+        self.write(run, checkpoint).map(|()| paths)
     }
 
-    fn write(&self, engine: &Engine, mut checkpoint: Checkpoint) -> Result<(), CheckpointError> {
-        let (Some(identity), Some(header)) = (&self.identity, self.header(engine)) else {
+    fn write(&self, run: RunParts, mut checkpoint: Checkpoint) -> Result<(), CheckpointError> {
+        let (Some(identity), Some(header)) = (&self.identity, self.header(run)) else {
             return Ok(());
         };
-        let (store, interval) = (
-            &engine.disk_queue.store,
-            engine.image.config.checkpoints.interval,
-        );
+        let (store, interval) = (&run.disk_queue.store, run.image.config.checkpoints.interval);
         if !self.has_checkpoint.load(Relaxed) {
             store.write_module(&identity.module)?;
         } else if interval.is_some_and(|interval| interval >= SYNCED_INTERVAL) {
             store.sync()?;
         }
         checkpoint.header = header.clone();
-        engine
-            .image
+        run.image
             .environment
             .save(&mut checkpoint.header.invocation);
         store.write(&checkpoint)?;
-        engine.disk_queue.pin(&checkpoint.frontier);
+        run.disk_queue.pin(&checkpoint.frontier);
         self.has_checkpoint.store(true, Relaxed);
         Ok(())
     }
 
     /// Clears up once the workers have ended, and says how to go on.
-    pub fn finish(&self, engine: &Engine) -> Result<(), EngineError> {
-        let (disk_queue, directory) = (&engine.disk_queue, engine.records.output.path().display());
+    pub fn finish(&self, run: RunParts) -> Result<(), EngineError> {
+        let (disk_queue, directory) = (run.disk_queue, run.records.output.path().display());
         self.release_reserve(&disk_queue.store);
-        disk_queue.count_losses(&engine.records);
+        disk_queue.count_losses(run.records);
         disk_queue.tidy(&[]);
         disk_queue.store.remove_if_empty();
         let paths = *self
@@ -249,10 +246,10 @@ impl Saver {
             .failure
             .get()
             .map(String::as_str)
-            .or(engine.records.output.lack_of_space())
+            .or(run.records.output.lack_of_space())
         else {
             if let Some(paths @ 1..) = paths {
-                engine.records.console.message(format_args!(
+                run.records.console.message(format_args!(
                     "{paths} unfinished paths saved; go on with: klee --resume \"{directory}\""
                 ));
             }
@@ -265,7 +262,7 @@ impl Saver {
                 " from the last checkpoint"
             };
             format!("once there is room, go on{age} with: klee --resume \"{directory}\"")
-        } else if self.is_on() && self.save_start(engine).is_ok() {
+        } else if self.is_on() && self.save_start(run).is_ok() {
             format!("once there is room, start again with: klee --resume \"{directory}\"")
         } else {
             "there is no checkpoint".to_owned()

@@ -3,6 +3,7 @@
 //! Invariant: nothing in the directory changes until the checkpoint is known to be whole and to
 //! belong to this module and these settings.
 
+use super::parts::RunParts;
 use std::path::Path;
 
 use klee_checkpoint::{Accounts, Checkpoint, PathKind, SavedPath, Store};
@@ -16,7 +17,6 @@ use super::identity::Identity;
 use crate::config::Config;
 use crate::error::{EngineError, Mismatch};
 use crate::records::SavedStatistics;
-use crate::run::engine::Engine;
 
 /// Every seed is looked at on every branch of its path, so more would slow the run down.
 const MOST_SEEDS: u64 = 10_000;
@@ -140,44 +140,43 @@ impl ResumedRun {
     /// Gives the engine the accounts and the paths. `seeds` are the user's.
     pub fn restore(
         self,
-        engine: &Engine,
+        run: RunParts,
         seeds: impl FnOnce() -> Result<Vec<KTest>, EngineError>,
     ) -> Result<StartingPoint, EngineError> {
         let Checkpoint {
             accounts, frontier, ..
         } = &self.checkpoint;
-        engine.disk_queue.pin(frontier);
+        run.disk_queue.pin(frontier);
         // Held paths need only their verdict, which no part of a run could give.
         let is_held = |path: &SavedPath| path.kind == PathKind::Held;
-        if engine.image.config.checkpoints.only_settles && !self.has_only(is_held) {
-            engine.halt.request();
+        if run.image.config.checkpoints.only_settles && !self.has_only(is_held) {
+            run.halt.request();
         }
         let paths = self.checkpoint.paths();
         if self.is_at_start() {
-            engine.records.console.message("resuming from the start");
+            run.records.console.message("resuming from the start");
             return Ok(StartingPoint::Start(seeds()?));
         }
         if !self.is_same_engine {
-            engine.records.ledger.restore_tests(accounts);
-            return self.models_as_seeds(engine).map(StartingPoint::Start);
+            run.records.ledger.restore_tests(accounts);
+            return self.models_as_seeds(run).map(StartingPoint::Start);
         }
-        engine.records.ledger.restore(accounts);
-        engine
-            .records
+        run.records.ledger.restore(accounts);
+        run.records
             .ledger
             .count_instructions(0, accounts.instructions);
         for edge in &accounts.covered_edges {
-            (engine.coverage).cover(&engine.image.program, EdgeId::from_raw(*edge));
+            (run.coverage).cover(&run.image.program, EdgeId::from_raw(*edge));
         }
         if let Some(statistics) = self.statistics {
-            statistics.restore(&engine.records);
+            statistics.restore(run.records);
         }
-        engine.disk_queue.put(frontier);
-        (engine.records.console).message(format_args!("resuming {paths} unfinished paths"));
+        run.disk_queue.put(frontier);
+        (run.records.console).message(format_args!("resuming {paths} unfinished paths"));
         Ok(StartingPoint::DiskQueue)
     }
 
-    fn models_as_seeds(&self, engine: &Engine) -> Result<Vec<KTest>, EngineError> {
+    fn models_as_seeds(&self, run: RunParts) -> Result<Vec<KTest>, EngineError> {
         let step = self.checkpoint.paths().div_ceil(MOST_SEEDS).max(1);
         let (mut seeds, mut position) = (Vec::new(), 0);
         self.store.visit(&self.checkpoint.frontier, |path, _| {
@@ -191,7 +190,7 @@ impl ResumedRun {
             }
             Ok(())
         })?;
-        engine.records.console.note(format_args!(
+        run.records.console.note(format_args!(
             "the checkpoint is from another build of the engine or its runtime (release {}), so \
              its paths cannot be rebuilt. Exploration starts again with {} of its models as seeds; \
              the earlier tests stay, and new ones may repeat them",
@@ -221,8 +220,8 @@ fn fitting_statistics(
     }
 }
 
-pub(super) fn covered_edges(engine: &Engine) -> Vec<u32> {
-    let edges = engine.image.program.edges.indices();
-    let covered = edges.filter(|edge| engine.coverage.is_taken(*edge));
+pub(super) fn covered_edges(run: RunParts) -> Vec<u32> {
+    let edges = run.image.program.edges.indices();
+    let covered = edges.filter(|edge| run.coverage.is_taken(*edge));
     covered.map(|edge| edge.index() as u32).collect()
 }

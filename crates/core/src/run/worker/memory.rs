@@ -112,7 +112,7 @@ impl Worker<'_> {
                 ids.into_iter().for_each(|id| drop(self.withdraw(id)));
                 engine.disk_queue.put(&segments);
             }
-            Err(failure) => engine.saver.fail(engine, failure),
+            Err(failure) => engine.saver.fail(engine.parts(), failure),
         }
         true
     }
@@ -164,7 +164,7 @@ impl Worker<'_> {
         let segments = match rebuilt.write_stuck(&engine.disk_queue.store) {
             Ok(segments) => segments,
             Err(failure) => {
-                engine.saver.fail(engine, failure);
+                engine.saver.fail(engine.parts(), failure);
                 return false;
             }
         };

@@ -314,7 +314,7 @@ impl<'a> Worker<'a> {
             self.engine.halt.request();
         }
         if let Some(failure) = self.engine.records.output.lack_of_space() {
-            self.engine.saver.fail(self.engine, failure);
+            self.engine.saver.fail(self.engine.parts(), failure);
         }
         self.engine.halt.is_requested() || self.engine.work_queue.has_failed()
     }

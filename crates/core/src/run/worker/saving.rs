@@ -45,7 +45,8 @@ impl Worker<'_> {
         let live = self.live_states().chain(self.merger.waiting());
         let held: Vec<&State> = self.held.iter().map(|(_, state)| &**state).collect();
         let saved = SavedPaths::write(&engine.disk_queue.store, &live.collect::<Vec<_>>(), &held);
-        (engine.work_queue).wait_at_barrier(saved, |all| engine.saver.save(engine, all, is_last));
+        (engine.work_queue)
+            .wait_at_barrier(saved, |all| engine.saver.save(engine.parts(), all, is_last));
     }
 
     /// Called by every worker once all are idle, with the same `is_halted`.
