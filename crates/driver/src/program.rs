@@ -15,8 +15,8 @@ use tempfile::TempDir;
 use crate::clang::Clang;
 use crate::corpus::{self, Corpus};
 use crate::error::{DriverError, OrCannot, Result};
-use crate::harness::referee::GccReferee;
 use crate::harness::task::{self, Goal, Property, Task};
+use crate::harness::validator::GccValidator;
 use crate::harness::{FUZZER_ENTRY, Harness, fuzzer};
 use crate::native::{Natives, Replayer};
 use crate::sources::{GivenFlags, Language, Object};
@@ -39,7 +39,7 @@ pub struct Program {
     hash: String,
     is_32_bit: bool,
     /// The check of tests against gcc's build, for a task whose error is to be reached.
-    referee: Option<Arc<GccReferee>>,
+    validator: Option<Arc<GccValidator>>,
     /// The directory that is to get the run's new inputs.
     corpus: Option<Corpus>,
     /// Whether the user is waiting for the run to end.
@@ -86,13 +86,13 @@ impl Program {
             name: input,
             hash: String::new(),
             is_32_bit: false,
-            referee: None,
+            validator: None,
             corpus: None,
             is_hurried: false,
             request,
         };
         let is_needed = program.build(kept, config)?;
-        program.appoint_referee(config);
+        program.add_validator(config);
         Ok(is_needed.then_some(program))
     }
 
@@ -192,14 +192,14 @@ impl Program {
     }
 
     /// Has the run look for a test that gcc's build replays, if gcc can be given the whole task.
-    fn appoint_referee(&mut self, config: &mut Config) {
+    fn add_validator(&mut self, config: &mut Config) {
         if !self.seeks_error() || self.objects.is_empty() || self.objects.iter().any(is_bitcode) {
             return;
         }
         let replayer = Replayer::find(&self.request);
         let confined = replayer.and_then(|replayer| replayer.check_sandbox().map(|()| replayer));
-        let referee = confined.map(|replayer| {
-            Arc::new(GccReferee::new(
+        let validator = confined.map(|replayer| {
+            Arc::new(GccValidator::new(
                 self.objects
                     .iter()
                     .map(|object| object.unit.clone())
@@ -210,10 +210,10 @@ impl Program {
                 replayer,
             ))
         });
-        match referee {
-            Ok(referee) => {
-                config.limits.referee = Some(referee.clone());
-                self.referee = Some(referee);
+        match validator {
+            Ok(validator) => {
+                config.limits.validator = Some(validator.clone());
+                self.validator = Some(validator);
             }
             Err(error) => note(format_args!("the test is not checked with gcc: {error}")),
         }
@@ -349,7 +349,10 @@ impl Program {
             file: &self.name,
             hash: &self.hash,
             is_32_bit: self.is_32_bit,
-            validated: self.referee.as_ref().and_then(|referee| referee.choice()),
+            validated: self
+                .validator
+                .as_ref()
+                .and_then(|validator| validator.choice()),
         }
     }
 }

@@ -14,8 +14,8 @@ pub struct Limits {
     pub exit_on_error: bool,
     /// Halt in order after a fault of one of these kinds.
     pub halt_on: Vec<FaultKind>,
-    /// The referee that must accept a fault's test before `halt_on` halts the run.
-    pub referee: Option<Arc<dyn Referee>>,
+    /// The validator that must accept a fault's test before `halt_on` halts the run.
+    pub validator: Option<Arc<dyn Validator>>,
     /// Halt in order after a fault of the program.
     pub halt_at_bug: bool,
     pub time: Option<Duration>,
@@ -42,7 +42,7 @@ impl Default for Limits {
         Self {
             exit_on_error: false,
             halt_on: Vec::new(),
-            referee: None,
+            validator: None,
             halt_at_bug: false,
             time: None,
             dump_time: None,
@@ -63,7 +63,7 @@ impl Default for Limits {
 }
 
 /// Decides whether a test is good enough to end the search for a fault.
-pub trait Referee: Debug + Send + Sync {
+pub trait Validator: Debug + Send + Sync {
     fn accepts(&self, test: &KTest) -> bool;
 
     /// How many more tests of a path to offer, now that its first has been refused.

@@ -5,6 +5,8 @@ use std::time::Duration;
 use super::Checks;
 
 /// What counts as a fault, and how much of the program's behaviour is modelled.
+///
+/// A checkpoint stores the names of these fields, so renaming one needs a migration.
 #[derive(Clone, Debug)]
 pub struct Semantics {
     pub checks: Checks,

@@ -21,7 +21,6 @@ mod profile;
 mod progress;
 mod reach;
 mod recorder;
-mod referee;
 mod stats;
 mod tally;
 mod test_case;
@@ -29,6 +28,7 @@ mod test_files;
 mod timeline;
 mod trace;
 mod tree;
+mod validation;
 mod verdict;
 mod xml;
 

@@ -6,8 +6,8 @@
 use super::ended_path::{EndedPath, ktest};
 use super::findings::{annotate, error_file, fault_key, finding, reason_to_accept, weigh};
 use super::ledger::FaultKey;
-use super::referee::ask_referee;
 use super::test_files::{Explanation, write_test};
+use super::validation::validate;
 use crate::blame::blamed_pc;
 use crate::config::ShownOutput;
 use crate::error::EngineError;
@@ -148,7 +148,7 @@ fn report_fault(path: &mut EndedPath, fault: &Fault, draft: &mut Draft) -> Resul
         .then(|| reason_to_accept(path, fault, pc))
         .flatten();
     let is_goal = is_goal && reason.is_none();
-    let is_accepted = is_goal.then(|| ask_referee(path)).flatten();
+    let is_accepted = is_goal.then(|| validate(path)).flatten();
     if !is_new && !config.output.emit_all_errors && is_accepted != Some(true) {
         return Ok(());
     }

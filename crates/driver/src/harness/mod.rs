@@ -4,9 +4,9 @@
 //! module alone is enough to run again.
 
 pub(crate) mod fuzzer;
-pub(crate) mod referee;
 pub(crate) mod task;
 pub(crate) mod task_file;
+pub(crate) mod validator;
 
 use std::fs;
 use std::path::{Path, PathBuf};

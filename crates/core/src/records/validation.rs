@@ -1,4 +1,4 @@
-//! Offers a path's tests to the [`Referee`](crate::config::Referee), until it takes one.
+//! Offers a path's tests to the [`Validator`](crate::config::Validator), until it takes one.
 
 use klee_basic::CompareOp;
 use klee_expr::Term;
@@ -7,26 +7,26 @@ use rand::seq::IteratorRandom;
 use rand::{Rng, SeedableRng};
 
 use super::ended_path::{EndedPath, ktest};
-use crate::config::Referee;
+use crate::config::Validator;
 
 /// How many input bytes a retry tries to change. Each costs a query.
 const CHANGED_BYTES: usize = 16;
 
-/// Whether the referee accepts a test of this path; `None` if the run has no referee.
-pub(super) fn ask_referee(path: &mut EndedPath) -> Option<bool> {
-    let referee = path.image.config.limits.referee.as_deref()?;
-    Some(convince(path, referee))
+/// Whether the validator accepts a test of this path; `None` if the run has no validator.
+pub(super) fn validate(path: &mut EndedPath) -> Option<bool> {
+    let validator = path.image.config.limits.validator.as_deref()?;
+    Some(find_accepted_test(path, validator))
 }
 
 /// Leaves the path with the model that was accepted, or else with its first.
-fn convince(path: &mut EndedPath, referee: &dyn Referee) -> bool {
+fn find_accepted_test(path: &mut EndedPath, validator: &dyn Validator) -> bool {
     path.apply_preferences(&[]);
-    if referee.accepts(&ktest(path)) {
+    if validator.accepts(&ktest(path)) {
         return true;
     }
     let first = path.model().clone();
     let mut offered = vec![ktest(path).objects];
-    for retry in 0..referee.retries() {
+    for retry in 0..validator.retries() {
         if path.records.halt.is_requested() {
             break;
         }
@@ -34,7 +34,7 @@ fn convince(path: &mut EndedPath, referee: &dyn Referee) -> bool {
         let wishes = Vec::from_iter(own.chain(random_bytes(path, retry)));
         path.apply_preferences(&wishes);
         let test = ktest(path);
-        if !offered.contains(&test.objects) && referee.accepts(&test) {
+        if !offered.contains(&test.objects) && validator.accepts(&test) {
             return true;
         }
         offered.push(test.objects);

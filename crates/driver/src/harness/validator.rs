@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Mutex, OnceLock};
 
-use klee_core::config::Referee;
+use klee_core::config::Validator;
 use klee_replay::TIMEOUT_VARIABLE;
 use klee_support::ktest::{KTest, KTestObject};
 
@@ -30,7 +30,7 @@ const SECONDS_PER_RUN: &str = "2";
 const PATHS_WITH_RETRIES: u32 = 4;
 const RETRIES: u32 = 12;
 
-pub(crate) struct GccReferee {
+pub(crate) struct GccValidator {
     units: Vec<Unit>,
     link_flags: Vec<OsString>,
     is_32_bit: bool,
@@ -48,7 +48,7 @@ struct Record {
     best: Option<(usize, Vec<KTestObject>)>,
 }
 
-impl GccReferee {
+impl GccValidator {
     pub fn new(
         units: Vec<Unit>,
         link_flags: Vec<OsString>,
@@ -159,7 +159,7 @@ impl GccReferee {
     }
 }
 
-impl Referee for GccReferee {
+impl Validator for GccValidator {
     fn accepts(&self, test: &KTest) -> bool {
         if self.executables().is_empty() {
             return true;
@@ -196,7 +196,7 @@ impl Referee for GccReferee {
     }
 }
 
-impl fmt::Debug for GccReferee {
+impl fmt::Debug for GccValidator {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str("gcc")
     }
