@@ -64,7 +64,7 @@ impl Fuzzing {
                         file.display()
                     )));
                 }
-                (found, _) => drop(found.or_cannot("read", path)?),
+                (found, _) => _ = found.or_cannot("read", path)?,
             }
         }
         if let Some(path) = new {

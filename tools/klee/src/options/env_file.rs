@@ -129,7 +129,7 @@ mod tests {
             ("X=\"open", BadLine::Syntax(3)),
             ("X=\"$PATH\"", BadLine::Substitution(3)),
             ("export X=${PATH}", BadLine::Substitution(3)),
-            ("X\0=\01\0", BadLine::Nul(3)),
+            ("X\0=\0a\0", BadLine::Nul(3)),
         ] {
             let content = format!("A=1\n\n{line}\nZ=2");
             assert_eq!(read(content.as_bytes()), Err(expected), "{line}");
