@@ -229,7 +229,8 @@ struct Outcome {
     ending: String,
     instructions: u64,
     edges: Vec<u64>,
-    globals: Vec<Value>,
+    /// Each byte with its marks, as text, since the terms of two runs are never equal.
+    globals: Vec<String>,
 }
 
 /// Runs the module, and gives its outcome and how many steps the general tier took.
@@ -273,7 +274,7 @@ fn run(module: &str, semantics: &Semantics, uses_fast_tier: bool) -> (Outcome, u
             .iter()
             .map(|edge| edge.taken)
             .collect(),
-        globals: bytes.collect(),
+        globals: bytes.map(|byte| format!("{byte:?}")).collect(),
     };
     (outcome, steps)
 }

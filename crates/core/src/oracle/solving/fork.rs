@@ -4,7 +4,6 @@
 //! feasible side that is not followed is counted as a loss. A pending path runs no instruction and
 //! is no path in the accounts until it has a model, and it is dropped only once it is refuted.
 
-use super::dictionary::model_with_word;
 use std::time::Duration;
 
 use klee_expr::{Model, Term};
@@ -12,6 +11,7 @@ use klee_solver::{Answer, Effort};
 use rand::Rng;
 
 use super::Inquiry;
+use super::dictionary::model_with_word;
 use super::queries::{constrain, satisfy, vetted};
 use crate::event::{Event, ForkCause, ForkLimit};
 use crate::oracle::condition::ForkSide;

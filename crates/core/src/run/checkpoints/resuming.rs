@@ -3,7 +3,6 @@
 //! Invariant: nothing in the directory changes until the checkpoint is known to be whole and to
 //! belong to this module and these settings.
 
-use super::parts::RunParts;
 use std::path::Path;
 
 use klee_checkpoint::{Accounts, Checkpoint, PathKind, SavedPath, Store};
@@ -14,6 +13,7 @@ use klee_support::records::{execution_tree, run_stats};
 use serde::Deserialize;
 
 use super::identity::Identity;
+use super::parts::RunParts;
 use crate::config::Config;
 use crate::error::{EngineError, Mismatch};
 use crate::records::SavedStatistics;

@@ -279,7 +279,8 @@ impl<'a> Worker<'a> {
             state,
             allowed.min(QUANTUM),
         )?;
-        let work = (self.oracle.work() - work) / NANOSECONDS_PER_INSTRUCTION;
+        // After a panic the solver is new, and counts from 0 again.
+        let work = self.oracle.work().saturating_sub(work) / NANOSECONDS_PER_INSTRUCTION;
         state.search.solver_work = work.try_into().unwrap_or(u32::MAX);
         let ledger = &self.engine.records.ledger;
         ledger.count_instructions(self.number, self.local.counters.instructions - instructions);
