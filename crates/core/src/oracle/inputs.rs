@@ -9,7 +9,9 @@ use super::seeds::{Replay, Seed};
 #[derive(Clone, Default)]
 pub(crate) struct Inputs {
     /// The objects of the test, in order.
-    pub(super) objects: VectorSync<Input>,
+    objects: VectorSync<Input>,
+    /// The bytes of all objects together.
+    total_size: u64,
     /// How often each array name has been asked for.
     names: RedBlackTreeMapSync<String, u32>,
     /// What the test should satisfy if it can, in order.
@@ -26,10 +28,13 @@ impl Inputs {
         &self.objects
     }
 
+    pub(super) fn add_object(&mut self, input: Input) {
+        self.total_size += u64::from(input.array.size());
+        self.objects.push_back_mut(input);
+    }
+
     pub fn total_size(&self) -> u64 {
-        (self.objects.iter())
-            .map(|input| u64::from(input.array.size()))
-            .sum()
+        self.total_size
     }
 
     /// Makes a symbolic array whose name no other on this path has.
@@ -76,6 +81,7 @@ impl Inputs {
     pub(super) fn can_merge_with(&self, other: &Self) -> bool {
         let Self {
             objects,
+            total_size: _,
             names,
             // The merged path keeps its own model, and so the preferences that go with it.
             preferences: _,

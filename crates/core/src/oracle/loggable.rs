@@ -111,7 +111,7 @@ impl Loggable for Model {
 
     fn read(bytes: &[u8], path: &PathCondition, terms: &Terms) -> Option<Self> {
         let (mut reader, mut model) = (Reader(bytes), path.model.clone());
-        let (inputs, mut previous) = (&path.inputs.objects, None);
+        let (inputs, mut previous) = (path.inputs.objects(), None);
         while !reader.0.is_empty() {
             let array = match reader.number()? {
                 SAME_ARRAY => previous?,
@@ -137,7 +137,7 @@ impl Loggable for Model {
 fn write_array(array: &Array, path: &PathCondition, out: &mut Vec<u8>) {
     /// Only this many of the latest inputs are searched. For an older one, writing the name is cheaper.
     const SEARCHED_INPUTS: usize = 32;
-    let inputs = &path.inputs.objects;
+    let inputs = path.inputs.objects();
     let mut latest = (0..inputs.len()).rev().take(SEARCHED_INPUTS);
     match latest.position(|position| inputs[position].array == *array) {
         Some(age) => put_number(out, LATEST_INPUT + age as u64),

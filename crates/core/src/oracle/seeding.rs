@@ -29,7 +29,7 @@ impl PathCondition {
             seed.assign(&input, config)?;
         }
         self.follow_first_seed(question);
-        self.inputs_mut().objects.push_back_mut(input);
+        self.inputs_mut().add_object(input);
         Ok(())
     }
 

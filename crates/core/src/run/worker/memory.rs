@@ -20,8 +20,11 @@ use crate::summary::Loss;
 const TURNS_PER_REVIEW: u64 = 32;
 /// How many paths are rebuilt at once, at first: their size is not known until they are back.
 const FIRST_BATCH: usize = 32;
-/// A batch of up to this many is three times what the worker has had, and a larger one as many.
-const LARGE_BATCH: usize = 4096;
+/// A batch has up to this many times the paths that the worker has had. Each batch runs the start that
+/// its paths share once more, so there should be few.
+const BATCH_GROWTH: usize = 7;
+/// Without a live path to measure, a batch grows only up to this size, or to one that has fitted before.
+const UNMEASURED_BATCH: usize = 4096;
 /// About what a saved path takes on disk, beside its model.
 const BYTES_PER_SAVED_PATH: u64 = 32;
 
@@ -126,7 +129,10 @@ impl Worker<'_> {
         }
         let room =
             (self.local.memory_cap.as_ref()).map_or(usize::MAX, |cap| cap.room_for_paths(live));
-        let tried = (3 * self.most_paths).clamp(FIRST_BATCH, LARGE_BATCH.max(self.most_paths));
+        let mut tried = (BATCH_GROWTH * self.most_paths).max(FIRST_BATCH);
+        if live == 0 {
+            tried = tried.min(UNMEASURED_BATCH.max(self.most_paths));
+        }
         let loan = engine.disk_queue.lend(room.min(tried) as u64);
         if loan.is_empty() {
             return Ok(false);
