@@ -35,7 +35,7 @@ pub(super) fn write_test(
     *taken_number = Some(number);
     let write = |suffix: &str, content: &[u8]| records.output.write_test(number, suffix, content);
     let constraints = || match path.state.condition.constraints().to_vec() {
-        added if wanted.rewrite_equalities => (&path.image.algebra.terms).apply_equalities(&added),
+        added if wanted.rewrite_equalities => path.image.algebra.terms.apply_equalities(&added),
         added => added,
     };
     if wanted.ktests {

@@ -15,7 +15,7 @@ pub(crate) fn initial_state(image: &Image, id: u64, arguments: &[Vec<u8>]) -> Op
     let (argv, envp) = string_vectors(image, &mut memory, arguments)?;
 
     let entry = &image.program.functions[image.program.entry];
-    let mut thread = Thread::new();
+    let mut thread = Thread::default();
     thread.registers.extend(
         [Value::Word(arguments.len() as u64), argv, envp]
             .into_iter()

@@ -71,16 +71,18 @@ impl DerefMut for Thread {
     }
 }
 
-impl Thread {
-    /// A thread with no frame yet.
-    pub fn new() -> Self {
+impl Default for Thread {
+    /// Gives a thread with no frame yet.
+    fn default() -> Self {
         Self {
             pc: Pc::new(0),
             errno: None,
             stack: Arc::default(),
         }
     }
+}
 
+impl Thread {
     /// Starts a frame whose first registers are the last `arguments` ones pushed.
     pub fn push_frame(&mut self, function: FunctionId, arguments: usize, registers: u32) {
         let call = self.pc;

@@ -118,7 +118,7 @@ fn block_size(machine: &mut Machine, allocator: Allocator, size: &Value) -> Flow
         errno::set_errno(&mut failing, libc::ENOMEM)?;
         losses::note_failed_call(&mut failing, "allocation".into());
         // `posix_memalign` returns its error; the others return a pointer.
-        let returns_error = frames::pending_call(&mut failing)
+        let returns_error = frames::pending_call(&failing)
             .results
             .first()
             .is_some_and(|(_, scalar)| scalar.class == klee_ir::ScalarClass::Integer);

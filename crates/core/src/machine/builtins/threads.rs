@@ -101,7 +101,7 @@ fn create(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     ) else {
         return Err(Fault::unsupported("a thread that starts in an undefined function").into());
     };
-    let mut thread = Thread::new();
+    let mut thread = Thread::default();
     for (id, global) in image
         .program
         .globals

@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use klee_memory::{ObjectKind, Value};
+use klee_memory::ObjectKind;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
