@@ -13,6 +13,8 @@ use klee_support::text;
 pub enum BadLine {
     #[error("line {0} has a NUL byte, which no variable can hold; save the file as UTF-8")]
     Nul(usize),
+    #[error("line {0} has a carriage return that ends no line; save the file with LF or CRLF")]
+    CarriageReturn(usize),
     #[error("line {0} is not NAME=VALUE, or its value is not properly quoted")]
     Syntax(usize),
     #[error("line {0} has a $, but no variable is substituted; put the value in single quotes")]
@@ -28,6 +30,12 @@ pub fn entries(content: &[u8], compat: bool) -> Result<Vec<OsString>, BadLine> {
     let entry = |line| OsStr::from_bytes(line).to_owned();
     if compat {
         return Ok(text::trimmed_lines(content).map(entry).collect());
+    }
+    if let Some(index) = lines
+        .iter()
+        .position(|line| line.trim_ascii().contains(&b'\r'))
+    {
+        return Err(BadLine::CarriageReturn(index + 1));
     }
     let (mut entries, mut index) = (Vec::new(), 0);
     while let Some(line) = lines.get(index).map(|line| line.trim_ascii()) {
@@ -130,6 +138,7 @@ mod tests {
             ("X=\"$PATH\"", BadLine::Substitution(3)),
             ("export X=${PATH}", BadLine::Substitution(3)),
             ("X\0=\0a\0", BadLine::Nul(3)),
+            ("X=1\rY=2", BadLine::CarriageReturn(3)),
         ] {
             let content = format!("A=1\n\n{line}\nZ=2");
             assert_eq!(read(content.as_bytes()), Err(expected), "{line}");

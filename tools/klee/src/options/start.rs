@@ -41,7 +41,7 @@ pub struct StartOptions {
     #[arg(long, value_name = "FILE")]
     link_llvm_lib: Vec<PathBuf>,
     /// Give the program the NAME=VALUE lines of this file in place of klee's own environment.
-    /// Quotes, export and comments are read as in a .env file, but nothing is substituted.
+    /// Lines with quotes or export are read as in a .env file, but nothing is substituted.
     #[arg(long, value_name = "FILE")]
     env_file: Option<PathBuf>,
     /// Change to this directory just before the program starts.
