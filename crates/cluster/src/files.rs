@@ -159,9 +159,21 @@ pub fn tail(log: &Path) -> String {
     }
     let text = String::from_utf8_lossy(&bytes);
     let lines: Vec<_> = text.lines().filter(|line| !line.is_empty()).collect();
-    let last = &lines[lines.len().saturating_sub(TAIL_LINES)..];
-    let indented = |line: &&str| format!("\n    {}", text::printable(line));
-    last.iter().map(indented).collect()
+    indented(&lines[lines.len().saturating_sub(TAIL_LINES)..])
+}
+
+/// Like [`tail`], but from the last line that starts with `start`, however many follow it.
+pub fn lines_from(log: &Path, start: &str) -> String {
+    let bytes = fs::read(log).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    let lines: Vec<_> = text.lines().filter(|line| !line.is_empty()).collect();
+    let first = lines.iter().rposition(|line| line.starts_with(start));
+    first.map_or_else(|| tail(log), |first| indented(&lines[first..]))
+}
+
+fn indented(lines: &[&str]) -> String {
+    let indent = |line: &&str| format!("\n    {}", text::printable(line));
+    lines.iter().map(indent).collect()
 }
 
 #[cfg(test)]

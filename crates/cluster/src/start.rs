@@ -58,9 +58,10 @@ impl Start {
         )))
     }
 
-    /// The last things that the engine said.
+    /// What the engine said at the end: its counts, its verdict and its findings.
     pub fn closing_lines(run: &Path) -> String {
-        files::tail(&run.join(HOME).join(LOG_DIRECTORY).join(LOG))
+        let log = run.join(HOME).join(LOG_DIRECTORY).join(LOG);
+        files::lines_from(&log, "KLEE: done: total instructions")
     }
 }
 
