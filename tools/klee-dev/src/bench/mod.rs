@@ -7,6 +7,7 @@ mod comparison;
 mod cores;
 mod coreutils;
 mod gcov;
+mod libraries;
 mod make;
 mod measure;
 mod parsers;
@@ -52,6 +53,8 @@ enum Mode {
         #[command(flatten)]
         selection: Selection,
     },
+    /// Compare this engine's coverage of twelve libraries with libFuzzer's and AFL++'s
+    Libraries(libraries::Options),
     /// Compare the two engines' and libFuzzer's coverage of a YAML, an XML and a PNG parser
     Parsers(parsers::Options),
     /// Measure this engine with two workers, a million states, more paths and a larger heap
@@ -80,6 +83,7 @@ pub fn run(command_line: CommandLine) -> Result<()> {
         Some(Mode::CoreutilsSweep { seconds, selection }) => {
             coreutils::sweep::run(Duration::from_secs(seconds), &selection)
         }
+        Some(Mode::Libraries(options)) => libraries::compare(&options),
         Some(Mode::Parsers(options)) => parsers::compare(&options),
         Some(Mode::Scaling(options)) => scaling::measure(&options),
         Some(Mode::Solvers(options)) => solvers::audit(&options),

@@ -1,0 +1,70 @@
+//! The cached builds of the libraries, which `test-suite/libraries/Makefile` declares and makes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use klee_test_suite::process;
+
+use crate::bench::make::Makefile;
+use crate::bench::measure::TIMEOUT;
+use crate::bench::selection::Selection;
+
+const MAKEFILE: Makefile = Makefile("libraries");
+
+pub struct Library {
+    pub name: String,
+    /// Whether the search was never tuned on it.
+    pub is_held_out: bool,
+    pub directory: PathBuf,
+}
+
+impl Library {
+    pub fn build_selected(selection: &Selection) -> Result<Vec<Self>> {
+        let list = MAKEFILE.ask("list")?;
+        let rows: Vec<_> = list.lines().filter_map(|row| row.split_once(' ')).collect();
+        let names = selection.among(&Vec::from_iter(rows.iter().map(|row| row.0)))?;
+        let directory = MAKEFILE.build(&names)?;
+        let selected = rows.into_iter().filter(|(name, _)| names.contains(name));
+        let library = |(name, group): (&str, &str)| Self {
+            name: name.to_owned(),
+            is_held_out: group == "held-out",
+            directory: directory.join(name),
+        };
+        Ok(selected.map(library).collect())
+    }
+
+    /// The harness, the sources and the flags, relative to [`Self::sources`].
+    pub fn words(&self) -> Result<Vec<String>> {
+        let words = fs::read_to_string(self.directory.join("words"))?;
+        Ok(words.lines().map(str::to_owned).collect())
+    }
+
+    pub fn sources(&self) -> PathBuf {
+        self.directory.join("source")
+    }
+
+    /// Counts the sides of branches that the files in `corpus` take. The profile is left in `scratch`.
+    pub fn covered_branches(&self, corpus: &Path, scratch: &Path) -> Result<u64> {
+        let replayer = self.directory.join("replay");
+        let (raw, merged) = (scratch.join("profraw"), scratch.join("profdata"));
+        let mut replay = Command::new(&replayer);
+        replay.current_dir(corpus).env("LLVM_PROFILE_FILE", &raw);
+        for entry in fs::read_dir(corpus)? {
+            let entry = entry?;
+            replay.args(entry.file_type()?.is_file().then(|| entry.file_name()));
+        }
+        process::succeed(&replay, TIMEOUT)?;
+        let mut merge = Command::new("llvm-profdata-19");
+        process::succeed(merge.arg("merge").arg(&raw).arg("-o").arg(&merged), TIMEOUT)?;
+        let mut export = Command::new("llvm-cov-19");
+        export.args(["export", "--summary-only", "--instr-profile"]);
+        let summary = process::succeed(export.arg(&merged).arg(&replayer), TIMEOUT)?.stdout;
+        let summary: serde_json::Value = serde_json::from_str(&summary)?;
+        let covered = &summary["data"][0]["totals"]["branches"]["covered"];
+        covered
+            .as_u64()
+            .context("llvm-cov gave no count of branches")
+    }
+}
