@@ -153,7 +153,7 @@ fn first_names(paths: &str) -> impl Iterator<Item = &str> {
 
 #[test]
 fn no_module_names_one_of_a_later_layer() {
-    for name in ["core", "memory", "module", "solver"] {
+    for name in ["concrete", "core", "memory", "module", "solver"] {
         let faults = Crate::read(name).upward_uses();
         assert!(faults.is_empty(), "{name}: {faults:#?}");
     }
@@ -161,7 +161,7 @@ fn no_module_names_one_of_a_later_layer() {
 
 #[test]
 fn the_modules_of_the_engine_form_no_cycle() {
-    for name in ["core", "memory", "search"] {
+    for name in ["concrete", "core", "memory", "search"] {
         let faults = Crate::read(name).cycles();
         assert!(faults.is_empty(), "{name}: {faults:#?}");
     }
@@ -220,6 +220,7 @@ fn each_part_of_core_is_ignorant_of_what_it_must_not_know() {
 fn no_crate_depends_on_what_it_must_not_know() {
     for (name, unknown) in [
         ("ir", &["llvm", "klee-module", "klee-expr"][..]),
+        ("concrete", &["klee-expr", "klee-module", "klee-core"]),
         (
             "memory",
             &["klee-solver", "klee-module", "klee-support", "klee-core"],

@@ -13,6 +13,8 @@ pub struct SearchConfig {
     pub random_seed: u64,
     /// Words that the guided searcher writes into the inputs that it mutates.
     pub dictionary: Arc<[Vec<u8>]>,
+    /// Whether the guided searcher has the concrete search beside it.
+    pub concrete_search: bool,
     pub merge: bool,
     pub incomplete_merge: bool,
     /// How many threads explore. With one, a run without a time limit writes the same tests every time.
@@ -45,6 +47,7 @@ impl Default for SearchConfig {
             iterative_deepening: false,
             random_seed: 5489,
             dictionary: Arc::default(),
+            concrete_search: true,
             merge: false,
             incomplete_merge: false,
             workers: NonZeroUsize::MIN,

@@ -5,6 +5,7 @@
 
 mod config;
 mod distance;
+mod fuzzer;
 mod guided;
 mod pacing;
 mod plain;
@@ -18,6 +19,7 @@ use rand::rngs::SmallRng;
 
 pub use self::config::{Batching, SearchConfig, Strategy};
 pub use self::distance::Distances;
+pub use self::fuzzer::{Find, Fuzzer};
 use self::guided::Guided;
 use self::pacing::{Batched, Interleaved, IterativeDeepening};
 use self::plain::{BreadthFirst, DepthFirst, RandomState};
@@ -63,6 +65,9 @@ pub trait Searcher: Send {
 
     /// The selected path is about to run. `hint` may be set to inputs that it should follow.
     fn prepare(&mut self, _id: PathId, _hint: &mut Option<Model>) {}
+
+    /// Offers inputs that have done something new, so that their path may be followed soon.
+    fn suggest(&mut self, _inputs: Model) {}
 
     /// Gives up to `count` paths that the searcher is in no hurry to run, if it can tell.
     fn least_promising(&self, _count: usize) -> Option<Vec<PathId>> {

@@ -39,3 +39,33 @@ pub struct Config {
     pub debug: DebugConfig,
     pub solver: SolverConfig,
 }
+
+impl Config {
+    /// Whether the concrete search runs. It does not with an option that counts, forces or traces
+    /// forks, since its inputs are no paths, nor where the user's tests are all that is to run.
+    pub(crate) fn has_concrete_search(&self) -> bool {
+        let (limits, semantics) = (&self.limits, &self.semantics);
+        let watches_paths = limits.forks.is_some()
+            || limits.depth.is_some()
+            || limits.paths.is_some()
+            || self.output.symbolic_paths
+            || self.statistics.execution_tree
+            || self.statistics.times_instructions()
+            || self
+                .debug
+                .trace_to_file
+                .or(self.debug.trace_to_stderr)
+                .is_some();
+        let is_replay = self.replay.path_file.is_some()
+            || !self.replay.ktest_files.is_empty()
+            || !self.replay.ktest_directories.is_empty()
+            || self.seeding.only_replay
+            || self.seeding.only_seed;
+        let has_other_choices = semantics.malloc_may_fail
+            || semantics.max_preemptions.is_some()
+            || semantics.make_concrete_symbolic.is_some();
+        self.search.concrete_search
+            && self.search.postpones_queries()
+            && !(watches_paths || is_replay || has_other_choices)
+    }
+}

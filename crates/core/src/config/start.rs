@@ -1,6 +1,7 @@
 //! What the program is linked with and started with.
 
 use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use klee_checkpoint::Invocation;
@@ -40,6 +41,13 @@ pub struct ProcessConfig {
     /// saved.
     pub first_run: Option<Invocation>,
     pub run_in_directory: Option<PathBuf>,
+}
+
+impl ProcessConfig {
+    pub(crate) fn argument_bytes(&self) -> Vec<Vec<u8>> {
+        let arguments = self.arguments.iter();
+        arguments.map(|word| word.as_bytes().to_vec()).collect()
+    }
 }
 
 impl Default for ProcessConfig {

@@ -1,10 +1,12 @@
 //! The host that the engine runs on.
 
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use klee_native::Failure;
 use klee_support::Console;
+use rustc_hash::FxHashSet;
 
 use super::input::StandardInput;
 use super::process::ChildProcess;
@@ -12,6 +14,8 @@ use super::{Host, NativeProcess, Query, Reply, system};
 use crate::halt::Halt;
 use crate::oracle::Permit;
 use crate::stop::Flow;
+
+const MOST_KNOWN_FILES: usize = 1 << 12;
 
 pub(crate) struct LinuxHost {
     launcher: klee_native::Host,
@@ -21,6 +25,8 @@ pub(crate) struct LinuxHost {
     /// Native code may write to the terminal, so the status line has to make way for it.
     console: Arc<Console>,
     halt: Halt,
+    /// The files that have been asked about, up to [`MOST_KNOWN_FILES`].
+    known_files: RwLock<FxHashSet<PathBuf>>,
 }
 
 impl LinuxHost {
@@ -36,7 +42,17 @@ impl LinuxHost {
             standard_input: StandardInput::default(),
             console,
             halt,
+            known_files: RwLock::default(),
         }
+    }
+
+    /// Whether the query is of no file, or of one that has been asked about before.
+    pub fn is_familiar(&self, query: Query) -> bool {
+        let known = self
+            .known_files
+            .read()
+            .unwrap_or_else(PoisonError::into_inner);
+        query.file().is_none_or(|file| known.contains(file))
     }
 
     /// Starts a process for the engine's own use, before there is any path.
@@ -52,6 +68,15 @@ impl LinuxHost {
 
 impl Host for LinuxHost {
     fn query(&self, _: &Permit, query: Query) -> Reply {
+        if !self.is_familiar(query) {
+            let mut known = self
+                .known_files
+                .write()
+                .unwrap_or_else(PoisonError::into_inner);
+            if known.len() < MOST_KNOWN_FILES {
+                known.extend(query.file().map(PathBuf::from));
+            }
+        }
         match query {
             Query::Status(path) => system::status(path),
             Query::FileSystem(path) => system::file_system(path),

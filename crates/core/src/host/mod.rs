@@ -45,6 +45,19 @@ pub(crate) enum Query<'a> {
     StreamStatus(u64),
 }
 
+impl<'a> Query<'a> {
+    fn file(self) -> Option<&'a Path> {
+        match self {
+            Self::Status(path)
+            | Self::FileSystem(path)
+            | Self::Read { path, .. }
+            | Self::Link(path)
+            | Self::List(path) => Some(path),
+            Self::WorkingDirectory | Self::Ids | Self::SystemNames | Self::StreamStatus(_) => None,
+        }
+    }
+}
+
 pub(crate) trait Host: Sync {
     fn query(&self, permit: &Permit, query: Query) -> Reply;
 

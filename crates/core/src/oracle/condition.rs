@@ -8,7 +8,7 @@ use klee_expr::{Model, Term, Terms};
 use klee_ir::Pc;
 use klee_solver::{Constraints, Effort};
 
-use super::inputs::Inputs;
+use super::inputs::{Inputs, PathInputs};
 use super::log::Log;
 use crate::event::ForkCause;
 use crate::shared::Shared;
@@ -111,6 +111,13 @@ impl PathCondition {
 
     pub fn inputs_mut(&mut self) -> &mut Inputs {
         self.inputs.make_mut()
+    }
+
+    pub fn current_inputs(&self) -> PathInputs {
+        PathInputs {
+            objects: self.inputs.objects().clone(),
+            model: self.model.clone(),
+        }
     }
 
     /// The side of `condition` that the model takes, with what holds there and on the other side.

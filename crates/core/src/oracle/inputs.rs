@@ -1,7 +1,8 @@
 //! The symbolic inputs of a path, and the values that it would like them to have.
 
-use klee_expr::{Array, InputSet, Term, Terms};
+use klee_expr::{Array, InputSet, Model, Term, Terms};
 use rpds::{RedBlackTreeMapSync, VectorSync};
+use triomphe::Arc;
 
 use super::input::Input;
 use super::seeds::{Replay, Seed};
@@ -21,6 +22,21 @@ pub(crate) struct Inputs {
     /// The seeds that follow this path, each with a model of it.
     pub(super) seeds: Vec<Seed>,
     pub replay: Option<Replay>,
+    /// The bytes of each object, if the run is of one concrete input that makes its own test.
+    pub(super) given: Option<Arc<Vec<Vec<u8>>>>,
+}
+
+/// A path's inputs under its model at one moment. It is cheap to make, and to make no use of.
+pub(crate) struct PathInputs {
+    pub(super) objects: VectorSync<Input>,
+    pub(super) model: Model,
+}
+
+impl PathInputs {
+    /// The name and the bytes of each object.
+    pub fn objects(&self) -> impl Iterator<Item = (Vec<u8>, Vec<u8>)> {
+        (self.objects.iter()).map(|input| (input.name.clone(), input.bytes_in(&self.model)))
+    }
 }
 
 impl Inputs {
@@ -89,6 +105,7 @@ impl Inputs {
             // Seeds end at a merge, and a replayed test has only one path.
             seeds: _,
             replay: _,
+            given: _,
         } = self;
         *objects == other.objects && *names == other.names
     }

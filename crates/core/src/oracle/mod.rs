@@ -25,6 +25,7 @@ use klee_solver::{Answer, Effort, Unknown};
 pub(crate) use self::condition::PathCondition;
 pub(crate) use self::evaluating::EvaluatingOracle;
 pub(crate) use self::input::Input;
+pub(crate) use self::inputs::{Inputs, PathInputs};
 pub(crate) use self::log::{Cursor, Log, STRAYED, Saveable, for_each_saved, sample_of_relatives};
 pub(crate) use self::loggable::Loggable;
 pub(crate) use self::questions::{Lookup, Permit, Question};

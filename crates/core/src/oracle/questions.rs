@@ -34,6 +34,13 @@ pub(crate) struct Permit {
     key: Option<u64>,
 }
 
+impl Permit {
+    /// Gives the permit for a run of compiled code, which is no path and is never rebuilt.
+    pub fn without_path() -> Self {
+        Self { key: None }
+    }
+}
+
 pub(crate) enum Lookup<T> {
     /// The path is being rebuilt, and this is what it was told the first time.
     Recalled(Flow<T>),

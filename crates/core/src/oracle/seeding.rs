@@ -3,7 +3,8 @@
 //! Invariant: each seed of a path has a model of that path, and the path's own model is its
 //! first seed's, so examples and concretizations take that seed's values.
 
-use klee_expr::{Model, Term};
+use klee_basic::CompareOp;
+use klee_expr::{Model, Term, Terms};
 
 use super::condition::PathCondition;
 use super::input::Input;
@@ -31,6 +32,35 @@ impl PathCondition {
         self.follow_first_seed(question);
         self.inputs_mut().add_object(input);
         Ok(())
+    }
+
+    /// Makes a program's first state a run of these objects alone.
+    pub fn give_inputs(&mut self, objects: Vec<Vec<u8>>) {
+        self.inputs_mut().given = Some(objects.into());
+    }
+
+    /// Fixes the newest input to its given bytes and gives those, if the run has given inputs.
+    pub fn fix_to_given(&mut self) -> Option<Vec<u8>> {
+        let (given, objects) = (self.inputs.given.as_ref()?, self.inputs.objects());
+        let array = objects.last()?.array.clone();
+        let mut bytes = given.get(objects.len() - 1).cloned().unwrap_or_default();
+        bytes.resize(array.size() as usize, 0);
+        self.model.set_bytes(&array, &bytes);
+        Some(bytes)
+    }
+
+    /// Adds the constraints that only the given inputs meet, for a path condition that is written out.
+    pub fn spell_out_given(&mut self, terms: &Terms) {
+        for input in self.inputs.objects() {
+            for (index, byte) in (0..).zip(self.model.bytes(&input.array)) {
+                let (read, byte) = (
+                    terms.read_at(&input.array, index),
+                    terms.word(8, byte.into()),
+                );
+                self.constraints
+                    .add(terms, terms.compare(CompareOp::Eq, &read, &byte));
+            }
+        }
     }
 
     /// Whether the path has seeds, or had when it first came here.

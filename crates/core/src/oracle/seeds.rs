@@ -37,6 +37,10 @@ impl Seed {
         }
     }
 
+    pub fn test(&self) -> &KTest {
+        &self.test
+    }
+
     fn take_object(&mut self, input: &Input, by_name: bool) -> Option<&KTestObject> {
         let mut unused = self
             .test

@@ -1,6 +1,5 @@
 //! A path that has ended, with all that it takes to report it.
 
-use std::os::unix::ffi::OsStrExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use klee_expr::{Model, Term};
@@ -97,13 +96,7 @@ pub(super) fn ktest(path: &EndedPath) -> KTest {
         .map(|scheduler| schedule_object(scheduler.schedule.iter().copied()));
     let args = match &inputs.replay {
         Some(replay) => replay.arguments().to_vec(),
-        None => Vec::from_iter(
-            config
-                .process
-                .arguments
-                .iter()
-                .map(|it| it.as_bytes().to_vec()),
-        ),
+        None => config.process.argument_bytes(),
     };
     KTest {
         args,

@@ -51,7 +51,7 @@ use self::reach::Frontier;
 pub(crate) use self::recorder::Recorder;
 use self::stats::StatsFile;
 use self::tally::Snapshot;
-pub(crate) use self::test_case::conclude;
+pub(crate) use self::test_case::{conclude, report_find};
 use self::timeline::Timeline;
 use self::trace::Trace;
 use self::tree::TreeFile;

@@ -21,7 +21,7 @@ use crate::image::stack_trace;
 use crate::observer::{Context, Observer};
 use crate::printing::Stream;
 use crate::state::State;
-use crate::stop::{Early, Stop};
+use crate::stop::{Early, Fault, Stop};
 use crate::summary::Loss;
 
 const SLOW_QUERY: Duration = Duration::from_millis(100);
@@ -203,23 +203,24 @@ impl<'a> Recorder<'a> {
     }
 
     pub(super) fn record_end(&self, at: &Context, stop: &Stop) {
-        let (kind, mut tally) = (Termination::from(stop), self.tally.borrow_mut());
-        tally.work.count_termination(kind.class());
+        let kind = Termination::from(stop);
+        self.tally.borrow_mut().work.count_termination(kind.class());
         let (path, instructions) = (at.path, at.process.instructions);
         debug!(target: "klee::path", path, how = %kind.name(), instructions, at = %self.place(at), "ended");
         if let Stop::Fault(fault) = stop {
-            tally.profile.count_fault(at.process.pc());
-            if fault.loss.is_none() && may_survive(fault.kind) && !fault.is_survived {
-                (self.records.frontier).mark(
-                    &self.records.image.program,
-                    at.process,
-                    Sources::FINDING,
-                );
-            }
+            self.record_fault(at, fault);
         }
         with_file(&self.records.tree, |tree| {
             tree.end(path, kind, self.assembly_line(at.process.pc()))
         });
+    }
+
+    pub(super) fn record_fault(&self, at: &Context, fault: &Fault) {
+        self.tally.borrow_mut().profile.count_fault(at.process.pc());
+        if fault.loss.is_none() && may_survive(fault.kind) && !fault.is_survived {
+            let records = self.records;
+            (records.frontier).mark(&records.image.program, at.process, Sources::FINDING);
+        }
     }
 
     fn record_fork(&self, at: &Context, sibling: u64, cause: ForkCause, time: Duration) {

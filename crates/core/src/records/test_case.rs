@@ -44,6 +44,37 @@ pub(crate) fn conclude(path: &mut EndedPath, stop: &Stop) -> Result<(), EngineEr
     outcome.unwrap_or_else(|panic| report_panic(path, &panic, stop, &draft))
 }
 
+/// Ends a run of one input that the concrete search has found. It is no path and is not
+/// counted, but its fault is reported and new code gets its test.
+pub(crate) fn report_find(path: &mut EndedPath, stop: &Stop) -> Result<(), EngineError> {
+    let (wanted, mut draft) = (&path.image.config.output, Draft::default());
+    if !matches!(stop, Stop::Exit) || wanted.kqueries || wanted.smt2s || wanted.cvcs {
+        (path.state.condition).spell_out_given(&path.image.algebra.terms);
+    }
+    let outcome = path.contain(|path| match stop {
+        Stop::Fault(fault) if fault.loss.is_none() => {
+            let doubtful = weigh(path, fault);
+            let fault = doubtful.as_ref().unwrap_or(fault);
+            path.recorder.record_fault(&path.context(), fault);
+            report_fault(path, fault, &mut draft)
+        }
+        Stop::Silent | Stop::FalseAssumption => Ok(()),
+        _ if !path.state.search.has_covered_new => Ok(()),
+        Stop::Exit => write_test(path, None, &mut draft.number),
+        // The input's path will account for whatever else has ended the run.
+        _ => write_test(path, Some(&unfinished_find()), &mut draft.number),
+    })?;
+    outcome.unwrap_or_else(|panic| report_panic(path, &panic, stop, &draft))
+}
+
+fn unfinished_find() -> Explanation<'static> {
+    Explanation {
+        suffix: "early",
+        text: "The input was not run to its end.\n".into(),
+        is_doubtful: false,
+    }
+}
+
 /// Asks as little as it can of a path whose report has made the engine panic.
 fn report_panic(
     path: &mut EndedPath,

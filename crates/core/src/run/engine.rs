@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::checkpoints::{DiskQueue, RunParts, Saver};
+use super::shared_finds::SharedFinds;
 use super::work_queue::WorkQueue;
 use crate::coverage::Coverage;
 use crate::error::EngineError;
@@ -30,6 +31,7 @@ pub(super) struct Engine {
     pub work_queue: WorkQueue,
     pub disk_queue: DiskQueue,
     pub saver: Saver,
+    pub finds: SharedFinds,
     pub halt: Halt,
     pub timer: Timer,
 }

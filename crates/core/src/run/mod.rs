@@ -2,11 +2,14 @@
 
 mod checkpoints;
 mod concrete;
+mod concrete_system;
 mod engine;
 mod merging;
 mod prepare;
 mod rebuild;
 mod seeds;
+mod shared_finds;
+mod shares;
 mod start;
 mod watch;
 mod work_queue;
@@ -16,7 +19,6 @@ mod workers;
 #[cfg(test)]
 mod tests;
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use klee_support::ktest::KTest;
@@ -157,15 +159,7 @@ fn explore(
     worker: &mut Worker,
     opening: StartingPoint,
 ) -> Result<(), EngineError> {
-    let arguments: Vec<_> = engine
-        .image
-        .config
-        .process
-        .arguments
-        .iter()
-        .map(|argument| argument.as_bytes().to_vec())
-        .collect();
-    let mut state = initial_state(engine, &arguments)?;
+    let mut state = initial_state(engine, &engine.image.config.process.argument_bytes())?;
     engine.disk_queue.set_root(&state);
     let StartingPoint::Start(seeds) = opening else {
         return workers::explore(engine, worker, None);

@@ -171,6 +171,7 @@ fn assemble(
             output,
         ),
         work_queue: WorkQueue::default(),
+        finds: Default::default(),
         halt: halt.clone(),
         timer: Timer::default(),
         image,

@@ -114,6 +114,12 @@ impl ForkTree {
         }
     }
 
+    /// The first tree, if `input` leads to a live path there. A worker that started the program has
+    /// nearly all its paths in that one.
+    pub fn root_for(&self, input: &Model) -> Option<Root> {
+        (!self.roots.is_empty() && self.follow(0, input).0.is_some()).then_some(0)
+    }
+
     /// Where `node` hangs.
     fn link(&mut self, parent: Parent, node: Node) -> &mut Node {
         match parent {

@@ -15,6 +15,9 @@ const EFFORTS: [Effort; 3] = [Effort::Moderate, Effort::Long, Effort::Full];
 /// Orders the paths of one effort: by the tries that their branch had, then by arrival.
 pub(super) type Rank = (u32, u32);
 
+/// A side that other inputs have taken already ranks as if it had had this many more tries.
+const KNOWN_EDGE_TRIES: u32 = 16;
+
 #[derive(Default)]
 pub(super) struct HardQueries {
     queues: [Queue; EFFORTS.len()],
@@ -42,9 +45,10 @@ impl HardQueries {
         EFFORTS.contains(&effort)
     }
 
-    pub fn insert(&mut self, id: PathId, effort: Effort, visits: f32) -> Rank {
+    pub fn insert(&mut self, id: PathId, effort: Effort, is_new_edge: bool, visits: f32) -> Rank {
         self.arrivals = self.arrivals.wrapping_add(1);
-        let rank = (visits as u32, self.arrivals);
+        let handicap = if is_new_edge { 0 } else { KNOWN_EDGE_TRIES };
+        let rank = ((visits as u32).saturating_add(handicap), self.arrivals);
         self.queue(effort).paths.insert(rank, id);
         rank
     }

@@ -15,6 +15,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use klee_expr::Model;
+use klee_ir::Inst;
 use klee_solver::Effort;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
@@ -74,6 +75,8 @@ struct PathEntry {
     buckets: [BucketId; GROUPINGS],
     place: Place,
     pending: Option<Effort>,
+    /// Whether it waits for a side of a branch that no input has taken.
+    awaits_new_edge: bool,
     length: u32,
 }
 
@@ -129,6 +132,7 @@ impl Guided {
             place: Place::Followed,
             length: path.progress().instructions.try_into().unwrap_or(u32::MAX),
             pending: path.pending_effort(),
+            awaits_new_edge: awaits_new_edge(path, view),
         };
         let is_flipped = path.last_fork().is_some_and(|branch| branch.is_flipped);
         if let Some(rank) = path.seed_rank() {
@@ -146,7 +150,10 @@ impl Guided {
         known.place = match known.pending.filter(|effort| HardQueries::takes(*effort)) {
             Some(effort) => {
                 let visits = self.buckets[IN_CONTEXT].visits(known.buckets[IN_CONTEXT]);
-                Place::Hard(effort, self.hard.insert(path_id, effort, visits))
+                let rank = self
+                    .hard
+                    .insert(path_id, effort, known.awaits_new_edge, visits);
+                Place::Hard(effort, rank)
             }
             None => {
                 for (buckets, id) in self.buckets.iter_mut().zip(known.buckets) {
@@ -177,14 +184,17 @@ impl Guided {
         }
     }
 
+    fn guess(&mut self, root: Root, inputs: Model) {
+        if self.guesses.len() == MOST_GUESSES {
+            self.guesses.pop_front();
+        }
+        self.guesses.push_back((root, inputs));
+    }
+
     /// Takes in what a path did in its turn.
     fn review_turn(&mut self, path_id: PathId, path: &dyn PathView, view: &View) {
         if let Some(guess) = path.suggestion() {
-            if self.guesses.len() == MOST_GUESSES {
-                self.guesses.pop_front();
-            }
-            self.guesses
-                .push_back((self.tree.root_of(path_id), guess.clone()));
+            self.guess(self.tree.root_of(path_id), guess.clone());
         }
         let solver_work = u64::from(path.progress().solver_work);
         let work = view.instructions - self.instructions + FORK_WORK;
@@ -264,6 +274,30 @@ impl Guided {
     }
 }
 
+fn awaits_new_edge(path: &dyn PathView, view: &View) -> bool {
+    let Some(fork) = path.last_fork().filter(|_| path.pending_effort().is_some()) else {
+        return false;
+    };
+    let mut is_new = false;
+    match view.program.code[fork.pc] {
+        Inst::Branch {
+            on_true, on_false, ..
+        } => {
+            is_new = view
+                .coverage
+                .times_taken(if fork.side { on_true } else { on_false })
+                == 0;
+        }
+        // The other side of a switch is all its other cases.
+        ref switch @ Inst::Switch(_) => {
+            switch.visit_edges(|edge| is_new |= view.coverage.times_taken(edge) == 0)
+        }
+        // The other side of a check is a fault.
+        _ => is_new = true,
+    }
+    is_new
+}
+
 impl Searcher for Guided {
     fn add(&mut self, path_id: PathId, parent: Option<PathId>, path: &dyn PathView, view: &View) {
         let branch = path.last_fork();
@@ -287,7 +321,8 @@ impl Searcher for Guided {
         self.review_turn(path_id, path, view);
         self.take_out(path_id);
         if let Some(effort) = path.pending_effort() {
-            self.paths[path_id.index()].pending = Some(effort);
+            let known = &mut self.paths[path_id.index()];
+            (known.pending, known.awaits_new_edge) = (Some(effort), awaits_new_edge(path, view));
             return self.set_aside(path_id);
         }
         self.file(path_id, self.history, path, view, true);
@@ -305,6 +340,12 @@ impl Searcher for Guided {
     fn prepare(&mut self, path_id: PathId, hint: &mut Option<Model>) {
         *hint = self.hint.take();
         self.history = self.paths[path_id.index()].history;
+    }
+
+    fn suggest(&mut self, inputs: Model) {
+        if let Some(root) = self.tree.root_for(&inputs) {
+            self.guess(root, inputs);
+        }
     }
 
     fn least_promising(&self, count: usize) -> Option<Vec<PathId>> {

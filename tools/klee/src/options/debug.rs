@@ -5,12 +5,13 @@ use tracing_subscriber::filter::Targets;
 
 use super::one_of;
 
-const LOG_TOPICS: [&str; 5] = [
+const LOG_TOPICS: [&str; 6] = [
     "klee::run",
     "klee::path",
     "klee::fork",
     "klee::query",
     "klee::loss",
+    "klee::search",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -23,6 +23,9 @@ pub struct SearchOptions {
     #[arg(long, value_name = "N")]
     #[arg(default_value_t = Jobs(SearchConfig::default().workers))]
     jobs: Jobs,
+    /// Also run mutated inputs as machine code, as a fuzzer does. It needs the guided searcher.
+    #[arg(long, default_value_t = SearchConfig::default().concrete_search)]
+    concrete_search: bool,
     /// Stay on the chosen path for a batch, even across forks.
     #[arg(long)]
     use_batching_search: bool,
@@ -61,6 +64,7 @@ impl SearchOptions {
             }),
             iterative_deepening: self.use_iterative_deepening_time_search,
             random_seed: self.rng_initial_seed,
+            concrete_search: self.concrete_search,
             merge: self.use_merge,
             incomplete_merge: self.use_incomplete_merge,
             dictionary: Default::default(),

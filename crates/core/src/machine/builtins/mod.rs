@@ -202,6 +202,29 @@ mod tests {
     }
 
     #[test]
+    fn compiled_code_has_a_shim_for_each_builtin_but_these() {
+        let of_the_system = [
+            "__klee_host_",
+            "__klee_has_realistic_files",
+            "__klee_unmodelled_syscall",
+            "__klee_format_float",
+        ];
+        let left_to_the_machine = [
+            "__asan_address_is_poisoned",
+            "__klee_thread_",
+            "__klee_unsupported",
+            "klee_define_fixed_object",
+            "klee_get_obj_size",
+        ];
+        for name in super::all().flat_map(|builtin| builtin.names) {
+            let mut excused = of_the_system.iter().chain(&left_to_the_machine);
+            let is_excused =
+                excused.any(|start| name.starts_with(start)) || name.starts_with("panic_");
+            assert!(klee_concrete::has_shim(name) || is_excused, "{name}");
+        }
+    }
+
+    #[test]
     fn every_function_of_the_header_is_built_in() {
         let header = include_str!("../../../../../runtime/include/klee/klee.h");
         let declared: Vec<_> = header

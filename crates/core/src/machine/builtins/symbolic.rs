@@ -155,7 +155,10 @@ fn new_input(machine: &mut Machine, name: Vec<u8>, length: &Length) -> Flow<Cont
         length: length.symbolic.clone(),
     };
     (machine.state.condition).add_input(question, input, &machine.image.config.seeding)?;
-    contents.store_array(0, length.most, array, 0);
+    match machine.state.condition.fix_to_given() {
+        Some(bytes) => contents.store_bytes(0, &bytes),
+        None => contents.store_array(0, length.most, array, 0),
+    }
     Ok(contents)
 }
 

@@ -1,5 +1,8 @@
 //! Tests of the machine alone: on small modules, with no solver, no worker and no output directory.
 
+mod generator;
+
+mod compiled;
 mod scripted;
 mod tiers;
 

@@ -4,8 +4,10 @@
 //! waiting to merge, held at a false assumption, or on disk. Each leaves through
 //! [`Worker::account_for`].
 
+mod concrete_search;
 mod deadline;
 mod ending;
+mod finds;
 mod memory;
 mod path_limits;
 mod saving;
@@ -15,6 +17,7 @@ use std::time::Instant;
 use index_vec::IndexVec;
 use klee_search::{PathId, Searcher};
 
+use self::concrete_search::ConcreteSearch;
 use self::deadline::SavingCost;
 use super::engine::Engine;
 use super::merging::Merger;
@@ -32,6 +35,8 @@ const QUANTUM: u64 = 10_000;
 const MOST_HANDED_OVER: usize = 4096;
 /// Converts the solver's work into instructions that take as long.
 const NANOSECONDS_PER_INSTRUCTION: u64 = 10;
+/// About what a fork and the choice of the next path take.
+const NANOSECONDS_PER_TURN: u64 = 5000;
 
 pub(crate) struct Worker<'a> {
     engine: &'a Engine,
@@ -47,6 +52,9 @@ pub(crate) struct Worker<'a> {
     seeded: Vec<State>,
     /// The first path to fail each assumption that no path has met yet.
     held: Vec<(AssumptionPlace, Box<State>)>,
+    concrete: ConcreteSearch<'a>,
+    /// The state that each find of the concrete search starts from.
+    first_state: Option<Box<State>>,
     saving_cost: SavingCost,
     turns: u64,
     /// The most paths that it has had after rebuilding some.
@@ -68,6 +76,8 @@ impl<'a> Worker<'a> {
             free_ids: Vec::new(),
             seeded: Vec::new(),
             held: Vec::new(),
+            concrete: ConcreteSearch::new(&engine.image.config),
+            first_state: None,
             saving_cost: SavingCost::default(),
             turns: 0,
             most_paths: 0,
@@ -86,6 +96,7 @@ impl<'a> Worker<'a> {
             .records
             .ledger
             .count_instructions(self.number, initial.process.instructions);
+        self.concrete.note_start(&initial);
         let is_seeded = self.waits_for_seeding(&initial);
         self.admit(initial, None);
         if is_seeded {
@@ -148,6 +159,7 @@ impl<'a> Worker<'a> {
                 self.searcher
                     .prepare(id, &mut state.condition.guidance.hint);
                 self.take_turn(state, Some(id))?;
+                self.search_concretely()?;
             }
             if self.engine.work_queue.is_work_wanted() && self.live_paths() > 1 {
                 self.share_work();
@@ -212,7 +224,9 @@ impl<'a> Worker<'a> {
                 &run.view(),
             );
         }
+        self.concrete.note_side(&state);
         for NewPath { state, stop } in new_paths.drain(..) {
+            self.concrete.note_side(&state);
             match stop {
                 Some(stop) => self.conclude(state, stop)?,
                 None => self.admit(state, id),
@@ -226,6 +240,7 @@ impl<'a> Worker<'a> {
             (None, Some(id)) => self.pool[id] = Some(state),
             (None, None) => self.admit(state, None),
             (Some(stop), _) => {
+                self.concrete.note_end(&state);
                 if let Some(id) = id {
                     let run = view_of(self.engine, &self.local);
                     self.searcher.end(id, &run.path(&state), &run.view());
@@ -280,10 +295,14 @@ impl<'a> Worker<'a> {
             allowed.min(QUANTUM),
         )?;
         // After a panic the solver is new, and counts from 0 again.
-        let work = self.oracle.work().saturating_sub(work) / NANOSECONDS_PER_INSTRUCTION;
-        state.search.solver_work = work.try_into().unwrap_or(u32::MAX);
-        let ledger = &self.engine.records.ledger;
-        ledger.count_instructions(self.number, self.local.counters.instructions - instructions);
+        let work = self.oracle.work().saturating_sub(work);
+        state.search.solver_work = (work / NANOSECONDS_PER_INSTRUCTION)
+            .try_into()
+            .unwrap_or(u32::MAX);
+        let instructions = self.local.counters.instructions - instructions;
+        (self.engine.records.ledger).count_instructions(self.number, instructions);
+        let work = work + instructions * NANOSECONDS_PER_INSTRUCTION + NANOSECONDS_PER_TURN;
+        self.concrete.note_turn(state, work, self.live_paths());
         Ok(stop)
     }
 
@@ -299,6 +318,7 @@ impl<'a> Worker<'a> {
 
     /// Posts the counts of a worker that has run out of paths, or failed.
     pub fn post_as_idle(&mut self) {
+        self.concrete.log_totals();
         self.recorder.tally().set_idle();
         self.post_counts();
     }
