@@ -8,6 +8,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "messages.c"
+
 #define UNCHECKED __attribute__((no_sanitize("address", "memory", "thread")))
 
 /* The stack that the engine models, whatever this shell's limit is. */

@@ -47,8 +47,8 @@ $(DIRECTORY)/programs: | $(TARBALL)
 	  generated-sources program-names V=1 >$@.partial
 	@mv $@.partial $@
 
-$(DIRECTORY)/asan/src/heap_arguments.so: heap_arguments.c $(DIRECTORY)/asan/complete
-	@gcc -Wall -Wextra -Werror -shared -fPIC $< -o $@
+$(DIRECTORY)/asan/src/heap_arguments.so: heap_arguments.c ../../runtime/harness/messages.c $(DIRECTORY)/asan/complete
+	@gcc -Wall -Wextra -Werror -shared -fPIC $(filter %.c,$^) -o $@
 
 $(DIRECTORY)/bitcode/%: SETTINGS = CC='clang-16 -emit-llvm' CFLAGS='-w $(BITCODE_FLAGS)' \
   AR=llvm-ar-16 RANLIB=true CCLD=$(CURDIR)/link-bitcode
