@@ -44,6 +44,8 @@ struct Node {
   struct Name target;
   /* For a symbolic file: whether its name is really a link to it. May be symbolic. */
   bool is_behind_link;
+  /* For a symbolic file: how far it has been read, which counts if it is a pipe or a terminal. */
+  long stream_offset;
   /* For a symbolic file without --realistic-files. */
   bool ignores_truncation;
   /* How many open files hold its flock, and whether the last to take it did so alone. */
@@ -53,6 +55,11 @@ struct Node {
   /* The state of a pipe or socket. */
   void *endpoint;
 };
+
+/* The inode of the link that a symbolic file may be behind. No node has it. */
+static inline unsigned long inode_of_link(const struct Node *file) {
+  return file->status.st_ino ^ 1ul << 30;
+}
 
 /* An open file, shared by the descriptors duplicated from one another. */
 struct File {

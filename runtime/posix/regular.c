@@ -33,8 +33,13 @@ static long read_regular(struct File *file, void *buffer, size_t count, long off
     return __klee_host_read(node->host_path.text, buffer, count, offset);
   TRY(copy_from_host(node));
   synchronize(node, false);
+  /* All readers of a pipe or a terminal take from one stream. */
+  unsigned mode = node->status.st_mode;
+  if (is_unexpected((offset != node->stream_offset) & (S_ISFIFO(mode) | S_ISCHR(mode))))
+    offset = node->stream_offset;
   count = smaller(count, remaining(node->status.st_size, offset));
   load_bytes(&node->contents, offset, buffer, count);
+  node->stream_offset = offset + count;
   return count;
 }
 

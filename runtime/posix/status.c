@@ -14,6 +14,8 @@ long __klee_sys_newfstatat(int base, const char *path, struct stat *status, int 
   if (flags & AT_SYMLINK_NOFOLLOW && path && !certainly(path[0] == 0)) {
     status->st_mode = choose(node->is_behind_link, S_IFLNK | 0777, status->st_mode);
     status->st_blocks = choose(node->is_behind_link, 0, status->st_blocks);
+    status->st_ino = choose(node->is_behind_link, inode_of_link(node), status->st_ino);
+    status->st_size = choose(node->is_behind_link, sizeof "A.lnk" - 1, status->st_size);
   }
   return 0;
 }

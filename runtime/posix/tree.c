@@ -94,6 +94,7 @@ void settle_link(struct Entry *entry) {
   struct Node *link = entry->node = new_node(S_IFLNK | 0777, &regular_operations);
   link->target = join_names(original->name, '.', LITERAL_NAME("lnk"));
   link->status.st_dev = file->status.st_dev;
+  link->status.st_ino = inode_of_link(file);
   link->status.st_nlink = 1;
   link->status.st_size = link->target.extent;
   append_entry(start_directory(), link->target, file);

@@ -2,7 +2,7 @@
 // args: --sym-files 1 4 --sym-stdin 3 --sym-stdout
 // paths: 2
 // complete: no
-// stderr: symbolic-file-use.c:14: unmodelled: a symbolic file that fails when used
+// stderr: symbolic-file-use.c:15: unmodelled: a symbolic file that fails when used
 // Using a symbolic file forks only on whether it may be written, even at symbolic positions.
 #include "inputs/check.h"
 #include <klee/klee.h>
@@ -10,8 +10,9 @@
 
 int main(void) {
   char whole[8], part[8] = "";
+  struct stat status;
   int file = open("./A", O_RDONLY);
-  assert(read(file, whole, 8) == 4 && status_of("A").st_size == 4);
+  assert(read(file, whole, 8) == 4 && stat("A", &status) == 0 && status.st_size == 4);
   int offset = klee_range(0, 4, "offset"), count = klee_range(1, 8, "count");
   ssize_t got = pread(file, part, count, offset);
   assert((got <= count) & (got <= 4 - offset) & ((got == count) | (got == 4 - offset)));
