@@ -7,7 +7,8 @@ use index_vec::IndexVec;
 use klee_basic::{BitVec, Width};
 
 use super::{
-    Caveat, ConstId, DebugInfo, EdgeId, FileId, FunctionId, GlobalId, Inst, Pc, Scalar, SiteId,
+    Caveat, ConstId, DebugInfo, EdgeId, FileId, FunctionId, GlobalId, Inst, LandingPad, Pc, Scalar,
+    SiteId,
 };
 
 #[derive(Debug)]
@@ -231,6 +232,18 @@ pub struct PrunedFunction {
 impl Program {
     pub fn site_at(&self, pc: Pc) -> &Site {
         &self.sites[self.code_sites[pc]]
+    }
+
+    /// Where an exception lands that comes out of the call at `pc`.
+    pub fn landing_pad_of(&self, pc: Pc) -> Option<(EdgeId, &LandingPad)> {
+        let Inst::Call(call) = self.code.get(pc)? else {
+            return None;
+        };
+        let edge = call.unwind?;
+        match &self.code[self.edges[edge].target] {
+            Inst::LandingPad(pad) => Some((edge, pad)),
+            _ => unreachable!("an unwind edge leads to a landing pad"),
+        }
     }
 
     pub fn function_named(&self, name: &str) -> Option<FunctionId> {

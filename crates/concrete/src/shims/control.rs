@@ -3,7 +3,7 @@
 //! Invariant: a frame that the program names is looked for among the real ones before it is used.
 //! The runtime knows a frame by its position plus one, and a landing pad by its call plus one.
 
-use klee_ir::{Clause, EdgeId, Inst, LandingPad, Pc, Program};
+use klee_ir::{Clause, Pc};
 
 use super::Arguments;
 use crate::calls::{self, callers};
@@ -59,21 +59,15 @@ fn long_jump(guest: &mut Guest, buffer: u64) -> Option<()> {
         .then(|| guest.processor.pc = call)
 }
 
-fn landing_pad_of(program: &Program, call: Pc) -> Option<(EdgeId, &LandingPad)> {
-    let Inst::Call(call) = program.code.get(call)? else {
-        return None;
-    };
-    match &program.code[program.edges[call.unwind?].target] {
-        Inst::LandingPad(pad) => Some((call.unwind?, pad)),
-        _ => None,
-    }
-}
-
 fn outer_landing_pad(guest: &mut Guest, depth_pointer: u64) -> Option<u64> {
     let size = guest.memory.pointer_size();
     let depth = guest.memory.read_word(depth_pointer, size)?;
-    let has_clauses =
-        |call| landing_pad_of(guest.program, call).is_some_and(|(_, pad)| !pad.clauses.is_empty());
+    let has_clauses = |call| {
+        guest
+            .program
+            .landing_pad_of(call)
+            .is_some_and(|(_, pad)| !pad.clauses.is_empty())
+    };
     let found = callers(guest).find(|it| it.frame as u64 + 1 < depth && has_clauses(it.call));
     let Some(caller) = found else { return Some(0) };
     guest
@@ -84,7 +78,7 @@ fn outer_landing_pad(guest: &mut Guest, depth_pointer: u64) -> Option<u64> {
 
 fn landing_clause(guest: &mut Guest, pad: u64, index: u64, clause: u64) -> Option<u64> {
     let (program, size) = (guest.program, guest.memory.pointer_size());
-    let (_, pad) = landing_pad_of(program, Pc::from_raw((pad as u32).checked_sub(1)?))?;
+    let (_, pad) = program.landing_pad_of(Pc::from_raw((pad as u32).checked_sub(1)?))?;
     let mut entries = Vec::new();
     for clause in &pad.clauses {
         match clause {
@@ -119,7 +113,7 @@ pub fn unwind(guest: &mut Guest, exception: u64) -> Flow {
     let (handler_depth, selector, program) = (word(1)?, word(2)?, guest.program);
     let landing = callers(guest).find_map(|caller| {
         let ((edge, pad), depth) = (
-            landing_pad_of(program, caller.call)?,
+            program.landing_pad_of(caller.call)?,
             caller.frame as u64 + 1,
         );
         let is_handler = depth == handler_depth;

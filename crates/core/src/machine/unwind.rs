@@ -3,7 +3,7 @@
 //! Invariant: the runtime (`runtime/libcxx/abi`) has found the handler before any frame is left,
 //! and has written its place into the exception. A path so keeps no state of its own for this.
 
-use klee_ir::{EdgeId, Inst, LandingPad, Pc, Program};
+use klee_ir::Pc;
 use klee_memory::Value;
 
 use super::{Machine, frames, memory};
@@ -16,25 +16,13 @@ const CLASS_SIZE: u32 = 8;
 const HANDLER_DEPTH_WORD: u32 = 1;
 const SELECTOR_WORD: u32 = 2;
 
-/// Where an exception lands that comes out of the call at `pc`.
-pub(crate) fn landing_pad_of(program: &Program, pc: Pc) -> Option<(EdgeId, &LandingPad)> {
-    let Inst::Call(call) = program.code.get(pc)? else {
-        return None;
-    };
-    let edge = call.unwind?;
-    match &program.code[program.edges[edge].target] {
-        Inst::LandingPad(pad) => Some((edge, pad)),
-        _ => unreachable!("an unwind edge leads to a landing pad"),
-    }
-}
-
 /// Leaves the running frame, and goes on at the next cleanup or at the handler.
 pub(super) fn unwind(machine: &mut Machine, exception: &Value) -> Flow {
     let program = machine.program();
     let handler_depth = unwinder_word(machine, exception, HANDLER_DEPTH_WORD)? as usize;
     let selector = unwinder_word(machine, exception, SELECTOR_WORD)? as u32;
     let landing = outer_calls(machine, usize::MAX).find_map(|(depth, pc)| {
-        let (edge, pad) = landing_pad_of(program, pc)?;
+        let (edge, pad) = program.landing_pad_of(pc)?;
         (depth == handler_depth || depth > handler_depth && pad.is_cleanup)
             .then_some((depth, edge, pad))
     });

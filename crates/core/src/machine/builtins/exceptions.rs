@@ -9,7 +9,7 @@ use super::declaration::{Arguments, Builtin, Returned};
 use crate::event::ForkCause;
 use crate::fault_kind::FaultKind;
 use crate::image::demangle;
-use crate::machine::unwind::{self, landing_pad_of};
+use crate::machine::unwind;
 use crate::machine::{Machine, entering, memory};
 use crate::stop::{Fault, Flow};
 
@@ -78,7 +78,7 @@ fn landing_clause(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     let image = machine.image;
     let entry = (pad as u32)
         .checked_sub(1)
-        .and_then(|pc| landing_pad_of(&image.program, Pc::from_raw(pc)))
+        .and_then(|pc| image.program.landing_pad_of(Pc::from_raw(pc)))
         .and_then(|(_, pad)| pad.clauses.iter().flat_map(entries).nth(index as usize));
     let Some((kind, type_info, selector)) = entry else {
         return Ok(Returned::word(Kind::End as u64));
@@ -125,7 +125,10 @@ fn calls_replaced_nothrow(machine: &Machine, call: Pc) -> bool {
 }
 
 fn can_stop_exceptions(machine: &Machine, call: Pc) -> bool {
-    landing_pad_of(machine.program(), call).is_some_and(|(_, pad)| !pad.clauses.is_empty())
+    machine
+        .program()
+        .landing_pad_of(call)
+        .is_some_and(|(_, pad)| !pad.clauses.is_empty())
 }
 
 /// Throws `std::bad_alloc` from the pending call. The runtime is linked if anything can catch.

@@ -6,7 +6,7 @@ use klee_support::records::bounds::BoundKind;
 use super::declaration::{Arguments, Builtin, Returned};
 use crate::event::ForkCause;
 use crate::image::{Binding, ControlEffect, initialise};
-use crate::machine::unwind::{self, landing_pad_of};
+use crate::machine::unwind;
 use crate::machine::{Machine, entering, frames, memory, races, scheduler};
 use crate::stop::{Fault, Flow};
 use crate::summary::Loss;
@@ -55,7 +55,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
 fn abandon_frames(machine: &mut Machine, _: &Arguments) -> Flow<Returned> {
     let program = machine.program();
     if (unwind::outer_calls(machine, usize::MAX))
-        .any(|(_, call)| landing_pad_of(program, call).is_some())
+        .any(|(_, call)| program.landing_pad_of(call).is_some())
     {
         let skipped = "pthread_exit ran none of its callers' destructors";
         machine.lose(Loss::Approximated(skipped.into()));
