@@ -1,4 +1,5 @@
 // timeout: 120
+// complete-runs: 0 of 1
 // each-cflags: -O0 | -O2 | -m32
 // The concrete search runs through the POSIX model, and its find replays like any other test.
 // RUN: %clang %s -o a.bc && %cc %s -o native

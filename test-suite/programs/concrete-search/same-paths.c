@@ -1,4 +1,5 @@
 // timeout: 200
+// complete-runs: 4 of 4
 // The concrete search changes neither the paths nor the verdict of a run that ends, a run with it
 // repeats exactly, and no value that it compares with leaves the environment for a test.
 // RUN: %clang %s -o a.bc
