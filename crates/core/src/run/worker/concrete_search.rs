@@ -1,7 +1,7 @@
 //! A worker's concrete search: when it runs, what it learns from the paths, and what becomes of its finds.
 //!
 //! Invariant: it adds to the exploration and takes nothing from it. No path is dropped or counted for
-//! a find, so a run ends with the same paths and the same verdict as without.
+//! a find, so a run ends with the same paths as without.
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
