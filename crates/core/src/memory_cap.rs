@@ -53,6 +53,8 @@ pub(crate) struct MemoryCap {
     last_cull: u64,
     /// Evicting takes memory too, which must not pass for the growth of paths.
     has_just_evicted: bool,
+    /// The most that one step of a path may take, among the paths that ran since the last review.
+    largest_copy: u64,
 }
 
 pub(crate) enum Relief {
@@ -110,6 +112,7 @@ impl MemoryCap {
             ceiling: None,
             last_cull: 0,
             has_just_evicted: false,
+            largest_copy: 0,
         };
         Some(Self {
             baseline: cap.used_bytes()?,
@@ -122,8 +125,13 @@ impl MemoryCap {
             && self.ceiling.is_some_and(|ceiling| live_paths >= ceiling)
     }
 
+    /// Keeps room for `bytes` to move into a block of twice their size, between two reviews.
+    pub fn expect_copy(&mut self, bytes: u64) {
+        self.largest_copy = self.largest_copy.max(2 * bytes);
+    }
+
     pub fn review(&mut self, live_paths: usize) -> Option<Relief> {
-        let used = self.used_bytes()?;
+        let used = self.used_bytes()? + std::mem::take(&mut self.largest_copy);
         match self.policy {
             AtMemoryCap::Evict => self.review_for_eviction(used, live_paths),
             _ => self.review_usage(used, live_paths).map(Relief::Kill),

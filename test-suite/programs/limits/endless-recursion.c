@@ -7,8 +7,8 @@
 // RUN: grep -x 'Maximum stack size reached.' out/*.early
 // RUN: %klee --compat --output-dir=compat program.bc 2>&1 | grep 'max-stack-frames (x2)'
 //
-// Without that limit, it ends at the memory cap.
-// RUN: . %S/inputs/peak.sh; peak 300 klee --no-check=stack-overflow --max-stack-frames=0 --max-memory=200 program.bc | %check
+// Without that limit, it ends at the memory cap, also where the stack doubles just below the cap.
+// RUN: . %S/inputs/peak.sh; for cap in 200 230; do peak 280 klee --no-check=stack-overflow --max-stack-frames=0 --max-memory=$cap program.bc | %check; done
 // CHECK: completed paths = 1
 // CHECK: path cut by --max-memory (x1)
 #include <klee/klee.h>

@@ -67,6 +67,8 @@ pub struct Regions {
 }
 
 impl Memory {
+    pub(crate) const BYTES_PER_LOCAL: usize = size_of::<(u64, Option<Arc<Object>>)>();
+
     /// Adds the next of the module's globals, which come before any allocation.
     pub fn add_global(&mut self, address: u64, request: Request) -> Option<&mut Object> {
         let number = self.layout.next_number;

@@ -147,6 +147,12 @@ impl Stack {
         self.frames.last().expect("a running thread has a frame")
     }
 
+    /// What growing may copy in one step: the stack's vectors, and memory's table of its locals.
+    pub fn bytes_to_copy(&self) -> u64 {
+        let locals = self.locals.len() * (size_of::<Origin>() + Memory::BYTES_PER_LOCAL);
+        (self.registers.own_bytes() + size_of_val(&self.frames[..]) + locals) as u64
+    }
+
     pub fn frame_mut(&mut self) -> &mut Frame {
         self.frames
             .last_mut()

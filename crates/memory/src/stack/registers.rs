@@ -31,6 +31,10 @@ impl Registers {
         self.shared_len as usize + self.own.len()
     }
 
+    pub(super) fn own_bytes(&self) -> usize {
+        size_of_val(&self.own[..])
+    }
+
     #[inline(always)]
     pub fn push(&mut self, value: Value) {
         self.own.push(value);

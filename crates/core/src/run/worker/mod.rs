@@ -224,6 +224,9 @@ impl<'a> Worker<'a> {
                 &run.view(),
             );
         }
+        if let Some(cap) = &mut self.local.memory_cap {
+            cap.expect_copy(state.thread().bytes_to_copy());
+        }
         self.concrete.note_side(&state);
         for NewPath { state, stop } in new_paths.drain(..) {
             self.concrete.note_side(&state);
