@@ -55,7 +55,7 @@ compare(const unsigned char *left, const unsigned char *right, size_t limit, enu
       }
     }
     if (!undecided)
-      return difference;
+      return klee_is_symbolic(difference) ? outcome(has_ended, difference) : difference;
   }
   return 0;
 }

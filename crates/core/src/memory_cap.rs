@@ -151,6 +151,11 @@ impl MemoryCap {
         }
     }
 
+    /// Whether there is memory to spare for more than paths.
+    pub fn is_roomy(&self) -> bool {
+        self.used_bytes().unwrap_or(0) < self.bytes / 100 * TIGHT
+    }
+
     /// Whether one path could have this many bytes, with the memory to itself.
     pub fn has_room_for(&self, bytes: u64) -> bool {
         self.baseline.saturating_add(bytes) <= self.hard_limit()

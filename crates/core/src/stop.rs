@@ -25,6 +25,8 @@ pub(crate) enum Stop {
     FalseAssumption,
     /// The path has closed a merge region, and waits for the others in it.
     AwaitMerge(RegionId),
+    /// Another path or a proof accounts for all that the path could still do.
+    Subsumed,
     /// A limit ended the path.
     Early(Early),
     Fault(Box<Fault>),

@@ -8,6 +8,7 @@ mod evaluate;
 mod facts;
 mod float;
 mod handle;
+mod increments;
 mod inputs;
 mod model;
 mod node;

@@ -9,7 +9,7 @@ impl Terms {
     /// Rebuilds a term, and so simplifies it, with each part that `replacement` answers for replaced.
     /// Outer parts are asked first, and an answer is not looked into.
     pub fn substitute(&self, root: &Term, replacement: impl FnMut(&Term) -> Option<Term>) -> Term {
-        self.substitute_all(&[root], replacement).swap_remove(0)
+        (self.rebuild_all(&[root], replacement, Array::clone)).swap_remove(0)
     }
 
     /// The same conjunction, with what one constraint equates to a constant replaced in the others.
@@ -27,10 +27,33 @@ impl Terms {
             .collect()
     }
 
-    fn substitute_all(
+    /// [`Self::substitute`] for several terms, whose shared parts are rebuilt once.
+    pub fn substitute_all(
+        &self,
+        roots: &[&Term],
+        replacement: impl FnMut(&Term) -> Option<Term>,
+    ) -> Vec<Term> {
+        self.rebuild_all(roots, replacement, Array::clone)
+    }
+
+    /// Rebuilds terms over other input arrays. `rename` gives one of the same size for each.
+    pub fn rename_inputs(
+        &self,
+        roots: &[&Term],
+        mut rename: impl FnMut(&Array) -> Array,
+    ) -> Vec<Term> {
+        let new_root = |array: &Array| match array.name() {
+            Some(_) => rename(array),
+            None => array.clone(),
+        };
+        self.rebuild_all(roots, |_| None, new_root)
+    }
+
+    fn rebuild_all(
         &self,
         roots: &[&Term],
         mut replacement: impl FnMut(&Term) -> Option<Term>,
+        mut new_root: impl FnMut(&Array) -> Array,
     ) -> Vec<Term> {
         let mut terms: FxHashMap<&Term, Term> = FxHashMap::default();
         let mut arrays: FxHashMap<&Array, Array> = FxHashMap::default();
@@ -50,7 +73,7 @@ impl Terms {
                 }
                 Part::Array(array) => {
                     let rebuilt = array.newest_write().map_or_else(
-                        || array.clone(),
+                        || new_root(array),
                         |write| {
                             self.write(
                                 &arrays[&write.previous],
@@ -73,6 +96,9 @@ impl Terms {
         new_array: impl Fn(&'old Array) -> &'new Array,
     ) -> Term {
         match term.kind() {
+            Kind::Input { array, index } if new_array(array) != array => {
+                self.read_at(new_array(array), *index)
+            }
             Kind::Constant(_) | Kind::Input { .. } => term.clone(),
             Kind::Read { array, index } => self.read(new_array(array), new(index)),
             Kind::Not(operand) => self.not(new(operand)),

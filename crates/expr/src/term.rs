@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use crate::facts::Facts;
 use crate::handle::Handle;
-use crate::node::{Content, compare_by_identity};
+use crate::node::{Content, SMALL_TREE, compare_by_identity};
 use crate::{Array, InputSet};
 
 /// A bit-vector expression; a condition is one bit wide.
@@ -91,6 +91,12 @@ impl Term {
     #[inline]
     pub fn structural_hash(&self) -> u64 {
         self.0.hash
+    }
+
+    /// Whether it has so few parts, written out as a tree, that evaluating it costs next to nothing.
+    #[inline]
+    pub fn is_small(&self) -> bool {
+        self.0.tree_size <= SMALL_TREE
     }
 
     /// Inclusive bounds that every value respects, for a term of at most 64 bits.

@@ -7,6 +7,7 @@
 //! and pointers are bit patterns, and phis are moves. Registers are mutable, and none is read
 //! before it is written.
 
+mod control_flow;
 mod debug;
 mod dump;
 mod inst;
@@ -14,6 +15,7 @@ mod program;
 mod source_type;
 mod visit;
 
+pub use control_flow::*;
 pub use debug::*;
 pub use inst::*;
 pub use program::*;

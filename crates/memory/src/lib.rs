@@ -13,8 +13,8 @@ mod stack;
 
 pub use objects::{
     Access, Allocator, Barred, Barrier, Barriers, Blank, ConcreteBytes, Contents, MANY_OFFSETS,
-    MAX_CONCRETE_SIZE, MAX_OBJECT_SIZE, Memory, Object, ObjectKind, Offset, Regions, Request,
-    Restrictions, Spot, Status, Windows,
+    MAX_CONCRETE_SIZE, MAX_OBJECT_SIZE, Memory, Object, ObjectKind, Offset, Piece, Regions,
+    Request, Restrictions, Spot, Status, Windows,
 };
 pub use stack::{Frame, Stack, Thread};
 pub use value::{

@@ -15,6 +15,10 @@ pub struct SearchConfig {
     pub dictionary: Arc<[Vec<u8>]>,
     /// Whether the guided searcher has the concrete search beside it.
     pub concrete_search: bool,
+    /// Whether paths are merged, pruned and summarised where tests are kept only for coverage.
+    pub fewer_paths: bool,
+    /// Whether all that counts is to make an assertion fail, as in a Test-Comp task for an error.
+    pub is_goal_only: bool,
     pub merge: bool,
     pub incomplete_merge: bool,
     /// How many threads explore. With one, a run without a time limit writes the same tests every time.
@@ -48,6 +52,8 @@ impl Default for SearchConfig {
             random_seed: 5489,
             dictionary: Arc::default(),
             concrete_search: true,
+            fewer_paths: true,
+            is_goal_only: false,
             merge: false,
             incomplete_merge: false,
             workers: NonZeroUsize::MIN,

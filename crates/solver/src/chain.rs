@@ -67,6 +67,8 @@ impl Chain {
             Ok(None)
         } else if query.deadline.interrupt.is_raised() {
             Err(Unknown::Interrupted)
+        } else if query.may_be_continued {
+            self.run_core(query, core_log)
         } else {
             (self.run(query, 0..self.first_core_stage, &mut clock)).unwrap_or_else(|| {
                 match query.effort {

@@ -62,7 +62,7 @@ impl<'a> Query<'a> {
 }
 
 /// The one input byte that a term depends on.
-fn only_byte(mut term: &Term) -> Option<(&Array, u32)> {
+pub fn only_byte(mut term: &Term) -> Option<(&Array, u32)> {
     if term.borrow_inputs().byte_count() != 1 {
         return None;
     }

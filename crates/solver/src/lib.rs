@@ -17,6 +17,8 @@ mod memory;
 // Shapes and values of conditions.
 mod interval;
 mod lanes;
+mod linear;
+mod polynomial;
 
 // A path's constraints, and one question about them.
 mod constraints;

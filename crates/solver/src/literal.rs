@@ -5,6 +5,8 @@ use klee_expr::{Kind, Term};
 use smallvec::{SmallVec, smallvec};
 
 const MAX_CONJUNCTS: usize = 64;
+/// The C library folds a comparison of up to 256 characters, each with two conditions, into one term.
+const MAX_FOLDED_CONJUNCTS: usize = 1024;
 
 /// A condition, and whether it is meant as it stands or negated.
 pub type Literal<'a> = (&'a Term, bool);
@@ -19,6 +21,15 @@ pub fn atom(condition: &Term) -> (&Term, bool) {
 
 /// Literals that hold together exactly where `literal` does.
 pub fn conjuncts(literal: Literal<'_>) -> SmallVec<[Literal<'_>; 8]> {
+    split(literal, MAX_CONJUNCTS)
+}
+
+/// [`conjuncts`] for a caller that can make use of many.
+pub fn many_conjuncts(literal: Literal<'_>) -> SmallVec<[Literal<'_>; 8]> {
+    split(literal, MAX_FOLDED_CONJUNCTS)
+}
+
+fn split(literal: Literal<'_>, most: usize) -> SmallVec<[Literal<'_>; 8]> {
     let mut pending: SmallVec<[Literal; 8]> = smallvec![literal];
     let mut found = SmallVec::new();
     while let Some((condition, wanted)) = pending.pop() {
@@ -26,9 +37,7 @@ pub fn conjuncts(literal: Literal<'_>) -> SmallVec<[Literal<'_>; 8]> {
         let wanted = wanted == positive;
         let joint = if wanted { BinaryOp::And } else { BinaryOp::Or };
         match condition.kind() {
-            Kind::Binary(op, left, right)
-                if *op == joint && found.len() + pending.len() < MAX_CONJUNCTS =>
-            {
+            Kind::Binary(op, left, right) if *op == joint && found.len() + pending.len() < most => {
                 pending.extend([(right, wanted), (left, wanted)]);
             }
             _ => found.push((condition, wanted)),

@@ -30,6 +30,8 @@ pub struct Query<'a> {
     /// If set, the group leaves out the constraints of more steps, and is no longer enough for a solution.
     pub largest_tie: Option<usize>,
     pub independence: bool,
+    /// Whether the caller may go on with this search if it passes its budget.
+    pub may_be_continued: bool,
     pub lanes: &'a RefCell<Lanes>,
     pub groups: Groups<'a>,
 }

@@ -34,6 +34,7 @@ pub(crate) struct QueryContext {
     pub effort: Effort,
     deadline: Deadline,
     independence: bool,
+    may_be_continued: bool,
     lanes: RefCell<Lanes>,
 }
 
@@ -56,6 +57,7 @@ impl QueryContext {
             largest_tie: None,
             deadline: &self.deadline,
             independence: self.independence,
+            may_be_continued: self.may_be_continued,
             lanes: &self.lanes,
             groups: Groups::default(),
         }
@@ -83,6 +85,7 @@ impl Solver {
                 },
                 effort: Effort::Full,
                 independence: config.independence,
+                may_be_continued: false,
                 lanes: RefCell::default(),
             },
         })
@@ -92,6 +95,7 @@ impl Solver {
     /// `config` is the one that it was made with.
     pub fn restart(&mut self, config: &SolverConfig) -> Result<(), SolverError> {
         (self.context.effort, self.context.lanes) = (Effort::Full, RefCell::default());
+        self.context.may_be_continued = false;
         self.prefixes = Prefixes::default();
         self.log = Logger::open(&config.logs, &self.context.terms, false)?.map(Box::new);
         self.chain.restart(config)
@@ -147,6 +151,33 @@ impl Solver {
         let answer = self.satisfy(constraints, model, goal);
         self.context.effort = Effort::Full;
         (!matches!(answer, Answer::Unknown(Unknown::Postponed))).then_some(answer)
+    }
+
+    /// Gives a query that [`Effort::Long`] has left open one more budget of the SAT stage. Calls in
+    /// a row for one query go on with one search.
+    pub fn search_on(
+        &mut self,
+        constraints: &Constraints,
+        model: &Model,
+        goal: &Term,
+    ) -> Option<Answer> {
+        (self.context.effort, self.context.may_be_continued) = (Effort::Long, true);
+        let answer = self.satisfy(constraints, model, goal);
+        (self.context.effort, self.context.may_be_continued) = (Effort::Full, false);
+        (!matches!(answer, Answer::Unknown(Unknown::Postponed))).then_some(answer)
+    }
+
+    /// How many values a quick look leaves to each of these bytes. The truth may be fewer.
+    pub fn values_left(
+        &self,
+        constraints: &Constraints,
+        model: &Model,
+        bytes: &InputSet,
+    ) -> Vec<usize> {
+        let anything = self.context.terms.boolean(true);
+        let query = self.context.query(constraints, model, &anything, bytes);
+        let count = |(array, index)| query.domain(array, index).len();
+        bytes.bytes().map(count).collect()
     }
 
     /// Whether a quick look shows that `term` has its value under `model` on the whole path.

@@ -41,9 +41,20 @@ pub struct Config {
 }
 
 impl Config {
-    /// Whether the concrete search runs. It does not with an option that counts, forces or traces
-    /// forks, since its inputs are no paths, nor where the user's tests are all that is to run.
     pub(crate) fn has_concrete_search(&self) -> bool {
+        self.search.concrete_search && self.search.postpones_queries() && self.may_go_beyond_paths()
+    }
+
+    /// Whether paths are pruned and split on few values, and the merged search runs.
+    pub(crate) fn has_fewer_paths(&self) -> bool {
+        let (output, search) = (&self.output, &self.search);
+        let wants_each_path = !output.only_covering_new || output.emit_all_errors || output.paths;
+        search.fewer_paths && !wants_each_path && !search.merge && self.may_go_beyond_paths()
+    }
+
+    /// Whether inputs may be run that are no paths. They may not with an option that counts, forces
+    /// or traces forks, nor where the user's tests are all that is to run.
+    fn may_go_beyond_paths(&self) -> bool {
         let (limits, semantics) = (&self.limits, &self.semantics);
         let watches_paths = limits.forks.is_some()
             || limits.depth.is_some()
@@ -64,8 +75,6 @@ impl Config {
         let has_other_choices = semantics.malloc_may_fail
             || semantics.max_preemptions.is_some()
             || semantics.make_concrete_symbolic.is_some();
-        self.search.concrete_search
-            && self.search.postpones_queries()
-            && !(watches_paths || is_replay || has_other_choices)
+        !(watches_paths || is_replay || has_other_choices)
     }
 }

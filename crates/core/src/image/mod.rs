@@ -3,16 +3,22 @@
 //! Invariant: nothing that a path can observe here changes once the run has begun.
 
 mod globals;
+mod goal;
+pub(crate) mod graph;
+mod loops;
 mod places;
 mod stack_trace;
 mod undefined;
 
 use index_vec::IndexVec;
 use klee_expr::Terms;
-use klee_ir::{Constant, ConstantKind, FileId, FunctionId, Program};
-use klee_memory::{Algebra, Blank, Marks, Origin, Provenance, Regions, Value};
+use klee_ir::{Constant, ConstantKind, FileId, FunctionId, Pc, Program};
+use klee_memory::{Algebra, Blank, Marks, Origin, Provenance, Regions, Thread, Value};
+use rustc_hash::FxHashSet;
 
 pub(crate) use self::globals::initialise;
+use self::goal::GoalDistances;
+use self::loops::ControlFlows;
 pub(crate) use self::places::demangle;
 pub(crate) use self::stack_trace::stack_trace;
 pub(crate) use self::undefined::{missing_variable, needs_host_cxx_library, out_of_reach};
@@ -35,6 +41,12 @@ pub(crate) struct Image {
     pub is_own_file: IndexVec<FileId, bool>,
     /// Whether a record has to see every instruction, which rules the fast tier out.
     pub is_watched: bool,
+    pub has_fewer_paths: bool,
+    /// The heads of the loops at which paths are pruned.
+    pub input_loops: FxHashSet<Pc>,
+    control_flows: ControlFlows,
+    /// Set if all that counts is to make an assertion fail.
+    goal_distances: Option<GoalDistances>,
 }
 
 /// What calling a function does.
@@ -64,6 +76,7 @@ pub(crate) enum ControlEffect {
     CallsPointer,
     ReturnsTwice,
     LongJumps,
+    FailsAssertion,
     /// The builtin calls the function of this name.
     Calls(&'static str),
 }
@@ -83,7 +96,15 @@ impl Image {
         let constants = program.constants.iter();
         let constants = constants.map(|it| constant_value(&algebra, it, tracks_uninitialised));
         let traces = config.debug.trace_to_file.or(config.debug.trace_to_stderr);
-        Self {
+        let mut image = Self {
+            has_fewer_paths: config.has_fewer_paths(),
+            input_loops: FxHashSet::default(),
+            control_flows: program
+                .functions
+                .iter()
+                .map(|_| Default::default())
+                .collect(),
+            goal_distances: None,
             regions: Regions {
                 heap: program.address_space.heap.clone(),
                 stack: program.address_space.stack.clone(),
@@ -101,7 +122,19 @@ impl Image {
             algebra,
             bindings,
             replayed_path,
+        };
+        if image.has_fewer_paths {
+            image.input_loops = image.find_input_loops();
         }
+        image.goal_distances =
+            (image.config.search.is_goal_only).then(|| GoalDistances::new(&image));
+        image
+    }
+
+    /// Whether these threads may still do anything that the run is after.
+    pub fn may_reach_goal(&self, threads: &[Thread]) -> bool {
+        (self.goal_distances.as_ref())
+            .is_none_or(|distances| distances.of(&self.program, threads).is_some())
     }
 
     /// What fresh stack and heap memory holds.

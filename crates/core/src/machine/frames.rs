@@ -4,7 +4,7 @@ use klee_basic::{BitVec, Width};
 use klee_ir::{Argument, Call, EdgeId, Inst};
 use klee_memory::Value;
 
-use super::Machine;
+use super::{Machine, Mode};
 use crate::event::Event;
 
 pub(super) fn count_instructions(machine: &mut Machine, count: u64) {
@@ -13,7 +13,8 @@ pub(super) fn count_instructions(machine: &mut Machine, count: u64) {
 }
 
 pub(super) fn take_edge(machine: &mut Machine, edge: EdgeId) {
-    if machine.is_on_trial {
+    if machine.mode != Mode::Path {
+        machine.state.search.last_edge = Some(edge);
         machine.state.thread_mut().pc = machine.image.program.edges[edge].target;
         return;
     }

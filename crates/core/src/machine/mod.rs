@@ -16,6 +16,7 @@ mod questions;
 
 // Values and memory.
 mod assumptions;
+mod few_values;
 mod frames;
 mod harness;
 mod host_memory;
@@ -47,6 +48,8 @@ mod instructions;
 // A turn of many instructions.
 mod endless;
 mod fast;
+mod merged;
+mod pruning;
 mod turn;
 
 #[cfg(test)]
@@ -63,8 +66,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use self::assumptions::assumption_place;
 pub(crate) use self::builtins::{bind, overriding_names, replaceable_names, user_replaceable};
 pub(crate) use self::fast::FastCode;
+pub(crate) use self::merged::{
+    Attempt, Exploration, Failure, Proof, Setting, Strategy, prove, skip_rounds,
+};
 pub(crate) use self::native::undefined_symbols;
-pub(crate) use self::turn::{enter_program, take_turn};
+pub(crate) use self::pruning::{Pruning, SeenStates};
+pub(crate) use self::turn::{enter_program, run_to_loop_head, take_turn};
 use crate::config::Semantics;
 use crate::coverage::{Counters, Coverage};
 use crate::event::Event;
@@ -88,8 +95,17 @@ pub(crate) struct Machine<'a> {
     pub observer: &'a dyn Observer,
     pub local: &'a mut PerWorker,
     pub state: &'a mut State,
-    /// Set while a copy of a path is tried for an endless loop.
-    pub is_on_trial: bool,
+    pub mode: Mode,
+}
+
+/// What the machine's state is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Path,
+    /// A copy of a path that is tried for an endless loop.
+    Trial,
+    /// A strand of the merged search.
+    Merged,
 }
 
 /// What the machine keeps from one path of a worker to the next.
@@ -103,6 +119,8 @@ pub(crate) struct PerWorker {
     /// instructions at the time, for the worker to collect.
     pub opened_regions: Vec<(RegionId, u64)>,
     pub memory_cap: Option<MemoryCap>,
+    /// Set if the worker's paths are pruned.
+    pub pruning: Option<Pruning>,
     next_region: u64,
     /// The process for the native calls of paths that have none yet.
     native: Option<SharedConnection>,
@@ -126,6 +144,7 @@ impl PerWorker {
             new_paths: Vec::new(),
             opened_regions: Vec::new(),
             memory_cap,
+            pruning: None,
             next_region: 0,
             native: None,
             stated_bounds: FxHashSet::default(),
@@ -148,6 +167,10 @@ impl<'a> Machine<'a> {
             state,
             ..*self
         }
+    }
+
+    fn is_on_trial(&self) -> bool {
+        self.mode == Mode::Trial
     }
 
     fn program(&self) -> &'a Program {

@@ -5,14 +5,14 @@ use klee_expr::Term;
 use klee_memory::{Access, Value};
 
 use super::poison::{self, Usage};
-use super::{Machine, memory};
+use super::{Machine, Mode, memory};
 use crate::event::Event;
 use crate::printing::{Piece, Stream};
 use crate::stop::Flow;
 
 pub(super) fn print(machine: &mut Machine, stream: Stream, piece: Piece) {
-    if machine.is_on_trial {
-        return;
+    if machine.mode != Mode::Path {
+        return machine.notice(Event::Printed(stream, &[]));
     }
     let (wanted, printed) = (
         &machine.image.config.output,

@@ -74,7 +74,7 @@ fn check_initialised(machine: &mut Machine, value: &Value, usage: Usage) -> Flow
         format!("{user} depends on an uninitialised value"),
     );
     // On trial such a value stands for any, so the side of a branch is not known.
-    if !is_survivable || usage == Usage::Branch && machine.is_on_trial {
+    if !is_survivable || usage == Usage::Branch && machine.is_on_trial() {
         return machine.check(&is_initialised, ForkCause::Check, |_| fault);
     }
     if witness::report_unless(machine, &is_initialised, fault)? && usage == Usage::Branch {

@@ -4,9 +4,12 @@
 //! changed nothing, at anything else. The [general](super::instructions) tier then runs that one
 //! instruction in full.
 
+use klee_ir::Loop;
+
 use super::fast::{self, FastCode};
-use super::{Machine, endless, frames, instructions, losses, scheduler, witness};
+use super::{Machine, endless, frames, instructions, losses, pruning, scheduler, witness};
 use crate::event::Event;
+use crate::image::Image;
 use crate::stop::{Fault, Flow, Stop};
 
 /// Takes the program's first state to its first instruction.
@@ -45,6 +48,10 @@ pub(crate) fn take_turn(machine: &mut Machine, code: &FastCode, quantum: u64) ->
         let used = fast::run(machine, code, budget);
         frames::count_instructions(machine, used);
         if used < budget {
+            let loops = &machine.image.input_loops;
+            if !loops.is_empty() && loops.contains(&machine.state.pc()) {
+                pruning::end_if_seen(machine)?;
+            }
             match machine.image.is_watched {
                 true => watched_step(machine)?,
                 false => instructions::step(machine)?,
@@ -52,6 +59,37 @@ pub(crate) fn take_turn(machine: &mut Machine, code: &FastCode, quantum: u64) ->
         }
     }
     Ok(())
+}
+
+/// Runs the path to the head of a loop that it is in: the innermost, or one so many levels further
+/// out. Gives the loop, unless the path does not get there soon.
+pub(crate) fn run_to_loop_head<'a>(
+    machine: &mut Machine,
+    image: &'a Image,
+    levels: usize,
+) -> Flow<Option<&'a Loop>> {
+    /// The longest round that is waited for, in instructions.
+    const LONGEST_ROUND: usize = 1 << 14;
+    let thread = machine.state.thread();
+    let frames = (1..=thread.frames.len()).rev().zip(thread.positions());
+    let mut loops = frames.flat_map(|(depth, (frame, pc))| {
+        let around = image.control_flow(frame.function).loops_around(pc);
+        around.map(move |each| (depth, each))
+    });
+    let Some((depth, wanted)) = loops
+        .nth(levels)
+        .filter(|_| !machine.state.process.has_threads())
+    else {
+        return Ok(None);
+    };
+    drop(loops);
+    for _ in 0..LONGEST_ROUND {
+        if (machine.state.thread().frames.len(), machine.state.pc()) == (depth, wanted.head) {
+            return Ok(Some(wanted));
+        }
+        instructions::step(machine)?;
+    }
+    Ok(None)
 }
 
 /// Gets the path ready to run. Gives `false` if it is still pending.

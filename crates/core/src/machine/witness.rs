@@ -28,7 +28,7 @@ pub(super) fn report_unless(machine: &mut Machine, is_fine: &Value, fault: Fault
             .constraints()
             .implies_syntactically(&is_fine)
             == Some(true);
-    if is_evident || machine.is_on_trial {
+    if is_evident || machine.is_on_trial() {
         return Ok(false);
     }
     if !has_witness(machine, &fault) {

@@ -10,6 +10,7 @@ use klee_solver::{Constraints, Effort};
 
 use super::inputs::{Inputs, PathInputs};
 use super::log::Log;
+use super::route::Route;
 use crate::event::ForkCause;
 use crate::shared::Shared;
 
@@ -24,6 +25,8 @@ pub(crate) struct PathCondition {
     pub(super) pending: Option<Term>,
     pub(super) inputs: Shared<Inputs>,
     pub(super) log: Log,
+    /// Only a strand of the merged search has one.
+    pub(super) route: Route,
     /// Set by `klee_set_forking(0)`.
     pub is_forking_disabled: bool,
     pub guidance: Guidance,
@@ -113,6 +116,18 @@ impl PathCondition {
         self.inputs.make_mut()
     }
 
+    pub fn swap_inputs(&mut self, inputs: &mut Shared<Inputs>) {
+        std::mem::swap(&mut self.inputs, inputs);
+    }
+
+    /// Whether it is a live path that follows all its inputs, and is not bound to a seed, a log or one input.
+    pub fn is_free(&self) -> bool {
+        !(self.is_seeded()
+            || self.is_replaying()
+            || self.inputs.given.is_some()
+            || self.is_forking_disabled)
+    }
+
     pub fn current_inputs(&self) -> PathInputs {
         PathInputs {
             objects: self.inputs.objects().clone(),
@@ -144,6 +159,7 @@ impl PathCondition {
             // A path that has reached the end of a merge region is not pending, and its log is closed.
             pending: _,
             log: _,
+            route: _,
             id: _,
             guidance: _,
         } = self;
@@ -186,6 +202,7 @@ impl PathCondition {
             model: _,
             pending: _,
             inputs: _,
+            route: _,
             is_forking_disabled: _,
             guidance: _,
         } = self;

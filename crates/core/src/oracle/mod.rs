@@ -8,21 +8,24 @@
 //! copies the rest of the path.
 
 mod condition;
+mod deferring;
 mod evaluating;
 mod input;
 mod inputs;
 mod log;
 mod loggable;
 mod questions;
+mod route;
 mod seeding;
 mod seeds;
 mod solving;
 
-use klee_expr::{Model, Term};
+use klee_expr::{InputSet, Model, Term};
 use klee_ir::Pc;
 use klee_solver::{Answer, Effort, Unknown};
 
 pub(crate) use self::condition::PathCondition;
+pub(crate) use self::deferring::DeferringOracle;
 pub(crate) use self::evaluating::EvaluatingOracle;
 pub(crate) use self::input::Input;
 pub(crate) use self::inputs::{Inputs, PathInputs};
@@ -80,6 +83,17 @@ pub(crate) trait Oracle {
         condition: Term,
         model: Model,
     );
+
+    /// Whether it takes no query to see that these bytes have at most `most` values together.
+    fn have_few_values(
+        &mut self,
+        _: &mut PathCondition,
+        _: &dyn Site,
+        _: &InputSet,
+        _most: usize,
+    ) -> bool {
+        false
+    }
 
     /// Gives `true` about once in `rarity` times.
     fn by_chance(&mut self, _: &mut PathCondition, _: &dyn Site, _rarity: u32) -> bool {

@@ -50,13 +50,17 @@ impl InfoFile {
         text += &done("invalid queries", solver.core_sat);
         text += &done("query cex", solver.core_sat);
         text += &closing_lines(summary, usize::MAX, false);
+        let advice = super::hot_spot::lines(records, summary).into_iter();
+        let advice: String = advice.map(|line| format!("KLEE: {line}\n")).collect();
         text += &bound_lines(summary, usize::MAX);
+        text += &advice;
         super::verdict::close(records, None);
         let closing = closing_lines(
             summary,
             SHOWN_LOSSES,
             records.image.config.output.explain_findings,
-        ) + &bound_lines(summary, SHOWN_NAMES);
+        ) + &bound_lines(summary, SHOWN_NAMES)
+            + &advice;
         records
             .console
             .stderr_only(records.for_terminal(closing.trim_end()));

@@ -98,6 +98,10 @@ impl Ledger {
         self.entries().reported.insert(key.clone())
     }
 
+    pub(super) fn has_fault(&self, key: &FaultKey) -> bool {
+        self.entries().reported.contains(key)
+    }
+
     /// Leaves a fault whose report has failed to the next path that has it.
     pub(super) fn forget_fault(&self, key: &FaultKey) {
         self.entries().reported.remove(key);

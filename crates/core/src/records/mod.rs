@@ -11,6 +11,7 @@ mod carried;
 mod coverage_counts;
 mod ended_path;
 mod findings;
+mod hot_spot;
 mod info;
 mod istats;
 mod ledger;
@@ -37,6 +38,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+use klee_ir::Pc;
 use klee_support::records::Work;
 use klee_support::text::printable_lines;
 use klee_support::{Console, OutputDirectory};
@@ -51,7 +53,7 @@ use self::reach::Frontier;
 pub(crate) use self::recorder::Recorder;
 use self::stats::StatsFile;
 use self::tally::Snapshot;
-pub(crate) use self::test_case::{conclude, report_find};
+pub(crate) use self::test_case::{conclude, has_reported, report_find};
 use self::timeline::Timeline;
 use self::trace::Trace;
 use self::tree::TreeFile;
@@ -93,6 +95,8 @@ pub(crate) struct Records {
     /// Held while a finding is reported, so that its lines stay together.
     reporting: Mutex<()>,
     has_new_finding: AtomicBool,
+    /// What last kept the merged search from a proof, and where.
+    obstacle: Mutex<Option<(&'static str, Pc)>>,
 }
 
 /// What the runs that this one resumes have taken.
@@ -131,6 +135,7 @@ impl Records {
             timeline: Mutex::default(),
             reporting: Mutex::default(),
             has_new_finding: AtomicBool::new(false),
+            obstacle: Mutex::default(),
             ledger: Ledger::new(paths),
             image,
             coverage,
@@ -187,6 +192,10 @@ impl Records {
                 stream.show(text);
             }
         }
+    }
+
+    pub fn note_obstacle(&self, reason: &'static str, pc: Pc) {
+        *lock(&self.obstacle) = Some((reason, pc));
     }
 
     fn begin_finding(&self) -> MutexGuard<'_, ()> {

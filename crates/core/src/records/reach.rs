@@ -1,23 +1,18 @@
 //! Where paths were cut short, and which code they might still have reached.
 //!
-//! Invariant: the answer errs on the side of "might". Every branch may go either way, every call
-//! may return or unwind, and a call through a pointer may enter any function whose address is taken.
+//! Invariant: the answer errs on the side of "might", as the program's graph does.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use index_vec::{IndexVec, index_vec};
-use klee_ir::{Callee, EdgeId, FunctionId, Inst, Pc, Program, SiteId, Trap, each_site};
+use klee_ir::{Program, SiteId, each_site};
 use klee_support::records::coverage::Sources;
 use klee_support::records::summary::LossKind;
 
 use super::Records;
-use crate::image::{Binding, ControlEffect};
+use crate::image::graph::{Node, continuations, has_started, starters};
 use crate::state::Process;
-
-const MAIN: &str = "__klee_main";
-/// The C library calls each of these once, through a pointer that nothing else is given.
-const STARTERS: [&str; 2] = ["__klee_init", MAIN];
 
 /// The places at which cut paths would have gone on.
 #[derive(Default)]
@@ -27,33 +22,6 @@ pub(super) struct Frontier {
     marks: OnceLock<Box<[AtomicU8]>>,
     /// How many losses of each kind have left their marks.
     pub traced: [AtomicU64; 3],
-}
-
-/// The nodes of the graph: edges, instructions, and two that stand for many.
-#[derive(Clone, Copy)]
-enum Node {
-    Edge(EdgeId),
-    Inst(Pc),
-    CallThroughPointer,
-    LongJump,
-}
-
-impl Node {
-    fn index(self, program: &Program) -> usize {
-        let (edges, code) = (program.edges.len(), program.code.len());
-        match self {
-            Self::Edge(edge) => edge.index(),
-            Self::Inst(pc) => edges + pc.index(),
-            Self::CallThroughPointer => edges + code,
-            Self::LongJump => edges + code + 1,
-        }
-    }
-}
-
-fn starters(program: &Program) -> impl Iterator<Item = EdgeId> {
-    let function = |name| program.function_named(name);
-    let functions = STARTERS.into_iter().filter_map(function);
-    functions.filter_map(|function| Some(program.functions[function].body.as_ref()?.entry))
 }
 
 impl Frontier {
@@ -72,18 +40,9 @@ impl Frontier {
             }
         };
         for thread in &process.threads {
-            for (depth, (_, pc)) in thread.positions().enumerate() {
-                match &program.code[pc] {
-                    Inst::Call(call) if depth > 0 => {
-                        let returns = call.unwind.into_iter().chain([call.next]);
-                        returns.map(Node::Edge).for_each(mark);
-                    }
-                    _ => mark(Node::Inst(pc)),
-                }
-            }
+            continuations(program, thread).for_each(mark);
         }
-        let mut frames = process.threads.iter().flat_map(|thread| &thread.frames);
-        if !frames.any(|frame| program.functions[frame.function].name == MAIN) {
+        if !has_started(program, &process.threads) {
             starters(program).map(Node::Edge).for_each(mark);
         }
     }
@@ -113,21 +72,19 @@ impl Frontier {
         let program = &records.image.program;
         let mut walk = Walk {
             records,
-            sources: vec![Sources::NONE; Node::LongJump.index(program) + 1],
+            sources: vec![Sources::NONE; Node::count(program)],
             pending: Vec::new(),
-            everywhere: Sources::NONE,
         };
         let entry = program.functions[program.entry].body.iter();
         for edge in entry.map(|body| body.entry).chain(starters(program)) {
             walk.add(Node::Edge(edge), Sources::ENTRY | untraced);
         }
-        let edges = program.edges.indices().map(Node::Edge);
-        let nodes = edges.chain(program.code.indices().map(Node::Inst));
-        for (node, mark) in nodes.zip(self.marks.get().into_iter().flatten()) {
+        for (node, mark) in Node::all(program).zip(self.marks.get().into_iter().flatten()) {
             walk.add(node, Sources(mark.load(Relaxed)));
         }
         while let Some(node) = walk.pending.pop() {
-            walk.step(node);
+            let sources = walk.at(node);
+            (records.image).visit_successors(node, &mut |next| walk.add(next, sources));
         }
         walk.by_site()
     }
@@ -137,7 +94,6 @@ struct Walk<'a> {
     records: &'a Records,
     sources: Vec<Sources>,
     pending: Vec<Node>,
-    everywhere: Sources,
 }
 
 impl Walk<'_> {
@@ -153,97 +109,11 @@ impl Walk<'_> {
         }
     }
 
-    fn take(&mut self, edges: impl IntoIterator<Item = EdgeId>, sources: Sources) {
-        for edge in edges {
-            self.add(Node::Edge(edge), sources);
-        }
-    }
-
-    fn step(&mut self, node: Node) {
-        let (program, sources) = (&self.records.image.program, self.at(node));
-        match node {
-            Node::Edge(edge) => self.add(Node::Inst(program.edges[edge].target), sources),
-            Node::Inst(pc) => self.run(pc, sources),
-            Node::CallThroughPointer => {
-                for (id, function) in program.functions.iter_enumerated() {
-                    if function.is_address_taken && !STARTERS.contains(&function.name.as_str()) {
-                        self.call(id, sources);
-                    }
-                }
-            }
-            Node::LongJump => {
-                let is_setjmp = |callee: FunctionId| {
-                    matches!(
-                        self.records.image.bindings[callee],
-                        Binding::Builtin(_, Some(ControlEffect::ReturnsTwice))
-                    )
-                };
-                for inst in &program.code {
-                    if let Inst::Call(call) = inst
-                        && inst.direct_callee().is_some_and(is_setjmp)
-                    {
-                        self.take([call.next], sources);
-                    }
-                }
-            }
-        }
-    }
-
-    fn run(&mut self, pc: Pc, sources: Sources) {
-        match &self.records.image.program.code[pc] {
-            Inst::Call(call) => {
-                self.take(call.unwind.into_iter().chain([call.next]), sources);
-                match call.callee {
-                    Callee::Direct(function) => self.call(function, sources),
-                    Callee::Pointer(_) => self.add(Node::CallThroughPointer, sources),
-                }
-            }
-            Inst::Trap(Trap::Unsupported(_)) => self.run_anything(pc, sources),
-            inst if inst.is_terminator() => inst.visit_edges(|edge| self.take([edge], sources)),
-            _ => self.add(Node::Inst(pc + 1), sources),
-        }
-    }
-
-    /// Where an instruction that could not be lowered leads is not in the graph. One of the
-    /// user's may lead anywhere; a library gets to the user's code only through pointers.
-    fn run_anything(&mut self, pc: Pc, sources: Sources) {
-        let program = &self.records.image.program;
-        match &program.functions[program.site_at(pc).function].body {
-            Some(body) if body.policy.has_trusted_calls => {
-                self.add(Node::CallThroughPointer, sources)
-            }
-            _ => self.everywhere |= sources,
-        }
-    }
-
-    fn call(&mut self, function: FunctionId, sources: Sources) {
-        let program = &self.records.image.program;
-        let body = &program.functions[function].body;
-        match self.records.image.bindings[function] {
-            Binding::Defined | Binding::Unvouched(_) => {
-                self.take(body.as_ref().map(|body| body.entry), sources)
-            }
-            Binding::Replaced(replacement) => self.call(replacement, sources),
-            // Natively it could call back.
-            Binding::External => self.add(Node::CallThroughPointer, sources),
-            Binding::Builtin(_, effect) => match effect {
-                Some(ControlEffect::CallsPointer) => self.add(Node::CallThroughPointer, sources),
-                Some(ControlEffect::LongJumps) => self.add(Node::LongJump, sources),
-                Some(ControlEffect::Calls(name))
-                    if let Some(callee) = program.function_named(name) =>
-                {
-                    self.call(callee, sources)
-                }
-                _ => {}
-            },
-        }
-    }
-
     /// An instruction of the module may have lowered to nothing, so each gets what the ones
     /// before it in its block have.
     fn by_site(&self) -> IndexVec<SiteId, Sources> {
         let program = &self.records.image.program;
-        let mut sites = index_vec![self.everywhere; program.sites.len()];
+        let mut sites = index_vec![self.at(Node::Anywhere); program.sites.len()];
         for (pc, &site) in program.code_sites.iter_enumerated() {
             sites[site] |= self.at(Node::Inst(pc));
         }

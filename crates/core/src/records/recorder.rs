@@ -70,7 +70,7 @@ impl From<&Stop> for Termination {
         match stop {
             Stop::Exit => Self::Exit,
             Stop::Silent | Stop::Infeasible | Stop::FalseAssumption => Self::SilentExit,
-            Stop::AwaitMerge(_) => Self::Merge,
+            Stop::AwaitMerge(_) | Stop::Subsumed => Self::Merge,
             Stop::Interrupted | Stop::Early(Early::Halt) => Self::Interrupted,
             Stop::Early(Early::Depth) => Self::MaxDepth,
             Stop::Early(Early::Memory) => Self::OutOfMemory,

@@ -3,6 +3,7 @@
 //! Invariant: every path is concluded exactly once. The test is the path's model, so it costs a
 //! query only if the path has preferences.
 
+use super::Records;
 use super::ended_path::{EndedPath, ktest};
 use super::findings::{annotate, error_file, fault_key, finding, reason_to_accept, weigh};
 use super::ledger::FaultKey;
@@ -11,6 +12,7 @@ use super::validation::validate;
 use crate::blame::blamed_pc;
 use crate::config::ShownOutput;
 use crate::error::EngineError;
+use crate::state::Process;
 use crate::stop::{Fault, Stop};
 use crate::summary::Loss;
 
@@ -44,6 +46,14 @@ pub(crate) fn conclude(path: &mut EndedPath, stop: &Stop) -> Result<(), EngineEr
     outcome.unwrap_or_else(|panic| report_panic(path, &panic, stop, &draft))
 }
 
+/// Whether the run has a finding for this fault, or has it accepted.
+pub(crate) fn has_reported(records: &Records, process: &Process, fault: &Fault) -> bool {
+    let blamed = blamed_pc(&records.image, process, fault);
+    records
+        .ledger
+        .has_fault(&fault_key(&records.image, process, fault, blamed))
+}
+
 /// Ends a run of one input that the concrete search has found. It is no path and is not
 /// counted, but its fault is reported and new code gets its test.
 pub(crate) fn report_find(path: &mut EndedPath, stop: &Stop) -> Result<(), EngineError> {
@@ -62,12 +72,12 @@ pub(crate) fn report_find(path: &mut EndedPath, stop: &Stop) -> Result<(), Engin
         _ if !path.state.search.has_covered_new => Ok(()),
         Stop::Exit => write_test(path, None, &mut draft.number),
         // The input's path will account for whatever else has ended the run.
-        _ => write_test(path, Some(&unfinished_find()), &mut draft.number),
+        _ => write_test(path, Some(&unfinished_input()), &mut draft.number),
     })?;
     outcome.unwrap_or_else(|panic| report_panic(path, &panic, stop, &draft))
 }
 
-fn unfinished_find() -> Explanation<'static> {
+fn unfinished_input() -> Explanation<'static> {
     Explanation {
         suffix: "early",
         text: "The input was not run to its end.\n".into(),
@@ -143,6 +153,11 @@ fn report(path: &mut EndedPath, stop: &Stop, draft: &mut Draft) -> Result<(), En
         Stop::Silent | Stop::Infeasible | Stop::FalseAssumption | Stop::AwaitMerge(_) => {
             return Ok(());
         }
+        Stop::Subsumed if !is_wanted => return Ok(()),
+        Stop::Subsumed => {
+            path.apply_preferences(&[]);
+            return write_test(path, Some(&unfinished_input()), &mut draft.number);
+        }
         Stop::Interrupted => {
             path.lose(Loss::Halted);
             return Ok(());
@@ -170,8 +185,18 @@ fn report_fault(path: &mut EndedPath, fault: &Fault, draft: &mut Draft) -> Resul
     if let Some(loss) = &fault.loss {
         path.lose(loss.clone());
     }
+    let is_before_goal = config.search.is_goal_only && !config.limits.halt_on.contains(&fault.kind);
+    if is_before_goal
+        && !fault.is_survived
+        && fault.loss.is_none()
+        && path.image.may_reach_goal(&path.state.process.threads)
+    {
+        path.lose(Loss::LeftOut(
+            "path ended at a fault, after which the goal may still be reached".into(),
+        ));
+    }
     let pc = blamed_pc(path.image, &path.state.process, fault);
-    let key = fault_key(path, fault, pc);
+    let key = fault_key(path.image, &path.state.process, fault, pc);
     let is_new = records.ledger.is_new_fault(&key);
     let is_goal = config.limits.halt_on.contains(&fault.kind) && fault.doubt.is_none();
     let may_be_reported = is_new || is_goal || config.output.emit_all_errors;

@@ -4,6 +4,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::checkpoints::{DiskQueue, RunParts, Saver};
 use super::shared_finds::SharedFinds;
@@ -13,10 +14,10 @@ use crate::error::EngineError;
 use crate::halt::{Halt, Timer};
 use crate::host::LinuxHost;
 use crate::image::Image;
-use crate::machine::{FastCode, Machine, PerWorker, take_turn};
+use crate::machine::{FastCode, Machine, Mode, PerWorker, SeenStates, Setting, take_turn};
 use crate::memory_cap::MemoryCap;
 use crate::observer::Observer;
-use crate::oracle::{Oracle, RunKnowledge, SolvingOracle};
+use crate::oracle::{DeferringOracle, Oracle, RunKnowledge, SolvingOracle};
 use crate::records::Records;
 use crate::state::State;
 use crate::stop::Stop;
@@ -32,6 +33,9 @@ pub(super) struct Engine {
     pub disk_queue: DiskQueue,
     pub saver: Saver,
     pub finds: SharedFinds,
+    pub seen_states: Arc<SeenStates>,
+    /// Set once the merged search has shown that no path has anything new to show.
+    pub is_proved: AtomicBool,
     pub halt: Halt,
     pub timer: Timer,
 }
@@ -47,6 +51,21 @@ impl Engine {
             self.halt.interrupt(),
             worker,
         )
+    }
+
+    pub fn new_deferring_oracle(&self) -> Result<DeferringOracle<'_>, EngineError> {
+        let (config, terms) = (&self.image.config, &self.image.algebra.terms);
+        DeferringOracle::new(config, terms, &self.knowledge, self.halt.interrupt())
+    }
+
+    /// Gives the parts that the merged search runs on.
+    pub fn setting(&self) -> Setting<'_> {
+        Setting {
+            image: &self.image,
+            coverage: &self.coverage,
+            halt: &self.halt,
+            host: &self.host,
+        }
     }
 
     /// Gives the parts that checkpoints deal with.
@@ -81,7 +100,7 @@ impl Engine {
             observer,
             local,
             state,
-            is_on_trial: false,
+            mode: Mode::Path,
         }
     }
 

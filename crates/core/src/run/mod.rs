@@ -1,5 +1,6 @@
 //! A run from end to end: load the program, explore it, and close the books.
 
+mod attempts;
 mod checkpoints;
 mod concrete;
 mod concrete_system;

@@ -172,6 +172,8 @@ fn assemble(
         ),
         work_queue: WorkQueue::default(),
         finds: Default::default(),
+        seen_states: Arc::default(),
+        is_proved: false.into(),
         halt: halt.clone(),
         timer: Timer::default(),
         image,

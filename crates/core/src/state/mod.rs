@@ -26,7 +26,7 @@ pub(crate) use self::record::{AssumptionPlace, TestRecord};
 pub(crate) use self::scheduler::ThreadStatus;
 pub(crate) use self::search::SearchData;
 pub(crate) use self::start::initial_state;
-pub(crate) use self::widths::live_width;
+pub(crate) use self::widths::{Widths, live_width};
 use crate::image::Image;
 use crate::oracle::{Log, PathCondition, Permit, Question, Saveable};
 use crate::shared::Shared;

@@ -1,7 +1,7 @@
 //! The part of a path that the program itself could observe: its threads and its memory.
 
 use klee_checkpoint::wire::Reader;
-use klee_expr::Term;
+use klee_expr::{InputSet, Term};
 use klee_ir::{FunctionId, Pc};
 use klee_memory::{Memory, Thread, Value};
 use smallvec::{SmallVec, smallvec};
@@ -25,6 +25,10 @@ pub(crate) struct Process {
     pub settled_branches: u32,
     /// How often the work before the next trial for an endless loop has doubled.
     pub trials: u8,
+    /// How many inputs the path had when it was last at the head of a loop that takes input.
+    pub inputs_at_loop_head: u32,
+    /// The few bytes that the latest branches on large terms were all about, and how many those were.
+    pub carried_bytes: (InputSet, u8),
     pub extras: Shared<ProcessExtras>,
 }
 
@@ -52,6 +56,8 @@ impl Process {
             instructions: 0,
             settled_branches: 0,
             trials: 0,
+            inputs_at_loop_head: 0,
+            carried_bytes: Default::default(),
             extras: Shared::default(),
         }
     }
@@ -93,12 +99,19 @@ impl Process {
 
     /// Whether the two differ in nothing but values.
     pub(super) fn can_merge_with(&self, other: &Self) -> bool {
+        self.has_control_of(other) && have_same_objects(&self.memory, &other.memory)
+    }
+
+    /// Whether the two differ in nothing but their memory and the values of their registers.
+    pub fn has_control_of(&self, other: &Self) -> bool {
         let Self {
             threads,
             running,
-            memory,
             extras,
-            // These only decide when the path is next tried for an endless loop.
+            memory: _,
+            // These only decide when the path is next tried for an endless loop, pruned or split.
+            inputs_at_loop_head: _,
+            carried_bytes: _,
             instructions: _,
             settled_branches: _,
             trials: _,
@@ -112,7 +125,6 @@ impl Process {
             && threads.len() == other.threads.len()
             && threads.iter().zip(&other.threads).all(has_same_control)
             && extras.can_merge_with(&other.extras)
-            && have_same_objects(memory, &other.memory)
     }
 
     /// Makes each value that differs a choice, which is this process's where `is_ours` holds.
@@ -133,6 +145,8 @@ impl Process {
             memory: _,
             settled_branches: _,
             trials: _,
+            inputs_at_loop_head: _,
+            carried_bytes: _,
             extras: _,
         } = self;
         out.extend(instructions.to_le_bytes());
@@ -149,6 +163,11 @@ impl Process {
 }
 
 impl ProcessExtras {
+    /// Whether it holds nothing that bears on what the process can do, but for which blocks may leak.
+    pub fn is_plain(&self) -> bool {
+        self.native.connection.is_none() && self.can_merge_with(&Self::default())
+    }
+
     fn can_merge_with(&self, other: &Self) -> bool {
         let Self {
             scheduler,

@@ -45,6 +45,11 @@ pub(crate) enum AssumptionPlace {
 }
 
 impl TestRecord {
+    /// Whether a later fault of the path would be a bug as it stands.
+    pub fn is_plain(&self) -> bool {
+        self.failed_calls.is_empty() && self.doubts == Doubts::default()
+    }
+
     pub(super) fn can_merge_with(&self, other: &Self) -> bool {
         let Self {
             printed,

@@ -1,6 +1,7 @@
 //! The part of a path that says how promising it is. It never steers execution.
 
 use klee_checkpoint::wire::{Reader, put_number};
+use klee_ir::EdgeId;
 
 #[derive(Clone, Default)]
 pub(crate) struct SearchData {
@@ -12,6 +13,8 @@ pub(crate) struct SearchData {
     pub solver_work: u32,
     /// How long the path's instructions have taken, if that is limited.
     pub running_seconds: f32,
+    /// The edge that a strand of the merged search has just taken.
+    pub last_edge: Option<EdgeId>,
 }
 
 impl SearchData {
@@ -21,6 +24,7 @@ impl SearchData {
             last_new_coverage: _,
             solver_work: _,
             running_seconds: _,
+            last_edge: _,
         } = self;
         *has_covered_new |= other.has_covered_new;
     }
@@ -31,6 +35,7 @@ impl SearchData {
             last_new_coverage,
             solver_work: _,
             running_seconds: _,
+            last_edge: _,
         } = self;
         put_number(out, (*has_covered_new).into());
         put_number(out, *last_new_coverage);

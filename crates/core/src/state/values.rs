@@ -82,11 +82,6 @@ pub(super) fn merge_memory(algebra: &Algebra, is_ours: &Term, ours: &mut Memory,
         {
             ours.object_mut(origin).contents = contents;
         }
-        // Only one of the paths may have found its argument to be that long.
-        let known = their_object.unchecked_size();
-        if their_object.restrictions().is_some() && known < ours.object(origin).unchecked_size() {
-            ours.object_mut(origin).extend_string_to(known);
-        }
     }
-    ours.skip_allocations_of(theirs);
+    ours.merge_knowledge(theirs);
 }

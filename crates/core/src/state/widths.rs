@@ -4,7 +4,36 @@
 
 use klee_basic::Width;
 use klee_ir::{EdgeId, Inst, Operand, Pc, Program, Reg};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Remembers the widths of the registers that still matter at each place.
+#[derive(Default)]
+pub(crate) struct Widths(FxHashMap<(Pc, Reg, bool), Option<Width>>);
+
+impl Widths {
+    /// Like [`live_width`], but a variable that is kept for the leak check is never dead.
+    pub fn of(
+        &mut self,
+        program: &Program,
+        register: Reg,
+        pc: Pc,
+        is_in_call: bool,
+    ) -> Option<Width> {
+        *self.0.entry((pc, register, is_in_call)).or_insert_with(|| {
+            let body = program.functions[program.site_at(pc).function]
+                .body
+                .as_ref()?;
+            match body
+                .pointer_variables
+                .as_ref()
+                .is_some_and(|kept| kept.contains(&register.raw()))
+            {
+                true => Some(program.pointer_width),
+                false => live_width(program, register, pc, is_in_call),
+            }
+        })
+    }
+}
 
 /// Gives the register's width, or `None` if it is dead at `pc`. With `is_in_call`, the call there has
 /// read its operands.

@@ -99,7 +99,10 @@ impl Harness {
         };
         let mut macros = vec!["-DKLEE_HAS_PROPERTY".to_owned()];
         match property.goal {
-            Goal::ErrorCall => config.limits.halt_on.push(FaultKind::Assert),
+            Goal::ErrorCall => {
+                config.limits.halt_on.push(FaultKind::Assert);
+                config.search.is_goal_only = true;
+            }
             Goal::Branches => macros.push("-DKLEE_COVER_BRANCHES".into()),
         }
         Ok(macros)

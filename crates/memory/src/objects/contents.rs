@@ -24,7 +24,7 @@ pub struct Contents {
 }
 
 /// What bytes hold until they are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Blank {
     Zero,
     /// The filler of fresh memory, where nobody asks whether it is initialised.
@@ -118,11 +118,8 @@ impl Contents {
             .get_mut(offset / PAGE_BYTES, || blank.page().clone())
     }
 
-    pub(super) fn pieces(
-        &self,
-        offset: u64,
-        length: u64,
-    ) -> impl Iterator<Item = (u64, Piece<'_>)> {
+    /// The pieces of a range, each after its offset. None crosses the end of a page.
+    pub fn pieces(&self, offset: u64, length: u64) -> impl Iterator<Item = (u64, Piece<'_>)> {
         let (mut next, end) = (offset, offset + length);
         std::iter::from_fn(move || {
             let at = next;
@@ -302,6 +299,17 @@ impl Contents {
         );
     }
 
+    /// Makes the bytes those of `array`, uninitialised wherever `shadow` has a bit.
+    pub fn store_shadowed_array(&mut self, offset: u64, array: Array, shadow: Option<Array>) {
+        let (length, index) = (array.size().into(), 0);
+        let overlay = Overlay::Array {
+            array,
+            shadow,
+            index,
+        };
+        self.cover(offset, length, &overlay);
+    }
+
     pub(super) fn cover(&mut self, offset: u64, length: u64, overlay: &Overlay) {
         for (at, start, length) in page_parts(offset, length) {
             self.page_mut(at)
@@ -400,14 +408,9 @@ impl Contents {
 
     /// The ranges, ascending, outside which these contents share their pages with `other`.
     pub fn ranges_rewritten_since(&self, other: &Self) -> Vec<std::ops::Range<u64>> {
-        let mut ranges: Vec<_> = self
-            .written_ranges()
-            .chain(other.written_ranges())
-            .collect();
-        ranges.sort_by_key(|range| range.start);
-        ranges.dedup();
-        ranges.retain(|range| !std::ptr::eq(self.page(range.start), other.page(range.start)));
-        ranges
+        let keys = self.pages.unshared_keys(&other.pages).into_iter();
+        keys.map(|key| key * PAGE_BYTES..(key + 1) * PAGE_BYTES)
+            .collect()
     }
 }
 

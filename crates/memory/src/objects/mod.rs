@@ -22,6 +22,7 @@ pub use self::contents::{Blank, Contents};
 pub use self::image::ConcreteBytes;
 pub use self::indexed::{MANY_OFFSETS, Offset};
 pub use self::object::{Allocator, Object, ObjectKind, Request, Status};
+pub use self::page::Piece;
 pub use self::restrictions::{Access, Barred, Barrier, Barriers, Restrictions};
 use self::trie::Trie;
 pub use self::windows::{Spot, Windows};
@@ -260,16 +261,38 @@ impl Memory {
     }
 
     pub fn live_objects(&self) -> impl Iterator<Item = &Object> {
+        self.objects().filter(|object| object.is_live())
+    }
+
+    fn objects(&self) -> impl Iterator<Item = &Object> {
         let numbered = self.numbered.iter().map(|(_, object)| &**object);
         let locals = self
             .layout
             .locals
             .iter()
             .filter_map(|(_, object)| object.as_deref());
-        numbered
-            .chain(locals)
-            .chain(self.placed_objects())
-            .filter(|object| object.is_live())
+        numbered.chain(locals).chain(self.placed_objects())
+    }
+
+    /// The names under which this memory and `other` do not share one object. One of the two may
+    /// have no object of such a name.
+    pub fn unshared_objects(&self, other: &Self) -> Vec<Origin> {
+        let numbers = self.numbered.unshared_keys(&other.numbered).into_iter();
+        let mut origins = Vec::from_iter(numbers.filter_map(|key| Origin::numbered(key as u32)));
+        if !Arc::ptr_eq(&self.layout, &other.layout) {
+            let [ours, theirs] = [self, other].map(|memory| &memory.layout.locals);
+            for position in 0..ours.len().max(theirs.len()) {
+                let pair = [ours, theirs].map(|locals| locals.get(position)?.1.as_ref());
+                if !trie::is_shared(pair) {
+                    origins.extend(pair.into_iter().flatten().map(|local| local.origin));
+                }
+            }
+            let placed = self.placed_objects().chain(other.placed_objects());
+            origins.extend(placed.map(|object| object.origin));
+            origins.sort_unstable();
+            origins.dedup();
+        }
+        origins
     }
 
     fn placed_objects(&self) -> impl Iterator<Item = &Object> {
@@ -279,10 +302,38 @@ impl Memory {
             .flat_map(|placed| placed.iter().map(|object| &**object))
     }
 
-    /// Makes sure that no later allocation takes a name or an address that `other` has used.
-    pub fn skip_allocations_of(&mut self, other: &Self) {
+    /// The objects that an access could reach or follow: all but the freed blocks that have not moved.
+    pub fn objects_with_an_effect(&self) -> impl Iterator<Item = &Object> {
+        let is_gone =
+            |object: &&Object| matches!(object.status(), Status::Freed { moved_to: None, .. });
+        self.objects().filter(move |object| !is_gone(object))
+    }
+
+    /// For merging with `other`: forgets what only this path has found out about an argument's length,
+    /// and makes sure that no later allocation takes a name or an address that `other` has used.
+    pub fn merge_knowledge(&mut self, other: &Self) {
+        for origin in self.unshared_objects(other) {
+            let known = |memory: &Self| {
+                Some(
+                    memory
+                        .get(origin)
+                        .filter(|it| it.is_live())?
+                        .unchecked_size(),
+                )
+            };
+            if let (Some(ours), Some(theirs)) = (known(self), known(other))
+                && theirs < ours
+            {
+                self.object_mut(origin).watch_from(theirs);
+            }
+        }
+        self.skip_allocations_of(other);
+    }
+
+    fn skip_allocations_of(&mut self, other: &Self) {
         let (ours, theirs) = (unshared(&mut self.layout), &other.layout);
         ours.next_number = ours.next_number.max(theirs.next_number);
+        ours.next_local_serial = ours.next_local_serial.max(theirs.next_local_serial);
         ours.next_heap_address = ours.next_heap_address.max(theirs.next_heap_address);
         ours.next_stack_address = ours.next_stack_address.max(theirs.next_stack_address);
     }

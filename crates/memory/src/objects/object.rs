@@ -36,7 +36,7 @@ enum Stage {
     Freed,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ObjectKind {
     Global(GlobalId),
     /// Memory that lives as long as the process and that the module does not name.
@@ -45,7 +45,7 @@ pub enum ObjectKind {
     Heap(Allocator),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Allocator {
     Malloc,
     New,

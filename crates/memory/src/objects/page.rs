@@ -39,7 +39,8 @@ pub(super) enum Overlay {
 }
 
 /// A range of a page whose bytes are all of one kind.
-pub(super) enum Piece<'a> {
+#[derive(PartialEq)]
+pub enum Piece<'a> {
     Plain {
         bytes: &'a [u8],
         uninitialised: u64,
@@ -69,6 +70,7 @@ impl Piece<'_> {
         }
     }
 
+    #[allow(clippy::len_without_is_empty, reason = "no piece is empty")]
     pub fn len(&self) -> usize {
         match self {
             Self::Plain { bytes, .. } => bytes.len(),

@@ -61,6 +61,11 @@ impl Barriers {
         self.fixed.is_empty() && self.varying.is_empty()
     }
 
+    /// Whether no range depends on the input.
+    pub fn are_fixed(&self) -> bool {
+        self.varying.is_empty()
+    }
+
     /// The ranges that may have a byte at an offset from `least` up to `most`.
     pub fn near(&self, least: u64, most: u64) -> impl Iterator<Item = Barred> {
         let fixed = (self.fixed.range(least.saturating_add(1)..))

@@ -164,6 +164,24 @@ impl<T> Trie<T> {
         single.map(|item| (0, item)).into_iter().chain(items)
     }
 
+    /// The keys, ascending, at which this and `other` do not share one item. The time that it takes
+    /// follows what either has changed since one was cloned from the other.
+    pub fn unshared_keys(&self, other: &Self) -> Vec<u64> {
+        let mut keys = Vec::new();
+        match (self, other) {
+            (Self::Many(ours), Self::Many(theirs)) if ours.shift() == theirs.shift() => {
+                Node::add_unshared_keys([Some(ours), Some(theirs)], 0, &mut keys);
+            }
+            _ => {
+                keys.extend(self.iter().chain(other.iter()).map(|(key, _)| key));
+                keys.sort_unstable();
+                keys.dedup();
+                keys.retain(|key| !is_shared([self.get(*key), other.get(*key)]));
+            }
+        }
+        keys
+    }
+
     /// The place of `key`, which the caller must fill, after copying the shared nodes above it.
     fn entry(&mut self, key: u64) -> &mut Option<Arc<T>> {
         while !self.reaches(key) {
@@ -201,6 +219,10 @@ impl<T> Trie<T> {
             }),
         });
     }
+}
+
+pub(super) fn is_shared<T>(pair: [Option<&Arc<T>>; 2]) -> bool {
+    pair[0].map(Arc::as_ptr) == pair[1].map(Arc::as_ptr)
 }
 
 struct Filling<T> {
@@ -287,6 +309,26 @@ impl<T> Node<T> {
                 Self::Items(items) => return Some(items),
                 Self::Branch { shift, children } => node = children[digit(key, *shift)].as_ref()?,
             }
+        }
+    }
+
+    /// The two nodes stand at the same place, whose first key is `first`.
+    fn add_unshared_keys(pair: [Option<&Arc<Self>>; 2], first: u64, keys: &mut Vec<u64>) {
+        let Some(node) = pair[0].or(pair[1]).filter(|_| !is_shared(pair)) else {
+            return;
+        };
+        for slot in 0..FAN_OUT {
+            let key = first | (slot as u64) << node.shift();
+            let items = pair.map(|node| match &**node? {
+                Self::Items(items) => items[slot].as_ref(),
+                Self::Branch { .. } => None,
+            });
+            keys.extend((!is_shared(items)).then_some(key));
+            let children = pair.map(|node| match &**node? {
+                Self::Items(_) => None,
+                Self::Branch { children, .. } => children[slot].as_ref(),
+            });
+            Self::add_unshared_keys(children, key, keys);
         }
     }
 

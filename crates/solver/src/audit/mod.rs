@@ -248,6 +248,7 @@ impl SharedContext {
             largest_tie: None,
             deadline: &deadline,
             independence: self.independence,
+            may_be_continued: false,
             lanes: &self.lanes,
             groups: Groups::default(),
         })

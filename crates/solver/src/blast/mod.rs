@@ -91,6 +91,10 @@ impl Stage for BitBlasting {
         let outcome = self
             .sat
             .solve(gates, &assumptions, conflicts, most_gates, query.deadline)?;
+        // The many clauses of a hard query would slow the easy ones after it.
+        if matches!(outcome, Outcome::OverBudget) && !query.may_be_continued {
+            self.sat.forget_clauses();
+        }
         let cone = self.sat.last_cone_size();
         self.translator.note_use(cone);
         self.work += match outcome {

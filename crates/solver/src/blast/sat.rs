@@ -79,12 +79,13 @@ impl SatSolver {
                 let failed = (0..literals.len()).filter(|at| cadical.failed(literals[*at]));
                 Ok(Outcome::Unsat(failed.collect()))
             }
-            None => {
-                // The many clauses of a hard query would slow the easy ones after it.
-                self.instance = None;
-                deadline.check().map(|()| Outcome::OverBudget)
-            }
+            None => (deadline.check().map(|()| Outcome::OverBudget))
+                .inspect_err(|_| self.forget_clauses()),
         }
+    }
+
+    pub fn forget_clauses(&mut self) {
+        self.instance = None;
     }
 
     /// How many gates the last query depended on.

@@ -230,6 +230,24 @@ impl Constraints {
         model.holds_all(touched)
     }
 
+    /// The constraints that bear on these bytes, at once or through other bytes. Any others on them
+    /// follow from these.
+    pub fn connected_to(&self, bytes: &InputSet) -> Vec<Term> {
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        let (mut pending, mut visited) = (Vec::from_iter(bytes.ranges()), FxHashSet::default());
+        while let Some(range) = pending.pop() {
+            if visited.insert(range) {
+                self.visit_touching(&range.array, range.start..range.end, |constraint| {
+                    if seen.insert(&constraint.term) {
+                        found.push(constraint.term.clone());
+                        pending.extend(constraint.inputs.ranges());
+                    }
+                });
+            }
+        }
+        found
+    }
+
     /// The constraints, newest first.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Constraint> {
         self.all.iter()

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::Unknown;
 use crate::implied::ByteCondition;
-use crate::literal::{Literal, conjuncts};
+use crate::literal::{Literal, conjuncts, many_conjuncts};
 use crate::query::Query;
 use crate::stage::{Solution, Stage, Verdict};
 
@@ -41,7 +41,7 @@ impl Stage for ByteSets {
 
 fn solve_conjunction<'a>(query: &Query<'a>, goal: Literal<'a>) -> Option<Verdict> {
     let mut conditions: SmallVec<[ByteCondition; 8]> = SmallVec::new();
-    for literal in conjuncts(goal) {
+    for literal in many_conjuncts(goal) {
         let new = query.byte_condition(literal)?;
         let is_same_byte =
             |old: &&mut ByteCondition| (old.array, old.index) == (new.array, new.index);

@@ -3,13 +3,18 @@
 //! Invariant: each is declared once, in the table below, which gives it its place in the order,
 //! its switch and its row in the statistics.
 
+mod algebra;
 mod byte_sets;
 mod cache;
+mod detached;
 mod enumeration;
 mod guesses;
 mod ranges;
 mod relaxation;
 mod repair;
+mod sums;
+mod tables;
+mod window;
 
 use crate::blast::BitBlasting;
 use crate::stage::Stage;
@@ -56,17 +61,33 @@ stages! {
     Ranges "ranges" => |_| ranges::Ranges,
     /// Earlier answers and unsatisfiable subsets.
     Cache "cache" => |_| cache::Cache::default(),
+    /// Equations, multiplied out.
+    Algebra "algebra" => algebra::Algebra::new,
+    /// A long sum of parts that each depend on one byte.
+    Sums "sums" => |_| sums::Sums::default(),
     /// Every value of a few bytes.
     Enumeration "enumeration" => |_| enumeration::Enumeration::default(),
     /// Recent solutions, and the path's model with a few bytes changed.
     Guesses "guesses" => |_| guesses::Guesses::default(),
     /// The query without its large constraints, which are repaired afterwards.
     Relaxation "relaxation" => relaxation::Relaxation::new,
+    /// A goal on very many bytes, of which only the last ones may change.
+    Window "window" => window::Window::new,
+    /// Reads of a large table of known values.
+    Tables "tables" => tables::Tables::new,
     /// Bit-blasting into incremental CaDiCaL.
     Sat "sat" => BitBlasting::new,
 }
 
 impl StageKind {
+    /// Whether it may hand a query to the built-in SAT solver.
+    pub fn uses_sat_solver(self) -> bool {
+        matches!(
+            self,
+            Self::Algebra | Self::Relaxation | Self::Window | Self::Tables | Self::Sat
+        )
+    }
+
     /// Whether this is a search, which KLEE's statistics and logs call the (core) solver. These
     /// come last.
     pub fn is_core(self) -> bool {

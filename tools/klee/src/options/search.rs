@@ -26,6 +26,9 @@ pub struct SearchOptions {
     /// Also run mutated inputs as machine code, as a fuzzer does. It needs the guided searcher.
     #[arg(long, default_value_t = SearchConfig::default().concrete_search)]
     concrete_search: bool,
+    /// Merge and prune paths, and summarise loops, if tests are kept only for coverage. Not under --compat.
+    #[arg(long, default_value_t = SearchConfig::default().fewer_paths)]
+    fewer_paths: bool,
     /// Stay on the chosen path for a batch, even across forks.
     #[arg(long)]
     use_batching_search: bool,
@@ -65,6 +68,8 @@ impl SearchOptions {
             iterative_deepening: self.use_iterative_deepening_time_search,
             random_seed: self.rng_initial_seed,
             concrete_search: self.concrete_search,
+            fewer_paths: self.fewer_paths && !compat,
+            is_goal_only: false,
             merge: self.use_merge,
             incomplete_merge: self.use_incomplete_merge,
             dictionary: Default::default(),

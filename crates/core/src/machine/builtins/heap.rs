@@ -111,7 +111,7 @@ fn block_size(machine: &mut Machine, allocator: Allocator, size: &Value) -> Flow
     };
     if machine.semantics().malloc_may_fail
         && machine.running_body().policy.allocations_may_fail
-        && !machine.is_on_trial
+        && !machine.is_on_trial()
     {
         let mut failed = machine.sibling(ForkCause::Allocation);
         let mut failing = machine.on(&mut failed);

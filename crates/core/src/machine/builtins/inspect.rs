@@ -5,7 +5,7 @@ use klee_support::text::printable;
 
 use super::declaration::{Arguments, Builtin, Returned, Shortcut};
 use crate::event::{Event, ForkCause};
-use crate::machine::{Machine, memory};
+use crate::machine::{Machine, Mode, memory};
 use crate::stop::Flow;
 
 pub(super) const BUILTINS: &[Builtin] = &[
@@ -53,7 +53,11 @@ fn get_value(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     let (value, width) = (&args.passed[0].value, args.passed[0].width());
     let question = machine.question();
     let example = match value.as_term() {
-        Some(term) if machine.state.condition.seeds_disagree_on(question, term) => {
+        // What a strand does must follow from its state, and so not from its model.
+        Some(term)
+            if machine.mode == Mode::Merged
+                || machine.state.condition.seeds_disagree_on(question, term) =>
+        {
             machine.split(term, ForkCause::GetValue)?
         }
         Some(term)

@@ -56,7 +56,8 @@ pub(super) const BUILTINS: &[Builtin] = &[
             )
             .into())
         },
-    ),
+    )
+    .with_control_effect(ControlEffect::FailsAssertion),
     Builtin::new(&["klee_report_error"], 4, |machine, args| {
         let message = memory::read_string(machine, &args.get(2))?;
         Err(Fault::reported(memory::read_string(machine, &args.get(3))?, message).into())

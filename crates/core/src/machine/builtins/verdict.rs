@@ -55,7 +55,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
 fn state_bound(machine: &mut Machine, args: &Arguments, kind: BoundKind) -> Flow<Returned> {
     let address = machine.example_word(&args.get(0));
     // Nobody hears a trial, so it must not count as having stated anything.
-    if !machine.is_on_trial && !machine.local.stated_bounds.contains(&address) {
+    if !machine.is_on_trial() && !machine.local.stated_bounds.contains(&address) {
         let description = memory::read_string(machine, &args.get(0))?;
         machine.state_bound(kind, &description);
         machine.local.stated_bounds.insert(address);

@@ -14,7 +14,7 @@ use klee_expr::Term;
 use klee_ir::Pc;
 
 use self::difference::Difference;
-use super::{Machine, instructions};
+use super::{Machine, Mode, instructions};
 use crate::config::Check;
 use crate::event::ForkCause;
 use crate::observer::Unobserved;
@@ -136,7 +136,7 @@ impl Trial<'_, '_> {
         Machine {
             oracle: &mut self.oracle,
             observer: &Unobserved,
-            is_on_trial: true,
+            mode: Mode::Trial,
             ..self.machine.on(copy)
         }
     }

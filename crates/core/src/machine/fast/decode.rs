@@ -35,7 +35,7 @@ pub(super) fn decode(image: &Image) -> FastCode {
         } else {
             run + 1
         };
-        if is_watched || run % LONGEST_RUN >= LONGEST_RUN - 2 {
+        if is_watched || image.input_loops.contains(&pc) || run % LONGEST_RUN >= LONGEST_RUN - 2 {
             return None;
         }
         Decoder {

@@ -10,8 +10,8 @@ use crate::event::Event;
 use crate::image::Binding;
 use crate::machine::frames::{self, Passed};
 use crate::machine::poison::{self, Usage};
-use crate::machine::{Machine, builtins, entering, exit, native};
-use crate::stop::{Flow, Stop};
+use crate::machine::{Machine, Mode, builtins, entering, exit, native};
+use crate::stop::{Fault, Flow, Stop};
 
 pub(super) fn call(machine: &mut Machine, call: &Call) -> Flow {
     let function = match call.callee {
@@ -31,7 +31,8 @@ pub(super) fn call(machine: &mut Machine, call: &Call) -> Flow {
     for arg in args.iter_mut().filter(|arg| arg.form.noundef) {
         pass(machine, &mut arg.value)?;
     }
-    if machine.is_on_trial && !builtins::can_run_on_trial(machine.image.bindings[function], &args) {
+    if machine.is_on_trial() && !builtins::can_run_on_trial(machine.image.bindings[function], &args)
+    {
         return Err(Stop::Silent);
     }
     match machine.image.bindings[function] {
@@ -41,6 +42,9 @@ pub(super) fn call(machine: &mut Machine, call: &Call) -> Flow {
             builtins::enter_replacement(machine, function, replacement, &args)
         }
         Binding::Builtin(builtin, _) => builtins::call_builtin(machine, builtin, &args),
+        Binding::External if machine.mode == Mode::Merged => {
+            Err(Fault::unsupported("a native call on merged paths").into())
+        }
         Binding::External => {
             machine.notice(Event::ExternalCall);
             native::call_external(machine, function, call, &args)
@@ -54,7 +58,7 @@ fn pass(machine: &mut Machine, value: &mut Value) -> Flow {
     // One uninitialised variable would otherwise be reported again wherever it goes.
     if value.uninitialised().is_some()
         && machine.running_body().is_from_source
-        && !machine.is_on_trial
+        && !machine.is_on_trial()
     {
         *value = value.clone().with_shadow(Value::ZERO);
     }

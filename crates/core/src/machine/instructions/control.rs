@@ -9,7 +9,7 @@ use super::optimism;
 use crate::event::ForkCause;
 use crate::machine::forks::Fork;
 use crate::machine::poison::{self, Usage};
-use crate::machine::{Machine, frames};
+use crate::machine::{Machine, Mode, few_values, frames};
 use crate::stop::{Fault, Flow};
 use crate::summary::Loss;
 
@@ -22,7 +22,12 @@ pub(super) fn branch(
     on_true: EdgeId,
     on_false: EdgeId,
 ) -> Flow {
-    let condition = machine.operand(condition).clone();
+    let (operand, mut condition) = (condition, machine.operand(condition).clone());
+    if let (Some(term), Mode::Path) = (condition.as_term(), machine.mode)
+        && few_values::split_if_due(machine, term)?
+    {
+        condition = machine.operand(operand).clone();
+    }
     poison::require_defined(machine, &condition, Usage::Branch)?;
     let fork = match (&machine.image.replayed_path, condition.as_term()) {
         (Some(path), _) => Fork::Only(follow_path(machine, path, &condition)?),
@@ -40,7 +45,7 @@ pub(super) fn branch(
             // If the fork has made a new path, the other side is pending and may yet be feasible.
             if let Some(term) = condition
                 .as_term()
-                .filter(|_| machine.local.new_paths.is_empty() && !machine.is_on_trial)
+                .filter(|_| machine.local.new_paths.is_empty() && machine.mode == Mode::Path)
             {
                 optimism::guess_input_for(machine, term, side, edges);
             }
@@ -107,6 +112,9 @@ fn follow_path(machine: &mut Machine, path: &[bool], condition: &Value) -> Flow<
 pub(super) fn switch(machine: &mut Machine, switch: &Switch) -> Flow {
     let value = machine.operand(switch.value).clone();
     poison::require_defined(machine, &value, Usage::Branch)?;
+    if let (Some(term), Mode::Merged) = (value.as_term(), machine.mode) {
+        return switch_everywhere(machine, switch, term);
+    }
     loop {
         let edge = destination(switch, &machine.example(&value, switch.width));
         let goes_there = match value.as_term().filter(|_| value.is_symbolic()) {
@@ -123,6 +131,29 @@ pub(super) fn switch(machine: &mut Machine, switch: &Switch) -> Flow {
             return Ok(());
         }
     }
+}
+
+/// Forks off a strand for each case, and takes the default with the inputs that are left.
+fn switch_everywhere(machine: &mut Machine, switch: &Switch, value: &Term) -> Flow {
+    let mut edges = Vec::from_iter(switch.cases.iter().map(|(_, edge)| *edge));
+    edges.sort_unstable();
+    edges.dedup();
+    for edge in edges.into_iter().filter(|edge| *edge != switch.default) {
+        let goes_elsewhere = machine.terms().not(&leads_to(machine, switch, value, edge));
+        match machine.fork(&goes_elsewhere, ForkCause::Switch)? {
+            Fork::Only(true) => {}
+            Fork::Only(false) => {
+                frames::take_edge(machine, edge);
+                return Ok(());
+            }
+            Fork::Both(mut sibling) => {
+                frames::take_edge(&mut machine.on(&mut sibling), edge);
+                machine.spawn(sibling);
+            }
+        }
+    }
+    frames::take_edge(machine, switch.default);
+    Ok(())
 }
 
 fn leads_to(machine: &Machine, switch: &Switch, value: &Term, edge: EdgeId) -> Term {

@@ -20,7 +20,7 @@ use crate::stop::{Detail, Fault, Flow};
 pub(super) fn step(machine: &mut Machine) -> Flow {
     match machine.image.program.code[machine.state.pc()] {
         // On trial an uninitialised value stands for any, also once it is frozen.
-        Inst::Freeze { dst, src } if machine.is_on_trial => {
+        Inst::Freeze { dst, src } if machine.is_on_trial() => {
             machine.set(dst, machine.operand(src).clone())
         }
         ref inst @ pure_inst!() => {

@@ -111,7 +111,7 @@ impl Fixture {
             observer: &self.heard,
             local: &mut self.local,
             state,
-            is_on_trial: false,
+            mode: super::Mode::Path,
         };
         (machine, &self.code)
     }

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use crossbeam_utils::CachePadded;
-use klee_expr::{Model, Term, Terms};
+use klee_expr::{InputSet, Model, Term, Terms};
 use klee_solver::{
     Answer, Constraints, Effort, Interrupt, Solver, SolverConfig, SolverStatistics, Unknown,
 };
@@ -50,6 +50,15 @@ pub(crate) struct RunKnowledge {
     witnessed: RwLock<FxHashSet<FaultPlace>>,
 }
 
+impl RunKnowledge {
+    pub(super) fn has_witness(&self, place: FaultPlace) -> bool {
+        let places = self.witnessed.read();
+        places
+            .unwrap_or_else(PoisonError::into_inner)
+            .contains(&place)
+    }
+}
+
 /// Numbers the paths of a run, and so counts its forks.
 #[derive(Default)]
 pub(crate) struct PathCount {
@@ -79,7 +88,7 @@ impl PathCount {
     }
 }
 
-fn solver_config(config: &Config) -> SolverConfig {
+pub(super) fn solver_config(config: &Config) -> SolverConfig {
     SolverConfig {
         max_query_megabytes: config.limits.memory_megabytes,
         ..config.solver.clone()
@@ -212,6 +221,7 @@ impl Oracle for SolvingOracle<'_> {
             model: path.model.clone(),
             pending: path.pending.clone(),
             inputs: path.inputs.clone(),
+            route: path.route.clone(),
             is_forking_disabled: path.is_forking_disabled,
             guidance: path.guidance.clone(),
         }
@@ -253,6 +263,21 @@ impl Oracle for SolvingOracle<'_> {
         queries::constrain(&mut self.on(path, site), condition, model);
     }
 
+    fn have_few_values(
+        &mut self,
+        path: &mut PathCondition,
+        site: &dyn Site,
+        bytes: &InputSet,
+        most: usize,
+    ) -> bool {
+        self.on(path, site).choose(|Inquiry { oracle, path, .. }| {
+            let counts = oracle
+                .solver
+                .values_left(&path.constraints, &path.model, bytes);
+            counts.into_iter().fold(1, usize::saturating_mul) <= most
+        })
+    }
+
     fn by_chance(&mut self, path: &mut PathCondition, site: &dyn Site, rarity: u32) -> bool {
         (self.on(path, site)).choose(|this| this.oracle.random.random_range(0..rarity.max(1)) == 0)
     }
@@ -272,14 +297,7 @@ impl Oracle for SolvingOracle<'_> {
         site: &dyn Site,
         place: FaultPlace,
     ) -> bool {
-        let places = &self.run.witnessed;
-        let is_witnessed = || {
-            places
-                .read()
-                .unwrap_or_else(PoisonError::into_inner)
-                .contains(&place)
-        };
-        self.on(path, site).choose(|_| is_witnessed())
+        (self.on(path, site)).choose(|this| this.oracle.run.has_witness(place))
     }
 
     fn note_witness(&mut self, path: &PathCondition, place: FaultPlace) {

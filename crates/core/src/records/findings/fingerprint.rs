@@ -51,14 +51,16 @@ pub(super) fn fingerprint(path: &EndedPath, fault: &Fault, blamed: Pc) -> (Finge
     let (image, mut parts) = (path.image, Fingerprinter::default());
     parts.add(&fault.suffix);
     // An assertion's message only repeats its statement, in the layout of the day.
-    if fault.kind != FaultKind::Assert && !is_below_library_call(path, fault, blamed) {
+    if fault.kind != FaultKind::Assert
+        && !is_below_library_call(image, path.state.pc(), fault, blamed)
+    {
         parts.add_message(&fault.message);
     }
     add_instruction(image, &mut parts, blamed);
     if let Some(call) = responsible_call(path.image, &path.state.process, fault) {
         add_instruction(image, &mut parts, call);
     }
-    if let Some(object) = misused_object(path, fault) {
+    if let Some(object) = misused_object(image, &path.state.process, fault) {
         let described = source_object(path, object);
         let maker = object.allocated_at.and_then(|pc| own_frame_at(image, pc));
         // A system header's text and names change with its release, so they are left out.

@@ -6,12 +6,12 @@ use klee_memory::{Object, ObjectKind, Status};
 use super::source::attempt_of;
 use crate::blame::responsible_call;
 use crate::fault_kind::FaultKind;
-use crate::records::ended_path::EndedPath;
+use crate::image::Image;
 use crate::records::ledger::FaultKey;
+use crate::state::Process;
 use crate::stop::Fault;
 
-pub(super) fn is_below_library_call(path: &EndedPath, fault: &Fault, blamed: Pc) -> bool {
-    let (image, pc) = (path.image, path.state.pc());
+pub(super) fn is_below_library_call(image: &Image, pc: Pc, fault: &Fault, blamed: Pc) -> bool {
     let is_in_library = image.is_in_runtime(pc) || image.is_in_header(pc);
     let is_programs = fault.loss.is_none() || fault.doubt.is_some();
     is_in_library && is_programs && image.has_own_line(blamed)
@@ -20,10 +20,9 @@ pub(super) fn is_below_library_call(path: &EndedPath, fault: &Fault, blamed: Pc)
 /// Gives what makes two faults one finding. In the user's own code, that is the instruction and the
 /// message. All faults of one kind below one call of a library are one finding, since the call is what
 /// has to change.
-pub(crate) fn fault_key(path: &EndedPath, fault: &Fault, blamed: Pc) -> FaultKey {
-    let (image, pc) = (path.image, path.state.pc());
-    let cause = cause(path, fault);
-    if !is_below_library_call(path, fault, blamed) {
+pub(crate) fn fault_key(image: &Image, process: &Process, fault: &Fault, blamed: Pc) -> FaultKey {
+    let (pc, cause) = (process.pc(), cause(image, process, fault));
+    if !is_below_library_call(image, pc, fault, blamed) {
         return (blamed, pc, format!("{}{cause}", fault.message));
     }
     let kind = format!("{} {}{cause}", fault.suffix, fault.doubt.is_some());
@@ -40,19 +39,23 @@ pub(crate) fn fault_key(path: &EndedPath, fault: &Fault, blamed: Pc) -> FaultKey
 
 /// The object that a bad pointer was made from. A helper that overruns two different buffers
 /// shows two bugs.
-pub(super) fn misused_object<'m>(path: &'m EndedPath, fault: &Fault) -> Option<&'m Object> {
-    let is_wanted = path.image.config.output.separates_causes && fault.kind != FaultKind::Leak;
+pub(super) fn misused_object<'m>(
+    image: &Image,
+    process: &'m Process,
+    fault: &Fault,
+) -> Option<&'m Object> {
+    let is_wanted = image.config.output.separates_causes && fault.kind != FaultKind::Leak;
     let origin = attempt_of(fault).filter(|_| is_wanted)?.origin?;
-    path.state.process.memory.get(origin)
+    process.memory.get(origin)
 }
 
 /// What sets this fault apart from others of its line and message. It may be empty.
-fn cause(path: &EndedPath, fault: &Fault) -> String {
-    let call = responsible_call(path.image, &path.state.process, fault);
+fn cause(image: &Image, process: &Process, fault: &Fault) -> String {
+    let call = responsible_call(image, process, fault);
     let mut cause = call.map_or(String::new(), |pc| format!(" for {}", pc.raw()));
-    if let Some(object) = misused_object(path, fault) {
+    if let Some(object) = misused_object(image, process, fault) {
         let made = match object.kind {
-            ObjectKind::Global(id) => format!("@{}", path.image.program.globals[id].name),
+            ObjectKind::Global(id) => format!("@{}", image.program.globals[id].name),
             _ => format!("{:?}", object.allocated_at.map(Pc::raw)),
         };
         // The compiler's own globals, such as string literals, all count as one.

@@ -66,13 +66,14 @@ impl Identity {
             directory: None,
             ..config.libraries.clone()
         };
-        let others: [(&str, &dyn Debug); 4] = [
+        let others: [(&str, &dyn Debug); 5] = [
             (
                 "arguments",
                 &config.process.arguments.get(1..).unwrap_or_default(),
             ),
             ("external calls", &config.external.policy),
             ("merging", &config.search.merge),
+            ("fewer paths", &config.has_fewer_paths()),
             ("replayed path", &config.replay.path_file),
         ];
         let others = others.map(|(name, value)| (name.to_owned(), format!("{value:?}")));

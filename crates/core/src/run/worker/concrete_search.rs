@@ -226,6 +226,7 @@ impl<'a> Worker<'a> {
         }
         let work = (fuzzer.work() - started) / INSTRUCTIONS_PER_NANOSECOND;
         self.concrete.shares.charge_concrete(work.max(TURN / 2));
+        self.merged.note_work(work);
         Ok(())
     }
 

@@ -55,6 +55,10 @@ impl<'a> Worker<'a> {
             }
             return Ok(());
         }
+        if matches!(stop, Stop::Subsumed) && state.search.has_covered_new {
+            state.search.has_covered_new =
+                !self.engine.image.config.search.is_goal_only && !self.run_to_its_end(state)?;
+        }
         self.count_towards_limit(state);
         self.judge_assumptions(state, stop);
         records::conclude(&mut self.ended(state), stop)

@@ -9,6 +9,7 @@ mod deadline;
 mod ending;
 mod finds;
 mod memory;
+mod merged_search;
 mod path_limits;
 mod saving;
 
@@ -19,11 +20,12 @@ use klee_search::{PathId, Searcher};
 
 use self::concrete_search::ConcreteSearch;
 use self::deadline::SavingCost;
+use self::merged_search::MergedSearch;
 use super::engine::Engine;
 use super::merging::Merger;
 use super::work_queue::{Membership, Next};
 use crate::error::EngineError;
-use crate::machine::{Machine, NewPath, PerWorker, enter_program};
+use crate::machine::{Machine, NewPath, PerWorker, Pruning, enter_program};
 use crate::oracle::SolvingOracle;
 use crate::path_view::RunView;
 use crate::records::Recorder;
@@ -53,6 +55,7 @@ pub(crate) struct Worker<'a> {
     /// The first path to fail each assumption that no path has met yet.
     held: Vec<(AssumptionPlace, Box<State>)>,
     concrete: ConcreteSearch<'a>,
+    merged: MergedSearch,
     /// The state that each find of the concrete search starts from.
     first_state: Option<Box<State>>,
     saving_cost: SavingCost,
@@ -64,12 +67,17 @@ pub(crate) struct Worker<'a> {
 impl<'a> Worker<'a> {
     /// Workers are numbered from 0.
     pub fn new(engine: &'a Engine, number: usize) -> Result<Self, EngineError> {
+        let image = &engine.image;
+        let mut local = PerWorker::new(image, engine.new_memory_cap());
+        local.pruning = image
+            .has_fewer_paths
+            .then(|| Pruning::new(engine.seen_states.clone()));
         Ok(Self {
             engine,
             number,
             oracle: engine.new_oracle(number)?,
             recorder: Recorder::new(&engine.records),
-            local: PerWorker::new(&engine.image, engine.new_memory_cap()),
+            local,
             merger: Merger::default(),
             searcher: klee_search::build(&engine.image.config.search),
             pool: IndexVec::new(),
@@ -77,6 +85,10 @@ impl<'a> Worker<'a> {
             seeded: Vec::new(),
             held: Vec::new(),
             concrete: ConcreteSearch::new(&engine.image.config),
+            merged: MergedSearch::new(
+                image.has_fewer_paths && number == 0,
+                image.config.search.is_goal_only,
+            ),
             first_state: None,
             saving_cost: SavingCost::default(),
             turns: 0,
@@ -148,25 +160,36 @@ impl<'a> Worker<'a> {
     }
 
     fn run_own_paths(&mut self) -> Result<(), EngineError> {
-        while !self.must_halt() {
-            if !self.restock()? {
-                let Some(id) = self.searcher.select(&mut self.oracle.random) else {
-                    break;
-                };
-                let mut state = self.pool[id]
-                    .take()
-                    .expect("the searcher has only live paths");
-                self.searcher
-                    .prepare(id, &mut state.condition.guidance.hint);
-                self.take_turn(state, Some(id))?;
-                self.search_concretely()?;
-            }
-            if self.engine.work_queue.is_work_wanted() && self.live_paths() > 1 {
-                self.share_work();
-            }
-            self.save_if_due();
+        while !self.must_halt() && self.run_next_path()? {
+            self.search_merged()?;
         }
         Ok(())
+    }
+
+    /// Gives one path a turn, or brings some back from disk. Gives `false` if there is none.
+    fn run_next_path(&mut self) -> Result<bool, EngineError> {
+        if !self.restock()? {
+            let Some(id) = self.searcher.select(&mut self.oracle.random) else {
+                return Ok(false);
+            };
+            let mut state = self.pool[id]
+                .take()
+                .expect("the searcher has only live paths");
+            self.searcher
+                .prepare(id, &mut state.condition.guidance.hint);
+            self.take_turn(state, Some(id))?;
+            self.search_concretely()?;
+            self.review_coverage();
+        }
+        self.attend_to_other_workers();
+        Ok(true)
+    }
+
+    fn attend_to_other_workers(&mut self) {
+        if self.engine.work_queue.is_work_wanted() && self.live_paths() > 1 {
+            self.share_work();
+        }
+        self.save_if_due();
     }
 
     fn follow_seeds(&mut self) -> Result<(), EngineError> {
@@ -205,9 +228,11 @@ impl<'a> Worker<'a> {
 
     /// Runs a path that has been taken from its place `id` in the pool, or from the seeded stack.
     fn take_turn(&mut self, mut state: Box<State>, id: Option<PathId>) -> Result<(), EngineError> {
-        let outcome = self
-            .run_timed_quantum(&mut state)?
-            .filter(|stop| !matches!(stop, Stop::Interrupted));
+        let outcome = match self.is_accounted_for(&state) {
+            true => Some(Stop::Subsumed),
+            false => self.run_timed_quantum(&mut state)?,
+        };
+        let outcome = outcome.filter(|stop| !matches!(stop, Stop::Interrupted));
         let mut new_paths = std::mem::take(&mut self.local.new_paths);
         for (region, instructions) in self.local.opened_regions.drain(..) {
             self.merger.open(region, instructions);
@@ -306,6 +331,7 @@ impl<'a> Worker<'a> {
         (self.engine.records.ledger).count_instructions(self.number, instructions);
         let work = work + instructions * NANOSECONDS_PER_INSTRUCTION + NANOSECONDS_PER_TURN;
         self.concrete.note_turn(state, work, self.live_paths());
+        self.merged.note_turn(state, work);
         Ok(stop)
     }
 

@@ -4,6 +4,7 @@
 //! counted as lost, so a resumed run knows of neither.
 
 use std::mem::replace;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -80,7 +81,9 @@ impl Worker<'_> {
         held.sort_by_key(|(place, _)| *place == AssumptionPlace::WholeRun);
         for (place, mut state) in held {
             let places = [place, AssumptionPlace::WholeRun].into_iter();
-            let mut unmet = places.filter(|place| !ledger.is_assumption_met(*place));
+            // A proof has made sure that some input gets past each assumption that any fails.
+            let is_proved = self.engine.is_proved.load(Relaxed);
+            let mut unmet = places.filter(|place| !is_proved && !ledger.is_assumption_met(*place));
             let stop = match unmet.next() {
                 Some(place) if !is_exhausted => {
                     self.held.push((place, state));

@@ -1,0 +1,570 @@
+//! What holds at the head of a loop in every round.
+//!
+//! A variable that each round changes by the same step is its first value plus the step times the
+//! number of rounds. For the rest, many simple guesses are made, and those are kept that hold at the
+//! start and that together survive any round. This is the Houdini algorithm.
+//!
+//! Invariant: a guess is kept only once the solver has refuted every way to break it.
+
+use klee_basic::BinaryOp::{Add, And, Mul, Sub};
+use klee_basic::CompareOp::{self, Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
+use klee_basic::{Width, word};
+use klee_expr::{Evaluator, Kind, PostOrder, Term, Terms};
+use klee_ir::{Inst, Operand, Pc};
+use klee_solver::{Answer, Effort};
+
+use super::attempt::{Attempt, Progress};
+use super::cells::Cells;
+use super::equalities::Sums;
+use super::obligations::any_of;
+use super::strand::Strand;
+use crate::image::Image;
+use crate::oracle::PathCondition;
+
+/// With more variables than this, no two are compared with each other.
+const MOST_PAIRED: usize = 6;
+/// All variables together are compared with about this many limits.
+const MOST_LIMITS: usize = 48;
+/// How many parts of a round's conditions are searched for limits.
+const MOST_SEARCHED: usize = 4096;
+const MOST_LISTED_VALUES: usize = 48;
+const ORDERS: [CompareOp; 8] = [Ule, Uge, Sle, Sge, Ult, Ugt, Slt, Sgt];
+
+/// What one round does, from any state of the cells. The last variable is the number of rounds.
+pub(super) struct Transition {
+    first: Vec<Term>,
+    before: Vec<Term>,
+    after: Vec<Term>,
+    /// What each round adds to each variable, if that is always the same.
+    steps: Vec<Option<Term>>,
+    start: PathCondition,
+    pub back: Strand,
+    /// Holds if some variable starts or ends the round as poison.
+    pub is_poison: Term,
+    /// How many symbols there were before the round.
+    old_symbols: usize,
+}
+
+/// A guess about the variables, by their numbers.
+enum Guess {
+    Compares(CompareOp, usize, Term),
+    Relates(CompareOp, usize, usize),
+    /// The bits under the mask never change.
+    KeepsBits(usize, u64),
+    IsAmong(usize, Vec<Term>),
+    /// The variable has moved this way by at most or at least so much for each round.
+    Paces {
+        variable: usize,
+        is_rising: bool,
+        op: CompareOp,
+        pace: u64,
+    },
+    /// The sum of the variables with these weights never changes.
+    Balances(Width, Vec<(usize, u64)>),
+}
+
+pub(super) struct Invariants(Vec<Guess>);
+
+impl Transition {
+    /// `before` are the variables at the start of the round from which `back` has come.
+    pub fn new(
+        attempt: &mut Attempt,
+        cells: &Cells,
+        start: &Strand,
+        mut before: Vec<Term>,
+        back: Strand,
+        old_symbols: usize,
+    ) -> Progress<Self> {
+        let (image, terms, mut poison) = (attempt.setting.image, attempt.terms(), Vec::new());
+        let [mut first, mut after] = [start, &back].map(|strand| {
+            let bits = cells.variables.iter().map(|cell| {
+                let value = cell.place.read(image, &strand.state.process);
+                poison.extend(
+                    value
+                        .marks()
+                        .poison
+                        .into_iter()
+                        .map(|poison| poison.condition),
+                );
+                value.term(terms, cell.place.width())
+            });
+            Vec::from_iter(bits)
+        });
+        let rounds = attempt.symbols.new_term(terms, 64);
+        first.push(terms.word(64, 0));
+        after.push(terms.binary(Add, &rounds, &terms.word(64, 1)));
+        before.push(rounds);
+        let steps = before
+            .iter()
+            .zip(&after)
+            .map(|(old, new)| step_of(attempt, old, new, old_symbols));
+        Ok(Self {
+            steps: steps.collect::<Progress<_>>()?,
+            start: start.state.condition.clone(),
+            is_poison: any_of(terms, &poison),
+            first,
+            before,
+            after,
+            back,
+            old_symbols,
+        })
+    }
+
+    /// The variable after so many rounds, if each changes it by the same step.
+    pub fn value_after(&self, terms: &Terms, variable: usize, rounds: &Term) -> Option<Term> {
+        let step = self.steps[variable].as_ref()?;
+        let distance = terms.binary(Mul, step, &terms.resize(rounds, step.width(), false));
+        Some(terms.binary(Add, &self.first[variable], &distance))
+    }
+
+    fn rounds(&self) -> usize {
+        self.before.len() - 1
+    }
+
+    /// The variables that invariants can speak of.
+    fn numbers(&self) -> impl Iterator<Item = usize> {
+        (0..self.rounds()).filter(|variable| self.before[*variable].width() <= 64)
+    }
+
+    fn constant_step(&self, variable: usize) -> Option<i64> {
+        let step = self.steps[variable].as_ref()?;
+        Some(word::sign_extend(step.as_u64()?, step.width()))
+    }
+
+    fn change(&self, terms: &Terms, variable: usize) -> Term {
+        let change = || terms.binary(Sub, &self.after[variable], &self.before[variable]);
+        self.steps[variable].clone().unwrap_or_else(change)
+    }
+}
+
+fn step_of(
+    attempt: &mut Attempt,
+    before: &Term,
+    after: &Term,
+    old_symbols: usize,
+) -> Progress<Option<Term>> {
+    let (terms, own) = (attempt.terms(), before.inputs());
+    let as_zero = |term: &Term| match term.kind() {
+        Kind::Input { array, index } if own.contains(array, *index) => Some(terms.word(8, 0)),
+        _ => None,
+    };
+    let is_own_or_old = |step: &Term| attempt.symbols.is_older_than(old_symbols, step);
+    if before.width() > 64 {
+        return Ok(None);
+    }
+    let change = terms.binary(Sub, after, before);
+    if is_own_or_old(&change) {
+        return Ok(Some(change));
+    }
+    let step = terms.substitute(after, as_zero);
+    let differs = terms.compare(Ne, after, &terms.binary(Add, before, &step));
+    let is_step = is_own_or_old(&step)
+        && attempt.is_refuted(&PathCondition::default(), &differs, Effort::Brief)?;
+    Ok(is_step.then_some(step))
+}
+
+impl Guess {
+    fn on(&self, terms: &Terms, transition: &Transition, values: &[Term]) -> Term {
+        let moved =
+            |variable: usize| terms.binary(Sub, &values[variable], &transition.first[variable]);
+        match self {
+            Self::Compares(op, variable, limit) => terms.compare(*op, &values[*variable], limit),
+            Self::Relates(op, left, right) => terms.compare(*op, &values[*left], &values[*right]),
+            Self::KeepsBits(variable, mask) => {
+                let mask = terms.word(values[*variable].width(), *mask);
+                let [now, first] = [values, &transition.first]
+                    .map(|all| terms.binary(And, &mask, &all[*variable]));
+                terms.compare(Eq, &now, &first)
+            }
+            Self::IsAmong(variable, listed) => {
+                let is_one = listed
+                    .iter()
+                    .map(|one| terms.compare(Eq, &values[*variable], one));
+                any_of(terms, &Vec::from_iter(is_one))
+            }
+            Self::Paces {
+                variable,
+                is_rising,
+                op,
+                pace,
+            } => {
+                let zero = terms.word(values[*variable].width(), 0);
+                let distance = if *is_rising {
+                    moved(*variable)
+                } else {
+                    terms.binary(Sub, &zero, &moved(*variable))
+                };
+                let limit = terms.binary(Mul, &terms.word(64, *pace), &values[transition.rounds()]);
+                terms.compare(*op, &terms.resize(&distance, 64, false), &limit)
+            }
+            Self::Balances(width, weights) => {
+                let sum = |values: &[Term]| {
+                    weighted_sum(terms, *width, weights, |variable| values[variable].clone())
+                };
+                terms.compare(Eq, &sum(values), &sum(&transition.first))
+            }
+        }
+    }
+}
+
+fn weighted_sum(
+    terms: &Terms,
+    width: Width,
+    weights: &[(usize, u64)],
+    value: impl Fn(usize) -> Term,
+) -> Term {
+    weights
+        .iter()
+        .fold(terms.word(width, 0), |sum, (variable, weight)| {
+            let value = terms.resize(&value(*variable), width, false);
+            // A subtraction is a far smaller circuit than a product with a negative number.
+            let (op, weight) = match word::sign_extend(*weight, width) {
+                negative @ ..0 => (Sub, negative.unsigned_abs()),
+                _ => (Add, *weight),
+            };
+            terms.binary(
+                op,
+                &sum,
+                &terms.binary(Mul, &terms.word(width, weight), &value),
+            )
+        })
+}
+
+impl Invariants {
+    pub fn on(&self, terms: &Terms, transition: &Transition, values: &[Term]) -> Term {
+        let each = self
+            .0
+            .iter()
+            .map(|guess| guess.on(terms, transition, values));
+        each.fold(terms.boolean(true), |all, one| terms.and(&all, &one))
+    }
+
+    /// All that is known at the start of the transition's round.
+    pub fn before(&self, terms: &Terms, transition: &Transition) -> Term {
+        let rounds = &transition.before[transition.rounds()];
+        let counters = transition
+            .numbers()
+            .filter(|variable| transition.constant_step(*variable).is_some());
+        let counts = counters.filter_map(|variable| {
+            let value = transition.value_after(terms, variable, rounds)?;
+            Some(terms.compare(Eq, &transition.before[variable], &value))
+        });
+        counts.fold(
+            self.on(terms, transition, &transition.before),
+            |all, one| terms.and(&all, &one),
+        )
+    }
+}
+
+pub(super) fn infer(
+    attempt: &mut Attempt,
+    transition: &Transition,
+    head: Pc,
+) -> Progress<Invariants> {
+    let terms = attempt.terms();
+    let balances = balances(attempt, transition)?;
+    let mut guessed = Invariants(guesses(attempt, transition, head));
+    drop_broken(
+        attempt,
+        &mut guessed,
+        &transition.start,
+        |_| terms.boolean(true),
+        |guess| guess.on(terms, transition, &transition.first),
+    )?;
+    let known = balances.on(terms, transition, &transition.before);
+    let assumed = |guessed: &Invariants| terms.and(&known, &guessed.before(terms, transition));
+    drop_broken(
+        attempt,
+        &mut guessed,
+        &transition.back.state.condition,
+        assumed,
+        |guess| guess.on(terms, transition, &transition.after),
+    )?;
+    guessed.0.extend(balances.0);
+    Ok(guessed)
+}
+
+/// Drops guesses until, under what is `assumed` of the rest, no input of `path` breaks a `claim`.
+fn drop_broken(
+    attempt: &mut Attempt,
+    guessed: &mut Invariants,
+    path: &PathCondition,
+    assumed: impl Fn(&Invariants) -> Term,
+    claim: impl Fn(&Guess) -> Term,
+) -> Progress {
+    let terms = attempt.terms();
+    let mut breaches = Vec::from_iter(guessed.0.iter().map(|guess| terms.not(&claim(guess))));
+    loop {
+        let assumption = assumed(guessed);
+        let mut is_broken =
+            Vec::from_iter(breaches.iter().map(|breach| breach.as_u64() == Some(1)));
+        if !is_broken.contains(&true) {
+            let goal = terms.and(&assumption, &any_of(terms, &breaches));
+            match attempt.solve(path, &goal, Effort::Moderate)? {
+                Answer::Unsat => return Ok(()),
+                Answer::Sat(model) => {
+                    let mut evaluator = Evaluator::new(&model);
+                    is_broken = breaches
+                        .iter()
+                        .map(|breach| evaluator.holds(breach))
+                        .collect();
+                }
+                // Some guess is too hard, so each has to stand alone.
+                Answer::Unknown(_) => {
+                    for (breach, is_broken) in breaches.iter().zip(&mut is_broken) {
+                        *is_broken = !attempt.is_refuted(
+                            path,
+                            &terms.and(&assumption, breach),
+                            Effort::Moderate,
+                        )?;
+                    }
+                    if !is_broken.contains(&true) {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+        let (mut for_guesses, mut for_breaches) = (is_broken.iter(), is_broken.iter());
+        guessed.0.retain(|_| for_guesses.next() == Some(&false));
+        breaches.retain(|_| for_breaches.next() == Some(&false));
+    }
+}
+
+/// The sums that no round changes, among the variables of each width that have no step.
+fn balances(attempt: &mut Attempt, transition: &Transition) -> Progress<Invariants> {
+    let (terms, mut found) = (attempt.terms(), Vec::new());
+    for width in [8, 16, 32, 64] {
+        let is_wanted = |variable: &usize| {
+            transition.steps[*variable].is_none() && transition.before[*variable].width() == width
+        };
+        let mut variables = Vec::from_iter(transition.numbers().filter(is_wanted));
+        if variables.is_empty() {
+            continue;
+        }
+        variables.push(transition.rounds());
+        let change = |variable| terms.resize(&transition.change(terms, variable), width, false);
+        let mut sums = Sums::all(variables.len());
+        while !sums.0.is_empty() {
+            let weighted = Vec::from_iter(sums.0.iter().map(|weights| {
+                let all = variables
+                    .iter()
+                    .zip(weights)
+                    .filter(|(_, weight)| **weight != 0);
+                Vec::from_iter(
+                    all.map(|(variable, weight)| (*variable, *weight as u64 & word::mask(width))),
+                )
+            }));
+            let breaches = weighted.iter().map(|weights| {
+                terms.compare(
+                    Ne,
+                    &weighted_sum(terms, width, weights, change),
+                    &terms.word(width, 0),
+                )
+            });
+            let is_broken = any_of(terms, &Vec::from_iter(breaches));
+            match attempt.solve(
+                &transition.back.state.condition,
+                &is_broken,
+                Effort::Moderate,
+            )? {
+                Answer::Unsat => {
+                    found.extend(
+                        weighted
+                            .into_iter()
+                            .map(|weights| Guess::Balances(width, weights)),
+                    );
+                    break;
+                }
+                Answer::Sat(model) => {
+                    let changes = variables
+                        .iter()
+                        .map(|it| word::sign_extend(model.evaluate(&change(*it)).low_u64(), width));
+                    if !sums.keep_unchanged_by(&Vec::from_iter(changes)) {
+                        break;
+                    }
+                }
+                Answer::Unknown(_) => break,
+            }
+        }
+    }
+    Ok(Invariants(found))
+}
+
+fn guesses(attempt: &Attempt, transition: &Transition, head: Pc) -> Vec<Guess> {
+    let (terms, variables) = (attempt.terms(), Vec::from_iter(transition.numbers()));
+    let (limits, mut guesses) = (limits(attempt, transition, head), Vec::new());
+    for &variable in &variables {
+        let (first, width) = (
+            &transition.first[variable],
+            transition.before[variable].width(),
+        );
+        guesses.extend(
+            ORDERS[..4]
+                .iter()
+                .map(|op| Guess::Compares(*op, variable, first.clone())),
+        );
+        let fitting = limits.iter().filter_map(|limit| match limit.as_u64() {
+            Some(_) => Some(terms.resize(limit, width, true)),
+            None => (limit.width() == width).then(|| limit.clone()),
+        });
+        for limit in fitting.take((MOST_LIMITS / variables.len()).min(8)) {
+            guesses.extend(ORDERS.map(|op| Guess::Compares(op, variable, limit.clone())));
+        }
+        if let Some(step) = transition.constant_step(variable) {
+            // This bounds the rounds of a counter that does not wrap round.
+            let most_rounds = terms.word(64, word::mask(width) / step.unsigned_abs().max(1));
+            guesses.push(Guess::Compares(Ule, transition.rounds(), most_rounds));
+        } else {
+            guesses
+                .extend((1..width.min(5)).map(|bits| Guess::KeepsBits(variable, word::mask(bits))));
+            guesses.extend(
+                listed_values(transition, variable).map(|listed| Guess::IsAmong(variable, listed)),
+            );
+            guesses.extend(paces(terms, transition, variable));
+        }
+        let partners = variables
+            .iter()
+            .filter(|other| **other > variable && transition.before[**other].width() == width);
+        for &other in partners.filter(|_| variables.len() <= MOST_PAIRED) {
+            guesses.extend(ORDERS.map(|op| Guess::Relates(op, variable, other)));
+        }
+    }
+    guesses
+}
+
+/// Guesses for a variable whose change in one round has evident bounds.
+fn paces(terms: &Terms, transition: &Transition, variable: usize) -> Vec<Guess> {
+    let rise = transition.change(terms, variable);
+    let fall = terms.binary(Sub, &terms.word(rise.width(), 0), &rise);
+    let mut guesses = Vec::new();
+    for (is_rising, change) in [(true, rise), (false, fall)] {
+        let (least, most) = change.unsigned_bounds();
+        if most < 1 << (change.width() / 2) {
+            let bounds = [(Uge, least), (Ule, most)].into_iter();
+            guesses.extend(bounds.map(|(op, pace)| Guess::Paces {
+                variable,
+                is_rising,
+                op,
+                pace,
+            }));
+        }
+    }
+    guesses
+}
+
+/// The values of a variable that is only ever set to constants, such as the state of a machine.
+fn listed_values(transition: &Transition, variable: usize) -> Option<Vec<Term>> {
+    let (mut listed, mut seen) = (
+        vec![transition.first[variable].clone()],
+        rustc_hash::FxHashSet::default(),
+    );
+    let mut pending = vec![&transition.after[variable]];
+    while let Some(value) = pending.pop() {
+        match value.kind() {
+            _ if !seen.insert(value) || *value == transition.before[variable] => {}
+            Kind::Select(_, if_true, if_false) => pending.extend([if_true, if_false]),
+            Kind::Constant(_) if listed.len() < MOST_LISTED_VALUES => listed.push(value.clone()),
+            _ => return None,
+        }
+    }
+    Some(listed)
+}
+
+/// What the variables may be bounded by: first what the round compares anything with, and then zero
+/// and the constants of the function's other comparisons.
+fn limits(attempt: &Attempt, transition: &Transition, head: Pc) -> Vec<Term> {
+    let route = transition.back.state.condition.route();
+    let own_steps = (route.depth() - transition.start.route().depth()) as usize;
+    let mut conditions = Vec::from_iter(route.conditions().take(own_steps));
+    conditions.reverse();
+    let parts = PostOrder::new(conditions.into_iter().chain(&transition.after)).take(MOST_SEARCHED);
+    let is_old = |side: &Term| {
+        side.width() <= 64 && attempt.symbols.is_older_than(transition.old_symbols, side)
+    };
+    let compared = parts.filter_map(|part| match part.kind() {
+        Kind::Compare(_, left, right) if is_old(left) != is_old(right) => {
+            Some(if is_old(left) { left } else { right })
+        }
+        _ => None,
+    });
+    let mut limits = Vec::from_iter(compared.cloned());
+    limits.push(attempt.terms().word(64, 0));
+    limits.extend(compared_constants(attempt.setting.image, head));
+    let mut seen = rustc_hash::FxHashSet::default();
+    limits.retain(|limit| {
+        seen.insert(if limit.as_u64().is_some() {
+            attempt.terms().resize(limit, 64, true)
+        } else {
+            limit.clone()
+        })
+    });
+    limits
+}
+
+fn compared_constants(image: &Image, head: Pc) -> impl Iterator<Item = Term> {
+    let program = &image.program;
+    let body = program.functions[program.site_at(head).function]
+        .body
+        .iter();
+    let code = body.flat_map(|body| &program.code[body.code.clone()]);
+    code.filter_map(|inst| match inst {
+        Inst::Compare {
+            width: ..=64,
+            rhs: Operand::Const(constant),
+            ..
+        } => Some(
+            image
+                .algebra
+                .terms
+                .constant(program.constants[*constant].bits.clone()),
+        ),
+        _ => None,
+    })
+}
+
+/// Whether some variable, or the distance between two, moves the same way in every round. It has
+/// only so many values, so the loop then ends.
+pub(super) fn makes_progress(
+    attempt: &mut Attempt,
+    transition: &Transition,
+    invariants: &Invariants,
+) -> Progress<bool> {
+    let (terms, variables) = (attempt.terms(), Vec::from_iter(transition.numbers()));
+    let measures_of = |values: &[Term]| {
+        let mut measures =
+            Vec::from_iter(variables.iter().map(|variable| values[*variable].clone()));
+        for (position, &left) in variables
+            .iter()
+            .enumerate()
+            .filter(|_| variables.len() <= MOST_PAIRED)
+        {
+            let partners = variables[..position]
+                .iter()
+                .filter(|right| values[**right].width() == values[left].width());
+            measures.extend(partners.flat_map(|right| {
+                [Sub, Add].map(|op| terms.binary(op, &values[left], &values[*right]))
+            }));
+        }
+        measures
+    };
+    let pairs = measures_of(&transition.before)
+        .into_iter()
+        .zip(measures_of(&transition.after));
+    let stalls = pairs.flat_map(|(before, after)| {
+        [Ule, Uge, Sle, Sge].map(|op| terms.compare(op, &after, &before))
+    });
+    let (mut stalls, known) = (Vec::from_iter(stalls), invariants.before(terms, transition));
+    stalls.reverse();
+    while let Some(stall) = stalls.pop() {
+        match attempt.solve(
+            &transition.back.state.condition,
+            &terms.and(&known, &stall),
+            Effort::Moderate,
+        )? {
+            Answer::Unsat => return Ok(true),
+            Answer::Sat(model) => stalls.retain(|other| !model.holds(other)),
+            Answer::Unknown(_) => {}
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,148 @@
+//! How much work the merged search gets, and which strategy it tries next.
+//!
+//! Two series of attempts take turns. One unrolls loops ever deeper, which finds inputs, and proves
+//! what ends. The other covers loops by induction, from ever more unrolled rounds.
+//!
+//! Invariant: all amounts are counted work, in about nanoseconds, and never read from a clock.
+
+use crate::machine::{Failure, Strategy};
+
+/// The paths work alone for this long, within which a small program ends.
+const HEAD_START: u64 = 8_000_000;
+/// The coverage has stalled once it has not grown for this long, and for this part of the whole run.
+const LEAST_STALL: u64 = 4_000_000;
+const STALLED_PART: u64 = 6;
+/// The merged search's work for 32 parts of all other work: while the coverage has stalled, once it
+/// has had its fair trial, and while the coverage grows, which any proof would have to wait for.
+const LEADING_PARTS: u64 = 48;
+const TRAILING_PARTS: u64 = 4;
+const WAITING_PARTS: u64 = 1;
+const FAIR_TRIAL: u64 = 4_000_000_000;
+/// An attempt that passes its budget is made again with this many times as much.
+const GROWTH: u64 = 4;
+
+/// The depth, whether counted loops are unrolled, and the assumed rounds of each attempt by induction.
+const INDUCTIONS: [(u32, bool, u32); 5] = [
+    (2, false, 1),
+    (2, true, 1),
+    (4, false, 2),
+    (16, true, 3),
+    (64, true, 5),
+];
+const FIRST_DEPTH: u32 = 8;
+
+pub(super) struct Attempts {
+    is_goal_only: bool,
+    other_work: u64,
+    other_work_at_new_coverage: u64,
+    /// The work that it has earned and not yet done.
+    credit: i64,
+    /// The series that unrolls, and the one that uses induction.
+    series: [Series; 2],
+    running: usize,
+}
+
+struct Series {
+    /// How many of its attempts have been inconclusive, or `None` once it has none left.
+    level: Option<u32>,
+    budget: u64,
+    work: u64,
+}
+
+impl Attempts {
+    pub fn new(is_goal_only: bool) -> Self {
+        let series = |budget| Series {
+            level: Some(0),
+            budget,
+            work: 0,
+        };
+        Self {
+            is_goal_only,
+            other_work: 0,
+            other_work_at_new_coverage: 0,
+            credit: 0,
+            series: [series(600_000_000), series(300_000_000)],
+            running: 0,
+        }
+    }
+
+    fn own_work(&self) -> u64 {
+        self.series.iter().map(|series| series.work).sum()
+    }
+
+    pub fn earn(&mut self, work: u64) {
+        self.other_work += work;
+        let stall = self.other_work - self.other_work_at_new_coverage;
+        let has_stalled =
+            self.is_goal_only || stall >= LEAST_STALL.max(self.other_work / STALLED_PART);
+        let parts = match has_stalled {
+            _ if self.other_work < HEAD_START => 0,
+            true if self.own_work() < FAIR_TRIAL => LEADING_PARTS,
+            true => TRAILING_PARTS,
+            false => WAITING_PARTS,
+        };
+        self.credit += (work * parts / 32) as i64;
+    }
+
+    /// Lets it go on until it has done this much work in all, however little the others do.
+    pub fn grant(&mut self, total_work: u64) {
+        self.credit = self.credit.max(total_work as i64 - self.own_work() as i64);
+    }
+
+    pub fn note_new_coverage(&mut self) {
+        self.other_work_at_new_coverage = self.other_work;
+    }
+
+    pub fn charge(&mut self, work: u64) {
+        self.series[self.running].work += work;
+        self.credit -= work as i64;
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.credit > 0 && self.series.iter().any(|series| series.level.is_some())
+    }
+
+    /// Gives the strategy of the series that has done less. One must be [due](Self::is_due).
+    pub fn start(&mut self) -> Strategy {
+        let [unrolling, induction] = &self.series;
+        let is_induction = induction.level.is_some()
+            && (unrolling.level.is_none() || induction.work <= unrolling.work);
+        self.running = is_induction.into();
+        let Series { level, budget, .. } = self.series[self.running];
+        let level = level.unwrap_or(0);
+        let (depth, unrolls_counted_loops, assumed_rounds) = match is_induction {
+            true => INDUCTIONS[level as usize],
+            false => (FIRST_DEPTH << (2 * level), true, 0),
+        };
+        Strategy {
+            depth,
+            unrolls_counted_loops,
+            assumed_rounds,
+            budget,
+        }
+    }
+
+    /// Takes in how the running attempt has ended: with `failure`, or else with a proof that may
+    /// still wait for coverage.
+    pub fn finish(&mut self, failure: Option<Failure>) {
+        /// Starting an attempt counts as this much work.
+        const START_WORK: u64 = 500_000;
+        self.charge(START_WORK);
+        let levels = [8, INDUCTIONS.len() as u32][self.running];
+        let series = &mut self.series[self.running];
+        match failure {
+            Some(Failure::Stopped) => {}
+            Some(Failure::OverBudget) => series.budget = series.budget.saturating_mul(GROWTH),
+            Some(Failure::Hopeless(..)) => self
+                .series
+                .iter_mut()
+                .for_each(|series| series.level = None),
+            Some(Failure::Inconclusive(..)) | None => {
+                series.level = series
+                    .level
+                    .map(|level| level + 1)
+                    .filter(|level| *level < levels);
+            }
+        }
+    }
+}

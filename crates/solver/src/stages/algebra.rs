@@ -1,0 +1,130 @@
+//! Refutes a goal by multiplying out: `(a + b) * c != a * c + b * c` is at once seen to be false, and
+//! would take a search over bits for ever. The equations of the path and the goal are used as well.
+//!
+//! Invariant: it finds no solution. What it hands to a search follows from the query.
+
+use klee_basic::CompareOp;
+use klee_expr::{Kind, Term};
+
+use super::detached::Detached;
+use crate::linear::summands;
+use crate::literal::{Literal, conjuncts};
+use crate::polynomial::{Polynomial, Ring};
+use crate::query::{Groups, Query};
+use crate::stage::{Stage, Verdict};
+use crate::{Effort, Unknown};
+
+/// How many equations are used, the newest first.
+const MOST_EQUATIONS: usize = 8;
+/// The work that is counted for each monomial.
+const MONOMIAL_WORK: u64 = 150;
+
+pub struct Algebra {
+    search: Detached,
+    work: u64,
+}
+
+/// The sides of an equality of up to 64 bits with some arithmetic in it.
+fn sides(condition: &Term) -> Option<(&Term, &Term)> {
+    let Kind::Compare(CompareOp::Eq, left, right) = condition.kind() else {
+        return None;
+    };
+    let is_arithmetic = |side: &Term| {
+        summands(side, side.width()).is_some()
+            || matches!(side.kind(), Kind::Binary(klee_basic::BinaryOp::Mul, ..))
+    };
+    (left.width() <= 64 && (is_arithmetic(left) || is_arithmetic(right))).then_some((left, right))
+}
+
+impl Algebra {
+    pub fn new(conflict_budget: u32) -> Self {
+        let search = Detached::new(conflict_budget);
+        Self { search, work: 0 }
+    }
+
+    fn refutes(
+        &mut self,
+        query: &Query,
+        (condition, wanted): Literal,
+        given: &[Literal],
+    ) -> Result<bool, Unknown> {
+        let Some((left, right)) = sides(condition) else {
+            return Ok(false);
+        };
+        let mut ring = Ring::new(left.width());
+        let difference = ring.difference(left, right);
+        let equations = given
+            .iter()
+            .filter(|(other, holds)| *holds && *other != condition);
+        let equations = equations.filter_map(|(other, _)| sides(other));
+        let zeros: Vec<Polynomial> = (equations.filter(|(side, _)| side.width() == left.width()))
+            .take(MOST_EQUATIONS)
+            .filter_map(|(left, right)| ring.difference(left, right))
+            .collect();
+        let rests = difference.iter().flat_map(|difference| {
+            // One equation alone often does it, where a division by several goes astray.
+            let mut choices = Vec::from_iter(zeros.chunks(1));
+            choices.extend([&[][..], &zeros]);
+            Vec::from_iter(
+                choices
+                    .into_iter()
+                    .map(|zeros| ring.reduce(difference.clone(), zeros)),
+            )
+        });
+        let rest = rests.min_by_key(|rest| (rest.as_constant().is_none(), rest.len()));
+        self.work += ring.work * MONOMIAL_WORK;
+        let Some((rest, difference)) = rest.zip(difference) else {
+            return Ok(false);
+        };
+        if let Some(constant) = rest.as_constant() {
+            return Ok((constant == 0) != wanted);
+        }
+        if rest.len() >= difference.len() {
+            return Ok(false);
+        }
+        let (terms, rest) = (query.terms, ring.term_of(query.terms, &rest));
+        let op = if wanted { CompareOp::Eq } else { CompareOp::Ne };
+        let simpler = terms.compare(op, &rest, &terms.word(rest.width(), 0));
+        let brief = Query {
+            effort: Effort::Brief,
+            groups: Groups::default(),
+            ..*query
+        };
+        Ok(matches!(
+            self.search.solve(&brief, &[simpler])?,
+            Some(Verdict::Unsat(_))
+        ))
+    }
+}
+
+impl Stage for Algebra {
+    fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
+        if query.effort == Effort::Minimal {
+            return Ok(None);
+        }
+        let literals = conjuncts((query.goal, true));
+        let mut comparisons = literals
+            .iter()
+            .filter(|(condition, _)| sides(condition).is_some())
+            .peekable();
+        if comparisons.peek().is_none() {
+            return Ok(None);
+        }
+        let constraints = query.constraints.iter().take(8 * MOST_EQUATIONS);
+        let constraints = constraints.map(|constraint| (&constraint.term, true));
+        let given = Vec::from_iter(literals.iter().copied().chain(constraints));
+        // An inequation is what an assertion leaves to refute.
+        let mut comparisons = Vec::from_iter(comparisons);
+        comparisons.sort_by_key(|(_, wanted)| *wanted);
+        for literal in comparisons.into_iter().take(MOST_EQUATIONS) {
+            if self.refutes(query, *literal, &given)? {
+                return Ok(Some(Verdict::Unsat(None)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn work(&self) -> u64 {
+        self.work + self.search.work()
+    }
+}
