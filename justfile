@@ -24,7 +24,7 @@ lint:
 programs *filter: build-for-tests
     target/debug/klee-test "$@"
 
-# Measure: just bench [coreutils|parsers] PATH-TO-KLEE [NAME...], or just bench libraries|scaling|coreutils-sweep
+# Measure: just bench [coreutils|parsers] PATH-TO-KLEE [NAME...], or just bench test-comp DIRECTORY, or just bench libraries|scaling|coreutils-sweep
 bench first *arguments: build-dev
     target/release/klee-dev bench "$@"
 
@@ -32,7 +32,7 @@ bench first *arguments: build-dev
 csmith *arguments: build-dev
     target/release/klee-dev csmith "$@"
 
-# Check that no outcome of small random programs is missed: just complete [COUNT] [--seed N] [--reduce | --faults]
+# Check that no outcome of small random programs is missed: just complete [COUNT] [--seed N] [--reduce | --faults | --proofs]
 complete *arguments: build-dev
     target/release/klee-dev complete "$@"
 

@@ -184,6 +184,14 @@ impl<'a> Ring<'a> {
         polynomial
     }
 
+    /// The condition of a choice that the polynomial multiplies with another unknown.
+    pub fn choice_in_product(&self, polynomial: &Polynomial) -> Option<&'a Term> {
+        let products = polynomial.0.keys().filter(|(degree, _)| *degree > 1);
+        let factors = products.flat_map(|(_, variables)| variables);
+        let mut choices = factors.filter_map(|number| self.variables[*number as usize].as_select());
+        choices.next().map(|(condition, ..)| condition)
+    }
+
     pub fn term_of(&self, terms: &Terms, polynomial: &Polynomial) -> Term {
         let products = polynomial.0.iter().map(|((_, variables), coefficient)| {
             let factors = variables

@@ -169,6 +169,8 @@ pub struct DebugConfig {
     pub dump_stp_queries: bool,
     pub log_merge: bool,
     pub log_incomplete_merge: bool,
+    /// Let the merged search start before the paths, which would often hide a wrong proof.
+    pub merges_first: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -113,6 +113,8 @@ pub(crate) struct PerWorker {
     pub counters: Counters,
     /// The memory that copies and fills may have taken since the limits were last looked at.
     pub bulk_bytes: u64,
+    /// The work, in about nanoseconds, that counts of instructions and of the solver's steps leave out.
+    pub overhead: u64,
     /// The paths that the running one has forked off, for the worker to collect.
     pub new_paths: Vec<NewPath>,
     /// The merge regions that the running path has opened, each with the path's count of
@@ -141,6 +143,7 @@ impl PerWorker {
         Self {
             counters: Counters::new(&image.program, image.config.statistics.follows_calls()),
             bulk_bytes: 0,
+            overhead: 0,
             new_paths: Vec::new(),
             opened_regions: Vec::new(),
             memory_cap,

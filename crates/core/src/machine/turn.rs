@@ -12,6 +12,9 @@ use crate::event::Event;
 use crate::image::Image;
 use crate::stop::{Fault, Flow, Stop};
 
+/// About the nanoseconds of an instruction in the general tier, with its share of easy queries.
+const GENERAL_STEP_WORK: u64 = 1000;
+
 /// Takes the program's first state to its first instruction.
 pub(crate) fn enter_program(machine: &mut Machine) {
     frames::take_edge(machine, machine.running_body().entry);
@@ -48,6 +51,7 @@ pub(crate) fn take_turn(machine: &mut Machine, code: &FastCode, quantum: u64) ->
         let used = fast::run(machine, code, budget);
         frames::count_instructions(machine, used);
         if used < budget {
+            machine.local.overhead += GENERAL_STEP_WORK;
             let loops = &machine.image.input_loops;
             if !loops.is_empty() && loops.contains(&machine.state.pc()) {
                 pruning::end_if_seen(machine)?;

@@ -5,9 +5,7 @@
 //! need not meet its pending condition.
 
 use klee_expr::{Model, Term, Terms};
-use klee_solver::{
-    Answer, Constraints, Effort, Interrupt, LogConfig, Solver, SolverConfig, Unknown,
-};
+use klee_solver::{Answer, Constraints, Effort, Interrupt, Solver, SolverConfig, Unknown};
 
 use super::solving::solver_config;
 use super::{Decision, Oracle, PathCondition, RunKnowledge, Site, Witness, solver_fault};
@@ -40,7 +38,6 @@ impl<'a> DeferringOracle<'a> {
     ) -> Result<Self, EngineError> {
         let config = SolverConfig {
             conflict_budget: CONFLICT_BUDGET,
-            logs: LogConfig::default(),
             ..solver_config(config)
         };
         Ok(Self {

@@ -15,7 +15,11 @@ const FEWEST_FORKS: u64 = 32;
 pub(super) fn lines(records: &Records, summary: &Summary) -> Vec<String> {
     let (image, config) = (&records.image, &records.image.config);
     let is_unfinished = summary.losses.iter().any(|lost| lost.loss == Loss::Halted);
-    if !is_unfinished || !config.output.explain_findings {
+    let halts_at_findings = config.limits.halt_at_bug || !config.limits.halt_on.is_empty();
+    if !is_unfinished
+        || halts_at_findings && !summary.findings.is_empty()
+        || !config.output.explain_findings
+    {
         return Vec::new();
     }
     // The forks of a loop count together, under its head.

@@ -88,13 +88,14 @@ impl Stage for BitBlasting {
         let gates = self.translator.gates();
         let conflicts = self.conflicts_for(query);
         let most_gates = query.effort.largest_circuit();
-        let outcome = self
-            .sat
-            .solve(gates, &assumptions, conflicts, most_gates, query.deadline)?;
-        // The many clauses of a hard query would slow the easy ones after it.
-        if matches!(outcome, Outcome::OverBudget) && !query.may_be_continued {
-            self.sat.forget_clauses();
-        }
+        let outcome = match query.may_be_continued {
+            true => self
+                .sat
+                .search_on(gates, &assumptions, conflicts, query.deadline)?,
+            false => self
+                .sat
+                .solve(gates, &assumptions, conflicts, most_gates, query.deadline)?,
+        };
         let cone = self.sat.last_cone_size();
         self.translator.note_use(cone);
         self.work += match outcome {

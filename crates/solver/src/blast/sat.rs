@@ -1,7 +1,8 @@
 //! Solves questions about a gate graph with one incremental CaDiCaL.
 //!
-//! Invariant: the SAT solver holds only the definitions of gates. What a query asks for is assumed,
-//! never asserted, so everything it learns stays true for later queries.
+//! Invariant: the shared SAT solver holds only the definitions of gates. What a query asks for is
+//! assumed, never asserted, so everything it learns stays true for later queries. A long search has a
+//! solver of its own, which can simplify by what it is told.
 
 use super::gates::{Bit, Gate, Gates};
 use crate::Unknown;
@@ -25,6 +26,8 @@ pub enum Outcome {
 #[derive(Default)]
 pub struct SatSolver {
     instance: Option<Instance>,
+    /// The solver of a search that may be continued, with what it has been told to be true.
+    dedicated: Option<(Vec<Bit>, Instance)>,
     /// For each gate, the number of the last query that reached it.
     reached_by: Vec<u64>,
     queries: u64,
@@ -58,18 +61,9 @@ impl SatSolver {
         self.instance
             .take_if(|instance| instance.wasted_assignments + instance.loaded > restart_cost);
         let instance = self.instance.get_or_insert_with(Instance::new);
-        instance.variables.resize(gates.len(), 0);
-        for chunk in cone.chunks(GATES_BETWEEN_POLLS) {
-            deadline.check()?;
-            chunk.iter().for_each(|gate| instance.load(gates, *gate));
-        }
-
+        instance.load_all(gates, &cone, conflict_budget, deadline)?;
         let literals: Vec<i32> = (assumptions.iter().map(|bit| instance.literal(*bit))).collect();
         let cadical = &mut instance.cadical;
-        cadical.set_callbacks(Some(deadline.clone()));
-        cadical
-            .set_limit("conflicts", conflict_budget.try_into().unwrap_or(i32::MAX))
-            .expect("CaDiCaL can limit conflicts");
         match cadical.solve_with(literals.iter().copied()) {
             Some(true) => {
                 instance.wasted_assignments += instance.loaded - cone.len();
@@ -79,13 +73,42 @@ impl SatSolver {
                 let failed = (0..literals.len()).filter(|at| cadical.failed(literals[*at]));
                 Ok(Outcome::Unsat(failed.collect()))
             }
-            None => (deadline.check().map(|()| Outcome::OverBudget))
-                .inspect_err(|_| self.forget_clauses()),
+            None => {
+                // The many clauses of a hard query would slow the easy ones after it.
+                self.instance = None;
+                deadline.check().map(|()| Outcome::OverBudget)
+            }
         }
     }
 
-    pub fn forget_clauses(&mut self) {
-        self.instance = None;
+    /// Like [`Self::solve`], but goes on from the last such search if that was for the same facts.
+    pub fn search_on(
+        &mut self,
+        gates: &Gates,
+        facts: &[Bit],
+        conflict_budget: u32,
+        deadline: &Deadline,
+    ) -> Result<Outcome, Unknown> {
+        let cone = self.cone(gates, facts);
+        self.last_cone_size = cone.len();
+        let earlier = self.dedicated.take().filter(|(known, _)| known == facts);
+        let (is_new, (facts, mut instance)) = (
+            earlier.is_none(),
+            earlier.unwrap_or_else(|| (facts.to_vec(), Instance::new())),
+        );
+        instance.load_all(gates, &cone, conflict_budget, deadline)?;
+        for fact in facts.iter().filter(|_| is_new) {
+            instance.add(&[&[instance.literal(*fact)]]);
+        }
+        Ok(match instance.cadical.solve() {
+            Some(true) => Outcome::Sat(instance.inputs(gates, &cone)),
+            Some(false) => Outcome::Unsat((0..facts.len()).collect()),
+            None => {
+                deadline.check()?;
+                self.dedicated = Some((facts, instance));
+                Outcome::OverBudget
+            }
+        })
     }
 
     /// How many gates the last query depended on.
@@ -132,6 +155,27 @@ impl Instance {
         } else {
             -variable
         }
+    }
+
+    /// Gets ready for a search of the gates in `cone`.
+    fn load_all(
+        &mut self,
+        gates: &Gates,
+        cone: &[usize],
+        conflict_budget: u32,
+        deadline: &Deadline,
+    ) -> Result<(), Unknown> {
+        self.variables.resize(gates.len(), 0);
+        for chunk in cone.chunks(GATES_BETWEEN_POLLS) {
+            deadline.check()?;
+            chunk.iter().for_each(|gate| self.load(gates, *gate));
+        }
+        self.cadical.set_callbacks(Some(deadline.clone()));
+        (self
+            .cadical
+            .set_limit("conflicts", conflict_budget.try_into().unwrap_or(i32::MAX)))
+        .expect("CaDiCaL can limit conflicts");
+        Ok(())
     }
 
     fn load(&mut self, gates: &Gates, gate: usize) {

@@ -16,6 +16,9 @@ use crate::{Effort, Unknown};
 
 /// How many equations are used, the newest first.
 const MOST_EQUATIONS: usize = 8;
+/// A product of values that depend on a condition is taken by cases, up to this many in a row.
+const MOST_SPLITS: u32 = 8;
+const SPLIT_WORK: u64 = 100_000;
 /// The work that is counted for each monomial.
 const MONOMIAL_WORK: u64 = 150;
 
@@ -47,9 +50,10 @@ impl Algebra {
         query: &Query,
         (condition, wanted): Literal,
         given: &[Literal],
+        splits: u32,
     ) -> Result<bool, Unknown> {
         let Some((left, right)) = sides(condition) else {
-            return Ok(false);
+            return Ok(condition.as_u64() == Some((!wanted).into()));
         };
         let mut ring = Ring::new(left.width());
         let difference = ring.difference(left, right);
@@ -79,6 +83,9 @@ impl Algebra {
         if let Some(constant) = rest.as_constant() {
             return Ok((constant == 0) != wanted);
         }
+        if let Some(choice) = ring.choice_in_product(&rest).filter(|_| splits > 0) {
+            return self.refutes_either_way(query, (condition, wanted), given, choice, splits - 1);
+        }
         if rest.len() >= difference.len() {
             return Ok(false);
         }
@@ -94,6 +101,35 @@ impl Algebra {
             self.search.solve(&brief, &[simpler])?,
             Some(Verdict::Unsat(_))
         ))
+    }
+
+    /// Whether the literal is refuted both where `choice` holds and where it does not.
+    fn refutes_either_way(
+        &mut self,
+        query: &Query,
+        (condition, wanted): Literal,
+        given: &[Literal],
+        choice: &Term,
+        splits: u32,
+    ) -> Result<bool, Unknown> {
+        let equations = given
+            .iter()
+            .filter(|(other, holds)| *holds && *other != condition && sides(other).is_some());
+        let all = Vec::from_iter(
+            [condition]
+                .into_iter()
+                .chain(equations.map(|(it, _)| *it).take(MOST_EQUATIONS)),
+        );
+        for outcome in [true, false] {
+            self.work += SPLIT_WORK;
+            let decided = |term: &Term| (term == choice).then(|| query.terms.boolean(outcome));
+            let case = query.terms.substitute_all(&all, decided);
+            let given = Vec::from_iter(case[1..].iter().map(|equation| (equation, true)));
+            if !self.refutes(query, (&case[0], wanted), &given, splits)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 
@@ -117,7 +153,7 @@ impl Stage for Algebra {
         let mut comparisons = Vec::from_iter(comparisons);
         comparisons.sort_by_key(|(_, wanted)| *wanted);
         for literal in comparisons.into_iter().take(MOST_EQUATIONS) {
-            if self.refutes(query, *literal, &given)? {
+            if self.refutes(query, *literal, &given, MOST_SPLITS)? {
                 return Ok(Some(Verdict::Unsat(None)));
             }
         }

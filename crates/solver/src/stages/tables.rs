@@ -5,8 +5,8 @@
 //! Invariant: the rewritten conditions hold for exactly the same inputs.
 
 use klee_basic::{BinaryOp, CompareOp, word};
-use klee_expr::{Array, Kind, Model, PostOrder, Term, Terms};
-use rustc_hash::{FxHashMap, FxHashSet};
+use klee_expr::{Array, Kind, Model, Part, PostOrder, Term, Terms};
+use rustc_hash::FxHashSet;
 
 use super::detached::Detached;
 use crate::lanes::{Candidates, Column, LANES, Tape};
@@ -16,6 +16,7 @@ use crate::{Effort, Unknown};
 
 /// A smaller table becomes a circuit.
 const FEWEST_BYTES: u32 = 1 << 14;
+const MOST_COMPARISONS: usize = 16;
 const MOST_WRITES: usize = 64;
 /// A comparison is rewritten once for each outcome of this many tests for a hit of a write.
 const MOST_HITS: usize = 4;
@@ -73,22 +74,13 @@ impl Stage for Tables {
             return Ok(None);
         }
         let conditions = query.conditions();
-        let parts = PostOrder::new(conditions.iter().copied()).take(MOST_PARTS);
-        if !parts.into_iter().any(reads_large_table) {
+        let Some(comparisons) = comparisons_of_entries(&conditions) else {
             return Ok(None);
-        }
-        let (mut is_stuck, mut comparisons) = (false, FxHashMap::default());
+        };
+        let mut is_stuck = false;
         let rewritten = query.terms.substitute_all(&conditions, |term| {
-            let is_on_table = matches!(term.kind(), Kind::Compare(..))
-                && PostOrder::new([term])
-                    .take(MOST_PARTS)
-                    .any(reads_large_table);
             is_stuck |= reads_large_table(term);
-            if !is_on_table || is_stuck {
-                return None;
-            }
-            let known = comparisons.entry(term.clone());
-            known.or_insert_with(|| without_table(query, term)).clone()
+            (!is_stuck && comparisons.contains(term)).then(|| without_table(query, term))?
         });
         query.deadline.check()?;
         match is_stuck {
@@ -100,6 +92,26 @@ impl Stage for Tables {
     fn work(&self) -> u64 {
         self.search.work()
     }
+}
+
+/// The comparisons that depend on a read of a large table, unless there are none or many.
+fn comparisons_of_entries<'a>(conditions: &[&'a Term]) -> Option<FxHashSet<&'a Term>> {
+    let (mut dependent, mut comparisons) = (FxHashSet::default(), FxHashSet::default());
+    for (count, part) in PostOrder::new(conditions.iter().copied())
+        .parts()
+        .enumerate()
+    {
+        let mut depends = matches!(part, Part::Term(term) if reads_large_table(term));
+        part.for_each_operand(|operand| depends |= dependent.contains(&operand));
+        if depends {
+            dependent.insert(part);
+            if let Part::Term(term) = part {
+                comparisons.extend(matches!(term.kind(), Kind::Compare(..)).then_some(term));
+            }
+        }
+        (count < MOST_PARTS && comparisons.len() <= MOST_COMPARISONS).then_some(())?;
+    }
+    (!comparisons.is_empty()).then_some(comparisons)
 }
 
 /// The comparison with no read of a large table in it.

@@ -15,6 +15,7 @@ mod report;
 mod scaling;
 mod selection;
 mod solvers;
+mod test_comp;
 
 use std::fs;
 use std::path::PathBuf;
@@ -61,6 +62,8 @@ enum Mode {
     Scaling(scaling::Options),
     /// Check each solver stage against Boolector, and Boolector against Z3, on all benchmarks' queries
     Solvers(solvers::Options),
+    /// Run Test-Comp's tasks beside KLEE, and check each test on a native build by gcc
+    TestComp(test_comp::Options),
 }
 
 #[derive(clap::Args)]
@@ -87,6 +90,7 @@ pub fn run(command_line: CommandLine) -> Result<()> {
         Some(Mode::Parsers(options)) => parsers::compare(&options),
         Some(Mode::Scaling(options)) => scaling::measure(&options),
         Some(Mode::Solvers(options)) => solvers::audit(&options),
+        Some(Mode::TestComp(options)) => test_comp::compare(&options),
         None => compare_workloads(&command_line.workloads.context("name upstream's klee")?),
     }
 }

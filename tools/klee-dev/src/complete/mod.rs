@@ -9,6 +9,7 @@ mod faults;
 mod grammar;
 mod outcomes;
 mod program;
+mod proofs;
 mod subject;
 mod tally;
 mod variant;
@@ -39,6 +40,9 @@ pub struct Options {
     /// Plant faults in C and C++ sources, and compare the verdict with sanitized native runs
     #[arg(long, conflicts_with_all = ["reduce", "asan"])]
     faults: bool,
+    /// Attack merging, pruning and induction with loops and state machines that are nearly safe
+    #[arg(long, conflicts_with_all = ["reduce", "asan", "faults"])]
+    proofs: bool,
     #[command(flatten)]
     campaign: Campaign,
 }
@@ -49,6 +53,9 @@ pub fn run(options: Options) -> Result<()> {
         .tempdir()?;
     if options.faults {
         return faults::compare(&options.campaign, &mut scratch);
+    }
+    if options.proofs {
+        return proofs::compare(&options.campaign, &mut scratch);
     }
     let builder = Builder::new(scratch.path(), options.asan)?;
     let mut prefetcher = Prefetcher::new(scratch.path().join("ahead"));

@@ -54,11 +54,12 @@ const DISABLED_STAGES: [(&str, usize); 4] = [
     (BEFORE_SAT, 20),
     (BEFORE_SAT, 20),
     (
-        "byte-sets,ranges,cache,enumeration,guesses,relaxation,sat",
+        "byte-sets,ranges,cache,algebra,sums,enumeration,guesses,relaxation,window,tables,sat",
         8,
     ),
 ];
-const BEFORE_SAT: &str = "byte-sets,ranges,cache,enumeration,guesses,relaxation";
+const BEFORE_SAT: &str =
+    "byte-sets,ranges,cache,algebra,sums,enumeration,guesses,relaxation,window,tables";
 
 pub struct Variant {
     level: &'static str,

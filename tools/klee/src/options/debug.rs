@@ -57,6 +57,9 @@ pub struct DebugOptions {
     /// Say when a merge stops waiting for slow paths.
     #[arg(long, hide = true)]
     debug_log_incomplete_merge: bool,
+    /// Let the merged search start before the paths, to test it.
+    #[arg(long, hide = true)]
+    debug_merge_first: bool,
 }
 
 impl DebugOptions {
@@ -68,6 +71,7 @@ impl DebugOptions {
             print_escaping_functions: self.debug_print_escaping_functions,
             log_merge: self.debug_log_merge,
             log_incomplete_merge: self.debug_log_incomplete_merge,
+            merges_first: self.debug_merge_first,
             dump_stp_queries: self.debug_dump_stp_queries,
             ..DebugConfig::default()
         }

@@ -70,6 +70,9 @@ impl Cells {
         let ends_scope = |origin: &Origin| pair[0].memory.object(*origin).is_live();
         self.scopes
             .extend(differences.scopes.into_iter().filter(ends_scope));
+        for (origin, bytes) in differences.spans {
+            self.add_span(origin, bytes);
+        }
         for place in differences.places {
             self.add(usage, pair[0], place);
         }
@@ -101,6 +104,14 @@ impl Cells {
                 || known != (self.variables.len(), self.scopes.len())
                 || spans != self.spans,
         )
+    }
+
+    fn add_span(&mut self, origin: Origin, bytes: Range<u64>) {
+        let span = self.spans.entry(origin).or_insert(Span {
+            bytes: bytes.clone(),
+            may_be_uninitialised: false,
+        });
+        span.bytes = span.bytes.start.min(bytes.start)..span.bytes.end.max(bytes.end);
     }
 
     fn add(&mut self, usage: &Usage, process: &Process, place: Place) {
@@ -136,12 +147,7 @@ impl Cells {
                 || self.variables.iter().any(overlaps)
                 || size == 1 && matches!(pieces.next(), Some((_, Piece::Array { .. })))
             {
-                let span = self.spans.entry(origin).or_insert(Span {
-                    bytes: bytes.clone(),
-                    may_be_uninitialised: false,
-                });
-                span.bytes = span.bytes.start.min(bytes.start)..span.bytes.end.max(bytes.end);
-                return;
+                return self.add_span(origin, bytes);
             }
         }
         self.variables.push(Cell {

@@ -52,12 +52,12 @@ enum Guess {
     /// The bits under the mask never change.
     KeepsBits(usize, u64),
     IsAmong(usize, Vec<Term>),
-    /// The variable has moved this way by at most or at least so much for each round.
+    /// The variable has moved this way by at least and at most so much for each round, unless there
+    /// have been enough rounds for it to wrap round.
     Paces {
         variable: usize,
         is_rising: bool,
-        op: CompareOp,
-        pace: u64,
+        paces: [u64; 2],
     },
     /// The sum of the variables with these weights never changes.
     Balances(Width, Vec<(usize, u64)>),
@@ -185,17 +185,27 @@ impl Guess {
             Self::Paces {
                 variable,
                 is_rising,
-                op,
-                pace,
+                paces,
             } => {
-                let zero = terms.word(values[*variable].width(), 0);
-                let distance = if *is_rising {
-                    moved(*variable)
-                } else {
-                    terms.binary(Sub, &zero, &moved(*variable))
+                let (width, rounds) = (values[*variable].width(), &values[transition.rounds()]);
+                let distance = match is_rising {
+                    true => moved(*variable),
+                    false => terms.binary(Sub, &terms.word(width, 0), &moved(*variable)),
                 };
-                let limit = terms.binary(Mul, &terms.word(64, *pace), &values[transition.rounds()]);
-                terms.compare(*op, &terms.resize(&distance, 64, false), &limit)
+                let [least, most] = paces.map(|pace| {
+                    terms.binary(
+                        Mul,
+                        &terms.word(width, pace),
+                        &terms.resize(rounds, width, false),
+                    )
+                });
+                let is_between = terms.and(
+                    &terms.compare(Uge, &distance, &least),
+                    &terms.compare(Ule, &distance, &most),
+                );
+                let may_wrap =
+                    terms.compare(Ugt, rounds, &terms.word(64, word::mask(width) / paces[1]));
+                terms.or(&may_wrap, &is_between)
             }
             Self::Balances(width, weights) => {
                 let sum = |values: &[Term]| {
@@ -241,18 +251,7 @@ impl Invariants {
 
     /// All that is known at the start of the transition's round.
     pub fn before(&self, terms: &Terms, transition: &Transition) -> Term {
-        let rounds = &transition.before[transition.rounds()];
-        let counters = transition
-            .numbers()
-            .filter(|variable| transition.constant_step(*variable).is_some());
-        let counts = counters.filter_map(|variable| {
-            let value = transition.value_after(terms, variable, rounds)?;
-            Some(terms.compare(Eq, &transition.before[variable], &value))
-        });
-        counts.fold(
-            self.on(terms, transition, &transition.before),
-            |all, one| terms.and(&all, &one),
-        )
+        self.on(terms, transition, &transition.before)
     }
 }
 
@@ -280,6 +279,13 @@ pub(super) fn infer(
         assumed,
         |guess| guess.on(terms, transition, &transition.after),
     )?;
+    let known = guessed.before(terms, transition);
+    for variable in transition.numbers() {
+        guessed.0.extend(match transition.constant_step(variable) {
+            Some(step) => most_rounds(attempt, transition, &known, (variable, step))?,
+            None => paces(terms, transition, variable),
+        });
+    }
     guessed.0.extend(balances.0);
     Ok(guessed)
 }
@@ -410,17 +416,12 @@ fn guesses(attempt: &Attempt, transition: &Transition, head: Pc) -> Vec<Guess> {
         for limit in fitting.take((MOST_LIMITS / variables.len()).min(8)) {
             guesses.extend(ORDERS.map(|op| Guess::Compares(op, variable, limit.clone())));
         }
-        if let Some(step) = transition.constant_step(variable) {
-            // This bounds the rounds of a counter that does not wrap round.
-            let most_rounds = terms.word(64, word::mask(width) / step.unsigned_abs().max(1));
-            guesses.push(Guess::Compares(Ule, transition.rounds(), most_rounds));
-        } else {
+        if transition.constant_step(variable).is_none() {
             guesses
                 .extend((1..width.min(5)).map(|bits| Guess::KeepsBits(variable, word::mask(bits))));
             guesses.extend(
                 listed_values(transition, variable).map(|listed| Guess::IsAmong(variable, listed)),
             );
-            guesses.extend(paces(terms, transition, variable));
         }
         let partners = variables
             .iter()
@@ -432,24 +433,43 @@ fn guesses(attempt: &Attempt, transition: &Transition, head: Pc) -> Vec<Guess> {
     guesses
 }
 
-/// Guesses for a variable whose change in one round has evident bounds.
-fn paces(terms: &Terms, transition: &Transition, variable: usize) -> Vec<Guess> {
-    let rise = transition.change(terms, variable);
-    let fall = terms.binary(Sub, &terms.word(rise.width(), 0), &rise);
-    let mut guesses = Vec::new();
-    for (is_rising, change) in [(true, rise), (false, fall)] {
-        let (least, most) = change.unsigned_bounds();
-        if most < 1 << (change.width() / 2) {
-            let bounds = [(Uge, least), (Ule, most)].into_iter();
-            guesses.extend(bounds.map(|(op, pace)| Guess::Paces {
-                variable,
-                is_rising,
-                op,
-                pace,
-            }));
+/// The bound on the rounds that a counter sets, if it never wraps round. It needs no induction.
+fn most_rounds(
+    attempt: &mut Attempt,
+    transition: &Transition,
+    known: &Term,
+    (variable, step): (usize, i64),
+) -> Progress<Option<Guess>> {
+    let (terms, before, after) = (
+        attempt.terms(),
+        &transition.before[variable],
+        &transition.after[variable],
+    );
+    for op in if step > 0 { [Ule, Sle] } else { [Uge, Sge] } {
+        let wraps = terms.and(known, &terms.compare(op, after, before));
+        if attempt.is_refuted(&transition.back.state.condition, &wraps, Effort::Moderate)? {
+            let most = terms.word(64, word::mask(before.width()) / step.unsigned_abs().max(1));
+            return Ok(Some(Guess::Compares(Ule, transition.rounds(), most)));
         }
     }
-    guesses
+    Ok(None)
+}
+
+/// What follows for a variable whose change in one round has evident bounds. It needs no induction.
+fn paces(terms: &Terms, transition: &Transition, variable: usize) -> Option<Guess> {
+    let rise = transition.change(terms, variable);
+    let fall = terms.binary(Sub, &terms.word(rise.width(), 0), &rise);
+    [(true, rise), (false, fall)]
+        .into_iter()
+        .find_map(|(is_rising, change)| {
+            let paces = <[u64; 2]>::from(change.unsigned_bounds());
+            let is_short = (1..1 << (change.width() / 2)).contains(&paces[1]);
+            is_short.then_some(Guess::Paces {
+                variable,
+                is_rising,
+                paces,
+            })
+        })
 }
 
 /// The values of a variable that is only ever set to constants, such as the state of a machine.

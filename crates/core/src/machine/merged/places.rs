@@ -28,6 +28,8 @@ pub(super) enum Place {
 #[derive(Default)]
 pub(super) struct Differences {
     pub places: Vec<Place>,
+    /// The bytes that are elements of an array term in either, and may differ.
+    pub spans: Vec<(Origin, Range<u64>)>,
     /// The locals that only one of the two has in scope.
     pub scopes: Vec<Origin>,
     /// The bytes that were compared.
@@ -169,6 +171,16 @@ impl Usage {
             found.work += page.end - page.start;
             let end = page.end.min(capacity);
             while let Some(at) = first_difference(pair, done.max(page.start)..end) {
+                if let Some(length) = array_length_at(pair, at..end) {
+                    done = at + length;
+                    match found.spans.last_mut() {
+                        Some((same, bytes)) if *same == origin && bytes.end == at => {
+                            bytes.end = done
+                        }
+                        _ => found.spans.push((origin, at..done)),
+                    }
+                    continue;
+                }
                 let variable = self.variable_at(image, origin, pair, at);
                 let (offset, end) = (variable.start.max(done), variable.end.min(capacity));
                 let size = (end - offset) as u32;
@@ -231,6 +243,22 @@ fn piece_at(contents: &Contents, offset: u64, most: u64) -> Piece<'_> {
         .next()
         .expect("the range is not empty");
     piece
+}
+
+/// How many of the bytes are an array's in either, if that is more than one variable takes.
+fn array_length_at(pair: [&Contents; 2], range: Range<u64>) -> Option<u64> {
+    let pieces = pair.map(|contents| piece_at(contents, range.start, range.end - range.start));
+    let is_number = |piece: &Piece| {
+        matches!(
+            piece,
+            Piece::Array { .. } | Piece::Plain { origin: None, .. }
+        )
+    };
+    let is_array = pieces
+        .iter()
+        .any(|piece| matches!(piece, Piece::Array { .. }));
+    let length = pieces[0].len().min(pieces[1].len()) as u64;
+    (is_array && pieces.iter().all(is_number) && length > 16).then_some(length)
 }
 
 fn first_difference(pair: [&Contents; 2], mut range: Range<u64>) -> Option<u64> {

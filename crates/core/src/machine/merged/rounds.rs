@@ -271,6 +271,9 @@ impl<'a> Attempt<'a> {
         if self.record.tentative_depth == 0 {
             self.settle()?;
         }
+        if let Some(&(reason, pc)) = self.record.unexplained.first() {
+            return Err(Failure::Inconclusive(reason, pc));
+        }
         self.record.has_generalised = true;
         // Only the inputs that are still in the loop are left to cover.
         start.state.condition = latest.state.condition.clone();

@@ -15,7 +15,7 @@ use crate::stop::{Flow, Stop};
 /// The work that is counted for an instruction, for a fork, and for a byte that is copied.
 const STEP_WORK: u64 = 200;
 const FORK_WORK: u64 = 3000;
-const BYTE_WORK: u64 = 2;
+const BYTE_WORK: u64 = 12;
 /// A strand is tried against this many of the latest ones that it could be merged with.
 const MERGE_TRIES: usize = 8;
 

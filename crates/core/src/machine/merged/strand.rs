@@ -6,13 +6,16 @@ use klee_basic::Width;
 use klee_expr::Term;
 use klee_memory::{Algebra, Status, Value};
 
-use super::places::Usage;
+use super::places::{Place, Usage};
 use crate::image::Image;
 use crate::state::State;
 
 /// The work that is counted for merging one value, and for comparing a byte or a register.
 const VALUE_WORK: u64 = 600;
 const COMPARING_WORK: u64 = 6;
+
+/// Arrays are merged byte by byte, so strands that differ in more of their bytes stay apart.
+const MOST_ARRAY_BYTES: usize = 1 << 13;
 
 #[derive(Clone)]
 pub(super) struct Strand {
@@ -26,7 +29,19 @@ impl Strand {
     /// work that it took.
     pub fn absorb(&mut self, other: &Self, image: &Image, usage: &mut Usage) -> Option<u64> {
         let (ours, theirs) = (&mut self.state, &other.state);
-        let differences = usage.differences(image, &ours.process, &theirs.process)?;
+        let mut differences = usage.differences(image, &ours.process, &theirs.process)?;
+        let spans = differences.spans.iter();
+        let mut bytes = spans.flat_map(|(origin, bytes)| {
+            bytes.clone().map(|offset| Place::Memory {
+                origin: *origin,
+                offset,
+                size: 1,
+            })
+        });
+        differences
+            .places
+            .extend(bytes.by_ref().take(MOST_ARRAY_BYTES));
+        bytes.next().is_none().then_some(())?;
         let is_ours = (ours.condition).join(&theirs.condition, &image.algebra.terms)?;
         for place in &differences.places {
             let pair = [&ours.process, &theirs.process].map(|process| place.read(image, process));

@@ -28,6 +28,8 @@ const FIRST_ALLOWANCE: i64 = 4 << 20;
 /// unseen at this many bytes.
 const STATES_PER_HIT: i64 = 32;
 const BYTES_PER_PASS: i64 = 64;
+/// The nanoseconds that are counted for each byte of a state.
+const WORK_PER_BYTE: u64 = 8;
 
 /// The states that the paths of all workers have been in.
 #[derive(Default)]
@@ -92,7 +94,7 @@ pub(super) fn end_if_seen(machine: &mut Machine) -> Flow {
     let mut cost = 0;
     let snapshot = Snapshot::of(machine.image, state, &mut pruning.widths, &mut cost);
     *allowance -= cost as i64;
-    machine.local.bulk_bytes += cost;
+    machine.local.overhead += cost * WORK_PER_BYTE;
     let megabytes = machine
         .image
         .config

@@ -5,7 +5,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use klee_expr::{Array, InputSet, Term, Terms};
+use klee_expr::{Array, InputSet, PostOrder, Term, Terms};
 use klee_ir::Reg;
 use klee_memory::{
     Barriers, Frame, Object, ObjectKind, Origin, Piece, Provenance, Status, Thread, Value,
@@ -17,7 +17,9 @@ use crate::state::{State, Widths};
 
 /// A larger state is not looked at.
 const MOST_BYTES: usize = 1 << 16;
-/// A term counts as this many bytes.
+const MOST_PARTS: usize = 1 << 12;
+/// A term counts as this many bytes in the table, and renaming each of its parts as this many more.
+const PART_BYTES: usize = 24;
 const TERM_BYTES: usize = 256;
 
 pub(super) struct Snapshot {
@@ -63,6 +65,9 @@ impl Snapshot {
         });
         *cost = values.size();
         written?;
+        let parts = PostOrder::new(&values.terms).take(MOST_PARTS + 1).count();
+        *cost += (parts * PART_BYTES) as u64;
+        (parts <= MOST_PARTS).then_some(())?;
         let mentioned = InputSet::from_iter(
             values
                 .terms
@@ -70,7 +75,9 @@ impl Snapshot {
                 .flat_map(|term| term.inputs().ranges().to_vec()),
         );
         let constraints = state.condition.constraints().connected_to(&mentioned);
-        *cost += (constraints.len() * TERM_BYTES) as u64;
+        let parts = PostOrder::new(&constraints).take(MOST_PARTS + 1).count();
+        *cost += (parts * PART_BYTES) as u64;
+        (parts <= MOST_PARTS).then_some(())?;
         let all = Vec::from_iter(values.terms.iter().chain(&constraints));
         let mut renamed = renamed(&image.algebra.terms, &all);
         let mut constraints = renamed.split_off(values.terms.len());

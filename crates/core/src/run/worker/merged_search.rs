@@ -13,6 +13,7 @@ use klee_solver::Effort;
 use tracing::debug;
 
 use super::Worker;
+use crate::config::Config;
 use crate::error::EngineError;
 use crate::machine::{Attempt, Exploration, Failure, Proof, prove};
 use crate::records;
@@ -24,6 +25,9 @@ use crate::stop::Fault;
 /// search first gets this much work, in nanoseconds.
 const BEFORE_HARD_QUERY: [(Effort, u64); 2] =
     [(Effort::Long, 300_000_000), (Effort::Full, 8_000_000_000)];
+
+/// Its work before any path has a second turn, under `--debug-merge-first`.
+const LEAD_FOR_TESTS: u64 = 150_000_000;
 
 #[derive(Default)]
 pub(super) struct MergedSearch {
@@ -37,9 +41,15 @@ pub(super) struct MergedSearch {
 }
 
 impl MergedSearch {
-    pub fn new(is_on: bool, is_goal_only: bool) -> Self {
+    pub fn new(is_on: bool, config: &Config) -> Self {
+        let mut attempts = Attempts::new(config.search.is_goal_only);
+        attempts.grant(if config.debug.merges_first {
+            LEAD_FOR_TESTS
+        } else {
+            0
+        });
         Self {
-            attempts: is_on.then(|| Attempts::new(is_goal_only)),
+            attempts: is_on.then_some(attempts),
             ..Self::default()
         }
     }

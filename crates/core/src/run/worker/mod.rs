@@ -85,10 +85,7 @@ impl<'a> Worker<'a> {
             seeded: Vec::new(),
             held: Vec::new(),
             concrete: ConcreteSearch::new(&engine.image.config),
-            merged: MergedSearch::new(
-                image.has_fewer_paths && number == 0,
-                image.config.search.is_goal_only,
-            ),
+            merged: MergedSearch::new(image.has_fewer_paths && number == 0, &image.config),
             first_state: None,
             saving_cost: SavingCost::default(),
             turns: 0,
@@ -331,7 +328,7 @@ impl<'a> Worker<'a> {
         (self.engine.records.ledger).count_instructions(self.number, instructions);
         let work = work + instructions * NANOSECONDS_PER_INSTRUCTION + NANOSECONDS_PER_TURN;
         self.concrete.note_turn(state, work, self.live_paths());
-        self.merged.note_turn(state, work);
+        (self.merged).note_turn(state, work + std::mem::take(&mut self.local.overhead));
         Ok(stop)
     }
 
