@@ -4,7 +4,7 @@
 //! never differs.
 
 use klee_basic::{BitVec, CompareOp, Width};
-use klee_expr::Term;
+use klee_expr::{Evaluator, Term};
 use klee_ir::Reg;
 use klee_memory::{Origin, Value};
 
@@ -13,6 +13,8 @@ use crate::state::{State, live_width};
 
 /// A loop that changes more bytes than this is not worth following.
 const MOST_BYTES: usize = 256;
+/// Evaluating this many parts of a term counts as one instruction.
+const PARTS_PER_INSTRUCTION: u64 = 64;
 
 #[derive(Default)]
 pub(super) struct Difference {
@@ -21,6 +23,8 @@ pub(super) struct Difference {
     bytes: Vec<(Origin, u64)>,
     /// The conditions under which the terms are equal that the model makes equal.
     pub equalities: Vec<Term>,
+    /// The parts of large terms that comparing has evaluated.
+    evaluated_parts: u64,
 }
 
 impl Difference {
@@ -43,7 +47,9 @@ impl Difference {
             return false;
         }
         let is_equal = algebra.compare(CompareOp::Eq, width, &earlier.bare(), &now.bare());
-        let is_kept = machine.example_word(&is_equal) == 1;
+        let mut evaluator = Evaluator::new(machine.model());
+        let is_kept = is_equal.as_term().map_or(is_equal.word() == Some(1), |term| evaluator.holds(term));
+        self.evaluated_parts += evaluator.steps() as u64;
         self.equalities.extend(is_equal.as_term().cloned());
         is_kept
     }
@@ -73,6 +79,7 @@ pub(super) fn difference_from(machine: &Machine, earlier: &State) -> Option<(Dif
         true => compare_memory(machine, earlier, &mut difference)?,
         false => 0,
     };
+    let work = work + difference.evaluated_parts / PARTS_PER_INSTRUCTION;
     Some((difference, work))
 }
 
