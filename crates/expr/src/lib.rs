@@ -14,6 +14,7 @@ mod model;
 mod node;
 mod permanent_nodes;
 mod rewrite;
+mod signed;
 mod substitute;
 mod table;
 mod term;

@@ -3,7 +3,7 @@
 //! Invariant: both tiers run them here, so they cannot differ in these.
 
 use klee_basic::{BinaryOp, Width, word};
-use klee_expr::{Kind, Term};
+
 use klee_ir::{Inst, Operand, Reg};
 use klee_memory::{Algebra, Contents, Marks, Object, Status, Value};
 
@@ -125,11 +125,8 @@ fn signed_bounds(value: &Value, width: Width) -> Option<[i128; 2]> {
     if width > 64 {
         return None;
     }
-    if let Some(Kind::SignExtend(narrow)) = value.as_term().map(Term::kind) {
-        let limit = 1 << (narrow.width() - 1);
-        return Some([-limit, limit - 1]);
-    }
-    let (least, most) = value.bounds();
-    let [least, most] = [least, most].map(|bits| i128::from(word::sign_extend(bits, width)));
-    (least <= most).then_some([least, most])
+    Some(match value.as_term() {
+        Some(term) => <[i64; 2]>::from(term.signed_bounds()).map(i128::from),
+        None => [word::sign_extend(value.word()?, width).into(); 2],
+    })
 }

@@ -1,7 +1,6 @@
 //! Tells the user of an unfinished run where its paths come from, and what could make it end.
 
-use klee_ir::Pc;
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 use super::lines::summed_profile;
 use super::profile::Metric;
@@ -22,28 +21,23 @@ pub(super) fn lines(records: &Records, summary: &Summary) -> Vec<String> {
     {
         return Vec::new();
     }
-    // The forks of a loop count together, under its head.
-    let mut forks = FxHashMap::<(Pc, bool), u64>::default();
+    // The forks of a line count together, and so do those of a loop, under its head.
+    let mut forks = BTreeMap::<(String, bool), u64>::new();
     for (&pc, cost) in &summed_profile(records).user_lines {
         let around = image
             .control_flow(image.program.site_at(pc).function)
             .loops_around(pc)
             .next();
-        *forks
-            .entry(around.map_or((pc, false), |it| (it.head, true)))
-            .or_default() += cost[Metric::Forks];
+        let position = image.own_position(around.map_or(pc, |it| it.head));
+        let place = (position.to_string(), around.is_some());
+        *forks.entry(place).or_default() += cost[Metric::Forks];
     }
     let total: u64 = forks.values().sum();
-    let busiest = forks
-        .into_iter()
-        .max_by_key(|(place, count)| (*count, *place));
-    let Some(((pc, is_loop), count)) = busiest.filter(|_| total >= FEWEST_FORKS) else {
+    let busiest = forks.into_iter().max_by_key(|(_, count)| *count);
+    let Some(((position, is_loop), count)) = busiest.filter(|_| total >= FEWEST_FORKS) else {
         return Vec::new();
     };
-    let (what, position) = (
-        if is_loop { "loop" } else { "branch" },
-        image.own_position(pc),
-    );
+    let what = if is_loop { "loop" } else { "branch" };
     let mut lines = vec![format!(
         "the {what} at {position} made the most paths ({}%)",
         100 * count / total

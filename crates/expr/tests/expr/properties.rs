@@ -122,7 +122,33 @@ fn bounds_and_known_bits_hold() {
                 assert_eq!((bits & zeros, bits & ones), (0, ones), "{term}");
                 let (count, low) = term.known_low_bits();
                 assert_eq!(bits & klee_basic::word::mask(count), low, "{term}");
+                if term.width() <= 64 {
+                    let (least, most) = term.signed_bounds();
+                    let signed = klee_basic::word::sign_extend(bits, term.width());
+                    assert!((least..=most).contains(&signed), "{signed}: {term}");
+                }
             }
+        }
+    });
+}
+
+#[test]
+fn a_choice_as_a_sum_has_the_value_of_the_choice() {
+    use klee_basic::BinaryOp::Add;
+    for_random_terms(1500, |terms, generator, verbatim| {
+        let (base, width) = (terms.substitute(verbatim, |_| None), verbatim.width());
+        let mut sum = base.clone();
+        for step in [1_u64, 3, u64::MAX] {
+            let step = terms.word(width, step & klee_basic::word::mask(width.min(64)));
+            let condition = terms.extract(&base, width / 2, 1);
+            let stepped = terms.binary(Add, &sum, &step);
+            let [chosen, added] = [Terms::select, Terms::select_as_sum].map(|choose| {
+                let inner = choose(terms, &condition, &stepped, &sum);
+                choose(terms, &terms.extract(&base, 0, 1), &base, &inner)
+            });
+            let model = generator.model();
+            assert_eq!(model.evaluate(&added), model.evaluate(&chosen), "{chosen}");
+            sum = added;
         }
     });
 }

@@ -38,7 +38,7 @@ struct Demand<'a> {
 enum Wanted {
     Zero,
     Nonzero,
-    /// These two are only for sides that are never negative, whose difference so does not wrap.
+    /// These two are only for sides whose difference does not wrap.
     Negative,
     NotNegative,
 }
@@ -78,12 +78,11 @@ impl<'a> Demand<'a> {
         let Kind::Compare(op, left, right) = condition.kind() else {
             return None;
         };
-        let is_never_negative = |side: &Term| side.unsigned_bounds().1 >> (side.width() - 1) == 0;
         let wanted = match (op, is_wanted) {
             _ if left.width() > 64 => return None,
             (CompareOp::Eq, true) => Wanted::Zero,
             (CompareOp::Eq, false) => Wanted::Nonzero,
-            _ if !(is_never_negative(left) && is_never_negative(right)) => return None,
+            _ if !is_ordered_by_difference(*op, left, right) => return None,
             (_, true) => Wanted::Negative,
             (_, false) => Wanted::NotNegative,
         };
@@ -113,6 +112,19 @@ impl<'a> Demand<'a> {
             Wanted::Negative => -now - 1,
         };
         [nearest, nearest - nearest.signum() * size]
+    }
+}
+
+/// Whether `left` is less than `right` exactly if their difference is negative.
+fn is_ordered_by_difference(op: CompareOp, left: &Term, right: &Term) -> bool {
+    let [left_ends, right_ends] =
+        [left, right].map(|side| <[i64; 2]>::from(side.signed_bounds()).map(i128::from));
+    let limit = 1 << (left.width() - 1);
+    let fits = -limit <= left_ends[0] - right_ends[1] && left_ends[1] - right_ends[0] < limit;
+    match op {
+        CompareOp::Slt => fits,
+        CompareOp::Ult => left_ends[0] >= 0 && right_ends[0] >= 0,
+        _ => false,
     }
 }
 
@@ -184,7 +196,7 @@ impl Sums {
         let mut least = signed(demand.difference.constant, width);
         let mut most = least;
         for (addend, factor) in others {
-            let ends = <[u64; 2]>::from(addend.unsigned_bounds());
+            let ends = <[i64; 2]>::from(addend.signed_bounds());
             let [one, other] = ends.map(|end| i128::from(end).checked_mul(signed(*factor, width)));
             least = least.checked_add(one?.min(other?))?;
             most = most.checked_add(one?.max(other?))?;

@@ -5,6 +5,7 @@ mod agreement;
 mod audit;
 mod backends;
 mod corners;
+mod large;
 mod limits;
 mod logs;
 mod paths;

@@ -48,7 +48,9 @@ impl Difference {
         }
         let is_equal = algebra.compare(CompareOp::Eq, width, &earlier.bare(), &now.bare());
         let mut evaluator = Evaluator::new(machine.model());
-        let is_kept = is_equal.as_term().map_or(is_equal.word() == Some(1), |term| evaluator.holds(term));
+        let is_kept = is_equal
+            .as_term()
+            .map_or(is_equal.word() == Some(1), |term| evaluator.holds(term));
         self.evaluated_parts += evaluator.steps() as u64;
         self.equalities.extend(is_equal.as_term().cloned());
         is_kept

@@ -154,8 +154,11 @@ impl Values {
         object.origin.hash(self);
         match object.status() {
             Status::Live => 0_u8.hash(self),
-            Status::OutOfScope => return Some(1_u8.hash(self)),
-            Status::Freed { moved_to, .. } => return Some((2_u8, moved_to).hash(self)),
+            Status::OutOfScope => 1_u8.hash(self),
+            Status::Freed { moved_to, .. } => (2_u8, moved_to).hash(self),
+        }
+        if !matches!(object.status(), Status::Live) {
+            return Some(());
         }
         // The module fixes all this for a global.
         if !matches!(object.kind, ObjectKind::Global(_)) {
@@ -187,7 +190,8 @@ impl Values {
                 .try_for_each(|(_, piece)| self.add_piece(terms, piece))?;
             (self.size() as usize <= MOST_BYTES).then_some(())?;
         }
-        Some(0_u8.hash(self))
+        0_u8.hash(self);
+        Some(())
     }
 
     fn add_barriers(&mut self, barriers: &Barriers) -> Option<()> {
@@ -195,7 +199,8 @@ impl Values {
         let ranges = barriers
             .near(0, u64::MAX)
             .map(|it| (it.start.word(), it.end.word(), it.barrier as u8));
-        Some(Vec::from_iter(ranges).hash(self))
+        Vec::from_iter(ranges).hash(self);
+        Some(())
     }
 
     fn add_piece(&mut self, terms: &Terms, piece: Piece) -> Option<()> {

@@ -1,0 +1,129 @@
+//! Long sums, large tables and polynomials, with answers that are known by construction.
+
+use std::collections::BTreeSet;
+
+use klee_basic::BinaryOp::{Add, Mul, Sub, Xor};
+use klee_basic::CompareOp::{Eq, Ne, Sgt, Slt, Ugt, Ult};
+use klee_expr::{Term, Terms};
+use klee_solver::StageKind::{Algebra, Sums, Tables, Window};
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use crate::{Path, compare_with, only, variable};
+
+/// Adds `if_digit` for each of `count` bytes that is a digit, and `if_not` for each other one.
+fn score(terms: &Terms, count: u32, [if_digit, if_not]: [i32; 2]) -> Term {
+    let text = terms.input("text", count);
+    let number = |value: i32| terms.word(32, value.cast_unsigned().into());
+    (0..count).fold(number(0), |sum, at| {
+        let value = terms.binary(Sub, &terms.read_at(&text, at), &terms.word(8, 48));
+        let is_digit = compare_with(terms, &value, Ult, 10);
+        let [one, other] = [if_digit, if_not].map(|it| terms.binary(Add, &sum, &number(it)));
+        terms.select_as_sum(&is_digit, &one, &other)
+    })
+}
+
+#[test]
+fn a_long_sum_reaches_both_its_ends_and_nothing_beyond() {
+    let terms = &Terms::new();
+    for (steps, least, most) in [([1, 0], 0, 300), ([2, -1], -300, 600), ([-3, 1], -900, 300)] {
+        let (sum, mut path) = (score(terms, 300, steps), Path::new(terms, &only(&[Sums])));
+        let is = |op, value: i32| compare_with(terms, &sum, op, value.cast_unsigned().into());
+        for (goal, expected) in [
+            (is(Eq, least), true),
+            (is(Eq, most), true),
+            (is(Eq, (least + most) / 2), true),
+            (is(Sgt, most - 1), true),
+            (is(Slt, least + 1), true),
+            (is(Eq, most + 1), false),
+            (is(Eq, least - 1), false),
+            (is(Sgt, most), false),
+            (is(Slt, least), false),
+        ] {
+            assert_eq!(path.is_feasible(&goal), expected, "{steps:?}");
+        }
+        assert!(path.hits(Sums) >= 3, "{steps:?}");
+        assert_eq!(path.hits(klee_solver::StageKind::Backend), 0, "{steps:?}");
+    }
+}
+
+#[test]
+fn a_sum_that_wraps_is_not_refuted_by_its_ends() {
+    let terms = &Terms::new();
+    let bytes = terms.input("bytes", 30);
+    let addend = |at| {
+        let low_bit = terms.extract(&terms.read_at(&bytes, at), 0, 1);
+        terms.select(&low_bit, &terms.word(8, 10), &terms.word(8, 0))
+    };
+    let sum = (1..30).fold(addend(0), |sum, at| terms.binary(Add, &sum, &addend(at)));
+    let mut path = Path::new(terms, &only(&[Sums]));
+    for value in [0, 4, 10, 14, 44, 45, 54, 250, 255] {
+        let expected = (0..=30).any(|count| count * 10 % 256 == value);
+        let goal = compare_with(terms, &sum, Eq, value);
+        assert_eq!(path.is_feasible(&goal), expected, "{value}");
+    }
+}
+
+#[test]
+fn a_long_checksum_is_set_by_its_last_bytes() {
+    let terms = &Terms::new();
+    let packet = terms.input("packet", 5000);
+    let checksum = (0..5000).fold(terms.word(16, 7), |sum, at| {
+        let byte = terms.resize(&terms.read_at(&packet, at), 16, false);
+        terms.binary(Xor, &terms.binary(Mul, &sum, &terms.word(16, 33)), &byte)
+    });
+    let mut path = Path::new(terms, &only(&[Window]));
+    path.assume(&compare_with(terms, &terms.read_at(&packet, 4999), Ugt, 99));
+    let before = path.hits(Window);
+    assert!(path.is_feasible(&compare_with(terms, &checksum, Eq, 0x1234)));
+    assert_eq!(path.hits(Window), before + 1);
+}
+
+#[test]
+fn a_large_table_has_exactly_its_entries() {
+    let (terms, mut random) = (&Terms::new(), SmallRng::seed_from_u64(1));
+    let entries = Vec::from_iter((0..20_000).map(|_| random.random_range(0..40_000_u16)));
+    let bytes = Vec::from_iter(entries.iter().flat_map(|entry| entry.to_le_bytes()));
+    let index = terms.resize(&variable(terms, "index", 2), 32, false);
+    let offset = terms.binary(Mul, &index, &terms.word(32, 2));
+    let table = terms.constant_array(&bytes);
+    let next = terms.binary(Add, &offset, &terms.word(32, 1));
+    let entry = terms.concat(&terms.read(&table, &next), &terms.read(&table, &offset));
+    let mut path = Path::new(terms, &only(&[Tables]));
+    path.assume(&compare_with(terms, &index, Ugt, 999));
+    path.assume(&compare_with(terms, &index, Ult, 19_000));
+    let present = BTreeSet::from_iter(&entries[1000..19_000]);
+    let edges = [999, 1000, 18_999, 19_000].map(|at| entries[at]);
+    for value in (100..120).chain(edges) {
+        let goal = compare_with(terms, &entry, Eq, value.into());
+        assert_eq!(path.is_feasible(&goal), present.contains(&value), "{value}");
+    }
+    assert!(path.hits(Tables) >= 20);
+}
+
+#[test]
+fn equal_polynomials_never_differ_and_nearly_equal_ones_do() {
+    let terms = &Terms::new();
+    let [a, b, c] = &["a", "b", "c"].map(|name| variable(terms, name, 4));
+    let plus = |left: &Term, right: &Term| terms.binary(Add, left, right);
+    let times = |left: &Term, right: &Term| terms.binary(Mul, left, right);
+    let square = times(&plus(a, b), &plus(a, b));
+    let expanded = |factor| {
+        let mixed = times(&times(a, b), &terms.word(32, factor));
+        plus(&plus(&times(a, a), &mixed), &times(b, b))
+    };
+    let mut path = Path::new(terms, &only(&[Algebra]));
+    assert!(!path.is_feasible(&terms.compare(Ne, &square, &expanded(2))));
+    assert_eq!(path.hits(Algebra), 1);
+    assert!(path.is_feasible(&terms.compare(Ne, &square, &expanded(2 + (1 << 31)))));
+
+    // An equation of the path counts, but an even factor does not cancel.
+    let doubled = |term: &Term| times(term, &terms.word(32, 2));
+    path.assume(&terms.compare(Eq, &doubled(c), &doubled(&times(a, b))));
+    assert!(path.is_feasible(&terms.compare(Ne, c, &times(a, b))));
+    path.assume(&terms.compare(Eq, c, &times(a, b)));
+    let before = path.hits(Algebra);
+    let through_c = plus(&plus(&times(a, a), &doubled(c)), &times(b, b));
+    assert!(!path.is_feasible(&terms.compare(Ne, &square, &through_c)));
+    assert_eq!(path.hits(Algebra), before + 1);
+}
