@@ -212,7 +212,7 @@ fn each_part_of_core_is_ignorant_of_what_it_must_not_know() {
     let holders = core.0.iter().filter(|(_, code)| solver.is_match(code));
     assert_eq!(
         Vec::from_iter(holders.map(|(module, _)| module.join("::"))),
-        ["oracle::solving"]
+        ["oracle::deferring", "oracle::solving"]
     );
 }
 

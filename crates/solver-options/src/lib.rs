@@ -239,7 +239,7 @@ impl SolverOptions {
         let wanted = match (stage, &self.solver_backend.backend) {
             (_, Backend::Dummy) if !self.use_fast_cex_solver => false,
             // Whoever names another solver wants that one to do the searching.
-            (_, backend) if stage.uses_sat_solver() => *backend == Backend::Boolector,
+            (_, backend) if stage.searches() => *backend == Backend::Boolector,
             (StageKind::Cache, _) => self.use_branch_cache,
             (StageKind::Guesses, _) => self.use_cex_cache,
             _ => true,

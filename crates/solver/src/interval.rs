@@ -128,6 +128,13 @@ impl<'a> Interval<'a> {
         (first..=last).map(|value| value as u8).collect()
     }
 
+    /// The subject's values, if they are at most `most`.
+    pub fn values(self, most: usize) -> Option<impl Iterator<Item = u64> + Clone + use<>> {
+        let (first, mask) = (self.first, self.mask());
+        let values = (0..=self.span()).map(move |step| first.wrapping_add(step) & mask);
+        (self.span() < most as u64).then_some(values)
+    }
+
     /// The values that the subject cannot have.
     pub fn excluded(self) -> SmallVec<[RangeInclusive<u64>; 2]> {
         let Self { first, last, .. } = self.complement();

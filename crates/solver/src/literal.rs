@@ -29,6 +29,11 @@ pub fn many_conjuncts(literal: Literal<'_>) -> SmallVec<[Literal<'_>; 8]> {
     split(literal, MAX_FOLDED_CONJUNCTS)
 }
 
+/// [`conjuncts`] of all that a merged path has met.
+pub fn all_conjuncts(literal: Literal<'_>) -> SmallVec<[Literal<'_>; 8]> {
+    split(literal, 1 << 16)
+}
+
 fn split(literal: Literal<'_>, most: usize) -> SmallVec<[Literal<'_>; 8]> {
     let mut pending: SmallVec<[Literal; 8]> = smallvec![literal];
     let mut found = SmallVec::new();

@@ -4,7 +4,7 @@
 // repeats exactly, and no value that it compares with leaves the environment for a test.
 // RUN: %clang %s -o a.bc
 // RUN: explore() { Z=SECRET klee --log=klee::search=debug --only-output-states-covering-new \
-// RUN:   --posix-runtime --output-dir=$1 "${@:2}" a.bc 2>$1.log; } && \
+// RUN:   --fewer-paths=false --posix-runtime --output-dir=$1 "${@:2}" a.bc 2>$1.log; } && \
 // RUN:   explore with && explore again && explore without --concrete-search=false && explore two --jobs=2
 // RUN: grep -q 'runs=[1-9]' with.log && not grep -q 'runs=[1-9]' without.log
 // RUN: for run in with without two; do %check <$run.log; done

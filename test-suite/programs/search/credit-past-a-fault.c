@@ -1,4 +1,4 @@
-// klee: --only-output-states-covering-new --disable-solver-stage=byte-sets,ranges,cache,enumeration,guesses --sat-conflict-budget=1
+// klee: --only-output-states-covering-new --fewer-paths=false --disable-solver-stage=byte-sets,ranges,cache,enumeration,guesses --sat-conflict-budget=1
 // each-klee: | --search=dfs
 // paths: 2
 // tests: 3

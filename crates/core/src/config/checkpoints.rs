@@ -21,6 +21,8 @@ pub struct CheckpointConfig {
     pub command: Vec<OsString>,
     /// What the module was compiled from, if the user gave sources. A resumed run keeps the first's.
     pub sources: Vec<Source>,
+    /// Whether the first run split paths on few values. Their logs need the same of a resumed one.
+    pub splits_few_values: Option<bool>,
 }
 
 impl Default for CheckpointConfig {
@@ -33,6 +35,7 @@ impl Default for CheckpointConfig {
             only_settles: false,
             command: Vec::new(),
             sources: Vec::new(),
+            splits_few_values: None,
         }
     }
 }

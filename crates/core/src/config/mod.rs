@@ -45,7 +45,11 @@ impl Config {
         self.search.concrete_search && self.search.postpones_queries() && self.may_go_beyond_paths()
     }
 
-    /// Whether paths are pruned and split on few values, and the merged search runs.
+    pub(crate) fn splits_few_values(&self) -> bool {
+        (self.checkpoints.splits_few_values).unwrap_or_else(|| self.has_fewer_paths())
+    }
+
+    /// Whether paths are pruned, and the merged search runs.
     pub(crate) fn has_fewer_paths(&self) -> bool {
         let (output, search) = (&self.output, &self.search);
         let wants_each_path = !output.only_covering_new || output.emit_all_errors || output.paths;

@@ -18,7 +18,7 @@ const MOST_VALUES: usize = 1 << 14;
 
 /// Called at a branch on `condition`. Gives whether the registers have changed.
 pub(super) fn split_if_due(machine: &mut Machine, condition: &Term) -> Flow<bool> {
-    if condition.is_small() || !machine.image.has_fewer_paths {
+    if condition.is_small() || !machine.image.config.splits_few_values() {
         return Ok(false);
     }
     let (own, carried) = (

@@ -19,6 +19,7 @@ mod route;
 mod seeding;
 mod seeds;
 mod solving;
+mod strand;
 
 use klee_expr::{InputSet, Model, Term};
 use klee_ir::Pc;

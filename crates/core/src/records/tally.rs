@@ -180,12 +180,7 @@ impl Tally {
         let cache = solver.stage(StageKind::Cache);
         let shortcuts = StageKind::ALL
             .into_iter()
-            .filter(|stage| {
-                !matches!(
-                    stage,
-                    StageKind::Cache | StageKind::Sat | StageKind::Backend
-                )
-            })
+            .filter(|stage| *stage != StageKind::Cache && !stage.is_core())
             .map(|stage| solver.stage(stage));
         *lock(&self.snapshot.work) = Work {
             instructions: counters.instructions,

@@ -66,7 +66,12 @@ pub(crate) fn report_find(path: &mut EndedPath, stop: &Stop) -> Result<(), Engin
             let doubtful = weigh(path, fault);
             let fault = doubtful.as_ref().unwrap_or(fault);
             path.recorder.record_fault(&path.context(), fault);
-            report_fault(path, fault, &mut draft)
+            report_fault(path, fault, &mut draft)?;
+            // A known fault gets no test, but no path can now be the first to cover this code.
+            match draft.number.is_none() && path.state.search.has_covered_new {
+                true => write_test(path, Some(&unfinished_input()), &mut draft.number),
+                false => Ok(()),
+            }
         }
         Stop::Silent | Stop::FalseAssumption => Ok(()),
         _ if !path.state.search.has_covered_new => Ok(()),

@@ -30,8 +30,8 @@ pub(crate) fn prepare(
     identity: Option<Identity>,
     halt: &Halt,
 ) -> Result<(Engine, Option<ResumedRun>), EngineError> {
-    let resumed = (config.checkpoints.resume.as_ref().zip(identity.as_ref()))
-        .map(|(directory, identity)| ResumedRun::open(directory, &config, identity))
+    let resumed = (config.checkpoints.resume.clone().zip(identity.as_ref()))
+        .map(|(directory, identity)| ResumedRun::open(&directory, &mut config, identity))
         .transpose()?;
     let replayed_path = config
         .replay

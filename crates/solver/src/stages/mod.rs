@@ -4,6 +4,7 @@
 //! its switch and its row in the statistics.
 
 mod algebra;
+mod backtracking;
 mod byte_sets;
 mod cache;
 mod detached;
@@ -77,20 +78,23 @@ stages! {
     Tables "tables" => tables::Tables::new,
     /// Bit-blasting into incremental CaDiCaL.
     Sat "sat" => BitBlasting::new,
+    /// A search over whole values, for many variables with few values each.
+    Backtracking "backtracking" => backtracking::Backtracking::new,
 }
 
 impl StageKind {
-    /// Whether it may hand a query to the built-in SAT solver.
-    pub fn uses_sat_solver(self) -> bool {
+    /// Whether it may run a search of its own, which a solver that the user has chosen should do.
+    pub fn searches(self) -> bool {
+        use StageKind::{Algebra, Backtracking, Relaxation, Sat, Tables, Window};
         matches!(
             self,
-            Self::Algebra | Self::Relaxation | Self::Window | Self::Tables | Self::Sat
+            Algebra | Relaxation | Window | Tables | Sat | Backtracking
         )
     }
 
     /// Whether this is a search, which KLEE's statistics and logs call the (core) solver. These
     /// come last.
     pub fn is_core(self) -> bool {
-        matches!(self, Self::Sat | Self::Backend)
+        matches!(self, Self::Sat | Self::Backtracking | Self::Backend)
     }
 }

@@ -106,7 +106,9 @@ fn a_missing_solver_is_named_at_once() {
 
 #[test]
 fn options_choose_stages_and_back_end() {
-    use StageKind::{Cache, Enumeration, Guesses, Ranges, Relaxation, Sat};
+    use StageKind::{
+        Algebra, Backtracking, Cache, Enumeration, Guesses, Ranges, Relaxation, Sat, Tables, Window,
+    };
     let cases = [
         ("--solver-backend=boolector", &[][..], "Boolector", 0),
         ("--solver-backend=stp", &[], "Boolector", 1),
@@ -116,7 +118,12 @@ fn options_choose_stages_and_back_end() {
             "Boolector",
             1,
         ),
-        ("--solver-backend=z3", &[Relaxation, Sat], "Z3", 0),
+        (
+            "--solver-backend=z3",
+            &[Algebra, Relaxation, Window, Tables, Sat, Backtracking],
+            "Z3",
+            0,
+        ),
         ("--use-cex-cache=false", &[Guesses], "Boolector", 0),
         ("--use-branch-cache=0", &[Cache], "Boolector", 0),
         (

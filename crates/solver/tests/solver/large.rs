@@ -1,11 +1,11 @@
-//! Long sums, large tables and polynomials, with answers that are known by construction.
+//! Long sums, large tables, polynomials and puzzles, with answers that are known by construction.
 
 use std::collections::BTreeSet;
 
 use klee_basic::BinaryOp::{Add, Mul, Sub, Xor};
 use klee_basic::CompareOp::{Eq, Ne, Sgt, Slt, Ugt, Ult};
 use klee_expr::{Term, Terms};
-use klee_solver::StageKind::{Algebra, Sums, Tables, Window};
+use klee_solver::StageKind::{Algebra, Backtracking, Sums, Tables, Window};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -126,4 +126,59 @@ fn equal_polynomials_never_differ_and_nearly_equal_ones_do() {
     let through_c = plus(&plus(&times(a, a), &doubled(c)), &times(b, b));
     assert!(!path.is_feasible(&terms.compare(Ne, &square, &through_c)));
     assert_eq!(path.hits(Algebra), before + 1);
+}
+
+/// Signed variables of `bytes` bytes, each from `least` to `most`, and the condition that they are.
+fn bounded(terms: &Terms, count: usize, bytes: u32, [least, most]: [i64; 2]) -> (Vec<Term>, Term) {
+    let variables = Vec::from_iter((0..count).map(|at| variable(terms, &format!("v{at}"), bytes)));
+    let bits = |value: i64| value.cast_unsigned() & klee_basic::word::mask(8 * bytes);
+    let bounds = variables.iter().flat_map(|variable| {
+        [(Sgt, least - 1), (Slt, most + 1)]
+            .map(|(op, end)| compare_with(terms, variable, op, bits(end)))
+    });
+    let all = bounds.reduce(|all, next| terms.and(&all, &next)).unwrap();
+    (variables, all)
+}
+
+#[test]
+fn pigeons_fit_only_into_enough_holes() {
+    let terms = &Terms::new();
+    for (holes, expected) in [(7, false), (8, true)] {
+        let (pigeons, mut goal) = bounded(terms, 8, 4, [-3, holes - 4]);
+        for (at, one) in pigeons.iter().enumerate() {
+            for other in &pigeons[..at] {
+                goal = terms.and(&goal, &terms.compare(Ne, one, other));
+            }
+        }
+        let mut path = Path::new(terms, &only(&[Backtracking]));
+        assert_eq!(path.is_feasible(&goal), expected);
+        assert_eq!(path.hits(Backtracking), 1);
+    }
+}
+
+#[test]
+fn random_puzzles_have_the_answers_of_boolector() {
+    let (mut random, mut counts) = (SmallRng::seed_from_u64(2), [0; 2]);
+    for round in 0..150 {
+        let terms = &Terms::new();
+        let (variables, mut goal) = bounded(terms, 7, [1, 2, 4][round % 3], [-2, 3]);
+        for _ in 0..random.random_range(4..14) {
+            let [a, b, c, d] = [(); 4].map(|()| &variables[random.random_range(0..7)]);
+            let op = [Add, Sub, Mul, Xor][random.random_range(0..4)];
+            let right = match random.random_bool(0.5) {
+                true => c.clone(),
+                false => terms.binary(Sub, c, d),
+            };
+            let order = [Eq, Ne, Slt, Ult][random.random_range(0..4)];
+            goal = terms.and(
+                &goal,
+                &terms.compare(order, &terms.binary(op, a, b), &right),
+            );
+        }
+        let expected = Path::new(terms, &only(&[])).is_feasible(&goal);
+        let mut path = Path::new(terms, &only(&[Backtracking]));
+        assert_eq!(path.is_feasible(&goal), expected, "{goal}");
+        counts[usize::from(expected)] += path.hits(Backtracking);
+    }
+    assert!(counts.iter().all(|count| *count >= 20), "{counts:?}");
 }

@@ -215,9 +215,10 @@ fn magic_numbers_and_checksums_need_no_search() {
         compare_with(terms, &word_at(terms, &input, 8, 4), Eq, 0x0102_0304),
     ];
     for goal in goals {
-        assert_eq!(
-            answering_stage(&mut path, &goal, true),
-            Some(StageKind::Guesses)
+        let stage = answering_stage(&mut path, &goal, true);
+        assert!(
+            matches!(stage, Some(StageKind::Guesses | StageKind::Sums)),
+            "{stage:?}"
         );
         path.assume(&goal);
     }

@@ -15,6 +15,9 @@ use klee_module::LoadConfig;
 
 use crate::config::{Config, LibraryConfig};
 
+/// The name of the one setting that a resumed run takes over, whatever its options are.
+pub(super) const FEW_VALUES: &str = "splitting on few values";
+
 pub(crate) struct Identity {
     /// The content of its file.
     pub module: Vec<u8>,
@@ -73,7 +76,7 @@ impl Identity {
             ),
             ("external calls", &config.external.policy),
             ("merging", &config.search.merge),
-            ("fewer paths", &config.has_fewer_paths()),
+            (FEW_VALUES, &config.splits_few_values()),
             ("replayed path", &config.replay.path_file),
         ];
         let others = others.map(|(name, value)| (name.to_owned(), format!("{value:?}")));

@@ -42,7 +42,7 @@ impl ResumedRun {
     /// Opens the checkpoint, and the run's directory, which no other run can then use.
     pub fn open(
         directory: &Path,
-        config: &Config,
+        config: &mut Config,
         identity: &Identity,
     ) -> Result<(Self, OutputDirectory), EngineError> {
         let output = OutputDirectory::open(directory)?;
@@ -50,6 +50,8 @@ impl ResumedRun {
         let checkpoint = store.read()?;
         store.verify(&checkpoint.frontier)?;
         let (header, input) = (&checkpoint.header, &config.module.input);
+        let splits = header.semantics.get(super::identity::FEW_VALUES);
+        config.checkpoints.splits_few_values = splits.map(|text| text == "true");
         if identity.module_digest() != header.module {
             return Err(EngineError::Mismatch(match *input == store.module_path() {
                 true => Mismatch::Copy,
