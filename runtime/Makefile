@@ -2,12 +2,12 @@
 #
 #   make             our own libraries, and those of musl and libc++ if they have been compiled
 #   make c-library   fetches and compiles musl for x86-64 first
-#   make libraries   does that for musl and libc++, and for both architectures
+#   make libraries   does that for musl and libc++ on both architectures, and for libstdc++
 #   make install     copies them and the header under PREFIX, or else to the user's data directory
 #   make notices     copies the licences of musl and libc++ to OUT/notices
 #
 # Where glibc's i386 headers are installed, the libraries are built again with ARCH=i386, into
-# OUT/i386. `WITH_CXX=` leaves libc++ out.
+# OUT/i386. `WITH_CXX=` leaves the C++ libraries out.
 
 OUT ?= ../target/lib/klee
 OBJ ?= ../target/runtime
@@ -21,15 +21,21 @@ all:
 include bitcode.mk
 include musl/stock.mk
 include libcxx/stock.mk
+include libstdcxx/stock.mk
+
+# libstdc++'s sources fit only the headers of their own release.
+WITH_LIBSTDCXX := $(and $(WITH_CXX),$(filter x86_64,$(ARCH)),$(shell echo _GLIBCXX_RELEASE | \
+  $(CLANG) -E -P -include bits/c++config.h -x c++ - 2>/dev/null | grep -x 12))
 
 objects_of = $(patsubst %.c,$(OBJ)/%.bc,$(wildcard $(1:%=%/*.c)))
 
 all: $(OUT)/freestanding.bca $(OUT)/libc.bca $(OUT)/ubsan.bca $(OUT)/posix.bca $(OUT)/threads.bca
 all: $(if $(wildcard $(MUSL)/complete),$(OUT)/musl.bca)
 all: $(if $(and $(WITH_CXX),$(wildcard $(LIBCXX)/complete)),$(OUT)/libcxx.bca)
+all: $(if $(and $(WITH_LIBSTDCXX),$(wildcard $(LIBSTDCXX)/complete)),$(OUT)/libstdcxx.bca)
 all: $(OUT)/libkleeRuntest.so
 c-library: all $(OUT)/musl.bca
-libraries: c-library $(if $(WITH_CXX),$(OUT)/libcxx.bca)
+libraries: c-library $(if $(WITH_CXX),$(OUT)/libcxx.bca) $(if $(WITH_LIBSTDCXX),$(OUT)/libstdcxx.bca)
 
 GOAL := $(or $(filter libraries,$(MAKECMDGOALS)),all)
 install: $(GOAL)
@@ -65,7 +71,11 @@ $(OBJ)/musl/overlay/syscall_entries.bc: OWN_FLAGS += -g0
 
 # What natively lies in the kernel or in static memory does not use the program's own allocator.
 SYSTEM_HEAP := $(foreach name,malloc calloc realloc free,-D$(name)=__klee_$(name))
-$(call objects_of,posix threads) $(OBJ)/libc/atexit.bc: OWN_FLAGS += $(SYSTEM_HEAP)
+$(call objects_of,threads) $(OBJ)/libc/atexit.bc: OWN_FLAGS += $(SYSTEM_HEAP)
+$(call objects_of,posix): OWN_FLAGS += $(subst =__klee_,=__klee_kernel_,$(SYSTEM_HEAP))
+
+# The end of a thread unwinds through these.
+$(call objects_of,threads): OWN_FLAGS += -fexceptions
 
 # These read past the terminator of a symbolic string so as not to fork, which is no fault. They
 # check its start with __klee_require_readable.
@@ -81,9 +91,11 @@ $(OBJ)/%.bc: %.c Makefile bitcode.mk
 HAS_LIBSTDCXX = $(shell $(CLANG) $(TARGET_FLAGS) -E -include cstddef -x c++ /dev/null >/dev/null 2>&1 && echo yes)
 LIBCXX_OWN := $(patsubst %.cpp,$(OBJ)/%.bc,$(wildcard libcxx/abi/*.cpp $(if $(HAS_LIBSTDCXX),libcxx/libstdcxx/*.cpp)))
 $(OBJ)/libcxx/abi/%: HEADERS := $(LIBCXX_HEADERS) $(LIBCXXABI_HEADERS)
+LIBSTDCXX_OWN := $(patsubst %.cpp,$(OBJ)/%.bc,$(wildcard libstdcxx/*.cpp))
 $(OBJ)/libcxx/libstdcxx/%: HEADERS := -std=c++17 -stdlib=libstdc++ -g0
+$(OBJ)/libstdcxx/%: HEADERS := -std=c++17 -stdlib=libstdc++ -g0
 
-$(LIBCXX_OWN): $(OBJ)/%.bc: %.cpp Makefile bitcode.mk $(LIBCXX)/unpacked
+$(LIBCXX_OWN) $(LIBSTDCXX_OWN): $(OBJ)/%.bc: %.cpp Makefile bitcode.mk $(LIBCXX)/unpacked
 	@mkdir -p $(@D)
 	@$(CLANG) $(CXX_FLAGS) -Wall -Wextra -Werror -MMD -MP -ffile-prefix-map=./=runtime/ $(HEADERS) \
 	  -c ./$< -o $@
@@ -121,6 +133,7 @@ $(OUT)/musl.bca: $(LIBC) $(call objects_of,musl/overlay musl/glibc musl/$(ARCH))
 $(OUT)/musl.bca: $(MUSL)/complete musl/replaced
 $(OUT)/musl.bca: STOCK = $(filter-out $(REPLACED),$(shell ls $(MUSL)/objects/*/*.bc))
 $(OUT)/libcxx.bca: $(LIBCXX_OWN) $(LIBCXX_OBJECTS) $(LIBCXX)/complete
+$(OUT)/libstdcxx.bca: $(LIBSTDCXX_OWN) $(LIBSTDCXX_OBJECTS) $(LIBSTDCXX)/complete
 
 $(OUT)/%.bca:
 	@mkdir -p $(@D)

@@ -1,6 +1,6 @@
 /* A deterministic clock: it starts at a fixed date and moves only when read or waited on. Under
  * --sym-clock, the program reads symbolic times in its place. */
-#include "clock.h"
+#include "family.h"
 
 #include <linux/futex.h>
 #include <sys/resource.h>
@@ -19,11 +19,11 @@
  * 2037, so that a sleep does not make it wrap. */
 #define LATEST_DATE (sizeof(time_t) < sizeof(int64_t) ? INT_MAX - (1LL << 25) : 1LL << 33)
 
-static Time now;
+static Time now KERNEL(now);
 struct SymbolicClock symbolic_clock;
 /* The last symbolic reading, and the value of `now` when it was taken. */
-static struct Reading last_reading;
-static Time last_read_at;
+static struct Reading last_reading KERNEL(last_reading);
+static Time last_read_at KERNEL(last_read_at);
 struct Timer timer;
 
 Time elapsed(void) { return now; }
@@ -112,9 +112,35 @@ void notify_threads(void) {
   __klee_thread_wake(NULL);
 }
 
+int readers_for_host;
+
+void wait_in_vain(enum Awaited awaited) {
+  /* The program has ended, and left a child behind that can do nothing more. */
+  if (awaited == AWAIT_SELF && !is_alive(&first_process))
+    __klee_end_path(shell_status(first_process.status));
+  if (readers_for_host)
+    __klee_unmodelled("a dialogue with a program that runs natively, so the path ends here");
+  else if (awaited == AWAIT_SELF)
+    klee_report_error(__FILE__, __LINE__, "the program waits for itself forever", "hang.err");
+  else
+    __klee_unmodelled("the outside event that the program waits for, so its path ends here");
+  __klee_end_path(0);
+}
+
 enum Wake wait_until(Time deadline, enum Awaited awaited) {
+  cancellation_point();
+  /* As in Linux, a signal interrupts a call only after that has found that it cannot go on. */
+  if (take_signals && own_process->incoming)
+    return take_signals();
+  Time end = timer.expire ? earlier(deadline, timer.deadline) : deadline;
+  /* A wait for the outside gives up before any other endless one, which may depend on it. */
+  if (awaited == AWAIT_OUTSIDE)
+    end = earlier(end, LATEST + LATEST / 2);
   /* Time passes only once no other thread can run. */
-  if (__klee_thread_wait(NULL, time_left(deadline, now)))
+  own_process->waiting_threads++;
+  bool was_woken = __klee_thread_wait(NULL, time_left(end, now));
+  own_process->waiting_threads--;
+  if (was_woken)
     return WAKE_NO_HANDLER;
   if (timer.expire && timer.deadline <= deadline) {
     now = later(now, timer.deadline);
@@ -124,10 +150,7 @@ enum Wake wait_until(Time deadline, enum Awaited awaited) {
     now = later(now, deadline);
     return WAKE_TIMEOUT;
   }
-  if (awaited == AWAIT_SELF)
-    klee_report_error(__FILE__, __LINE__, "the program waits for itself forever", "hang.err");
-  __klee_unmodelled("the outside event that the program waits for, so its path ends here");
-  _exit(0);
+  wait_in_vain(awaited);
 }
 
 long block(struct Patience patience, enum Awaited awaited) {
@@ -146,7 +169,7 @@ static bool is_calendar(int clock) {
 static bool is_clock(int clock) {
   enum { RETIRED = 10, PER_THREAD = 4, KIND = 3 };
   int owner = ~(clock >> 3);
-  bool is_own = (owner == 0) | (owner == KLEE_PROCESS_ID) | ((clock & PER_THREAD) != 0);
+  bool is_own = (owner == 0) | (owner == own_process->id) | ((clock & PER_THREAD) != 0);
   return ((clock >= CLOCK_REALTIME) & (clock <= CLOCK_TAI) & (clock != RETIRED)) |
          ((clock < 0) & ((clock & KIND) != KIND) & is_own);
 }

@@ -35,7 +35,7 @@ struct SymbolicClock {
   const struct Reading *readings;
   int count, used;
 };
-extern struct SymbolicClock symbolic_clock SHARED(symbolic_clock);
+extern struct SymbolicClock symbolic_clock KERNEL(symbolic_clock);
 
 /* Has the threads that wait in a system call look again. */
 void notify_threads(void) SHARED(notify_threads);
@@ -55,10 +55,14 @@ struct Timer {
   Time deadline;
   enum Wake (*expire)(void);
 };
-extern struct Timer timer SHARED(timer);
+extern struct Timer timer LASTING(timer);
 
 /* Who could end a wait. If nobody does, the path ends: as an error if only the program could. */
 enum Awaited { AWAIT_OUTSIDE, AWAIT_SELF };
+
+_Noreturn void wait_in_vain(enum Awaited awaited) SHARED(wait_in_vain);
+/* How many processes wait for the end of their input, where natively they could answer sooner. */
+extern int readers_for_host KERNEL(readers_for_host);
 
 /* Skips ahead to the deadline, or to the timer if that comes first. */
 enum Wake wait_until(Time deadline, enum Awaited awaited) SHARED(wait_until);

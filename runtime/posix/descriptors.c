@@ -3,7 +3,7 @@
 
 #include <linux/close_range.h>
 
-#include "clock.h"
+#include "family.h"
 
 enum { CHANGEABLE_FLAGS = O_APPEND | O_NONBLOCK | O_ASYNC | O_DIRECT | O_NOATIME };
 enum { OPENING_FLAGS = O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC };
@@ -13,10 +13,10 @@ struct Descriptor {
   bool closes_on_exec;
 };
 
-static struct Descriptor first_table[] = {
+static struct Descriptor first_table[] LASTING(first_table) = {
     {&standard_files[0], false}, {&standard_files[1], false}, {&standard_files[2], false}};
-static struct Descriptor *table = first_table;
-static int table_size = COUNT_OF(first_table);
+static struct Descriptor *table LASTING(table) = first_table;
+static int table_size LASTING(table_size) = COUNT_OF(first_table);
 unsigned long descriptor_limit = DESCRIPTOR_LIMIT;
 
 static struct Descriptor *entry_of(int descriptor) {
@@ -56,7 +56,7 @@ static void release(struct Descriptor *entry) {
 static long install(int descriptor, struct File *file, bool closes_on_exec) {
   if (descriptor >= table_size) {
     int size = 2 * descriptor;
-    table = memcpy(keep(size * sizeof *table), table, table_size * sizeof *table);
+    table = memcpy(__klee_calloc(size, sizeof *table), table, table_size * sizeof *table);
     table_size = size;
   }
   file->references++;
@@ -115,6 +115,25 @@ long __klee_sys_close_range(unsigned first, unsigned last, unsigned flags) {
   return 0;
 }
 
+void copy_descriptors(void) {
+  for (int descriptor = 0; descriptor < table_size; descriptor++)
+    if (table[descriptor].file)
+      table[descriptor].file->references++;
+}
+
+void close_on_exec(void) {
+  for (int descriptor = 0; descriptor < table_size; descriptor++)
+    if (table[descriptor].closes_on_exec)
+      release(&table[descriptor]);
+}
+
+bool has_more_than_streams(void) {
+  for (int descriptor = COUNT_OF(first_table); descriptor < table_size; descriptor++)
+    if (table[descriptor].file)
+      return true;
+  return false;
+}
+
 static long duplicate_from(struct File *file, long lowest, bool closes_on_exec) {
   if ((unsigned long)lowest >= descriptor_limit)
     return -EINVAL;
@@ -142,8 +161,14 @@ long __klee_sys_dup2(int descriptor, int copy) {
   return __klee_sys_dup3(descriptor, copy, 0);
 }
 
-static long lock_range(const struct File *file, const struct flock *lock) {
+static void assume_no_conflict(void) {
   __klee_hold_fixed(NO_OTHER_PROCESS);
+  if (has_forked())
+    __klee_unmodelled("conflicts between the fcntl locks of processes");
+}
+
+static long lock_range(const struct File *file, const struct flock *lock) {
+  assume_no_conflict();
   bool reads = lock->l_type == F_RDLCK, writes = lock->l_type == F_WRLCK;
   if (!reads & !writes & (lock->l_type != F_UNLCK))
     return -EINVAL;
@@ -175,7 +200,6 @@ long __klee_sys_fcntl(int descriptor, int command, long argument) {
   case F_SETFL:
     file->flags = (file->flags & ~CHANGEABLE_FLAGS) | (argument & CHANGEABLE_FLAGS);
     return 0;
-  /* No other process exists to hold a lock. */
 #ifdef __i386__
   case F_SETLK64:
   case F_SETLKW64:
@@ -184,7 +208,7 @@ long __klee_sys_fcntl(int descriptor, int command, long argument) {
 #endif
   case F_GETLK:
   case F_OFD_GETLK:
-    __klee_hold_fixed(NO_OTHER_PROCESS);
+    assume_no_conflict();
     ((struct flock *)argument)->l_type = F_UNLCK;
     return 0;
   case F_SETLK:

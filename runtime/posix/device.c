@@ -13,7 +13,7 @@ struct SymbolicRandom symbolic_random;
 /* The bytes of --sym-random, and then the same on every run, from a linear congruential generator.
  * crates/replay has the same generator. */
 long __klee_sys_getrandom(void *buffer, unsigned long count, unsigned flags) {
-  static uint64_t state;
+  static uint64_t state KERNEL(random_state);
   if (flags & ~(GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE))
     return -EINVAL;
   count = __klee_fix_value(count);

@@ -8,6 +8,9 @@
 #include "model.h"
 #include "syscalls.h"
 
+/* Acts on the signals from other processes. Null unless the program can fork. */
+__attribute__((__weak__)) int __klee_take_signals(void);
+
 #define KLEE_CAST_0(none)
 #define KLEE_CAST_1(A) (A)a
 #define KLEE_CAST_2(A, B) (A)a, (B)b
@@ -17,7 +20,7 @@
 #define KLEE_CAST_6(A, B, C, D, E, F) (A)a, (B)b, (C)c, (D)d, (E)e, (F)f
 
 static __inline__ __attribute__((__always_inline__, __unused__)) long
-__klee_select_syscall(long number, long a, long b, long c, long d, long e, long f) {
+__klee_call_model(long number, long a, long b, long c, long d, long e, long f) {
   switch (number) {
 #define KLEE_CALL(name, count, ...)                                                                \
   case __NR_##name:                                                                                \
@@ -31,6 +34,14 @@ __klee_select_syscall(long number, long a, long b, long c, long d, long e, long 
   default:
     return __klee_unmodelled_syscall(number);
   }
+}
+
+static __inline__ __attribute__((__always_inline__, __unused__)) long
+__klee_select_syscall(long number, long a, long b, long c, long d, long e, long f) {
+  long result = __klee_call_model(number, a, b, c, d, e, f);
+  if (__klee_take_signals)
+    __klee_take_signals();
+  return result;
 }
 
 #endif

@@ -9,6 +9,7 @@
 #include "syscalls.h"
 #include "verdict.h"
 
+/* All processes share these blocks. */
 void *malloc(size_t size);
 void *calloc(size_t count, size_t size);
 void *realloc(void *block, size_t size);
@@ -17,9 +18,17 @@ void *memcpy(void *to, const void *from, size_t count);
 void *memmove(void *to, const void *from, size_t count);
 void *memset(void *to, int byte, size_t count);
 _Noreturn void _exit(int status);
+/* Ends the path, whatever processes are left. */
+_Noreturn void __klee_end_path(int status);
+
+/* Blocks of one process, which a fork copies. */
+void *__klee_calloc(size_t count, size_t size);
+void __klee_free(void *block);
 
 /* A heap block that is zeroed, at no cost, and starts on a page. */
 void *__klee_allocate_pages(size_t size);
+/* Zeroed pages at this address, which cannot be freed; or NULL if any of them is taken. */
+void *__klee_place_pages(void *address, size_t size);
 /* Whether some input of this path makes the condition true. Neither forks nor constrains. */
 int __klee_possible(int condition);
 /* How many bytes from `start`, at most `limit`, are certain to be readable. */
@@ -74,6 +83,17 @@ long __klee_host_stream(int stream, struct HostStatus *status);
 long __klee_host_input(void *buffer, size_t count, long offset);
 /* Symbolic bytes and counts are shown by example, without a fork or a constraint. */
 void __klee_host_output(int stream, const void *buffer, size_t count);
+
+struct Ending {
+  /* Why the program could not be started, or 0; and what waitpid gave. */
+  unsigned error, status;
+  unsigned seconds, bytes_read, output_size, error_size;
+  char outputs[];
+};
+/* Runs a program to its end, confined. `texts` has its path, its directory, `argc` arguments and
+ * the environment, each ended by NUL. Symbolic bytes are fixed. NULL if the options forbid it. */
+struct Ending *__klee_host_run(int argc, const char *texts, size_t size, const char *input,
+                               size_t input_size, int joins_outputs);
 
 /* Whether --check=uninit is on, and its check of the bytes that a system call is given. */
 int __klee_checks_initialisation(void);

@@ -3,6 +3,7 @@
 #define KLEE_POSIX_FILE_H
 
 #include "bytes.h"
+#include "cuts.h"
 #include "name.h"
 
 struct File;
@@ -40,12 +41,16 @@ struct Node {
   bool contents_on_host;
   /* Set while shared mappings exist: brings them and the contents into step. */
   void (*synchronize)(struct Node *node, bool contents_changed);
+  /* How many of those there are, in all processes. */
+  int shared_mappings;
   /* For a symbolic link, where it points. */
   struct Name target;
   /* For a symbolic file: whether its name is really a link to it. May be symbolic. */
   bool is_behind_link;
   /* For a symbolic file: how far it has been read, which counts if it is a pipe or a terminal. */
   long stream_offset;
+  /* For standard input, if it is a pipe. */
+  struct Cuts cuts;
   /* For a symbolic file without --realistic-files. */
   bool ignores_truncation;
   /* How many open files hold its flock, and whether the last to take it did so alone. */
@@ -75,6 +80,8 @@ struct File {
 enum { DESCRIPTOR_LIMIT = 1024 };
 
 struct Node *new_node(unsigned mode, const struct Operations *operations) SHARED(new_node);
+/* Whether a file with a name differs from the host's. */
+extern bool has_changed_files KERNEL(has_changed_files);
 void mark_modified(struct Node *node) SHARED(mark_modified);
 /* Whether the mode grants all of R_OK, W_OK and X_OK in `wanted`. Does not fork. */
 bool is_permitted(const struct Node *node, int wanted) SHARED(is_permitted);
@@ -87,7 +94,7 @@ const struct Operations *device_operations(const struct stat *status) SHARED(dev
 long resize_regular(struct Node *node, long size) SHARED(resize_regular);
 
 /* Standard input, output and error as the program first finds them. */
-extern struct File standard_files[3] SHARED(standard_files);
+extern struct File standard_files[3] KERNEL(standard_files);
 /* 0, 1 or 2 for one of the engine's own streams, else -1. */
 int host_stream_of(const struct Node *node) SHARED(host_stream_of);
 
@@ -100,7 +107,7 @@ long open_node(struct Node *node, int flags) SHARED(open_node);
 /* Opens two nodes, or neither. */
 long open_pair(struct Node *const nodes[2], const int flags[2], int descriptors[2])
     SHARED(open_pair);
-extern unsigned long descriptor_limit SHARED(descriptor_limit);
+extern unsigned long descriptor_limit LASTING(descriptor_limit);
 
 static inline bool is_readable(const struct File *file) {
   return ((file->flags & O_ACCMODE) == O_RDONLY) | ((file->flags & O_ACCMODE) == O_RDWR);

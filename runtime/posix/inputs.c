@@ -125,3 +125,32 @@ void make_clock_symbolic(int readings) {
 void make_random_bytes_symbolic(size_t size) {
   symbolic_random = (struct SymbolicRandom){new_object("random", size), size, 0};
 }
+
+static void shorten(struct Node *file, unsigned length) {
+  file->status.st_size = smaller(length, file->status.st_size);
+}
+
+void make_lengths_symbolic(bool of_files, bool of_stdin, bool of_peers) {
+  int count = of_stdin + (of_peers ? symbolic_peers.count : 0);
+  for (struct Entry *entry = symbolic_entries; of_files && entry; entry = entry->next)
+    count++;
+  const unsigned *length = new_object("lengths", count * sizeof *length);
+  for (struct Entry *entry = symbolic_entries; of_files && entry; entry = entry->next) {
+    shorten(entry->node, *length++);
+    /* A file that grows has zeros there. */
+    clear_bytes_from(&entry->node->contents, entry->node->status.st_size);
+  }
+  if (of_stdin)
+    shorten(standard_files[0].node, *length++);
+  if (of_peers)
+    symbolic_peers.lengths = length;
+}
+
+void make_cuts_symbolic(int count, bool of_stdin) {
+  __klee_leave_unchecked("calls that do not wait, between the pieces of a stream");
+  const unsigned *offsets =
+      new_object("cuts", (of_stdin + symbolic_peers.count) * count * sizeof *offsets);
+  if (of_stdin)
+    standard_files[0].node->cuts = (struct Cuts){offsets, count};
+  symbolic_peers.cuts = (struct Cuts){offsets + of_stdin * count, count};
+}

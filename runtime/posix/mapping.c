@@ -2,12 +2,14 @@
  *
  * A shared mapping of a file is a copy too, brought into step with the file whenever a system call
  * touches either.  The engine enforces the protection of each page. */
+#include "family.h"
 #include "file.h"
 
 #include <sys/mman.h>
 
 #define LARGEST_MAPPING (1UL << 31)
-enum { ZERO_DEVICE = 0x105 };
+/* Linux's usual mmap_min_addr. */
+enum { ZERO_DEVICE = 0x105, LOWEST_ADDRESS = 64 << 10 };
 
 struct Mapping {
   char *start;
@@ -18,7 +20,11 @@ struct Mapping {
   struct Node *node;
   size_t offset;
   bool is_writable;
-  bool is_private_anonymous;
+  bool is_private_anonymous, is_shared;
+  /* At an address that the program chose. Its block stays, to be mapped again. */
+  bool is_placed;
+  /* How many processes have it, if it has a node. */
+  int *holders;
   /* What it was mapped with, or last given as a whole. */
   int protection;
   /* The size of the pages that its file reaches. */
@@ -62,10 +68,12 @@ static void bar_past_end(struct Mapping *mapping, size_t file_size, size_t offse
 }
 
 static void synchronize(struct Node *node, bool contents_changed) {
+  int in_other_processes = node->shared_mappings;
   __klee_override_protection(true);
   for (struct Mapping *mapping = mappings; mapping; mapping = mapping->next) {
     if (mapping->node != node)
       continue;
+    in_other_processes--;
     size_t count = smaller(mapping->size, remaining(node->status.st_size, mapping->offset));
     if (contents_changed)
       load_bytes(&node->contents, mapping->offset, mapping->start, mapping->size);
@@ -74,6 +82,14 @@ static void synchronize(struct Node *node, bool contents_changed) {
     bar_past_end(mapping, node->status.st_size, mapping->offset);
   }
   __klee_override_protection(false);
+  if (in_other_processes > 0)
+    __klee_unmodelled("a file that another process has mapped as shared, other than before a fork");
+}
+
+static void attach(struct Mapping *mapping, struct Node *node) {
+  mapping->node = node;
+  node->shared_mappings++;
+  *(mapping->holders = keep(sizeof *mapping->holders)) = 1;
 }
 
 static void write_back(struct Mapping *mapping) {
@@ -97,17 +113,16 @@ static long share(struct Mapping *mapping, struct File *file, long offset, int p
   TRY(node->contents_on_host ? resize_regular(node, node->status.st_size) : 0);
   node->status.st_mtim = modified;
   node->synchronize = synchronize;
-  mapping->node = node;
+  attach(mapping, node);
   mapping->offset = offset;
   mapping->is_writable = protection & PROT_WRITE;
   return 0;
 }
 
-static struct Mapping *new_mapping(size_t size, int protection) {
-  char *start = __klee_allocate_pages(size);
+static struct Mapping *new_mapping(char *start, size_t size, int protection) {
   if (!start)
     return NULL;
-  struct Mapping *mapping = calloc(1, sizeof *mapping);
+  struct Mapping *mapping = __klee_calloc(1, sizeof *mapping);
   mapping->start = start;
   mapping->size = mapping->backed = size;
   mapping->protection = protection;
@@ -115,27 +130,57 @@ static struct Mapping *new_mapping(size_t size, int protection) {
   return mappings = mapping;
 }
 
-static void delete_mapping(struct Mapping *mapping) {
-  write_back(mapping);
-  struct Mapping **link = &mappings;
-  while (*link != mapping)
-    link = &(*link)->next;
-  *link = mapping->next;
-  free(mapping->start);
-  free(mapping->is_unmapped);
-  free(mapping);
-}
-
 /* Marks part of a mapping, and returns whether any page is still mapped. */
 static bool mark_pages(struct Mapping *mapping, size_t offset, size_t size, bool is_unmapped) {
   size_t page_count = __klee_fix_value(mapping->size) / PAGE_BYTES;
   if (!mapping->is_unmapped)
-    mapping->is_unmapped = calloc(page_count, sizeof(bool));
+    mapping->is_unmapped = __klee_calloc(page_count, sizeof(bool));
   memset(mapping->is_unmapped + offset / PAGE_BYTES, is_unmapped, size / PAGE_BYTES);
   bool is_all_gone = true;
   for (size_t page = 0; page < page_count; page++)
     is_all_gone &= mapping->is_unmapped[page];
   return !is_all_gone;
+}
+
+/* Leaves what the process has written to the file, and to the processes that share the pages. */
+static void detach(struct Mapping *mapping) {
+  write_back(mapping);
+  if (mapping->is_shared && has_forked())
+    __klee_process_share(mapping->start);
+  if (mapping->node && --*mapping->holders == 0)
+    mapping->node->shared_mappings--;
+  mapping->node = NULL;
+  mapping->is_shared = false;
+}
+
+static void delete_mapping(struct Mapping *mapping) {
+  detach(mapping);
+  if (mapping->is_placed) {
+    mark_pages(mapping, 0, mapping->size, true);
+    __klee_protect(mapping->start, mapping->size, PAGE_UNMAPPED);
+    return;
+  }
+  struct Mapping **link = &mappings;
+  while (*link != mapping)
+    link = &(*link)->next;
+  *link = mapping->next;
+  __klee_free(mapping->start);
+  __klee_free(mapping->is_unmapped);
+  __klee_free(mapping);
+}
+
+void share_mappings(void) {
+  for (struct Mapping *mapping = mappings; mapping; mapping = mapping->next) {
+    if (mapping->is_shared)
+      __klee_process_share(mapping->start);
+    if (mapping->node)
+      ++*mapping->holders;
+  }
+}
+
+void release_mappings(void) {
+  for (struct Mapping *mapping = mappings; mapping; mapping = mapping->next)
+    detach(mapping);
 }
 
 static long check_mappable(struct File *file, int protection, bool is_shared) {
@@ -158,13 +203,13 @@ static long fill(char *start, size_t size, struct File *file, long offset) {
   return 0;
 }
 
-/* Addresses are the engine's to choose, so only pages of an earlier mapping can be replaced. */
+/* Replaces pages of an earlier mapping. */
 static long map_fixed(char *address, size_t size, int protection, int flags, struct File *file,
                       long offset) {
   struct Mapping *mapping = mapping_at(address);
   size_t skipped = mapping ? (size_t)address - (size_t)mapping->start : 0;
-  if (!mapping || size > mapping->size - skipped || mapping->node || (file && flags & MAP_SHARED)) {
-    __klee_unmodelled("mmap at a fixed address, except over a private mapping");
+  if (!mapping || size > mapping->size - skipped || mapping->is_shared || flags & MAP_SHARED) {
+    __klee_unmodelled("mmap over memory that is in use, except within a private mapping");
     return -ENOMEM;
   }
   if (mapping->is_unmapped)
@@ -201,16 +246,26 @@ long __klee_sys_mmap(char *address, unsigned long size, int protection, int flag
     return -ENOMEM;
   }
   size = whole_pages(size);
-  if (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) {
-    if (is_misaligned((size_t)address))
-      return -EINVAL;
+  bool is_fixed = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE);
+  if (is_fixed && is_misaligned((size_t)address))
+    return -EINVAL;
+  if (is_fixed && (size_t)address < LOWEST_ADDRESS)
+    return __klee_refuse();
+  /* Linux follows a hint if the pages are free. */
+  bool is_wanted = is_fixed || certainly(((size_t)address >= LOWEST_ADDRESS) & !is_misaligned((size_t)address));
+  char *placed = is_wanted && !mapping_at(address) ? __klee_place_pages(address, size) : NULL;
+  if (is_fixed && !placed) {
     if (flags & MAP_FIXED_NOREPLACE && has_mapped_page(address, size))
       return -EEXIST;
     return map_fixed(address, size, protection, flags, file, offset);
   }
-  struct Mapping *mapping = new_mapping(size, protection);
+  if (placed && (mapping_at(placed - 1) || mapping_at(placed + size)))
+    __klee_unmodelled("mappings that touch, which natively can be used as one");
+  struct Mapping *mapping = new_mapping(placed ?: __klee_allocate_pages(size), size, protection);
   if (!mapping)
     return -ENOMEM;
+  mapping->is_placed = placed;
+  mapping->is_shared = flags & MAP_SHARED;
   mapping->is_private_anonymous = !file && !(flags & MAP_SHARED);
   mapping->stays_read_only = file && flags & MAP_SHARED && !is_writable(file);
   long result = fill(mapping->start, size, file, offset);
@@ -260,11 +315,14 @@ long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size
   if (!flags || size > LARGEST_MAPPING)
     return -ENOMEM;
   write_back(old);
-  struct Mapping *moved = new_mapping(size, old->protection);
+  if (old->is_shared && has_forked())
+    __klee_unmodelled("moving a mapping that processes share");
+  struct Mapping *moved = new_mapping(__klee_allocate_pages(size), size, old->protection);
   if (!moved)
     return -ENOMEM;
   struct Mapping source = *old;
   moved->is_private_anonymous = source.is_private_anonymous;
+  moved->is_shared = source.is_shared;
   moved->stays_read_only = source.stays_read_only;
   size_t skipped = (size_t)address - (size_t)old->start;
   __klee_override_protection(true);
@@ -273,7 +331,7 @@ long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size
   __klee_protect(moved->start, size, access_for(moved->protection));
   __klee_sys_munmap(address, old_size);
   if (source.node) {
-    moved->node = source.node;
+    attach(moved, source.node);
     moved->offset = source.offset + skipped;
     moved->is_writable = source.is_writable;
     synchronize(moved->node, true);

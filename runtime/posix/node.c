@@ -4,7 +4,7 @@
 
 struct Node *new_node(unsigned mode, const struct Operations *operations) {
   /* Far from the host's numbers, as new files share a device with host directories. */
-  static unsigned long next_inode = sizeof(ino_t) == 8 ? (unsigned long)(1ULL << 40) : 0xF0000000;
+  static unsigned long next_inode KERNEL(next_inode) = sizeof(ino_t) == 8 ? (unsigned long)(1ULL << 40) : 0xF0000000;
   struct Node *node = keep(sizeof *node);
   node->operations = operations;
   node->status.st_ino = next_inode++;
@@ -17,7 +17,10 @@ struct Node *new_node(unsigned mode, const struct Operations *operations) {
   return node;
 }
 
+bool has_changed_files;
+
 void mark_modified(struct Node *node) {
+  has_changed_files |= node->status.st_nlink > 0;
   node->status.st_mtim = node->status.st_ctim = time_stamp();
 }
 

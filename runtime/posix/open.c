@@ -3,7 +3,7 @@
 
 #include <linux/memfd.h>
 
-static unsigned creation_mask = 022;
+static unsigned creation_mask LASTING(creation_mask) = 022;
 
 long __klee_sys_umask(unsigned mask) {
   unsigned old = creation_mask;

@@ -1,4 +1,4 @@
-/* Pipes, with and without a name. Both ends are always in this process. */
+/* Pipes, with and without a name. */
 #include "queue.h"
 
 #include <poll.h>

@@ -1,5 +1,5 @@
 /* The process itself: its end, its limits, and the machine that it sees. */
-#include "clock.h"
+#include "family.h"
 #include "file.h"
 
 #include <linux/sysinfo.h>
@@ -13,21 +13,44 @@ long __klee_sys_exit(int status) { _exit(status); }
 
 long __klee_sys_exit_group(int status) { _exit(status); }
 
-static bool is_self(int process) { return (process == 0) | (process == KLEE_PROCESS_ID); }
+struct Process first_process = {KLEE_PROCESS_ID, KLEE_PARENT_ID, KLEE_PARENT_ID, KLEE_PARENT_ID};
+struct Process *own_process = &first_process;
 
-static int process_group = KLEE_PARENT_ID, session = KLEE_PARENT_ID;
+struct Process *find_process(int id) {
+  if (id == 0)
+    return own_process;
+  struct Process *process = &first_process;
+  while (process && (process->state == REAPED || process->id != id))
+    process = process->next;
+  return process;
+}
+
+static bool is_self(int id) {
+  const struct Process *process = find_process(id);
+  if (process && process != own_process)
+    __klee_unmodelled("the limits and the priority of another process");
+  return process == own_process;
+}
 
 static long fixed_id(int id) {
   __klee_hold_fixed("process ids");
   return id;
 }
 
-long __klee_sys_getpid(void) { return fixed_id(KLEE_PROCESS_ID); }
-long __klee_sys_gettid(void) { return fixed_id(KLEE_PROCESS_ID); }
-long __klee_sys_getppid(void) { return fixed_id(KLEE_PARENT_ID); }
-long __klee_sys_getpgrp(void) { return fixed_id(process_group); }
-long __klee_sys_getpgid(int process) { return fixed_id(is_self(process) ? process_group : -ESRCH); }
-long __klee_sys_getsid(int process) { return fixed_id(is_self(process) ? session : -ESRCH); }
+long __klee_sys_getpid(void) { return fixed_id(own_process->id); }
+long __klee_sys_gettid(void) { return fixed_id(own_process->id); }
+long __klee_sys_getppid(void) { return fixed_id(own_process->parent); }
+long __klee_sys_getpgrp(void) { return fixed_id(own_process->group); }
+
+long __klee_sys_getpgid(int id) {
+  const struct Process *process = find_process(id);
+  return fixed_id(process ? process->group : -ESRCH);
+}
+
+long __klee_sys_getsid(int id) {
+  const struct Process *process = find_process(id);
+  return fixed_id(process ? process->session : -ESRCH);
+}
 
 static void describe_machine(void) { __klee_hold_fixed("the machine's name, size and limits"); }
 
@@ -38,25 +61,39 @@ static bool is_unenforced(unsigned resource) {
          (resource == RLIMIT_MEMLOCK) | (resource == RLIMIT_SIGPENDING);
 }
 
-long __klee_sys_setpgid(int process, int group) {
-  if (!is_self(process))
+static bool has_group(int session, int group) {
+  bool is_found = (session == KLEE_PARENT_ID) & (group == KLEE_PARENT_ID);
+  for (const struct Process *process = &first_process; process; process = process->next)
+    is_found |= (process->state != REAPED) & (process->session == session) & (process->group == group);
+  return is_found;
+}
+
+long __klee_sys_setpgid(int id, int group) {
+  struct Process *process = find_process(id);
+  if (group < 0)
+    return -EINVAL;
+  if (!process || (process != own_process && process->parent != own_process->id))
     return -ESRCH;
-  if ((session == KLEE_PROCESS_ID) | !(is_self(group) | (group == KLEE_PARENT_ID)))
-    return choose(group < 0, -EINVAL, -EPERM);
-  process_group = choose(is_self(group), KLEE_PROCESS_ID, group);
+  if (process != own_process && process->has_executed)
+    return -EACCES;
+  group = choose(group == 0, process->id, group);
+  if ((process->session == process->id) | (process->session != own_process->session) |
+      ((group != process->id) & !has_group(process->session, group)))
+    return -EPERM;
+  process->group = group;
   return 0;
 }
 
 long __klee_sys_setsid(void) {
-  if (process_group == KLEE_PROCESS_ID)
+  if (has_group(own_process->session, own_process->id))
     return -EPERM;
-  return session = process_group = KLEE_PROCESS_ID;
+  return own_process->session = own_process->group = own_process->id;
 }
 
 /* Limits are remembered, but only that on descriptors is enforced. */
 static struct rlimit *limits(void) {
-  static struct rlimit table[RLIM_NLIMITS];
-  static bool is_filled;
+  static struct rlimit table[RLIM_NLIMITS] LASTING(limits);
+  static bool is_filled LASTING(has_limits);
   if (!is_filled) {
     memset(table, 0xff, sizeof table);
     table[RLIMIT_STACK].rlim_cur = 8 << 20;
@@ -101,7 +138,7 @@ long __klee_sys_setrlimit(unsigned resource, const struct rlimit *limit) {
   return __klee_sys_prlimit64(0, resource, limit, NULL);
 }
 
-static int niceness;
+static int niceness LASTING(niceness);
 
 long __klee_sys_getpriority(void) { return LOWEST_PRIORITY + 1 - niceness; }
 

@@ -38,6 +38,8 @@ static long read_regular(struct File *file, void *buffer, size_t count, long off
   if (is_unexpected((offset != node->stream_offset) & (S_ISFIFO(mode) | S_ISCHR(mode))))
     offset = node->stream_offset;
   count = smaller(count, remaining(node->status.st_size, offset));
+  if (node->cuts.count && S_ISFIFO(mode))
+    count = up_to_cut(node->cuts, offset, count);
   load_bytes(&node->contents, offset, buffer, count);
   node->stream_offset = offset + count;
   return count;

@@ -1,4 +1,4 @@
-/* Signals that the process sends itself. A handler runs inside the call that lets it through. */
+/* The signals of one process. A handler runs inside the call that lets it through. */
 #include "signals.h"
 
 #include <signal.h>
@@ -12,38 +12,46 @@ struct kernel_sigaction {
   SignalSet mask;
 };
 
-enum { LAST_SIGNAL = 64, FIRST_REAL_TIME_SIGNAL = 32 };
+enum { FIRST_REAL_TIME_SIGNAL = 32 };
 
 #define SET_OF(number) (1ULL << ((number) - 1))
 #define UNBLOCKABLE (SET_OF(SIGKILL) | SET_OF(SIGSTOP))
 #define IGNORED (SET_OF(SIGCHLD) | SET_OF(SIGCONT) | SET_OF(SIGURG) | SET_OF(SIGWINCH))
-/* Nobody could continue a stopped process, so it goes on at once. */
-#define HARMLESS (IGNORED | SET_OF(SIGSTOP) | SET_OF(SIGTSTP) | SET_OF(SIGTTIN) | SET_OF(SIGTTOU))
+#define STOPPING (SET_OF(SIGSTOP) | SET_OF(SIGTSTP) | SET_OF(SIGTTIN) | SET_OF(SIGTTOU))
 #define CRASHES                                                                                    \
   (SET_OF(SIGSEGV) | SET_OF(SIGBUS) | SET_OF(SIGFPE) | SET_OF(SIGILL) | SET_OF(SIGTRAP) |          \
    SET_OF(SIGSYS))
 
-static struct kernel_sigaction actions[LAST_SIGNAL + 1];
+static struct kernel_sigaction actions[LAST_SIGNAL + 1] LASTING(actions);
 static struct {
-  int count, code;
-} queued[LAST_SIGNAL + 1];
+  int count;
+  struct Sender sender;
+} queued[LAST_SIGNAL + 1] LASTING(queued);
 /* The engine reads these two in this order. */
 static struct {
   SignalSet blocked, pending;
-} signals;
+} signals LASTING(signals);
 
 static void set_blocked(SignalSet mask) {
   __klee_locate_signal_mask(&signals.blocked);
   signals.blocked = mask & ~UNBLOCKABLE;
 }
 
-static void act_by_default(int number) {
-  if (SET_OF(number) & HARMLESS)
+static void act_by_default(int number, bool is_from_other) {
+  /* Nobody could continue a stopped process that is alone, so it goes on at once. */
+  if (SET_OF(number) & STOPPING && has_forked())
+    stop_process(number);
+  if (SET_OF(number) & (IGNORED | STOPPING))
     return;
-  if (number == SIGABRT)
-    klee_abort();
-  if (SET_OF(number) & CRASHES)
-    klee_report_error(__FILE__, __LINE__, "the program raised a fatal signal", "signal.err");
+  /* A child that its parent kills has not crashed, whatever the signal. */
+  if (!is_from_other || own_process == &first_process) {
+    if (number == SIGABRT)
+      klee_abort();
+    if (SET_OF(number) & CRASHES)
+      klee_report_error(__FILE__, __LINE__, "the program raised a fatal signal", "signal.err");
+  }
+  if (has_forked())
+    end_process(number);
   _exit(128 + number);
 }
 
@@ -54,9 +62,10 @@ static int take_pending(SignalSet set, siginfo_t *information) {
     signals.pending &= ~SET_OF(number);
   memset(information, 0, sizeof *information);
   information->si_signo = number;
-  information->si_code = queued[number].code;
+  information->si_code = queued[number].sender.code;
   if (information->si_code != SI_KERNEL) {
-    information->si_pid = KLEE_PROCESS_ID;
+    information->si_pid = queued[number].sender.id;
+    information->si_status = queued[number].sender.status;
     information->si_uid = identity()->user;
   }
   return number;
@@ -69,7 +78,7 @@ static enum Wake deliver_one(void) {
   int number = take_pending(~signals.blocked, &information);
   struct kernel_sigaction action = actions[number];
   if (action.handler == SIG_DFL)
-    act_by_default(number);
+    act_by_default(number, information.si_pid && information.si_pid != own_process->id);
   if (action.handler == SIG_DFL || action.handler == SIG_IGN)
     return WAKE_NO_HANDLER;
 
@@ -98,26 +107,48 @@ static enum Wake deliver(void) {
   return wake;
 }
 
-static enum Wake send_to_running_thread(int number, int code) {
+static enum Wake send_to_running_thread(int number, struct Sender sender) {
   if (number >= FIRST_REAL_TIME_SIGNAL || queued[number].count == 0) {
     queued[number].count++;
-    queued[number].code = code;
+    queued[number].sender = sender;
   }
   signals.pending |= SET_OF(number);
   notify_threads();
   return deliver();
 }
 
-enum Wake send_signal(int number, int code) {
-  if (__klee_has_threads())
+static bool is_ignored(int number) {
+  const void *handler = actions[number].handler;
+  return handler == SIG_IGN || (handler == SIG_DFL && SET_OF(number) & IGNORED);
+}
+
+enum Wake receive_signal(int number, struct Sender sender) {
+  if (__klee_has_threads() && !is_ignored(number))
     __klee_unmodelled("which thread gets a signal, and each thread's own mask");
-  return send_to_running_thread(number, code);
+  return send_to_running_thread(number, sender);
+}
+
+enum Wake send_signal(int number, int code) {
+  return receive_signal(number, (struct Sender){code, own_process->id, 0});
+}
+
+void forget_pending_signals(void) {
+  signals.pending = 0;
+  memset(queued, 0, sizeof queued);
+}
+
+void forget_handlers(void) {
+  for (int number = 1; number <= LAST_SIGNAL; number++)
+    if (actions[number].handler != SIG_DFL)
+      actions[number] = (struct kernel_sigaction){actions[number].handler == SIG_IGN ? SIG_IGN : SIG_DFL};
+  own_process->discards_children = actions[SIGCHLD].handler == SIG_IGN;
+  own_process->ignores_stops = false;
 }
 
 /* The program survives `abort` only if its handler does not return. */
 static void abort_with_handler(void) {
   set_blocked(signals.blocked & ~SET_OF(SIGABRT));
-  send_to_running_thread(SIGABRT, SI_TKILL);
+  send_to_running_thread(SIGABRT, (struct Sender){SI_TKILL, own_process->id, 0});
   klee_abort();
 }
 
@@ -145,7 +176,11 @@ long __klee_sys_rt_sigaction(int number, const struct kernel_sigaction *action,
     actions[number].mask &= ~UNBLOCKABLE;
     if (action->handler != SIG_IGN && action->handler != SIG_DFL)
       __klee_expect_signal();
-    if (action->handler == SIG_IGN || (action->handler == SIG_DFL && SET_OF(number) & IGNORED)) {
+    if (number == SIGCHLD) {
+      own_process->discards_children = action->handler == SIG_IGN || action->flags & SA_NOCLDWAIT;
+      own_process->ignores_stops = action->flags & SA_NOCLDSTOP;
+    }
+    if (is_ignored(number)) {
       signals.pending &= ~SET_OF(number);
       queued[number].count = 0;
     }
@@ -210,32 +245,51 @@ long __klee_sys_sigaltstack(const void *stack, void *old) {
   return 0;
 }
 
-static long signal_process(bool is_self, int number, int code) {
-  if (!is_self) {
+static bool is_target(const struct Process *process, int id) {
+  if (process->state == REAPED)
+    return false;
+  if (id == -1)
+    return process != own_process;
+  return id > 0 ? process->id == id : process->group == (id ? -id : own_process->group);
+}
+
+static long signal_processes(int id, int number, int code) {
+  bool is_found = false;
+  for (const struct Process *process = &first_process; process; process = process->next)
+    is_found |= fork_on(is_target(process, id));
+  if (!is_found) {
     __klee_hold_fixed(NO_OTHER_PROCESS);
     return -ESRCH;
   }
   if ((number < 0) | (number > LAST_SIGNAL))
     return -EINVAL;
-  if (number != 0)
-    send_signal(each_value(number), code);
+  if (number == 0)
+    return 0;
+  number = each_value(number);
+  for (struct Process *process = &first_process; process; process = process->next)
+    if (process != own_process && is_target(process, id))
+      post_signal(process, number, (struct Sender){code, own_process->id, 0});
+  if (is_target(own_process, id))
+    send_signal(number, code);
   return 0;
 }
 
-long __klee_sys_kill(int process, int number) {
-  /* The parent is the first process of its name space, which ignores signals from inside. */
-  if (process == KLEE_PARENT_ID)
+long __klee_sys_kill(int id, int number) {
+  /* The first parent is the first process of its name space, which ignores signals from inside. */
+  if (id == KLEE_PARENT_ID)
     return choose((number < 0) | (number > LAST_SIGNAL), -EINVAL, 0);
-  bool is_own_group =
-      (process == 0) | ((process == -KLEE_PROCESS_ID) & (__klee_sys_getpgrp() == KLEE_PROCESS_ID));
-  return signal_process((process == KLEE_PROCESS_ID) | is_own_group, number, SI_USER);
+  return signal_processes(id, number, SI_USER);
 }
 
+/* After exec the C library takes its thread to have the first process's id again. */
 long __klee_sys_tkill(int thread, int number) {
-  return signal_process(thread == KLEE_PROCESS_ID, number, SI_TKILL);
+  if (thread <= 0)
+    return -EINVAL;
+  return signal_processes(thread == KLEE_PROCESS_ID ? own_process->id : thread, number, SI_TKILL);
 }
 
 long __klee_sys_tgkill(int process, int thread, int number) {
-  return signal_process((process == KLEE_PROCESS_ID) & (thread == KLEE_PROCESS_ID), number,
-                        SI_TKILL);
+  if ((process <= 0) | (thread <= 0))
+    return -EINVAL;
+  return signal_processes(process == thread ? process : INT_MAX, number, SI_TKILL);
 }

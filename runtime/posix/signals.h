@@ -2,10 +2,12 @@
 #ifndef KLEE_POSIX_SIGNALS_H
 #define KLEE_POSIX_SIGNALS_H
 
-#include "clock.h"
+#include "family.h"
 
 /* Makes the signal pending and delivers what is not blocked. */
 enum Wake send_signal(int number, int code) SHARED(send_signal);
+/* The same for a signal from another process. */
+enum Wake receive_signal(int number, struct Sender sender) SHARED(receive_signal);
 /* Replaces the set of blocked signals, giving the old one, and delivers what that lets through. */
 enum Wake swap_mask(SignalSet mask, SignalSet *old) SHARED(swap_mask);
 

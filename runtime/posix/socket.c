@@ -15,7 +15,7 @@ struct Option {
   char value[32];
 };
 
-static struct Socket *sockets;
+static struct Socket *sockets KERNEL(sockets);
 
 long find_socket(int descriptor, struct Socket **socket) {
   struct File *file = file_of(descriptor);
@@ -82,7 +82,7 @@ static in_port_t *port_of(const struct Address *address) {
 }
 
 struct Address fresh_address(int domain) {
-  static in_port_t next_port = FIRST_FREE_PORT;
+  static in_port_t next_port KERNEL(next_port) = FIRST_FREE_PORT;
   struct Address address = unspecified_address(domain);
   if (domain == AF_INET)
     ((struct sockaddr_in *)&address.storage)->sin_addr.s_addr = __builtin_bswap32(INADDR_LOOPBACK);
@@ -213,9 +213,11 @@ static void connect_to_symbolic_peer(struct Socket *socket, struct Address addre
   bind_if_unbound(socket);
   socket->remote = address;
   socket->incoming = new_queue(socket, 0);
+  socket->incoming->end = next_message_size();
+  socket->cuts = symbolic_peers.cuts;
+  socket->cuts.offsets += symbolic_peers.used * socket->cuts.count;
   socket->incoming->bytes =
       (struct Bytes){symbolic_peers.messages[symbolic_peers.used++], symbolic_peers.size};
-  socket->incoming->end = symbolic_peers.size;
 }
 
 long __klee_sys_accept4(int descriptor, void *name, unsigned *size, int flags) {

@@ -31,6 +31,9 @@ struct Socket {
   /* Connections that wait to be accepted, oldest first. */
   struct Socket *backlog;
   struct Option *options;
+  /* Where a symbolic peer's stream is cut, and how much of it has been read. */
+  struct Cuts cuts;
+  size_t received;
   struct Socket *next;
 };
 
@@ -39,10 +42,18 @@ struct SymbolicPeers {
   char **messages;
   int count, used;
   size_t size;
+  /* Each one's length, if that is symbolic; and the cuts of all, `cuts.count` for each. */
+  const unsigned *lengths;
+  struct Cuts cuts;
 };
-extern struct SymbolicPeers symbolic_peers SHARED(symbolic_peers);
+extern struct SymbolicPeers symbolic_peers KERNEL(symbolic_peers);
 
 static inline bool has_symbolic_peer(void) { return symbolic_peers.used < symbolic_peers.count; }
+
+static inline size_t next_message_size(void) {
+  const unsigned *lengths = symbolic_peers.lengths;
+  return lengths ? smaller(lengths[symbolic_peers.used], symbolic_peers.size) : symbolic_peers.size;
+}
 
 static inline bool is_stream(const struct Socket *socket) { return socket->type == SOCK_STREAM; }
 

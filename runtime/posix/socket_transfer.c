@@ -99,8 +99,8 @@ static long receive_datagram(struct File *file, void *buffer, size_t count, int 
       return 0;
     if (expects_symbolic_datagram(socket)) {
       struct Address peer = socket->remote.size ? socket->remote : fresh_address(socket->domain);
-      TRY(post(socket, (struct Envelope){symbolic_peers.size, peer},
-               symbolic_peers.messages[symbolic_peers.used++]));
+      struct Envelope envelope = {next_message_size(), peer};
+      TRY(post(socket, envelope, symbolic_peers.messages[symbolic_peers.used++]));
     } else {
       TRY(block(patience, AWAIT_OUTSIDE));
     }
@@ -129,10 +129,13 @@ static long receive_stream(struct File *file, void *buffer, size_t count, int fl
       return choose(done > 0, done, error);
     if (socket->error == ECONNRESET && done == 0 && queued_size(queue) == 0)
       return take_error(socket);
+    if (socket->cuts.count && !(flags & MSG_WAITALL))
+      count = up_to_cut(socket->cuts, socket->received, smaller(count, queued_size(queue)));
     size_t share = peek_queue(queue, (char *)buffer + done, count - done);
     if (flags & MSG_PEEK)
       return share;
     drop_from_queue(queue, share);
+    socket->received += share;
     done += share;
   } while (fork_on(queue->writers > 0) && fork_on(flags & MSG_WAITALL) && done < count);
   return done;
@@ -276,7 +279,7 @@ static long unread_in_socket(struct File *file) {
     return socket->is_listening ? -EINVAL : 0;
   if (is_stream(socket))
     return queued_size(socket->incoming);
-  struct Envelope next = {.size = expects_symbolic_datagram(socket) ? symbolic_peers.size : 0};
+  struct Envelope next = {.size = expects_symbolic_datagram(socket) ? next_message_size() : 0};
   peek_queue(socket->incoming, &next, sizeof next);
   return next.size;
 }

@@ -3,7 +3,8 @@
  * crates/support/src/posix has the same grammar, for the replay tools. */
 #include "inputs.h"
 
-enum { MOST_ARGUMENTS = 1024, MOST_PEERS = 1024, MOST_READINGS = 1024, LARGEST_SIZE = 1 << 30 };
+enum { MOST_ARGUMENTS = 1024, MOST_PEERS = 1024, MOST_READINGS = 1024, MOST_CUTS = 1024 };
+enum { LARGEST_SIZE = 1 << 30 };
 
 static const char usage[] =
     "klee_init_env\n"
@@ -16,6 +17,9 @@ static const char usage[] =
     "  --sym-stdout            standard output is a symbolic file\n"
     "  --sym-env NAME N        the variable NAME has up to N characters\n"
     "  --sym-sockets K N       K connections or datagrams of N bytes arrive\n"
+    "  --sym-files-up-to K N, --sym-stdin-up-to N, --sym-sockets-up-to K N\n"
+    "                          the same, of every length from 0 to N\n"
+    "  --sym-short-reads N     standard input and each connection arrive in up to N + 1 pieces\n"
     "  --sym-clock N           the first N readings of the clock\n"
     "  --sym-random N          the first N random bytes\n"
     "  --sym-file-errors       symbolic files may be unreadable or directories when used\n"
@@ -39,9 +43,9 @@ struct Request {
   const char *option;
   struct Words arguments;
   int symbolic_argument_count;
-  int file_count, peer_count, failure_budget, variable_count, clock_readings;
+  int file_count, peer_count, failure_budget, variable_count, clock_readings, cut_count;
   size_t file_size, stdin_size, peer_size, random_size;
-  bool has_symbolic_stdout;
+  bool has_symbolic_stdout, has_shorter_files, has_shorter_stdin, has_shorter_peers;
   struct Variable *variables;
 };
 
@@ -62,6 +66,15 @@ static _Noreturn void refuse(const struct Request *request, const char *complain
 static bool is_option(const struct Request *request, const char *name) {
   const char *word = request->option;
   return word[0] == '-' && same_name(name_of(word + (word[1] == '-' ? 2 : 1)), name_of(name));
+}
+
+/* Whether the option is `name` in either form. `is_up_to` then says which. */
+static bool is_sized_option(const struct Request *request, const char *name, bool *is_up_to) {
+  bool is_longer_form = is_option(request, join_names(name_of(name), '-', LITERAL_NAME("up-to")).text);
+  if (!is_longer_form && !is_option(request, name))
+    return false;
+  *is_up_to = is_longer_form;
+  return true;
 }
 
 /* `expectation` completes a sentence that starts with the option. */
@@ -140,19 +153,21 @@ static void read_word(struct Request *request) {
                           take_number(request, 0, LARGEST_SIZE, "expects an integer <max-length>"));
   else if (is_option(request, "sym-args"))
     read_argument_range(request);
-  else if (is_option(request, "sym-files"))
+  else if (is_sized_option(request, "sym-files", &request->has_shorter_files))
     read_files(request);
-  else if (is_option(request, "sym-stdin"))
+  else if (is_sized_option(request, "sym-stdin", &request->has_shorter_stdin))
     request->stdin_size = take_number(request, 0, LARGEST_SIZE, "expects an integer <size>");
   else if (is_option(request, "sym-stdout"))
     request->has_symbolic_stdout = true;
   else if (is_option(request, "sym-env"))
     read_variable(request);
-  else if (is_option(request, "sym-sockets"))
+  else if (is_sized_option(request, "sym-sockets", &request->has_shorter_peers))
     read_peers(request);
   else if (is_option(request, "sym-clock"))
     request->clock_readings =
         take_number(request, 0, MOST_READINGS, "expects an integer <readings> (at most 1024)");
+  else if (is_option(request, "sym-short-reads"))
+    request->cut_count = take_number(request, 0, MOST_CUTS, "expects an integer <count> (at most 1024)");
   else if (is_option(request, "sym-random"))
     request->random_size = take_number(request, 0, LARGEST_SIZE, "expects an integer <size>");
   else if (is_option(request, "sym-file-errors"))
@@ -208,7 +223,7 @@ static void add_variables(const struct Request *request, char ***environment) {
 }
 
 void __klee_posix_start(int *argc, char ***argv, char ***envp) {
-  if (*argc < 1)
+  if (*argc < 1 || !is_first_program)
     return;
   struct Name first = name_of(*argc == 2 ? (*argv)[1] : "");
   if (!first.is_symbolic && same_name(first, LITERAL_NAME("--help")))
@@ -240,6 +255,12 @@ void __klee_posix_start(int *argc, char ***argv, char ***envp) {
     make_clock_symbolic(request.clock_readings);
   if (request.random_size)
     make_random_bytes_symbolic(request.random_size);
+  request.has_shorter_stdin &= request.stdin_size > 0;
+  if (request.has_shorter_files || request.has_shorter_stdin || request.has_shorter_peers)
+    make_lengths_symbolic(request.has_shorter_files, request.has_shorter_stdin,
+                          request.has_shorter_peers);
+  if (request.cut_count && (request.stdin_size || request.peer_count))
+    make_cuts_symbolic(request.cut_count, request.stdin_size);
 }
 
 void klee_init_env(int *argc, char ***argv) { __klee_posix_start(argc, argv, NULL); }

@@ -2,7 +2,7 @@
 #include "file.h"
 #include "host.h"
 
-static struct Node stream_nodes[3];
+static struct Node stream_nodes[3] KERNEL(stream_nodes);
 
 int host_stream_of(const struct Node *node) {
   for (int stream = 0; stream < 3; stream++)

@@ -3,12 +3,13 @@
 
 bool explores_file_errors;
 struct Failures failures;
+bool is_first_program = true;
 
 void *keep(size_t size) {
   static struct Kept {
     struct Kept *previous;
     _Alignas(16) char bytes[];
-  } *volatile newest;
+  } *volatile newest KERNEL(newest_kept);
   struct Kept *kept = calloc(1, sizeof *kept + size);
   kept->previous = newest;
   newest = kept;

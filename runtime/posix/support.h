@@ -23,6 +23,11 @@
 /* Keeps a name that several files share out of the analysed program's name space. */
 #define SHARED(name) __asm__("__klee_posix_" #name)
 
+/* A fork copies each variable, and exec resets it. The engine tells the exceptions by name: all
+ * processes share a KERNEL variable, and a process keeps a LASTING one across exec. */
+#define KERNEL(name) __asm__("__klee_kernel_" #name)
+#define LASTING(name) __asm__("__klee_lasting_" #name)
+
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 
 /* Returns from the calling function if the expression gives -errno. */
@@ -81,7 +86,7 @@ void *keep(size_t size) SHARED(keep);
  * directory. True only if the program has already established it; otherwise the file is taken to
  * be ordinary, which the summary counts. With --sym-file-errors it forks. */
 bool is_unexpected(bool condition) SHARED(is_unexpected);
-extern bool explores_file_errors SHARED(explores_file_errors);
+extern bool explores_file_errors KERNEL(explores_file_errors);
 
 /* The calls that --max-fail can fail, in the order of their objects. */
 enum Fallible { FAIL_READ, FAIL_WRITE, FAIL_CLOSE, FAIL_FTRUNCATE, FAIL_GETCWD, FALLIBLE_COUNT };
@@ -90,8 +95,19 @@ struct Failures {
   int calls_made[FALLIBLE_COUNT];
   int *failing_call[FALLIBLE_COUNT];
 };
-extern struct Failures failures SHARED(failures);
+extern struct Failures failures KERNEL(failures);
 bool call_fails(enum Fallible call) SHARED(call_fails);
+
+/* Cleared by exec, after which the arguments hold no --sym-* options. */
+extern bool is_first_program LASTING(is_first_program);
+
+/* Ends the thread if it has been cancelled. Null unless the program links cancellation. */
+__attribute__((weak)) void __klee_test_cancellation(void);
+
+static inline void cancellation_point(void) {
+  if (__klee_test_cancellation)
+    __klee_test_cancellation();
+}
 
 struct Identity {
   unsigned user, group;

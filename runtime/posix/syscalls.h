@@ -28,7 +28,6 @@ typedef unsigned long long SignalSet;
 
 /* The ids that a program has in klee-replay's sandbox. */
 enum { KLEE_PARENT_ID = 1, KLEE_PROCESS_ID = 2 };
-enum { KLEE_ECHILD = -10 };
 
 /* The result of a call that needs privileges. */
 long __klee_refuse(void);
@@ -206,8 +205,11 @@ long __klee_refuse(void);
   CALL(getpgrp, 0, void) CALL(setsid, 0, void)                                                     \
   ANSWER(sched_yield, 0) ANSWER(sync, 0) ANSWER(set_robust_list, 0)                                \
   /* execute.c */                                                                                  \
-  CALL(execve, 1, const char *)                                                                    \
-  ANSWER(wait4, KLEE_ECHILD) ANSWER(waitid, KLEE_ECHILD)                                           \
+  CALL(execve, 3, const char *, char *const *, char *const *)                                      \
+  /* fork.c and wait.c */                                                                          \
+  CALL(fork, 0, void) CALL(vfork, 0, void)                                                         \
+  CALL(wait4, 4, int, int *, int, struct rusage *)                                                 \
+  CALL(waitid, 5, int, int, void *, int, struct rusage *)                                          \
   /* device.c */                                                                                   \
   CALL(getrandom, 3, void *, unsigned long, unsigned)                                              \
   /* The process has no privileges, even as root. */                                               \

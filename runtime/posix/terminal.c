@@ -9,7 +9,7 @@ struct WindowSize {
 };
 
 /* The terminal as klee-replay sets it up: by lines, with no echo and no change to the bytes. */
-static struct termios settings = {
+static struct termios settings KERNEL(terminal_settings) = {
     .c_cflag = B38400 | CS8 | CREAD,
     .c_lflag = ICANON | IEXTEN,
     .c_cc = {[VINTR] = 3,
@@ -26,7 +26,7 @@ static struct termios settings = {
              [VWERASE] = 23,
              [VLNEXT] = 22},
 };
-static struct WindowSize window = {.rows = 24, .columns = 80};
+static struct WindowSize window KERNEL(window) = {.rows = 24, .columns = 80};
 
 /* May be symbolic: a symbolic file is a terminal if it is a character device. */
 static bool is_terminal(struct Node *node) {

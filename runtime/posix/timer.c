@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <sys/time.h>
 
-static Time interval;
+static Time interval LASTING(interval);
 
 static enum Wake expire(void) {
   if (interval)

@@ -6,7 +6,7 @@
 struct Node *changed_directory;
 
 /* Host files with several names, which must stay one file. */
-static struct Entry *linked_host_files;
+static struct Entry *linked_host_files KERNEL(linked_host_files);
 
 static struct Node *find_linked(const struct stat *status) {
   for (struct Entry *known = linked_host_files; known; known = known->next)
@@ -171,7 +171,7 @@ long list_directory(struct Node *directory) {
 }
 
 struct Node *root_directory(void) {
-  static struct Node *root;
+  static struct Node *root KERNEL(root);
   if (!root) {
     root = copy_host_node(LITERAL_NAME("/"));
     root->directory->parent = root;
@@ -198,7 +198,7 @@ static struct Node *find_host_directory(void) {
 }
 
 struct Node *start_directory(void) {
-  static struct Node *start;
+  static struct Node *start KERNEL(start);
   if (start)
     return start;
   start = find_host_directory();

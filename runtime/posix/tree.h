@@ -22,13 +22,13 @@ struct Directory {
 struct Node *root_directory(void) SHARED(root_directory);
 /* Where the program started, and where the symbolic files are. */
 struct Node *start_directory(void) SHARED(start_directory);
-extern struct Node *changed_directory SHARED(changed_directory);
+extern struct Node *changed_directory LASTING(changed_directory);
 static inline struct Node *working_directory(void) {
   return changed_directory ? changed_directory : start_directory();
 }
 
 /* The --sym-files, which join the start directory when it is first used. */
-extern struct Entry *symbolic_entries SHARED(symbolic_entries);
+extern struct Entry *symbolic_entries KERNEL(symbolic_entries);
 
 /* A symbolic name forks once for each of the path's own entries, and never matches the host's. */
 struct Entry *find_entry(struct Node *directory, struct Name name) SHARED(find_entry);

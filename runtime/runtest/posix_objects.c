@@ -14,10 +14,10 @@ static const struct {
 } POSIX_OBJECTS[] = {
     {"n_args", "-*sym-args"},
     {"arg[0-9]*", "-*sym-arg*"},
-    {"?[-_]data", "-*sym-files"},
-    {"?[-_]data[-_]stat", "-*sym-files"},
-    {"stdin", "-*sym-stdin"},
-    {"stdin[-_]stat", "-*sym-stdin"},
+    {"?[-_]data", "-*sym-files*"},
+    {"?[-_]data[-_]stat", "-*sym-files*"},
+    {"stdin", "-*sym-stdin*"},
+    {"stdin[-_]stat", "-*sym-stdin*"},
     {"read_fail", "-*-fail"},
     {"write_fail", "-*-fail"},
     {"close_fail", "-*-fail"},
@@ -26,9 +26,11 @@ static const struct {
     {"stdout", "-*sym-stdout"},
     {"stdout[-_]stat", "-*sym-stdout"},
     {"env[0-9]*", "-*sym-env"},
-    {"socket[0-9]*", "-*sym-sockets"},
+    {"socket[0-9]*", "-*sym-sockets*"},
     {"clock", "-*sym-clock"},
     {"random", "-*sym-random"},
+    {"lengths", "-*sym-*-up-to"},
+    {"cuts", "-*sym-short-reads"},
     {"model_version", "*"},
 };
 

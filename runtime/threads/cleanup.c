@@ -12,6 +12,7 @@ static void run_cleanups(void *result) {
   __pthread_unwind_buf_t *buffer = newest;
   if (!buffer)
     return;
+  __klee_thread_abandon_frames();
   newest = buffer->__pad[0];
   exit_result = result;
   _longjmp((void *)buffer, 1);

@@ -31,6 +31,9 @@ int pthread_condattr_setclock(pthread_condattr_t *attributes, clockid_t clock) {
 
 int pthread_cond_init(pthread_cond_t *cond, const pthread_condattr_t *attributes) {
   memset(cond, 0, sizeof *cond);
+  /* The C library's pthread_condattr_setpshared sets the sign. */
+  if (attributes && attributes->__align < 0)
+    __klee_unmodelled("condition variables that processes share");
   ((struct condition *)cond)->clock = attributes ? attributes->__align : CLOCK_REALTIME;
   return 0;
 }
@@ -62,10 +65,12 @@ int __klee_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex,
   __klee_leave_unchecked("spurious wake-ups, and waiters woken out of turn");
   struct waiter waiter = {0};
   *link_to(cond, NULL) = &waiter;
-  await(&waiter, patience);
+  await_cancellably(&waiter, patience);
   if (!waiter.is_signalled)
     *link_to(cond, &waiter) = waiter.next;
   pthread_mutex_lock(mutex);
+  if (!waiter.is_signalled)
+    cancellation_point();
   return waiter.is_signalled ? 0 : ETIMEDOUT;
 }
 

@@ -54,10 +54,10 @@ int sem_trywait(sem_t *semaphore) {
 
 int __klee_sem_wait(void *semaphore, const struct patience *patience) {
   __klee_thread_preempt();
-  while (!take(semaphore)) {
+  for (cancellation_point(); !take(semaphore); cancellation_point()) {
     if (!is_valid(patience))
       return fail(EINVAL);
-    if (!await(semaphore, patience))
+    if (!await_cancellably(semaphore, patience))
       return fail(ETIMEDOUT);
   }
   return 0;

@@ -2,17 +2,10 @@
 #include "threads.h"
 #include <stdlib.h>
 
-struct thread {
-  struct thread *older;
-  void *(*start)(void *);
-  void *argument, *result;
-  size_t stack_size;
-  bool is_detached, is_finished, is_joined;
-};
-
 /* Records stay, so a stale pthread_t gets an error. */
 static struct thread first, *newest;
-static _Thread_local struct thread *current = &first;
+_Thread_local struct thread *__klee_current_thread = &first;
+#define current __klee_current_thread
 static unsigned unfinished = 1;
 
 void (*__klee_destroy_keys)(void);
@@ -20,11 +13,16 @@ void (*__klee_run_cleanups)(void *result);
 /* The C library has it if the program has thread_local objects with destructors. */
 __attribute__((weak)) void __klee_run_thread_handlers(void);
 
+static _Noreturn void finish(void *result);
+
+static void finish_unwinding(struct thread **thread) { finish((*thread)->result); }
+
 static void run(void *record) {
-  current = record;
-  if (current->stack_size)
-    __klee_set_stack_size(current->stack_size);
-  pthread_exit(current->start(current->argument));
+  /* The last cleanup that pthread_exit comes to. */
+  __attribute__((cleanup(finish_unwinding))) struct thread *thread = current = record;
+  if (thread->stack_size)
+    __klee_set_stack_size(thread->stack_size);
+  thread->result = thread->start(thread->argument);
 }
 
 int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*start)(void *),
@@ -46,9 +44,19 @@ int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*star
 }
 
 void pthread_exit(void *result) {
-  __klee_thread_abandon_frames();
+  /* An exception with no handler, in the layout of _Unwind_Exception. */
+  static const long forced_unwinding[8];
+  current->result = result;
+  current->refuses_cancellation = true;
   if (__klee_run_cleanups)
     __klee_run_cleanups(result);
+  if (current != &first)
+    __klee_thread_unwind(forced_unwinding);
+  __klee_thread_abandon_frames();
+  finish(result);
+}
+
+static void finish(void *result) {
   if (__klee_run_thread_handlers)
     __klee_run_thread_handlers();
   if (__klee_destroy_keys)
@@ -70,9 +78,13 @@ int pthread_join(pthread_t id, void **result) {
     return EDEADLK;
   if (thread->is_detached || thread->is_joined)
     return EINVAL;
+  while (!thread->is_finished) {
+    cancellation_point();
+    thread->is_joined = true;
+    await_cancellably(thread, NULL);
+    thread->is_joined = false;
+  }
   thread->is_joined = true;
-  while (!thread->is_finished)
-    await(thread, NULL);
   __klee_thread_acquire(thread);
   if (result)
     *result = thread->result;
@@ -90,6 +102,24 @@ int pthread_detach(pthread_t id) {
 pthread_t pthread_self(void) { return (pthread_t)current; }
 
 int pthread_equal(pthread_t one, pthread_t other) { return one == other; }
+
+int pthread_setcancelstate(int state, int *old) {
+  if (state != PTHREAD_CANCEL_ENABLE && state != PTHREAD_CANCEL_DISABLE)
+    return EINVAL;
+  if (old)
+    *old = current->refuses_cancellation;
+  current->refuses_cancellation = state == PTHREAD_CANCEL_DISABLE;
+  return 0;
+}
+
+int pthread_setcanceltype(int type, int *old) {
+  if (type != PTHREAD_CANCEL_DEFERRED && type != PTHREAD_CANCEL_ASYNCHRONOUS)
+    return EINVAL;
+  if (old)
+    *old = current->is_cancelled_at_once;
+  current->is_cancelled_at_once = type == PTHREAD_CANCEL_ASYNCHRONOUS;
+  return 0;
+}
 
 int sched_yield(void) {
   __klee_thread_yield();

@@ -11,6 +11,18 @@
 #include <stdbool.h>
 #include <time.h>
 
+struct thread {
+  struct thread *older;
+  void *(*start)(void *);
+  void *argument, *result;
+  size_t stack_size;
+  bool is_detached, is_finished, is_joined;
+  bool is_cancelled, refuses_cancellation, is_cancelled_at_once;
+  /* The channel of the cancellation point that it waits in. */
+  const void *awaited;
+};
+extern _Thread_local struct thread *__klee_current_thread;
+
 /* When a wait gives up; a null pointer stands for never. `wait` is a pointer so that a program with no
  * timed waits links no clock. */
 struct patience {
@@ -26,6 +38,20 @@ bool __klee_wait_until(const void *channel, const struct patience *patience);
 /* Whether the thread was woken, and did not give up. */
 static inline bool await(const void *channel, const struct patience *patience) {
   return patience ? patience->wait(channel, patience) : __klee_thread_wait(channel, WAIT_FOREVER);
+}
+
+/* These are null unless the program links cancellation. */
+__attribute__((weak)) void __klee_test_cancellation(void);
+__attribute__((weak)) bool __klee_await_cancellably(const void *, const struct patience *);
+
+static inline void cancellation_point(void) {
+  if (__klee_test_cancellation)
+    __klee_test_cancellation();
+}
+
+/* The same as await, but a cancellation wakes the thread too. */
+static inline bool await_cancellably(const void *channel, const struct patience *patience) {
+  return (__klee_await_cancellably ?: await)(channel, patience);
 }
 
 static inline bool is_valid(const struct patience *patience) {

@@ -90,14 +90,14 @@ impl Shim {
     fn named(name: &str) -> Self {
         use {ControlShim as C, HeapShim as H, InputShim as I};
         match name {
-            "malloc" | "__klee_malloc" => Self::Heap(H::Malloc),
+            "malloc" | "__libc_malloc" | "__klee_malloc" | "__klee_kernel_malloc" => Self::Heap(H::Malloc),
             "memalign" | "aligned_alloc" => Self::Heap(H::Aligned(1, 0)),
             "valloc" | "__klee_allocate_pages" => Self::Heap(H::Pages),
             "posix_memalign" => Self::Heap(H::PosixMemalign),
-            "calloc" | "__klee_calloc" => Self::Heap(H::Calloc),
-            "realloc" | "__klee_realloc" => Self::Heap(H::Realloc),
+            "calloc" | "__libc_calloc" | "__klee_calloc" | "__klee_kernel_calloc" => Self::Heap(H::Calloc),
+            "realloc" | "__libc_realloc" | "__klee_realloc" | "__klee_kernel_realloc" => Self::Heap(H::Realloc),
             "reallocarray" => Self::Heap(H::ReallocArray),
-            "free" | "__klee_free" => Self::Heap(H::Free),
+            "free" | "__libc_free" | "__klee_free" | "__klee_kernel_free" => Self::Heap(H::Free),
             "malloc_usable_size" => Self::Heap(H::Size),
             name if name.starts_with("_Zdl") || name.starts_with("_Zda") => Self::Heap(H::Free),
             name if name.starts_with("_Znw") || name.starts_with("_Zna") => {
@@ -114,7 +114,7 @@ impl Shim {
             "klee_assume" => Self::Input(I::Assume),
             "__klee_limit_length" => Self::Input(I::LimitLength),
 
-            "exit" | "_exit" | "_Exit" => Self::Control(C::Exit),
+            "exit" | "_exit" | "_Exit" | "__klee_end_path" => Self::Control(C::Exit),
             "__klee_check_exit" => Self::Control(C::CheckExit),
             "__klee_begin_fuzz_call" => Self::Control(C::BeginFuzzCall),
             "__klee_end_fuzz_call" => Self::Control(C::EndFuzzCall),

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use klee_module::{Architecture, Library, LoadConfig, Loaded};
 
 pub(crate) use self::host_math::{
-    Arguments as HostArguments, HostFunction, Results as HostResults,
+    Arguments as HostArguments, HostFunction, Results as HostResults, is_in_host_library,
 };
 pub(crate) use self::unvouched::Unvouched;
 use crate::config::{Libc, LibraryConfig};
@@ -32,6 +32,7 @@ const THREADS: &str = "threads.bca";
 const POSIX: &str = "posix.bca";
 const MUSL: &str = "musl.bca";
 pub(crate) const LIBCXX: &str = "libcxx.bca";
+pub(crate) const LIBSTDCXX: &str = "libstdcxx.bca";
 
 /// Loads the program with the libraries for its target, which are added to `module`.
 pub(crate) fn load(
@@ -81,7 +82,7 @@ pub(crate) fn build_command(archive: &str) -> &'static str {
         (executable.ancestors().nth(3)).is_some_and(|root| root.join("runtime/Makefile").is_file());
     match archive {
         _ if !is_in_checkout => "klee-libraries",
-        MUSL | LIBCXX => "./bootstrap libraries",
+        MUSL | LIBCXX | LIBSTDCXX => "./bootstrap libraries",
         _ => "just build",
     }
 }
@@ -125,6 +126,13 @@ impl Choice<'_> {
         if !config.without_threads {
             // Without it, starting a thread ends the path and says so.
             _ = self.link(THREADS);
+        }
+        let may_use_musl = config.posix_runtime
+            || config.libcxx
+            || matches!(config.libc, Libc::Musl | Libc::OnDemand);
+        if may_use_musl && self.find(MUSL).is_ok() {
+            // It comes first, since libc++'s archive has stand-ins for some of its names.
+            _ = self.link(LIBSTDCXX);
         }
         if config.libcxx {
             self.require(LIBCXX, "--libcxx")?;

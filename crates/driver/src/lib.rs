@@ -5,6 +5,7 @@
 //! `klee-replay`, since the header and the harnesses are within it.
 
 mod clang;
+mod companions;
 mod confirm;
 mod corpus;
 mod dependencies;
@@ -26,6 +27,7 @@ use std::fmt::Display;
 
 use klee_support::say;
 
+pub use companions::compile_companions;
 pub use confirm::Reproduction;
 pub use corpus::Fuzzing;
 pub use error::DriverError;

@@ -17,6 +17,8 @@ pub struct LoadConfig {
     pub check_entry_parameters: bool,
     /// The libraries that are searched, in order, for what the program leaves undefined.
     pub libraries: Vec<Library>,
+    /// The other programs and the libraries that the program can load as it runs.
+    pub companions: Vec<Companion>,
     /// The engine owns these: any definition is dropped, and none comes from a library.
     pub engine_functions: Vec<String>,
     /// The `engine_functions` of which the user's own definition runs, if there is one.
@@ -90,6 +92,22 @@ pub struct Library {
     pub is_runtime: bool,
 }
 
+#[derive(Clone, Debug)]
+pub struct Companion {
+    pub kind: CompanionKind,
+    /// The last part of the paths that stand for it, up to a dot or to its end.
+    pub name: String,
+    pub path: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompanionKind {
+    /// For `exec`.
+    Program,
+    /// For `dlopen`.
+    Plugin,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SwitchType {
     /// One instruction that forks once for each destination.
@@ -109,6 +127,7 @@ impl Default for LoadConfig {
             entry_point: "main".to_owned(),
             check_entry_parameters: true,
             libraries: Vec::new(),
+            companions: Vec::new(),
             engine_functions: Vec::new(),
             replaceable_functions: Vec::new(),
             start_up: None,

@@ -27,7 +27,7 @@ mod prepare;
 
 use klee_ir::{Program, PrunedFunction};
 
-pub use config::{Library, LoadConfig, RegionStarts, Replaceable, SwitchType};
+pub use config::{Companion, CompanionKind, Library, LoadConfig, RegionStarts, Replaceable, SwitchType};
 pub use error::{FileProblem, LoadError};
 pub use input::{Architecture, Format, InputFile, Member};
 pub use llvm::SOURCE_ATTRIBUTE;
@@ -72,6 +72,7 @@ pub fn load_with<E: From<LoadError>>(
     let mut module = input::read_program(&context, config, &mut messages)?;
     complete(config, Architecture::of(&module))?;
     let config = &*config;
+    link::add_companions(&mut module, config)?;
     prepare::before_linking(&mut module, config)?;
     let aliases = prepare::parse_function_aliases(&config.function_aliases)?;
     let roots = std::iter::once(&config.entry_point)

@@ -10,7 +10,7 @@
 enum { PAGE = 4096 };
 
 /* The first word of a request, and the second of a reply, which starts with `take_denial`. */
-enum request { FIND_SYMBOL, FIND_EXTENT, READ, CALL, CONFINE };
+enum request { FIND_SYMBOL, FIND_EXTENT, READ, CALL, CONFINE, RUN };
 enum reply { ANSWERED, SIGNALLED, EXITED };
 
 /* message.c: a message is its length and then words and counted byte strings. */
@@ -63,6 +63,10 @@ size_t watched_size(uintptr_t address);
 
 void prepare_for_calls(void);
 void answer_call(void);
+
+/* run.c */
+
+void answer_run(void);
 
 /* confine.c */
 

@@ -42,6 +42,9 @@ void serve(int engine, int supervisor) {
     case CALL:
       answer_call();
       break;
+    case RUN:
+      answer_run();
+      break;
     case CONFINE:
       put_word(confine(take_bytes(), supervisor));
       break;

@@ -8,6 +8,7 @@
 mod call;
 mod frame;
 mod host;
+mod job;
 mod message;
 mod output;
 mod process;
@@ -15,5 +16,6 @@ mod process;
 pub use call::{Call, Change, Outcome, Return};
 pub use frame::{Class, Frame, Results};
 pub use host::Host;
+pub use job::{Ending, Job};
 pub use output::Listener;
 pub use process::{Extent, ExtentKind, Failure, Process, Symbol, WaitLimits};

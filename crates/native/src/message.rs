@@ -11,6 +11,7 @@ pub(crate) enum RequestKind {
     Read,
     Call,
     Confine,
+    Run,
 }
 
 pub(crate) struct Request(Vec<u8>);

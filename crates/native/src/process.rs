@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use crate::call::{Call, Outcome};
+use crate::job::{Ending, Job};
 use crate::message::{Reply, Request, RequestKind, WORD, garbled};
 use crate::output::{self, Capture, Listener};
 
@@ -168,6 +169,12 @@ impl Process {
         });
         output::pass_on(&self.captures, listener);
         outcome
+    }
+
+    /// Runs a program under the same confinement as a callee.
+    pub fn run(&mut self, job: &Job, wait_limits: WaitLimits) -> Result<Ending, Failure> {
+        self.confine(wait_limits)?;
+        self.ask(job.request(), wait_limits, Ending::read)
     }
 
     /// The name of the first system call that a callee was denied since the last time.

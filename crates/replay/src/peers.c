@@ -5,10 +5,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -26,9 +31,10 @@ struct Address {
   socklen_t size;
 };
 
-/* The messages lie one after another in a file. */
+/* The messages lie one after another in a file. Each has the number of its pieces and the offset at
+ * which each ends, all in 32 bits, and then its bytes. */
 static int messages = -1, peer_count, peers_used;
-static size_t message_size;
+static off_t next_message;
 /* For each port that the program asked for, the one that it got, in network order. */
 static in_port_t granted_ports[PORT_COUNT];
 /* For each of the program's sockets: the peer that waits to be accepted, or that gets its
@@ -37,7 +43,7 @@ static int peer_of[FIRST_SPARE_DESCRIPTOR];
 
 __attribute__((constructor)) static void find_messages(void) {
   const char *description = getenv("KLEE_REPLAY_PEERS");
-  if (!description || sscanf(description, "%d %d %zu", &messages, &peer_count, &message_size) != 3)
+  if (!description || sscanf(description, "%d %d", &messages, &peer_count) != 2)
     peer_count = 0;
 }
 
@@ -97,14 +103,74 @@ static int new_peer(int like) {
   return peer;
 }
 
-static void send_next_message(int peer) {
-  char *bytes = malloc(message_size);
-  if (pread(messages, bytes, message_size, peers_used++ * message_size) != (ssize_t)message_size ||
-      send(peer, bytes, message_size, MSG_DONTWAIT | MSG_NOSIGNAL) != (ssize_t)message_size)
+struct Message {
+  /* The peer's socket, and a copy of the program's if there are several pieces. */
+  int peer, receiver;
+  unsigned piece_count, *ends;
+  char *bytes;
+};
+
+/* Not from the heap, where a sanitizer would look for leaks. */
+static void *reserve(size_t size) {
+  return mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static void *take_from_file(size_t size) {
+  void *bytes = reserve(size);
+  if (pread(messages, bytes, size, next_message) != (ssize_t)size)
+    abort();
+  next_message += size;
+  return bytes;
+}
+
+static void send_piece(const struct Message *message, unsigned piece) {
+  size_t start = piece ? message->ends[piece - 1] : 0, size = message->ends[piece] - start;
+  if (send(message->peer, message->bytes + start, size, MSG_DONTWAIT | MSG_NOSIGNAL) != (ssize_t)size)
     fputs("KLEE-REPLAY: WARNING: a peer could not send its whole message\n", stderr);
-  free(bytes);
-  if (option_of(peer, SO_TYPE) == SOCK_STREAM)
-    shutdown(peer, SHUT_WR);
+  if (piece + 1 == message->piece_count && option_of(message->peer, SO_TYPE) == SOCK_STREAM)
+    shutdown(message->peer, SHUT_WR);
+}
+
+/* Sends each piece but the first once the program has read the one before. */
+static void *send_later_pieces(void *argument) {
+  const struct Message *message = argument;
+  for (unsigned piece = 1; piece < message->piece_count; piece++) {
+    int unread;
+    do
+      usleep(1000);
+    while (ioctl(message->receiver, FIONREAD, &unread) == 0 && unread > 0);
+    send_piece(message, piece);
+  }
+  close(message->receiver);
+  return NULL;
+}
+
+static void send_next_message(int peer, int receiver) {
+  struct Message *message = reserve(sizeof *message);
+  message->peer = peer;
+  message->piece_count = *(unsigned *)take_from_file(sizeof(unsigned));
+  message->ends = take_from_file(message->piece_count * sizeof(unsigned));
+  message->bytes = take_from_file(message->ends[message->piece_count - 1]);
+  peers_used++;
+  /* A datagram is never cut. */
+  if (option_of(peer, SO_TYPE) != SOCK_STREAM) {
+    message->ends += message->piece_count - 1;
+    message->piece_count = 1;
+  }
+  if (message->piece_count > 1)
+    setsockopt(peer, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+  send_piece(message, 0);
+  if (message->piece_count == 1)
+    return;
+  message->receiver = fcntl(receiver, F_DUPFD_CLOEXEC, FIRST_SPARE_DESCRIPTOR);
+  /* The program's signals must not come to this thread. */
+  sigset_t all, old;
+  pthread_t sender;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &old);
+  if (pthread_create(&sender, NULL, send_later_pieces, message) == 0)
+    pthread_detach(sender);
+  pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
 /* The first datagram socket to have an address gets all the messages that are left. */
@@ -116,7 +182,7 @@ static int datagram_peer(int descriptor) {
   int peer = peer_of[descriptor] = new_peer(descriptor);
   connect_to(peer, address_of(descriptor));
   while (peers_used < peer_count)
-    send_next_message(peer);
+    send_next_message(peer, descriptor);
   return peer;
 }
 
@@ -166,7 +232,7 @@ int accept4(int listener, struct sockaddr *name, socklen_t *size, int flags) {
     exit(0);
   int accepted = syscall(SYS_accept4, listener, name, size, flags);
   if (accepted >= 0 && is_tracked(listener) && peer_of[listener] && peers_used < peer_count) {
-    send_next_message(peer_of[listener]);
+    send_next_message(peer_of[listener], accepted);
     send_peer_to(listener);
   }
   return accepted;
@@ -187,7 +253,7 @@ static int connect_to_peer(int descriptor) {
   int result = connect_to(descriptor, address_of(listener));
   fcntl(descriptor, F_SETFL, flags);
   if (result == 0)
-    send_next_message(move_aside(syscall(SYS_accept4, listener, NULL, NULL, 0)));
+    send_next_message(move_aside(syscall(SYS_accept4, listener, NULL, NULL, 0)), descriptor);
   close(listener);
   return result;
 }

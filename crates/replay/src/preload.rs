@@ -40,9 +40,9 @@ pub fn preload(command: &mut Command, program: &Path, inputs: &Inputs) -> Result
         files.push(file);
         Ok(())
     };
-    if let Some(first) = inputs.peers.first() {
-        let counts = format!("{} {}", inputs.peers.len(), first.len());
-        pass("KLEE_REPLAY_PEERS", &inputs.peers.concat(), counts)?;
+    if !inputs.peers.is_empty() {
+        let count = inputs.peers.len().to_string();
+        pass("KLEE_REPLAY_PEERS", &messages(inputs), count)?;
         libraries.push(PEERS);
     }
     if !inputs.clock.is_empty() {
@@ -76,6 +76,18 @@ pub fn preload(command: &mut Command, program: &Path, inputs: &Inputs) -> Result
         command.env(variable, appended(variable, no_clock));
     }
     Ok(files)
+}
+
+/// The peers' messages as `peers.c` reads them.
+fn messages(inputs: &Inputs) -> Vec<u8> {
+    let mut file = Vec::new();
+    for (peer, bytes) in inputs.peers.iter().enumerate() {
+        let cuts = inputs.peer_cuts.get(peer).map_or(&[][..], Vec::as_slice);
+        let words = [&[cuts.len() + 1], cuts, &[bytes.len()]].concat();
+        file.extend(words.iter().flat_map(|word| (*word as u32).to_le_bytes()));
+        file.extend(bytes);
+    }
+    file
 }
 
 /// The generator of `runtime/posix/device.c`.

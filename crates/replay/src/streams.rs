@@ -17,9 +17,15 @@ use crate::terminal::Terminal;
 
 /// How long to wait for the end of an output that the program's children may still hold open.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
+/// How often to look whether the program has read a piece.
+const READING_PERIOD: Duration = Duration::from_millis(1);
 
-pub fn open_input(path: &Path, input: &FileInput) -> Result<(File, Option<Service>)> {
+pub fn open_input(path: &Path, input: &FileInput, cuts: &[usize]) -> Result<(File, Option<Service>)> {
     Ok(match input.status.kind {
+        FileKind::Pipe if !cuts.is_empty() => {
+            let (reader, writer) = pipe()?;
+            (reader, Some(feed_in_pieces(writer, &input.bytes, cuts)))
+        }
         FileKind::Pipe => {
             let (reader, writer) = pipe()?;
             (reader, Some(files::feed(writer, &input.bytes)?))
@@ -41,6 +47,20 @@ pub fn open_input(path: &Path, input: &FileInput) -> Result<(File, Option<Servic
             fs::remove_file(path)?;
             (reader, None)
         }
+    })
+}
+
+/// Writes each piece once the program has read the one before.
+fn feed_in_pieces(mut pipe: File, bytes: &[u8], cuts: &[usize]) -> Service {
+    let (bytes, ends) = (bytes.to_vec(), [&[0], cuts, &[bytes.len()]].concat());
+    Box::new(move || {
+        for piece in ends.windows(2) {
+            while rustix::io::ioctl_fionread(&pipe)? > 0 {
+                std::thread::sleep(READING_PERIOD);
+            }
+            pipe.write_all(&bytes[piece[0]..piece[1]])?;
+        }
+        Ok(())
     })
 }
 

@@ -105,7 +105,7 @@ pub fn give_inputs(job: &Job, command: &mut Command) -> Result<Feeding> {
         services.extend(files::create(&scratch.join(name), file)?);
     }
     if let Some(input) = &inputs.stdin {
-        let (file, service) = streams::open_input(&scratch.join("fd0"), input)?;
+        let (file, service) = streams::open_input(&scratch.join("fd0"), input, &inputs.stdin_cuts)?;
         command.stdin(file);
         services.extend(service);
     }

@@ -1,14 +1,7 @@
 /* Functions of glibc that nothing here stands in for, and that a native call would get wrong: they
- * switch stacks or modes, see the host's files, or share a FILE or a heap block with the program.
+ * turn traps on, see the host's files, or share a FILE or a heap block with the program.
  * Reaching one ends the path, and the run's summary names it. */
 #include "libc/engine.h"
-#include <fenv.h>
-
-int fesetround(int mode) {
-  if (mode == FE_DOWNWARD || mode == FE_UPWARD || mode == FE_TOWARDZERO)
-    __klee_unsupported("a rounding mode other than to nearest");
-  return mode != FE_TONEAREST;
-}
 
 /* Being variadic, each suits a call with any arguments. */
 #define UNSUPPORTED(name)                                                                          \
@@ -16,10 +9,6 @@ int fesetround(int mode) {
   void unsupported_##name(...) { __klee_unsupported(#name); }
 
 UNSUPPORTED(feenableexcept)
-UNSUPPORTED(getcontext)
-UNSUPPORTED(setcontext)
-UNSUPPORTED(swapcontext)
-UNSUPPORTED(makecontext)
 
 UNSUPPORTED(fts_open)
 UNSUPPORTED(fts64_open)

@@ -15,6 +15,11 @@ static inline int output_of(const FILE *stream) {
   return __klee_output_of(stream->fd);
 }
 
+/* What setvbuf was last asked for stdout. */
+extern int __klee_stdout_mode;
+/* Null unless the program can fork. */
+__attribute__((__weak__)) void __klee_flush_at_exit(void);
+
 struct stream_sink {
   struct sink sink;
   FILE *stream;

@@ -1,5 +1,6 @@
 /* Writing bytes and strings to a stream. */
 #include "stream.h"
+#include "verdict.h"
 #include <string.h>
 
 static size_t write_all(int descriptor, const unsigned char *bytes, size_t count) {
@@ -13,9 +14,28 @@ static size_t write_all(int descriptor, const unsigned char *bytes, size_t count
   return written;
 }
 
+int __klee_stdout_mode = _IOFBF;
+
+/* Another process can tell when stdout is flushed, so a program that can fork buffers what it
+ * prints to a pipe, a socket or a file. */
+static bool starts_buffering(FILE *stream) {
+  static unsigned char buffer[UNGET + 4096];
+  if (!__klee_flush_at_exit || stream != &__stdout_FILE || stream->buf_size || __klee_stdout_mode == _IONBF)
+    return false;
+  __klee_leave_unchecked("what stdout had buffered before it was redirected");
+  __klee_flush_at_exit();
+  stream->buf = buffer + UNGET;
+  stream->buf_size = sizeof buffer - UNGET;
+  stream->lbf = __klee_stdout_mode == _IOLBF ? '\n' : EOF;
+  stream->wpos = stream->wbase = stream->wend = NULL;
+  return true;
+}
+
 size_t __stdio_write(FILE *stream, const unsigned char *bytes, size_t count) {
   size_t pending = stream->wpos - stream->wbase, written = 0;
   int output = output_of(stream);
+  if (output == KLEE_OUTPUT_STORED && starts_buffering(stream))
+    return __fwritex(bytes, count, stream);
   if (output != KLEE_OUTPUT_STORED && !klee_is_symbolic(count)) {
     __klee_sink_write(&(struct sink){.output = output}, (const char *)bytes, count);
   } else if (write_all(stream->fd, stream->wbase, pending) != pending ||

@@ -57,7 +57,9 @@ fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
     if let Some(targets) = &options.debug.log {
         start_log(targets.clone());
     }
-    let program = Program::prepare(options.to_request(&environment)?, &mut config)?;
+    let request = options.to_request(&environment)?;
+    let _bitcode_of_companions = klee_driver::compile_companions(&request, &mut config)?;
+    let program = Program::prepare(request, &mut config)?;
     if program.as_ref().is_some_and(Program::is_fuzzed) {
         options.check_harness_arguments(&parsed.words)?;
     }

@@ -10,7 +10,7 @@ mod system;
 use std::ops::Range;
 use std::path::Path;
 
-use klee_native::{Call, Extent, Failure, Listener, Outcome, Symbol};
+use klee_native::{Call, Ending, Extent, Failure, Job, Listener, Outcome, Symbol};
 
 pub(crate) use self::linux::LinuxHost;
 pub(crate) use self::process::ChildProcess;
@@ -84,6 +84,9 @@ pub(crate) trait NativeProcess: Send {
 
     /// If output is captured, `listener` hears it while the call runs.
     fn call(&mut self, permit: &Permit, call: &Call, listener: Listener) -> CallReport;
+
+    /// Runs a program. Also gives the first system call that confinement denied it.
+    fn run(&mut self, permit: &Permit, job: &Job) -> Result<(Ending, Option<String>), Failure>;
 }
 
 /// All that came of one native call.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use klee_native::{Call, Extent, Failure, Listener, Process, Symbol, WaitLimits};
+use klee_native::{Call, Ending, Extent, Failure, Job, Listener, Process, Symbol, WaitLimits};
 use klee_support::Console;
 
 use super::{CallReport, NativeProcess};
@@ -55,6 +55,11 @@ impl NativeProcess for ChildProcess {
 
     fn read(&mut self, _: &Permit, range: Range<u64>) -> Result<Vec<u8>, Failure> {
         self.request(|it, limits| it.read(range, limits))
+    }
+
+    fn run(&mut self, _: &Permit, job: &Job) -> Result<(Ending, Option<String>), Failure> {
+        let ending = self.request(|it, limits| it.run(job, limits))?;
+        Ok((ending, self.process.take_denial()))
     }
 
     fn call(&mut self, _: &Permit, call: &Call, listener: Listener) -> CallReport {

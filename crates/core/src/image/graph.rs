@@ -147,6 +147,11 @@ impl Image {
             Binding::External => visit(Node::CallThroughPointer),
             Binding::Builtin(_, effect) => match effect {
                 Some(ControlEffect::CallsPointer) => visit(Node::CallThroughPointer),
+                Some(ControlEffect::Restarts) => {
+                    self.visit_callee(self.program.entry, visit);
+                    starters(&self.program).for_each(|edge| visit(Node::Edge(edge)));
+                    visit(Node::CallThroughPointer);
+                }
                 Some(ControlEffect::LongJumps) => visit(Node::LongJump),
                 Some(ControlEffect::FailsAssertion) => visit(Node::FailedAssertion),
                 Some(ControlEffect::Calls(name))

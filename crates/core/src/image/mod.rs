@@ -77,6 +77,8 @@ pub(crate) enum ControlEffect {
     ReturnsTwice,
     LongJumps,
     FailsAssertion,
+    /// The builtin starts a program from its beginning.
+    Restarts,
     /// The builtin calls the function of this name.
     Calls(&'static str),
 }

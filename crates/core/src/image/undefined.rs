@@ -10,7 +10,7 @@ use super::Image;
 use super::places::demangle;
 use crate::config::{Config, Libc};
 use crate::fault_kind::FaultKind;
-use crate::libraries::{LIBCXX, build_command};
+use crate::libraries::{LIBCXX, LIBSTDCXX, build_command};
 use crate::stop::Fault;
 use crate::summary::Loss;
 
@@ -67,16 +67,15 @@ pub(super) fn is_missing(config: &Config, name: &str) -> bool {
 
 /// Says what to do about a standard symbol that nothing defines.
 fn missing_from_cxx_library(image: &Image, name: &str) -> Fault {
-    let is_linked = image
-        .config
-        .module
-        .libraries
-        .iter()
-        .any(|library| library.path.ends_with(LIBCXX));
+    let libraries = &image.config.module.libraries;
+    let is_linked = |archive| libraries.iter().any(|it| it.path.ends_with(archive));
     let build = build_command(LIBCXX);
-    let advice = match (is_linked, is_in_libcxx(name)) {
+    let advice = match (is_linked(LIBCXX), is_in_libcxx(name)) {
         (false, _) => &format!("needs the C++ library; build it with `{build}`"),
         (true, true) => "is not in libc++ 19; recompile against its headers",
+        (true, false) if is_linked(LIBSTDCXX) => {
+            "is in a part of libstdc++ that has no bitcode; recompile with -stdlib=libc++"
+        }
         (true, false) => "is in libstdc++, which has no bitcode; recompile with -stdlib=libc++",
     };
     Fault::unsupported(format!("{} {advice}", demangle(name)))

@@ -39,6 +39,11 @@ impl Results {
     pub const UNSTORED: u128 = i32::MIN as u32 as u128;
 }
 
+/// Whether the host's libm defines the symbol, or libc, which that depends on.
+pub(crate) fn is_in_host_library(name: &str) -> bool {
+    HostFunction::find(name).is_some()
+}
+
 impl HostFunction {
     /// `name` must be one of `runtime/musl/exports/inexact`.
     pub(super) fn find(name: &str) -> Option<Self> {

@@ -110,7 +110,8 @@ fn follow_concrete_pointers<'m>(machine: &'m Machine) -> (Vec<&'m Object>, Vec<V
 /// What the variables and the live temporaries of all frames hold.
 fn held_in_registers(machine: &Machine) -> Vec<Value> {
     let (program, mut values) = (machine.program(), Vec::new());
-    for thread in &machine.state.process.threads {
+    let process = &machine.state.process;
+    for thread in process.own_threads().map(|it| &process.threads[it]) {
         let mut registers = Vec::from_iter(&thread.registers);
         for (depth, (frame, pc)) in thread.positions().enumerate() {
             let body = program.functions[frame.function].body.as_ref();

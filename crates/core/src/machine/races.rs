@@ -12,6 +12,7 @@ use crate::fault_kind::FaultKind;
 use crate::stop::{Detail, Fault, Flow};
 
 const WORD_SIZE: u64 = 8;
+const ADDRESS_BITS: u32 = 47;
 
 pub(super) fn detects_races(machine: &Machine) -> bool {
     machine.state.process.has_threads() && explores_schedules(machine)
@@ -67,12 +68,14 @@ pub(super) fn check_for_race(
         start + machine.split_word(size, ForkCause::MemoryAccess)?,
         machine.state.process.running,
     );
+    // Two processes have different memory at one address.
+    let space = (machine.state.process.owner_of(thread) as u64) << ADDRESS_BITS;
     for word in start / WORD_SIZE..end.div_ceil(WORD_SIZE) {
         let touched =
             (0..WORD_SIZE).filter(|byte| (start..end).contains(&(word * WORD_SIZE + byte)));
         if let Some(earlier) = machine.state.process.scheduler_mut().history.touch(
             thread,
-            word,
+            space | word,
             touched.map(|byte| 1 << byte).sum(),
             access,
             pc,

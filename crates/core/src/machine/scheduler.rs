@@ -4,14 +4,14 @@
 //! processor until it blocks, yields or has had it too long, and the next one in order takes over.
 //! With a bound on preemptions, every other choice at a synchronisation gets a path of its own.
 
-use klee_ir::SiteId;
-use klee_memory::Value;
+use klee_ir::{FunctionId, SiteId};
+use klee_memory::{Thread, Value};
 use klee_support::records::bounds::BoundKind;
 
 use super::{Machine, frames, races};
 use crate::event::ForkCause;
 use crate::fault_kind::FaultKind;
-use crate::image::stack_trace;
+use crate::image::{Binding, stack_trace};
 use crate::state::ThreadStatus;
 use crate::stop::{Detail, Fault, Flow};
 use crate::summary::Loss;
@@ -31,30 +31,74 @@ enum Occasion {
     Handover,
 }
 
-/// Accounts for a thread that is about to be added to the path.
-pub(super) fn admit_thread(machine: &mut Machine) -> Flow {
-    let (parent, child) = (
-        machine.state.process.running,
-        machine.state.process.threads.len(),
-    );
+/// Accounts for a thread that the program is about to create.
+pub(super) fn admit_thread(machine: &mut Machine) {
+    let has_created_thread = &mut machine.state.process.scheduler_mut().has_created_thread;
+    if std::mem::replace(has_created_thread, true) {
+        return;
+    }
+    if races::explores_schedules(machine) {
+        machine.state_bound(BoundKind::Unchecked, "weak memory orderings");
+        machine.state_bound(BoundKind::Unchecked, "data races inside the libraries");
+    } else {
+        machine.lose(Loss::LeftOut(
+            "threads ran in one schedule only (see --max-preemptions)".into(),
+        ));
+    }
+}
+
+/// Gives a stack whose only frame is a call of `function`, which has yet to be entered.
+pub(super) fn new_stack(machine: &Machine, function: FunctionId, args: &[Value]) -> Flow<Thread> {
+    let callee = &machine.program().functions[function];
+    let (Binding::Defined, Some(body)) = (machine.image.bindings[function], &callee.body) else {
+        return Err(Fault::unsupported("a thread that starts in an undefined function").into());
+    };
+    let (mut thread, count) = (Thread::default(), callee.params.len().min(args.len()));
+    thread.registers.extend(args[..count].iter().cloned());
+    thread.push_frame(function, count, body.registers);
+    Ok(thread)
+}
+
+pub(super) fn enter_first_frame(machine: &mut Machine) {
+    frames::take_edge(machine, machine.running_body().entry);
+}
+
+/// Adds a thread to the process of number `owner`, and gives its position.
+pub(super) fn add_thread(
+    machine: &mut Machine,
+    thread: Thread,
+    owner: usize,
+    status: ThreadStatus,
+) -> Flow<usize> {
+    let process = &mut machine.state.process;
+    let (parent, child) = (process.running, process.threads.len());
     if child == MOST_THREADS {
         return Err(
             Fault::unsupported(format!("a path with more than {MOST_THREADS} threads")).into(),
         );
     }
-    if child == 1 && !races::explores_schedules(machine) {
-        machine.lose(Loss::LeftOut(
-            "threads ran in one schedule only (see --max-preemptions)".into(),
-        ));
-    }
-    if child == 1 && races::explores_schedules(machine) {
-        machine.state_bound(BoundKind::Unchecked, "weak memory orderings");
-        machine.state_bound(BoundKind::Unchecked, "data races inside the libraries");
-    }
-    let scheduler = machine.state.process.scheduler_mut();
-    scheduler.statuses.push(ThreadStatus::Ready);
+    let scheduler = process.scheduler_mut();
+    scheduler.statuses.push(status);
+    scheduler.owners.push(owner);
     scheduler.history.start_thread(parent, child);
-    Ok(())
+    process.threads.push(thread);
+    Ok(child)
+}
+
+/// Does something to the registers of a thread that is not running. It must not touch memory.
+pub(super) fn as_thread(machine: &mut Machine, thread: usize, act: impl FnOnce(&mut Machine)) {
+    let running = std::mem::replace(&mut machine.state.process.running, thread);
+    act(machine);
+    machine.state.process.running = running;
+}
+
+/// Moves the running thread to a suspended stack, whose place the thread's own stack takes.
+pub(super) fn change_stack(machine: &mut Machine, suspended: usize) {
+    let process = &mut machine.state.process;
+    let (errno, copies) = (process.thread().errno, process.thread().thread_locals.clone());
+    process.threads.swap(process.running, suspended);
+    process.thread_mut().errno = errno;
+    process.thread_mut().thread_locals = copies;
 }
 
 /// Blocks the running thread in its pending call.
@@ -76,15 +120,19 @@ pub(super) fn wake(machine: &mut Machine, woken: u64) {
     }
 }
 
-/// Ends the running thread. Its locals are released, and its frames stay for the report of a path that
-/// ends here.
 pub(super) fn finish_thread(machine: &mut Machine) -> Flow {
-    let running = machine.state.process.running;
-    let (thread, memory) = machine.state.process.thread_and_memory();
-    thread.release_locals(0, memory);
-    thread.registers.fill(Value::ZERO);
-    machine.state.process.scheduler_mut().statuses[running] = ThreadStatus::Finished;
+    discard_thread(machine, machine.state.process.running);
     reschedule(machine, Occasion::Handover)
+}
+
+/// Ends a thread of the running process. Its locals are released, and its frames stay for the report
+/// of a path that ends here.
+pub(super) fn discard_thread(machine: &mut Machine, position: usize) {
+    let process = &mut machine.state.process;
+    let thread = &mut process.threads[position];
+    thread.release_locals(0, &mut process.memory);
+    thread.registers.fill(Value::ZERO);
+    process.scheduler_mut().statuses[position] = ThreadStatus::Finished;
 }
 
 pub(super) fn yield_thread(machine: &mut Machine) -> Flow {
@@ -207,7 +255,7 @@ fn continue_with(machine: &mut Machine, thread: usize, occasion: Occasion) {
 }
 
 fn switch_to(machine: &mut Machine, thread: usize) {
-    machine.state.process.running = thread;
+    (machine.state.process).run_thread(thread, &machine.image.program);
     let instructions = machine.state.process.instructions;
     let scheduler = machine.state.process.scheduler_mut();
     (
@@ -224,13 +272,12 @@ fn switch_to(machine: &mut Machine, thread: usize) {
 fn deadlock(machine: &mut Machine) -> Fault {
     let statuses = machine.state.process.scheduler_mut().statuses.clone();
     let waiting: Vec<_> = (0..statuses.len())
-        .filter(|thread| statuses[*thread] != ThreadStatus::Finished)
+        .filter(|thread| matches!(statuses[*thread], ThreadStatus::Waiting { .. }))
         .collect();
-    if statuses[machine.state.process.running] == ThreadStatus::Finished {
-        machine.state.process.running = waiting
-            .last()
-            .copied()
-            .unwrap_or(machine.state.process.running);
+    if statuses[machine.state.process.running] == ThreadStatus::Finished
+        && let Some(&last) = waiting.last()
+    {
+        (machine.state.process).run_thread(last, &machine.image.program);
     }
     let stacks = waiting.iter().map(|thread| {
         format!(

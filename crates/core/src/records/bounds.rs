@@ -78,8 +78,11 @@ fn inputs(request: &Request) -> Vec<String> {
         }
     });
     let arguments = arguments.collect::<Vec<_>>().join(", then ");
-    let each_of =
-        |count, noun, size| format!("{} of exactly {}", counted(count, noun), bytes(size));
+    let size = |is_up_to, size| {
+        let relation = if is_up_to { "up to" } else { "exactly" };
+        format!("{relation} {}", bytes(size))
+    };
+    let each_of = |count, noun, size| format!("{} of {size}", counted(count, noun));
     let Request {
         file_count,
         file_size,
@@ -89,19 +92,21 @@ fn inputs(request: &Request) -> Vec<String> {
         peer_size,
         clock_readings,
         random_size,
+        cut_count,
         ..
     } = *request;
     let phrases = [
         (arguments.len(), arguments),
-        (file_count, each_of(file_count, "file", file_size)),
+        (file_count, each_of(file_count, "file", size(request.has_shorter_files, file_size))),
         (
             stdin_size,
-            format!("standard input of exactly {}", bytes(stdin_size)),
+            format!("standard input of {}", size(request.has_shorter_stdin, stdin_size)),
         ),
         (
             peer_count,
-            each_of(peer_count, "network message", peer_size),
+            each_of(peer_count, "network message", size(request.has_shorter_peers, peer_size)),
         ),
+        (cut_count, format!("up to {} of each stream", counted(cut_count, "short read"))),
         (
             failure_budget,
             format!(

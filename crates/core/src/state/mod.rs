@@ -5,6 +5,7 @@
 
 mod checking;
 mod doubts;
+mod family;
 mod native;
 mod process;
 mod races;
@@ -12,6 +13,7 @@ mod record;
 mod scheduler;
 mod search;
 mod start;
+mod switching;
 mod values;
 mod widths;
 
@@ -20,6 +22,7 @@ use klee_ir::{Pc, Program};
 use klee_memory::{Memory, Thread};
 
 pub(crate) use self::checking::FuzzCall;
+pub(crate) use self::family::{Family, KERNEL_PREFIX};
 pub(crate) use self::native::{Changes, Connection, LibraryState, Mirror, SharedConnection};
 pub(crate) use self::process::Process;
 pub(crate) use self::record::{AssumptionPlace, TestRecord};

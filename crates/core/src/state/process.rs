@@ -16,6 +16,7 @@ use crate::stop::RegionId;
 
 #[derive(Clone)]
 pub(crate) struct Process {
+    /// The threads of all of the path's processes, and their suspended stacks.
     pub threads: SmallVec<[Thread; 1]>,
     /// The position of the running thread in `threads`.
     pub running: usize,
@@ -35,7 +36,7 @@ pub(crate) struct Process {
 /// The parts of a process that seldom change.
 #[derive(Clone, Default)]
 pub(crate) struct ProcessExtras {
-    /// A process has one from when it starts its second thread.
+    /// A process has one from when it starts its second thread, process or stack.
     pub scheduler: Option<Scheduler>,
     pub native: NativeState,
     /// Points to the POSIX model's set of blocked signals, for `sigsetjmp`.
@@ -93,6 +94,7 @@ impl Process {
             .scheduler
             .get_or_insert_with(|| Scheduler {
                 statuses: vec![ThreadStatus::Ready],
+                owners: vec![0],
                 ..Scheduler::default()
             })
     }

@@ -2,12 +2,19 @@
 
 use rpds::VectorSync;
 
+use super::family::Family;
 use super::races::History;
 
-/// A path has one from when it starts its second thread.
+/// A path has one from when it starts its second thread, process or stack.
 #[derive(Clone, Default)]
 pub(crate) struct Scheduler {
     pub statuses: Vec<ThreadStatus>,
+    /// The number of each thread's process.
+    pub owners: Vec<usize>,
+    /// A path has one from its first fork.
+    pub family: Option<Family>,
+    /// Whether the program has called `pthread_create`.
+    pub has_created_thread: bool,
     pub preemptions: u32,
     pub synchronisations_in_turn: u32,
     pub turn_started_at: u64,
@@ -27,6 +34,8 @@ pub(crate) enum ThreadStatus {
         channel: u64,
         timeout: Option<u64>,
     },
+    /// A stack that no thread is on, until one jumps to it.
+    Suspended,
     Finished,
 }
 
@@ -43,6 +52,12 @@ impl Scheduler {
                 )
             })
             .collect()
+    }
+
+    /// Whether no thread but `running` will ever run again.
+    pub fn is_alone(&self, running: usize) -> bool {
+        let is_idle = |status| matches!(status, ThreadStatus::Suspended | ThreadStatus::Finished);
+        (self.statuses.iter().enumerate()).all(|(thread, it)| thread == running || is_idle(*it))
     }
 
     /// Lets the least patient waiter give up, if there is one.

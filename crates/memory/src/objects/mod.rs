@@ -330,6 +330,21 @@ impl Memory {
         self.skip_allocations_of(other);
     }
 
+    /// For switching processes: takes `other`'s version of each global or block that `is_shared`
+    /// picks, and makes sure that no later allocation takes a name or an address that `other` has used.
+    pub fn adopt_objects(&mut self, other: &Self, is_shared: impl Fn(&Object) -> bool) {
+        for number in self.numbered.unshared_keys(&other.numbered) {
+            match (other.numbered.get(number), self.numbered.get(number)) {
+                (Some(theirs), _) if is_shared(theirs) => {
+                    self.numbered.insert(number, theirs.clone());
+                }
+                (None, Some(ours)) if is_shared(ours) => self.numbered.remove(number),
+                _ => {}
+            }
+        }
+        self.skip_allocations_of(other);
+    }
+
     fn skip_allocations_of(&mut self, other: &Self) {
         let (ours, theirs) = (unshared(&mut self.layout), &other.layout);
         ours.next_number = ours.next_number.max(theirs.next_number);

@@ -50,8 +50,10 @@ pub enum Allocator {
     Malloc,
     New,
     NewArray,
-    /// The POSIX model's own, which also makes mappings.
+    /// What the runtime keeps for one process, mappings included.
     System,
+    /// What the POSIX model keeps for all processes.
+    Kernel,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

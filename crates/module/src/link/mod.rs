@@ -1,9 +1,13 @@
 //! Links what the program needs from its libraries.
 
+mod companions;
+mod float_environment;
 mod library;
 mod references;
 mod resolve;
+mod sections;
 
+pub use companions::add_companions;
 pub use references::References;
 
 use self::library::OpenLibrary;
@@ -35,6 +39,17 @@ pub fn link_libraries<'n>(
             OpenLibrary::new(context, file, library.is_runtime, !config.disable_verify)
         })
         .collect::<Result<Vec<_>, _>>()?;
+    let in_runtime = |name: &str| {
+        (libraries.iter()).any(|library| library.is_runtime && library.defines(name.as_bytes()))
+    };
+    companions::add_symbol_tables(program, config, in_runtime);
+    // These two must see all of the user's code, and a library's members are yet to be chosen.
+    if libraries.iter().all(|library| library.is_runtime) {
+        sections::define_section_bounds(program);
+        if in_runtime(float_environment::UNTRACKED) {
+            float_environment::track_float_environment(program);
+        }
+    }
     let engine_functions = claim_engine_functions(program, &libraries, config, messages);
     let members =
         Resolver::new(program, libraries, &engine_functions, messages).resolve(roots, config)?;

@@ -17,6 +17,7 @@ macro_rules! ffi {
 
 mod builder;
 mod crash_handler;
+mod constants;
 mod debug_info;
 mod debug_nodes;
 mod global;

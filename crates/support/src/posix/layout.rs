@@ -1,5 +1,7 @@
 //! Which objects a request has, in which order, and what the program sees of them.
 
+use std::collections::BTreeSet;
+
 use thiserror::Error;
 
 use super::request::{ArgumentError, Request, Word};
@@ -62,6 +64,10 @@ pub struct Inputs {
     pub clock: Vec<u8>,
     /// The first random bytes.
     pub random: Vec<u8>,
+    /// The rising offsets at which a read of standard input stops short, if that is a pipe.
+    pub stdin_cuts: Vec<usize>,
+    /// The same for each peer's stream. Empty if none is cut.
+    pub peer_cuts: Vec<Vec<usize>>,
 }
 
 #[derive(Debug, Error, PartialEq, Eq)]
@@ -109,6 +115,16 @@ impl<Source: FnMut(&ObjectSpec) -> Result<Vec<u8>, InputsError>> Collector<Sourc
     fn integer(&mut self, name: String, content: Content) -> Result<i32, InputsError> {
         let bytes = self.take(name, size_of::<i32>(), content)?;
         Ok(bytes.first_chunk().copied().map_or(0, i32::from_le_bytes))
+    }
+
+    /// An object of `count` words of 32 bits, or none if `count` is 0.
+    fn offsets(&mut self, name: &str, count: usize) -> Result<Vec<usize>, InputsError> {
+        if count == 0 {
+            return Ok(Vec::new());
+        }
+        let bytes = self.take(name.into(), count * size_of::<u32>(), Content::Data)?;
+        let words = bytes.as_chunks().0.iter();
+        Ok(words.map(|word| u32::from_le_bytes(*word) as usize).collect())
     }
 
     fn count(&mut self, least: usize, most: usize) -> Result<usize, InputsError> {
@@ -198,6 +214,26 @@ impl Request {
         if self.random_size > 0 {
             inputs.random = objects.take("random".into(), self.random_size, Content::Data)?;
         }
+        let files = inputs.files.iter_mut().map(|(_, file)| &mut file.bytes);
+        let stdin = inputs.stdin.iter_mut().map(|file| &mut file.bytes);
+        let shorter = Vec::from_iter(
+            (files.filter(|_| self.has_shorter_files))
+                .chain(stdin.filter(|_| self.has_shorter_stdin))
+                .chain(inputs.peers.iter_mut().filter(|_| self.has_shorter_peers)),
+        );
+        let lengths = objects.offsets("lengths", shorter.len())?;
+        (shorter.into_iter().zip(lengths)).for_each(|(bytes, length)| bytes.truncate(length));
+
+        let stream_count = usize::from(self.stdin_size > 0) + self.peer_count;
+        let cuts = objects.offsets("cuts", stream_count * self.cut_count)?;
+        let mut of_streams = cuts.chunks(self.cut_count.max(1));
+        let mut within = |bytes: &[u8]| {
+            let cuts = BTreeSet::from_iter(of_streams.next()?.iter().copied());
+            Some(Vec::from_iter(cuts.range(1..bytes.len().max(1)).copied()))
+        };
+        let stdin_cuts = inputs.stdin.as_ref().and_then(|file| within(&file.bytes));
+        inputs.stdin_cuts = stdin_cuts.unwrap_or_default();
+        inputs.peer_cuts = inputs.peers.iter().map_while(|it| within(it)).collect();
         Ok(inputs)
     }
 

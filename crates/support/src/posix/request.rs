@@ -6,6 +6,7 @@ pub(super) const MOST_FILES: usize = 26;
 const MOST_ARGUMENTS: usize = 1024;
 const MOST_PEERS: usize = 1024;
 const MOST_READINGS: usize = 1024;
+const MOST_CUTS: usize = 1024;
 const LARGEST_SIZE: usize = 1 << 30;
 
 /// What becomes of the program's arguments, in order.
@@ -35,6 +36,12 @@ pub struct Request {
     pub peer_size: usize,
     pub clock_readings: usize,
     pub random_size: usize,
+    /// Whether the files, standard input and the peers' messages may be shorter than their sizes.
+    pub has_shorter_files: bool,
+    pub has_shorter_stdin: bool,
+    pub has_shorter_peers: bool,
+    /// At how many places standard input and each connection may be cut into pieces.
+    pub cut_count: usize,
     /// The value of `--bout-file`, which only the generators use.
     pub output: Option<Vec<u8>>,
 }
@@ -167,24 +174,34 @@ impl Request {
     }
 
     fn read(&mut self, mut values: Values) -> Result<(), ArgumentError> {
-        match option_name(values.option).unwrap_or_default() {
+        let name = option_name(values.option).unwrap_or_default();
+        let is_up_to = name.ends_with(b"-up-to");
+        match name {
             b"sym-arg" => self.words.push(Word::Symbolic {
                 least: 1,
                 most: 1,
                 length: values.size("an integer <max-length>")?,
             }),
             b"sym-args" => self.words.push(values.argument_range()?),
-            b"sym-files" => {
+            b"sym-files" | b"sym-files-up-to" => {
+                self.has_shorter_files = is_up_to;
                 let expectation = "two positive integers <count> <size> (at most 26 files)";
                 (self.file_count, self.file_size) =
                     values.count_and_size(self.file_count, MOST_FILES, expectation)?;
             }
-            b"sym-sockets" => {
+            b"sym-sockets" | b"sym-sockets-up-to" => {
+                self.has_shorter_peers = is_up_to;
                 let expectation = "two positive integers <count> <size> (at most 1024 peers)";
                 (self.peer_count, self.peer_size) =
                     values.count_and_size(self.peer_count, MOST_PEERS, expectation)?;
             }
-            b"sym-stdin" => self.stdin_size = values.size("an integer <size>")?,
+            b"sym-stdin" | b"sym-stdin-up-to" => {
+                self.stdin_size = values.size("an integer <size>")?;
+                self.has_shorter_stdin = is_up_to && self.stdin_size > 0;
+            }
+            b"sym-short-reads" => {
+                self.cut_count = values.number(0..=MOST_CUTS, "an integer <count> (at most 1024)")?;
+            }
             b"sym-clock" => {
                 let expectation = "an integer <readings> (at most 1024)";
                 self.clock_readings = values.number(0..=MOST_READINGS, expectation)?;

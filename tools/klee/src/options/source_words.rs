@@ -1,8 +1,8 @@
 //! Reads a command line with source files, which looks like a compiler's.
 //!
-//! Invariant: a command line whose first file is not a source stays as it is, so every word after
-//! bitcode goes to the program. After a source, only what follows `--` or starts with an option of
-//! the POSIX model does.
+//! Invariant: a command line that starts with one bitcode file stays as it is, so every word after
+//! that goes to the program. After a source or a second bitcode file, only what follows `--` or starts
+//! with an option of the POSIX model does.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -55,7 +55,9 @@ pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, S
         } else if word.len() > 1 && word.as_bytes().starts_with(b"-") {
             // Help, or a mistake that the parser will name.
             return Ok(vec![tool.clone(), word.clone()]);
-        } else if language.is_some_and(|language| has_sources || language != Language::Bitcode) {
+        } else if language.is_some_and(|language| {
+            has_sources || language != Language::Bitcode || links_bitcode(&options, after)
+        }) {
             has_sources = true;
             name.get_or_insert(word.as_os_str());
             options.push(option("--source", word));
@@ -100,6 +102,20 @@ pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, S
     Ok([&start, &options, arguments].concat())
 }
 
+/// Whether the words after a bitcode file start with another, which KLEE takes for an argument.
+fn links_bitcode(options: &[OsString], after: &[OsString]) -> bool {
+    let is_on = |value: &str| !matches!(value, "" | "0" | "false" | "False" | "FALSE");
+    let by_option = options.iter().rev().find_map(|word| {
+        match word.to_str()?.trim_start_matches('-').strip_prefix("compat")? {
+            "" => Some(true),
+            value => value.strip_prefix('=').map(is_on),
+        }
+    });
+    let by_variable = || std::env::var("KLEE_COMPAT").is_ok_and(|value| is_on(&value));
+    let next = after.first().and_then(|word| Language::of(Path::new(word)));
+    next == Some(Language::Bitcode) && !by_option.unwrap_or_else(by_variable)
+}
+
 fn suffix_of(word: &OsStr) -> &str {
     let suffix = Path::new(word).extension().and_then(OsStr::to_str);
     suffix.unwrap_or_default()
@@ -132,6 +148,8 @@ mod tests {
         #[rustfmt::skip]
         let cases = [
             ("a.bc b.c -Ix --max-time=1", "a.bc b.c -Ix --max-time=1"),
+            ("a.bc b.bc -- c.bc", "--source=a.bc --source=b.bc -- a.bc c.bc"),
+            ("--compat a.bc b.bc", "--compat a.bc b.bc"),
             ("--env-file e.c a.bc", "--env-file e.c a.bc"),
             ("-I x a.c -DY b.bc", "--cflag=-I --cflag=x --source=a.c --cflag=-DY --source=b.bc -- a.c"),
             ("a.c -max-time 1 -- b.c -Ix", "--source=a.c -max-time 1 -- a.c b.c -Ix"),

@@ -1,11 +1,11 @@
 //! What the program is linked with, and what it starts with.
 
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use klee_cli::FIRST_TOPIC;
 use klee_core::config::{Config, Libc, LibraryConfig};
-use klee_module::Library;
+use klee_module::{Companion, CompanionKind, Library};
 use klee_support::text;
 
 use super::{Environment, OptionError, env_file, one_of, variable};
@@ -40,6 +40,13 @@ pub struct StartOptions {
     /// Take undefined symbols from this bitcode file or archive.
     #[arg(long, value_name = "FILE")]
     link_llvm_lib: Vec<PathBuf>,
+    /// Explore this source or bitcode file when the program runs exec on NAME, which by default is
+    /// the file's own name without its suffix.
+    #[arg(long, value_name = "[NAME=]FILE")]
+    program: Vec<String>,
+    /// Explore this source or bitcode file when the program opens NAME or NAME.so with dlopen.
+    #[arg(long, value_name = "[NAME=]FILE")]
+    plugin: Vec<String>,
     /// Give the program the NAME=VALUE lines of this file in place of klee's own environment.
     /// Lines with quotes or export are read as in a .env file, but nothing is substituted.
     #[arg(long, value_name = "FILE")]
@@ -81,6 +88,9 @@ impl StartOptions {
             config.module.entry_point.clone_from(entry);
         }
         config.module.libraries = self.link_llvm_lib.iter().map(library).collect();
+        let programs = (self.program.iter()).map(|it| companion(CompanionKind::Program, it));
+        let plugins = (self.plugin.iter()).map(|it| companion(CompanionKind::Plugin, it));
+        config.module.companions = programs.chain(plugins).collect();
         config.process.environment = self.program_environment(environment, compat)?;
         config.process.inherits_environment = self.env_file.is_none();
         config.process.run_in_directory.clone_from(&self.run_in_dir);
@@ -106,5 +116,17 @@ impl StartOptions {
             path: path.clone(),
             source,
         })
+    }
+}
+
+fn companion(kind: CompanionKind, value: &str) -> Companion {
+    let (name, path) = value.split_once('=').unwrap_or_else(|| {
+        let stem = Path::new(value).file_stem().and_then(OsStr::to_str);
+        (stem.unwrap_or(value), value)
+    });
+    Companion {
+        kind,
+        name: name.to_owned(),
+        path: path.into(),
     }
 }

@@ -1,7 +1,7 @@
 //! `malloc`, `free` and their kin.
 
 use klee_basic::CompareOp;
-use klee_memory::Allocator::{self, Malloc, System};
+use klee_memory::Allocator::{self, Kernel, Malloc, System};
 use klee_memory::{Blank, Value};
 
 use super::declaration::{Arguments, Builtin, Returned};
@@ -16,7 +16,7 @@ const PAGE_SIZE: u64 = 4096;
 const LONGEST_COPY: u64 = 1 << 20;
 
 pub(super) const BUILTINS: &[Builtin] = &[
-    Builtin::new(&["malloc"], 1, |machine, args| {
+    Builtin::new(&["malloc", "__libc_malloc"], 1, |machine, args| {
         malloc(machine, args, &args.get(0), DEFAULT_ALIGNMENT)
     }),
     Builtin::new(&["valloc"], 1, |machine, args| {
@@ -53,11 +53,24 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["__klee_free"], 1, |machine, args| {
         free(machine, args, System)
     }),
+    Builtin::new(&["__klee_kernel_malloc"], 1, |machine, args| {
+        let blank = machine.image.fresh_memory();
+        allocate_block(machine, args, Kernel, &args.get(0), DEFAULT_ALIGNMENT, blank)
+    }),
+    Builtin::new(&["__klee_kernel_calloc"], 2, |machine, args| {
+        calloc(machine, args, Kernel)
+    }),
+    Builtin::new(&["__klee_kernel_realloc"], 2, |machine, args| {
+        realloc(machine, args, Kernel, &args.get(1))
+    }),
+    Builtin::new(&["__klee_kernel_free"], 1, |machine, args| {
+        free(machine, args, Kernel)
+    }),
     Builtin::new(&["posix_memalign"], 3, posix_memalign),
-    Builtin::new(&["calloc"], 2, |machine, args| {
+    Builtin::new(&["calloc", "__libc_calloc"], 2, |machine, args| {
         calloc(machine, args, Malloc)
     }),
-    Builtin::new(&["realloc"], 2, |machine, args| {
+    Builtin::new(&["realloc", "__libc_realloc"], 2, |machine, args| {
         realloc(machine, args, Malloc, &args.get(1))
     }),
     Builtin::new(&["reallocarray"], 3, |machine, args| {
@@ -68,7 +81,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
             &memory::product(machine, &args.get(1), &args.get(2)),
         )
     }),
-    Builtin::new(&["free"], 1, |machine, args| free(machine, args, Malloc)),
+    Builtin::new(&["free", "__libc_free"], 1, |machine, args| free(machine, args, Malloc)),
     Builtin::new(&["malloc_usable_size"], 1, |machine, args| {
         let block = memory::block_at(machine, &args.get(0), "malloc_usable_size")?;
         Ok(args.result(block.map_or(Value::ZERO, |origin| {
@@ -93,7 +106,7 @@ pub(super) fn alignment(machine: &mut Machine, requested: &Value) -> Flow<Option
 
 /// Gives the size to allocate, or `None` on the paths where a C allocation fails.
 fn block_size(machine: &mut Machine, allocator: Allocator, size: &Value) -> Flow<Option<Size>> {
-    if allocator != System {
+    if !matches!(allocator, System | Kernel) {
         harness::check_allocation_limit(machine, size)?;
     }
     let is_empty =

@@ -6,6 +6,7 @@
 mod declaration;
 mod errno;
 mod exceptions;
+mod family;
 mod fuzzing;
 mod heap;
 mod host;
@@ -18,6 +19,7 @@ mod objects;
 mod printing;
 mod process;
 mod process_limits;
+mod programs;
 mod replaced;
 #[cfg(test)]
 mod sabotage;
@@ -42,6 +44,7 @@ use crate::stop::{Fault, Flow};
 const TOPICS: &[&[Builtin]] = &[
     errno::BUILTINS,
     exceptions::BUILTINS,
+    family::BUILTINS,
     fuzzing::BUILTINS,
     heap::BUILTINS,
     host::BUILTINS,
@@ -54,6 +57,7 @@ const TOPICS: &[&[Builtin]] = &[
     printing::BUILTINS,
     process::BUILTINS,
     process_limits::BUILTINS,
+    programs::BUILTINS,
     #[cfg(test)]
     sabotage::BUILTINS,
     sanitizer::BUILTINS,
@@ -211,7 +215,11 @@ mod tests {
         ];
         let left_to_the_machine = [
             "__asan_address_is_poisoned",
+            "__klee_context_",
+            "__klee_place_pages",
+            "__klee_process_",
             "__klee_thread_",
+            "getcontext",
             "__klee_unsupported",
             "klee_define_fixed_object",
             "klee_get_obj_size",

@@ -40,6 +40,17 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["__klee_require_initialised"], 2, require_initialised),
     Builtin::new(&["klee_check_memory_access"], 2, check_memory_access),
     Builtin::new(&["klee_define_fixed_object"], 2, define_fixed_object),
+    Builtin::new(&["__klee_place_pages"], 2, |machine, args| {
+        let address = machine.concretize(&args.get(0), "address of a mapping")?;
+        let size = machine.concretize(&args.get(1), "size of a mapping at a fixed address")?;
+        let (address, size) = (machine.example_word(&address), machine.example_word(&size));
+        let space = &machine.program().address_space;
+        let is_free = ![&space.functions, &space.constants, &space.globals]
+            .iter()
+            .any(|region| address < region.end && region.start < address.saturating_add(size));
+        let pages = is_free.then(|| place(machine, address, size)).flatten();
+        Ok(args.result(pages.unwrap_or(Value::ZERO)))
+    }),
 ];
 
 fn copy(machine: &mut Machine, args: &Arguments, may_overlap: bool) -> Flow<Returned> {
@@ -113,6 +124,13 @@ fn define_fixed_object(machine: &mut Machine, args: &Arguments) -> Flow<Returned
         "klee_define_fixed_object requires constant args",
     )?;
     let (address, size) = (machine.example_word(&address), machine.example_word(&size));
+    let complaint = "klee_define_fixed_object: the range is too large or already in use";
+    place(machine, address, size).ok_or_else(|| Fault::user(complaint))?;
+    Ok(Returned::Nothing)
+}
+
+/// Makes a zeroed object at the address, unless the range is too large or in use.
+fn place(machine: &mut Machine, address: u64, size: u64) -> Option<Value> {
     let request = Request {
         allocated_at: Some(machine.state.pc()),
         ..Request::fixed(size)
@@ -121,19 +139,9 @@ fn define_fixed_object(machine: &mut Machine, args: &Arguments) -> Flow<Returned
     let is_engines = [&regions.heap, &regions.stack]
         .iter()
         .any(|region| address < region.end && region.start < address.saturating_add(size));
-    if size > MAX_OBJECT_SIZE
-        || is_engines
-        || machine
-            .state
-            .process
-            .memory
-            .place(address, request)
-            .is_none()
-    {
-        return Err(Fault::user(
-            "klee_define_fixed_object: the range is too large or already in use",
-        )
-        .into());
+    if size > MAX_OBJECT_SIZE || is_engines {
+        return None;
     }
-    Ok(Returned::Nothing)
+    let memory = &mut machine.state.process.memory;
+    Some(memory.place(address, request)?.pointer())
 }

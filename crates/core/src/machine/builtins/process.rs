@@ -11,7 +11,9 @@ use crate::machine::{Machine, entering, exit, memory};
 use crate::stop::{Fault, Flow, Stop};
 
 pub(super) const BUILTINS: &[Builtin] = &[
-    Builtin::new(&["_exit", "_Exit"], 0, exit),
+    Builtin::new(&["_exit", "_Exit"], 0, exit)
+        .with_control_effect(ControlEffect::Calls("__klee_end_process")),
+    Builtin::new(&["__klee_end_path"], 1, end_path),
     Builtin::new(&["exit"], 0, |machine, args| {
         exit::check_exit(machine)?;
         exit(machine, args)
@@ -86,7 +88,15 @@ fn abort_failure() -> Stop {
     Fault::new(FaultKind::Abort, "abort failure").into()
 }
 
+/// Once the program has forked, the POSIX model decides whether the path ends with this process.
 fn exit(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
+    match machine.state.process.family().map(|it| it.exit_hook) {
+        Some(hook) => entering::enter(machine, hook, args.passed).map(|()| Returned::Jumped),
+        None => end_path(machine, args),
+    }
+}
+
+fn end_path(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     if let Some(status) = args.passed.first() {
         exit::note_exit_status(machine, &status.value, status.width());
     }

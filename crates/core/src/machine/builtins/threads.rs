@@ -1,14 +1,16 @@
 //! The scheduler as the C library's threads see it; `runtime/threads/scheduler.h` describes each call.
 
-use klee_memory::{Blank, ObjectKind, Origin, Thread};
+use klee_ir::Clause;
+use klee_memory::{Blank, ObjectKind, Origin, Value};
 use klee_support::records::bounds::BoundKind;
 
 use super::declaration::{Arguments, Builtin, Returned};
 use crate::event::ForkCause;
-use crate::image::{Binding, ControlEffect, initialise};
+use crate::image::{ControlEffect, initialise};
 use crate::machine::unwind;
 use crate::machine::{Machine, entering, frames, memory, races, scheduler};
-use crate::stop::{Fault, Flow};
+use crate::state::ThreadStatus;
+use crate::stop::Flow;
 use crate::summary::Loss;
 
 const MOST_ALIGNMENT_BITS: u32 = 16;
@@ -17,6 +19,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["__klee_thread_create"], 2, create)
         .with_control_effect(ControlEffect::CallsPointer),
     Builtin::new(&["__klee_thread_abandon_frames"], 0, abandon_frames),
+    Builtin::new(&["__klee_thread_unwind"], 1, unwind_thread),
     Builtin::new(&["__klee_thread_exit"], 0, |machine, _| {
         scheduler::finish_thread(machine).map(|()| Returned::Jumped)
     }),
@@ -24,7 +27,9 @@ pub(super) const BUILTINS: &[Builtin] = &[
         Ok(Returned::word(machine.state.process.running as u64))
     }),
     Builtin::new(&["__klee_has_threads"], 0, |machine, _| {
-        Ok(Returned::word(machine.state.process.has_threads().into()))
+        let scheduler = machine.state.process.extras.scheduler.as_ref();
+        let has_threads = scheduler.is_some_and(|it| it.has_created_thread);
+        Ok(Returned::word(has_threads.into()))
     }),
     Builtin::new(&["__klee_thread_wait"], 2, wait),
     Builtin::new(&["__klee_thread_wake"], 1, |machine, args| {
@@ -52,15 +57,40 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
 ];
 
+/// The depth of a thread's first frame, whose cleanup ends the thread.
+const FIRST_DEPTH: usize = 1;
+
 fn abandon_frames(machine: &mut Machine, _: &Arguments) -> Flow<Returned> {
     let program = machine.program();
     if (unwind::outer_calls(machine, usize::MAX))
-        .any(|(_, call)| program.landing_pad_of(call).is_some())
+        .any(|(depth, call)| depth > FIRST_DEPTH && program.landing_pad_of(call).is_some())
     {
         let skipped = "pthread_exit ran none of its callers' destructors";
         machine.lose(Loss::Approximated(skipped.into()));
     }
     Ok(Returned::Nothing)
+}
+
+/// Runs the cleanups of all frames, or returns if the first frame has none to end the thread.
+fn unwind_thread(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
+    let (image, program) = (machine.image, machine.program());
+    let calls = unwind::outer_calls(machine, usize::MAX);
+    let pads = Vec::from_iter(
+        calls.filter_map(|(depth, call)| Some((depth, program.landing_pad_of(call)?.1))),
+    );
+    if pads.last().is_none_or(|(depth, _)| *depth != FIRST_DEPTH) {
+        return Ok(Returned::Nothing);
+    }
+    let catches_all = |clause: &Clause| match clause {
+        Clause::Catch { type_info, .. } => image.constants[type_info.index()] == Value::ZERO,
+        Clause::Filter(_) => true,
+    };
+    // The pad of a `noexcept` function or a `catch (...)` would natively stop the unwinding.
+    if (pads.iter().flat_map(|(_, pad)| &pad.clauses)).any(catches_all) {
+        let skipped = "the end of a thread passed catch (...) or noexcept";
+        machine.lose(Loss::Approximated(skipped.into()));
+    }
+    unwind::unwind(machine, &args.get(0)).map(|()| Returned::Jumped)
 }
 
 fn on_address(
@@ -77,7 +107,9 @@ fn on_address(
 
 fn wait(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     let (nanoseconds, forever) = (args.resized(1, 64), u64::MAX);
-    if !machine.state.process.has_threads() && nanoseconds.word() != Some(forever) {
+    let process = &machine.state.process;
+    let is_alone = (process.extras.scheduler.as_ref()).is_none_or(|it| it.is_alone(process.running));
+    if is_alone && nanoseconds.word() != Some(forever) {
         return Ok(Returned::word(0));
     }
     let channel = machine.split_word(&args.get(0), ForkCause::ResolvePointer)?;
@@ -95,13 +127,7 @@ fn wait(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
 
 fn create(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     let (image, function) = (machine.image, entering::function_at(machine, &args.get(0))?);
-    let (Binding::Defined, Some(body)) = (
-        image.bindings[function],
-        &image.program.functions[function].body,
-    ) else {
-        return Err(Fault::unsupported("a thread that starts in an undefined function").into());
-    };
-    let mut thread = Thread::default();
+    let mut thread = scheduler::new_stack(machine, function, &[args.get(1)])?;
     for (id, global) in image
         .program
         .globals
@@ -122,16 +148,9 @@ fn create(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
             .thread_locals
             .push((Origin::of_global(id), copy.origin));
     }
-    thread.registers.push(args.get(1));
-    thread.push_frame(function, 1, body.registers);
-
-    scheduler::admit_thread(machine)?;
-    let parent = std::mem::replace(
-        &mut machine.state.process.running,
-        machine.state.process.threads.len(),
-    );
-    machine.state.process.threads.push(thread);
-    frames::take_edge(machine, body.entry);
-    machine.state.process.running = parent;
+    scheduler::admit_thread(machine);
+    let owner = (machine.state.process).owner_of(machine.state.process.running);
+    let thread = scheduler::add_thread(machine, thread, owner, ThreadStatus::Ready)?;
+    scheduler::as_thread(machine, thread, scheduler::enter_first_frame);
     Ok(Returned::Nothing)
 }

@@ -10,15 +10,16 @@ use crate::event::Event;
 use crate::image::Binding;
 use crate::machine::frames::{self, Passed};
 use crate::machine::poison::{self, Usage};
-use crate::machine::{Machine, Mode, builtins, entering, exit, native};
+use crate::machine::{Machine, Mode, builtins, entering, exit, host_memory, native};
 use crate::stop::{Fault, Flow, Stop};
 
 pub(super) fn call(machine: &mut Machine, call: &Call) -> Flow {
-    let function = match call.callee {
-        Callee::Direct(function) => function,
-        Callee::Pointer(pointer) => {
-            entering::function_at(machine, &machine.operand(pointer).clone())?
-        }
+    let callee = match call.callee {
+        Callee::Direct(function) => Ok(function),
+        Callee::Pointer(pointer) => match machine.operand(pointer).clone() {
+            pointer if let Some(address) = native_function(machine, &pointer) => Err(address),
+            pointer => Ok(entering::function_at(machine, &pointer)?),
+        },
     };
     let mut args: SmallVec<[Passed; 6]> = call
         .args
@@ -31,6 +32,13 @@ pub(super) fn call(machine: &mut Machine, call: &Call) -> Flow {
     for arg in args.iter_mut().filter(|arg| arg.form.noundef) {
         pass(machine, &mut arg.value)?;
     }
+    let function = match callee {
+        Ok(function) => function,
+        Err(address) => {
+            machine.notice(Event::ExternalCall);
+            return native::call_address(machine, address, call, &args);
+        }
+    };
     if machine.is_on_trial() && !builtins::can_run_on_trial(machine.image.bindings[function], &args)
     {
         return Err(Stop::Silent);
@@ -50,6 +58,12 @@ pub(super) fn call(machine: &mut Machine, call: &Call) -> Flow {
             native::call_external(machine, function, call, &args)
         }
     }
+}
+
+/// The address, if the pointer is one that a native library may have given the path.
+fn native_function(machine: &Machine, pointer: &Value) -> Option<u64> {
+    let is_native = |address: &u64| host_memory::may_be_native_function(machine, *address);
+    (pointer.word().filter(is_native)).filter(|_| machine.mode == Mode::Path)
 }
 
 /// Checks a value that is passed or returned as `noundef`.

@@ -23,7 +23,7 @@ fn names_of(allocator: Allocator) -> (&'static str, &'static str) {
         Allocator::Malloc => ("malloc", "free"),
         Allocator::New => ("new", "delete"),
         Allocator::NewArray => ("new[]", "delete[]"),
-        Allocator::System => ("the system", "munmap"),
+        Allocator::System | Allocator::Kernel => ("the system", "munmap"),
     }
 }
 
@@ -36,7 +36,7 @@ pub(crate) fn allocate_on_heap<'m>(
 ) -> Flow<&'m mut Object> {
     let kind = ObjectKind::Heap(allocator);
     let is_programs = || {
-        allocator != Allocator::System
+        !matches!(allocator, Allocator::System | Allocator::Kernel)
             && machine.state.thread().frames.iter().rev().any(|frame| {
                 let body = machine.image.program.functions[frame.function]
                     .body

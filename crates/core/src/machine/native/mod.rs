@@ -38,18 +38,40 @@ pub(super) fn call_external(
     args: &[Passed],
 ) -> Flow {
     let name = &machine.image.program.functions[function].name;
+    let name = name.strip_prefix(symbols::NATIVE_PREFIX).unwrap_or(name);
+    call_native(machine, name, None, call, args)
+}
+
+/// Calls a function whose address a library has given the path.
+pub(super) fn call_address(
+    machine: &mut Machine,
+    address: u64,
+    call: &Call,
+    args: &[Passed],
+) -> Flow {
+    call_native(machine, "(a native pointer)", Some(address), call, args)
+}
+
+fn call_native(
+    machine: &mut Machine,
+    name: &str,
+    address: Option<u64>,
+    call: &Call,
+    args: &[Passed],
+) -> Flow {
     if let Some(fault) = out_of_reach(machine.image, name) {
         return Err(fault.into());
     }
     let mut args = policy::admit_call(machine, name, call, args)?;
     policy::announce_call(machine, name, &args);
-    run_natively(machine, name, call, &mut args)
+    run_natively(machine, name, address, call, &mut args)
         .map_err(|problem| host_memory::stop_for(machine, problem, name))
 }
 
 fn run_natively(
     machine: &mut Machine,
     name: &str,
+    known_address: Option<u64>,
     call: &Call,
     args: &mut [Passed],
 ) -> Result<(), Problem> {
@@ -60,7 +82,16 @@ fn run_natively(
         let mut look_up = || -> Result<Symbol, Problem> {
             let found = host_memory::connect(machine, permit)?;
             let connection = locked.insert(shared.get_or_init(|| found).lock());
-            find_symbol(machine, &mut Session { connection, permit }, name, args)
+            let session = &mut Session { connection, permit };
+            let symbol = match known_address {
+                Some(address) => Symbol {
+                    address,
+                    is_standard: false,
+                },
+                None => find_symbol(session, name)?,
+            };
+            arguments::point_to_native_functions(machine, session, args)?;
+            Ok(symbol)
         };
         let symbol = look_up().map_err(|problem| host_memory::stop_for(machine, problem, name))?;
         address = symbol.address;
@@ -115,18 +146,11 @@ fn run_natively(
     Ok(())
 }
 
-fn find_symbol(
-    machine: &Machine,
-    session: &mut Session,
-    name: &str,
-    args: &mut [Passed],
-) -> Result<Symbol, Problem> {
+fn find_symbol(session: &mut Session, name: &str) -> Result<Symbol, Problem> {
     // A child that shares its parent's memory could not be ended when it returns.
     let native_name = if name == "vfork" { "fork" } else { name };
     let symbol = (session.connection.process).symbol(session.permit, native_name)?;
-    let symbol = symbol.ok_or_else(|| Problem::Failed("no library defines it".into()))?;
-    arguments::point_to_native_functions(machine, session, args)?;
-    Ok(symbol)
+    symbol.ok_or_else(|| Problem::Failed("no library defines it".into()))
 }
 
 /// Makes the callee's changes to the path, and gives its results.

@@ -2,6 +2,9 @@
 
 use crate::image::{Binding, Image};
 
+/// The runtime puts this before the name of a function of the host's that it defines itself.
+pub(super) const NATIVE_PREFIX: &str = "__klee_native_";
+
 /// Functions that act on the process that they run in, which is not the program's.
 const UNSAFE: &[&str] = &["error", "exec", "fork", "kill", "raise"];
 /// Functions that only ask, and whose answer is as true for the program as for the engine.
@@ -250,6 +253,7 @@ pub(crate) fn undefined_symbols(image: &Image) -> impl Iterator<Item = String> {
         .collect();
     undefined
         .retain(|(name, _)| image.config.external.warn_all_symbols || !HARMLESS.contains(name));
+    undefined.retain(|(name, _)| !name.starts_with(NATIVE_PREFIX));
     undefined.sort_by_key(|(name, _)| (UNSAFE.contains(name), *name));
     undefined.into_iter().map(|(name, kind)| {
         let mark = if UNSAFE.contains(&name) {

@@ -86,6 +86,13 @@ fn posix_inputs(test: &KTest) -> Option<(Vec<Input>, usize)> {
     if !posix.random.is_empty() {
         add("random bytes".to_owned(), &posix.random);
     }
+    let of_peers = (1..).zip(&posix.peer_cuts);
+    let cuts = of_peers.map(|(number, cuts)| (format!("peer {number}"), cuts));
+    for (stream, cuts) in cuts.chain([("stdin".to_owned(), &posix.stdin_cuts)]) {
+        if !cuts.is_empty() {
+            inputs.push(input(format!("cuts of {stream}"), &[], format!("{cuts:?}")));
+        }
+    }
     for (number, reading) in (1..).zip(posix.clock.as_chunks::<CLOCK_READING_BYTES>().0) {
         let [seconds, nanoseconds] =
             [(0, 64), (64, 32)].map(|(offset, count)| bits_at(reading, offset, count).unwrap_or(0));

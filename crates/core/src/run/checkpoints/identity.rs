@@ -78,7 +78,10 @@ impl Identity {
         ];
         let others = others.map(|(name, value)| (name.to_owned(), format!("{value:?}")));
         let groups: [&dyn Debug; 3] = [&config.semantics, &loading, &libraries];
-        groups.into_iter().flat_map(fields).chain(others).collect()
+        // The companions are part of the program, whose digest is compared.
+        let settings = groups.into_iter().flat_map(fields);
+        let settings = settings.filter(|(name, _)| name != "companions");
+        settings.chain(others).collect()
     }
 
     /// Leaves the environment out, since what may be saved of it grows during the run.

@@ -1,0 +1,175 @@
+/* dlopen and its kin. The C library's parts and the libraries of --plugin have bitcode; any other
+ * library is the host's, and its functions are called natively. */
+#include "libc/companions.h"
+#include "libc/engine.h"
+#include "verdict.h"
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The engine calls these natively, by the rest of their names. */
+void *__klee_native_dlopen(const char *path, int flags);
+void *__klee_native_dlsym(void *handle, const char *name);
+char *__klee_native_dlerror(void);
+/* Whether the host's libc or libm defines the name, which must be concrete. */
+int __klee_host_has_symbol(const char *name);
+long __klee_fix_path(long value);
+void *__klee_calloc(size_t count, size_t size);
+int __cxa_atexit(void (*function)(void *), void *argument, void *shared_object);
+
+struct library {
+  const struct klee_companion *plugin;
+  /* The host's handle. With neither this nor a plug-in it is a part of the C library. */
+  void *native;
+  int uses;
+  bool is_global, was_closed;
+  struct library *next;
+};
+
+static struct library program = {.uses = 1}, *libraries;
+static _Thread_local char message[512];
+static _Thread_local bool has_message;
+
+static void *fail(const char *subject, const char *problem, const char *detail) {
+  const char *parts[] = {subject, problem, detail};
+  char *end = message;
+  for (int part = 0; part < 3; part++)
+    for (const char *letter = parts[part]; *letter && end < message + sizeof message - 1;)
+      *end++ = *letter++;
+  *end = 0;
+  has_message = true;
+  return NULL;
+}
+
+char *dlerror(void) {
+  bool had_message = has_message;
+  has_message = false;
+  return had_message ? message : NULL;
+}
+
+/* A concrete copy. Fixing a symbolic name is counted. */
+static const char *fixed(const char *name) {
+  size_t length = __klee_fix_path(strlen(name));
+  char *copy = __klee_calloc(length + 1, 1);
+  for (size_t index = 0; index < length; index++)
+    copy[index] = __klee_fix_path(name[index]);
+  return copy;
+}
+
+static bool is_c_library(const char *path) {
+  static const char *const parts[] = {"libc.so.6",  "libm.so.6",    "libpthread.so.0",
+                                      "libdl.so.2", "librt.so.1", "libutil.so.1"};
+  for (size_t index = 0; index < sizeof parts / sizeof *parts; index++)
+    if (is_named(path, parts[index]))
+      return true;
+  return false;
+}
+
+static void unload(void *handle) {
+  struct library *library = handle;
+  if (library->uses > 0 && library->plugin)
+    library->plugin->destruct();
+  library->uses = 0;
+}
+
+void *dlopen(const char *path, int flags) {
+  if (!(flags & (RTLD_LAZY | RTLD_NOW)))
+    return fail(path ?: "", path ? ": " : "", "invalid mode for dlopen(): Invalid argument");
+  if (!path || !*path)
+    return &program;
+  path = fixed(path);
+  struct library wanted = {.plugin = find_companion(__klee_plugins, path), .next = libraries};
+  if (!wanted.plugin && !is_c_library(path) && !(wanted.native = __klee_native_dlopen(path, flags))) {
+    const char *reason = __klee_native_dlerror();
+    return reason ? fail(reason, "", "") : NULL;
+  }
+  struct library *library = libraries;
+  while (library && (library->plugin != wanted.plugin || library->native != wanted.native))
+    library = library->next;
+  if (wanted.plugin && flags & RTLD_NOLOAD && !(library && library->uses))
+    return NULL;
+  if (!library)
+    libraries = library = memcpy(__klee_calloc(1, sizeof wanted), &wanted, sizeof wanted);
+  library->is_global |= (flags & RTLD_GLOBAL) != 0;
+  bool is_new = library->uses == 0;
+  library->uses += flags & RTLD_NODELETE ? 2 : 1;
+  if (is_new && library->plugin) {
+    if (library->was_closed)
+      __klee_unmodelled("fresh variables for a plug-in that is opened again after dlclose");
+    __cxa_atexit(unload, library, NULL);
+    library->plugin->construct();
+  }
+  return library;
+}
+
+int dlclose(void *handle) {
+  struct library *library = handle;
+  if (library == &program)
+    return 0;
+  if (library->uses == 0)
+    return fail("shared object not open", "", ""), -1;
+  if (library->uses > 1) {
+    library->uses--;
+    return 0;
+  }
+  if (library->plugin)
+    __klee_leave_unchecked("uses of a plug-in after dlclose");
+  library->was_closed = true;
+  unload(library);
+  return 0;
+}
+
+static void *look_up(const struct klee_symbol *symbols, const char *name) {
+  for (; symbols && symbols->name; symbols++)
+    if (strcmp(symbols->name, name) == 0)
+      return symbols->address;
+  return NULL;
+}
+
+static void *in_c_library(const char *name) {
+  if (!__klee_host_has_symbol(name))
+    return NULL;
+  return look_up(__klee_library_symbols, name) ?: __klee_native_dlsym(RTLD_DEFAULT, name);
+}
+
+static void *in_library(const struct library *library, const char *name) {
+  if (library->native)
+    return __klee_native_dlsym(library->native, name);
+  return (library->plugin ? look_up(library->plugin->symbols, name) : NULL) ?: in_c_library(name);
+}
+
+/* Searches the libraries that were opened with RTLD_GLOBAL, the oldest first. */
+static void *in_global_libraries(const struct library *library, const char *name) {
+  if (!library)
+    return NULL;
+  return in_global_libraries(library->next, name)
+             ?: (library->is_global && library->uses ? in_library(library, name) : NULL);
+}
+
+static void *in_program(const char *name) {
+  void *address = look_up(__klee_own_symbols, name);
+  if (address)
+    __klee_hold_fixed("the program's symbols, as -rdynamic exports them");
+  return address;
+}
+
+void *dlsym(void *handle, const char *name) {
+  name = fixed(name);
+  void *address;
+  if (handle == RTLD_DEFAULT || handle == RTLD_NEXT || handle == &program) {
+    address = (handle == RTLD_NEXT ? NULL : in_program(name))
+                  ?: in_c_library(name) ?: in_global_libraries(libraries, name);
+    if (!address)
+      __klee_hold_fixed("the libraries that the program is linked with");
+  } else {
+    address = in_library(handle, name);
+  }
+  return address ?: fail("undefined symbol: ", name, "");
+}
+
+void *dlvsym(void *handle, const char *name, const char *version) {
+  (void)version;
+  __klee_unmodelled("the versions of symbols");
+  return dlsym(handle, name);
+}

@@ -1,0 +1,15 @@
+// complete-runs: 0 of 1
+// A native program sees one value of its arguments and changes no file, and both are counted.
+// RUN: %clang %s -o a.bc
+// RUN: %klee a.bc 2>&1 | %check
+// RUN: test ! -e made
+// CHECK-DAG: arguments of a program that runs natively
+// CHECK-DAG: the program /bin/sh was denied openat
+#include <klee/klee.h>
+#include <stdlib.h>
+
+int main(void) {
+  char command[] = "echo ? >made";
+  command[5] = 'a' + klee_range(0, 3, "letter");
+  return system(command) == 0;
+}
