@@ -80,9 +80,14 @@ void *dlopen(const char *path, int flags) {
     return &program;
   path = fixed(path);
   struct library wanted = {.plugin = find_companion(__klee_plugins, path), .next = libraries};
-  if (!wanted.plugin && !is_c_library(path) && !(wanted.native = __klee_native_dlopen(path, flags))) {
-    const char *reason = __klee_native_dlerror();
-    return reason ? fail(reason, "", "") : NULL;
+  if (!wanted.plugin && !is_c_library(path)) {
+    /* The engine finds a native function with dlsym, which would clear the reason for a failure. */
+    __klee_native_dlerror();
+    wanted.native = __klee_native_dlopen(path, flags);
+    if (!wanted.native) {
+      const char *reason = __klee_native_dlerror();
+      return reason ? fail(reason, "", "") : NULL;
+    }
   }
   struct library *library = libraries;
   while (library && (library->plugin != wanted.plugin || library->native != wanted.native))

@@ -2,8 +2,10 @@
 // Several bitcode files are one program, and a section has the variables of all.
 // RUN: %clang %s -o a.bc && %clang -DOTHER %s -o b.bc
 // RUN: %klee a.bc b.bc -- c.bc 2>&1 | %check
-// CHECK: sum 12, argument c.bc
-#include <stdio.h>
+// CHECK-NOT: ERROR
+// CHECK: completed paths = 1
+#include <assert.h>
+#include <string.h>
 
 #ifdef OTHER
 __attribute__((used, section("terms"))) static const int seven = 7;
@@ -15,6 +17,6 @@ int main(int argc, char **argv) {
   int sum = 0;
   for (const int *term = __start_terms; term < __stop_terms; term++)
     sum += *term;
-  printf("sum %d, argument %s\n", sum, argv[1]);
+  assert(sum == 12 && argc == 2 && strcmp(argv[1], "c.bc") == 0);
 }
 #endif

@@ -1,4 +1,4 @@
-// each-cflags: -stdlib=libc++ | -stdlib=libstdc++
+// each-cflags: -stdlib=libstdc++ -O0 | -stdlib=libstdc++ -O2
 // paths: 1
 // complete: no
 // stderr-not: destructors
