@@ -90,12 +90,18 @@ impl Shim {
     fn named(name: &str) -> Self {
         use {ControlShim as C, HeapShim as H, InputShim as I};
         match name {
-            "malloc" | "__libc_malloc" | "__klee_malloc" | "__klee_kernel_malloc" => Self::Heap(H::Malloc),
+            "malloc" | "__libc_malloc" | "__klee_malloc" | "__klee_kernel_malloc" => {
+                Self::Heap(H::Malloc)
+            }
             "memalign" | "aligned_alloc" => Self::Heap(H::Aligned(1, 0)),
             "valloc" | "__klee_allocate_pages" => Self::Heap(H::Pages),
             "posix_memalign" => Self::Heap(H::PosixMemalign),
-            "calloc" | "__libc_calloc" | "__klee_calloc" | "__klee_kernel_calloc" => Self::Heap(H::Calloc),
-            "realloc" | "__libc_realloc" | "__klee_realloc" | "__klee_kernel_realloc" => Self::Heap(H::Realloc),
+            "calloc" | "__libc_calloc" | "__klee_calloc" | "__klee_kernel_calloc" => {
+                Self::Heap(H::Calloc)
+            }
+            "realloc" | "__libc_realloc" | "__klee_realloc" | "__klee_kernel_realloc" => {
+                Self::Heap(H::Realloc)
+            }
             "reallocarray" => Self::Heap(H::ReallocArray),
             "free" | "__libc_free" | "__klee_free" | "__klee_kernel_free" => Self::Heap(H::Free),
             "malloc_usable_size" => Self::Heap(H::Size),

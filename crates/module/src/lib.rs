@@ -27,7 +27,9 @@ mod prepare;
 
 use klee_ir::{Program, PrunedFunction};
 
-pub use config::{Companion, CompanionKind, Library, LoadConfig, RegionStarts, Replaceable, SwitchType};
+pub use config::{
+    Companion, CompanionKind, Library, LoadConfig, RegionStarts, Replaceable, SwitchType,
+};
 pub use error::{FileProblem, LoadError};
 pub use input::{Architecture, Format, InputFile, Member};
 pub use llvm::SOURCE_ATTRIBUTE;

@@ -20,7 +20,11 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
 /// How often to look whether the program has read a piece.
 const READING_PERIOD: Duration = Duration::from_millis(1);
 
-pub fn open_input(path: &Path, input: &FileInput, cuts: &[usize]) -> Result<(File, Option<Service>)> {
+pub fn open_input(
+    path: &Path,
+    input: &FileInput,
+    cuts: &[usize],
+) -> Result<(File, Option<Service>)> {
     Ok(match input.status.kind {
         FileKind::Pipe if !cuts.is_empty() => {
             let (reader, writer) = pipe()?;

@@ -82,7 +82,9 @@ void *dlopen(const char *path, int flags) {
   struct library wanted = {.plugin = find_companion(__klee_plugins, path), .next = libraries};
   if (!wanted.plugin && !is_c_library(path)) {
     /* The engine finds a native function with dlsym, which would clear the reason for a failure. */
+#ifdef __x86_64__
     __klee_native_dlerror();
+#endif
     wanted.native = __klee_native_dlopen(path, flags);
     if (!wanted.native) {
       const char *reason = __klee_native_dlerror();

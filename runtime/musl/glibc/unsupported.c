@@ -10,8 +10,9 @@
 
 UNSUPPORTED(feenableexcept)
 
-UNSUPPORTED(fts_open)
+#ifdef __i386__
 UNSUPPORTED(fts64_open)
+#endif
 UNSUPPORTED(scandirat)
 UNSUPPORTED(scandirat64)
 UNSUPPORTED(getdirentries)
@@ -27,8 +28,6 @@ UNSUPPORTED(ether_hostton)
 UNSUPPORTED(ether_line)
 UNSUPPORTED(ether_ntohost)
 
-UNSUPPORTED(argp_parse)
-UNSUPPORTED(argp_help)
 UNSUPPORTED(argz_add)
 UNSUPPORTED(argz_add_sep)
 UNSUPPORTED(argz_append)

@@ -12,7 +12,7 @@ pid_t vfork(void) { return syscall(SYS_vfork); }
 int __clone(int (*entry)(void *), void *stack, int flags, void *argument, ...) {
   (void)stack;
   if (flags != SIGCHLD && flags != (CLONE_VM | CLONE_VFORK | SIGCHLD))
-    __klee_unsupported("clone with other flags than those of fork or posix_spawn");
+    __klee_unsupported("starting a thread or a process with these flags of clone");
   int child = __syscall(SYS_fork);
   if (child == 0)
     _exit(entry(argument));

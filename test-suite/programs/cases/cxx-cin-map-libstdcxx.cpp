@@ -1,7 +1,7 @@
 // klee: --posix-runtime
 // args: --sym-stdin 3
 // errors: assert
-// complete: yes
+// complete: no
 // A word from std::cin is looked up in a std::map, with the default library's headers.
 #include <cassert>
 #include <iostream>

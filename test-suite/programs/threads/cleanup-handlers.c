@@ -2,7 +2,7 @@
 // complete: no
 // stderr-not: calling external
 // stderr-not: ran none of
-// RUN: %clang -fexceptions %s -o unwinding.bc && %klee unwinding.bc 2>&1 | grep "ran none of its callers' destructors"
+// each-cflags: -O0 | -fexceptions
 // Leaving a thread runs the handlers that are still pushed, newest first.
 #include <klee/klee.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 // errors: assert?
 // complete: no
-// stderr: this may be no bug, since it follows a loss: unmodelled system call fork
+// stderr: this may be no bug, since it follows a loss: unmodelled system call inotify_init
 // A fault that follows an unmodelled call is no bug, and does not hide one at the same place.
 // RUN: %status 3 %klee --fail-on=error,incomplete program.bc
 // RUN: jq -e '[.findings[].is_bug] == [false]' out/summary.json
@@ -19,14 +19,14 @@
 #include <assert.h>
 #include <klee/klee.h>
 #include <errno.h>
-#include <unistd.h>
+#include <sys/inotify.h>
 
-static int start_child(void) {
-  return fork();
+static int start_watching(void) {
+  return inotify_init();
 }
 
 int main(void) {
-  int child = -1, choice = 1;
+  int watcher = -1, choice = 1;
   errno = ENOSYS;
 #ifdef REAL
   choice = klee_int("choice");
@@ -35,11 +35,11 @@ int main(void) {
   klee_open_merge();
 #endif
   if (choice)
-    child = start_child();
+    watcher = start_watching();
 #ifdef MERGE
   klee_close_merge();
 #endif
   for (volatile int i = 0; i < 20000; i++) {
   }
-  assert(child >= 0);
+  assert(watcher >= 0);
 }

@@ -1,5 +1,5 @@
-// status: 0 3
-// What follows from a call that the engine does not model is not the program's bug.
+// status: 0
+// A fork succeeds.
 #include <assert.h>
 #include <unistd.h>
 

@@ -97,16 +97,33 @@ fn inputs(request: &Request) -> Vec<String> {
     } = *request;
     let phrases = [
         (arguments.len(), arguments),
-        (file_count, each_of(file_count, "file", size(request.has_shorter_files, file_size))),
+        (
+            file_count,
+            each_of(
+                file_count,
+                "file",
+                size(request.has_shorter_files, file_size),
+            ),
+        ),
         (
             stdin_size,
-            format!("standard input of {}", size(request.has_shorter_stdin, stdin_size)),
+            format!(
+                "standard input of {}",
+                size(request.has_shorter_stdin, stdin_size)
+            ),
         ),
         (
             peer_count,
-            each_of(peer_count, "network message", size(request.has_shorter_peers, peer_size)),
+            each_of(
+                peer_count,
+                "network message",
+                size(request.has_shorter_peers, peer_size),
+            ),
         ),
-        (cut_count, format!("up to {} of each stream", counted(cut_count, "short read"))),
+        (
+            cut_count,
+            format!("up to {} of each stream", counted(cut_count, "short read")),
+        ),
         (
             failure_budget,
             format!(

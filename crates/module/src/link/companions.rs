@@ -73,7 +73,8 @@ fn seal(module: &Module, companion: &Companion) -> Result<Value, LoadError> {
     let (main, symbols) = match companion.kind {
         CompanionKind::Program => {
             let main = module.global("main").filter(|main| is_export(*main));
-            let lacks_main = || LoadError::Link(format!("{} has no main", companion.path.display()));
+            let lacks_main =
+                || LoadError::Link(format!("{} has no main", companion.path.display()));
             (main.ok_or_else(lacks_main)?, null)
         }
         CompanionKind::Plugin => {
@@ -130,7 +131,9 @@ pub fn add_symbol_tables(program: &Module, config: &LoadConfig, in_runtime: impl
     }
     let as_name = |contents: Value| {
         let text = contents.as_bytes()?.strip_suffix(&[0])?;
-        let is_name = text.iter().all(|it| it.is_ascii_alphanumeric() || *it == b'_');
+        let is_name = text
+            .iter()
+            .all(|it| it.is_ascii_alphanumeric() || *it == b'_');
         is_name.then(|| String::from_utf8_lossy(text).into_owned())
     };
     let contents = program.variables().filter_map(Value::definition);

@@ -48,8 +48,10 @@ pub fn track_float_environment(module: &Module) {
             (name @ ("fadd" | "fsub" | "fmul" | "fdiv"), [left, right, ..]) => {
                 track(name, &[*left, *right])
             }
-            ("fmuladd", [left, right, addend, ..]) if !is_fused() => track("fmul", &[*left, *right])
-                .and_then(|product| track("fadd", &[product, *addend])),
+            ("fmuladd", [left, right, addend, ..]) if !is_fused() => {
+                track("fmul", &[*left, *right])
+                    .and_then(|product| track("fadd", &[product, *addend]))
+            }
             ("fptrunc", [wide, ..]) if tracked_width(wide.ty()).is_some() => {
                 track("fptrunc", &[*wide])
             }
@@ -124,7 +126,14 @@ fn called_name(call: Value) -> Option<String> {
         TypeKind::Struct => value.ty().fields().any(|it| it.float_format().is_some()),
         _ => value.ty().float_format().is_some(),
     };
-    let hides_floats = ["scanf", "vprintf", "vfprintf", "vsnprintf", "rounding", "_M_extractI"];
+    let hides_floats = [
+        "scanf",
+        "vprintf",
+        "vfprintf",
+        "vsnprintf",
+        "rounding",
+        "_M_extractI",
+    ];
     if !call.arguments().chain([call]).any(is_float)
         && !hides_floats.iter().any(|part| name.contains(part))
     {

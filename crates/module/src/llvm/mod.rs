@@ -16,8 +16,8 @@ macro_rules! ffi {
 }
 
 mod builder;
-mod crash_handler;
 mod constants;
+mod crash_handler;
 mod debug_info;
 mod debug_nodes;
 mod global;

@@ -124,7 +124,9 @@ impl<Source: FnMut(&ObjectSpec) -> Result<Vec<u8>, InputsError>> Collector<Sourc
         }
         let bytes = self.take(name.into(), count * size_of::<u32>(), Content::Data)?;
         let words = bytes.as_chunks().0.iter();
-        Ok(words.map(|word| u32::from_le_bytes(*word) as usize).collect())
+        Ok(words
+            .map(|word| u32::from_le_bytes(*word) as usize)
+            .collect())
     }
 
     fn count(&mut self, least: usize, most: usize) -> Result<usize, InputsError> {

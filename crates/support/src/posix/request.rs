@@ -200,7 +200,8 @@ impl Request {
                 self.has_shorter_stdin = is_up_to && self.stdin_size > 0;
             }
             b"sym-short-reads" => {
-                self.cut_count = values.number(0..=MOST_CUTS, "an integer <count> (at most 1024)")?;
+                self.cut_count =
+                    values.number(0..=MOST_CUTS, "an integer <count> (at most 1024)")?;
             }
             b"sym-clock" => {
                 let expectation = "an integer <readings> (at most 1024)";

@@ -106,7 +106,11 @@ pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, S
 fn links_bitcode(options: &[OsString], after: &[OsString]) -> bool {
     let is_on = |value: &str| !matches!(value, "" | "0" | "false" | "False" | "FALSE");
     let by_option = options.iter().rev().find_map(|word| {
-        match word.to_str()?.trim_start_matches('-').strip_prefix("compat")? {
+        match word
+            .to_str()?
+            .trim_start_matches('-')
+            .strip_prefix("compat")?
+        {
             "" => Some(true),
             value => value.strip_prefix('=').map(is_on),
         }

@@ -55,7 +55,14 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     Builtin::new(&["__klee_kernel_malloc"], 1, |machine, args| {
         let blank = machine.image.fresh_memory();
-        allocate_block(machine, args, Kernel, &args.get(0), DEFAULT_ALIGNMENT, blank)
+        allocate_block(
+            machine,
+            args,
+            Kernel,
+            &args.get(0),
+            DEFAULT_ALIGNMENT,
+            blank,
+        )
     }),
     Builtin::new(&["__klee_kernel_calloc"], 2, |machine, args| {
         calloc(machine, args, Kernel)
@@ -81,7 +88,9 @@ pub(super) const BUILTINS: &[Builtin] = &[
             &memory::product(machine, &args.get(1), &args.get(2)),
         )
     }),
-    Builtin::new(&["free", "__libc_free"], 1, |machine, args| free(machine, args, Malloc)),
+    Builtin::new(&["free", "__libc_free"], 1, |machine, args| {
+        free(machine, args, Malloc)
+    }),
     Builtin::new(&["malloc_usable_size"], 1, |machine, args| {
         let block = memory::block_at(machine, &args.get(0), "malloc_usable_size")?;
         Ok(args.result(block.map_or(Value::ZERO, |origin| {

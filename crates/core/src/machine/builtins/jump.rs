@@ -162,8 +162,14 @@ fn find_target(machine: &mut Machine, place: &Value) -> Flow<Option<Target>> {
         call: Pc::new(call),
     });
     // A process that is computing takes another's signal in a thread of its own.
-    if target.is_none() && process.family().is_some() && process.own_threads().any(|it| has_frame(&it)) {
-        return Err(Fault::unsupported("a jump out of a signal handler that interrupts a computation").into());
+    if target.is_none()
+        && process.family().is_some()
+        && process.own_threads().any(|it| has_frame(&it))
+    {
+        return Err(Fault::unsupported(
+            "a jump out of a signal handler that interrupts a computation",
+        )
+        .into());
     }
     Ok(target)
 }

@@ -108,7 +108,8 @@ fn on_address(
 fn wait(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     let (nanoseconds, forever) = (args.resized(1, 64), u64::MAX);
     let process = &machine.state.process;
-    let is_alone = (process.extras.scheduler.as_ref()).is_none_or(|it| it.is_alone(process.running));
+    let is_alone =
+        (process.extras.scheduler.as_ref()).is_none_or(|it| it.is_alone(process.running));
     if is_alone && nanoseconds.word() != Some(forever) {
         return Ok(Returned::word(0));
     }
