@@ -1,6 +1,8 @@
-/* What glibc's pthread_cleanup_push and pthread_cleanup_pop call in code without exceptions.
+/* What glibc's pthread_cleanup_push and pthread_cleanup_pop call.
  *
- * Each buffer is a setjmp point that runs its handler and then calls __pthread_unwind_next. */
+ * In code without exceptions, each buffer is a setjmp point that runs its handler and then calls __pthread_unwind_next. */
+/* Without this, the header would declare only what code with exceptions uses. */
+#undef __EXCEPTIONS
 #include "threads.h"
 #include <setjmp.h>
 
@@ -27,3 +29,9 @@ void __pthread_register_cancel(__pthread_unwind_buf_t *buffer) {
 void __pthread_unregister_cancel(__pthread_unwind_buf_t *buffer) { newest = buffer->__pad[0]; }
 
 void __pthread_unwind_next(__pthread_unwind_buf_t *) { pthread_exit(exit_result); }
+
+/* With -fexceptions, each handler is the cleanup of a variable. The header only inlines this. */
+void __pthread_cleanup_routine(struct __pthread_cleanup_frame *frame) {
+  if (frame->__do_it)
+    frame->__cancel_routine(frame->__cancel_arg);
+}

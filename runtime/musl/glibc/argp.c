@@ -10,6 +10,8 @@
 #pragma weak argp_program_version
 #pragma weak argp_program_version_hook
 
+void __klee_forget_rejected_option(void);
+
 /* getopt_long gives the first of these plus the position of a long option, and 1 for an argument. */
 enum { FIRST_LONG_OPTION = 256, ARGUMENT = 1 };
 enum { KEY_PROGRAM_NAME = -2, KEY_USAGE = -3, KEY_HANG = -4 };
@@ -195,6 +197,7 @@ static int next_option(struct parser *parser) {
   __typeof(&getopt_long) next = state->flags & ARGP_LONG_ONLY ? getopt_long_only : getopt_long;
   int before = state->next ?: 1;
   optind = state->next;
+  __klee_forget_rejected_option();
   int code = next(state->argc, state->argv, parser->letters, parser->long_options, NULL);
   state->next = optind;
   if (code == -1) {

@@ -250,3 +250,6 @@ int getopt_long_only(int argc, char *const *argv, const char *letters, const str
   return next_option(
       (struct request){.argc = argc, (char **)argv, letters, options, index, options}, false);
 }
+
+/* For argp, which has to tell the option -? from a mistake. */
+void __klee_forget_rejected_option(void) { scan.rejected = 0; }
