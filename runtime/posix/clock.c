@@ -28,10 +28,6 @@ struct Timer timer;
 
 Time elapsed(void) { return now; }
 
-static struct timespec to_timespec(Time time) {
-  return (struct timespec){time / SECOND, time % SECOND};
-}
-
 /* The last symbolic reading, moved on by the time that has passed since. Seconds and nanoseconds
  * stay apart, which spares the solver a 64-bit division. */
 static struct Reading earliest_reading(void) {
@@ -228,6 +224,13 @@ long __klee_sys_getrusage(int who, struct rusage *usage) {
   return 0;
 }
 
+Time deadline_at(int clock, const struct timespec *time) {
+  TRY(deadline_after(time));
+  __klee_await_date();
+  Time seconds = time_left(time->tv_sec, choose(is_calendar(clock), START_DATE, 0));
+  return earlier(seconds, LATEST / SECOND) * SECOND + time->tv_nsec;
+}
+
 static long sleep_until(Time deadline, struct timespec *left) {
   TRY(deadline);
   enum Wake wake;
@@ -251,10 +254,7 @@ long __klee_sys_clock_nanosleep(int clock, int flags, const struct timespec *tim
     return -EINVAL;
   if (!(flags & TIMER_ABSTIME) || !time)
     return __klee_sys_nanosleep(time, left);
-  TRY(deadline_after(time));
-  __klee_await_date();
-  Time seconds = time_left(time->tv_sec, choose(is_calendar(clock), START_DATE, 0));
-  return sleep_until(earlier(seconds, LATEST / SECOND) * SECOND + time->tv_nsec, NULL);
+  return sleep_until(deadline_at(clock, time), NULL);
 }
 
 long __klee_sys_pause(void) { return sleep_until(NEVER, NULL); }

@@ -25,6 +25,10 @@ static inline struct timeval to_timeval(Time span) {
   return (struct timeval){span / SECOND, span % SECOND / 1000};
 }
 
+static inline struct timespec to_timespec(Time span) {
+  return (struct timespec){span / SECOND, span % SECOND};
+}
+
 /* One time of --sym-clock, as a test holds it on every architecture. */
 struct __attribute__((packed)) Reading {
   uint64_t seconds;
@@ -46,11 +50,13 @@ struct timespec time_stamp(void) SHARED(time_stamp);
 /* These give -EINVAL for a malformed span, and NEVER for none. */
 Time deadline_after(const struct timespec *span) SHARED(deadline_after);
 Time deadline_after_timeval(const struct timeval *span) SHARED(deadline_after_timeval);
+/* The same for a time that `clock` will show. */
+Time deadline_at(int clock, const struct timespec *time) SHARED(deadline_at);
 
 /* Why a wait ended, from the least to the most disruptive. */
 enum Wake { WAKE_TIMEOUT, WAKE_NO_HANDLER, WAKE_RESTART, WAKE_INTERRUPT };
 
-/* The interval timer. It holds its action as a pointer so that waiting links no signal code. */
+/* The next timer to expire. It holds its action as a pointer so that waiting links no signal code. */
 struct Timer {
   Time deadline;
   enum Wake (*expire)(void);

@@ -10,6 +10,8 @@ enum { LAST_SIGNAL = 64 };
 /* What a handler learns about where its signal came from. */
 struct Sender {
   int code, id, status;
+  /* What a timer was made with. */
+  void *value;
 };
 
 struct Signal {

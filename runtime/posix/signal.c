@@ -63,7 +63,9 @@ static int take_pending(SignalSet set, siginfo_t *information) {
   memset(information, 0, sizeof *information);
   information->si_signo = number;
   information->si_code = queued[number].sender.code;
-  if (information->si_code != SI_KERNEL) {
+  if (information->si_code == SI_TIMER) {
+    information->si_ptr = queued[number].sender.value;
+  } else if (information->si_code != SI_KERNEL) {
     information->si_pid = queued[number].sender.id;
     information->si_status = queued[number].sender.status;
     information->si_uid = identity()->user;

@@ -8,6 +8,7 @@
 
 struct epoll_event;
 struct iovec;
+struct itimerspec;
 struct itimerval;
 struct kernel_sigaction;
 struct msghdr;
@@ -152,6 +153,9 @@ long __klee_refuse(void);
   CALL(alarm, 1, unsigned)                                                                         \
   CALL(setitimer, 3, int, const struct itimerval *, struct itimerval *)                            \
   CALL(getitimer, 2, int, struct itimerval *)                                                      \
+  CALL(timer_create, 3, int, const void *, int *) CALL(timer_delete, 1, int)                       \
+  CALL(timer_settime, 4, int, int, const struct itimerspec *, struct itimerspec *)                 \
+  CALL(timer_gettime, 2, int, struct itimerspec *)                                                 \
   /* clock.c */                                                                                    \
   CALL(clock_gettime, 2, int, struct timespec *)                                                   \
   CALL(clock_getres, 2, int, struct timespec *)                                                    \

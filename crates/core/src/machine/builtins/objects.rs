@@ -132,7 +132,7 @@ fn define_fixed_object(machine: &mut Machine, args: &Arguments) -> Flow<Returned
 /// Makes a zeroed object at the address, unless the range is too large or in use.
 fn place(machine: &mut Machine, address: u64, size: u64) -> Option<Value> {
     let request = Request {
-        allocated_at: Some(machine.state.pc()),
+        allocated_at: Some(machine.user_pc()),
         ..Request::fixed(size)
     };
     let regions = &machine.image.regions;
