@@ -20,7 +20,8 @@ struct klee_companion {
 
 __attribute__((weak)) extern const struct klee_companion __klee_programs[], __klee_plugins[];
 /* What the program and the C library define, of the names that the program has as strings. */
-__attribute__((weak)) extern const struct klee_symbol __klee_own_symbols[], __klee_library_symbols[];
+__attribute__((weak)) extern const struct klee_symbol __klee_own_symbols[],
+    __klee_library_symbols[];
 
 /* Whether the last part of the path is `name`, with or without suffixes that start with a dot. */
 static inline int is_named(const char *path, const char *name) {

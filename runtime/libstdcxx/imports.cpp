@@ -21,12 +21,16 @@ void construct_old_string(void *place, const char *text, size_t size) {
 }
 
 extern "C" {
-locale_t __newlocale(int mask, const char *name, locale_t base) { return newlocale(mask, name, base); }
+locale_t __newlocale(int mask, const char *name, locale_t base) {
+  return newlocale(mask, name, base);
+}
 locale_t __duplocale(locale_t locale) { return duplocale(locale); }
 void __freelocale(locale_t locale) { freelocale(locale); }
 char *__nl_langinfo_l(nl_item item, locale_t locale) { return nl_langinfo_l(item, locale); }
 wctype_t __wctype_l(const char *name, locale_t locale) { return wctype_l(name, locale); }
-int __iswctype_l(wint_t code, wctype_t kind, locale_t locale) { return iswctype_l(code, kind, locale); }
+int __iswctype_l(wint_t code, wctype_t kind, locale_t locale) {
+  return iswctype_l(code, kind, locale);
+}
 wint_t __towlower_l(wint_t code, locale_t locale) { return towlower_l(code, locale); }
 wint_t __towupper_l(wint_t code, locale_t locale) { return towupper_l(code, locale); }
 

@@ -56,7 +56,8 @@ Time deadline_at(int clock, const struct timespec *time) SHARED(deadline_at);
 /* Why a wait ended, from the least to the most disruptive. */
 enum Wake { WAKE_TIMEOUT, WAKE_NO_HANDLER, WAKE_RESTART, WAKE_INTERRUPT };
 
-/* The next timer to expire. It holds its action as a pointer so that waiting links no signal code. */
+/* The next timer to expire. It holds its action as a pointer so that waiting links no signal code.
+ */
 struct Timer {
   Time deadline;
   enum Wake (*expire)(void);

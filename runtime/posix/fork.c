@@ -1,6 +1,7 @@
 /* The start and the end of a child, and the signals between processes.
  *
- * A process acts on a signal itself, when it next runs, since its handlers are in its own memory. */
+ * A process acts on a signal itself, when it next runs, since its handlers are in its own memory.
+ */
 #include "signals.h"
 
 #include <signal.h>

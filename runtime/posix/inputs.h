@@ -19,7 +19,8 @@ void make_clock_symbolic(int readings) SHARED(make_clock_symbolic);
 void make_random_bytes_symbolic(size_t size) SHARED(make_random_bytes_symbolic);
 
 /* These make inputs that already exist shorter, and cut them into pieces. */
-void make_lengths_symbolic(bool of_files, bool of_stdin, bool of_peers) SHARED(make_lengths_symbolic);
+void make_lengths_symbolic(bool of_files, bool of_stdin, bool of_peers)
+    SHARED(make_lengths_symbolic);
 void make_cuts_symbolic(int count, bool of_stdin) SHARED(make_cuts_symbolic);
 
 struct SymbolicRandom {

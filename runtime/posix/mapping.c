@@ -252,7 +252,8 @@ long __klee_sys_mmap(char *address, unsigned long size, int protection, int flag
   if (is_fixed && (size_t)address < LOWEST_ADDRESS)
     return __klee_refuse();
   /* Linux follows a hint if the pages are free. */
-  bool is_wanted = is_fixed || certainly(((size_t)address >= LOWEST_ADDRESS) & !is_misaligned((size_t)address));
+  bool is_wanted =
+      is_fixed || certainly(((size_t)address >= LOWEST_ADDRESS) & !is_misaligned((size_t)address));
   char *placed = is_wanted && !mapping_at(address) ? __klee_place_pages(address, size) : NULL;
   if (is_fixed && !placed) {
     if (flags & MAP_FIXED_NOREPLACE && has_mapped_page(address, size))

@@ -4,7 +4,8 @@
 
 struct Node *new_node(unsigned mode, const struct Operations *operations) {
   /* Far from the host's numbers, as new files share a device with host directories. */
-  static unsigned long next_inode KERNEL(next_inode) = sizeof(ino_t) == 8 ? (unsigned long)(1ULL << 40) : 0xF0000000;
+  static unsigned long next_inode KERNEL(next_inode) =
+      sizeof(ino_t) == 8 ? (unsigned long)(1ULL << 40) : 0xF0000000;
   struct Node *node = keep(sizeof *node);
   node->operations = operations;
   node->status.st_ino = next_inode++;

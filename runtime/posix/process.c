@@ -64,7 +64,8 @@ static bool is_unenforced(unsigned resource) {
 static bool has_group(int session, int group) {
   bool is_found = (session == KLEE_PARENT_ID) & (group == KLEE_PARENT_ID);
   for (const struct Process *process = &first_process; process; process = process->next)
-    is_found |= (process->state != REAPED) & (process->session == session) & (process->group == group);
+    is_found |=
+        (process->state != REAPED) & (process->session == session) & (process->group == group);
   return is_found;
 }
 

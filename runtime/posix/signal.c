@@ -142,7 +142,8 @@ void forget_pending_signals(void) {
 void forget_handlers(void) {
   for (int number = 1; number <= LAST_SIGNAL; number++)
     if (actions[number].handler != SIG_DFL)
-      actions[number] = (struct kernel_sigaction){actions[number].handler == SIG_IGN ? SIG_IGN : SIG_DFL};
+      actions[number] =
+          (struct kernel_sigaction){actions[number].handler == SIG_IGN ? SIG_IGN : SIG_DFL};
   own_process->discards_children = actions[SIGCHLD].handler == SIG_IGN;
   own_process->ignores_stops = false;
 }

@@ -70,7 +70,8 @@ static bool is_option(const struct Request *request, const char *name) {
 
 /* Whether the option is `name` in either form. `is_up_to` then says which. */
 static bool is_sized_option(const struct Request *request, const char *name, bool *is_up_to) {
-  bool is_longer_form = is_option(request, join_names(name_of(name), '-', LITERAL_NAME("up-to")).text);
+  bool is_longer_form =
+      is_option(request, join_names(name_of(name), '-', LITERAL_NAME("up-to")).text);
   if (!is_longer_form && !is_option(request, name))
     return false;
   *is_up_to = is_longer_form;
@@ -167,7 +168,8 @@ static void read_word(struct Request *request) {
     request->clock_readings =
         take_number(request, 0, MOST_READINGS, "expects an integer <readings> (at most 1024)");
   else if (is_option(request, "sym-short-reads"))
-    request->cut_count = take_number(request, 0, MOST_CUTS, "expects an integer <count> (at most 1024)");
+    request->cut_count =
+        take_number(request, 0, MOST_CUTS, "expects an integer <count> (at most 1024)");
   else if (is_option(request, "sym-random"))
     request->random_size = take_number(request, 0, LARGEST_SIZE, "expects an integer <size>");
   else if (is_option(request, "sym-file-errors"))

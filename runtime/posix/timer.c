@@ -52,7 +52,8 @@ static enum Wake expire(void) {
   return due->signal ? receive_signal(due->signal, due->sender) : WAKE_NO_HANDLER;
 }
 
-static void set_countdown(struct Countdown *countdown, bool is_armed, Time deadline, Time interval) {
+static void set_countdown(struct Countdown *countdown, bool is_armed, Time deadline,
+                          Time interval) {
   countdown->is_armed = fork_on(is_armed);
   countdown->deadline = deadline;
   countdown->interval = interval;

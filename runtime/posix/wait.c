@@ -60,7 +60,8 @@ long __klee_sys_wait4(int id, int *status, int options, struct rusage *usage) {
     return -EINVAL;
   struct Wanted wanted = {P_PID, id, options | WEXITED};
   if (id <= 0)
-    wanted = (struct Wanted){id == -1 ? P_ALL : P_PGID, id ? -id : own_process->group, wanted.options};
+    wanted =
+        (struct Wanted){id == -1 ? P_ALL : P_PGID, id ? -id : own_process->group, wanted.options};
   return await_child(wanted, status, usage);
 }
 
@@ -84,9 +85,9 @@ long __klee_sys_waitid(int kind, int id, void *information, int options, struct 
   change->si_pid = child;
   change->si_uid = identity()->user;
   bool is_continued = WIFCONTINUED(status), is_killed = WIFSIGNALED(status);
-  change->si_code = choose(WIFEXITED(status), CLD_EXITED,
-                           choose(is_continued, CLD_CONTINUED,
-                                  choose(is_killed, CLD_KILLED, CLD_STOPPED)));
+  change->si_code =
+      choose(WIFEXITED(status), CLD_EXITED,
+             choose(is_continued, CLD_CONTINUED, choose(is_killed, CLD_KILLED, CLD_STOPPED)));
   change->si_status =
       choose(is_continued, SIGCONT, choose(is_killed, WTERMSIG(status), WEXITSTATUS(status)));
   return 0;

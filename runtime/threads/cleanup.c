@@ -1,6 +1,7 @@
 /* What glibc's pthread_cleanup_push and pthread_cleanup_pop call.
  *
- * In code without exceptions, each buffer is a setjmp point that runs its handler and then calls __pthread_unwind_next. */
+ * In code without exceptions, each buffer is a setjmp point that runs its handler and then calls
+ * __pthread_unwind_next. */
 /* Without this, the header would declare only what code with exceptions uses. */
 #undef __EXCEPTIONS
 #include "threads.h"

@@ -8,7 +8,8 @@
 void __klee_thread_create(void (*start)(void *), void *argument);
 /* Tells the summary if the callers have destructors, which glibc would now run. */
 void __klee_thread_abandon_frames(void);
-/* Runs the cleanups of all frames. Returns if the first frame has none, which must end the thread. */
+/* Runs the cleanups of all frames. Returns if the first frame has none, which must end the thread.
+ */
 void __klee_thread_unwind(const void *exception);
 _Noreturn void __klee_thread_exit(void);
 unsigned __klee_thread_self(void);

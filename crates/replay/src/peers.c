@@ -125,7 +125,8 @@ static void *take_from_file(size_t size) {
 
 static void send_piece(const struct Message *message, unsigned piece) {
   size_t start = piece ? message->ends[piece - 1] : 0, size = message->ends[piece] - start;
-  if (send(message->peer, message->bytes + start, size, MSG_DONTWAIT | MSG_NOSIGNAL) != (ssize_t)size)
+  if (send(message->peer, message->bytes + start, size, MSG_DONTWAIT | MSG_NOSIGNAL) !=
+      (ssize_t)size)
     fputs("KLEE-REPLAY: WARNING: a peer could not send its whole message\n", stderr);
   if (piece + 1 == message->piece_count && option_of(message->peer, SO_TYPE) == SOCK_STREAM)
     shutdown(message->peer, SHUT_WR);

@@ -12,7 +12,8 @@
 
 void __klee_forget_rejected_option(void);
 
-/* getopt_long gives the first of these plus the position of a long option, and 1 for an argument. */
+/* getopt_long gives the first of these plus the position of a long option, and 1 for an argument.
+ */
 enum { FIRST_LONG_OPTION = 256, ARGUMENT = 1 };
 enum { KEY_PROGRAM_NAME = -2, KEY_USAGE = -3, KEY_HANG = -4 };
 
@@ -65,13 +66,15 @@ static error_t parse_common(int key, char *argument, struct argp_state *state) {
   return 0;
 }
 
-static const struct argp help = {(const struct argp_option[]){{"help", '?'},
-                                                              {"usage", KEY_USAGE},
-                                                              {"program-name", KEY_PROGRAM_NAME, "NAME"},
-                                                              {"HANG", KEY_HANG, "SECS", OPTION_ARG_OPTIONAL},
-                                                              {0}},
-                                 parse_common};
-static const struct argp version = {(const struct argp_option[]){{"version", 'V'}, {0}}, parse_common};
+static const struct argp help = {
+    (const struct argp_option[]){{"help", '?'},
+                                 {"usage", KEY_USAGE},
+                                 {"program-name", KEY_PROGRAM_NAME, "NAME"},
+                                 {"HANG", KEY_HANG, "SECS", OPTION_ARG_OPTIONAL},
+                                 {0}},
+    parse_common};
+static const struct argp version = {(const struct argp_option[]){{"version", 'V'}, {0}},
+                                    parse_common};
 
 static bool is_end(const struct argp_option *option) {
   return !option || (!option->key && !option->name && !option->doc && !option->group);
@@ -111,7 +114,8 @@ static void add_option(struct parser *parser, struct group *group, const struct 
   /* Names of one meaning get one code, so that a prefix of several of them is not ambiguous. */
   int code = FIRST_LONG_OPTION;
   key = key ?: real->key;
-  while (parser->meanings[code].group && (parser->meanings[code].group != group || parser->meanings[code].key != key))
+  while (parser->meanings[code].group &&
+         (parser->meanings[code].group != group || parser->meanings[code].key != key))
     code++;
   parser->meanings[code] = (struct meaning){group, key};
   parser->long_options[parser->long_count++] = (struct option){option->name, colons, NULL, code};
@@ -120,8 +124,10 @@ static void add_option(struct parser *parser, struct group *group, const struct 
 static void add_tree(struct parser *parser, const struct argp *argp, void **source) {
   struct group *group = &parser->groups[parser->group_count++];
   size_t child_count = count_children(argp);
-  *group = (struct group){argp, source, .child_inputs = child_count ? calloc(child_count, sizeof(void *)) : NULL};
-  for (const struct argp_option *option = argp->options, *real = option; !is_end(option); option++) {
+  *group = (struct group){argp, source,
+                          .child_inputs = child_count ? calloc(child_count, sizeof(void *)) : NULL};
+  for (const struct argp_option *option = argp->options, *real = option; !is_end(option);
+       option++) {
     real = option->flags & OPTION_ALIAS ? real : option;
     if (!(real->flags & OPTION_DOC))
       add_option(parser, group, option, real);
@@ -153,7 +159,8 @@ static error_t tell_all(struct parser *parser, int key) {
       if (!group->argp->parser && group->child_inputs)
         group->child_inputs[0] = group->input;
     }
-    error_t error = key == ARGP_KEY_NO_ARGS && group->arguments_taken ? 0 : tell(parser, group, key, NULL);
+    error_t error =
+        key == ARGP_KEY_NO_ARGS && group->arguments_taken ? 0 : tell(parser, group, key, NULL);
     if (error && error != ARGP_ERR_UNKNOWN && key != ARGP_KEY_ERROR && key != ARGP_KEY_FINI)
       return error;
   }
@@ -164,7 +171,8 @@ static error_t tell_all(struct parser *parser, int key) {
 static error_t take_argument(struct parser *parser) {
   struct argp_state *state = &parser->state;
   int position = state->next;
-  for (struct group *group = parser->groups; group < parser->groups + parser->group_count; group++) {
+  for (struct group *group = parser->groups; group < parser->groups + parser->group_count;
+       group++) {
     error_t error = tell(parser, group, ARGP_KEY_ARG, state->argv[state->next++]);
     if (error == ARGP_ERR_UNKNOWN) {
       state->next--;
@@ -263,14 +271,18 @@ error_t argp_parse(const struct argp *argp, int argc, char **argv, unsigned flag
   }
   const struct argp root = {.children = children};
   size_t size = size_of_tree(&root);
-  struct parser parser = {
-      .state = {.root_argp = flags & ARGP_NO_HELP ? argp : &root, .argc = argc, .argv = argv,
-                .flags = flags, .err_stream = stderr, .out_stream = stdout, .pstate = &parser},
-      .groups = calloc(size, sizeof(struct group)),
-      .letters = calloc(3 * size + 2, 1),
-      .long_options = calloc(size, sizeof(struct option)),
-      .meanings = calloc(FIRST_LONG_OPTION + size, sizeof(struct meaning)),
-      .has_options_left = true};
+  struct parser parser = {.state = {.root_argp = flags & ARGP_NO_HELP ? argp : &root,
+                                    .argc = argc,
+                                    .argv = argv,
+                                    .flags = flags,
+                                    .err_stream = stderr,
+                                    .out_stream = stdout,
+                                    .pstate = &parser},
+                          .groups = calloc(size, sizeof(struct group)),
+                          .letters = calloc(3 * size + 2, 1),
+                          .long_options = calloc(size, sizeof(struct option)),
+                          .meanings = calloc(FIRST_LONG_OPTION + size, sizeof(struct meaning)),
+                          .has_options_left = true};
   parser.letters[0] = flags & ARGP_IN_ORDER ? '-' : flags & ARGP_NO_ARGS ? '+' : 0;
   add_tree(&parser, &root, &input);
 
@@ -281,7 +293,8 @@ error_t argp_parse(const struct argp *argp, int argc, char **argv, unsigned flag
     opterr = !(state->flags & ARGP_NO_ERRS);
     if (!opterr && state->flags & ARGP_PARSE_ARGV0)
       state->argv--, state->argc++;
-    state->name = state->argv == argv && argv[0] ? basename(argv[0]) : program_invocation_short_name;
+    state->name =
+        state->argv == argv && argv[0] ? basename(argv[0]) : program_invocation_short_name;
     error = finish(&parser, take_words(&parser), rest);
     optind = old_index, opterr = prints_errors;
   }

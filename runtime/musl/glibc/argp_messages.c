@@ -1,4 +1,5 @@
-/* What argp prints, and its exits. The texts of the usage and the help are left out, and counted. */
+/* What argp prints, and its exits. The texts of the usage and the help are left out, and counted.
+ */
 #include "verdict.h"
 #include <argp.h>
 #include <stdarg.h>
@@ -17,7 +18,8 @@ void argp_help(const struct argp *argp, FILE *stream, unsigned flags, char *name
   static const char advice[] = "Try `%s --help' or `%s --usage' for more information.\n";
   /* glibc breaks a longer line between its words. */
   bool is_broken = flags & ARGP_HELP_SEE && sizeof advice - 6 + 2 * strlen(name) > RIGHT_MARGIN;
-  if (is_broken || flags & ~(ARGP_HELP_SEE | ARGP_HELP_EXIT_ERR | ARGP_HELP_EXIT_OK | ARGP_HELP_LONG_ONLY))
+  if (is_broken ||
+      flags & ~(ARGP_HELP_SEE | ARGP_HELP_EXIT_ERR | ARGP_HELP_EXIT_OK | ARGP_HELP_LONG_ONLY))
     __klee_leave_out("the text of argp's usage and help");
   if (flags & ARGP_HELP_SEE)
     fprintf(stream, advice, name, name);
@@ -27,7 +29,9 @@ static bool may_print(const struct argp_state *state, const FILE *stream) {
   return stream && !(state && state->flags & ARGP_NO_ERRS);
 }
 
-static bool may_exit(const struct argp_state *state) { return !(state && state->flags & ARGP_NO_EXIT); }
+static bool may_exit(const struct argp_state *state) {
+  return !(state && state->flags & ARGP_NO_EXIT);
+}
 
 static char *name_in(const struct argp_state *state) {
   return state ? state->name : program_invocation_short_name;
@@ -41,7 +45,9 @@ void argp_state_help(const struct argp_state *state, FILE *stream, unsigned flag
     exit(flags & ARGP_HELP_EXIT_ERR ? argp_err_exit_status : 0);
 }
 
-void argp_usage(const struct argp_state *state) { argp_state_help(state, stderr, ARGP_HELP_STD_USAGE); }
+void argp_usage(const struct argp_state *state) {
+  argp_state_help(state, stderr, ARGP_HELP_STD_USAGE);
+}
 
 static void complain(const struct argp_state *state, FILE *stream, int error, const char *format,
                      va_list arguments) {

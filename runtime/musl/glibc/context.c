@@ -33,7 +33,8 @@ static void start(const ucontext_t *context) {
   const ucontext_t *successor = context->uc_link;
   const long *it = made.arguments;
   __klee_set_stack_size(context->uc_stack.ss_size);
-  made.function(it[0], it[1], it[2], it[3], it[4], it[5], it[6], it[7], it[8], it[9], it[10], it[11]);
+  made.function(it[0], it[1], it[2], it[3], it[4], it[5], it[6], it[7], it[8], it[9], it[10],
+                it[11]);
   if (!successor)
     exit(0);
   enter(successor, true);

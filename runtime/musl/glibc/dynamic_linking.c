@@ -58,7 +58,7 @@ static const char *fixed(const char *name) {
 }
 
 static bool is_c_library(const char *path) {
-  static const char *const parts[] = {"libc.so.6",  "libm.so.6",    "libpthread.so.0",
+  static const char *const parts[] = {"libc.so.6",  "libm.so.6",  "libpthread.so.0",
                                       "libdl.so.2", "librt.so.1", "libutil.so.1"};
   for (size_t index = 0; index < sizeof parts / sizeof *parts; index++)
     if (is_named(path, parts[index]))

@@ -72,7 +72,7 @@ void __klee_float_untracked(int flags, int follows_mode) {
   }                                                                                                \
                                                                                                    \
   Type __klee_float_fsub_##width(Type left, Type right) {                                          \
-    uint##width##_t sign = (uint##width##_t)!IS_NAN(right) << (width - 1);                         \
+    uint##width##_t sign = (uint##width##_t) !IS_NAN(right) << (width - 1);                        \
     return __klee_float_fadd_##width(left, __builtin_bit_cast(Type, bits_##width(right) ^ sign));  \
   }                                                                                                \
                                                                                                    \

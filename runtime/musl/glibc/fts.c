@@ -1,4 +1,5 @@
-/* Walking a tree of files with <fts.h>. Each entry has its own path, after its name and its status. */
+/* Walking a tree of files with <fts.h>. Each entry has its own path, after its name and its status.
+ */
 #include "libc/engine.h"
 #include <dirent.h>
 #include <errno.h>
@@ -14,7 +15,8 @@ static bool is_dot(const char *name) { return !strcmp(name, ".") || !strcmp(name
 static FTSENT *new_entry(const FTS *walk, FTSENT *parent, const char *name) {
   bool is_root = !parent || parent->fts_level == FTS_ROOTPARENTLEVEL;
   size_t length = strlen(name), head = (sizeof(FTSENT) + length + 15) & -(size_t)16;
-  size_t prefix = is_root ? 0 : parent->fts_pathlen + (parent->fts_path[parent->fts_pathlen - 1] != '/');
+  size_t prefix =
+      is_root ? 0 : parent->fts_pathlen + (parent->fts_path[parent->fts_pathlen - 1] != '/');
   FTSENT *entry = calloc(1, head + sizeof(struct stat) + prefix + length + 1);
   entry->fts_statp = (struct stat *)((char *)entry + head);
   entry->fts_path = (char *)(entry->fts_statp + 1);
@@ -26,7 +28,8 @@ static FTSENT *new_entry(const FTS *walk, FTSENT *parent, const char *name) {
   memcpy(entry->fts_name, name, length);
   entry->fts_pathlen = prefix + length;
   entry->fts_namelen = length;
-  entry->fts_accpath = is_root || walk->fts_options & FTS_NOCHDIR ? entry->fts_path : entry->fts_name;
+  entry->fts_accpath =
+      is_root || walk->fts_options & FTS_NOCHDIR ? entry->fts_path : entry->fts_name;
   entry->fts_parent = parent;
   entry->fts_level = parent ? parent->fts_level + 1 : FTS_ROOTPARENTLEVEL;
   entry->fts_instr = FTS_NOINSTR;
@@ -58,7 +61,8 @@ static int kind_of(const FTS *walk, FTSENT *entry, bool follows) {
   entry->fts_nlink = status->st_nlink;
   if (entry->fts_level > FTS_ROOTLEVEL && is_dot(entry->fts_name))
     return FTS_DOT;
-  for (FTSENT *above = entry->fts_parent; above->fts_level >= FTS_ROOTLEVEL; above = above->fts_parent)
+  for (FTSENT *above = entry->fts_parent; above->fts_level >= FTS_ROOTLEVEL;
+       above = above->fts_parent)
     if (above->fts_ino == entry->fts_ino && above->fts_dev == entry->fts_dev)
       return entry->fts_cycle = above, FTS_DC;
   return FTS_D;
@@ -78,13 +82,15 @@ static int list_children(FTS *walk, FTSENT *parent, bool wants_names_only) {
   DIR *directory = descriptor < 0 ? NULL : fdopendir(descriptor);
   if (!directory)
     return errno;
-  bool skips_files = (walk->fts_options & (FTS_NOSTAT | FTS_PHYSICAL)) == (FTS_NOSTAT | FTS_PHYSICAL);
+  bool skips_files =
+      (walk->fts_options & (FTS_NOSTAT | FTS_PHYSICAL)) == (FTS_NOSTAT | FTS_PHYSICAL);
   for (const struct dirent *found; (found = readdir(directory));) {
     if (is_dot(found->d_name) && !(walk->fts_options & FTS_SEEDOT))
       continue;
     FTSENT *entry = new_entry(walk, parent, found->d_name);
     bool is_file = found->d_type != DT_DIR && found->d_type != DT_UNKNOWN;
-    entry->fts_info = wants_names_only || (skips_files && is_file) ? FTS_NSOK : kind_of(walk, entry, false);
+    entry->fts_info =
+        wants_names_only || (skips_files && is_file) ? FTS_NSOK : kind_of(walk, entry, false);
     insert(walk, &walk->fts_child, entry);
   }
   closedir(directory);
@@ -146,7 +152,8 @@ static FTSENT *visit_first_time(FTS *walk, FTSENT *entry) {
 }
 
 static FTSENT *descend(FTS *walk, FTSENT *entry, int instruction) {
-  bool is_skipped = instruction == FTS_SKIP || (walk->fts_options & FTS_XDEV && entry->fts_dev != walk->fts_dev);
+  bool is_skipped =
+      instruction == FTS_SKIP || (walk->fts_options & FTS_XDEV && entry->fts_dev != walk->fts_dev);
   if (is_skipped || walk->fts_options & FTS_NAMEONLY)
     forget_children(walk);
   if (!is_skipped && !walk->fts_child)

@@ -20,7 +20,8 @@ int __klee_stdout_mode = _IOFBF;
  * prints to a pipe, a socket or a file. */
 static bool starts_buffering(FILE *stream) {
   static unsigned char buffer[UNGET + 4096];
-  if (!__klee_flush_at_exit || stream != &__stdout_FILE || stream->buf_size || __klee_stdout_mode == _IONBF)
+  if (!__klee_flush_at_exit || stream != &__stdout_FILE || stream->buf_size ||
+      __klee_stdout_mode == _IONBF)
     return false;
   __klee_leave_unchecked("what stdout had buffered before it was redirected");
   __klee_flush_at_exit();

@@ -10,6 +10,8 @@ use crate::llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
 /// The runtime's function for an operation that is not tracked. It takes the flags that the
 /// operation may raise, and whether its result depends on the rounding mode.
 pub const UNTRACKED: &str = "__klee_float_untracked";
+/// The variable that tells the runtime that all of the program's arithmetic is accounted for.
+const MARKER: &str = "__klee_tracks_floats";
 const OBSERVERS: [&str; 5] = [
     "fesetround",
     "fesetenv",
@@ -27,7 +29,7 @@ pub fn track_float_environment(module: &Module) {
         return;
     }
     let int = module.context.integer(32);
-    module.define_variable("__klee_tracks_floats", int.constant(1), true);
+    module.define_variable(MARKER, int.constant(1), true);
     let instructions = module.defined_functions().flat_map(Value::instructions);
     for instruction in Vec::from_iter(instructions) {
         let Some((operation, operands)) = operation_of(instruction) else {
