@@ -1,10 +1,8 @@
 // errors: exec
 // complete: no
-// stderr: getcontext
+// stderr: feenableexcept
 // A function that cannot work is named, and not called natively.
-#include <ucontext.h>
+#define _GNU_SOURCE
+#include <fenv.h>
 
-int main(void) {
-  ucontext_t context;
-  return getcontext(&context);
-}
+int main(void) { return feenableexcept(FE_INVALID); }
