@@ -16,6 +16,7 @@ macro_rules! ffi {
 }
 
 mod builder;
+mod constants;
 mod crash_handler;
 mod debug_info;
 mod debug_nodes;
