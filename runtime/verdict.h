@@ -14,6 +14,8 @@ void __klee_leave_out(const char *what);
  * that is the same on every path, and the second for something that could happen and never does. */
 void __klee_hold_fixed(const char *what);
 void __klee_leave_unchecked(const char *what);
+/* States, in a literal, which inputs a generated harness makes. */
+void __klee_limit_input(const char *what);
 /* States that the program asked for this environment variable. The name must be concrete. */
 void __klee_hold_variable(const char *name);
 

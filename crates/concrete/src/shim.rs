@@ -73,7 +73,7 @@ const WITHOUT_EFFECT: &str = "klee_is_symbolic klee_is_replay klee_prefer_cex kl
     klee_overshift_check __klee_readable_bytes __klee_checks_initialisation \
     __klee_require_initialised __klee_print __klee_print_slice __klee_print_repeated \
     __klee_print_float __klee_host_output __klee_hold_fixed __klee_leave_unchecked \
-    __klee_hold_variable __klee_leave_out __klee_unmodelled __klee_note_failure \
+    __klee_limit_input __klee_hold_variable __klee_leave_out __klee_unmodelled __klee_note_failure \
     __klee_is_called_by_program __klee_locate_signal_mask __klee_on_abort __klee_protect \
     __klee_override_protection __klee_end_at_terminator __klee_set_stack_size __klee_expect_signal \
     __klee_thread_self __klee_has_threads __klee_thread_wake __klee_thread_release \

@@ -33,6 +33,7 @@ mod oracle;
 
 // A path, and who may look at it.
 mod blame;
+mod excuse;
 mod observer;
 mod path_view;
 mod state;
@@ -48,5 +49,5 @@ pub use config::Config;
 pub use error::{EngineError, Mismatch};
 pub use fault_kind::FaultKind;
 pub use halt::Halt;
-pub use run::{ConcreteRun, ConcreteRunner, run};
+pub use run::{ConcreteRun, ConcreteRunner, provided_symbols, run};
 pub use summary::{Finding, Loss, LossCount, Summary};

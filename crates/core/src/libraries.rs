@@ -52,13 +52,16 @@ pub(crate) fn load(
     Ok((loaded, runtime))
 }
 
-fn resolve(config: &LibraryConfig, architecture: Architecture) -> Result<Libraries, LibraryError> {
+pub(crate) fn resolve(
+    config: &LibraryConfig,
+    architecture: Architecture,
+) -> Result<Libraries, LibraryError> {
     let chosen = config
         .directory
         .clone()
         .or_else(|| path_variable("KLEE_RUNTIME_LIBRARY_PATH"));
     let mut searched = chosen.map_or_else(usual_directories, |directory| vec![directory]);
-    let is_i386 = architecture == Architecture::I386;
+    let is_i386 = matches!(architecture, Architecture::I386 | Architecture::Embedded32);
     if is_i386 {
         searched.iter_mut().for_each(|path| path.push("i386"));
     }
@@ -70,7 +73,13 @@ fn resolve(config: &LibraryConfig, architecture: Architecture) -> Result<Librari
         is_i386,
         libraries: Libraries::default(),
     };
-    choice.choose(config)?;
+    if architecture.is_embedded() && !config.posix_runtime && config.libc == Libc::OnDemand {
+        // The structures and variadic calls of the larger libraries are those of x86.
+        choice.require(SMALL_LIBC, "--target")?;
+        choice.libraries.start_up = Some("__klee_start".to_owned());
+    } else {
+        choice.choose(config)?;
+    }
     Ok(choice.libraries)
 }
 

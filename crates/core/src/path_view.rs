@@ -43,6 +43,14 @@ impl CoverageView for RunView<'_> {
         self.coverage.is_covered(site)
     }
 
+    fn has_aim(&self) -> bool {
+        !self.image.aimed_sites.is_empty()
+    }
+
+    fn is_aimed_at(&self, site: SiteId) -> bool {
+        self.image.aimed_sites.contains(&site)
+    }
+
     fn version(&self) -> u64 {
         self.coverage.version()
     }

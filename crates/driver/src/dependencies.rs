@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use klee_checkpoint::Source;
 
@@ -13,18 +13,27 @@ use crate::sources::Object;
 /// Has clang write a rule for make beside its output, with all headers but the system's.
 pub(crate) const FLAG: &str = "-MMD";
 
-pub(crate) fn of(objects: &[Object]) -> Vec<Source> {
+/// What is under `scratch` was made for this run, and is left out.
+pub(crate) fn of(objects: &[Object], scratch: &Path) -> Vec<Source> {
     let mut paths = BTreeSet::new();
-    for Object { unit, bitcode, .. } in objects {
-        paths.insert(unit.path());
-        // Bitcode is not compiled, and so has no rule.
-        if *bitcode != unit.path() {
-            let rule = fs::read(bitcode.with_extension("d")).unwrap_or_default();
-            let headers = words_in(&rule).into_iter().skip(2);
-            paths.extend(headers.map(|header| unit.directory.join(header)));
-        }
+    for object in objects {
+        paths.insert(object.unit.path());
+        paths.extend(headers(object));
     }
+    let scratch = crate::files::resolve(scratch);
+    paths.retain(|path| !crate::files::resolve(path).starts_with(&scratch));
     paths.into_iter().filter_map(Source::read).collect()
+}
+
+pub(crate) fn headers(Object { unit, bitcode, .. }: &Object) -> Vec<PathBuf> {
+    // Bitcode is not compiled, and so has no rule.
+    let rule = (*bitcode != unit.path()).then(|| fs::read(bitcode.with_extension("d")));
+    let words = words_in(&rule.and_then(Result::ok).unwrap_or_default());
+    words
+        .iter()
+        .skip(2)
+        .map(|header| unit.directory.join(header))
+        .collect()
 }
 
 /// The target with its colon, the source, and the headers.

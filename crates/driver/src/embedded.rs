@@ -14,7 +14,18 @@ macro_rules! embed {
     };
 }
 
-pub(crate) const HEADER: Embedded = embed!["include/klee/klee.h"];
+pub(crate) const HEADER: Embedded = embed![
+    "include/klee/klee.h",
+    "include/klee/harness.h",
+    "include/klee/captured.h"
+];
+pub(crate) const FUNCTION: Embedded = embed![
+    "harness/function.c",
+    "harness/observe.c",
+    "harness/compare.c",
+    "include/klee/harness.h"
+];
+pub(crate) const NEWLIB: Embedded = embed!["harness/newlib.c"];
 pub(crate) const FUZZER: Embedded = embed!["harness/fuzzer.c", "harness/fuzzer.h"];
 pub(crate) const RAW_FUZZER: Embedded = embed!["harness/fuzzer_raw.c", "harness/fuzzer.h"];
 pub(crate) const TASK: Embedded = embed!["harness/task.c"];

@@ -53,6 +53,8 @@ pub enum DriverError {
     Usage(String),
     #[error("the native build failed; {0}")]
     NativeBuild(&'static str),
+    #[error("no native build is possible, since {0}")]
+    NoNativeBuild(String),
     #[error("klee-replay failed: {0}")]
     Replay(String),
     #[error("no test can be exported: {0}")]

@@ -2,6 +2,8 @@
 //!
 //! Invariant: a request that cannot be met is refused before the run, not after it.
 
+mod functions;
+
 use std::fs::File;
 use std::io;
 use std::path::{self, Path, PathBuf};
@@ -15,12 +17,14 @@ use tempfile::TempDir;
 use crate::clang::Clang;
 use crate::corpus::{self, Corpus};
 use crate::error::{DriverError, OrCannot, Result};
+use crate::function::{self, Library};
 use crate::harness::task::{self, Goal, Property, Task};
 use crate::harness::validator::GccValidator;
-use crate::harness::{FUZZER_ENTRY, Harness, fuzzer};
+use crate::harness::{DEFINES_REGISTERS, FUZZER_ENTRY, Harness, fuzzer};
 use crate::native::{Natives, Replayer};
+use crate::patch::Patch;
 use crate::sources::{GivenFlags, Language, Object};
-use crate::{Request, confirm, embedded, files, note, regression, results};
+use crate::{Request, confirm, embedded, files, firmware, note, regression, results};
 
 /// Part of the mangled name of whatever is in libc++.
 pub(crate) const LIBCXX_NAMESPACE: &str = "St3__1";
@@ -44,6 +48,11 @@ pub struct Program {
     corpus: Option<Corpus>,
     /// Whether the user is waiting for the run to end.
     is_hurried: bool,
+    /// The name and the text of the harness, if it was generated.
+    generated: Option<(&'static str, String)>,
+    /// The functions of `--all-functions`, until they have been checked.
+    library: Option<Library>,
+    patch: Option<Patch>,
 }
 
 impl Program {
@@ -54,6 +63,7 @@ impl Program {
         let kept = request.resumed.as_ref().map(|run| run.join(BUILT_MODULE));
         let kept = kept.filter(|module| module.is_file());
         let is_asked_for = request.property.is_some()
+            || request.patch.is_some()
             || request.lengths.max.is_some()
             || request.fuzzing.has_inputs()
             || request.fuzzing.option_for_a_harness().is_some();
@@ -89,11 +99,20 @@ impl Program {
             validator: None,
             corpus: None,
             is_hurried: false,
+            generated: None,
+            library: None,
+            patch: request.patch.as_deref().map(Patch::read).transpose()?,
             request,
         };
+        let given = config.clone();
         let is_needed = program.build(kept, config)?;
+        program.fit_length(&given, config)?;
         program.add_validator(config);
-        Ok(is_needed.then_some(program))
+        if let Some(patch) = &program.patch {
+            config.search.aim.clone_from(&patch.lines);
+            config.output.coverage = true;
+        }
+        Ok((is_needed || program.patch.is_some()).then_some(program))
     }
 
     /// Whether there is anything to do for this program.
@@ -102,9 +121,23 @@ impl Program {
         let has_sources = !request.sources.is_empty();
         embedded::unpack(embedded::HEADER, scratch)?;
         if has_sources && (kept.is_none() || request.builds_natively() || self.seeks_error()) {
-            let entries = request.entries();
-            self.objects = request.sources.compile(&self.clang()?, scratch, &entries)?;
-            config.checkpoints.sources = crate::dependencies::of(&self.objects);
+            if request.functions.are_wanted() {
+                let made = function::compile(
+                    request,
+                    config,
+                    self.patch.as_ref(),
+                    &self.clang()?,
+                    scratch,
+                )?;
+                (self.objects, self.generated, self.library) =
+                    (made.objects, made.text, made.library);
+            } else {
+                self.objects =
+                    request
+                        .sources
+                        .compile(&self.clang()?, scratch, &request.entries())?;
+            }
+            config.checkpoints.sources = crate::dependencies::of(&self.objects, scratch);
         }
         let bitcode = match !has_sources && kept.is_none() && self.name == Path::new("-") {
             true => save_standard_input(scratch)?,
@@ -135,7 +168,9 @@ impl Program {
             config.libraries.ubsan_runtime |= needs("__ubsan_handle_");
         }
 
-        if self.harness.is_some() && !config.output.are_kept_tests_chosen {
+        let has_registers =
+            symbols.undefined.contains(DEFINES_REGISTERS) && config.module.fixed_objects_change;
+        if (self.harness.is_some() || has_registers) && !config.output.are_kept_tests_chosen {
             // Harnesses and tasks have millions of paths, and their tests are wanted for coverage
             // and bugs.
             config.output.only_covering_new = true;
@@ -167,11 +202,9 @@ impl Program {
                 harness.compile(&self.clang()?, &symbols.triple, &macros, scratch)
             };
             let harness = missing.map(compile).transpose()?;
-            self.link(
-                (!has_sources).then_some(&bitcode),
-                harness.as_deref(),
-                config,
-            )?;
+            let library = firmware::library(&symbols.triple, &self.clang()?, scratch)?;
+            let runtime = Vec::from_iter(harness.iter().chain(&library).map(PathBuf::as_path));
+            self.link((!has_sources).then_some(&bitcode), &runtime, config)?;
         }
         Ok(has_sources || self.harness.is_some())
     }
@@ -220,11 +253,11 @@ impl Program {
     }
 
     /// Links the compiled sources, or else the user's `bitcode`, with the harness.
-    fn link(&self, bitcode: Option<&Path>, harness: Option<&Path>, config: &mut Config) -> Result {
+    fn link(&self, bitcode: Option<&Path>, runtime: &[&Path], config: &mut Config) -> Result {
         let compiled = self.objects.iter().map(|object| &*object.bitcode);
         let parts = Vec::from_iter(compiled.chain(bitcode));
         config.module.input = self.scratch.path().join(BUILT_MODULE);
-        let combined = combine(&parts, harness)?;
+        let combined = combine(&parts, runtime.iter().copied())?;
         for warning in combined.warnings {
             klee_support::say(format_args!("WARNING: {warning}"));
         }
@@ -242,7 +275,7 @@ impl Program {
         let compiled = self.objects.iter().map(|object| &*object.bitcode);
         let parts = Vec::from_iter(compiled.chain(bitcode));
         let module = scratch.join("any-input.bc");
-        files::write(&module, combine(&parts, Some(&harness))?.module)?;
+        files::write(&module, combine(&parts, [&*harness])?.module)?;
         Ok(module)
     }
 
@@ -252,7 +285,7 @@ impl Program {
             !request.sources.is_empty() && request.entry.is_none() && self.harness.is_none();
         if is_main_due && !symbols.defines("main") && config.module.libraries.is_empty() {
             return Err(DriverError::NoEntry(format!(
-                "main or {FUZZER_ENTRY}; add a harness, or give --entry-point"
+                "main or {FUZZER_ENTRY}; add a harness, or give --entry-point or --function"
             )));
         }
         Ok(())
@@ -270,7 +303,7 @@ impl Program {
         }
         let problem = if is_settled && (has_length || self.property.is_some()) {
             "this module has its harness already, so --max-len and --property-file cannot change it"
-        } else if has_length && self.harness != Some(Harness::Fuzzer) {
+        } else if has_length && !self.is_fuzzed() && !request.functions.are_wanted() {
             "--max-len needs a program that starts at LLVMFuzzerTestOneInput"
         } else if request.export.is_some() && self.objects.iter().any(is_bitcode) {
             "--export-tests needs the source of every file, since a C compiler takes no bitcode"
@@ -291,7 +324,7 @@ impl Program {
 
     /// Whether [`finish`](Self::finish) does anything.
     pub fn needs_results(&self) -> bool {
-        self.harness.is_some() || self.request.builds_natively()
+        self.harness.is_some() || self.request.builds_natively() || self.patch.is_some()
     }
 
     /// Gives up `--confirm` and `--export-tests`, for a user who has interrupted the run and will
@@ -304,17 +337,36 @@ impl Program {
         self.is_hurried = true;
     }
 
+    fn natives<'a>(&'a self, entry: Option<&'a str>) -> Result<Natives<'a>> {
+        Ok(Natives {
+            clang: self.clang()?,
+            replayer: Replayer::find(&self.request)?,
+            objects: &self.objects,
+            harness: self.harness,
+            entry,
+            link_flags: GivenFlags::sort(&self.request.sources.flags).linking,
+            scratch: self.scratch.path(),
+        })
+    }
+
     /// Exports the run's tests in the forms that are due, and confirms its findings.
     pub fn finish(&mut self, summary: &mut Summary) -> Result {
         if !self.needs_results() {
             return Ok(());
         }
         let (request, directory) = (&self.request, &summary.output_directory);
+        if let Some((name, text)) = &self.generated {
+            files::write(&directory.join(name), text)?;
+            functions::leave_harness_out_of_coverage(directory)?;
+        }
+        if let Some(patch) = &self.patch {
+            patch.report(summary, std::slice::from_ref(directory))?;
+        }
         let tests = results::tests_in(directory, &summary.findings)?;
         match self.harness {
             Some(Harness::Fuzzer) if !tests.is_empty() => fuzzer::export(&tests, directory)?,
             Some(Harness::Task) => self.task().export(&tests, directory)?,
-            Some(Harness::Fuzzer) | None => {}
+            Some(Harness::Fuzzer | Harness::Function) | None => {}
         }
         if let Some(prefix) = &request.fuzzing.artifact_prefix {
             corpus::write_artifacts(&tests, prefix)?;
@@ -325,15 +377,7 @@ impl Program {
         if !request.builds_natively() {
             return Ok(());
         }
-        let natives = Natives {
-            clang: self.clang()?,
-            replayer: Replayer::find(request)?,
-            objects: &self.objects,
-            harness: self.harness,
-            entry: request.entry.as_deref(),
-            link_flags: GivenFlags::sort(&request.sources.flags).linking,
-            scratch: self.scratch.path(),
-        };
+        let natives = self.natives(request.entry.as_deref())?;
         if request.confirm {
             confirm::confirm(&natives, &mut summary.findings, directory)?;
         }

@@ -1,5 +1,6 @@
 //! What the user wants done before and after a run.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use klee_core::Config;
 
 use crate::corpus::Fuzzing;
 use crate::error::{DriverError, OrCannot, Result};
+use crate::function::Functions;
 use crate::harness::FUZZER_ENTRY;
 use crate::harness::fuzzer::Lengths;
 use crate::native::Replayer;
@@ -21,6 +23,9 @@ pub struct Request {
     pub entry: Option<String>,
     /// Whether bitcode is given the harness that it seems to need. Sources always are.
     pub detects_harness: bool,
+    pub functions: Functions,
+    /// A file with a diff, or a git revision, to aim the run at.
+    pub patch: Option<OsString>,
     pub lengths: Lengths,
     pub fuzzing: Fuzzing,
     /// A property file, which makes the program a Test-Comp task.
@@ -44,6 +49,8 @@ impl Default for Request {
             clang: None,
             entry: None,
             detects_harness: true,
+            functions: Functions::default(),
+            patch: None,
             lengths: Lengths::default(),
             property: None,
             resumed: None,
@@ -75,6 +82,7 @@ impl Request {
         if self.sources.is_empty() && !self.sources.flags.is_empty() {
             return usage("flags for the compiler need source files, not bitcode".into());
         }
+        self.functions.check(self)?;
         if !self.builds_natively() {
             return Ok(());
         }

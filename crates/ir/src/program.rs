@@ -14,6 +14,8 @@ use super::{
 #[derive(Debug)]
 pub struct Program {
     pub pointer_width: Width,
+    /// Whether it is firmware for ARM or RISC-V, which passes variadic arguments in aligned slots.
+    pub is_embedded: bool,
     pub address_space: AddressSpace,
     /// The code of all functions, one after the other.
     pub code: IndexVec<Pc, Inst>,

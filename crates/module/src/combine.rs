@@ -136,13 +136,18 @@ pub struct Combined {
     pub warnings: Vec<String>,
 }
 
-/// Links the files into one module. A definition in `harness` wins over the program's, unless it
+/// Links the files into one module. A definition in a harness wins over the program's, unless it
 /// is weak.
-pub fn combine(files: &[&Path], harness: Option<&Path>) -> Result<Combined, LoadError> {
+pub fn combine<'h>(
+    files: &[&Path],
+    harnesses: impl IntoIterator<Item = &'h Path>,
+) -> Result<Combined, LoadError> {
     let context = input::context_for(files);
     let mut program = read(&context, files)?;
-    if let Some(harness) = harness {
+    for harness in harnesses {
         let harness = read(&context, &[harness])?;
+        // It passes no enum or wide character, so it suits firmware with any size of those.
+        harness.drop_flags();
         harness.set_layout_text(&program.layout_text());
         for function in harness.defined_functions() {
             function.add_attribute(RUNTIME_ATTRIBUTE);
@@ -159,6 +164,21 @@ pub fn combine(files: &[&Path], harness: Option<&Path>) -> Result<Combined, Load
         module,
         warnings: context.take_warnings(),
     })
+}
+
+/// Links the files into one module that offers only `entry`, so that it can be linked with another
+/// version of the same program.
+pub fn isolate(files: &[&Path], entry: &str) -> Result<Vec<u8>, LoadError> {
+    let context = input::context_for(files);
+    let program = read(&context, files)?;
+    for global in program.globals() {
+        let is_foreign =
+            global.is_declaration() || global.linkage() == Linkage::LLVMAvailableExternallyLinkage;
+        if !is_foreign && global.name() != entry && !global.name().starts_with("llvm.") {
+            global.set_linkage(Linkage::LLVMInternalLinkage);
+        }
+    }
+    Ok(program.to_bitcode())
 }
 
 fn read<'c>(context: &'c Context, files: &[&Path]) -> Result<Module<'c>, LoadError> {

@@ -1,5 +1,6 @@
 //! What to load, and how.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use klee_ir::Hazard;
@@ -64,6 +65,10 @@ pub struct LoadConfig {
     /// Whether parameters that the IR leaves unnamed take their names from the debug information.
     pub source_parameter_names: bool,
     pub region_starts: RegionStarts,
+    /// The addresses of memory-mapped registers. Each volatile read of one is a new input.
+    pub registers: Vec<Range<u64>>,
+    /// Whether the objects of `klee_define_fixed_object` are such registers too.
+    pub fixed_objects_change: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -134,6 +139,8 @@ impl Default for LoadConfig {
             null_weak_variables: true,
             source_parameter_names: true,
             region_starts: RegionStarts::default(),
+            registers: Vec::new(),
+            fixed_objects_change: true,
         }
     }
 }

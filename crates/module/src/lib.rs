@@ -21,6 +21,9 @@ mod lower;
 // Linking, which has to know what lowering will call.
 mod link;
 
+// What a harness is made from.
+pub mod interface;
+
 // Changes to a linked module.
 pub mod combine;
 mod prepare;

@@ -62,7 +62,9 @@ impl Distances {
         }
         (self.coverage_version, self.work_since_refresh) = (coverage.version(), 0);
         self.to_uncovered = self.distances_to(program, true, |pc| {
-            program.site_at(pc).is_coverable && !coverage.is_covered(program.code_sites[pc])
+            let site = program.code_sites[pc];
+            let is_wanted = !coverage.has_aim() || coverage.is_aimed_at(site);
+            is_wanted && program.sites[site].is_coverable && !coverage.is_covered(site)
         });
     }
 

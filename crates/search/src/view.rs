@@ -72,6 +72,15 @@ pub trait CoverageView {
     /// Whether any path of the run has run the instruction.
     fn is_covered(&self, site: SiteId) -> bool;
 
+    /// Whether the run is aimed at some instructions, which then count before all others.
+    fn has_aim(&self) -> bool {
+        false
+    }
+
+    fn is_aimed_at(&self, _site: SiteId) -> bool {
+        false
+    }
+
     /// A number that grows whenever the coverage does.
     fn version(&self) -> u64;
 

@@ -57,7 +57,7 @@ fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
     if let Some(targets) = &options.debug.log {
         start_log(targets.clone());
     }
-    let program = Program::prepare(options.to_request(&environment)?, &mut config)?;
+    let mut program = Program::prepare(options.to_request(&environment)?, &mut config)?;
     if program.as_ref().is_some_and(Program::is_fuzzed) {
         options.check_harness_arguments(&parsed.words)?;
     }
@@ -76,8 +76,13 @@ fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
         config.output.known_findings.clone(),
         config.output.explain_findings,
     );
-    let mut summary = klee_core::run(config, &halt)?;
-    if let Some(mut program) = program {
+    let of_all = program
+        .as_mut()
+        .map(|it| it.check_all_functions(&config, &halt));
+    let of_all = of_all.transpose()?.flatten();
+    let is_one_run = of_all.is_none();
+    let mut summary = of_all.map_or_else(|| klee_core::run(config, &halt), Ok)?;
+    if let Some(program) = program.as_mut().filter(|_| is_one_run) {
         if interrupted.load(Relaxed) {
             program.skip_native_runs();
         }
@@ -86,12 +91,17 @@ fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {
     if let Some(file) = &options.findings.known_findings {
         klee_driver::list_unmatched(&summary, &known, file);
     }
-    if is_listed {
+    if is_listed && is_one_run {
         klee_driver::list_findings(&summary);
     }
     let has_new_finding = summary.findings.iter().any(|it| it.accepted.is_none());
     if exits_on_error && !fail_on.fails_on_bugs() && has_new_finding {
         return Ok(ExitCode::FAILURE);
+    }
+    if options.sources.fails_on_changed_lines()
+        && program.is_some_and(|it| it.has_bug_in_patch(&summary))
+    {
+        return Ok(ExitCode::from(Verdict::Bug as u8));
     }
     match fail_on.judge(&summary) {
         Verdict::NothingChecked => Err(

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::Image;
 
-const INPUT_FUNCTIONS: [&str; 4] = [
+const INPUT_FUNCTIONS: [&str; 5] = [
+    "__klee_volatile_read",
     "klee_make_symbolic",
     "klee_int",
     "klee_range",

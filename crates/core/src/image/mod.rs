@@ -2,6 +2,7 @@
 //!
 //! Invariant: nothing that a path can observe here changes once the run has begun.
 
+mod aim;
 mod globals;
 mod goal;
 pub(crate) mod graph;
@@ -44,6 +45,10 @@ pub(crate) struct Image {
     pub has_fewer_paths: bool,
     /// The heads of the loops at which paths are pruned.
     pub input_loops: FxHashSet<Pc>,
+    /// The variable by which a generated harness says that faults are not the function's.
+    pub excusing_flag: Option<klee_ir::GlobalId>,
+    /// Empty unless the run is aimed at some lines.
+    pub aimed_sites: FxHashSet<klee_ir::SiteId>,
     control_flows: ControlFlows,
     /// Set if all that counts is to make an assertion fail.
     goal_distances: Option<GoalDistances>,
@@ -99,6 +104,8 @@ impl Image {
         let mut image = Self {
             has_fewer_paths: config.has_fewer_paths(),
             input_loops: FxHashSet::default(),
+            aimed_sites: aim::aimed_sites(&program, &config.search),
+            excusing_flag: (program.globals).position(|it| it.name == "__klee_excuses_faults"),
             control_flows: program
                 .functions
                 .iter()

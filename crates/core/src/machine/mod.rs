@@ -64,7 +64,9 @@ use klee_memory::{Algebra, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::assumptions::assumption_place;
-pub(crate) use self::builtins::{bind, overriding_names, replaceable_names, user_replaceable};
+pub(crate) use self::builtins::{
+    bind, builtin_names, overriding_names, replaceable_names, user_replaceable,
+};
 pub(crate) use self::fast::FastCode;
 pub(crate) use self::merged::{
     Attempt, Exploration, Failure, Proof, Setting, Strategy, prove, skip_rounds,

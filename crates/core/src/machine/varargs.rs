@@ -94,9 +94,34 @@ pub(super) fn lay_out_varargs(
     rest: &[Passed],
 ) -> Flow<Varargs> {
     match machine.pointer_width() {
+        _ if machine.image.program.is_embedded => lay_out_in_slots(machine, rest),
         32 => lay_out_for_i386(machine, rest),
         _ => lay_out_for_x86_64(machine, named, rest),
     }
+}
+
+/// ARM, AArch64 and RISC-V read arguments from a stack of whole words, where one of two words is
+/// aligned to its size. The members of a structure that is passed as an array lie side by side.
+fn lay_out_in_slots(machine: &mut Machine, rest: &[Passed]) -> Flow<Varargs> {
+    let (mut contents, mut end) = (Contents::new(machine.image.fresh_memory()), 0u64);
+    let word = u64::from(machine.pointer_width() / 8);
+    for unit in Unit::all_of(rest) {
+        let form = unit.scalars[0].form;
+        let size = u64::from(unit.width.div_ceil(8));
+        if word == 8 && form.scalar.class == ScalarClass::Float && size < word {
+            return Err(Fault::unsupported("a structure of floats as a variadic argument").into());
+        }
+        let size = size.next_multiple_of(word);
+        let (size, align) = (form.by_value).map_or((size, size), |it| (it.size, it.align.into()));
+        let offset = end.next_multiple_of(align.clamp(word, 2 * word));
+        store_unit(machine, &mut contents, offset, size, &unit)?;
+        end = offset + size.next_multiple_of(word);
+    }
+    Ok(Varargs {
+        contents,
+        size: end,
+        first_saved: None,
+    })
 }
 
 /// Everything is on the stack, in whole words. Only vectors are aligned further.
@@ -223,7 +248,9 @@ pub(super) fn start_varargs(machine: &mut Machine, list: Operand) -> Flow {
         .pointer();
     let list = machine.operand(list).clone();
     match machine.pointer_width() {
-        32 => memory::store(machine, &list, 32, &start),
+        width if width == 32 || machine.image.program.is_embedded => {
+            memory::store(machine, &list, width, &start)
+        }
         _ => memory::copy(machine, &list, &start, &Value::Word(LIST_SIZE), true),
     }
 }

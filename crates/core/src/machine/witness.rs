@@ -11,6 +11,7 @@ use triomphe::Arc;
 use super::Machine;
 use crate::blame::{blamed_pc, responsible_call};
 use crate::event::ForkCause;
+use crate::excuse::is_excusing;
 use crate::oracle::Witness;
 use crate::stop::{Fault, FaultPlace, Flow, Stop};
 
@@ -29,6 +30,10 @@ pub(super) fn report_unless(machine: &mut Machine, is_fine: &Value, fault: Fault
             .implies_syntactically(&is_fine)
             == Some(true);
     if is_evident || machine.is_on_trial() {
+        return Ok(false);
+    }
+    if is_excusing(machine.image, machine.state) {
+        machine.check(&is_fine.into(), ForkCause::Check, |_| fault)?;
         return Ok(false);
     }
     if !has_witness(machine, &fault) {

@@ -156,6 +156,7 @@ fn add_unchecked(records: &Records, bounds: &mut Bounds) {
         ),
         (
             program.pointer_width == 32
+                && !program.is_embedded
                 && own_code(program).any(|inst| matches!(inst, Inst::Float { .. })),
             "the x87's excess precision",
         ),

@@ -57,6 +57,8 @@ pub(crate) fn has_reported(records: &Records, process: &Process, fault: &Fault) 
 /// Ends a run of one input that the concrete search has found. It is no path and is not
 /// counted, but its fault is reported and new code gets its test.
 pub(crate) fn report_find(path: &mut EndedPath, stop: &Stop) -> Result<(), EngineError> {
+    let excused = crate::excuse::excused(path.image, path.state, stop);
+    let stop = excused.as_ref().unwrap_or(stop);
     let (wanted, mut draft) = (&path.image.config.output, Draft::default());
     if !matches!(stop, Stop::Exit) || wanted.kqueries || wanted.smt2s || wanted.cvcs {
         (path.state.condition).spell_out_given(&path.image.algebra.terms);

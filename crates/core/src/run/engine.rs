@@ -124,7 +124,7 @@ impl Engine {
 
     /// Halts the run for `--max-time`.
     pub fn time_out(&self) {
-        if self.timer.ring() {
+        if self.timer.ring() && !self.image.config.output.is_silent {
             self.records.console.message("HaltTimer invoked");
         }
         self.halt.request();

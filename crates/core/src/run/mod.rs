@@ -27,6 +27,7 @@ use klee_support::ktest::KTest;
 use self::checkpoints::{Identity, ResumedRun, StartingPoint};
 pub use self::concrete::{ConcreteRun, ConcreteRunner};
 use self::engine::Engine;
+pub use self::prepare::provided_symbols;
 use self::prepare::{describe, prepare};
 use self::seeds::read_tests;
 use self::start::initial_state;

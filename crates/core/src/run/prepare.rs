@@ -1,11 +1,13 @@
 //! Loads the program and opens the output directory, before any path runs.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use klee_checkpoint::Store;
 use klee_ir::Hazard;
-use klee_module::Loaded;
+use klee_module::combine::Symbols;
+use klee_module::{Architecture, InputFile, Library, Loaded};
 use klee_native::Host;
 use klee_support::records::command::RunCommand;
 use klee_support::{Console, OutputDirectory, path_file};
@@ -259,4 +261,27 @@ fn launcher_for(
     )
     .confined(config.external.is_confined)
     .capturing(config.output.shown_output != ShownOutput::Raw)
+}
+
+/// The symbols that the engine and the libraries of a run would define for a program.
+pub fn provided_symbols(
+    config: &Config,
+    architecture: Architecture,
+) -> Result<BTreeSet<String>, EngineError> {
+    let mut names = BTreeSet::from_iter(machine::builtin_names().map(String::from));
+    let runtime = libraries::resolve(&config.libraries, architecture)?.libraries;
+    for Library { path, .. } in runtime.iter().chain(&config.module.libraries) {
+        match InputFile::open(path)?.index()? {
+            Some(index) => names.extend(
+                index
+                    .iter()
+                    .map(|(name, _)| String::from_utf8_lossy(name).into_owned()),
+            ),
+            None => {
+                let Symbols { strong, weak, .. } = Symbols::of(path)?;
+                names.extend(strong.into_iter().chain(weak));
+            }
+        }
+    }
+    Ok(names)
 }

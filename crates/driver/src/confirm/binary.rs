@@ -43,7 +43,7 @@ pub(super) fn is_current(executable: &Path) -> bool {
 /// Gives the [`path`] of the executable.
 pub(super) fn build(natives: &Natives, sanitizers: &str, run: &Path) -> Result<PathBuf> {
     say(format_args!("building natively with {sanitizers}"));
-    let sources = dependencies::of(natives.objects);
+    let sources = dependencies::of(natives.objects, natives.scratch);
     // A sanitizer allocates before any checked code can run, so the program's own allocator gets
     // other names and serves only the program.
     let is_own = |name: &&&str| natives.objects.iter().any(|it| it.symbols.defines(name));

@@ -35,6 +35,15 @@ pub(crate) fn confirm(natives: &Natives, findings: &mut [Finding], run: &Path) -
         (builds.entry(sanitizers)).or_insert_with(|| binary::build(natives, sanitizers, run));
     }
     let confirmations = parallel::map(&bugs, |_, bug| {
+        if bug
+            .inputs
+            .iter()
+            .any(|input| input.name.starts_with("register "))
+        {
+            return not_checked(
+                "no native build is possible, since the path reads a memory-mapped register".into(),
+            );
+        }
         let checked = match &builds[symptom(&bug.kind).sanitizers] {
             Ok(executable) => {
                 replay(natives, executable, bug, findings, run).map_err(|e| e.to_string())

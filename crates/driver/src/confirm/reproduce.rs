@@ -70,6 +70,11 @@ impl Reproduction {
         embedded::unpack(embedded::HEADER, scratch)?;
         let mut objects = match request.sources.is_empty() {
             true => vec![bitcode_object(&config.module.input)?],
+            false if request.functions.name.is_some() => {
+                let mut request = request.clone();
+                (request.functions.harness_file, request.confirm) = (None, true);
+                crate::function::compile(&request, config, None, &clang, scratch)?.objects
+            }
             false => (request.sources).compile(&clang, scratch, &request.entries())?,
         };
         let mut symbols = Symbols::default();

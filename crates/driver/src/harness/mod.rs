@@ -11,6 +11,7 @@ pub(crate) mod validator;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use klee_core::config::Check;
 use klee_core::{Config, FaultKind};
 use klee_module::combine::Symbols;
 use memchr::memmem;
@@ -20,15 +21,20 @@ use crate::Request;
 use crate::clang::Clang;
 use crate::embedded::{self, Embedded};
 use crate::error::{DriverError, Result};
-use crate::files;
 
 pub(crate) const FUZZER_ENTRY: &str = "LLVMFuzzerTestOneInput";
+/// How the directory of a generated harness starts.
+pub(crate) const GENERATED_PREFIX: &str = "generated-";
+/// A program that calls it may poll registers, and is then run as a harness is.
+pub(crate) const DEFINES_REGISTERS: &str = "klee_define_fixed_object";
 const TASK_PREFIX: &str = "__VERIFIER_";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Harness {
     Fuzzer,
     Task,
+    /// One that `--function` has written.
+    Function,
 }
 
 impl Harness {
@@ -37,7 +43,7 @@ impl Harness {
         let bytes = file.is_file().then(|| fs::read(file).ok()).flatten();
         let has =
             |name: &str| memmem::find(bytes.as_deref().unwrap_or(&[]), name.as_bytes()).is_some();
-        has(FUZZER_ENTRY) || has(TASK_PREFIX)
+        has(FUZZER_ENTRY) || has(TASK_PREFIX) || has(DEFINES_REGISTERS)
     }
 
     /// The harness that is part of a module already.
@@ -45,6 +51,7 @@ impl Harness {
         let marks = [
             ("__klee_fuzzer_harness", Self::Fuzzer),
             ("__klee_task_harness", Self::Task),
+            ("__klee_function_harness", Self::Function),
         ];
         let found = marks.into_iter().find(|(mark, _)| symbols.defines(mark));
         found.map(|(_, harness)| harness)
@@ -63,6 +70,8 @@ impl Harness {
         let is_verifiers = |name: &String| name.starts_with(TASK_PREFIX);
         if request.property.is_some() {
             Some(Self::Task)
+        } else if request.functions.are_wanted() || symbols.undefined.contains("klee_state_input") {
+            Some(Self::Function)
         } else if is_fuzzed && symbols.defines(FUZZER_ENTRY) {
             Some(Self::Fuzzer)
         } else {
@@ -74,6 +83,7 @@ impl Harness {
         match self {
             Self::Fuzzer => embedded::FUZZER,
             Self::Task => embedded::TASK,
+            Self::Function => embedded::FUNCTION,
         }
     }
 
@@ -93,6 +103,15 @@ impl Harness {
                 lengths.max_exact = u32::MAX;
             }
             return Ok(vec![fuzzer::prepare(lengths, start, config, scratch)?]);
+        }
+        if self == Self::Function {
+            // Each made-up object would be a cause of its own.
+            config.output.separates_causes = false;
+        }
+        if request.functions.against.is_some() {
+            // One difference answers the question. A leak shows only at the end, and not whose it is.
+            config.limits.halt_at_bug = true;
+            config.semantics.checks.set(Check::Leak, false);
         }
         let Some(property) = property else {
             return Ok(Vec::new());
@@ -116,30 +135,49 @@ impl Harness {
         macros: &[String],
         scratch: &Path,
     ) -> Result<PathBuf> {
-        let (source, output) = (
-            embedded::unpack(self.files(), scratch)?,
-            scratch.join("harness.bc"),
-        );
-        // A corpus with many lengths makes a macro that is too long for a command line.
-        let response_file = scratch.join("harness.flags");
-        files::write(&response_file, macros.join("\n"))?;
-        let mut command = clang.command();
-        command.current_dir(scratch);
-        command.args([
-            "-emit-llvm",
-            "-c",
-            "-w",
-            "-ffreestanding",
-            "-Iinclude",
-            "@harness.flags",
-        ]);
-        command.args((!triple.is_empty()).then(|| format!("--target={triple}")));
-        command.arg(source.strip_prefix(scratch).unwrap_or(&source));
-        let outcome = clang.run(command.arg("-o").arg(&output))?;
-        outcome.show();
-        match outcome.succeeded {
-            true => Ok(output),
-            false => Err(DriverError::Compile("the harness".into())),
-        }
+        compile_runtime(self.files(), clang, triple, macros, scratch)
+    }
+}
+
+/// Whether the file is a harness that `--function` or `--all-functions` has written for a run.
+pub(crate) fn is_generated(file: &Path) -> bool {
+    let directory = file.parent().and_then(Path::file_name).unwrap_or_default();
+    file.ends_with("include/klee/harness.h")
+        || file.file_stem().is_some_and(|stem| stem == "harness")
+            && directory.to_string_lossy().starts_with(GENERATED_PREFIX)
+}
+
+/// Compiles files of the runtime for the program's own target, and gives the path of the bitcode.
+pub(crate) fn compile_runtime(
+    files: Embedded,
+    clang: &Clang,
+    triple: &str,
+    macros: &[String],
+    scratch: &Path,
+) -> Result<PathBuf> {
+    let (source, output) = (
+        embedded::unpack(files, scratch)?,
+        scratch.join(files[0].0).with_extension("bc"),
+    );
+    // A corpus with many lengths makes a macro that is too long for a command line.
+    let response_file = scratch.join("harness.flags");
+    crate::files::write(&response_file, macros.join("\n"))?;
+    let mut command = clang.command();
+    command.current_dir(scratch);
+    command.args([
+        "-emit-llvm",
+        "-c",
+        "-w",
+        "-ffreestanding",
+        "-Iinclude",
+        "@harness.flags",
+    ]);
+    command.args((!triple.is_empty()).then(|| format!("--target={triple}")));
+    command.arg(source.strip_prefix(scratch).unwrap_or(&source));
+    let outcome = clang.run(command.arg("-o").arg(&output))?;
+    outcome.show();
+    match outcome.succeeded {
+        true => Ok(output),
+        false => Err(DriverError::Compile("the harness".into())),
     }
 }

@@ -76,6 +76,12 @@ impl Natives<'_> {
 
     /// Writes the `support` files, and what else the entry function needs, under `root`.
     pub fn recipe(&self, mut support: Vec<Embedded>, root: &Path) -> Result<Recipe> {
+        let mut triples = self.objects.iter().map(|object| &object.symbols.triple);
+        if let Some(triple) = triples.find(|it| crate::firmware::architecture(it).is_embedded()) {
+            return Err(DriverError::NoNativeBuild(format!(
+                "the program is compiled for {triple}"
+            )));
+        }
         let given = || self.objects.iter().flat_map(|object| &object.unit.flags);
         let target: &[_] = match given().any(|flag| flag == "-m32") {
             true => &FLAGS_32_BIT,

@@ -17,7 +17,7 @@ use super::step::Step;
 use super::unit::{Language, Unit};
 use super::words::{expand, split};
 use crate::error::{DriverError, OrCannot, Result};
-use crate::{files, note};
+use crate::{files, firmware, note};
 
 const USUAL_NAME: &str = "compile_commands.json";
 
@@ -44,6 +44,7 @@ pub(super) struct Entry {
     pub output: Option<PathBuf>,
     pub flags: BuildFlags,
     pub machine: Machine,
+    pub compiler: Option<PathBuf>,
 }
 
 impl Database {
@@ -86,6 +87,17 @@ impl Database {
         match entry.machine {
             Machine::Host => {}
             Machine::I386 => kept.insert(0, "-m32".into()),
+            Machine::Other(name)
+                if !is_retargeted
+                    && let Some(own) = firmware::flags_of_cross_compiler(
+                        &name,
+                        entry.compiler.as_deref(),
+                        &kept,
+                    ) =>
+            {
+                kept.splice(..0, own);
+            }
+            Machine::Other(_) if firmware::target_in(given).is_some() => {}
             Machine::Other(name) => {
                 let is_for_machine = |flag: &[u8]| flag.starts_with(b"-m");
                 dropped.extend(unknown.extract_if(.., |flag| is_for_machine(flag.as_bytes())));
@@ -206,6 +218,11 @@ fn read_entry(entry: &Value, home: &Path) -> std::result::Result<Entry, String> 
     let output = output.map(|output| files::resolve(&directory.join(output)));
     Ok(Entry {
         machine: Machine::of(&words, flags.target.as_deref(), output.as_deref()),
+        compiler: (words
+            .iter()
+            .take_while(|word| !word.as_bytes().starts_with(b"-")))
+        .find(|word| !word.as_bytes().ends_with(b"cache"))
+        .map(PathBuf::from),
         language: language(file, &words),
         file: file.to_owned(),
         directory,

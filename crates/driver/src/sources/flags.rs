@@ -24,7 +24,8 @@ const MEANINGFUL: &str = "-std=* -ansi -pthread -nostdinc -undef -trigraphs -m32
     -ffast-math -ffinite-math-only -funsafe-math-optimizations -fassociative-math -freciprocal-math \
     -fsigned-zeros -frounding-math -ftrapping-math -fmath-errno -ffp-contract=* -faligned-new* \
     -felide-constructors -fcheck-new -fasm -fgnu-keywords -fhosted -fblocks -fdeclspec -fuse-cxa-atexit \
-    -finput-charset=* -fexec-charset=* -fmacro-prefix-map=* -fconstexpr-steps=* -fbracket-depth=*";
+    -finput-charset=* -fexec-charset=* -fmacro-prefix-map=* -fconstexpr-steps=* -fbracket-depth=* \
+    -mcpu=* -mthumb -marm -mfloat-abi=* -mfpu=* -mabi=* -mlittle-endian -munaligned-access -mstrict-align";
 /// The flags about diagnostics, outputs and linking, which most builds have.
 const HARMLESS: &str = "-c -S -E -w -v -s -pipe -o* -O* -g* -W* -M* -x* -l* -L* -B* -pedantic* -shared \
     -static* -rdynamic -pie -no-pie -stdlib=* -save-temps* --coverage --param* -specs* -mtune=* \
@@ -50,7 +51,8 @@ const TUNING: &str = "-falign-* -fipa-* -fsched* -fgcse* -floop-* -fgraphite* -f
     -ftrack-macro-expansion* -fworking-directory -mred-zone -mcmodel=* -mindirect-branch* \
     -mfunction-return=* -mretpoline* -mharden-sls=* -mstackrealign -mpreferred-stack-boundary=* \
     -mincoming-stack-boundary=* -mstack-protector-* -mprefer-vector-width=* -mvzeroupper -mshstk \
-    -mtls-dialect=* -maccumulate-outgoing-args -mfentry -mrecord-mcount -mbranches-within-*";
+    -mtls-dialect=* -maccumulate-outgoing-args -mfentry -mrecord-mcount -mbranches-within-* \
+    -mthumb-interwork -mlong-calls -msave-restore -mrelax -msmall-data-limit=* -mgeneral-regs-only";
 /// The flags that are dropped together with the next word.
 const WITH_IGNORED_VALUE: &str = "-x -MF -MT -MQ -MJ -Xlinker -Xassembler -mllvm --param -z -dumpbase \
     -dumpdir -dumpbase-ext --serialize-diagnostics";

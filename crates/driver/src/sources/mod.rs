@@ -2,6 +2,7 @@
 
 mod argument_order;
 mod borrow;
+mod compiled;
 mod database;
 mod flags;
 mod links;
@@ -25,6 +26,7 @@ use klee_module::combine::{Symbols, fingerprint};
 
 use self::argument_order::in_gcc_order;
 use self::borrow::{anchored, borrowed_flags, distance};
+pub(crate) use self::compiled::Compiled;
 pub use self::database::Database;
 pub use self::flags::compiler_flag_length;
 pub(crate) use self::flags::{GivenFlags, takes_path};
@@ -32,7 +34,7 @@ use self::links::Links;
 use self::select::Choice;
 use self::step::{Part, Step};
 pub use self::unit::Language;
-pub(crate) use self::unit::Unit;
+pub use self::unit::Unit;
 use crate::clang::Clang;
 use crate::error::{DriverError, OrCannot, Result};
 use crate::{files, note, parallel, warn};
@@ -59,10 +61,12 @@ pub struct Sources {
     pub flags: Vec<OsString>,
     /// Whether the engine is to see them as a build with sanitizers does.
     pub are_sanitized: bool,
+    /// Further files, whose flags are settled.
+    pub units: Vec<Unit>,
 }
 
 /// A unit, compiled.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Object {
     pub unit: Unit,
     pub bitcode: PathBuf,
@@ -81,12 +85,16 @@ impl Sources {
         scratch: &Path,
         entries: &[&str],
     ) -> Result<Vec<Object>> {
+        let Compiled {
+            parts, links, here, ..
+        } = self.compile_all(clang, scratch)?;
+        self.choose(parts, &links, &here, entries)
+    }
+
+    pub(crate) fn compile_all(&self, clang: &Clang, scratch: &Path) -> Result<Compiled<'_>> {
         let here = env::current_dir().or_cannot("find", "the current directory")?;
         let given = GivenFlags::sort(&self.flags).compiling;
         let (mut steps, named_count, links) = self.steps(&here, &given)?;
-        let mut defaults = Vec::from(BITCODE_FLAGS.map(OsString::from));
-        defaults.push(crate::dependencies::FLAG.into());
-        defaults.extend(["-idirafter".into(), scratch.join("include").into()]);
         for unit in steps.iter_mut().flat_map(|step| &mut step.unit) {
             let is_elsewhere = unit.directory != here;
             unit.add_flags(&if is_elsewhere {
@@ -99,8 +107,6 @@ impl Sources {
             let count = steps.iter().flat_map(|step| &step.unit).count();
             let plural = if count == 1 { "" } else { "s" };
             note(format_args!("compiling {count} file{plural}"));
-            // The build itself has shown its warnings, for the compiler that it was written for.
-            defaults.push("-w".into());
         }
 
         let output = |index: usize| scratch.join(format!("{index}.bc"));
@@ -113,8 +119,7 @@ impl Sources {
                     .or_cannot("enter", &unit.directory);
             }
             let is_source = unit.language != Language::Bitcode;
-            let sanitizing = self.are_sanitized.then(|| sanitizer::flags(unit));
-            let defaults = [defaults.clone(), sanitizing.unwrap_or_default()].concat();
+            let defaults = self.defaults(unit, scratch, true);
             let compile =
                 |unit: &Unit| clang.run(&mut unit.command(clang, &defaults, &output(index)));
             let text = output(index).with_extension("i");
@@ -157,7 +162,12 @@ impl Sources {
             };
             add_part(&mut parts, part)?;
         }
-        self.choose(parts, &links, &here, entries)
+        Ok(Compiled {
+            sources: self,
+            parts,
+            links,
+            here,
+        })
     }
 
     fn choose(
@@ -266,6 +276,12 @@ impl Sources {
         if let Some(database) = &self.database {
             database.filter(&mut listed, here)?;
         }
+        steps.extend(self.units.iter().map(|unit| Step {
+            path: unit.path(),
+            unit: Some(unit.clone()),
+            outputs: Vec::new(),
+            obstacle: None,
+        }));
         let named_count = steps.len();
         steps.extend(listed.into_iter().filter(|step| !seen.contains(&step.path)));
         Ok((steps, named_count, links))

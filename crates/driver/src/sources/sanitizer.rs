@@ -16,10 +16,15 @@ const CHECKS: &str = "array-bounds,builtin,float-cast-overflow,signed-integer-ov
 
 /// Flags that go before the unit's own.
 pub(super) fn flags(unit: &Unit) -> Vec<OsString> {
-    let mut flags = vec![
-        format!("-fsanitize=address,{CHECKS}"),
+    // Clang's driver has no AddressSanitizer for firmware, but its front end marks the functions for
+    // one all the same. An unmarked function would count as excused from the checks of memory.
+    let is_firmware = crate::firmware::target_in(&unit.flags).is_some();
+    let mut flags = Vec::from_iter(is_firmware.then(|| "-Xclang".to_owned()));
+    flags.extend([
+        "-fsanitize=address".to_owned(),
+        format!("-fsanitize={CHECKS}"),
         format!("-fsanitize-trap={CHECKS}"),
-    ];
+    ]);
     if defines_overflow(unit) {
         flags.push("-fno-sanitize=signed-integer-overflow".into());
     }

@@ -52,7 +52,7 @@ impl Language {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Unit {
+pub struct Unit {
     /// The absolute path of the directory in which the compiler runs.
     pub directory: PathBuf,
     pub file: PathBuf,
@@ -86,7 +86,7 @@ impl Unit {
     }
 
     /// Compiles the file into `output`. What is in `defaults` gives way to the unit's own flags.
-    pub fn command(&self, clang: &Clang, defaults: &[OsString], output: &Path) -> Command {
+    pub(crate) fn command(&self, clang: &Clang, defaults: &[OsString], output: &Path) -> Command {
         let mut command = clang.command();
         command.current_dir(&self.directory).args(defaults);
         match self.language {

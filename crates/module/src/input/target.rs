@@ -16,18 +16,41 @@ const I386_LAYOUT: &str =
 pub enum Architecture {
     X86_64,
     I386,
+    /// 32-bit ARM or RISC-V. This and the next two have the small C library of their width.
+    Embedded32,
+    /// AArch64 without an operating system.
+    AArch64,
+    /// 64-bit RISC-V without an operating system.
+    RiscV64,
     Other,
 }
 
 impl Architecture {
     pub(crate) fn of(module: &Module) -> Self {
-        let triple = module.triple();
+        Self::of_triple(&module.triple(), module.data_layout().pointer_width())
+    }
+
+    pub fn of_triple(triple: &str, pointer_width: u32) -> Self {
         let processor = triple.split('-').next().unwrap_or_default();
-        match (processor, module.data_layout().pointer_width()) {
+        let is_bare = triple
+            .split('-')
+            .skip(1)
+            .all(|part| matches!(part, "none" | "unknown" | "elf") || part.starts_with("eabi"));
+        let is_arm = processor.starts_with("arm") || processor.starts_with("thumb");
+        match (processor, pointer_width) {
+            (_, 32) if (is_arm || processor == "riscv32") && !triple.contains("apple") => {
+                Self::Embedded32
+            }
+            ("aarch64", 64) if is_bare => Self::AArch64,
+            ("riscv64", 64) if is_bare => Self::RiscV64,
             ("" | "x86_64" | "amd64", 64) => Self::X86_64,
             ("" | "i386" | "i486" | "i586" | "i686", 32) => Self::I386,
             _ => Self::Other,
         }
+    }
+
+    pub fn is_embedded(self) -> bool {
+        matches!(self, Self::Embedded32 | Self::AArch64 | Self::RiscV64)
     }
 }
 
@@ -57,7 +80,8 @@ pub fn check(module: &Module, messages: &mut Messages) -> Result<(), FileProblem
     // The host's processor runs i386 code too, so there only the system has to agree.
     let skipped = usize::from(Architecture::of(module) == Architecture::I386);
     let system = |triple| without_vendor(triple).skip(skipped);
-    if !triple.is_empty() && !system(&triple).eq(system(&host)) {
+    let is_known = triple.is_empty() || Architecture::of(module).is_embedded();
+    if !is_known && !system(&triple).eq(system(&host)) {
         let warning =
             format!("Module and host target triples do not match: '{triple}' != '{host}'");
         messages.warnings.push(warning);

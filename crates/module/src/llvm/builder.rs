@@ -72,6 +72,20 @@ impl Builder {
         result
     }
 
+    pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
+        Value(ffi!(LLVMBuildBinOp(
+            self.0, opcode, left.0, right.0, UNNAMED
+        )))
+    }
+
+    pub fn structure(&self, ty: Type, fields: &[Value]) -> Value {
+        (0..).zip(fields).fold(ty.zero(), |whole, (index, field)| {
+            Value(ffi!(LLVMBuildInsertValue(
+                self.0, whole.0, field.0, index, UNNAMED
+            )))
+        })
+    }
+
     pub fn load(&self, ty: Type, pointer: Value) -> Value {
         Value(ffi!(LLVMBuildLoad2(self.0, ty.0, pointer.0, UNNAMED)))
     }

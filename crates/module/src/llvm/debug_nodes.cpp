@@ -9,6 +9,7 @@
 #include <llvm/IR/DebugProgramInstruction.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/GlobalVariable.h>
+#include <llvm/IR/Module.h>
 
 using namespace llvm;
 
@@ -21,11 +22,11 @@ struct Text {
 
 struct Facts {
   Kind kind;
-  uint32_t tag, encoding, line, argument;
+  uint32_t tag, encoding, line, argument, flags;
   bool is_static_member, is_optimised, has_value;
   uint64_t bits, bit_offset, value[2];
   Text name, linkage_name;
-  Metadata *file, *scope, *type, *list;
+  Metadata *file, *scope, *type, *list, *template_arguments, *declaration;
 };
 
 static Text text(StringRef string) { return {string.data(), string.size()}; }
@@ -39,6 +40,8 @@ static void set_value(Facts &facts, const APInt &value, bool is_unsigned) {
 
 static void describe_type(const DIType *type, Facts &facts) {
   facts.name = text(type->getName());
+  facts.flags = type->getFlags();
+  facts.scope = type->getRawScope();
   facts.bits = type->getSizeInBits();
   facts.bit_offset = type->getOffsetInBits();
   facts.is_static_member = type->isStaticMember();
@@ -52,6 +55,7 @@ static void describe_type(const DIType *type, Facts &facts) {
     facts.kind = Kind::CompositeType;
     facts.type = composite->getRawBaseType();
     facts.list = composite->getRawElements();
+    facts.template_arguments = composite->getRawTemplateParams();
   } else if (auto *signature = dyn_cast<DISubroutineType>(type)) {
     facts.list = signature->getRawTypeArray();
   }
@@ -81,8 +85,16 @@ void klee_debug_facts(const Metadata *node, Facts *facts) {
     facts->name = text(function->getName());
     facts->linkage_name = text(function->getLinkageName());
     facts->is_optimised = function->isOptimized();
+    facts->flags = function->getFlags();
+    facts->scope = function->getRawScope();
+    facts->declaration = function->getRawDeclaration();
     facts->type = function->getRawType();
     facts->list = function->getRawRetainedNodes();
+  } else if (auto *space = dyn_cast<DINamespace>(node)) {
+    facts->name = text(space->getName());
+    facts->scope = space->getRawScope();
+  } else if (auto *argument = dyn_cast<DITemplateTypeParameter>(node)) {
+    facts->type = argument->getRawType();
   } else if (auto *block = dyn_cast<DILexicalBlockBase>(node)) {
     facts->scope = block->getRawScope();
   } else if (auto *variable = dyn_cast<DIVariable>(node)) {
@@ -92,6 +104,9 @@ void klee_debug_facts(const Metadata *node, Facts *facts) {
     facts->file = dyn_cast_or_null<DIFile>(variable->getRawFile());
     facts->scope = variable->getRawScope();
     facts->type = variable->getRawType();
+    if (auto *global = dyn_cast<DIGlobalVariable>(variable))
+      if (auto *member = dyn_cast_or_null<DIDerivedType>(global->getRawStaticDataMemberDeclaration()))
+        facts->scope = member->getRawScope();
     if (auto *local = dyn_cast<DILocalVariable>(variable)) facts->argument = local->getArg();
   } else if (auto *enumerator = dyn_cast<DIEnumerator>(node)) {
     facts->name = text(enumerator->getName());
@@ -115,6 +130,10 @@ Metadata *klee_debug_global_variable(const GlobalVariable *global) {
   global->getMetadata(LLVMContext::MD_dbg, attached);
   auto *last = attached.empty() ? nullptr : dyn_cast<DIGlobalVariableExpression>(attached.back());
   return last ? last->getRawVariable() : nullptr;
+}
+
+void klee_drop_module_flags(Module *module) {
+  if (NamedMDNode *flags = module->getModuleFlagsMetadata()) flags->clearOperands();
 }
 
 // Calls `found` for each record of a variable, with the variable's address if the record has it.

@@ -44,6 +44,8 @@ pub struct Facts {
     pub line: u32,
     /// A parameter's number, counted from 1.
     pub argument: u32,
+    /// LLVM's `DIFlags` of a type or a function.
+    pub flags: u32,
     pub is_static_member: bool,
     /// Whether a function was compiled with optimisation.
     pub is_optimised: bool,
@@ -57,6 +59,8 @@ pub struct Facts {
     scope: LLVMMetadataRef,
     ty: LLVMMetadataRef,
     list: LLVMMetadataRef,
+    template_arguments: LLVMMetadataRef,
+    declaration: LLVMMetadataRef,
 }
 
 /// One statement of the debug information about a local variable.
@@ -112,7 +116,7 @@ impl Facts {
         DebugFile::new(self.file)
     }
 
-    /// The scope around a variable or a block.
+    /// The scope around a variable, a block, a function, a type or a namespace.
     pub fn scope(&self) -> Option<DebugNode> {
         DebugNode::new(self.scope)
     }
@@ -130,7 +134,20 @@ impl Facts {
 
     /// A composite type's elements, a signature's types, or the variables that a function retains.
     pub fn list(&self) -> impl Iterator<Item = Option<DebugNode>> + use<> {
-        let list = DebugNode::new(self.list);
+        Self::items(self.list)
+    }
+
+    pub fn template_arguments(&self) -> impl Iterator<Item = DebugNode> + use<> {
+        Self::items(self.template_arguments).flatten()
+    }
+
+    /// A method's declaration in its class.
+    pub fn declaration(&self) -> Option<DebugNode> {
+        DebugNode::new(self.declaration)
+    }
+
+    fn items(list: LLVMMetadataRef) -> impl Iterator<Item = Option<DebugNode>> {
+        let list = DebugNode::new(list);
         (0..).map_while(move |index| {
             let (list, mut item) = (list?, null_mut());
             ffi!(klee_debug_list_item(list.0, index, &mut item)).then(|| DebugNode::new(item))

@@ -44,6 +44,10 @@ impl Value {
         matches!(self.linkage(), LLVMInternalLinkage | LLVMPrivateLinkage)
     }
 
+    pub fn is_hidden(self) -> bool {
+        ffi!(LLVMGetVisibility(self.0)) == llvm_sys::LLVMVisibility::LLVMHiddenVisibility
+    }
+
     pub fn is_variable(self) -> bool {
         self.kind() == ValueKind::LLVMGlobalVariableValueKind
     }

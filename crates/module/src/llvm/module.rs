@@ -181,6 +181,14 @@ impl Module<'_> {
         text
     }
 
+    /// Forgets the options that the module was compiled with, which the linker would compare.
+    pub fn drop_flags(&self) {
+        unsafe extern "C" {
+            fn klee_drop_module_flags(module: LLVMModuleRef);
+        }
+        ffi!(klee_drop_module_flags(self.raw));
+    }
+
     pub fn clear_source_name(&self) {
         ffi!(LLVMSetSourceFileName(self.raw, c"".as_ptr(), 0));
     }

@@ -93,6 +93,9 @@ fn is_lowered_elsewhere(instruction: Value) -> bool {
 /// The libraries are built for Linux on x86, and another target's may have other layouts.
 fn of_target(module: &Module) -> Option<Caveat> {
     let triple = module.triple();
+    if Architecture::of(module).is_embedded() {
+        return Some(Caveat::Fixed("interrupts, of which none comes"));
+    }
     let is_linux = triple.is_empty() || triple.contains("linux");
     let is_linked = |function: Value| {
         function.has_attribute(RUNTIME_ATTRIBUTE) && function.function_location().is_some()

@@ -65,6 +65,7 @@ pub fn lower(
     let sites = sites::collect(&function_values, &assembly, messages);
     let mut program = Program {
         pointer_width: unit.pointer_width,
+        is_embedded: unit.architecture.is_embedded(),
         address_space: unit.symbols.address_space.clone(),
         code: IndexVec::new(),
         code_sites: IndexVec::new(),

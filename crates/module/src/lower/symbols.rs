@@ -41,7 +41,11 @@ impl Symbols {
         config: &LoadConfig,
     ) -> Result<Self, LoadError> {
         let mut symbols = Self {
-            address_space: address_space::arrange(layout.pointer_width(), &config.region_starts)?,
+            address_space: address_space::arrange(
+                layout.pointer_width(),
+                &config.region_starts,
+                &address_space::device_ranges(module, config),
+            )?,
             functions: IndexVec::new(),
             variables: IndexVec::new(),
             places: FxHashMap::default(),

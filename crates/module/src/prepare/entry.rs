@@ -28,6 +28,7 @@ pub fn synthesise(module: &Module, config: &LoadConfig) -> Result<Value, LoadErr
     };
     let (entry, body) = define(module, "__klee_entry", int.function(&parameters[..count]));
     let arguments: Vec<_> = entry.parameters().collect();
+    super::registers::define(module, &body, config);
     resolve_ifuncs(module, &body);
     let status = match start_up {
         None => {

@@ -9,11 +9,14 @@ mod ifunc;
 mod optimise;
 mod parameters;
 mod prune;
+mod registers;
 mod sanitizers;
+mod system_assembly;
 
 pub use function_alias::{FunctionAlias, parse_function_aliases};
 
 use crate::error::LoadError;
+use crate::input::Architecture;
 use crate::lists::drop_linker_lists;
 use crate::llvm::{Linkage, Module, Value};
 use crate::lower::{add_time_stamp_counter, library_function_for};
@@ -22,6 +25,10 @@ use crate::{LoadConfig, Messages};
 /// Makes the changes that are for the program alone, and not for its libraries.
 pub fn before_linking(module: &mut Module, config: &LoadConfig) -> Result<(), LoadError> {
     sanitizers::adopt_checks(module, config)?;
+    registers::watch_volatile_reads(module, config);
+    if Architecture::of(module).is_embedded() {
+        system_assembly::rewrite(module);
+    }
     if !config.null_weak_variables {
         (module.variables())
             .filter(|variable| variable.linkage() == Linkage::LLVMExternalWeakLinkage)

@@ -46,6 +46,11 @@ impl Buckets {
         })
     }
 
+    pub fn set_worth(&mut self, id: BucketId, worth: f32) {
+        self.buckets[id as usize].worth = worth;
+        self.visit(id, 0.0);
+    }
+
     pub fn visits(&self, id: BucketId) -> f32 {
         self.buckets[id as usize].visits
     }

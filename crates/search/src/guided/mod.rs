@@ -26,12 +26,16 @@ use self::fork_tree::{ForkTree, Root};
 use self::hard::{HardQueries, Rank};
 use self::history::{ForkHistory, GROUPINGS, IN_CONTEXT};
 use self::tactics::{Tactic, Tactics};
-use super::{PathId, PathView, Searcher, View, entry};
+use super::{Distances, PathId, PathView, Searcher, View, entry};
 
 /// A fork costs about as much as this many instructions.
 const FORK_WORK: u64 = 500;
 /// The weight of a branch in a library, beside one in the user's code.
 const LIBRARY_WORTH: f32 = 1.0 / 16.0;
+/// In an aimed run, a branch this many instructions from the aim has about twice the weight of one that
+/// does not lead there. Nearer than the second number, the weight hardly grows any more.
+const AIM_REACH: f32 = 1024.0;
+const AIM_NEARNESS: f32 = 32.0;
 const MOST_GUESSES: usize = 256;
 /// A descent may do this much work, or several times that of the average one if that is more.
 const LEAST_ALLOWANCE: u64 = 200_000;
@@ -65,6 +69,7 @@ pub(super) struct Guided {
     instructions: u64,
     average_descent: u64,
     tactics: Tactics,
+    distances: Distances,
     /// The version of the coverage after the last turn.
     coverage: u64,
 }
@@ -126,9 +131,19 @@ impl Guided {
         } else {
             1.0
         };
+        let buckets = std::array::from_fn(|at| self.buckets[at].find(keys.keys[at], worth));
+        if view.coverage.has_aim() {
+            let distance = self.distances.nearest_uncovered(path, view);
+            let pull = distance.map_or(1.0, |steps| {
+                1.0 + (AIM_REACH / (AIM_NEARNESS + steps as f32)).powi(2)
+            });
+            for (group, id) in self.buckets.iter_mut().zip(buckets) {
+                group.set_worth(id, worth * pull);
+            }
+        }
         *entry(&mut self.paths, path_id) = PathEntry {
             history,
-            buckets: std::array::from_fn(|at| self.buckets[at].find(keys.keys[at], worth)),
+            buckets,
             place: Place::Followed,
             length: path.progress().instructions.try_into().unwrap_or(u32::MAX),
             pending: path.pending_effort(),

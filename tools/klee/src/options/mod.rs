@@ -9,6 +9,7 @@ mod debug;
 mod env_file;
 mod external;
 mod findings;
+mod functions;
 mod fuzzer_flags;
 mod fuzzing;
 mod limits;
@@ -57,6 +58,8 @@ pub struct Options {
     #[command(flatten)]
     pub sources: sources::SourceOptions,
     #[command(flatten)]
+    functions: functions::FunctionOptions,
+    #[command(flatten)]
     pub findings: findings::FindingOptions,
     #[command(flatten)]
     pub fuzzing: fuzzing::FuzzingOptions,
@@ -99,6 +102,8 @@ pub enum OptionError {
     PatternsWithoutCommands,
     #[error("--build-target and --ignore-flag need --compile-commands")]
     ChoicesWithoutCommands,
+    #[error("--fail-on=changed needs --diff")]
+    ChangesWithoutPatch,
     #[error("put {option} before {file}; or, if it is meant for the program, put -- before {file}")]
     Misplaced { option: String, file: String },
     #[error(transparent)]
@@ -146,12 +151,16 @@ impl Options {
     /// What is to happen before and after the run.
     pub fn to_request(&self, environment: &Environment) -> Result<Request, OptionError> {
         let compat = self.semantics.is_compat(environment)?;
+        let request = self.functions.add_to(self.sources.to_request(compat)?);
+        if self.sources.fails_on_changed_lines() && request.patch.is_none() {
+            return Err(OptionError::ChangesWithoutPatch);
+        }
         Ok(Request {
             entry: self.start.entry_point.clone(),
             fuzzing: self.fuzzing.to_request(),
             detects_harness: !compat && Request::default().detects_harness,
             resumed: self.checkpoints.resume.clone(),
-            ..self.sources.to_request(compat)?
+            ..request
         })
     }
 
@@ -194,6 +203,7 @@ impl Options {
         self.checkpoints.apply(&mut config, words, compat);
         (self.output).apply(&mut config.output, compat, self.debug.log.is_some());
         (self.findings).apply(&mut config.output, compat, self.sources.are_given())?;
+        self.functions.apply(&mut config);
         let can_be_built = !compat && self.has_file();
         let tool = words.first().filter(|_| can_be_built);
         config.output.reproducer = tool.map(|typed| findings::own_name(typed));

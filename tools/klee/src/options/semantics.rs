@@ -231,6 +231,7 @@ impl SemanticsOptions {
 
     /// Sets the differences that loading the program makes, in a `module` that has their defaults.
     pub fn apply(&self, module: &mut LoadConfig, compat: bool) {
+        module.fixed_objects_change &= !compat;
         module.keep_branches = self
             .keep_branches
             .unwrap_or(!compat && module.keep_branches);

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use klee_cli::{FIRST_TOPIC, TimeSpan};
 use klee_core::config::Checks;
 use klee_driver::{
-    DATA_MODELS, Database, DriverError, FailOn, Lengths, Request, Sources, TaskFile,
+    DATA_MODELS, Database, DriverError, FailOn, Functions, Lengths, Request, Sources, TaskFile,
 };
 
 use super::{OptionError, one_of};
@@ -18,11 +18,13 @@ enum Outcome {
     Error,
     Confirmed,
     Incomplete,
+    Changed,
 }
 
 const OUTCOMES: &[(&str, Outcome)] = &[
     ("error", Outcome::Error),
     ("confirmed", Outcome::Confirmed),
+    ("changed", Outcome::Changed),
     ("incomplete", Outcome::Incomplete),
 ];
 
@@ -60,8 +62,8 @@ pub struct SourceOptions {
     clang: Option<PathBuf>,
     #[arg(help = format!(
         "Give LLVMFuzzerTestOneInput inputs of up to N bytes. The default is {}, or the length of \
-        the longest seed",
-        Lengths::DEFAULT_MAX
+        the longest seed. With --function, it is the longest string or array, and the default is {}",
+        Lengths::DEFAULT_MAX, Functions::DEFAULT_LENGTH
     ))]
     #[arg(long, value_name = "N", alias = "max_len", help_heading = FIRST_TOPIC)]
     max_len: Option<u32>,
@@ -76,7 +78,8 @@ pub struct SourceOptions {
     #[arg(long, value_name = "MODEL", value_parser = one_of(DATA_MODELS))]
     data_model: Option<&'static str>,
 
-    /// Exit with status 2 after a bug (error) or only after one that --confirm shows (confirmed),
+    /// Exit with status 2 after a bug (error), only after one that --confirm shows (confirmed) or
+    /// only after one in the lines of --diff (changed),
     /// or with 3 if inputs were left unexplored (incomplete). Several may be given.
     #[arg(long, value_name = "OUTCOME", value_delimiter = ',', help_heading = FIRST_TOPIC)]
     #[arg(value_parser = one_of(OUTCOMES))]
@@ -133,6 +136,7 @@ impl SourceOptions {
                 database,
                 flags: self.cflag.iter().cloned().chain(data_model).collect(),
                 are_sanitized: !compat && self.property_file.is_none(),
+                units: Vec::new(),
             },
             clang: self.clang.clone(),
             lengths: Lengths {
@@ -161,6 +165,10 @@ impl SourceOptions {
 
     pub fn are_given(&self) -> bool {
         !self.source.is_empty() || self.compile_commands.is_some() || self.task_file.is_some()
+    }
+
+    pub fn fails_on_changed_lines(&self) -> bool {
+        self.fail_on.contains(&Outcome::Changed)
     }
 
     pub fn fail_on(&self) -> FailOn {

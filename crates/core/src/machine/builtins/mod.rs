@@ -15,9 +15,11 @@ mod library;
 mod merge;
 mod new_delete;
 mod objects;
+mod observing;
 mod printing;
 mod process;
 mod process_limits;
+mod registers;
 mod replaced;
 #[cfg(test)]
 mod sabotage;
@@ -51,6 +53,8 @@ const TOPICS: &[&[Builtin]] = &[
     objects::BUILTINS,
     merge::BUILTINS,
     new_delete::BUILTINS,
+    observing::BUILTINS,
+    registers::BUILTINS,
     printing::BUILTINS,
     process::BUILTINS,
     process_limits::BUILTINS,
@@ -86,6 +90,10 @@ const REPEATABLE_NAMES: [&str; 7] = [
 
 fn all() -> impl Iterator<Item = &'static Builtin> {
     TOPICS.iter().flat_map(|topic| topic.iter())
+}
+
+pub(crate) fn builtin_names() -> impl Iterator<Item = &'static str> {
+    all().flat_map(|builtin| builtin.names.iter().copied())
 }
 
 fn id_of(name: &str) -> Option<BuiltinId> {

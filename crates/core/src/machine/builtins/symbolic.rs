@@ -136,7 +136,7 @@ fn symbolic_place(machine: &mut Machine, pointer: &Value, size: &Value) -> Flow<
 }
 
 /// The bytes of a new object of the test: symbolic, or else those of the test being replayed.
-fn new_input(machine: &mut Machine, name: Vec<u8>, length: &Length) -> Flow<Contents> {
+pub(super) fn new_input(machine: &mut Machine, name: Vec<u8>, length: &Length) -> Flow<Contents> {
     let mut contents = Contents::new(Blank::Zero);
     let (question, inputs) = (machine.question(), machine.state.condition.inputs_mut());
     if let Some(replay) = &mut inputs.replay {
@@ -162,7 +162,7 @@ fn new_input(machine: &mut Machine, name: Vec<u8>, length: &Length) -> Flow<Cont
     Ok(contents)
 }
 
-fn new_integer(machine: &mut Machine, name: Vec<u8>, width: Width) -> Flow<Value> {
+pub(super) fn new_integer(machine: &mut Machine, name: Vec<u8>, width: Width) -> Flow<Value> {
     let contents = new_input(
         machine,
         name,

@@ -12,6 +12,9 @@ pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["__klee_hold_fixed"], 1, |machine, args| {
         state_bound(machine, args, BoundKind::Fixed)
     }),
+    Builtin::new(&["__klee_limit_input"], 1, |machine, args| {
+        state_bound(machine, args, BoundKind::Input)
+    }),
     Builtin::new(&["__klee_leave_unchecked"], 1, |machine, args| {
         state_bound(machine, args, BoundKind::Unchecked)
     }),

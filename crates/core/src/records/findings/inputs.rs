@@ -39,7 +39,7 @@ pub(super) fn readable_inputs(path: &EndedPath) -> Vec<Input> {
         };
         inputs.push(input(String::from_utf8_lossy(name), bytes, value));
     }
-    inputs
+    super::arguments::without_absent_objects(inputs)
 }
 
 fn input(name: impl Into<String>, bytes: &[u8], value: String) -> Input {

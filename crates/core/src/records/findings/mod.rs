@@ -1,5 +1,6 @@
 //! Turns the fault of a path into a finding and its `.err` file.
 
+mod arguments;
 mod describe;
 mod doubts;
 mod error_file;

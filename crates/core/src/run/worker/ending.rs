@@ -16,6 +16,7 @@ impl<'a> Worker<'a> {
         mut state: Box<State>,
         stop: Stop,
     ) -> Result<(), EngineError> {
+        let stop = crate::excuse::excused(&self.engine.image, &state, &stop).unwrap_or(stop);
         if let Stop::AwaitMerge(region) = stop {
             let Some(absorbed) = self.merger.arrive(self.engine, region, *state) else {
                 return Ok(());

@@ -88,7 +88,8 @@ impl Choice<'_> {
         let has_entry = |part: &Part| entries.iter().any(|name| part.symbols.defines(name));
         let named = self.matching(|part| part.is_named);
         let mut roots = self.by_file(&named);
-        if named.len() < self.parts.len() && !named.iter().any(|&at| has_entry(&self.parts[at])) {
+        let lacks_start = !entries.is_empty() && named.len() < self.parts.len();
+        if lacks_start && !named.iter().any(|&at| has_entry(&self.parts[at])) {
             let found = self.preferred(self.matching(has_entry));
             match self.by_file(&found).len() {
                 0 => return Err(self.lack_of_entry(entries)),

@@ -111,6 +111,17 @@ impl BodyLowering<'_, '_> {
         let (shape, list) = (self.shape_of(value)?, self.scalar_operand(value, 0)?);
         let (emit, ty) = (&mut self.emit, value.ty());
         let (size, align) = (emit.unit.layout.size_of(ty), emit.unit.layout.align_of(ty));
+        if emit.unit.architecture.is_embedded() {
+            let (width, slot) = (list.width, u64::from(list.width / 8));
+            let align = u64::from(align).max(slot);
+            let cursor = emit.load(width, list, 0, 4);
+            let bumped = emit.offset(cursor, align as i64 - 1);
+            let mask = align.wrapping_neg() & klee_basic::word::mask(width);
+            let address = emit.binary_word(BinaryOp::And, bumped, mask);
+            let next = emit.offset(address, size.next_multiple_of(slot) as i64);
+            emit.store(next, list, 0);
+            return Ok(emit.load_value(&shape, address, 1));
+        }
         if list.width == 32 {
             let address = emit.load(32, list, 0, 4);
             let next = emit.offset(address, size.next_multiple_of(4) as i64);

@@ -101,13 +101,23 @@ fn start_argument_list(emit: &mut Emitter, call: &Invocation) -> Lowered<Scalars
     if call.call.block().function().has_windows_convention() {
         return unsupported("calling convention", "variadic arguments under ms_abi");
     }
+    if emit.unit.architecture == Architecture::AArch64 {
+        // A list that has no registers left takes everything from its first field, the stack.
+        let (zero, size) = (emit.zero(8), emit.size(32));
+        emit.fill(call.scalar(0), zero, size);
+    }
     let list = call.scalar(0).operand;
     effect(emit, Inst::VaStart { list })
 }
 
 fn copy_argument_list(emit: &mut Emitter, call: &Invocation) -> Lowered<Scalars> {
-    // On x86-64 a `va_list` is two offsets and two pointers; on i386 it is one pointer.
-    let size = emit.size(if emit.unit.pointer_width == 64 { 24 } else { 4 });
+    // On x86-64 a `va_list` is two offsets and two pointers; on AArch64 it has a third pointer.
+    // Elsewhere it is one pointer.
+    let size = emit.size(match emit.unit.architecture {
+        Architecture::X86_64 => 24,
+        Architecture::AArch64 => 32,
+        _ => u64::from(emit.unit.pointer_width / 8),
+    });
     emit.copy(call.scalar(0), call.scalar(1), size, true);
     Ok(Scalars::new())
 }

@@ -1,0 +1,329 @@
+//! Compares two versions of a function.
+//!
+//! Invariant: each version is a whole program with its own globals. The one that the user did not
+//! name is linked on its own and offers only its entry, so the two share no name.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use klee_core::Config;
+use klee_module::combine::{Symbols, isolate};
+use klee_module::interface::{Function, Variable};
+
+use super::assembly::Assembly;
+use super::revision::Checkout;
+use super::survey::{Survey, Workshop};
+use super::text::{Role, quoted, signature_text};
+use super::{Functions, Harnessed, Sizes, cannot_check, harness_name, provided_symbols};
+use crate::error::{DriverError, OrCannot, Result};
+use crate::sources::{Language, Object, Sources, Unit};
+use crate::{Request, files};
+
+const OTHER_ENTRY: &str = "klee_other_version";
+
+struct Version<'a> {
+    survey: &'a Survey,
+    function: &'a Function,
+    role: Role,
+    entry: &'static str,
+}
+
+pub(super) fn compile(
+    workshop: Workshop,
+    config: &Config,
+    sizes: Sizes,
+    request: &Request,
+    (name, other): (&str, &OsStr),
+) -> Result<Harnessed> {
+    let wanted = &request.functions;
+    let (survey, position) = workshop.find(name)?;
+    let function = &survey.api.functions[position];
+    let is_file = Language::of(Path::new(other)).is_some_and(|it| it != Language::Bitcode);
+    let units = match is_file {
+        true => units_with_file(&survey, function.unit, Path::new(other))?,
+        false => units_at_revision(&survey, function.unit, other, workshop.scratch)?,
+    };
+    let sources = Sources {
+        units,
+        are_sanitized: workshop.sources.are_sanitized,
+        ..Sources::default()
+    };
+    let scratch = workshop.scratch.join("other");
+    crate::embedded::unpack(crate::embedded::HEADER, &scratch)?;
+    let elsewhere = Workshop {
+        sources: &sources,
+        scratch: &scratch,
+        ..workshop
+    };
+    let plain_name = if name.contains('(') {
+        signature_text(&survey.api, function)
+    } else {
+        function.name.clone()
+    };
+    let (other_survey, position) = elsewhere.find(&plain_name).map_err(|error| match error {
+        DriverError::Usage(problem) => {
+            DriverError::Usage(format!("in {}: {problem}", other.display()))
+        }
+        error => error,
+    })?;
+
+    let (own_role, other_role) = if is_file {
+        (Role::Old, Role::New)
+    } else {
+        (Role::New, Role::Old)
+    };
+    let own = Version {
+        survey: &survey,
+        function,
+        role: own_role,
+        entry: "klee_this_version",
+    };
+    let other = Version {
+        survey: &other_survey,
+        function: &other_survey.api.functions[position],
+        role: other_role,
+        entry: OTHER_ENTRY,
+    };
+    let (old, new) = if is_file {
+        (&own, &other)
+    } else {
+        (&other, &own)
+    };
+    let provided = provided_symbols(&survey, workshop, config)?;
+    let (compared, unchecked) = shared_globals(old, new);
+    let write = |version| {
+        write_version(
+            version,
+            old.function,
+            Assembly::new(Version::survey(version), sizes, &provided),
+            wanted,
+            &compared,
+            &unchecked,
+        )
+    };
+    let refuse = |problem: String| cannot_check(name, &problem);
+    let ((mut assembly, shape), (other_assembly, other_shape)) =
+        (write(&own).map_err(refuse)?, write(&other).map_err(refuse)?);
+    if shape != other_shape {
+        let [old, new] = [old, new].map(|it| signature_text(&it.survey.api, it.function));
+        return Err(DriverError::Usage(format!(
+            "the versions do not take the same inputs, or lay them out differently: old {old}, new {new}"
+        )));
+    }
+    let writer = assembly.writer(function.unit);
+    let (linkage, entries) = (writer.linkage(), [old.entry, new.entry].join(", "));
+    // A difference is reported at the new version's definition.
+    let file = new.function.file.as_deref().unwrap_or(Path::new(name));
+    let place = format!(
+        "#line {} {}",
+        new.function.line.max(1),
+        quoted(&file.to_string_lossy())
+    );
+    writer.add(format!("{linkage}void {OTHER_ENTRY}(void);\n\nint main(void) {{\n{place}\n  klee_compare({entries});\n  return 0;\n}}\n"));
+
+    let flags = [
+        "-include".into(),
+        OsString::from(workshop.scratch.join("include/klee/captured.h")),
+    ];
+    let (mut objects, mut texts) =
+        assembly.build(workshop, &flags, wanted.harness_file.as_deref())?;
+    let others = other_assembly.build(elsewhere, &flags, None)?.0;
+    let mut apart = link_apart(&others, &scratch.join("version.bc"))?;
+    if request.builds_natively() {
+        apart.unit = link_apart(
+            &with_reporting_checks(&others, elsewhere)?,
+            &scratch.join("native.bc"),
+        )?
+        .unit;
+    }
+    objects.push(apart);
+    let text = texts
+        .remove(&function.unit)
+        .map(|text| (harness_name(&survey, function.unit), text));
+    Ok(Harnessed {
+        objects,
+        text,
+        library: None,
+    })
+}
+
+/// The program with `file` in the place of the function's own.
+fn units_with_file(survey: &Survey, home: usize, file: &Path) -> Result<Vec<Unit>> {
+    let mut units = Vec::from_iter(survey.objects.iter().map(|it| it.unit.clone()));
+    let (path, old) = (
+        file.canonicalize().or_cannot("read", file)?,
+        units[home].clone(),
+    );
+    let language = Language::of(file).expect("the caller has checked the name");
+    units[home] = Unit {
+        file: path,
+        language,
+        flags: Vec::new(),
+        expanded: None,
+        directory: old.directory.clone(),
+    };
+    units[home].add_flags(&old.flags);
+    // A copy in another directory may still need the headers beside the original.
+    units[home].flags.extend(
+        old.path()
+            .parent()
+            .into_iter()
+            .flat_map(|it| ["-idirafter".into(), it.into()]),
+    );
+    Ok(units)
+}
+
+fn units_at_revision(
+    survey: &Survey,
+    home: usize,
+    revision: &OsStr,
+    scratch: &Path,
+) -> Result<Vec<Unit>> {
+    let file = survey.objects[home].unit.path();
+    let checkout = Checkout::new(revision, &file, scratch)?;
+    if checkout.unit(&survey.objects[home].unit).is_none() {
+        return Err(DriverError::Usage(format!(
+            "{} has no file {}",
+            revision.display(),
+            file.display()
+        )));
+    }
+    let former = |unit: &Unit| match checkout.is_in_repository(unit) {
+        true => checkout.unit(unit),
+        false => Some(unit.clone()),
+    };
+    Ok(survey
+        .objects
+        .iter()
+        .filter_map(|it| former(&it.unit))
+        .collect())
+}
+
+impl<'a> Version<'a> {
+    fn survey(&self) -> &'a Survey {
+        self.survey
+    }
+
+    fn variables(&self) -> impl Iterator<Item = &'a Variable> {
+        self.survey
+            .api
+            .variables
+            .iter()
+            .filter(|it| it.is_defined && !it.is_constant && (it.ty.is_some() || it.is_in_function))
+    }
+}
+
+/// The names of the variables that either version can reach and both have, and a phrase for the others.
+fn shared_globals(old: &Version, new: &Version) -> (BTreeSet<String>, Vec<String>) {
+    let reached = [old, new].map(|version| {
+        let symbols = version.survey.reach([version.function.symbol.clone()]);
+        Vec::from_iter(
+            version
+                .variables()
+                .filter(|it| symbols.contains(&it.symbol))
+                .map(|it| it.name.clone()),
+        )
+    });
+    let has = |version: &Version, name: &String| {
+        version
+            .variables()
+            .any(|it| it.name == *name && it.ty.is_some())
+    };
+    let (shared, others): (BTreeSet<_>, _) = reached
+        .concat()
+        .into_iter()
+        .partition(|name| has(old, name) && has(new, name));
+    (
+        shared,
+        others
+            .iter()
+            .map(|name| format!("what a later call finds in {name}"))
+            .collect(),
+    )
+}
+
+/// Also gives the kinds of the version's inputs.
+fn write_version<'a>(
+    version: &Version<'a>,
+    model: &'a Function,
+    mut assembly: Assembly<'a>,
+    wanted: &'a Functions,
+    compared: &BTreeSet<String>,
+    unchecked: &[String],
+) -> std::result::Result<(Assembly<'a>, Vec<String>), String> {
+    assembly.compares = true;
+    let home = version.function.unit;
+    let mut call = assembly.call(version.function, &wanted.assumptions);
+    (call.model, call.role, call.unchecked) = (model, version.role, unchecked.to_vec());
+    assembly.add_variables(&mut call);
+    // The variables come in the order of their names, whichever files the version has them in.
+    let variables = version
+        .variables()
+        .filter(|it| compared.contains(&it.name) && it.ty.is_some());
+    let variables = BTreeMap::from_iter(variables.map(|it| ((&it.name, it.unit), it)));
+    for (number, variable) in variables.into_values().enumerate() {
+        if version.survey.objects[variable.unit].unit.language == Language::Bitcode {
+            return Err(format!(
+                "the variable {} is in bitcode, and cannot be compared",
+                variable.name
+            ));
+        }
+        let observer = format!("{}_global{number}", version.entry);
+        assembly
+            .writer(variable.unit)
+            .define_globals_observer(&observer, &[variable])?;
+        let writer = assembly.writer(home);
+        writer.add(format!("{}void {observer}(void);\n", writer.linkage()));
+        call.epilogue.push(format!("{observer}();"));
+    }
+    let written = assembly.writer(home).define_check(version.entry, &call)?;
+    assembly.add_stubs(
+        home,
+        &version
+            .survey
+            .reach(call.reached.into_iter().chain(written.constructors)),
+    );
+    let mut shape = written.shape;
+    shape.push(format!("{} variables", call.prologue.len()));
+    Ok((assembly, shape))
+}
+
+/// Compiles the objects again for a native build, in which undefined arithmetic is reported.
+fn with_reporting_checks(objects: &[Object], workshop: Workshop) -> Result<Vec<Object>> {
+    const FLAGS: [&str; 3] = [
+        "-fsanitize=integer-divide-by-zero,shift-exponent",
+        "-fno-sanitize-trap=all",
+        "-fsanitize-recover=all",
+    ];
+    let again = |object: &Object| {
+        if object.unit.language == Language::Bitcode {
+            return Ok(object.clone());
+        }
+        let mut unit = object.unit.clone();
+        unit.flags.extend(FLAGS.map(OsString::from));
+        let compiled =
+            workshop
+                .sources
+                .compile_one(unit, workshop.clang, workshop.scratch, true)?;
+        Ok(compiled.unwrap_or_else(|_| object.clone()))
+    };
+    objects.iter().map(again).collect()
+}
+
+fn link_apart(objects: &[Object], file: &Path) -> Result<Object> {
+    let parts = Vec::from_iter(objects.iter().map(|it| &*it.bitcode));
+    files::write(file, isolate(&parts, OTHER_ENTRY)?)?;
+    let unit = Unit {
+        directory: file.parent().unwrap_or(file).to_owned(),
+        file: file.to_owned(),
+        language: Language::Bitcode,
+        flags: Vec::new(),
+        expanded: None,
+    };
+    Ok(Object {
+        unit,
+        symbols: Symbols::of_trusted(file)?,
+        bitcode: file.to_owned(),
+    })
+}

@@ -1,0 +1,317 @@
+//! Checks every public function of a library, within one budget.
+//!
+//! All harnesses are in one module, and each function has runs of its own that start at its entry.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use klee_core::config::ProgressStyle;
+use klee_core::{Config, Finding, Halt, Loss, LossCount, Summary};
+use klee_module::interface::Function;
+
+use super::assembly::Assembly;
+use super::report::{Outcome, Outcomes};
+use super::survey::{Survey, Workshop};
+use super::{Harnessed, Sizes, provided_symbols};
+use crate::error::{DriverError, Result};
+use crate::patch::Patch;
+use crate::sources::{Language, Object};
+use crate::{dependencies, files, note, parallel};
+
+/// The budget, unless `--max-time` is given.
+const USUAL_TIME: Duration = Duration::from_secs(60);
+/// Most functions end at once, so the first round gives each no more than this.
+const LONGEST_FIRST_RUN: Duration = Duration::from_secs(1);
+/// How long a run may take beyond its time, to load and to write its records.
+const GRACE: Duration = Duration::from_secs(8);
+/// That of a main thread.
+const STACK_SIZE: usize = 8 << 20;
+const SHORTEST_RUN: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Check {
+    pub name: String,
+    /// `FILE:LINE` of its definition.
+    pub position: String,
+    /// The function of the module that calls it, or why there is none.
+    pub entry: std::result::Result<String, String>,
+    /// How many things its harness makes up that no caller may produce: objects with pointers,
+    /// callbacks and the results of stubs.
+    pub doubts: u32,
+    /// Whether its harness makes up an object that only the library should make.
+    pub forges: bool,
+}
+
+pub(crate) struct Library(Vec<Check>);
+
+/// The functions that have a changed line: for each, the last one that starts before it.
+fn changed_functions<'a>(survey: &'a Survey, patch: &Patch) -> BTreeSet<&'a String> {
+    let defined = survey
+        .api
+        .functions
+        .iter()
+        .filter(|it| it.is_defined && !it.is_system);
+    let placed =
+        Vec::from_iter(defined.filter_map(|it| Some((files::resolve(it.file.as_ref()?), it))));
+    let lines = patch
+        .lines
+        .iter()
+        .flat_map(|(file, lines)| lines.iter().map(move |line| (file, *line)));
+    let around = lines.filter_map(|(file, line)| {
+        let before = placed
+            .iter()
+            .filter(|(home, it)| home == file && it.line <= line);
+        before.max_by_key(|(_, it)| it.line)
+    });
+    around.map(|(_, function)| &function.symbol).collect()
+}
+
+/// The identifiers of each header that the object includes, and whether its name calls it private.
+fn read_headers(object: &Object) -> Vec<(bool, BTreeSet<String>)> {
+    let read = |path: PathBuf| {
+        let name = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
+        let text = String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).into_owned();
+        let words = text
+            .split(|it: char| !it.is_alphanumeric() && it != '_')
+            .map(String::from);
+        (
+            ["private", "_priv", "internal"]
+                .iter()
+                .any(|it| name.contains(it)),
+            words.collect(),
+        )
+    };
+    dependencies::headers(object)
+        .into_iter()
+        .map(read)
+        .collect()
+}
+
+/// Whether only private headers declare the function.
+fn is_internal(headers: &[(bool, BTreeSet<String>)], name: &str) -> bool {
+    let mut declaring = headers
+        .iter()
+        .filter(|(_, words)| words.contains(name))
+        .peekable();
+    declaring.peek().is_some() && declaring.all(|(is_private, _)| *is_private)
+}
+
+pub(super) fn compile(
+    workshop: Workshop,
+    config: &Config,
+    sizes: Sizes,
+    patch: Option<&Patch>,
+) -> Result<Harnessed> {
+    let compiled = workshop
+        .sources
+        .compile_all(workshop.clang, workshop.scratch)?;
+    let has_named = compiled.units().any(|it| it.is_named);
+    let roots = compiled.units().filter(|it| {
+        if has_named {
+            it.is_named
+        } else {
+            it.is_in_library
+        }
+    });
+    let roots = BTreeSet::from_iter(roots.map(|it| it.unit.path()));
+    let survey = workshop.survey(compiled.link(|unit| roots.contains(&unit.path()))?, &[])?;
+    let (provided, changed) = (
+        provided_symbols(&survey, workshop, config)?,
+        patch.map(|it| changed_functions(&survey, it)),
+    );
+    let mut assembly = Assembly::new(&survey, sizes, &provided);
+    assembly.prefers_constructors = true;
+
+    let headers = Vec::from_iter(survey.objects.iter().map(read_headers));
+    let is_wanted = |function: &&Function| {
+        let unit = &survey.objects[function.unit].unit;
+        let is_own = unit.language != Language::Bitcode
+            && roots.contains(&unit.path())
+            && function.file.is_some();
+        let is_entry = matches!(
+            function.symbol.as_str(),
+            "main" | crate::harness::FUZZER_ENTRY
+        );
+        function.is_defined
+            && function.is_public
+            && is_own
+            && !is_entry
+            && !is_internal(&headers[function.unit], &function.name)
+    };
+    let here = std::env::current_dir().unwrap_or_default();
+    let (mut checks, mut seen) = (Vec::new(), BTreeSet::new());
+    for function in survey.api.functions.iter().filter(is_wanted) {
+        let call = assembly.call(function, &[]);
+        let file = function.file.as_deref().unwrap_or(&here);
+        let position = format!(
+            "{}:{}",
+            file.strip_prefix(&here).unwrap_or(file).display(),
+            function.line
+        );
+        let is_untouched = changed
+            .as_ref()
+            .is_some_and(|it| !it.iter().any(|it| call.reached.contains(*it)));
+        if is_untouched || !seen.insert((position.clone(), &function.name)) {
+            continue;
+        }
+        let entry = format!("klee_check{}", checks.len());
+        let written = assembly.writer(function.unit).define_check(&entry, &call);
+        let doubts = written.as_ref().map_or(0, |written| {
+            let reached = survey.reach(call.reached.iter().chain(&written.constructors).cloned());
+            written.doubts + assembly.add_stubs(function.unit, &reached)
+        });
+        checks.push(Check {
+            name: function.name.clone(),
+            position,
+            forges: written.as_ref().is_ok_and(|it| it.forges),
+            entry: written.map(|_| entry),
+            doubts,
+        });
+    }
+    if checks.is_empty() {
+        let which = if patch.is_some() {
+            " that reaches a changed line"
+        } else {
+            ""
+        };
+        return Err(DriverError::NoEntry(format!("a public function{which}")));
+    }
+    Ok(Harnessed {
+        objects: assembly.build(workshop, &[], None)?.0,
+        text: None,
+        library: Some(Library(checks)),
+    })
+}
+
+impl Library {
+    /// Each round runs the functions that ran out of time in the one before, with more of it.
+    pub fn run(&self, config: &Config, directory: &Path, halt: &Halt) -> Outcomes {
+        let budget = config.limits.time.unwrap_or(USUAL_TIME);
+        let (deadline, count) = (Instant::now() + budget, self.0.len());
+        note(format_args!(
+            "checking {count} function{} in {budget:?} (--max-time)",
+            if count == 1 { "" } else { "s" }
+        ));
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut outcomes = Vec::from_iter(
+            self.0
+                .iter()
+                .enumerate()
+                .map(|(number, check)| Outcome::new(check.clone(), number)),
+        );
+        let mut longest = LONGEST_FIRST_RUN;
+        for round in 0.. {
+            let open = Vec::from_iter((0..count).filter(|at| outcomes[*at].needs_time()));
+            let share = |waiting: usize| {
+                let left = deadline.saturating_duration_since(Instant::now());
+                left.mul_f64(cores.min(waiting) as f64 / waiting.max(1) as f64)
+            };
+            // A run starts afresh, so it is worth making only with more time than the last had.
+            let spent = open
+                .iter()
+                .map(|at| outcomes[*at].allowed)
+                .max()
+                .unwrap_or_default();
+            if open.is_empty()
+                || halt.is_requested()
+                || round > 0 && share(open.len()) < 2 * spent.max(SHORTEST_RUN)
+            {
+                break;
+            }
+            let waiting = AtomicUsize::new(open.len());
+            let runs = parallel::map(&open, |_, at| {
+                let time = share(waiting.fetch_sub(1, Relaxed))
+                    .min(longest)
+                    .max(SHORTEST_RUN);
+                let has_time = Instant::now() < deadline && !halt.is_requested();
+                has_time.then(|| (time, run_one(&outcomes[*at], config, directory, time)))
+            });
+            for (at, run) in open.into_iter().zip(runs) {
+                if let Some((time, summary)) = run {
+                    (outcomes[at].allowed, outcomes[at].summary) = (time, Some(summary));
+                }
+            }
+            longest = budget;
+        }
+        Outcomes(outcomes)
+    }
+}
+
+fn run_one(
+    outcome: &Outcome,
+    config: &Config,
+    directory: &Path,
+    time: Duration,
+) -> std::result::Result<Summary, String> {
+    let mut config = config.clone();
+    config.module.entry_point = outcome.check.entry.clone()?;
+    let run = run_quietly(config, &directory.join(&outcome.directory), time);
+    let mut summary = run?;
+    for finding in summary.findings.iter_mut().filter(|it| it.is_bug) {
+        if let Some(doubt) = doubt_of(&outcome.check, finding) {
+            finding.is_bug = false;
+            finding.message += doubt;
+            let (loss, position) = (Loss::DoubtfulFault, finding.position.clone());
+            summary.losses.push(LossCount {
+                loss,
+                position,
+                count: 1,
+            });
+        }
+    }
+    Ok(summary)
+}
+
+/// Why a fault may be one that no caller who keeps to the library's rules can cause.
+fn doubt_of(check: &Check, finding: &Finding) -> Option<&'static str> {
+    let innermost = finding.stack.iter().find(|frame| !frame.is_library);
+    let is_in_function =
+        innermost.is_some_and(|it| it.function.split('(').next() == Some(&check.name));
+    if check.forges {
+        Some(", with an object that the library may never make")
+    } else {
+        (finding.kind == "assert" && is_in_function).then_some(", which may be its precondition")
+    }
+}
+
+/// One run on one core, which prints nothing and replaces `directory`.
+pub(super) fn run_quietly(
+    mut config: Config,
+    directory: &Path,
+    time: Duration,
+) -> std::result::Result<Summary, String> {
+    // The caller keeps the module, if anyone does.
+    config.module.made_for = None;
+    config.limits.time = Some(time);
+    config.search.workers = NonZeroUsize::MIN;
+    config.checkpoints = Default::default();
+    config.output.directory = Some(directory.to_owned());
+    config.output.reproducer = None;
+    config.output.progress = ProgressStyle::None;
+    (
+        config.output.is_silent,
+        config.output.source,
+        config.output.dump_states_on_halt,
+    ) = (true, false, false);
+    _ = fs::remove_dir_all(directory);
+    // One instruction on a huge block can take minutes, and the others' budget must not wait for it.
+    let (sender, receiver) = mpsc::channel();
+    let run = move || {
+        sender.send(klee_core::run(config, &Halt::default()).map_err(|error| error.to_string()))
+    };
+    let thread = std::thread::Builder::new()
+        .stack_size(STACK_SIZE)
+        .spawn(move || drop(run()));
+    thread.map_err(|error| format!("cannot start a thread: {error}"))?;
+    let outcome = receiver.recv_timeout(time.saturating_add(GRACE));
+    outcome.unwrap_or_else(|_| Err("its run did not end in time".into()))
+}

@@ -1,0 +1,230 @@
+//! The function of a harness that makes the arguments and the call.
+
+use std::collections::BTreeSet;
+
+use klee_module::interface::{Function, Type, Variable};
+
+use super::observing::root;
+use super::spelling::{declaration, signature_text};
+use super::values::MOST_OBJECTS;
+use super::{Made, Writer};
+
+/// The ways to write or to end that `klee/captured.h` does not capture.
+const UNCAPTURED: &str = "write writev pwrite dprintf vdprintf perror syslog putchar_unlocked putc_unlocked \
+    fputc_unlocked fputs_unlocked fwrite_unlocked wprintf fputwc putwchar warn warnx err errx error _exit _Exit \
+    quick_exit send sendto fopen open _ZNSt3__14coutE _ZNSt3__14cerrE _ZNSt3__14clogE";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Only,
+    Old,
+    New,
+}
+
+/// One function to check.
+pub(crate) struct Call<'a> {
+    pub function: &'a Function,
+    /// The version whose source says how the parameters are meant.
+    pub model: &'a Function,
+    pub role: Role,
+    pub assumptions: &'a [String],
+    pub reached: BTreeSet<String>,
+    /// Statements that come before all others.
+    pub prologue: Vec<String>,
+    /// Statements that observe the globals.
+    pub epilogue: Vec<String>,
+    pub unchecked: Vec<String>,
+}
+
+/// What is known of a check once it is written.
+pub(crate) struct Written {
+    /// How much it assumes that no caller may do.
+    pub doubts: u32,
+    /// Whether it makes up an object that only the library should make.
+    pub forges: bool,
+    /// The kinds of its inputs, in order.
+    pub shape: Vec<String>,
+    /// The symbols of the library's functions that make its objects.
+    pub constructors: BTreeSet<String>,
+}
+
+impl Writer<'_> {
+    /// Defines `void entry(void)`. Data that would need too many objects gets less depth.
+    pub(crate) fn define_check(&mut self, entry: &str, call: &Call) -> Made<Written> {
+        let function = call.function;
+        let mut scopes = function.name.rsplit("::");
+        let (own, owner) = (
+            scopes.next().unwrap_or_default(),
+            scopes.next().unwrap_or_default(),
+        );
+        if function.signature.is_variadic && !function.signature.parameters.is_empty() {
+            return Err("its variadic arguments cannot be made".into());
+        } else if function.is_method
+            && (own.starts_with('~') || owner.split('<').next() == Some(own))
+        {
+            return Err("it is a constructor or a destructor; check a method of the class".into());
+        }
+        self.reached.clone_from(&call.reached);
+        let (head, sizes) = (format!("{}void {entry}(void)", self.linkage()), self.sizes);
+        let outcome = loop {
+            let (finished, observers) = (self.finished.len(), self.observers.clone());
+            match self.define(&head, self.sizes.depth, |this| this.write_check(call)) {
+                Ok(body) if body.objects <= MOST_OBJECTS => break Ok(body),
+                outcome => {
+                    self.finished.truncate(finished);
+                    self.observers = observers;
+                    match outcome {
+                        Err(problem) => break Err(problem),
+                        Ok(_) if self.sizes.depth == 0 => {
+                            break Err("its arguments hold too many pointers".into());
+                        }
+                        Ok(_) => self.sizes.depth -= 1,
+                    }
+                }
+            }
+        };
+        self.sizes = sizes;
+        outcome.map(|body| Written {
+            doubts: body.doubts,
+            forges: body.forges,
+            shape: body.shape,
+            constructors: body.constructors,
+        })
+    }
+
+    fn write_check(&mut self, call: &Call) -> Made {
+        let function = call.function;
+        self.state_input(format!(
+            "any arguments of {}",
+            signature_text(self.api, call.model)
+        ));
+        call.prologue.iter().for_each(|line| self.line(line));
+        call.unchecked
+            .iter()
+            .for_each(|what| self.state_unchecked(what));
+        let is_changeable = |it: &Variable| {
+            it.is_defined && (it.ty.is_some() || it.is_in_function) && !it.is_constant
+        };
+        if self
+            .api
+            .variables
+            .iter()
+            .any(|it| is_changeable(it) && call.reached.contains(&it.symbol))
+        {
+            self.state_fixed("globals start as initialised");
+        }
+        let mut parameters = function.signature.parameters.clone();
+        for (own, model) in parameters.iter_mut().zip(&call.model.signature.parameters) {
+            (own.name, own.is_indexed) = (model.name.clone(), model.is_indexed);
+        }
+        let mut arguments = self.declare_arguments(&parameters, None, Some(call.model), false)?;
+        for assumption in call.assumptions.iter().filter(|_| call.role != Role::New) {
+            self.state_input(format!("{assumption} (--assume)"));
+            self.line("klee_begin_excusing();");
+            self.line(format!("if (!({assumption})) klee_silent_exit(0);"));
+            self.line("klee_end_excusing();");
+        }
+        let callee = match function.name.as_str() {
+            name if function.is_method => format!("{}->{name}", arguments.remove(0)),
+            "main" | "klee_unused_main" => "klee_unused_main".to_owned(),
+            name if self.is_cxx => format!("(::{name})"),
+            name => format!("({name})"),
+        };
+        self.write_call(function, &format!("{callee}({})", arguments.join(", ")))?;
+        if call.role == Role::Only {
+            return Ok(());
+        }
+        self.state_unchecked("inputs on which the old version faults");
+        for (number, parameter) in (1..).zip(&parameters) {
+            let name = match parameter.name.as_str() {
+                "" => format!("argument{number}"),
+                "this" => "self".to_owned(),
+                name => name.to_owned(),
+            };
+            // What is passed by value is the function's own, but what that points to is not.
+            let is_copy = match self.api.bare(parameter.ty) {
+                Type::Record(_) => self.needs_construction(parameter.ty),
+                Type::Reference { is_rvalue, .. } => *is_rvalue,
+                other => matches!(other, Type::Scalar(_)),
+            };
+            if !is_copy {
+                let code = if name == function.name {
+                    arguments[number - 1].clone()
+                } else {
+                    name.clone()
+                };
+                self.observe(&code, &root(&name), parameter.ty)?;
+            }
+        }
+        self.line("klee_observe_freed();");
+        call.epilogue.iter().for_each(|line| self.line(line));
+        for name in UNCAPTURED
+            .split_whitespace()
+            .filter(|name| call.reached.contains(*name))
+        {
+            if !self
+                .api
+                .functions
+                .iter()
+                .any(|it| it.symbol == name && it.is_defined)
+            {
+                self.cannot_compare(&format!(
+                    "what goes through {}",
+                    if name.starts_with("_Z") {
+                        "C++'s streams"
+                    } else {
+                        name
+                    }
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// To throw is a way to return.
+    fn write_call(&mut self, function: &Function, call: &str) -> Made {
+        let result = function.signature.result;
+        if self.is_cxx {
+            self.line("KLEE_TRY {");
+        }
+        let has_result = !matches!(self.api.bare(result), Type::Void);
+        self.line(match self.api.bare(result) {
+            Type::Void => format!("{call};"),
+            Type::Reference { .. } => format!("auto &&klee_result = {call};"),
+            _ if self.is_cxx => format!("auto klee_result = {call};"),
+            _ => format!(
+                "{} = {call};",
+                declaration(
+                    &self.spell(result).unwrap_or("__auto_type".into()),
+                    "klee_result"
+                )
+            ),
+        });
+        if has_result && !matches!(self.api.bare(result), Type::Reference { .. }) {
+            self.line("klee_keep_result(&klee_result, sizeof klee_result);");
+        }
+        if self.compares {
+            self.line("klee_observe_ending(\"returns\");");
+            self.observe("klee_result", &root("result"), result)?;
+        }
+        if self.is_cxx {
+            self.line("} KLEE_CATCH {");
+            if self.compares {
+                self.line("klee_observe_ending(\"throws\");");
+                self.state_unchecked("which exception is thrown");
+            }
+            self.line("}");
+        }
+        Ok(())
+    }
+
+    /// A function of its own, where no parameter hides a variable.
+    pub(crate) fn define_globals_observer(&mut self, name: &str, globals: &[&Variable]) -> Made {
+        let write = |this: &mut Self| {
+            let mut typed = globals.iter().filter_map(|it| Some((&it.name, it.ty?)));
+            typed.try_for_each(|(name, ty)| this.observe(name, &root(name), ty))
+        };
+        self.define(&format!("{}void {name}(void)", self.linkage()), 0, write)
+            .map(drop)
+    }
+}

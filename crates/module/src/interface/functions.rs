@@ -1,0 +1,134 @@
+//! Reads the functions and variables of one module.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::types::{TypeTable, is_accessible, is_system, qualified_name, takes_this};
+use super::{Function, Interface, Signature, Variable};
+use crate::llvm::{DebugNode, Linkage, Module, NodeKind, Opcode, Type, TypeKind, Value};
+
+pub fn read(module: &Module, unit: usize, interface: &mut Interface) {
+    let mut table = TypeTable::new(&mut interface.types);
+    let is_wanted = |global: &Value| !global.name().starts_with("llvm.");
+    let functions = module.functions().filter(is_wanted);
+    (interface.functions).extend(functions.map(|it| function(it, unit, &mut table)));
+    let variables = module.variables().filter(is_wanted);
+    (interface.variables).extend(variables.map(|it| variable(module, it, unit, &mut table)));
+    table.finish();
+}
+
+fn is_defined(global: Value) -> bool {
+    !global.is_declaration() && global.linkage() != Linkage::LLVMAvailableExternallyLinkage
+}
+
+fn function(value: Value, unit: usize, table: &mut TypeTable) -> Function {
+    let (symbol, facts) = (
+        value.name().into_owned(),
+        value.subprogram().map(DebugNode::facts),
+    );
+    let (facts, ty) = (facts.as_ref(), facts.as_ref().and_then(|facts| facts.ty()));
+    let mut signature = match ty {
+        Some(ty) => table.signature(&ty.facts()),
+        None => table.lowered_signature(value.value_type()),
+    };
+    if let Some(subprogram) = value.subprogram() {
+        name_parameters(value, subprogram, &mut signature);
+    }
+    let is_private = facts.is_some_and(|facts| {
+        let owner = facts.scope().map(DebugNode::facts);
+        let owner = owner.filter(|owner| owner.kind == NodeKind::CompositeType);
+        let declared = facts.declaration().map(DebugNode::facts);
+        owner.is_some_and(|owner| !is_accessible(declared.as_ref().unwrap_or(facts), &owner))
+    });
+    let file = facts
+        .and_then(|facts| facts.file())
+        .map(|file| file.to_source_file());
+    Function {
+        name: facts
+            .and_then(qualified_name)
+            .unwrap_or_else(|| symbol.clone()),
+        symbol,
+        unit,
+        file: file.map(|file| Path::new(&file.directory).join(file.name)),
+        line: value.function_location().map_or(0, |at| at.line),
+        is_system: facts.is_some_and(is_system),
+        is_defined: is_defined(value),
+        is_static: value.is_local(),
+        is_public: value.linkage() == Linkage::LLVMExternalLinkage
+            && !value.is_hidden()
+            && !is_private,
+        is_method: ty.is_some_and(takes_this),
+        never_returns: value.has_attribute("noreturn"),
+        signature,
+        references: references(value.instructions().flat_map(Value::operands)),
+    }
+}
+
+fn name_parameters(function: Value, subprogram: DebugNode, signature: &mut Signature) {
+    for record in function.variable_records() {
+        let facts = record.variable.facts();
+        let position = (facts.argument as usize).checked_sub(1);
+        let position = position.filter(|_| facts.scope() == Some(subprogram));
+        if let Some(parameter) = position.and_then(|at| signature.parameters.get_mut(at)) {
+            parameter.name = facts.name().unwrap_or_default();
+            parameter.is_indexed = record.address.is_some_and(is_indexed);
+        }
+    }
+}
+
+/// Whether arithmetic is done on the pointer that the local variable `slot` holds.
+fn is_indexed(slot: Value) -> bool {
+    let has = |value: Value, opcode| value.is_instruction() && value.opcode() == Some(opcode);
+    let mut loads = slot.users().filter(|user| has(*user, Opcode::LLVMLoad));
+    loads.any(|pointer| {
+        pointer.users().any(|user| {
+            has(user, Opcode::LLVMGetElementPtr)
+                && user.operand(0) == pointer
+                && user.operand_count() > 1
+                && !(user.operand(1).is_constant() && user.operand(1).is_zero())
+        })
+    })
+}
+
+fn variable(module: &Module, value: Value, unit: usize, table: &mut TypeTable) -> Variable {
+    let facts = value.described_variable().map(DebugNode::facts);
+    let own = facts.filter(|facts| facts.name().is_some() && !is_system(facts));
+    let (name, ty) = (own.as_ref().and_then(qualified_name), value.value_type());
+    let size = is_plain(ty).then(|| module.data_layout().size_of(ty));
+    Variable {
+        symbol: value.name().into_owned(),
+        unit,
+        is_defined: is_defined(value),
+        is_constant: value.is_read_only(),
+        is_static: value.is_local(),
+        is_in_function: own.is_some() && name.is_none(),
+        ty: own
+            .filter(|_| name.is_some())
+            .map(|facts| table.id(facts.ty())),
+        name: name.unwrap_or_else(|| value.name().into_owned()),
+        plain_bytes: size.filter(|size| *size > 0 && !value.is_thread_local()),
+        references: references(value.definition().into_iter()),
+    }
+}
+
+fn is_plain(ty: Type) -> bool {
+    match ty.kind() {
+        TypeKind::Integer(_) | TypeKind::Float(_) => true,
+        TypeKind::Array { element, .. } => is_plain(element),
+        TypeKind::Struct => ty.is_sized() && ty.fields().all(is_plain),
+        _ => false,
+    }
+}
+
+/// The globals among `operands`, and inside those that are constants.
+fn references(operands: impl Iterator<Item = Value>) -> BTreeSet<String> {
+    let mut pending = Vec::from_iter(operands.filter(|it| it.is_constant()));
+    let mut names = BTreeSet::new();
+    while let Some(constant) = pending.pop() {
+        match constant.is_global() {
+            true => _ = names.insert(constant.without_aliases().name().into_owned()),
+            false => pending.extend(constant.operands().filter(|it| it.is_constant())),
+        }
+    }
+    names
+}

@@ -1,0 +1,197 @@
+/* Records what each of two versions has done. Part of function.c.
+ *
+ * Invariant: observing never faults. Freed memory is not read, and unset bits are recorded as such. */
+
+#ifdef KLEE_NATIVE
+/* Only a build with AddressSanitizer knows where objects end. */
+__attribute__((weak)) int __asan_address_is_poisoned(const volatile void *address);
+enum { FARTHEST_LOOK = 1 << 16 };
+
+static size_t open_bytes(const char *start, int step) {
+  size_t count = 0;
+#if defined __has_feature
+#if __has_feature(address_sanitizer)
+  if ((uintptr_t)start < FARTHEST_LOOK) return 0;
+  for (; count < FARTHEST_LOOK && !__asan_address_is_poisoned(start); start += step) count++;
+#endif
+#endif
+  (void)start, (void)step;
+  return count;
+}
+
+static size_t __klee_bytes_from(const void *pointer) { return open_bytes(pointer, 1); }
+static size_t __klee_bytes_before(const void *pointer) { return open_bytes((const char *)pointer - 1, -1); }
+#define __klee_unset_bits(address, size) 0
+
+static uint64_t __klee_stored_bits(const volatile void *address, size_t size) {
+  uint64_t bits = 0;
+  __builtin_memcpy(&bits, (const void *)address, size);
+  return bits;
+}
+#else
+/* The bytes of a live object from `pointer` on, and before it. */
+size_t __klee_bytes_from(const void *pointer);
+size_t __klee_bytes_before(const void *pointer);
+uint64_t __klee_stored_bits(const volatile void *address, size_t size);
+#endif
+
+struct klee_name {
+  klee_name_t whole;
+  /* Null for an element of an array. */
+  const char *suffix;
+  size_t index;
+};
+
+/* Beyond those of enum klee_form. */
+enum { ADDRESS = KLEE_BYTES + 1, EVENT };
+/* An ADDRESS is one of these, or else the number of an object that the harness has made. */
+enum { IS_NULL = 0, IS_DANGLING = -1, IS_ELSEWHERE = -2 };
+
+struct observation {
+  struct observation *next;
+  klee_name_t name;
+  int form;
+  size_t size;
+  uint64_t bits, unset;
+  /* Whether it lies in a block that the version has allocated, whose size the other need not share. */
+  _Bool is_spare;
+};
+
+struct visit {
+  struct visit *earlier;
+  const void *address;
+  size_t size;
+};
+
+/* Each is compared on its own, so the order between two of them does not matter. */
+enum topic { CALLS, ENDING, STATE, OUTPUT, ERROR_OUTPUT, TOPICS };
+
+static struct observation *first_of[2][TOPICS], *last_of[2][TOPICS];
+static enum topic topic = STATE;
+static struct visit *visits;
+
+static klee_name_t new_name(struct klee_name name) {
+  struct klee_name *kept = __klee_malloc(sizeof name);
+  *kept = name;
+  return kept;
+}
+
+klee_name_t klee_part(klee_name_t whole, const char *suffix) { return new_name((struct klee_name){whole, suffix, 0}); }
+klee_name_t klee_element(klee_name_t array, size_t index) { return new_name((struct klee_name){array, NULL, index}); }
+
+static void record(enum topic about, klee_name_t name, int form, size_t size, uint64_t bits, uint64_t unset) {
+  struct observation *made = __klee_malloc(sizeof *made), **last = &last_of[side][about];
+  *made = (struct observation){NULL, name, form, size, bits, unset, 0};
+  *(*last ? &(*last)->next : &first_of[side][about]) = made;
+  *last = made;
+}
+
+void klee_observe(klee_name_t name, const volatile void *value, size_t size, enum klee_form form) {
+#if defined __x86_64__ || defined __i386__
+  /* The rest of a long double is padding. */
+  if (form == KLEE_FLOAT && size == sizeof(long double)) size = 10;
+#endif
+  if (size > 8) return klee_observe_array(klee_part(name, "'s byte "), value, size, 1, KLEE_BYTES);
+  uint64_t bits = __klee_stored_bits(value, size), unset = __klee_unset_bits(value, size);
+  if (form == KLEE_SIGNED)
+    bits = size == 1 ? (int8_t)bits : size == 2 ? (int16_t)bits : size == 4 ? (int32_t)bits : (int64_t)bits;
+  record(topic, name, form, size, bits, unset);
+}
+
+void klee_observe_array(klee_name_t name, const volatile void *first, size_t count, size_t size,
+                        enum klee_form form) {
+  for (size_t index = 0; index < count; index++)
+    klee_observe(klee_element(name, index), (const volatile char *)first + index * size, size, form);
+}
+
+/* Records where the pointer at `place` points. Gives one of the IS_ constants or an object's number. */
+static long locate(klee_name_t name, const volatile void *place) {
+  if (__klee_unset_bits(place, sizeof(void *))) {
+    record(topic, name, ADDRESS, 8, 0, UINT64_MAX);
+    return IS_NULL;
+  }
+  const void *pointer = *(void *const volatile *)place;
+  const struct block *block = pointer ? blocks : NULL;
+  size_t rest = pointer ? __klee_bytes_from(pointer) : 0;
+  while (block && (uintptr_t)pointer - block->start > block->size) block = block->earlier;
+  long where = block ? (long)block->number : !pointer ? IS_NULL : rest ? IS_ELSEWHERE : IS_DANGLING;
+  if (block && !rest && (uintptr_t)pointer - block->start < block->size) where = IS_DANGLING;
+  record(topic, name, ADDRESS, 8, where, 0);
+  if (where > 0) record(topic, klee_part(name, "'s offset"), KLEE_UNSIGNED, 8, (uintptr_t)pointer - block->start, 0);
+  return where;
+}
+
+/* Numbers the objects in the order in which they are met, so that equal graphs give equal records. */
+static int is_new(klee_name_t name, const void *address, size_t size) {
+  size_t distance = 1;
+  struct visit *visit = visits;
+  for (; visit && !(visit->size == size && visit->address == address); visit = visit->earlier) distance++;
+  record(topic, klee_part(name, "'s earlier alias"), KLEE_UNSIGNED, 8, visit ? distance : 0, 0);
+  if (visit) return 0;
+  visit = __klee_malloc(sizeof *visit);
+  *visit = (struct visit){visits, address, size};
+  visits = visit;
+  return 1;
+}
+
+size_t klee_observe_pointer(klee_name_t name, const volatile void *place, size_t size) {
+  long where = locate(name, place);
+  if (where == IS_NULL || where == IS_DANGLING || size == 0) return 0;
+  const void *pointer = *(void *const volatile *)place;
+  size_t rest = __klee_bytes_from(pointer);
+  if (rest < size || !is_new(name, pointer, size)) return 0;
+  return rest % size == 0 && __klee_bytes_before(pointer) == 0 ? rest / size : 1;
+}
+
+static void observe_rest(klee_name_t name, const volatile void *place, size_t size, enum klee_form form, int is_text) {
+  long where = locate(name, place);
+  if (where == IS_NULL || where == IS_DANGLING) return;
+  const char *pointer = *(char *const volatile *)place;
+  size_t count = __klee_bytes_from(pointer) / size;
+  /* A pointer into the middle of a table of the version's own is taken to mean one entry. */
+  if (where == IS_ELSEWHERE && !is_text && count > 1 && __klee_bytes_before(pointer)) count = 1;
+  for (size_t index = 0; index < count; index++) {
+    klee_observe(klee_element(name, index), pointer + index * size, size, form);
+    if (where != IS_ELSEWHERE) continue;
+    struct observation *last = last_of[side][topic];
+    last->is_spare = !is_text;
+    if (is_text && (last->unset || !last->bits)) break;
+  }
+}
+
+void klee_observe_values(klee_name_t name, const volatile void *place, size_t size, enum klee_form form) {
+  observe_rest(name, place, size, form, 0);
+}
+
+void klee_observe_text(klee_name_t name, const volatile void *place) { observe_rest(name, place, 1, KLEE_BYTES, 1); }
+
+void klee_observe_address(klee_name_t name, const volatile void *place) {
+  long where = locate(name, place);
+  if (where > 0) return observe_rest(name, place, 1, KLEE_BYTES, 0);
+  if (where != IS_NULL) klee_cannot_compare("comparing what a pointer without a type points to");
+}
+
+void klee_observe_freed(void) {
+  klee_name_t name = klee_part(NULL, "whether the function frees input object ");
+  for (const struct block *block = blocks; block; block = block->earlier) {
+    int is_freed = (block->size != 0) & (__klee_bytes_from(block->pointer) == 0);
+    record(topic, klee_element(name, block->number), KLEE_UNSIGNED, 8, is_freed, 0);
+  }
+}
+
+void klee_cannot_compare(const char *what) { __klee_leave_out(what); }
+
+static void record_event(enum topic about, const char *text) {
+  uint64_t hash = 0;
+  for (const char *next = text; *next; next++) hash = (hash ^ (unsigned char)*next) * 0x100000001b3;
+  record(about, klee_part(NULL, text), EVENT, 8, hash, 0);
+}
+
+void klee_begin_call(const char *function) { record_event(topic = CALLS, function); }
+
+void klee_end_call(void) {
+  topic = STATE;
+  visits = NULL;
+}
+
+void klee_observe_ending(const char *how) { record_event(ENDING, how); }
