@@ -306,11 +306,12 @@ pub(super) fn run_quietly(
     // One instruction on a huge block can take minutes, and the others' budget must not wait for it.
     let (sender, receiver) = mpsc::channel();
     let run = move || {
-        sender.send(klee_core::run(config, &Halt::default()).map_err(|error| error.to_string()))
+        _ = sender
+            .send(klee_core::run(config, &Halt::default()).map_err(|error| error.to_string()));
     };
     let thread = std::thread::Builder::new()
         .stack_size(STACK_SIZE)
-        .spawn(move || drop(run()));
+        .spawn(run);
     thread.map_err(|error| format!("cannot start a thread: {error}"))?;
     let outcome = receiver.recv_timeout(time.saturating_add(GRACE));
     outcome.unwrap_or_else(|_| Err("its run did not end in time".into()))

@@ -27,6 +27,9 @@ const FLAGS: [&str; 7] = [
 const THOROUGH: &str = "-femit-all-decls";
 const MOST_SUGGESTIONS: usize = 8;
 
+/// Units, each with the bitcode that shows most of it.
+type Described = Vec<(Unit, PathBuf)>;
+
 /// What compiles the user's files.
 #[derive(Clone, Copy)]
 pub(super) struct Workshop<'a> {
@@ -104,11 +107,7 @@ impl Workshop<'_> {
     }
 
     /// Looks in the named files first, and then in those of the build that have the name in their text.
-    fn find_home(
-        &self,
-        compiled: &Compiled,
-        wanted: &str,
-    ) -> Result<(PathBuf, String, Vec<(Unit, PathBuf)>)> {
+    fn find_home(&self, compiled: &Compiled, wanted: &str) -> Result<(PathBuf, String, Described)> {
         let word = last_word(wanted);
         let mentions = |unit: &Unit| {
             memmem::find(&fs::read(unit.path()).unwrap_or_default(), word.as_bytes()).is_some()

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use klee_module::interface::{Function, Type, Variable};
 
+use super::constructors::INITIALISERS;
 use super::observing::root;
+use super::roles::has_word;
 use super::spelling::{declaration, signature_text};
 use super::values::MOST_OBJECTS;
 use super::{Made, Writer};
@@ -66,6 +68,9 @@ impl Writer<'_> {
         }
         self.reached.clone_from(&call.reached);
         let (head, sizes) = (format!("{}void {entry}(void)", self.linkage()), self.sizes);
+        // To set up an object a second time would leak what it holds.
+        let preferred = self.prefers_constructors;
+        self.prefers_constructors &= !has_word(&function.name, INITIALISERS);
         let outcome = loop {
             let (finished, observers) = (self.finished.len(), self.observers.clone());
             match self.define(&head, self.sizes.depth, |this| this.write_check(call)) {
@@ -83,7 +88,7 @@ impl Writer<'_> {
                 }
             }
         };
-        self.sizes = sizes;
+        (self.sizes, self.prefers_constructors) = (sizes, preferred);
         outcome.map(|body| Written {
             doubts: body.doubts,
             forges: body.forges,

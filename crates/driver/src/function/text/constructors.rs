@@ -11,7 +11,7 @@ use super::{Made, Place, Writer};
 const MAKERS: &str = "new create alloc make open init";
 /// A maker that needs a file cannot be given one.
 const FILE_OPENERS: [&str; 6] = ["open", "open64", "fopen", "fopen64", "fdopen", "opendir"];
-const INITIALISERS: &str = "init initialize initialise";
+pub(super) const INITIALISERS: &str = "init initialize initialise";
 /// An input chooses among so many, those with the fewest parameters.
 const MOST_MAKERS: usize = 4;
 
