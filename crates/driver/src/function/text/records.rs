@@ -177,7 +177,7 @@ impl Writer<'_> {
             self.state_fixed(format!("the other members of the union {name}"));
             return Ok(());
         }
-        self.body.forges |= self.prefers_constructors && self.is_made_by_library(ty);
+        self.body.forges |= self.is_made_by_library(ty);
         let members = &record.members;
         let lengths =
             Vec::from_iter(
