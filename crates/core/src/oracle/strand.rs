@@ -1,8 +1,7 @@
 //! The path condition of a strand of the merged search, which grows, shrinks and joins along its [`Route`].
 
-use std::sync::Arc;
-
 use klee_expr::{Model, Term, Terms};
+use triomphe::Arc;
 
 use super::PathCondition;
 use super::route::{Detour, Route, Step, WHOLE};
