@@ -32,6 +32,14 @@ bench first *arguments: build-dev
 csmith *arguments: build-dev
     target/release/klee-dev csmith "$@"
 
+# Compare the verdicts on Kani's plain tests with their headers: just kani DIRECTORY [FILTER...]
+kani *arguments: build-dev
+    target/release/klee-dev kani "$@"
+
+# Compare cargo klee's coverage with cargo-fuzz's: just cargo-fuzz PACKAGE [SECONDS [TARGET...]]
+cargo-fuzz *arguments: build
+    PATH="$PWD/target/release:$PATH" test-suite/cargo-fuzz/compare "$@"
+
 # Check that no outcome of small random programs is missed: just complete [COUNT] [--seed N] [--reduce | --faults | --proofs]
 complete *arguments: build-dev
     target/release/klee-dev complete "$@"

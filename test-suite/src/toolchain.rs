@@ -45,6 +45,14 @@ pub fn tool_directory() -> PathBuf {
     chosen.unwrap_or_else(|| klee_runtest::DIRECTORY.into())
 }
 
+/// The clang that makes a program test's bitcode: `KLEE_TEST_CLANG`, or else the default one.
+pub fn chosen_clang() -> u32 {
+    let chosen = env::var("KLEE_TEST_CLANG").ok();
+    chosen
+        .and_then(|it| it.parse().ok())
+        .unwrap_or(DEFAULT_CLANG)
+}
+
 /// A compiler that writes bitcode the way the tutorial does. Later flags override these.
 pub fn bitcode_compiler(language: Language, version: u32) -> Command {
     let mut command = clang(language, version);

@@ -119,10 +119,16 @@ impl Shim {
             "__klee_begin_fuzz_call" => Self::Control(C::BeginFuzzCall),
             "__klee_end_fuzz_call" => Self::Control(C::EndFuzzCall),
             "klee_silent_exit" => Self::Control(C::Reject),
-            "abort" | "klee_abort" | "__assert" | "_assert" | "__assert_rtn" | "__assert_fail"
-            | "klee_assert_fail" | "klee_report_error" | "__klee_terminate" => {
-                Self::Control(C::Fault)
-            }
+            "abort"
+            | "klee_abort"
+            | "__assert"
+            | "_assert"
+            | "__assert_rtn"
+            | "__assert_fail"
+            | "klee_assert_fail"
+            | "klee_report_error"
+            | "__klee_terminate"
+            | "__klee_follow_model" => Self::Control(C::Fault),
             "setjmp" | "_setjmp" | "__setjmp" | "sigsetjmp" | "__sigsetjmp" => {
                 Self::Control(C::SetJump)
             }

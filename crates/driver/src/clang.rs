@@ -13,8 +13,10 @@ use klee_support::programs::on_search_path;
 
 use crate::error::{DriverError, OrCannot, Result};
 
-/// The releases whose bitcode the engine reads.
+/// The releases whose bitcode the engine reads as it is.
 const VERSIONS: RangeInclusive<u32> = 13..=19;
+/// The later releases that are looked for by name. The engine reads their textual IR.
+const NEWER_VERSIONS: RangeInclusive<u32> = 20..=30;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Clang(PathBuf);
@@ -26,7 +28,7 @@ pub(crate) struct Outcome {
 }
 
 impl Clang {
-    /// The one that the user chose, or else the newest that will do.
+    /// The one that the user chose, or else clang-19, or else any that will do.
     pub fn find(chosen: Option<&Path>) -> Result<Self> {
         if let Some(chosen) = chosen {
             // It runs in other directories, where a relative path would mean something else.
@@ -36,15 +38,28 @@ impl Clang {
             }));
         }
         let numbered = |version| on_search_path(&format!("clang-{version}")).map(Self);
-        let is_readable = |clang: &Self| {
-            let version = clang.ask("-dumpversion").unwrap_or_default();
-            let major = version.split('.').next().unwrap_or_default().parse();
-            major.is_ok_and(|major| VERSIONS.contains(&major))
-        };
+        let is_readable = |clang: &Self| clang.major_version() >= Some(*VERSIONS.start());
         numbered(*VERSIONS.end())
             .or_else(|| on_search_path("clang").map(Self).filter(is_readable))
-            .or_else(|| VERSIONS.rev().find_map(numbered))
+            .or_else(|| NEWER_VERSIONS.chain(VERSIONS.rev()).find_map(numbered))
             .ok_or(DriverError::NoClang)
+    }
+
+    fn major_version(&self) -> Option<u32> {
+        self.ask("-dumpversion")?.split('.').next()?.parse().ok()
+    }
+
+    /// The flags that go with `-emit-llvm`. A newer clang writes text, which needs no llvm-dis.
+    pub fn readable_output(&self) -> &'static [&'static str] {
+        let is_usual = self.0.ends_with(format!("clang-{}", VERSIONS.end()));
+        match !is_usual && self.major_version() > Some(*VERSIONS.end()) {
+            true => &["-S", "-Qunused-arguments"],
+            false => &[],
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
     }
 
     pub fn command(&self) -> Command {

@@ -21,6 +21,17 @@ pub(crate) const TASK: Embedded = embed!["harness/task.c"];
 pub(crate) const PROBE: Embedded = embed!["harness/probe.c"];
 pub(crate) const WITNESS: Embedded = embed!["harness/witness.c", "harness/messages.c"];
 pub(crate) const ENTRY: Embedded = embed!["harness/entry.c"];
+pub(crate) const RUST: Embedded = embed![
+    "rust/kani/arbitrary.rs",
+    "rust/kani/bounded.rs",
+    "rust/kani/engine.rs",
+    "rust/kani/lib.rs",
+    "rust/kani/native.rs",
+    "rust/lenient_std.rs",
+    "rust/libfuzzer_sys.rs",
+    "rust/macros/item.rs",
+    "rust/macros/lib.rs",
+];
 pub(crate) const SUITE_SCRIPT: &str = include_str!("../../../runtime/harness/run.sh");
 pub(crate) const REPLAY: Embedded = embed![
     "harness/replay.c",

@@ -28,7 +28,7 @@ pub enum DriverError {
     #[error("cannot read {}: {source}", path.display())]
     Test { path: PathBuf, source: KTestError },
     #[error(
-        "no clang from 13 to 19 is on PATH; install the package clang-19, or name one with --clang"
+        "no clang 13 or later is on PATH; install the package clang-19, or name one with --clang"
     )]
     NoClang,
     #[error("cannot compile {0}")]

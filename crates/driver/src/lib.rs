@@ -19,6 +19,7 @@ mod program;
 mod regression;
 mod request;
 mod results;
+mod rust;
 mod sources;
 mod verdict;
 
@@ -34,6 +35,7 @@ pub use harness::task_file::{DATA_MODELS, TaskFile};
 pub use listing::{list_findings, list_unmatched};
 pub use program::Program;
 pub use request::Request;
+pub use rust::{Packages, RustAction, RustFile, RustRequest, RustSource, act_for_build};
 pub use sources::{Database, Language, Sources, compiler_flag_length};
 pub use verdict::{FailOn, Verdict};
 

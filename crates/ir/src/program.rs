@@ -211,6 +211,9 @@ impl SourceFile {
             "/usr/local/include",
             "/usr/lib",
             "/usr/bin/../lib",
+            // Rust's std and the crates that it is built from.
+            "/rustc",
+            "/rust/deps",
         ];
         roots.iter().any(|root| path.starts_with(root))
             || self.name.contains("include/c++/")

@@ -69,10 +69,15 @@ pub enum FileProblem {
     #[error("Unrecognized file type: not LLVM bitcode, textual IR or an archive")]
     Unrecognised,
     #[error(
-        "the bitcode is from LLVM {0}, but the newest that can be read is LLVM {VERSION}; \
-         compile with clang-{VERSION} or older"
+        "the bitcode is from LLVM {0}, and reading it takes that release's llvm-dis; \
+         install the package llvm-{0}, or put llvm-dis on PATH"
     )]
-    TooNew(String),
+    NoPrinter(u32),
+    #[error(
+        "it has `{construct}`, a construct of LLVM {version} that is not supported; \
+         compile with clang-{VERSION}"
+    )]
+    UnknownConstruct { version: u32, construct: String },
     #[error("the bitcode is corrupt: {0}")]
     Corrupt(String),
     #[error("the file is corrupt: LLVM crashed, hung or ran out of memory while reading it")]

@@ -24,6 +24,7 @@ mod link;
 // Changes to a linked module.
 pub mod combine;
 mod prepare;
+pub mod rust;
 
 use klee_ir::{Program, PrunedFunction};
 

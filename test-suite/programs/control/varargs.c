@@ -1,5 +1,5 @@
 // each-cflags: -O0 | -O2
-// each-clang: 13 | 19
+// each-clang: 13 | 19 | 22
 // paths: 1
 // complete: yes
 // More variadic arguments of each class than there are registers.

@@ -1,6 +1,6 @@
 // paths: 1
 // cflags: -fno-rtti -fno-exceptions
-// each-clang: 13 | 16 | 19
+// each-clang: 13 | 16 | 19 | 22
 // each-cflags: -O0 | -O2
 // complete: yes
 // Virtual calls through thunks, pointers to members, and objects built before main.

@@ -1,5 +1,5 @@
 // paths: 1
-// each-clang: 13 | 16 | 19
+// each-clang: 13 | 16 | 19 | 22
 // each-cflags: -O0 | -O2
 // complete: yes
 // Initialisers, thread-locals, variable-length arrays and atomics.

@@ -1,6 +1,6 @@
 // klee: --max-len=2
 // status: 2
-// each-clang: 13 | 19
+// each-clang: 13 | 19 | 22
 // Each kind of undefined arithmetic is found, and none hides the next.
 #include <limits.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 // klee: --max-len=2
 // status: 2
 // complete: yes
-// each-clang: 13 | 19
+// each-clang: 13 | 19 | 22
 // each-cflags: -O0 | -O2
 // An index past a row or a member is a finding, and the code behind it still runs.
 #include <stddef.h>

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::toolchain::DEFAULT_CLANG;
+use crate::toolchain::chosen_clang;
 
 const COMMENT_SIGNS: [&str; 3] = ["//", ";", "#"];
 const ERROR_MARK: &str = "//~";
@@ -134,7 +134,7 @@ impl Spec {
                             [] => String::new(),
                             _ => format!("[{}]", parts.join(",").replace(' ', ",")),
                         },
-                        clang: clang.copied().unwrap_or(DEFAULT_CLANG),
+                        clang: clang.copied().unwrap_or_else(chosen_clang),
                         cflags: cflags.map_or_else(Vec::new, |flags| split(flags)),
                         klee_flags: klee_flags.map_or_else(Vec::new, |flags| split(flags)),
                     });

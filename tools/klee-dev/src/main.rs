@@ -7,6 +7,7 @@ mod campaign;
 mod complete;
 mod corrupt;
 mod csmith;
+mod kani;
 
 use anyhow::Result;
 use clap::Parser;
@@ -19,6 +20,7 @@ enum Command {
     Complete(complete::Options),
     Corrupt(corrupt::Options),
     Csmith(csmith::Options),
+    Kani(kani::Options),
 }
 
 fn main() -> Result<()> {
@@ -27,5 +29,6 @@ fn main() -> Result<()> {
         Command::Complete(options) => complete::run(options),
         Command::Corrupt(options) => corrupt::run(options),
         Command::Csmith(options) => csmith::run(options),
+        Command::Kani(options) => kani::run(options),
     }
 }

@@ -7,6 +7,7 @@ mod allocator;
 mod halting;
 mod options;
 mod reproducing;
+mod rust;
 
 use std::error::Error;
 use std::io;
@@ -25,7 +26,8 @@ use options::Options;
 fn main() -> ExitCode {
     allocator::fit_to_limits();
     hide_reported_panics();
-    match run(options::parse()) {
+    let for_rust = rust::run(&Vec::from_iter(std::env::args_os()));
+    match for_rust.unwrap_or_else(|| run(options::parse())) {
         Ok(status) => status,
         Err(error) => {
             if let Some(EngineError::Load(error)) = error.downcast_ref() {

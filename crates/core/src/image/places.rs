@@ -8,8 +8,15 @@ use klee_memory::Thread;
 
 use super::Image;
 
-/// A mangled symbol or type as it is written in C++; anything else as it is.
+/// A mangled symbol or type as it is written in C++ or Rust; anything else as it is.
 pub(crate) fn demangle(name: &str) -> String {
+    // Rust's older scheme is that of C++, so only its own is recognised.
+    if let Some(Ok(symbol)) = name
+        .starts_with("_R")
+        .then(|| rustc_demangle::try_demangle(name))
+    {
+        return format!("{symbol:#}");
+    }
     let symbol = cpp_demangle::Symbol::new(name).ok();
     symbol
         .and_then(|symbol| symbol.demangle().ok())
@@ -30,6 +37,15 @@ impl Image {
             .positions()
             .find(|(frame, _)| is_users(frame.function))
             .map_or(thread.pc, |(_, pc)| pc)
+    }
+
+    /// The call that allocates or frees a block: [`Self::user_pc`], but past Rust's std too.
+    pub fn allocating_pc(&self, thread: &Thread) -> Pc {
+        let pc = self.user_pc(thread);
+        match self.is_in_header(pc) && self.function_name(pc).starts_with("_R") {
+            true => self.own_pc(thread),
+            false => pc,
+        }
     }
 
     /// `FILE:LINE`, if there is debug information.
@@ -68,7 +84,13 @@ impl Image {
     }
 
     pub fn is_in_header(&self, pc: Pc) -> bool {
-        let location = self.program.site_at(pc).location;
+        let site = self.program.site_at(pc);
+        // Rust's std comes optimised, so many of its instructions have no line.
+        let location = site.location.or_else(|| {
+            let function = &self.program.functions[site.function];
+            let body = function.body.as_ref()?;
+            body.start.filter(|_| function.name.starts_with("_R"))
+        });
         location.is_some_and(|at| !self.is_own_file[at.file])
     }
 

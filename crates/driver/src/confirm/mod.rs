@@ -7,7 +7,7 @@ mod binary;
 mod report;
 mod reproduce;
 mod symptom;
-mod trial;
+pub(crate) mod trial;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -61,7 +61,7 @@ pub(crate) fn confirm(natives: &Natives, findings: &mut [Finding], run: &Path) -
     Ok(summary.write(run)?)
 }
 
-fn announce(bug: &Finding, Confirmation { verdict, detail }: &Confirmation) {
+pub(crate) fn announce(bug: &Finding, Confirmation { verdict, detail }: &Confirmation) {
     say(format_args!(
         "{verdict}: {}\n    {}",
         bug.headline(),
@@ -69,14 +69,14 @@ fn announce(bug: &Finding, Confirmation { verdict, detail }: &Confirmation) {
     ));
 }
 
-fn not_checked(detail: String) -> Confirmation {
+pub(crate) fn not_checked(detail: String) -> Confirmation {
     Confirmation {
         verdict: Verdict::NotChecked,
         detail,
     }
 }
 
-fn other_bugs<'a>(bug: &Finding, findings: &'a [Finding]) -> Vec<&'a Finding> {
+pub(crate) fn other_bugs<'a>(bug: &Finding, findings: &'a [Finding]) -> Vec<&'a Finding> {
     let is_other = |other: &&Finding| other.is_bug && other.test != bug.test;
     findings.iter().filter(is_other).collect()
 }

@@ -45,6 +45,8 @@ pub(super) fn symptom(kind: &str) -> Symptom {
         // Once standard error is closed, only the stack tells of a failed assertion.
         "assert" => (USUAL, &[ABRT], &[]),
         "abort" => (USUAL, &["AddressSanitizer: ILL"], &[Signal(SIGABRT), Signal(SIGILL), Signal(SIGTRAP)]),
+        // That is the status of a Rust program after a panic, unless it cannot unwind.
+        "panic" => (USUAL, &[], &[Ending::Exit(101), Signal(SIGABRT)]),
         "div" => (USUAL, &["division by zero", FPE], &[Signal(SIGFPE)]),
         "overshift" => (USUAL, &["shift exponent"], &[]),
         "exec" => (USUAL, &["execution reached", SEGV], &[Signal(SIGSEGV), Signal(SIGILL)]),

@@ -42,7 +42,7 @@ pub(super) fn set_options(command: &mut Command, bug: &Finding, log: Option<&Pat
 }
 
 /// Also gives what the program and the sanitizers printed. `others` are the run's other bugs.
-pub(super) fn run(
+pub(crate) fn run(
     replayer: &Replayer,
     executable: &Path,
     test: &Path,

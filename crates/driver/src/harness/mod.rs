@@ -133,6 +133,7 @@ impl Harness {
             "-Iinclude",
             "@harness.flags",
         ]);
+        command.args(clang.readable_output());
         command.args((!triple.is_empty()).then(|| format!("--target={triple}")));
         command.arg(source.strip_prefix(scratch).unwrap_or(&source));
         let outcome = clang.run(command.arg("-o").arg(&output))?;

@@ -49,6 +49,12 @@ const BITCODE_FLAGS: [&str; 7] = [
     "-fsanitize-address-use-after-scope",
 ];
 
+/// The flags that make bitcode for the engine of a file that another build compiles with `own`.
+pub(crate) fn sanitized_bitcode_flags(own: impl Iterator<Item: Into<OsString>>) -> Vec<OsString> {
+    let sanitizing = sanitizer::flags(&Vec::from_iter(own.map(Into::into)));
+    [BITCODE_FLAGS.map(OsString::from).to_vec(), sanitizing].concat()
+}
+
 /// A program as its author has it.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
@@ -85,6 +91,7 @@ impl Sources {
         let given = GivenFlags::sort(&self.flags).compiling;
         let (mut steps, named_count, links) = self.steps(&here, &given)?;
         let mut defaults = Vec::from(BITCODE_FLAGS.map(OsString::from));
+        defaults.extend(clang.readable_output().iter().map(OsString::from));
         defaults.push(crate::dependencies::FLAG.into());
         defaults.extend(["-idirafter".into(), scratch.join("include").into()]);
         for unit in steps.iter_mut().flat_map(|step| &mut step.unit) {
@@ -113,7 +120,7 @@ impl Sources {
                     .or_cannot("enter", &unit.directory);
             }
             let is_source = unit.language != Language::Bitcode;
-            let sanitizing = self.are_sanitized.then(|| sanitizer::flags(unit));
+            let sanitizing = self.are_sanitized.then(|| sanitizer::flags(&unit.flags));
             let defaults = [defaults.clone(), sanitizing.unwrap_or_default()].concat();
             let compile =
                 |unit: &Unit| clang.run(&mut unit.command(clang, &defaults, &output(index)));

@@ -9,18 +9,16 @@ use std::ffi::OsString;
 
 use klee_module::SOURCE_ATTRIBUTE;
 
-use super::Unit;
-
 /// The parts of `-fsanitize=undefined` that the engine does not check by itself.
 const CHECKS: &str = "array-bounds,builtin,float-cast-overflow,signed-integer-overflow";
 
 /// Flags that go before the unit's own.
-pub(super) fn flags(unit: &Unit) -> Vec<OsString> {
+pub(super) fn flags(own: &[OsString]) -> Vec<OsString> {
     let mut flags = vec![
         format!("-fsanitize=address,{CHECKS}"),
         format!("-fsanitize-trap={CHECKS}"),
     ];
-    if defines_overflow(unit) {
+    if defines_overflow(own) {
         flags.push("-fno-sanitize=signed-integer-overflow".into());
     }
     let for_front_end = [
@@ -34,11 +32,11 @@ pub(super) fn flags(unit: &Unit) -> Vec<OsString> {
 }
 
 /// Whether the unit's flags make signed arithmetic wrap.
-fn defines_overflow(unit: &Unit) -> bool {
+fn defines_overflow(flags: &[OsString]) -> bool {
     let says = |flag: &OsString| match flag.to_str()? {
         "-fwrapv" | "-fno-strict-overflow" => Some(true),
         "-fno-wrapv" | "-fstrict-overflow" => Some(false),
         _ => None,
     };
-    unit.flags.iter().rev().find_map(says).unwrap_or(false)
+    flags.iter().rev().find_map(says).unwrap_or(false)
 }

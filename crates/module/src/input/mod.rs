@@ -4,6 +4,7 @@
 
 mod archive;
 mod bitcode;
+mod newer;
 mod target;
 
 pub use archive::{InputFile, Member};
@@ -44,12 +45,36 @@ pub fn read_program<'c>(
 
 /// Reads a part of the engine's own runtime, leaving function bodies for later.
 pub fn read_trusted<'c>(context: &'c Context, member: &Member) -> Result<Module<'c>, LoadError> {
-    let module = member.format().and_then(|format| match format {
-        Format::Bitcode { .. } => (context.parse_bitcode_lazily(member.bytes, &member.name))
-            .map_err(|reason| FileProblem::Corrupt(first_line(&reason))),
-        Format::Text => parse(context, member, format),
-    });
-    module.map_err(|problem| problem.in_file(&member.name))
+    match member.format() {
+        Ok(format @ Format::Bitcode { .. }) if format.newer_version().is_none() => (context
+            .parse_bitcode_lazily(member.bytes, &member.name))
+        .map_err(|reason| FileProblem::Corrupt(first_line(&reason)).in_file(&member.name)),
+        _ => read_compiled(context, member, None),
+    }
+}
+
+/// Reads all of what a compiler has made. `llvm_library` is that compiler's own LLVM, if it is known.
+pub fn read_compiled<'c>(
+    context: &'c Context,
+    member: &Member,
+    llvm_library: Option<&Path>,
+) -> Result<Module<'c>, LoadError> {
+    let read = || {
+        let format = member.format()?;
+        let printed = print_if_newer(member, format, llvm_library)?;
+        parse(context, member, format, printed.as_deref())
+    };
+    read().map_err(|problem| problem.in_file(&member.name))
+}
+
+/// The text of bitcode that our own LLVM cannot read.
+fn print_if_newer(
+    member: &Member,
+    format: Format,
+    llvm_library: Option<&Path>,
+) -> Result<Option<Vec<u8>>, FileProblem> {
+    let print = |version| newer::print(member.bytes, version, llvm_library);
+    format.newer_version().map(print).transpose()
 }
 
 pub fn read_untrusted<'c>(
@@ -59,6 +84,8 @@ pub fn read_untrusted<'c>(
 ) -> Result<Module<'c>, LoadError> {
     let read = || {
         let format = member.format()?;
+        let printed = print_if_newer(member, format, None)?;
+        let parse = || parse(context, member, format, printed.as_deref());
         // The limits are many times what a sound module of this size needs.
         let size = member.bytes.len() as u64;
         let limits = ResourceLimits {
@@ -66,11 +93,11 @@ pub fn read_untrusted<'c>(
             bytes: (512 << 20) + 256 * size,
         };
         let is_valid = llvm::succeeds_in_child(limits, || {
-            let module = std::mem::ManuallyDrop::new(parse(context, member, format));
+            let module = std::mem::ManuallyDrop::new(parse());
             (module.as_ref()).is_ok_and(|module| !verify || module.verify().is_ok())
         });
         let is_valid = is_valid.ok_or(FileProblem::CrashesLlvm)?;
-        let module = parse(context, member, format)?;
+        let module = parse()?;
         if verify
             && !is_valid
             && let Err(flaw) = module.verify()
@@ -95,6 +122,16 @@ pub enum Format {
     Text,
 }
 
+impl Format {
+    /// The release of LLVM that wrote the bitcode, if it is later than ours.
+    fn newer_version(self) -> Option<u32> {
+        match self {
+            Self::Bitcode { major_version } => major_version.filter(|it| *it > llvm::VERSION),
+            Self::Text => None,
+        }
+    }
+}
+
 impl Member<'_> {
     /// Tells the format from the member's first bytes and its outer frame, without LLVM.
     pub fn format(&self) -> Result<Format, FileProblem> {
@@ -113,9 +150,6 @@ impl Member<'_> {
         }
         let version = bitcode::producer_version(bytes).unwrap_or_default();
         let major_version = bitcode::major_version(&version);
-        if major_version > Some(llvm::VERSION) {
-            return Err(FileProblem::TooNew(version));
-        }
         if bitcode::is_truncated(bytes) {
             return Err(FileProblem::Truncated);
         }
@@ -127,7 +161,12 @@ fn parse<'c>(
     context: &'c Context,
     member: &Member,
     format: Format,
+    printed: Option<&[u8]>,
 ) -> Result<Module<'c>, FileProblem> {
+    if let Some((text, version)) = printed.zip(format.newer_version()) {
+        let module = newer::parse(context, text, &member.name);
+        return module.map_err(|reason| newer::refusal(version, &reason));
+    }
     let (module, aligns_i128) = match format {
         Format::Bitcode { major_version } => {
             let module = (context.parse_bitcode(member.bytes, &member.name))
@@ -139,7 +178,7 @@ fn parse<'c>(
         }
         Format::Text => {
             let text = String::from_utf8_lossy(member.bytes);
-            let module = (context.parse_text(member.bytes, &member.name))
+            let module = newer::parse(context, member.bytes, &member.name)
                 .map_err(|reason| explain_bad_text(&member.name, &text, &reason))?;
             let layout = text
                 .lines()
@@ -160,7 +199,8 @@ fn explain_bad_text(name: &str, text: &str, reason: &str) -> FileProblem {
     };
     let has_suffix = |suffixes: &[&str]| suffixes.iter().any(|suffix| name.ends_with(suffix));
     if has_suffix(&[".ll"]) || starts_a_line(&["define ", "declare ", "target ", "; ModuleID"]) {
-        FileProblem::Syntax(first_line(reason))
+        let word = newer::word_at_error(reason).map(|word| format!(", at `{word}`"));
+        FileProblem::Syntax(first_line(reason) + &word.unwrap_or_default())
     } else if has_suffix(&[".c", ".cc", ".cpp", ".cxx", ".h", ".i"])
         || starts_a_line(&["#include", "int main"])
     {

@@ -91,7 +91,7 @@ fn claim_engine_functions<'c>(
 }
 
 /// The definitions that other modules can refer to.
-fn exports(module: &Module) -> impl Iterator<Item = Value> + use<> {
+pub fn exports(module: &Module) -> impl Iterator<Item = Value> + use<> {
     module.globals().filter(|global| is_export(*global))
 }
 
@@ -106,7 +106,7 @@ fn is_export(global: Value) -> bool {
 
 /// Makes every use of `global` refer to a new declaration of its name. Its aliases keep the old
 /// definition, which becomes local.
-fn replace_with_declaration(module: &Module, global: Value) {
+pub fn replace_with_declaration(module: &Module, global: Value) {
     let name = global.name_bytes().to_vec();
     global.set_name([&name, b".replaced".as_slice()].concat());
     global.set_linkage(Linkage::LLVMInternalLinkage);

@@ -24,6 +24,7 @@ mod instruction;
 mod isolate;
 mod mapped_file;
 mod module;
+mod other_release;
 mod types;
 mod value;
 
@@ -44,6 +45,7 @@ pub use isolate::{ResourceLimits, succeeds_in_child};
 pub use llvm_sys::{LLVMLinkage as Linkage, LLVMOpcode as Opcode, LLVMValueKind as ValueKind};
 pub use mapped_file::MappedFile;
 pub use module::Module;
+pub use other_release::print_with;
 pub use types::{DataLayout, Type, TypeKind};
 pub use value::Value;
 

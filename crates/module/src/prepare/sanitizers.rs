@@ -73,7 +73,7 @@ fn rewrite(module: &Module, function: Value) {
     }
 }
 
-/// The numbers are those that clang 13 to 19 give the handlers of UndefinedBehaviorSanitizer.
+/// The numbers are those that clang 13 to 22 give the handlers of UndefinedBehaviorSanitizer.
 fn checked_by(block: Block) -> Option<Checked> {
     let mut instructions = block.instructions();
     let trap = instructions.find(|instruction| !instruction.calls("llvm.dbg."))?;

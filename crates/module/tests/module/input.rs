@@ -32,12 +32,12 @@ fn bad_files_get_one_clear_line() {
         (
             "new.bc",
             &with_newer_producer(bitcode.clone(), 1),
-            "from LLVM 29.",
+            "from LLVM 29,",
         ),
         (
             "new.bc",
             &with_newer_producer(bitcode.clone(), 1),
-            "compile with clang-19 or older",
+            "install the package llvm-29",
         ),
         ("a.c", b"int f(void);", "source code, not LLVM bitcode"),
         ("a.o", b"\x7FELF\x02\x01", "native code"),

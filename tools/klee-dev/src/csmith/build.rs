@@ -52,9 +52,11 @@ impl Driver {
         Ok(driver)
     }
 
-    pub fn link_natively(&self, bitcode: &Path) -> Result<Native> {
+    pub fn link_natively(&self, bitcode: &Path, clang: u32) -> Result<Native> {
         let executable = bitcode.with_extension("native");
-        let mut compiler = toolchain::native_compiler(Language::C);
+        // An older clang cannot read a newer one's bitcode.
+        let mut compiler = Command::new(format!("clang-{}", clang.max(DEFAULT_CLANG)));
+        compiler.args(toolchain::native_compiler(Language::C).get_args());
         compiler.arg("-g0").arg(bitcode).arg(&self.object);
         process::succeed(compiler.arg("-o").arg(&executable), TOOL_LIMIT)?;
         Ok(Native { executable })

@@ -83,7 +83,7 @@ fn compare_program(
     let mut runs = Vec::new();
     for level in ["O0", "O2"] {
         let bitcode = build::compile(source, level, options.clang)?;
-        let native = driver.link_natively(&bitcode)?;
+        let native = driver.link_natively(&bitcode, options.clang)?;
         if runs.is_empty() && native.checksum(&driver.concrete_test)?.is_none() {
             break;
         }

@@ -41,11 +41,11 @@ use klee_support::text;
 
 pub use self::resumed_words::with_saved_command;
 
-/// Explores the paths of a C or C++ program and writes a test for each.
+/// Explores the paths of a C, C++ or Rust program and writes a test for each.
 #[derive(Debug, clap::Parser)]
 #[command(name = "klee", args = cli::no_effect(no_effect::OPTIONS))]
 pub struct Options {
-    /// C or C++ source files or a Test-Comp .yml file, among which options and flags such as -I and -D may stand. Or one file
+    /// C or C++ source files or a Test-Comp .yml file, among which options and flags such as -I and -D may stand. Or a .rs file. Or one file
     /// of bitcode, textual IR or an archive of bitcode; - is standard input.
     #[arg(value_name = "FILE")]
     #[arg(default_value_os_t = LoadConfig::default().input.into())]
@@ -53,6 +53,9 @@ pub struct Options {
     /// For the program: every word after bitcode, and after sources those from -- or --sym-* on.
     #[arg(value_name = "ARGUMENT", trailing_var_arg = true)]
     arguments: Vec<OsString>,
+    /// The module is a Rust program that klee has linked, and the run is of this harness.
+    #[arg(long, value_name = "NAME", hide = true)]
+    rust_harness: Option<PathBuf>,
 
     #[command(flatten)]
     pub sources: sources::SourceOptions,
@@ -194,7 +197,8 @@ impl Options {
         self.checkpoints.apply(&mut config, words, compat);
         (self.output).apply(&mut config.output, compat, self.debug.log.is_some());
         (self.findings).apply(&mut config.output, compat, self.sources.are_given())?;
-        let can_be_built = !compat && self.has_file();
+        config.output.program_name.clone_from(&self.rust_harness);
+        let can_be_built = !compat && self.has_file() && self.rust_harness.is_none();
         let tool = words.first().filter(|_| can_be_built);
         config.output.reproducer = tool.map(|typed| findings::own_name(typed));
         Ok(config)

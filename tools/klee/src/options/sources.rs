@@ -55,7 +55,7 @@ pub struct SourceOptions {
     /// Give this word to the compiler. -I, -D, -U, -include, -std=, -m32 and the like need no option.
     #[arg(long, value_name = "FLAG")]
     cflag: Vec<OsString>,
-    /// Compile with this clang, not with clang-19 or the newest older one on PATH.
+    /// Compile with this clang, not with clang-19 or else another that is on PATH.
     #[arg(long, value_name = "PROGRAM")]
     clang: Option<PathBuf>,
     #[arg(help = format!(

@@ -207,7 +207,7 @@ pub(super) fn free(
     allocator: Allocator,
 ) -> Flow<Returned> {
     if let Some(origin) = memory::releasable_block(machine, &args.get(0), allocator, "free")? {
-        let at = machine.user_pc();
+        let at = machine.image.allocating_pc(machine.state.thread());
         memory::release_block(machine, origin, at, None);
     }
     Ok(Returned::Nothing)
@@ -234,7 +234,7 @@ fn realloc(
         let blank = machine.image.fresh_memory();
         return allocate_block(machine, args, allocator, size, DEFAULT_ALIGNMENT, blank);
     };
-    let at = machine.user_pc();
+    let at = machine.image.allocating_pc(machine.state.thread());
     if machine.decide_on(&is_empty, ForkCause::Reallocation)? {
         memory::release_block(machine, old, at, None);
         return Ok(Returned::NULL);

@@ -19,6 +19,7 @@ mod printing;
 mod process;
 mod process_limits;
 mod replaced;
+mod rust;
 #[cfg(test)]
 mod sabotage;
 mod sanitizer;
@@ -54,6 +55,7 @@ const TOPICS: &[&[Builtin]] = &[
     printing::BUILTINS,
     process::BUILTINS,
     process_limits::BUILTINS,
+    rust::BUILTINS,
     #[cfg(test)]
     sabotage::BUILTINS,
     sanitizer::BUILTINS,

@@ -199,7 +199,7 @@ pub(crate) fn allocate<'m>(
     let allocated_at = Some(if kind == ObjectKind::Local {
         machine.state.pc()
     } else {
-        machine.user_pc()
+        machine.image.allocating_pc(machine.state.thread())
     });
     let request = Request {
         kind,

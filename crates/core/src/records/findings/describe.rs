@@ -97,7 +97,21 @@ fn stack(path: &EndedPath, fault: &Fault) -> (Vec<Frame>, usize) {
         pcs.drain(MOST_FRAMES / 2..MOST_FRAMES / 2 + left_out);
     }
     let frames = pcs.into_iter().flat_map(|pc| frames_at(path.image, pc));
-    (frames.collect(), left_out)
+    (
+        frames.filter(|it| !is_rust_glue(&it.function)).collect(),
+        left_out,
+    )
+}
+
+/// Whether the function only calls a Rust harness or reports its panic (`runtime/rust`).
+fn is_rust_glue(function: &str) -> bool {
+    let marks = [
+        "__klee_proof:",
+        "::__klee_call",
+        "__klee_rust_",
+        "kani::rt::",
+    ];
+    marks.iter().any(|mark| function.contains(mark))
 }
 
 fn describe_attempt(path: &EndedPath, attempt: &Attempt) -> (Option<Access>, Option<Object>) {

@@ -8,6 +8,7 @@ use klee_support::ktest::{KTest, KTestObject};
 use klee_support::posix::{CLOCK_READING_BYTES, Inputs, InputsError, Request};
 use klee_support::records::finding::Input;
 
+use super::rust_inputs::{is_rust, rust_inputs};
 use crate::records::ended_path::{EndedPath, ktest};
 
 /// A value is cut after about this many characters.
@@ -28,6 +29,9 @@ pub(super) fn readable_inputs(path: &EndedPath) -> Vec<Input> {
     let mut inputs: Vec<_> = failures.chain(posix).collect();
     let made = &path.state.condition.inputs().objects();
     for (position, KTestObject { name, bytes }) in test.objects.iter().enumerate().skip(used) {
+        if is_rust(&test.objects[position]) {
+            continue;
+        }
         let has_fixed_size = made
             .get(position)
             .is_some_and(|input| input.length.is_none());
@@ -39,6 +43,7 @@ pub(super) fn readable_inputs(path: &EndedPath) -> Vec<Input> {
         };
         inputs.push(input(String::from_utf8_lossy(name), bytes, value));
     }
+    inputs.extend(rust_inputs(&test.objects));
     inputs
 }
 

@@ -7,6 +7,7 @@ mod fingerprint;
 mod inputs;
 mod key;
 mod known;
+mod rust_inputs;
 mod source;
 
 pub(crate) use self::describe::finding;

@@ -14,7 +14,7 @@ pub(super) fn frames_at(image: &Image, pc: Pc) -> Vec<Frame> {
     let function = &program.functions[site.function];
     let in_runtime = function.body.as_ref().is_none_or(|body| body.is_library);
     let frame = |name: &str, position: Option<Position>| Frame {
-        function: if name.starts_with("_Z") {
+        function: if name.starts_with("_Z") || name.starts_with("_R") {
             demangle(name)
         } else {
             name.to_owned()

@@ -1,0 +1,257 @@
+//! Builds packages with cargo, in a directory of their own below the usual one.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde::Deserialize;
+
+use super::kit::{C_COMPILER, Kit, Purpose, RUSTC_WRAPPER, TARGET, flag};
+use super::product::{self, Product};
+use super::roles::{FUZZING_PACKAGE, FUZZING_VARIABLE};
+use crate::error::{DriverError, OrCannot, Result};
+
+/// Where cargo-fuzz keeps a package's targets.
+const FUZZ_MANIFEST: &str = "fuzz/Cargo.toml";
+
+/// Cargo's own choice of what to build.
+#[derive(Clone, Default)]
+pub struct Packages {
+    pub manifest: Option<PathBuf>,
+    pub names: Vec<String>,
+    pub is_whole_workspace: bool,
+    pub excluded: Vec<String>,
+    /// Such as `--lib` or `--bin=NAME`.
+    pub target_flags: Vec<String>,
+    /// Such as `--features=NAMES`.
+    pub feature_flags: Vec<String>,
+    /// Those that every command of cargo takes, such as `--offline`.
+    pub general_flags: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Workspace {
+    packages: Vec<Package>,
+    workspace_default_members: Vec<String>,
+    target_directory: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    id: String,
+    name: String,
+    manifest_path: PathBuf,
+    dependencies: Vec<Named>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: String,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "reason", rename_all = "kebab-case")]
+enum Message {
+    CompilerArtifact {
+        package_id: String,
+        target: Target,
+        filenames: Vec<PathBuf>,
+        executable: Option<PathBuf>,
+    },
+    BuildScriptExecuted {
+        linked_paths: Vec<String>,
+    },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    name: String,
+    kind: Vec<String>,
+}
+
+impl Packages {
+    pub(super) fn names_binary(&self) -> bool {
+        let names_one =
+            |flag: &String| flag.starts_with("--bin=") || flag.starts_with("--example=");
+        self.target_flags.iter().any(names_one)
+    }
+
+    /// The directory below which builds and runs are kept.
+    pub(super) fn home(&self) -> Result<PathBuf> {
+        Ok(self.workspace()?.target_directory.join("klee"))
+    }
+
+    pub(super) fn build(&self, purpose: Purpose, clang: Option<&Path>) -> Result<Vec<Product>> {
+        let (kit, workspace) = (Kit::open(purpose, clang)?, self.workspace()?);
+        let mut products = self.build_in(&workspace, &kit)?;
+        let takes_all = self.target_flags.is_empty() && self.feature_flags.is_empty();
+        for package in self.chosen(&workspace).filter(|_| takes_all) {
+            let manifest = package.manifest_path.with_file_name(FUZZ_MANIFEST);
+            let is_built = self
+                .chosen(&workspace)
+                .any(|it| it.manifest_path == manifest);
+            if manifest.is_file() && !is_built {
+                let fuzz = Self {
+                    manifest: Some(manifest),
+                    general_flags: self.general_flags.clone(),
+                    ..Self::default()
+                };
+                products.extend(fuzz.build_in(&fuzz.workspace()?, &kit)?);
+            }
+        }
+        Ok(products)
+    }
+
+    /// The command that runs the packages' `#[test]` functions. It takes the test runner's options.
+    pub(super) fn tests(&self, clang: Option<&Path>) -> Result<Command> {
+        let kit = Kit::open(Purpose::Playback, clang)?;
+        let (mut cargo, _) = self.building("test", &self.workspace()?, &kit);
+        cargo
+            .args(self.target_flags.is_empty().then_some("--tests"))
+            .arg("--");
+        Ok(cargo)
+    }
+
+    fn cargo(&self, subcommand: &str) -> Command {
+        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+        cargo
+            .arg(subcommand)
+            .args(&self.general_flags)
+            .stderr(Stdio::inherit());
+        cargo.args(self.manifest.iter().map(|it| flag("--manifest-path=", it)));
+        cargo
+    }
+
+    fn workspace(&self) -> Result<Workspace> {
+        let mut cargo = self.cargo("metadata");
+        let text = output_of(cargo.args(["--no-deps", "--format-version=1"]))?;
+        serde_json::from_slice(&text)
+            .map_err(|it| DriverError::malformed("cargo metadata".as_ref(), it))
+    }
+
+    fn chosen<'w>(&self, workspace: &'w Workspace) -> impl Iterator<Item = &'w Package> {
+        let is_among = |package: &Package, specifications: &[String]| {
+            specifications.iter().any(|specification| {
+                let name = specification.split('@').next().unwrap_or_default();
+                glob::Pattern::new(name).is_ok_and(|pattern| pattern.matches(&package.name))
+            })
+        };
+        workspace
+            .packages
+            .iter()
+            .filter(move |package| match &self.names[..] {
+                _ if self.is_whole_workspace => !is_among(package, &self.excluded),
+                [] => workspace.workspace_default_members.contains(&package.id),
+                names => is_among(package, names),
+            })
+    }
+
+    /// Also gives the directory that the command builds in.
+    fn building(&self, subcommand: &str, workspace: &Workspace, kit: &Kit) -> (Command, PathBuf) {
+        let mut dependencies = self.chosen(workspace).flat_map(|it| &it.dependencies);
+        let is_fuzzing = dependencies.any(|it| it.name == FUZZING_PACKAGE);
+        // Cargo does not see the flags that our wrapper adds, so each set of them has a directory.
+        let mut directory = workspace.target_directory.join("klee").join(kit.name());
+        directory.push(if is_fuzzing { "fuzzing" } else { "kani" });
+        let mut cargo = self.cargo(subcommand);
+        cargo
+            .args(["--target", TARGET])
+            .arg(flag("--target-dir=", &directory));
+        cargo.args(self.names.iter().map(|name| format!("--package={name}")));
+        cargo.args(self.is_whole_workspace.then_some("--workspace"));
+        cargo.args(self.excluded.iter().map(|name| format!("--exclude={name}")));
+        cargo.args(&self.target_flags).args(&self.feature_flags);
+        cargo.env("RUSTC_WRAPPER", kit.directory.join(RUSTC_WRAPPER));
+        cargo
+            .env("CARGO_BUILD_BUILD_DIR", &directory)
+            .env("CARGO_INCREMENTAL", "0");
+        cargo
+            .env("CARGO_PROFILE_DEV_LTO", "false")
+            .env("CARGO_PROFILE_DEV_PANIC", "unwind");
+        match is_fuzzing {
+            true => cargo.env(FUZZING_VARIABLE, "1"),
+            false => cargo.env_remove(FUZZING_VARIABLE),
+        };
+        if kit.clang.is_some() {
+            for language in ["CC", "CXX"] {
+                cargo.env(
+                    format!("{language}_{TARGET}"),
+                    kit.directory.join(C_COMPILER),
+                );
+            }
+        }
+        (cargo, directory)
+    }
+
+    fn build_in(&self, workspace: &Workspace, kit: &Kit) -> Result<Vec<Product>> {
+        let (mut cargo, directory) = self.building("build", workspace, kit);
+        let text = output_of(cargo.arg("--message-format=json-render-diagnostics"))?;
+        let for_target = directory.join(TARGET);
+        let searched =
+            [&for_target, &directory].map(|it| flag("-Ldependency=", it.join("debug/deps")));
+        let mut search_flags = Vec::from(searched);
+        let mut made = BTreeMap::new();
+        // A procedural macro may print lines of its own.
+        let lines = text.split(|byte| *byte == b'\n');
+        for message in lines.filter_map(|line| serde_json::from_slice(line).ok()) {
+            match message {
+                Message::CompilerArtifact {
+                    package_id,
+                    target,
+                    filenames,
+                    executable,
+                } if self.chosen(workspace).any(|it| it.id == package_id) => {
+                    let with_suffix = |suffix: &str| {
+                        filenames
+                            .iter()
+                            .find(|it| it.extension() == Some(suffix.as_ref()))
+                            .cloned()
+                    };
+                    let is_executable = executable.is_some();
+                    let path =
+                        executable.or_else(|| with_suffix("rlib").or_else(|| with_suffix("so")));
+                    let id = format!("{package_id} {} {}", target.kind.join(" "), target.name);
+                    // A library's test executable has all of the library's harnesses, and more.
+                    if let Some(path) = path.filter(|it| it.starts_with(&for_target))
+                        && (is_executable || !made.contains_key(&id))
+                    {
+                        made.insert(id, (target.name, path));
+                    }
+                }
+                Message::BuildScriptExecuted { linked_paths } => {
+                    search_flags.extend(linked_paths.iter().map(|it| flag("-L", it)));
+                }
+                _ => {}
+            }
+        }
+        let link = |(id, (name, path))| {
+            Ok(Product {
+                name,
+                id,
+                path: linked(kit, path, &search_flags)?,
+            })
+        };
+        made.into_iter().map(link).collect()
+    }
+}
+
+fn linked(kit: &Kit, path: PathBuf, search_flags: &[OsString]) -> Result<PathBuf> {
+    match path.extension().is_some_and(|suffix| suffix == "rlib") {
+        true => product::link_library(kit, &path, search_flags),
+        false => Ok(path),
+    }
+}
+
+fn output_of(cargo: &mut Command) -> Result<Vec<u8>> {
+    let output = cargo.output().or_cannot("run", "cargo")?;
+    let failed = || DriverError::Build("cargo failed; see its errors above".into());
+    output
+        .status
+        .success()
+        .then_some(output.stdout)
+        .ok_or_else(failed)
+}
