@@ -27,6 +27,7 @@ pub mod interface;
 // Changes to a linked module.
 pub mod combine;
 mod prepare;
+pub mod rust;
 
 use klee_ir::{Program, PrunedFunction};
 

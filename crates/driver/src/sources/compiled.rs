@@ -72,11 +72,13 @@ impl Sources {
     /// The flags that go before the unit's own.
     pub(super) fn defaults(
         &self,
+        clang: &Clang,
         unit: &Unit,
         scratch: &Path,
         is_sanitized: bool,
     ) -> Vec<OsString> {
         let mut defaults = Vec::from(BITCODE_FLAGS.map(OsString::from));
+        defaults.extend(clang.readable_output().iter().map(OsString::from));
         defaults.push(crate::dependencies::FLAG.into());
         defaults.extend(["-idirafter".into(), scratch.join("include").into()]);
         defaults.extend(
@@ -87,7 +89,7 @@ impl Sources {
         // The build itself has shown its warnings, for the compiler that it was written for.
         defaults.extend((self.database.is_some()).then(|| "-w".into()));
         if is_sanitized && self.are_sanitized {
-            defaults.extend(sanitizer::flags(unit));
+            defaults.extend(sanitizer::flags(&unit.flags));
         }
         defaults
     }
@@ -106,7 +108,7 @@ impl Sources {
             .join("unit.bc");
         let outcome = clang.run(&mut unit.command(
             clang,
-            &self.defaults(&unit, scratch, is_sanitized),
+            &self.defaults(clang, &unit, scratch, is_sanitized),
             &bitcode,
         ))?;
         Ok(match outcome.succeeded {

@@ -51,6 +51,12 @@ const BITCODE_FLAGS: [&str; 7] = [
     "-fsanitize-address-use-after-scope",
 ];
 
+/// The flags that make bitcode for the engine of a file that another build compiles with `own`.
+pub(crate) fn sanitized_bitcode_flags(own: impl Iterator<Item: Into<OsString>>) -> Vec<OsString> {
+    let sanitizing = sanitizer::flags(&Vec::from_iter(own.map(Into::into)));
+    [BITCODE_FLAGS.map(OsString::from).to_vec(), sanitizing].concat()
+}
+
 /// A program as its author has it.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
@@ -119,7 +125,7 @@ impl Sources {
                     .or_cannot("enter", &unit.directory);
             }
             let is_source = unit.language != Language::Bitcode;
-            let defaults = self.defaults(unit, scratch, true);
+            let defaults = self.defaults(clang, unit, scratch, true);
             let compile =
                 |unit: &Unit| clang.run(&mut unit.command(clang, &defaults, &output(index)));
             let text = output(index).with_extension("i");

@@ -9,23 +9,21 @@ use std::ffi::OsString;
 
 use klee_module::SOURCE_ATTRIBUTE;
 
-use super::Unit;
-
 /// The parts of `-fsanitize=undefined` that the engine does not check by itself.
 const CHECKS: &str = "array-bounds,builtin,float-cast-overflow,signed-integer-overflow";
 
 /// Flags that go before the unit's own.
-pub(super) fn flags(unit: &Unit) -> Vec<OsString> {
+pub(super) fn flags(own: &[OsString]) -> Vec<OsString> {
     // Clang's driver has no AddressSanitizer for firmware, but its front end marks the functions for
     // one all the same. An unmarked function would count as excused from the checks of memory.
-    let is_firmware = crate::firmware::target_in(&unit.flags).is_some();
+    let is_firmware = crate::firmware::target_in(own).is_some();
     let mut flags = Vec::from_iter(is_firmware.then(|| "-Xclang".to_owned()));
     flags.extend([
         "-fsanitize=address".to_owned(),
         format!("-fsanitize={CHECKS}"),
         format!("-fsanitize-trap={CHECKS}"),
     ]);
-    if defines_overflow(unit) {
+    if defines_overflow(own) {
         flags.push("-fno-sanitize=signed-integer-overflow".into());
     }
     let for_front_end = [
@@ -39,11 +37,11 @@ pub(super) fn flags(unit: &Unit) -> Vec<OsString> {
 }
 
 /// Whether the unit's flags make signed arithmetic wrap.
-fn defines_overflow(unit: &Unit) -> bool {
+fn defines_overflow(flags: &[OsString]) -> bool {
     let says = |flag: &OsString| match flag.to_str()? {
         "-fwrapv" | "-fno-strict-overflow" => Some(true),
         "-fno-wrapv" | "-fstrict-overflow" => Some(false),
         _ => None,
     };
-    unit.flags.iter().rev().find_map(says).unwrap_or(false)
+    flags.iter().rev().find_map(says).unwrap_or(false)
 }

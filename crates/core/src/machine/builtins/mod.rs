@@ -23,6 +23,7 @@ mod process_limits;
 mod programs;
 mod registers;
 mod replaced;
+mod rust;
 #[cfg(test)]
 mod sabotage;
 mod sanitizer;
@@ -62,6 +63,7 @@ const TOPICS: &[&[Builtin]] = &[
     process::BUILTINS,
     process_limits::BUILTINS,
     programs::BUILTINS,
+    rust::BUILTINS,
     #[cfg(test)]
     sabotage::BUILTINS,
     sanitizer::BUILTINS,
