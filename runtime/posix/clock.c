@@ -259,16 +259,6 @@ long __klee_sys_clock_nanosleep(int clock, int flags, const struct timespec *tim
 
 long __klee_sys_pause(void) { return sleep_until(NEVER, NULL); }
 
-/* The deadline at which the calendar, or else the monotonic clock, shows `time`. */
-static Time deadline_at(const struct timespec *time, bool is_date) {
-  if (!time)
-    return NEVER;
-  TRY(deadline_after(time));
-  __klee_await_date();
-  Time seconds = time_left(time->tv_sec, choose(is_date, START_DATE, 0));
-  return earlier(seconds, LATEST / SECOND) * SECOND + time->tv_nsec;
-}
-
 /* A wake rouses every waiter, which futexes allow. */
 long __klee_sys_futex(const int *word, int operation, int expected, const struct timespec *span) {
   switch (operation & FUTEX_CMD_MASK) {
@@ -280,7 +270,9 @@ long __klee_sys_futex(const int *word, int operation, int expected, const struct
   case FUTEX_WAIT_BITSET: {
     bool is_relative = (operation & FUTEX_CMD_MASK) == FUTEX_WAIT;
     Time deadline =
-        is_relative ? deadline_after(span) : deadline_at(span, operation & FUTEX_CLOCK_REALTIME);
+        is_relative || !span
+            ? deadline_after(span)
+            : deadline_at(operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC, span);
     TRY(deadline);
     if (*word != expected)
       return -EAGAIN;

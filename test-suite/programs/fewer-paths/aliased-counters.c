@@ -5,14 +5,14 @@
 #include <stdlib.h>
 
 int main(void) {
-  unsigned char text[40];
+  unsigned char text[24];
   klee_make_symbolic(text, sizeof text, "text");
   int counts[2] = {0, 0};
-  for (int i = 0; i < 40; i++) {
+  for (int i = 0; i < 24; i++) {
     int *count = &counts[0];
     if (text[i] == 'x') count = &counts[1];
     ++*count;
   }
-  if (counts[0] + counts[1] != 40) klee_abort();
-  if (counts[1] == 33) abort(); //~ abort
+  if (counts[0] + counts[1] != 24) klee_abort();
+  if (counts[1] == 21) abort(); //~ abort
 }
