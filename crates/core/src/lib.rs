@@ -50,4 +50,4 @@ pub use error::{EngineError, Mismatch};
 pub use fault_kind::FaultKind;
 pub use halt::Halt;
 pub use run::{ConcreteRun, ConcreteRunner, provided_symbols, run};
-pub use summary::{Finding, Loss, LossCount, Summary};
+pub use summary::{Finding, Loss, LossCount, REPEATED_FAULT_TEXT, Summary};

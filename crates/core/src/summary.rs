@@ -11,6 +11,9 @@ pub use klee_support::records::finding::Finding;
 use klee_support::records::summary::{LossKind, LossRecord};
 use serde::{Deserialize, Deserializer, Serialize};
 
+/// The `.early` file of a test that is kept for its coverage, and that fails as an earlier test does.
+pub const REPEATED_FAULT_TEXT: &str = "The input ends in a fault that has been reported.\n";
+
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
     pub output_directory: PathBuf,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use klee_core::Finding;
+use klee_core::{Finding, REPEATED_FAULT_TEXT};
 use klee_support::ktest::KTest;
 use klee_support::run_files::split_test_file;
 
@@ -44,9 +44,10 @@ impl Test {
     }
 }
 
-/// A run's tests, in the order of their numbers.
+/// A run's tests, in the order of their numbers. One that only repeats another's fault is left out.
 pub(crate) fn tests_in(directory: &Path, findings: &[Finding]) -> Result<Vec<Test>> {
     let (mut paths, mut fates) = (BTreeMap::new(), BTreeMap::new());
+    let mut repeats = Vec::new();
     for entry in fs::read_dir(directory).or_cannot("read", directory)? {
         let path = entry.or_cannot("read", directory)?.path();
         let file = path.file_name().unwrap_or_default().to_string_lossy();
@@ -58,6 +59,9 @@ pub(crate) fn tests_in(directory: &Path, findings: &[Finding]) -> Result<Vec<Tes
             paths.insert(number, (name.to_owned(), path.clone()));
         } else if suffix == "early" {
             fates.insert(number, Fate::Unfinished);
+            if fs::read(&path).or_cannot("read", &path)? == REPEATED_FAULT_TEXT.as_bytes() {
+                repeats.push(number);
+            }
         } else if let Some(kind) = suffix.strip_suffix(".err") {
             fates.insert(number, fate_of(&path, kind, findings)?);
         }
@@ -66,6 +70,7 @@ pub(crate) fn tests_in(directory: &Path, findings: &[Finding]) -> Result<Vec<Tes
     for bug in findings.iter().filter(|finding| finding.is_bug) {
         fates.extend(bug.test.map(|test| (test, Fate::Bug(bug.message.clone()))));
     }
+    paths.retain(|number, _| !repeats.contains(number));
     let tests = paths.into_iter().map(|(number, (name, path))| Test {
         name,
         path,

@@ -53,6 +53,8 @@ impl Config {
     pub(crate) fn has_fewer_paths(&self) -> bool {
         let (output, search) = (&self.output, &self.search);
         let wants_each_path = !output.only_covering_new || output.emit_all_errors || output.paths;
+        // No proof says how long a path takes.
+        let wants_each_path = wants_each_path || self.limits.path_time.is_some();
         search.fewer_paths && !wants_each_path && !search.merge && self.may_go_beyond_paths()
     }
 

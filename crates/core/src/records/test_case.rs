@@ -14,7 +14,7 @@ use crate::config::ShownOutput;
 use crate::error::EngineError;
 use crate::state::Process;
 use crate::stop::{Fault, Stop};
-use crate::summary::Loss;
+use crate::summary::{Loss, REPEATED_FAULT_TEXT};
 
 /// What a report has taken from the ledger so far, in case it is cut short by a panic.
 #[derive(Default)]
@@ -69,9 +69,13 @@ pub(crate) fn report_find(path: &mut EndedPath, stop: &Stop) -> Result<(), Engin
             let fault = doubtful.as_ref().unwrap_or(fault);
             path.recorder.record_fault(&path.context(), fault);
             report_fault(path, fault, &mut draft)?;
-            // A known fault gets no test, but no path can now be the first to cover this code.
+            // A repeated fault gets no test, but no path can now be the first to cover this code.
+            let explanation = Explanation {
+                text: REPEATED_FAULT_TEXT.into(),
+                ..unfinished_input()
+            };
             match draft.number.is_none() && path.state.search.has_covered_new {
-                true => write_test(path, Some(&unfinished_input()), &mut draft.number),
+                true => write_test(path, Some(&explanation), &mut draft.number),
                 false => Ok(()),
             }
         }

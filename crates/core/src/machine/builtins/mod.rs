@@ -225,10 +225,14 @@ mod tests {
         ];
         let left_to_the_machine = [
             "__asan_address_is_poisoned",
+            "__klee_bytes_",
             "__klee_context_",
             "__klee_place_pages",
             "__klee_process_",
+            "__klee_stored_bits",
             "__klee_thread_",
+            "__klee_unset_bits",
+            "__klee_volatile_",
             "getcontext",
             "__klee_unsupported",
             "klee_define_fixed_object",

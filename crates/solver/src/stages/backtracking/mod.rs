@@ -10,12 +10,12 @@ use klee_expr::Term;
 
 use self::puzzle::Puzzle;
 use self::search::{Outcome, Search};
-use crate::Unknown;
 use crate::query::Query;
 use crate::stage::{Stage, Verdict};
+use crate::{Effort, Unknown};
 
 /// The work for one query, for each conflict that the SAT stage has had before.
-const WORK_PER_CONFLICT: usize = 40_000;
+const WORK_PER_CONFLICT: usize = 100_000;
 
 pub struct Backtracking {
     budget: usize,
@@ -46,7 +46,12 @@ impl Stage for Backtracking {
             return Ok(None);
         };
         let before = search.work();
-        let outcome = search.run(query, query.effort.share_of(self.budget) as u64);
+        // The SAT stage's next try is long, and seldom solves a puzzle that its last one has not.
+        let budget = match query.effort < Effort::Moderate {
+            true => query.effort.share_of(self.budget),
+            false => self.budget,
+        };
+        let outcome = search.run(query, budget as u64);
         self.work += search.work() - before;
         let verdict = match outcome? {
             Outcome::Open => return Ok(None),

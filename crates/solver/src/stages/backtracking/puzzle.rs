@@ -27,7 +27,7 @@ const FEWEST_MEAN_VALUES: usize = 3;
 /// A constraint is on at most so many variables, and so on at most eight times as many bytes.
 const MOST_VARIABLES: usize = 6;
 /// The work that is counted for each step of a condition that is evaluated for all values of a variable.
-const STEP_WORK: u64 = 60;
+const STEP_WORK: u64 = 40;
 
 type Byte<'a> = (&'a Array, u32);
 

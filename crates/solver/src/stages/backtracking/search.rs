@@ -20,7 +20,7 @@ const MOST_COMBINATIONS: u64 = 64;
 const FIRST_PATIENCE: u64 = 16;
 const MOST_KEPT_ROWS: usize = 1 << 21;
 /// The work that is counted for looking at an arc or a row.
-const LOOK_WORK: u64 = 10;
+const LOOK_WORK: u64 = 6;
 
 pub enum Outcome {
     Solved(Solution),
