@@ -14,7 +14,7 @@ use crate::config::Check;
 use crate::event::{Event, ForkCause};
 use crate::fault_kind::FaultKind;
 use crate::machine::poison::{self, Usage};
-use crate::machine::{Machine, harness, host_memory, pinned, races};
+use crate::machine::{Machine, Mode, harness, host_memory, pinned, races};
 use crate::stop::{Fault, Flow};
 
 /// A read that may touch more bytes than this is worth asking the solver for its real range.
@@ -26,6 +26,8 @@ const WIDEST_ACCESS: u64 = 16 << 20;
 /// An access also has its offset fixed if its array would need a write for more symbolic bytes than
 /// this.
 const MOST_SYMBOLIC_BYTES: u64 = 1 << 20;
+/// The same for the merged search, which cannot give way to the paths within an instruction.
+const MOST_MERGED_BYTES: u64 = 1 << 14;
 /// A pointer that may miss every object is fixed if it could also be in more than this many.
 const MOST_CANDIDATES: usize = 1 << 16;
 
@@ -297,13 +299,20 @@ fn narrow(
     }
     if offset.span() + size > LARGE_ARRAY && offset.count() > MANY_OFFSETS {
         let contents = &machine.state.process.memory.object(origin).contents;
-        if contents.needs_more_writes(&offset, size, MOST_SYMBOLIC_BYTES) {
+        let is_merged = machine.mode == Mode::Merged;
+        let most_writes = if is_merged {
+            MOST_MERGED_BYTES
+        } else {
+            MOST_SYMBOLIC_BYTES
+        };
+        if contents.needs_more_writes(&offset, size, most_writes) {
             return fix_offset(
                 machine,
                 term,
                 "index over more than 1 MiB of symbolic values",
             );
         }
+        machine.local.bulk_bytes += u64::from(is_merged) * offset.span() / 8;
         warn_of_large_array(machine, offset.span() + size, access);
     }
     Ok(offset)
