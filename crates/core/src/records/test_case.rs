@@ -69,15 +69,7 @@ pub(crate) fn report_find(path: &mut EndedPath, stop: &Stop) -> Result<(), Engin
             let fault = doubtful.as_ref().unwrap_or(fault);
             path.recorder.record_fault(&path.context(), fault);
             report_fault(path, fault, &mut draft)?;
-            // A repeated fault gets no test, but no path can now be the first to cover this code.
-            let explanation = Explanation {
-                text: REPEATED_FAULT_TEXT.into(),
-                ..unfinished_input()
-            };
-            match draft.number.is_none() && path.state.search.has_covered_new {
-                true => write_test(path, Some(&explanation), &mut draft.number),
-                false => Ok(()),
-            }
+            keep_new_coverage(path, &mut draft)
         }
         Stop::Silent | Stop::FalseAssumption => Ok(()),
         _ if !path.state.search.has_covered_new => Ok(()),
@@ -86,6 +78,18 @@ pub(crate) fn report_find(path: &mut EndedPath, stop: &Stop) -> Result<(), Engin
         _ => write_test(path, Some(&unfinished_input()), &mut draft.number),
     })?;
     outcome.unwrap_or_else(|panic| report_panic(path, &panic, stop, &draft))
+}
+
+/// A repeated fault gets no test, but no other path can now be the first to cover this one's new code.
+fn keep_new_coverage(path: &mut EndedPath, draft: &mut Draft) -> Result<(), EngineError> {
+    if draft.number.is_some() || !path.state.search.has_covered_new {
+        return Ok(());
+    }
+    let explanation = Explanation {
+        text: REPEATED_FAULT_TEXT.into(),
+        ..unfinished_input()
+    };
+    write_test(path, Some(&explanation), &mut draft.number)
 }
 
 fn unfinished_input() -> Explanation<'static> {
@@ -160,7 +164,14 @@ fn report(path: &mut EndedPath, stop: &Stop, draft: &mut Draft) -> Result<(), En
         || path.state.search.has_covered_new
         || (config.seeding.always_output && path.state.condition.is_seeded());
     let explanation = match stop {
-        Stop::Fault(fault) => return report_fault(path, fault, draft),
+        Stop::Fault(fault) => {
+            report_fault(path, fault, draft)?;
+            let owes_each_branch = path.image.has_fewer_paths && !config.search.is_goal_only;
+            return match owes_each_branch && fault.loss.is_none() && !fault.is_survived {
+                true => keep_new_coverage(path, draft),
+                false => Ok(()),
+            };
+        }
         Stop::Silent | Stop::Infeasible | Stop::FalseAssumption | Stop::AwaitMerge(_) => {
             return Ok(());
         }
