@@ -2,7 +2,12 @@
  *
  * CALL(name, count, types...) is the function __klee_sys_name, which takes the call's first
  * `count` arguments; ANSWER(name, result) is a call that always gives the same result. The C
- * library includes this too, so it names no header. */
+ * library includes this too, so it names no header.
+ *
+ * Define a new call in the file of its topic. It returns what the kernel would, so an error is a
+ * negative number. It then serves the C library on both architectures. For a program that makes
+ * the call by its i386 number, also name it in SAME_ARGUMENTS of musl/i386/syscall_numbers.c.
+ * support.h has the ways to compute without forking, and engine.h the questions for the host. */
 #ifndef KLEE_POSIX_SYSCALLS_H
 #define KLEE_POSIX_SYSCALLS_H
 

@@ -2,6 +2,9 @@
 //!
 //! Invariant: terms are immutable and hash-consed by a [`Terms`], and nothing here recurses on their
 //! depth. This crate knows nothing of programs or solvers.
+//!
+//! Every operator is total. Division by zero and long shifts are as in SMT-LIB, and a read past an
+//! array's end is 0. To visit a term, use `PostOrder`; to rebuild one, `Terms::substitute`.
 
 mod array;
 mod evaluate;

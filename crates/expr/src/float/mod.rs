@@ -1,6 +1,9 @@
 //! Symbolic floats, as circuits of ordinary terms over their bit patterns.
 //!
 //! Invariant: under every model a circuit gives the bits that [`FloatOp::apply`] gives.
+//!
+//! Those are the bits of x86-64 code from clang. Where C libraries differ, one choice is fixed: for the
+//! NaN that `fma` returns, `fmin` of two zeros, and a conversion out of range to more than 64 bits.
 
 mod arithmetic;
 mod convert;

@@ -2,6 +2,14 @@
 //!
 //! Invariant: a rewrite keeps the value for every input. Each attempt spends fuel, so one call to
 //! the builder takes bounded time and stack however deep its operands are.
+//!
+//! In a canonical term a constant stands on the left, other commutative operands are ordered by a hash
+//! of their structure, and the only comparisons are `Eq`, `Ult` and `Slt`, under a `Not` if need be.
+//!
+//! A new rule goes into its operator's `rewrite_*` function, and builds its result through the
+//! rewriter, so that the result is simplified in turn. What follows from bounds or known bits belongs
+//! in `facts.rs` and needs no rule. Give the rule a row in `tests/expr/rewrites.rs`. The tests also
+//! compare random terms before and after rewriting, so teach `testing::Generator` a rare new shape.
 
 mod arithmetic;
 mod compare;

@@ -2,6 +2,14 @@
 //!
 //! Invariant: a seed names one program and the options that it is explored with. Whatever is not
 //! compared is counted and shown.
+//!
+//! An *outcome* is the place of a deliberate fault, or else a hash of the marked branches taken and of
+//! a few computed bits. A program with too few or too many is skipped. The others are explored at `-O0`
+//! and `-O2`, with options that the seed chooses, and each run must meet three conditions:
+//!
+//! - Its tests reach every outcome that some input has natively.
+//! - Each test has natively the kind of error, or the hash and the result, that the engine predicted.
+//! - It says that exploration was complete.
 
 mod build;
 mod compiler;

@@ -1,6 +1,17 @@
 //! Compares the engine with native builds on Csmith's random programs.
 //!
 //! Invariant: a seed names one program. Whatever is not compared is counted and shown.
+//!
+//! Each program is compiled at `-O0` and `-O2`, and one run of the engine explores three modes:
+//!
+//! | Mode | The global variables | What must hold |
+//! |---|---|---|
+//! | concrete | Keep their initial values | One path, with the native checksum |
+//! | pinned | Are symbolic, but held to those values by inequalities | The same, and the solver finds no other checksum |
+//! | free | Are symbolic, for the first few forks | Each test has the checksum of its native replay |
+//!
+//! Any error that the engine reports is a difference too. A program that runs long natively is skipped.
+//! A mode that does not end within the limits is over budget; `-- --max-instructions=N` raises them.
 
 mod build;
 mod compare;

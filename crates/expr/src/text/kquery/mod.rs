@@ -1,6 +1,11 @@
 //! KQuery, KLEE's own language for queries.
 //!
 //! Invariant: with the default style, what is printed can be read back, here and by KLEE's kleaver.
+//!
+//! KQuery's `AShr` gives 0 for a distance of the width or more. Ours copies the sign, so it is printed
+//! with the distance clamped. KLEE's solvers cannot concatenate a single bit, so such a `Concat` is
+//! printed with `Shl` and `Or`. A negative number is in two's complement at its full width, so
+//! `(w32 -1)` is 4294967295. Widths of up to 1,048,576 are read.
 
 mod error;
 mod expression;

@@ -1,6 +1,15 @@
 //! Checks the verdict on sources with planted faults, and on correct ones that come close to them.
 //!
 //! Invariant: the generator never says what a program does. Sanitized native runs of every input do.
+//!
+//! A program has one input byte and one to three pieces from `complete/faults.txt`. The engine gets its
+//! source, under default flags and `--fail-on=error,incomplete`, and must meet four conditions:
+//!
+//! - Each fault that some input reaches natively is a finding of that kind in that piece, even after a
+//!   fault that the program survives.
+//! - Each finding's own test has a fault in that piece natively.
+//! - Nothing is left unexplored, but for the other side of a branch that was reported as uninitialised.
+//! - The status is 2 if any input has a fault, and otherwise 0.
 
 mod judge;
 mod oracle;
