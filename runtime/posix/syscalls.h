@@ -7,7 +7,8 @@
  * Define a new call in the file of its topic. It returns what the kernel would, so an error is a
  * negative number. It then serves the C library on both architectures. For a program that makes
  * the call by its i386 number, also name it in SAME_ARGUMENTS of musl/i386/syscall_numbers.c.
- * support.h has the ways to compute without forking, and engine.h the questions for the host. */
+ * support.h has the ways to compute without forking, and engine.h the questions for the host.
+ * The best test of a call is a program that passes both natively and in the engine. */
 #ifndef KLEE_POSIX_SYSCALLS_H
 #define KLEE_POSIX_SYSCALLS_H
 

@@ -2,6 +2,10 @@
 //!
 //! Invariant: batches are dealt to the workers in turn and collected in the same turn, through
 //! bounded queues. So answers come in the file's order, and the same in every run.
+//! Counterexamples can differ with the number of workers.
+//!
+//! A file gives no model of its constraints, so they are solved one by one, as on a path. The
+//! statistics count those steps too.
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;

@@ -1,4 +1,7 @@
 //! Runs a batch of programs natively under the sanitizers, each piece on every input.
+//!
+//! They are AddressSanitizer, UBSan and LeakSanitizer, and MemorySanitizer for a piece with unset
+//! variables. `complete/sanitized.c` adds libFuzzer's rules and a budget of steps for loops.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

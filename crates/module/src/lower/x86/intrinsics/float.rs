@@ -1,6 +1,8 @@
 //! Arithmetic on vectors of floats, with SSE's own treatment of NaNs.
 //!
 //! Invariant: the rounding mode is to nearest; a program that asks for another is refused.
+//!
+//! `rcp` and `rsqrt` are left out, since their results differ between processors.
 
 use klee_basic::{BinaryOp, CompareOp, FloatFormat, FloatOpKind, FloatPredicate, Rounding, Width};
 use smallvec::smallvec;
