@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::Unknown;
@@ -48,6 +49,20 @@ impl Deadline {
         } else {
             Ok(())
         }
+    }
+
+    /// Does work that cannot be stopped at once. Past the limits, its thread is left to end by itself.
+    pub fn run_on_thread<Value: Send + 'static>(
+        &self,
+        stack_size: usize,
+        work: impl FnOnce() -> Value + Send + 'static,
+    ) -> Result<Value, Unknown> {
+        let (sender, receiver) = mpsc::channel();
+        thread::Builder::new()
+            .stack_size(stack_size)
+            .spawn(move || sender.send(work()).is_ok())
+            .map_err(|cause| Unknown::Failed(format!("cannot start a solver's thread: {cause}")))?;
+        self.wait_for(&receiver)
     }
 
     /// Waits for the result of another thread, but not past the limits.

@@ -2,9 +2,6 @@
 //!
 //! Invariant: it shares no encoding with the SAT stage, so each can check the other.
 
-use std::sync::mpsc;
-use std::thread;
-
 use klee_basic::{BinaryOp, BitVec, CompareOp};
 use klee_boolector::{Binary, Boolector, Node};
 use klee_expr::{Array, Kind, Part, PostOrder, Term};
@@ -65,14 +62,7 @@ impl Stage for BoolectorBackend {
             return decide_in_child(&conditions, query.deadline, memory_limit);
         }
         let deadline = query.deadline.clone();
-        let (sender, receiver) = mpsc::channel();
-        thread::Builder::new()
-            .stack_size(STACK_SIZE)
-            .spawn(move || sender.send(decide(&conditions, &deadline)).is_ok())
-            .map_err(|cause| {
-                Unknown::Failed(format!("cannot start Boolector's thread: {cause}"))
-            })?;
-        query.deadline.wait_for(&receiver)?
+        (query.deadline).run_on_thread(STACK_SIZE, move || decide(&conditions, &deadline))?
     }
 
     fn constructs(&self) -> u64 {

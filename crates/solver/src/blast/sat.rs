@@ -13,6 +13,9 @@ const LOAD_COST: usize = 16;
 /// Starting an instance costs about as much as assigning this many gates.
 const START_COST: usize = 4000;
 const GATES_BETWEEN_POLLS: usize = 4096;
+/// CaDiCaL does not poll during a series of conflicts, which on more gates than this can last seconds.
+const MOST_GATES_TO_STOP_SOON: usize = 1 << 15;
+const STACK_SIZE: usize = 8 << 20;
 
 pub enum Outcome {
     /// The value of each input that the assumptions depend on, by its number.
@@ -60,25 +63,24 @@ impl SatSolver {
         let restart_cost = START_COST + LOAD_COST * cone.len();
         self.instance
             .take_if(|instance| instance.wasted_assignments + instance.loaded > restart_cost);
-        let instance = self.instance.get_or_insert_with(Instance::new);
+        let mut instance = self.instance.take().unwrap_or_else(Instance::new);
         instance.load_all(gates, &cone, conflict_budget, deadline)?;
         let literals: Vec<i32> = (assumptions.iter().map(|bit| instance.literal(*bit))).collect();
-        let cadical = &mut instance.cadical;
-        match cadical.solve_with(literals.iter().copied()) {
+        let (mut instance, answer) = instance.search(&literals, deadline)?;
+        let outcome = match answer {
             Some(true) => {
                 instance.wasted_assignments += instance.loaded - cone.len();
-                Ok(Outcome::Sat(instance.inputs(gates, &cone)))
+                Outcome::Sat(instance.inputs(gates, &cone))
             }
             Some(false) => {
-                let failed = (0..literals.len()).filter(|at| cadical.failed(literals[*at]));
-                Ok(Outcome::Unsat(failed.collect()))
+                let has_failed = |at: &usize| instance.cadical.failed(literals[*at]);
+                Outcome::Unsat((0..literals.len()).filter(has_failed).collect())
             }
-            None => {
-                // The many clauses of a hard query would slow the easy ones after it.
-                self.instance = None;
-                deadline.check().map(|()| Outcome::OverBudget)
-            }
-        }
+            // The instance is dropped, as the many clauses of a hard query would slow the easy ones.
+            None => return deadline.check().map(|()| Outcome::OverBudget),
+        };
+        self.instance = Some(instance);
+        Ok(outcome)
     }
 
     /// Like [`Self::solve`], but goes on from the last such search if that was for the same facts.
@@ -100,7 +102,8 @@ impl SatSolver {
         for fact in facts.iter().filter(|_| is_new) {
             instance.add(&[&[instance.literal(*fact)]]);
         }
-        Ok(match instance.cadical.solve() {
+        let (instance, answer) = instance.search(&[], deadline)?;
+        Ok(match answer {
             Some(true) => Outcome::Sat(instance.inputs(gates, &cone)),
             Some(false) => Outcome::Unsat((0..facts.len()).collect()),
             None => {
@@ -176,6 +179,25 @@ impl Instance {
             .set_limit("conflicts", conflict_budget.try_into().unwrap_or(i32::MAX)))
         .expect("CaDiCaL can limit conflicts");
         Ok(())
+    }
+
+    /// Whether the clauses can hold with `assumptions`, unless the budget runs out first.
+    ///
+    /// A large instance searches on a thread, which is left to end by itself at the deadline.
+    fn search(
+        mut self,
+        assumptions: &[i32],
+        deadline: &Deadline,
+    ) -> Result<(Self, Option<bool>), Unknown> {
+        if self.loaded <= MOST_GATES_TO_STOP_SOON {
+            let answer = self.cadical.solve_with(assumptions.iter().copied());
+            return Ok((self, answer));
+        }
+        let assumptions = assumptions.to_vec();
+        deadline.run_on_thread(STACK_SIZE, move || {
+            let answer = self.cadical.solve_with(assumptions.into_iter());
+            (self, answer)
+        })
     }
 
     fn load(&mut self, gates: &Gates, gate: usize) {
