@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "character_tables.c"
 #include "messages.c"
 
 #define UNCHECKED __attribute__((no_sanitize("address", "memory", "thread")))

@@ -30,7 +30,11 @@ pub(crate) const FUZZER: Embedded = embed!["harness/fuzzer.c", "harness/fuzzer.h
 pub(crate) const RAW_FUZZER: Embedded = embed!["harness/fuzzer_raw.c", "harness/fuzzer.h"];
 pub(crate) const TASK: Embedded = embed!["harness/task.c"];
 pub(crate) const PROBE: Embedded = embed!["harness/probe.c"];
-pub(crate) const WITNESS: Embedded = embed!["harness/witness.c", "harness/messages.c"];
+pub(crate) const WITNESS: Embedded = embed![
+    "harness/witness.c",
+    "harness/character_tables.c",
+    "harness/messages.c"
+];
 pub(crate) const ENTRY: Embedded = embed!["harness/entry.c"];
 pub(crate) const RUST: Embedded = embed![
     "rust/kani/arbitrary.rs",
