@@ -9,6 +9,7 @@ use std::ops::RangeInclusive;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use klee_module::{Format, InputFile};
 use klee_support::programs::on_search_path;
 
 use crate::error::{DriverError, OrCannot, Result};
@@ -24,7 +25,7 @@ pub(crate) struct Clang(PathBuf);
 /// How one run of the compiler went.
 pub(crate) struct Outcome {
     pub succeeded: bool,
-    diagnostics: Vec<u8>,
+    pub diagnostics: Vec<u8>,
 }
 
 impl Clang {
@@ -45,6 +46,34 @@ impl Clang {
             .ok_or(DriverError::NoClang)
     }
 
+    /// Like [`Self::find`], for a native build with these files of bitcode, which a clang older
+    /// than their own cannot read.
+    pub fn for_bitcode(
+        chosen: Option<&Path>,
+        files: impl IntoIterator<Item = PathBuf>,
+    ) -> Result<Self> {
+        let mut newest = None;
+        for file in files {
+            for member in InputFile::open(&file)?.members()? {
+                if let Ok(Format::Bitcode { major_version }) = member.format() {
+                    newest = newest.max(major_version);
+                }
+            }
+        }
+        let Some(needed) = newest.filter(|it| chosen.is_none() && it > VERSIONS.end()) else {
+            return Self::find(chosen);
+        };
+        let names = (needed..=*NEWER_VERSIONS.end()).map(|version| format!("clang-{version}"));
+        let installed = names.chain(["clang".into()]);
+        let mut installed = installed.filter_map(|name| on_search_path(&name).map(Self));
+        (installed.find(|clang| clang.major_version() >= Some(needed))).ok_or_else(|| {
+            DriverError::Usage(format!(
+                "bitcode of LLVM {needed} is built natively by the package clang-{needed}; \
+                 install it, or give --clang"
+            ))
+        })
+    }
+
     fn major_version(&self) -> Option<u32> {
         self.ask("-dumpversion")?.split('.').next()?.parse().ok()
     }
@@ -62,6 +91,18 @@ impl Clang {
         &self.0
     }
 
+    /// The executable, also if it was chosen by its bare name.
+    pub fn file(&self) -> Option<PathBuf> {
+        match self.0.is_absolute() {
+            true => Some(self.0.clone()),
+            false => on_search_path(self.0.to_str()?),
+        }
+    }
+
+    pub fn prints_colours() -> bool {
+        io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none()
+    }
+
     pub fn command(&self) -> Command {
         Command::new(&self.0)
     }
@@ -73,7 +114,7 @@ impl Clang {
     }
 
     pub fn run(&self, command: &mut Command) -> Result<Outcome> {
-        if io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none() {
+        if Self::prints_colours() {
             command.arg("-fcolor-diagnostics");
         }
         let output = command.stdin(Stdio::null()).output();

@@ -37,7 +37,7 @@ pub(crate) fn headers(Object { unit, bitcode, .. }: &Object) -> Vec<PathBuf> {
 }
 
 /// The target with its colon, the source, and the headers.
-fn words_in(mut rule: &[u8]) -> Vec<PathBuf> {
+pub(crate) fn words_in(mut rule: &[u8]) -> Vec<PathBuf> {
     let (mut words, mut word) = (Vec::new(), Vec::new());
     loop {
         rule = match rule {

@@ -1,7 +1,7 @@
 //! Writes and names files, with errors that say which.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use klee_support::records::coverage::normalise_path;
 
@@ -26,6 +26,13 @@ pub(crate) fn make_room_for_tests(directory: &Path) -> Result {
         }
     }
     Ok(())
+}
+
+/// The directory for what is kept between runs, if the user has one.
+pub(crate) fn cache_directory() -> Option<PathBuf> {
+    let variable = |name| Some(PathBuf::from(env::var_os(name)?)).filter(|it| it.is_absolute());
+    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    Some(cache?.join("klee"))
 }
 
 /// The one absolute name of a file, or a tidy one if it does not exist.

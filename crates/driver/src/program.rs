@@ -23,7 +23,7 @@ use crate::harness::validator::GccValidator;
 use crate::harness::{DEFINES_REGISTERS, FUZZER_ENTRY, Harness, fuzzer};
 use crate::native::{Natives, Replayer};
 use crate::patch::Patch;
-use crate::sources::{GivenFlags, Language, Object};
+use crate::sources::{GivenFlags, Language, Object, combine_compiled};
 use crate::{Request, confirm, embedded, files, firmware, note, regression, results};
 
 /// Part of the mangled name of whatever is in libc++.
@@ -257,7 +257,10 @@ impl Program {
         let compiled = self.objects.iter().map(|object| &*object.bitcode);
         let parts = Vec::from_iter(compiled.chain(bitcode));
         config.module.input = self.scratch.path().join(BUILT_MODULE);
-        let combined = combine(&parts, runtime.iter().copied())?;
+        let combined = match bitcode.is_some() || self.objects.iter().any(is_bitcode) {
+            true => combine(&parts, runtime.iter().copied())?,
+            false => combine_compiled(&parts, runtime)?,
+        };
         for warning in combined.warnings {
             klee_support::say(format_args!("WARNING: {warning}"));
         }
@@ -339,7 +342,7 @@ impl Program {
 
     fn natives<'a>(&'a self, entry: Option<&'a str>) -> Result<Natives<'a>> {
         Ok(Natives {
-            clang: self.clang()?,
+            clang: Natives::clang_for(&self.request, &self.objects)?,
             replayer: Replayer::find(&self.request)?,
             objects: &self.objects,
             harness: self.harness,

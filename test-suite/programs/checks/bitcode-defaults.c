@@ -9,6 +9,7 @@
 struct { char name[4]; int is_admin; char trailing[1]; } user;
 int grid[2][3];
 _Alignas(16) char row[32];
+char *start = row;
 volatile long sink;
 
 int main(void) {
@@ -26,6 +27,6 @@ int main(void) {
   // CHECK: [[@LINE+1]]: memory leak
   sink = malloc(1) != NULL;
   if (index == 9)
-    sink = _mm_cvtsi128_si32(*(__m128i *)(row + index)); //~ ptr
+    sink = _mm_cvtsi128_si32(*(__m128i *)(start + index)); //~ ptr
   return 0;
 }

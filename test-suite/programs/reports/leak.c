@@ -9,7 +9,7 @@
 // CHECK:      number = 4294967294
 //
 // Without debug information an integer's sign is not known.
-// RUN: opt --strip-debug a.bc -o bare.bc && %klee --check=leak bare.bc 2>&1 | %check --check-prefix=BARE
+// RUN: %clang -g0 %s -o bare.bc && %klee --check=leak bare.bc 2>&1 | %check --check-prefix=BARE
 // BARE: number = -2 or 4294967294
 #include <klee/klee.h>
 #include <stdlib.h>

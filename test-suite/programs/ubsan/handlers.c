@@ -15,6 +15,7 @@ int main(void) {
   volatile unsigned positive = 300;
   volatile double real = 1e30;
   int array[2] = {0}, *volatile null = 0;
+  char *bytes = (char *)array;
   switch (klee_range(0, 18, "fault")) {
   case 0: return large + 1;                     //! overflow signed-integer-overflow
   case 1: return positive - 301u > 0;           //! overflow unsigned-integer-overflow
@@ -23,7 +24,7 @@ int main(void) {
   case 4: return (int)real;                     //! overflow float-cast-overflow
   case 5: return real / zero > 0;               //! div float-divide-by-zero
   case 6: return *null;                         //! ptr null-pointer-use
-  case 7: return *(int *)((char *)array + two); //! ptr misaligned-pointer-use
+  case 7: return *(int *)(bytes + two);         //! ptr misaligned-pointer-use
   case 8: return array[two];                    //! ptr out-of-bounds-index
   case 9: { int varying[zero]; return 0; }      //! ptr non-positive-vla-index
   case 10: return !(null + two);                //! ptr nullptr-with-nonzero-offset

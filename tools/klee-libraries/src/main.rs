@@ -35,7 +35,7 @@ struct Options {
     /// Install into DIR/lib/klee and DIR/include, and not into ~/.local/share/klee
     #[arg(long, value_name = "DIR")]
     prefix: Option<PathBuf>,
-    /// Leave out libc++, whose sources are a download of 165 MB
+    /// Leave out libc++ and libstdc++, whose sources are a download of 250 MB
     #[arg(long)]
     without_cxx: bool,
 }

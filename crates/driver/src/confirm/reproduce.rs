@@ -86,7 +86,7 @@ impl Reproduction {
             objects.push(bitcode_object(library)?);
         }
         let natives = Natives {
-            clang,
+            clang: Natives::clang_for(request, &objects)?,
             replayer: Replayer::find(request)?,
             objects: &objects,
             harness: Harness::for_program(&symbols, request),

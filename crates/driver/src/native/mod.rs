@@ -16,7 +16,7 @@ use crate::error::{DriverError, OrCannot, Result};
 use crate::harness::Harness;
 use crate::program::LIBCXX_NAMESPACE;
 use crate::sources::{Language, Object, Unit};
-use crate::{files, parallel};
+use crate::{Request, files, parallel};
 
 /// With `--gc-sections`, code that nothing calls may refer to files that were not given.
 const SECTIONS: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
@@ -68,6 +68,13 @@ pub(crate) struct Instruments<'a> {
 }
 
 impl Natives<'_> {
+    /// The compiler that can build `objects`.
+    pub fn clang_for(request: &Request, objects: &[Object]) -> Result<Clang> {
+        let units = objects.iter().map(|object| &object.unit);
+        let given = units.filter(|unit| unit.language == Language::Bitcode);
+        Clang::for_bitcode(request.clang.as_deref(), given.map(Unit::path))
+    }
+
     /// Whether the program itself takes inputs through `klee.h`, or calls it otherwise.
     pub fn uses_header(&self) -> bool {
         let mut needed = (self.objects.iter()).flat_map(|object| &object.symbols.undefined);

@@ -92,14 +92,10 @@ fn check_release(version: &str) -> Result {
 }
 
 fn cache_directory() -> Result<PathBuf> {
-    let variable = |name| {
-        env::var_os(name)
-            .map(PathBuf::from)
-            .filter(|it| it.is_absolute())
-    };
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
     let missing = || DriverError::Usage("Rust programs need a cache; set XDG_CACHE_HOME".into());
-    Ok(cache.ok_or_else(missing)?.join("klee/rust"))
+    Ok(crate::files::cache_directory()
+        .ok_or_else(missing)?
+        .join("rust"))
 }
 
 impl Kit {

@@ -9,6 +9,7 @@ mod links;
 mod machine;
 mod opaque;
 mod precompiled;
+mod reuse;
 mod sanitizer;
 mod select;
 mod step;
@@ -31,10 +32,13 @@ pub use self::database::Database;
 pub use self::flags::compiler_flag_length;
 pub(crate) use self::flags::{GivenFlags, takes_path};
 use self::links::Links;
+use self::reuse::Compiler;
+pub(crate) use self::reuse::combine_compiled;
 use self::select::Choice;
 use self::step::{Part, Step};
 pub use self::unit::Language;
 pub use self::unit::Unit;
+use crate::cache::Cache;
 use crate::clang::Clang;
 use crate::error::{DriverError, OrCannot, Result};
 use crate::{files, note, parallel, warn};
@@ -116,6 +120,11 @@ impl Sources {
         }
 
         let output = |index: usize| scratch.join(format!("{index}.bc"));
+        let compiler = Compiler {
+            cache: Cache::open(),
+            clang,
+            scratch,
+        };
         let outcomes = parallel::map(&steps, |index, step| {
             let Some(unit) = &step.unit else {
                 return Ok((None, None));
@@ -126,8 +135,7 @@ impl Sources {
             }
             let is_source = unit.language != Language::Bitcode;
             let defaults = self.defaults(clang, unit, scratch, true);
-            let compile =
-                |unit: &Unit| clang.run(&mut unit.command(clang, &defaults, &output(index)));
+            let compile = |unit: &Unit| compiler.compile(unit, &defaults, &output(index));
             let text = output(index).with_extension("i");
             if let Some(reordered) = in_gcc_order(unit, clang, &defaults, &text)? {
                 let outcome = compile(&reordered)?;

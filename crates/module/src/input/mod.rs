@@ -31,9 +31,13 @@ pub fn read_program<'c>(
     messages: &mut Messages,
 ) -> Result<Module<'c>, LoadError> {
     let file = InputFile::open(&config.input)?;
-    let mut modules = (file.members()?.iter())
-        .map(|member| read_untrusted(context, member, !config.disable_verify))
-        .collect::<Result<Vec<_>, _>>()?;
+    // A module that was made for this run consists of parts that have been checked.
+    let read = |member| match config.made_for {
+        Some(_) => read_compiled(context, member, None),
+        None => read_untrusted(context, member, !config.disable_verify),
+    };
+    let members = file.members()?;
+    let mut modules = (members.iter().map(read)).collect::<Result<Vec<_>, _>>()?;
     let module = match modules.len() {
         0 => return Err(FileProblem::Archive("it has no members".to_owned()).in_file(&file.name)),
         1 => modules.remove(0),

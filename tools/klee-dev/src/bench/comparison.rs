@@ -13,7 +13,7 @@ use klee_test_suite::replay::NativeBuild;
 use klee_test_suite::results::{self, Ending, Test};
 use klee_test_suite::toolchain::{self, Language};
 
-use crate::bench::measure::{Measurement, Watch, measure};
+use crate::bench::measure::{Measurement, measure};
 use crate::bench::{Options, POSIX_START_UP};
 
 pub const UPSTREAM_SOLVERS: [&str; 2] = ["stp", "z3"];
@@ -40,7 +40,6 @@ pub struct Comparison {
 /// One engine's results on one program.
 pub struct Side {
     pub peak_bytes: u64,
-    pub llvm_bytes: u64,
     pub completed_paths: u64,
     pub error_kinds: BTreeSet<String>,
     first_time: Duration,
@@ -137,7 +136,7 @@ fn time_natively(native: &NativeBuild, tests: &[Test]) -> Result<Duration> {
     let mut command = native.command(&test.context("no path completed")?.inputs)?;
     let mut times = Vec::new();
     for _ in 0..MOST_REPETITIONS {
-        let measured = measure(&mut command, LIMIT, Watch::TimeOnly)?;
+        let measured = measure(&mut command, LIMIT)?;
         times.push(measured.context("the native build did not finish")?.time);
     }
     median(times).context("the native build never ran")
@@ -171,12 +170,11 @@ fn median(mut times: Vec<Duration>) -> Option<Duration> {
 
 impl Side {
     fn first_run(engine: Engine, limit: Duration) -> Result<Option<Self>> {
-        let Some((measured, stderr)) = engine.run(limit, Watch::LlvmPages)? else {
+        let Some((measured, stderr)) = engine.run(limit)? else {
             return Ok(None);
         };
         Ok(Some(Self {
             peak_bytes: measured.peak_bytes,
-            llvm_bytes: measured.llvm_bytes,
             completed_paths: results::summary_count(&stderr, "completed paths")?,
             error_kinds: results::error_kinds(&results::tests_in(&engine.output)?),
             first_time: measured.time,
@@ -189,7 +187,7 @@ impl Side {
     fn repeat_if_short(&mut self) -> Result<()> {
         let next_total = self.repeated_times.len() as u32 + 1;
         if self.first_time * next_total.max(3) <= REPETITION_BUDGET {
-            let run = self.engine.run(LIMIT, Watch::TimeOnly)?;
+            let run = self.engine.run(LIMIT)?;
             let (measured, _) = run.context("a repeated run did not finish")?;
             self.repeated_times.push(measured.time);
         }
@@ -204,7 +202,7 @@ impl Side {
 
 impl Engine {
     /// The measurement and standard error, unless the run went over `limit`.
-    fn run(&self, limit: Duration, watch: Watch) -> Result<Option<(Measurement, String)>> {
+    fn run(&self, limit: Duration) -> Result<Option<(Measurement, String)>> {
         if self.output.exists() {
             fs::remove_dir_all(&self.output)?;
         }
@@ -212,7 +210,7 @@ impl Engine {
         let mut command = Command::new(&self.executable);
         command.args(&self.flags).arg("--output-dir");
         command.args([&self.output, &self.bitcode]);
-        let Some(measured) = measure(command.stderr(File::create(&log)?), limit, watch)? else {
+        let Some(measured) = measure(command.stderr(File::create(&log)?), limit)? else {
             return Ok(None);
         };
         let stderr = klee_support::text::read_to_string(&log)?;

@@ -1,6 +1,5 @@
 //! The wall time and peak memory of one process on one core.
 
-use std::fs;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -19,36 +18,22 @@ pub struct Measurement {
     pub status: ExitStatus,
     pub time: Duration,
     pub peak_bytes: u64,
-    /// The most of LLVM's shared library that was seen to be resident and still the file's own.
-    pub llvm_bytes: u64,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Watch {
-    TimeOnly,
-    /// Also samples the memory map, which disturbs a run of a few milliseconds.
-    LlvmPages,
 }
 
 /// Runs `command`. Returns `None` if it had to be killed at `limit`.
-pub fn measure(
-    command: &mut Command,
-    limit: Duration,
-    watch: Watch,
-) -> Result<Option<Measurement>> {
-    measure_with(spawn_on_one_core, command, limit, watch)
+pub fn measure(command: &mut Command, limit: Duration) -> Result<Option<Measurement>> {
+    measure_with(spawn_on_one_core, command, limit)
 }
 
 /// Like [`measure`], on whichever cores this thread may use.
 pub fn measure_anywhere(command: &mut Command, limit: Duration) -> Result<Option<Measurement>> {
-    measure_with(spawn, command, limit, Watch::TimeOnly)
+    measure_with(spawn, command, limit)
 }
 
 fn measure_with(
     spawn: fn(&mut Command) -> Result<(Child, Instant)>,
     command: &mut Command,
     limit: Duration,
-    watch: Watch,
 ) -> Result<Option<Measurement>> {
     // The group lets us end the solver processes that upstream forks.
     command
@@ -58,24 +43,10 @@ fn measure_with(
     let (mut child, start) = spawn(command)?;
     let pid = Pid::from_child(&child);
     let handle = pidfd_open(pid, PidfdFlags::empty())?;
-    let mut llvm_bytes = 0;
-    loop {
-        let left = limit.saturating_sub(start.elapsed());
-        let pause = match watch {
-            Watch::TimeOnly => left,
-            Watch::LlvmPages => left.min(start.elapsed() / 20),
-        };
-        if ends_within(&handle, pause)? {
-            break;
-        }
-        if start.elapsed() >= limit {
-            kill_process_group(pid, Signal::KILL)?;
-            child.wait()?;
-            return Ok(None);
-        }
-        // The process may end at any moment, and then has no map.
-        let map = fs::read_to_string(format!("/proc/{}/smaps", child.id())).unwrap_or_default();
-        llvm_bytes = llvm_bytes.max(file_backed_llvm_bytes(&map));
+    if !ends_within(&handle, limit.saturating_sub(start.elapsed()))? {
+        kill_process_group(pid, Signal::KILL)?;
+        child.wait()?;
+        return Ok(None);
     }
     let time = start.elapsed();
     let usage = child.wait4()?;
@@ -83,7 +54,6 @@ fn measure_with(
         status: usage.status,
         time,
         peak_bytes: usage.rusage.maxrss,
-        llvm_bytes,
     }))
 }
 
@@ -111,39 +81,14 @@ fn ends_within(process: &OwnedFd, pause: Duration) -> Result<bool> {
     Ok(poll(&mut watched, Some(&pause.try_into()?))? > 0)
 }
 
-/// Pages that the process has written to, such as relocations, are its own and do not count.
-fn file_backed_llvm_bytes(smaps: &str) -> u64 {
-    let (mut in_llvm, mut resident, mut written) = (false, 0u64, 0u64);
-    for line in smaps.lines() {
-        let mut words = line.split_whitespace();
-        let key = words.next().unwrap_or_default();
-        let kibibytes = words.next().and_then(|size| size.parse().ok()).unwrap_or(0);
-        match key {
-            "Rss:" if in_llvm => resident += kibibytes,
-            "Anonymous:" if in_llvm => written += kibibytes,
-            _ if !key.ends_with(':') => in_llvm = line.contains("/libLLVM"),
-            _ => {}
-        }
-    }
-    resident.saturating_sub(written) * 1024
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn only_unwritten_pages_of_llvm_count() {
-        let smaps = "1-2 r-xp 0 08:01 7 /usr/lib/libLLVM.so.19.1\nRss: 100 kB\nAnonymous: 0 kB\n\
-            2-3 r--p 0 08:01 7 /usr/lib/libLLVM.so.19.1\nRss: 30 kB\nAnonymous: 20 kB\n\
-            3-4 r-xp 0 08:01 8 /usr/lib/libc.so.6\nRss: 500 kB\nAnonymous: 4 kB\n";
-        assert_eq!(file_backed_llvm_bytes(smaps), 110 * 1024);
-    }
-
-    #[test]
     fn a_run_over_its_limit_has_no_measurement() {
         let limit = Duration::from_millis(10);
-        let measured = measure(Command::new("sleep").arg("60"), limit, Watch::LlvmPages);
+        let measured = measure(Command::new("sleep").arg("60"), limit);
         assert!(measured.unwrap().is_none());
     }
 }

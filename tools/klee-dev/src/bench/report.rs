@@ -5,14 +5,13 @@ use anyhow::{Result, ensure};
 use crate::bench::comparison::{Comparison, Side};
 use crate::bench::{POSIX_START_UP, START_UP};
 
-const HEADINGS: [&str; 9] = [
+const HEADINGS: [&str; 8] = [
     "program   ",
     "time, s",
     "KLEE, s",
     "with",
     "speed-up",
     "peak MB   ",
-    "without LLVM",
     "paths        ",
     "errors         ",
 ];
@@ -33,7 +32,6 @@ pub fn print_row(comparison: &Comparison) {
         comparison.upstream_solver.clone(),
         format!("{:.1}", comparison.speed_up()),
         pair(|side| megabytes(side.peak_bytes)),
-        pair(|side| megabytes(side.peak_bytes.saturating_sub(side.llvm_bytes))),
         pair(|side| side.completed_paths.to_string()),
         pair(errors),
     ]);

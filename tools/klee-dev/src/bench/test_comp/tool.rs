@@ -37,7 +37,9 @@ pub fn run_ours(
     let (property, output) = (directory.join("property.prp"), directory.join("output"));
     fs::write(&property, category.property())?;
     let mut engine = Command::new(toolchain::tool_directory().join("klee"));
+    // No earlier run may have compiled the task.
     engine
+        .env("XDG_CACHE_HOME", directory)
         .arg(&task.definition)
         .arg("--property-file")
         .arg(property)
