@@ -12,7 +12,7 @@ use klee_expr::{Array, Model, Term};
 use crate::bounded_map::BoundedMap;
 use crate::byte_set::ByteSet;
 use crate::literal::atom;
-pub use tape::Tape;
+pub use tape::{Action, Step, Tape, steps_of};
 
 pub const LANES: usize = 256;
 /// What starting a step costs, and compiling one, in lanes.
@@ -53,6 +53,14 @@ impl Candidates<'_> {
             .find(|column| column.index == index && column.array == array)
             .map(|column| column.values)
     }
+}
+
+/// Fills the step's target register.
+#[inline]
+pub fn run_step(step: &Step, registers: &mut [Box<[u64]>], candidates: &Candidates) {
+    let mut target = std::mem::take(&mut registers[step.target as usize]);
+    run::step(step, &mut target[..candidates.count], registers, candidates);
+    registers[step.target as usize] = target;
 }
 
 pub struct Lanes {
@@ -101,14 +109,7 @@ impl Lanes {
         let mut last = 0;
         for step in &tape.steps {
             last = step.target as usize;
-            let mut target = std::mem::take(&mut self.registers[last]);
-            run::step(
-                step,
-                &mut target[..candidates.count],
-                &self.registers,
-                candidates,
-            );
-            self.registers[last] = target;
+            run_step(step, &mut self.registers, candidates);
         }
         &self.registers[last][..candidates.count]
     }

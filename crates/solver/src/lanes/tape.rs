@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 const MAX_STEPS: usize = 1 << 16;
 const MAX_REGISTERS: usize = 1 << 11;
 
+#[derive(Clone)]
 pub enum Action {
     Constant(u64),
     Input(Array, u32),
@@ -39,6 +40,7 @@ pub enum Action {
     },
 }
 
+#[derive(Clone)]
 pub struct Step {
     pub action: Action,
     pub width: Width,
@@ -67,24 +69,28 @@ impl Tape {
 
     /// Fails for a term that is very large or has a part wider than 64 bits.
     pub fn compile(root: &Term) -> Option<Self> {
-        let mut compiler = Compiler::default();
-        for term in PostOrder::new([root]) {
-            if term.width() > 64 || compiler.steps.len() > MAX_STEPS {
-                return None;
-            }
-            if term.as_constant().is_none() {
-                let step = compiler.translate(term);
-                compiler.step_of.insert(term, step);
-            }
-        }
-        let result = compiler.operand(root);
-        compiler.steps.truncate(result as usize + 1);
-        let registers = assign_registers(&mut compiler.steps);
-        (registers <= MAX_REGISTERS).then_some(Self {
-            steps: compiler.steps,
-            registers,
-        })
+        let (mut steps, results) = steps_of(&[root])?;
+        steps.truncate(results[0] + 1);
+        let registers = assign_registers(&mut steps);
+        (registers <= MAX_REGISTERS).then_some(Self { steps, registers })
     }
+}
+
+/// The steps of several terms, whose operands are the numbers of earlier steps, and the number of
+/// each term's own. Fails as [`Tape::compile`] does.
+pub fn steps_of(roots: &[&Term]) -> Option<(Vec<Step>, Vec<usize>)> {
+    let mut compiler = Compiler::default();
+    for term in PostOrder::new(roots.iter().copied()) {
+        if term.width() > 64 || compiler.steps.len() > MAX_STEPS {
+            return None;
+        }
+        if term.as_constant().is_none() {
+            let step = compiler.translate(term);
+            compiler.step_of.insert(term, step);
+        }
+    }
+    let results = Vec::from_iter(roots.iter().map(|root| compiler.operand(root) as usize));
+    Some((compiler.steps, results))
 }
 
 /// Compiles a term to steps. While it works, operands are the numbers of earlier steps.

@@ -13,6 +13,7 @@ mod guesses;
 mod ranges;
 mod relaxation;
 mod repair;
+mod scan;
 mod sums;
 mod tables;
 mod window;
@@ -78,6 +79,8 @@ stages! {
     Tables "tables" => tables::Tables::new,
     /// Bit-blasting into incremental CaDiCaL.
     Sat "sat" => BitBlasting::new,
+    /// Every state of a loop that scans the input.
+    Scan "scan" => scan::Scan::new,
     /// A search over whole values, for many variables with few values each.
     Backtracking "backtracking" => backtracking::Backtracking::new,
 }
@@ -85,16 +88,19 @@ stages! {
 impl StageKind {
     /// Whether it may run a search of its own, which a solver that the user has chosen should do.
     pub fn searches(self) -> bool {
-        use StageKind::{Algebra, Backtracking, Relaxation, Sat, Tables, Window};
+        use StageKind::{Algebra, Backtracking, Relaxation, Sat, Scan, Tables, Window};
         matches!(
             self,
-            Algebra | Relaxation | Window | Tables | Sat | Backtracking
+            Algebra | Relaxation | Window | Tables | Sat | Scan | Backtracking
         )
     }
 
     /// Whether this is a search, which KLEE's statistics and logs call the (core) solver. These
     /// come last.
     pub fn is_core(self) -> bool {
-        matches!(self, Self::Sat | Self::Backtracking | Self::Backend)
+        matches!(
+            self,
+            Self::Sat | Self::Scan | Self::Backtracking | Self::Backend
+        )
     }
 }

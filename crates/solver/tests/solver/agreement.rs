@@ -256,8 +256,8 @@ fn every_stage_agrees_with_boolector_while_exploring() {
         }
     }
     // These need larger queries, which `large.rs` has.
-    use StageKind::{Algebra, Backtracking, Sums, Tables, Window};
-    let is_exempt = |stage| [Algebra, Backtracking, Sums, Tables, Window].contains(&stage);
+    use StageKind::{Algebra, Backtracking, Scan, Sums, Tables, Window};
+    let is_exempt = |stage| [Algebra, Backtracking, Scan, Sums, Tables, Window].contains(&stage);
     assert!(
         (hits.iter().zip(StageKind::ALL)).all(|(count, stage)| *count >= 50 || is_exempt(stage)),
         "hits by stage: {hits:?}"

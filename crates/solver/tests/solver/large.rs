@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use klee_basic::BinaryOp::{Add, Mul, Sub, Xor};
 use klee_basic::CompareOp::{Eq, Ne, Sgt, Slt, Ugt, Ult};
 use klee_expr::{Term, Terms};
-use klee_solver::StageKind::{Algebra, Backtracking, Sums, Tables, Window};
+use klee_solver::StageKind::{Algebra, Backtracking, Scan, Sums, Tables, Window};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -181,4 +181,64 @@ fn random_puzzles_have_the_answers_of_boolector() {
         counts[usize::from(expected)] += path.hits(Backtracking);
     }
     assert!(counts.iter().all(|count| *count >= 20), "{counts:?}");
+}
+
+#[test]
+fn brackets_get_as_deep_as_the_text_allows_and_no_deeper() {
+    let terms = &Terms::new();
+    let (text, one) = (terms.input("text", 120), terms.word(32, 1));
+    let (mut depth, mut closed) = (terms.word(32, 0), terms.word(32, 0));
+    for at in 0..120 {
+        let is = |letter: u8| compare_with(terms, &terms.read_at(&text, at), Eq, letter.into());
+        let closes = terms.and(&is(b')'), &compare_with(terms, &depth, Sgt, 0));
+        closed = terms.select(&closes, &terms.binary(Add, &closed, &one), &closed);
+        let lower = terms.select(&closes, &terms.binary(Sub, &depth, &one), &depth);
+        depth = terms.select(&is(b'('), &terms.binary(Add, &depth, &one), &lower);
+    }
+    for (pairs, expected) in [(35, true), (36, false)] {
+        let mut path = Path::new(terms, &only(&[Scan]));
+        let goal = terms.and(
+            &compare_with(terms, &depth, Eq, 50),
+            &compare_with(terms, &closed, Eq, pairs),
+        );
+        assert_eq!(path.is_feasible(&goal), expected);
+        assert_eq!(path.hits(Scan), 1);
+    }
+}
+
+#[test]
+fn random_scans_have_the_answers_of_boolector() {
+    let (mut random, mut counts) = (SmallRng::seed_from_u64(3), [0; 2]);
+    for round in 0..200 {
+        let terms = &Terms::new();
+        let table = terms.constant_array(&Vec::from_iter((0..200).map(|it| it % 5)));
+        let (text, mut goal) = (terms.input("text", 18), terms.boolean(true));
+        let mut state = [0, 1].map(|start| terms.word(4, start));
+        for at in 0..18 {
+            let byte = terms.read_at(&text, if round % 2 == 0 { at } else { 17 - at });
+            let entry = terms.read(&table, &terms.resize(&byte, 32, false));
+            let operands = [
+                terms.extract(&entry, 0, 4),
+                terms.word(4, 1),
+                state[0].clone(),
+            ];
+            let (which, op) = (random.random_range(0..2), random.random_range(0..4));
+            let operand = &operands[random.random_range(0..3)];
+            let changed = terms.binary([Add, Sub, Mul, Xor][op], &state[which], operand);
+            let applies =
+                compare_with(terms, &byte, [Eq, Ult][op % 2], random.random_range(0..256));
+            state[which] = terms.select(&applies, &changed, &state[which]);
+            if random.random_bool(0.25) || at == 17 {
+                let order = [Eq, Ne, Slt, Ugt][random.random_range(0..4)];
+                let subject = terms.binary(Add, &state[0], &state[1]);
+                let demand = compare_with(terms, &subject, order, random.random_range(0..8));
+                goal = terms.and(&goal, &demand);
+            }
+        }
+        let expected = Path::new(terms, &only(&[])).is_feasible(&goal);
+        let mut path = Path::new(terms, &only(&[Scan]));
+        assert_eq!(path.is_feasible(&goal), expected, "{goal}");
+        counts[usize::from(expected)] += path.hits(Scan);
+    }
+    assert!(counts.iter().all(|count| *count >= 10), "{counts:?}");
 }
