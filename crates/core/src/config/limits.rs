@@ -66,6 +66,9 @@ impl Default for Limits {
 pub trait Validator: Debug + Send + Sync {
     fn accepts(&self, test: &KTest) -> bool;
 
+    /// Whether the native program survives the fault of this test, and then gets to the goal.
+    fn gets_past_fault(&self, test: &KTest) -> bool;
+
     /// How many more tests of a path to offer, now that its first has been refused.
     fn retries(&self) -> u32;
 }

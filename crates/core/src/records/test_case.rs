@@ -208,11 +208,11 @@ fn report_fault(path: &mut EndedPath, fault: &Fault, draft: &mut Draft) -> Resul
         path.lose(loss.clone());
     }
     let is_before_goal = config.search.is_goal_only && !config.limits.halt_on.contains(&fault.kind);
-    if is_before_goal
+    let may_hide_goal = is_before_goal
         && !fault.is_survived
         && fault.loss.is_none()
-        && path.image.may_reach_goal(&path.state.process.threads)
-    {
+        && path.image.may_reach_goal(&path.state.process.threads);
+    if may_hide_goal {
         path.lose(Loss::LeftOut(
             "path ended at a fault, after which the goal may still be reached".into(),
         ));
@@ -268,6 +268,8 @@ fn report_fault(path: &mut EndedPath, fault: &Fault, draft: &mut Draft) -> Resul
     if reason.is_some() {
         return Ok(());
     }
+    let validator = config.limits.validator.as_ref().filter(|_| may_hide_goal);
+    let is_goal = is_goal || validator.is_some_and(|it| it.gets_past_fault(&ktest(path)));
     if is_accepted.unwrap_or(is_goal) || (config.limits.halt_at_bug && fault.loss.is_none()) {
         records.halt.request();
     }

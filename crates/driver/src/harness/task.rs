@@ -86,7 +86,9 @@ impl Task<'_> {
         let mut cases = Vec::new();
         for test in tests {
             let covers_error = test.bug().is_some_and(|bug| bug.contains(REACHED));
-            if covers_error || !wants_error {
+            // The error may lie behind another fault, which the native build survives.
+            let is_chosen = || Result::Ok(self.validated == Some(test.read()?.objects));
+            if covers_error || !wants_error || test.bug().is_some() && is_chosen()? {
                 cases.push((&test.name, test.read()?.objects, covers_error));
             }
         }

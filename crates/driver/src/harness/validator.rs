@@ -3,7 +3,7 @@
 //! A path to the error may depend on uninitialised memory, on the x87's precision or on an order of
 //! evaluation, and gcc's build then takes another. The run goes on until it has a test that does not.
 //!
-//! Invariant: this only chooses among tests. It never changes what counts as an error.
+//! Invariant: this only chooses the suite's test. It never changes what the run reports.
 
 use std::ffi::OsString;
 use std::fmt;
@@ -43,6 +43,8 @@ pub(crate) struct GccValidator {
 
 #[derive(Default)]
 struct Record {
+    /// Whether the engine has followed a path to the error.
+    has_path: bool,
     paths: u32,
     /// The inputs that reached the error in most builds, and in how many.
     best: Option<(usize, Vec<KTestObject>)>,
@@ -75,7 +77,7 @@ impl GccValidator {
             Some(_) => {
                 warn("the test reaches the error under gcc only if uninitialised memory suits it")
             }
-            None if self.executables.get().is_none_or(Vec::is_empty) => {}
+            None if !self.record().has_path => {}
             None => warn("no test was found that reaches the error under gcc too"),
         }
         best.map(|(_, inputs)| inputs)
@@ -140,7 +142,11 @@ impl GccValidator {
             .suffix(".ktest")
             .tempfile_in(&self.directory);
         let file = file.or_cannot("write in", &self.directory)?;
-        files::write(file.path(), test.to_bytes())?;
+        let exported = KTest {
+            args: test.args.clone(),
+            objects: test.objects.iter().map(as_exported).collect(),
+        };
+        files::write(file.path(), exported.to_bytes())?;
         let mut hits = 0;
         for (executable, (_, perturbation)) in self.executables().iter().zip(FILLS) {
             let mut command = self.replayer.command();
@@ -164,11 +170,8 @@ impl Validator for GccValidator {
         if self.executables().is_empty() {
             return true;
         }
-        let exported = KTest {
-            args: test.args.clone(),
-            objects: test.objects.iter().map(as_exported).collect(),
-        };
-        let hits = match self.count_hits(&exported) {
+        self.record().has_path = true;
+        let hits = match self.count_hits(test) {
             Ok(hits) => hits,
             Err(error) => {
                 note(format_args!("the test is not checked with gcc: {error}"));
@@ -180,6 +183,16 @@ impl Validator for GccValidator {
             record.best = Some((hits, test.objects.clone()));
         }
         hits == FILLS.len()
+    }
+
+    fn gets_past_fault(&self, test: &KTest) -> bool {
+        let is_reliable = !self.executables().is_empty()
+            && self.count_hits(test).is_ok_and(|hits| hits == FILLS.len());
+        if is_reliable {
+            note("a gcc build survives this fault, and then reaches the error");
+            self.record().best = Some((FILLS.len(), test.objects.clone()));
+        }
+        is_reliable
     }
 
     fn retries(&self) -> u32 {
