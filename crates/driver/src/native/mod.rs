@@ -140,7 +140,10 @@ impl Natives<'_> {
     fn cxx_flags(&self, recipe: &Recipe) -> &'static [&'static str] {
         let needed = || (self.objects.iter()).flat_map(|object| &object.symbols.undefined);
         let is_cxx = |name: &String| name.starts_with("_Z") || name.starts_with("__gxx_");
-        if recipe.has_cxx() || needed().any(|name| name.contains(LIBCXX_NAMESPACE)) {
+        let asks_for_gnu = |unit: &Unit| unit.flags.iter().any(|it| it == "-stdlib=libstdc++");
+        if recipe.program.iter().any(asks_for_gnu) {
+            &["--driver-mode=g++"]
+        } else if recipe.has_cxx() || needed().any(|name| name.contains(LIBCXX_NAMESPACE)) {
             &["--driver-mode=g++", "-stdlib=libc++"]
         } else if needed().any(is_cxx) {
             &["--driver-mode=g++"]

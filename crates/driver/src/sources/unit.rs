@@ -21,6 +21,9 @@ const LENIENCE: [&str; 4] = [
     "-Wno-error=incompatible-pointer-types",
 ];
 
+/// Under AddressSanitizer, libstdc++ marks the spare capacity of its vectors only if asked to.
+const MARK_VECTORS: &str = "-D_GLIBCXX_SANITIZE_VECTOR";
+
 /// The types that are built into gcc, and that glibc's headers define for other compilers.
 const GCC_FLOATS: [(&str, &str); 5] = [
     ("_Float32", "float"),
@@ -92,7 +95,7 @@ impl Unit {
         match self.language {
             Language::C => command.args(["-x", "c"]).args(LENIENCE),
             Language::PreprocessedC => command.args(LENIENCE).args(self.flags_for_gcc_output()),
-            Language::Cxx => command.args(["-x", "c++", "-stdlib=libc++"]),
+            Language::Cxx => command.args(["-x", "c++", "-stdlib=libc++", MARK_VECTORS]),
             Language::Bitcode => &mut command,
         };
         if self.language != Language::Bitcode {
