@@ -124,6 +124,11 @@ pub(super) fn wake(machine: &mut Machine, woken: u64) {
 }
 
 pub(super) fn finish_thread(machine: &mut Machine) -> Flow {
+    let pc = machine.user_pc();
+    let (thread, memory) = machine.state.process.thread_and_memory();
+    for (_, copy) in std::mem::take(&mut thread.thread_locals) {
+        memory.free(copy, pc, None);
+    }
     discard_thread(machine, machine.state.process.running);
     reschedule(machine, Occasion::Handover)
 }
