@@ -46,8 +46,8 @@ void __klee_protect(const void *start, size_t size, enum PageAccess access);
 void __klee_override_protection(int is_on);
 /* Of the running thread. */
 void __klee_set_stack_size(size_t size);
-/* Says that a signal could natively end a loop that is otherwise endless. */
-void __klee_expect_signal(void);
+/* Says that this signal could natively end a loop that is otherwise endless, or mend a page fault. */
+void __klee_expect_signal(int number);
 /* Fix the value to its example and, if it had others, count the loss; each names its own reason. */
 long __klee_fix_value(long value);
 long __klee_fix_path(long value);

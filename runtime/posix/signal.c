@@ -178,7 +178,7 @@ long __klee_sys_rt_sigaction(int number, const struct kernel_sigaction *action,
     actions[number] = *action;
     actions[number].mask &= ~UNBLOCKABLE;
     if (action->handler != SIG_IGN && action->handler != SIG_DFL)
-      __klee_expect_signal();
+      __klee_expect_signal(number);
     if (number == SIGCHLD) {
       own_process->discards_children = action->handler == SIG_IGN || action->flags & SA_NOCLDWAIT;
       own_process->ignores_stops = action->flags & SA_NOCLDSTOP;

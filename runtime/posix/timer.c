@@ -58,7 +58,7 @@ static void set_countdown(struct Countdown *countdown, bool is_armed, Time deadl
   countdown->deadline = deadline;
   countdown->interval = interval;
   if (countdown->is_armed) {
-    __klee_expect_signal();
+    __klee_expect_signal(SIGALRM);
     __klee_leave_unchecked("timers that expire during a computation");
   }
   reschedule();

@@ -16,6 +16,8 @@ pub(crate) struct Checking {
     pub overrides_protection: bool,
     /// Whether a timer or a handler has been set, so that a signal could end a loop.
     pub expects_signal: bool,
+    /// Whether SIGSEGV has had a handler, which could make a protected page accessible.
+    pub handles_page_faults: bool,
     pub fuzz_call: Option<FuzzCall>,
 }
 
@@ -37,6 +39,7 @@ impl Checking {
             leak_suspensions,
             overrides_protection,
             expects_signal,
+            handles_page_faults,
             fuzz_call,
         } = self;
         let last_write = |call: &Option<FuzzCall>| call.as_ref().map(|call| call.last_write);
@@ -44,6 +47,7 @@ impl Checking {
             && *leak_suspensions == other.leak_suspensions
             && *overrides_protection == other.overrides_protection
             && *expects_signal == other.expects_signal
+            && *handles_page_faults == other.handles_page_faults
             && last_write(fuzz_call) == last_write(&other.fuzz_call)
     }
 }

@@ -18,6 +18,8 @@ const PAGE_BARRIERS: [Option<Barrier>; 5] = [
     Some(Barrier::PagePastEnd),
 ];
 
+const SIGSEGV: u64 = 11;
+
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["__klee_protect"], 3, protect),
     Builtin::new(&["__klee_override_protection"], 1, |machine, args| {
@@ -54,15 +56,13 @@ pub(super) const BUILTINS: &[Builtin] = &[
         stack::set_stack_size(machine, machine.example_word(&size));
         Ok(Returned::Nothing)
     }),
-    Builtin::new(&["__klee_expect_signal"], 0, |machine, _| {
-        if !machine.state.process.extras.checking.expects_signal {
-            machine
-                .state
-                .process
-                .extras
-                .make_mut()
-                .checking
-                .expects_signal = true;
+    Builtin::new(&["__klee_expect_signal"], 1, |machine, args| {
+        let is_page_fault = args.resized(0, 32).word() == Some(SIGSEGV);
+        let extras = &mut machine.state.process.extras;
+        if !extras.checking.expects_signal || is_page_fault {
+            let checking = &mut extras.make_mut().checking;
+            checking.expects_signal = true;
+            checking.handles_page_faults |= is_page_fault;
         }
         Ok(Returned::Nothing)
     }),

@@ -27,6 +27,12 @@ fn fault_at(barrier: Barrier) -> Fault {
     })
 }
 
+/// What stands for a fault at a protected page, if a handler might open the page and go on.
+pub(super) fn handled_page_fault(machine: &Machine) -> Option<Fault> {
+    let what = "the handler of SIGSEGV for an access to a protected page";
+    (machine.state.process.extras.checking.handles_page_faults).then(|| Fault::unsupported(what))
+}
+
 /// Ends the inputs for which the `size` bytes at `pointer`, which lie in `origin`, meet one of
 /// its `restrictions`.
 pub(super) fn check_restrictions(
@@ -62,7 +68,11 @@ pub(super) fn check_restrictions(
     }
     for (barrier, is_hit) in hits {
         let is_clear = algebra.binary(BinaryOp::Xor, 1, &is_hit, &true.into());
+        let is_protection = matches!(barrier, Barrier::InaccessiblePage | Barrier::ReadOnlyPage);
         machine.check(&is_clear, ForkCause::MemoryAccess, |faulty| {
+            if let Some(handled) = handled_page_fault(faulty).filter(|_| is_protection) {
+                return handled;
+            }
             faults::with_attempt(faulty, fault_at(barrier), (pointer, size), access, origin)
         })?;
     }

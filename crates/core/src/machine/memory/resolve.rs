@@ -62,6 +62,9 @@ fn find_place(machine: &mut Machine, pointer: &Value, size: &Value, access: Acce
         && !machine.state.process.extras.checking.overrides_protection
         && !harness::note_write_to_input(machine, origin)
     {
+        if let Some(handled) = barriers::handled_page_fault(machine) {
+            return Err(handled.into());
+        }
         let fault = Fault::new(FaultKind::ReadOnly, "memory error: object read only");
         let attempt = Some(faults::attempt(
             machine,
