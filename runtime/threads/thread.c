@@ -1,5 +1,7 @@
 /* Starting, ending and joining threads. */
 #include "threads.h"
+#include "verdict.h"
+#include <klee/klee.h>
 #include <stdlib.h>
 
 /* Records stay, so a stale pthread_t gets an error. */
@@ -61,7 +63,8 @@ static void finish(void *result) {
     __klee_run_thread_handlers();
   if (__klee_destroy_keys)
     __klee_destroy_keys();
-  current->result = result;
+  current->argument = NULL;
+  current->result = current->is_detached ? NULL : result;
   current->is_finished = true;
   __klee_thread_release(current);
   __klee_thread_release(&unfinished);
@@ -74,28 +77,38 @@ static void finish(void *result) {
 
 int pthread_join(pthread_t id, void **result) {
   struct thread *thread = (struct thread *)id;
+  if (thread->is_detached)
+    klee_report_error(__FILE__, __LINE__, "joining a detached thread", "ptr.err");
+  if (thread->is_joined)
+    klee_report_error(__FILE__, __LINE__, "joining a thread that was already joined", "ptr.err");
   if (thread == current)
     return EDEADLK;
-  if (thread->is_detached || thread->is_joined)
+  if (thread->has_joiner)
     return EINVAL;
   while (!thread->is_finished) {
     cancellation_point();
-    thread->is_joined = true;
+    thread->has_joiner = true;
     await_cancellably(thread, NULL);
-    thread->is_joined = false;
+    thread->has_joiner = false;
   }
   thread->is_joined = true;
   __klee_thread_acquire(thread);
   if (result)
     *result = thread->result;
+  thread->result = NULL;
   return 0;
 }
 
 int pthread_detach(pthread_t id) {
   struct thread *thread = (struct thread *)id;
-  if (thread->is_detached || thread->is_joined)
+  /* No sanitizer reports this, and glibc's answer depends on what has reused the thread's memory. */
+  if (thread->is_joined || (thread->is_detached && thread->is_finished))
+    __klee_unmodelled("detaching a thread that is gone, which is undefined");
+  if (thread->is_detached || thread->is_joined || thread->has_joiner)
     return EINVAL;
   thread->is_detached = true;
+  if (thread->is_finished)
+    thread->result = NULL;
   return 0;
 }
 

@@ -14,9 +14,10 @@
 struct thread {
   struct thread *older;
   void *(*start)(void *);
+  /* Each is null once the thread no longer keeps a block from being a leak. */
   void *argument, *result;
   size_t stack_size;
-  bool is_detached, is_finished, is_joined;
+  bool is_detached, is_finished, is_joined, has_joiner;
   bool is_cancelled, refuses_cancellation, is_cancelled_at_once;
   /* The channel of the cancellation point that it waits in. */
   const void *awaited;
