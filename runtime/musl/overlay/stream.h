@@ -8,8 +8,13 @@
 #include "format.h"
 #include "stdio_impl.h"
 
-/* One of the KLEE_OUTPUT values. */
-static inline int output_of(const FILE *stream) {
+/* Notes a write that natively goes to a buffer from setvbuf. Null unless the program links that. */
+__attribute__((__weak__)) void __klee_use_given_buffer(FILE *stream);
+
+/* Where a write to the stream goes now: one of the KLEE_OUTPUT values. */
+static inline int output_of(FILE *stream) {
+  if (__klee_use_given_buffer)
+    __klee_use_given_buffer(stream);
   if (stream->buf_size || stream->write != __stdio_write || stream->flags & F_NOWR)
     return KLEE_OUTPUT_STORED;
   return __klee_output_of(stream->fd);
