@@ -10,7 +10,7 @@ enum { LAST_SIGNAL = 64 };
 /* What a handler learns about where its signal came from. */
 struct Sender {
   int code, id, status;
-  /* What a timer was made with. */
+  /* What a timer was made with, or what sigqueue was given. */
   void *value;
 };
 

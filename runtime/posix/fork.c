@@ -140,6 +140,9 @@ static long start_child(bool suspends_parent) {
     share_mappings();
   while (suspends_parent && is_alive(child) && !child->has_executed)
     wait_undisturbed();
+  /* The child had a copy of the memory. One that fails to exec often says why in a variable. */
+  if (suspends_parent && !child->has_executed)
+    __klee_unmodelled("what a child of vfork that did not exec wrote to its parent's memory");
   own_process->waiting_threads++;
   __klee_thread_preempt();
   own_process->waiting_threads--;

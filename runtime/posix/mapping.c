@@ -36,7 +36,11 @@ struct Mapping {
 
 static struct Mapping *mappings;
 
-static size_t whole_pages(size_t size) { return (size + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES; }
+/* Where a deleted mapping was. */
+static struct Hole {
+  size_t start, size;
+  struct Hole *next;
+} *holes;
 
 static bool is_misaligned(size_t value) { return value % PAGE_BYTES != 0; }
 
@@ -52,6 +56,34 @@ static struct Mapping *mapping_at(const char *address) {
   while (mapping && (size_t)address - (size_t)mapping->start >= mapping->size)
     mapping = mapping->next;
   return mapping;
+}
+
+/* For an address outside all mappings: whether it is known to belong to no variable or block. */
+static bool is_vacant(const char *address) {
+  for (struct Hole **link = &holes; *link;) {
+    struct Hole *hole = *link;
+    if ((size_t)address - hole->start >= hole->size) {
+      link = &hole->next;
+    } else if (__klee_readable_bytes(address, 1)) {
+      /* The heap has reused the pages. */
+      *link = hole->next;
+      __klee_free(hole);
+    } else {
+      return true;
+    }
+  }
+  return (size_t)address < LOWEST_ADDRESS;
+}
+
+/* How many of the `size` bytes from `skipped` on come before the first page that is not mapped. */
+static size_t mapped_prefix(const struct Mapping *mapping, size_t skipped, size_t size) {
+  size_t inside = smaller(size, mapping->size - skipped);
+  for (size_t done = 0; mapping->is_unmapped && done < inside; done += PAGE_BYTES)
+    if (mapping->is_unmapped[(skipped + done) / PAGE_BYTES])
+      return done;
+  if (inside < size)
+    __klee_unmodelled("whether the pages after the end of a mapping are mapped");
+  return inside;
 }
 
 /* Bars the pages that lie wholly past the end of a file, and opens those that it has grown into. */
@@ -164,6 +196,9 @@ static void delete_mapping(struct Mapping *mapping) {
   while (*link != mapping)
     link = &(*link)->next;
   *link = mapping->next;
+  struct Hole *hole = __klee_calloc(1, sizeof *hole);
+  *hole = (struct Hole){(size_t)mapping->start, mapping->size, holes};
+  holes = hole;
   __klee_free(mapping->start);
   __klee_free(mapping->is_unmapped);
   __klee_free(mapping);
@@ -348,15 +383,18 @@ long __klee_sys_mprotect(char *address, unsigned long size, int protection) {
   size = whole_pages(size);
   struct Mapping *mapping = mapping_at(address);
   if (!mapping) {
+    if (is_vacant(address))
+      return -ENOMEM;
     /* The pages of a variable or a heap block. */
     __klee_protect(address, __klee_fix_value(size), access_for(protection));
     return 0;
   }
   size_t skipped = (size_t)address - (size_t)mapping->start;
-  size = smaller(size, mapping->size - skipped);
-  for (size_t offset = skipped; mapping->is_unmapped && offset < skipped + size; offset += PAGE_BYTES)
-    if (mapping->is_unmapped[offset / PAGE_BYTES])
-      return -ENOMEM;
+  /* Linux changes the pages before the first gap, and then fails. */
+  size_t wanted = size;
+  size = mapped_prefix(mapping, skipped, wanted);
+  if (size == 0)
+    return -ENOMEM;
   if (protection & PROT_WRITE && mapping->stays_read_only)
     return -EACCES;
   mapping->is_writable |= (protection & PROT_WRITE) != 0;
@@ -364,7 +402,15 @@ long __klee_sys_mprotect(char *address, unsigned long size, int protection) {
     mapping->protection = protection;
   __klee_protect(mapping->start + skipped, smaller(size, remaining(mapping->backed, skipped)),
                  access_for(protection));
-  return 0;
+  return choose(size < wanted, -ENOMEM, 0);
+}
+
+static long check_mapped(const char *address, size_t size) {
+  const struct Mapping *mapping = mapping_at(address);
+  if (!mapping)
+    return size && is_vacant(address) ? -ENOMEM : 0;
+  size = whole_pages(size);
+  return mapped_prefix(mapping, (size_t)address - (size_t)mapping->start, size) < size ? -ENOMEM : 0;
 }
 
 long __klee_sys_msync(char *address, unsigned long size, int flags) {
@@ -375,7 +421,7 @@ long __klee_sys_msync(char *address, unsigned long size, int flags) {
   if (!mapping)
     return size ? -ENOMEM : 0;
   write_back(mapping);
-  return 0;
+  return check_mapped(address, size);
 }
 
 long __klee_sys_madvise(char *address, unsigned long size, int advice) {
@@ -388,5 +434,5 @@ long __klee_sys_madvise(char *address, unsigned long size, int advice) {
     memset(mapping->start + skipped, 0, smaller(whole_pages(size), mapping->size - skipped));
     __klee_override_protection(false);
   }
-  return 0;
+  return check_mapped(address, size);
 }

@@ -23,14 +23,24 @@ enum { FIRST_REAL_TIME_SIGNAL = 32 };
    SET_OF(SIGSYS))
 
 static struct kernel_sigaction actions[LAST_SIGNAL + 1] LASTING(actions);
-static struct {
-  int count;
-  struct Sender sender;
-} queued[LAST_SIGNAL + 1] LASTING(queued);
+/* The pending signals, oldest first. */
+static struct Signal *queued LASTING(queued);
 /* The engine reads these two in this order. */
 static struct {
   SignalSet blocked, pending;
 } signals LASTING(signals);
+
+/* The flag SS_AUTODISARM. */
+enum { DISARMS = INT_MIN };
+
+/* Handlers only seem to run on this stack: the engine's own never overflows into one. */
+static stack_t alternate_stack = {.ss_flags = SS_DISABLE};
+/* A variable in the frame that moved to the alternate stack. It dies with a jump out of there. */
+static const char *alternate_frame;
+
+static bool is_on_alternate_stack(void) {
+  return alternate_frame && __klee_readable_bytes(alternate_frame, 1);
+}
 
 static void set_blocked(SignalSet mask) {
   __klee_locate_signal_mask(&signals.blocked);
@@ -55,19 +65,37 @@ static void act_by_default(int number, bool is_from_other) {
   _exit(128 + number);
 }
 
+/* The link to the oldest such signal from `link` on, or the end of the queue. */
+static struct Signal **find_queued(struct Signal **link, int number) {
+  while (*link && (*link)->number != number)
+    link = &(*link)->next;
+  return link;
+}
+
+static struct Sender dequeue(int number) {
+  struct Signal **link = find_queued(&queued, number), signal = **link;
+  __klee_free(*link);
+  *link = signal.next;
+  if (!*find_queued(link, number))
+    signals.pending &= ~SET_OF(number);
+  return signal.sender;
+}
+
 /* Takes the lowest signal of a set that has a pending one. */
 static int take_pending(SignalSet set, siginfo_t *information) {
   int number = each_value(__builtin_ctzll(signals.pending & set) + 1);
-  if (--queued[number].count == 0)
-    signals.pending &= ~SET_OF(number);
+  struct Sender sender = dequeue(number);
   memset(information, 0, sizeof *information);
   information->si_signo = number;
-  information->si_code = queued[number].sender.code;
+  information->si_code = sender.code;
   if (information->si_code == SI_TIMER) {
-    information->si_ptr = queued[number].sender.value;
+    information->si_ptr = sender.value;
   } else if (information->si_code != SI_KERNEL) {
-    information->si_pid = queued[number].sender.id;
-    information->si_status = queued[number].sender.status;
+    information->si_pid = sender.id;
+    if (sender.code == SI_QUEUE)
+      information->si_ptr = sender.value;
+    else
+      information->si_status = sender.status;
     information->si_uid = identity()->user;
   }
   return number;
@@ -89,16 +117,26 @@ static enum Wake deliver_one(void) {
               choose_wide(action.flags & SA_NODEFER, 0, SET_OF(number)));
   if (action.flags & SA_RESETHAND)
     actions[number].handler = SIG_DFL;
+  stack_t interrupted_stack = alternate_stack;
+  char frame = 0;
+  if (interrupted_stack.ss_flags & DISARMS)
+    alternate_stack = (stack_t){.ss_flags = SS_DISABLE};
+  else if (alternate_stack.ss_size && action.flags & SA_ONSTACK && !is_on_alternate_stack())
+    alternate_frame = &frame;
   /* Linux stacks the handlers of all that it lets through, so the last one runs first. */
   deliver();
   if (action.flags & SA_SIGINFO) {
-    ucontext_t context = {0};
+    ucontext_t context = {.uc_stack = interrupted_stack};
     *(SignalSet *)&context.uc_sigmask = interrupted_mask;
     ((void (*)(int, siginfo_t *, void *))action.handler)(number, &information, &context);
   } else {
     ((void (*)(int))action.handler)(number);
   }
   signals.blocked = interrupted_mask;
+  if (interrupted_stack.ss_flags & DISARMS)
+    alternate_stack = interrupted_stack;
+  if (alternate_frame == &frame)
+    alternate_frame = NULL;
   return action.flags & SA_RESTART ? WAKE_RESTART : WAKE_INTERRUPT;
 }
 
@@ -110,9 +148,11 @@ static enum Wake deliver(void) {
 }
 
 static enum Wake send_to_running_thread(int number, struct Sender sender) {
-  if (number >= FIRST_REAL_TIME_SIGNAL || queued[number].count == 0) {
-    queued[number].count++;
-    queued[number].sender = sender;
+  if (number >= FIRST_REAL_TIME_SIGNAL || !(signals.pending & SET_OF(number))) {
+    /* No signal has the number 0. */
+    struct Signal **end = find_queued(&queued, 0);
+    *end = __klee_calloc(1, sizeof **end);
+    **end = (struct Signal){number, sender, NULL};
   }
   signals.pending |= SET_OF(number);
   notify_threads();
@@ -135,8 +175,8 @@ enum Wake send_signal(int number, int code) {
 }
 
 void forget_pending_signals(void) {
-  signals.pending = 0;
-  memset(queued, 0, sizeof queued);
+  while (queued)
+    dequeue(queued->number);
 }
 
 void forget_handlers(void) {
@@ -183,10 +223,8 @@ long __klee_sys_rt_sigaction(int number, const struct kernel_sigaction *action,
       own_process->discards_children = action->handler == SIG_IGN || action->flags & SA_NOCLDWAIT;
       own_process->ignores_stops = action->flags & SA_NOCLDSTOP;
     }
-    if (is_ignored(number)) {
-      signals.pending &= ~SET_OF(number);
-      queued[number].count = 0;
-    }
+    while (signals.pending & SET_OF(number) && is_ignored(number))
+      dequeue(number);
   }
   if (old)
     *old = previous;
@@ -232,16 +270,17 @@ long __klee_sys_rt_sigtimedwait(const SignalSet *set, void *information,
   return take_pending(*set, information ? information : &unwanted);
 }
 
-/* The stack is only remembered: the engine's own never overflows into a handler. */
 long __klee_sys_sigaltstack(const void *stack, void *old) {
-  static stack_t current = {.ss_flags = SS_DISABLE};
-  stack_t previous = current;
+  stack_t previous = alternate_stack;
+  if (is_on_alternate_stack())
+    previous.ss_flags |= SS_ONSTACK;
   if (stack) {
     const stack_t *wanted = stack;
-    /* The highest bit is SS_AUTODISARM. */
-    if ((wanted->ss_flags & INT_MAX) > SS_DISABLE)
+    if (is_on_alternate_stack())
+      return -EPERM;
+    if ((wanted->ss_flags & ~DISARMS) > SS_DISABLE)
       return -EINVAL;
-    current = wanted->ss_flags & SS_DISABLE ? (stack_t){.ss_flags = SS_DISABLE} : *wanted;
+    alternate_stack = wanted->ss_flags & SS_DISABLE ? (stack_t){.ss_flags = SS_DISABLE} : *wanted;
   }
   if (old)
     *(stack_t *)old = previous;
@@ -256,7 +295,7 @@ static bool is_target(const struct Process *process, int id) {
   return id > 0 ? process->id == id : process->group == (id ? -id : own_process->group);
 }
 
-static long signal_processes(int id, int number, int code) {
+static long signal_processes(int id, int number, int code, void *value) {
   bool is_found = false;
   for (const struct Process *process = &first_process; process; process = process->next)
     is_found |= fork_on(is_target(process, id));
@@ -269,11 +308,12 @@ static long signal_processes(int id, int number, int code) {
   if (number == 0)
     return 0;
   number = each_value(number);
+  struct Sender sender = {code, own_process->id, 0, value};
   for (struct Process *process = &first_process; process; process = process->next)
     if (process != own_process && is_target(process, id))
-      post_signal(process, number, (struct Sender){code, own_process->id, 0});
+      post_signal(process, number, sender);
   if (is_target(own_process, id))
-    send_signal(number, code);
+    receive_signal(number, sender);
   return 0;
 }
 
@@ -281,18 +321,30 @@ long __klee_sys_kill(int id, int number) {
   /* The first parent is the first process of its name space, which ignores signals from inside. */
   if (id == KLEE_PARENT_ID)
     return choose((number < 0) | (number > LAST_SIGNAL), -EINVAL, 0);
-  return signal_processes(id, number, SI_USER);
+  return signal_processes(id, number, SI_USER, NULL);
+}
+
+long __klee_sys_rt_sigqueueinfo(int id, int number, const void *information) {
+  const siginfo_t *given = information;
+  if (id <= 0)
+    return -ESRCH;
+  if (id == KLEE_PARENT_ID)
+    return __klee_sys_kill(id, number);
+  if (given->si_code != SI_QUEUE)
+    __klee_unmodelled("queueing a signal with a code other than SI_QUEUE");
+  return signal_processes(id, number, SI_QUEUE, given->si_ptr);
 }
 
 /* After exec the C library takes its thread to have the first process's id again. */
 long __klee_sys_tkill(int thread, int number) {
   if (thread <= 0)
     return -EINVAL;
-  return signal_processes(thread == KLEE_PROCESS_ID ? own_process->id : thread, number, SI_TKILL);
+  return signal_processes(thread == KLEE_PROCESS_ID ? own_process->id : thread, number, SI_TKILL,
+                          NULL);
 }
 
 long __klee_sys_tgkill(int process, int thread, int number) {
   if ((process <= 0) | (thread <= 0))
     return -EINVAL;
-  return signal_processes(process == thread ? process : INT_MAX, number, SI_TKILL);
+  return signal_processes(process == thread ? process : INT_MAX, number, SI_TKILL, NULL);
 }

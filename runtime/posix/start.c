@@ -236,6 +236,9 @@ void __klee_posix_start(int *argc, char ***argv, char ***envp) {
   add_word(&request.arguments, (*argv)[0]);
   while (request.next < request.end)
     read_word(&request);
+  promises_file_errors = request.has_symbolic_stdout ||
+                         (request.file_count && !request.has_shorter_files) ||
+                         (request.stdin_size && !request.has_shorter_stdin);
   klee_mark_global(request.arguments.items);
   *argc = request.arguments.count;
   *argv = request.arguments.items;

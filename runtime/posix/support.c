@@ -1,7 +1,7 @@
 /* Lasting memory, and the two rules that decide when a call fails without being asked to. */
 #include "support.h"
 
-bool explores_file_errors;
+bool explores_file_errors, promises_file_errors;
 struct Failures failures;
 bool is_first_program = true;
 
@@ -21,8 +21,12 @@ bool is_unexpected(bool condition) {
     return condition;
   if (!__klee_possible(!condition))
     return true;
-  if (__klee_possible(condition))
+  if (!__klee_possible(condition))
+    return false;
+  if (promises_file_errors)
     __klee_leave_out("a symbolic file that fails when used, without --sym-file-errors");
+  else
+    __klee_leave_unchecked("symbolic files that fail when used (--sym-file-errors)");
   klee_assume(!condition);
   return false;
 }

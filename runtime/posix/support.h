@@ -40,6 +40,10 @@
 
 enum { PAGE_BYTES = 4096 };
 
+static inline size_t whole_pages(size_t size) {
+  return (size + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES;
+}
+
 /* The bound of every call whose answer another process could change. */
 #define NO_OTHER_PROCESS "the absence of other processes"
 
@@ -84,9 +88,11 @@ void *keep(size_t size) SHARED(keep);
 
 /* For a condition under which an ordinary use of a symbolic file fails, such as its being a
  * directory. True only if the program has already established it; otherwise the file is taken to
- * be ordinary, which the summary counts. With --sym-file-errors it forks. */
+ * be ordinary, which is a loss or a bound. With --sym-file-errors it forks. */
 bool is_unexpected(bool condition) SHARED(is_unexpected);
 extern bool explores_file_errors KERNEL(explores_file_errors);
+/* Whether one of KLEE's own options made a symbolic file. Those stand for files that fail too. */
+extern bool promises_file_errors KERNEL(promises_file_errors);
 
 /* The calls that --max-fail can fail, in the order of their objects. */
 enum Fallible { FAIL_READ, FAIL_WRITE, FAIL_CLOSE, FAIL_FTRUNCATE, FAIL_GETCWD, FALLIBLE_COUNT };

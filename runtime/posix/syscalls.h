@@ -145,6 +145,8 @@ long __klee_refuse(void);
   CALL(msync, 3, char *, unsigned long, int)                                                       \
   CALL(madvise, 3, char *, unsigned long, int)                                                     \
   ANSWER(mlock, 0) ANSWER(munlock, 0) ANSWER(mlockall, 0) ANSWER(munlockall, 0)                    \
+  /* break.c */                                                                                    \
+  CALL(brk, 1, char *)                                                                             \
   /* signal.c */                                                                                   \
   CALL(rt_sigaction, 3, int, const struct kernel_sigaction *, struct kernel_sigaction *)           \
   CALL(rt_sigprocmask, 3, int, const SignalSet *, SignalSet *)                                     \
@@ -152,6 +154,7 @@ long __klee_refuse(void);
   CALL(rt_sigsuspend, 1, const SignalSet *)                                                        \
   CALL(rt_sigtimedwait, 3, const SignalSet *, void *, const struct timespec *)                     \
   CALL(sigaltstack, 2, const void *, void *)                                                       \
+  CALL(rt_sigqueueinfo, 3, int, int, const void *)                                                 \
   CALL(kill, 2, int, int)                                                                          \
   CALL(tkill, 2, int, int)                                                                         \
   CALL(tgkill, 3, int, int, int)                                                                   \

@@ -20,7 +20,7 @@
   CALL(gettid) CALL(getuid) CALL(geteuid) CALL(getgid) CALL(getegid) CALL(kill) CALL(tkill)        \
   CALL(tgkill) CALL(alarm) CALL(rt_sigprocmask) CALL(time) CALL(gettimeofday) CALL(clock_gettime)  \
   CALL(nanosleep) CALL(futex) CALL(sched_yield) CALL(sched_getaffinity) CALL(getrandom)            \
-  CALL(uname)
+  CALL(uname) CALL(brk) CALL(rt_sigqueueinfo)
 
 #define KEEP_NUMBER(name) I386_##name = __NR_##name,
 enum { SAME_ARGUMENTS(KEEP_NUMBER) };

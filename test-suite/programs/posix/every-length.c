@@ -1,7 +1,8 @@
 // klee: --posix-runtime
 // args: --sym-files-up-to 1 2 --sym-stdin-up-to 3
-// complete: no
+// complete: yes
 // stderr: standard input of up to 3 bytes
+// stderr: symbolic files that fail when used
 // The inputs of the -up-to options have every length.
 #include <assert.h>
 #include <stdio.h>
