@@ -67,14 +67,15 @@ static error_t parse_common(int key, char *argument, struct argp_state *state) {
 }
 
 static const struct argp help = {
-    (const struct argp_option[]){{"help", '?'},
-                                 {"usage", KEY_USAGE},
-                                 {"program-name", KEY_PROGRAM_NAME, "NAME"},
-                                 {"HANG", KEY_HANG, "SECS", OPTION_ARG_OPTIONAL},
+    (const struct argp_option[]){{"help", '?', .doc = "Give this help list", .group = -1},
+                                 {"usage", KEY_USAGE, .doc = "Give a short usage message"},
+                                 {"program-name", KEY_PROGRAM_NAME, "NAME", OPTION_HIDDEN},
+                                 {"HANG", KEY_HANG, "SECS", OPTION_ARG_OPTIONAL | OPTION_HIDDEN},
                                  {0}},
     parse_common};
-static const struct argp version = {(const struct argp_option[]){{"version", 'V'}, {0}},
-                                    parse_common};
+static const struct argp version = {
+    (const struct argp_option[]){{"version", 'V', .doc = "Print program version", .group = -1}, {0}},
+    parse_common};
 
 static bool is_end(const struct argp_option *option) {
   return !option || (!option->key && !option->name && !option->doc && !option->group);

@@ -1,29 +1,11 @@
-/* What argp prints, and its exits. The texts of the usage and the help are left out, and counted.
- */
-#include "verdict.h"
+/* argp's messages and exits. argp_help.c has the texts of the usage and the help. */
 #include <argp.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { RIGHT_MARGIN = 79 };
-
 error_t argp_err_exit_status = 64;
-
-void argp_help(const struct argp *argp, FILE *stream, unsigned flags, char *name) {
-  (void)argp;
-  if (!stream)
-    return;
-  static const char advice[] = "Try `%s --help' or `%s --usage' for more information.\n";
-  /* glibc breaks a longer line between its words. */
-  bool is_broken = flags & ARGP_HELP_SEE && sizeof advice - 6 + 2 * strlen(name) > RIGHT_MARGIN;
-  if (is_broken ||
-      flags & ~(ARGP_HELP_SEE | ARGP_HELP_EXIT_ERR | ARGP_HELP_EXIT_OK | ARGP_HELP_LONG_ONLY))
-    __klee_leave_out("the text of argp's usage and help");
-  if (flags & ARGP_HELP_SEE)
-    fprintf(stream, advice, name, name);
-}
 
 static bool may_print(const struct argp_state *state, const FILE *stream) {
   return stream && !(state && state->flags & ARGP_NO_ERRS);
