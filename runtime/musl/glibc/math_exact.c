@@ -1,12 +1,18 @@
 /* The functions that IEEE 754 defines exactly. Each is one operation of the engine, so it is a
  * single term on symbolic operands, where musl's code would fork on their bits. */
 #include <errno.h>
+#include <fenv.h>
 #include <math.h>
 #include <stdbool.h>
+
+/* Only a program that looks at the flags links it. */
+#pragma weak feraiseexcept
 
 static void note_domain_error(bool happened) {
   int previous = errno;
   errno = happened ? EDOM : previous;
+  if (feraiseexcept)
+    feraiseexcept(happened * FE_INVALID);
 }
 
 #define UNARY(type, name)                                                                          \

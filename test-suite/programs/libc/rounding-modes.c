@@ -5,6 +5,7 @@
 // RUN: KTEST_FILE=out/test000001.ktest ./native | diff - stdout
 #include <fenv.h>
 #include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -47,5 +48,9 @@ int main(void) {
     ALL_PAIRS(double, DBL);
     printf("%llx\n", digest);
   }
+  fesetround(FE_TONEAREST);
+  feclearexcept(FE_ALL_EXCEPT);
+  tenth = sqrt(-tenth);
+  printf("%x\n", fetestexcept(FE_INVALID));
   return 0;
 }
