@@ -9,6 +9,15 @@ TEXT_TABLE(money_text, MONEY)
 TEXT_TABLE(number_text, NUMBER)
 TEXT_TABLE(answer_text, ANSWER)
 
+/* The wide form of a text of LC_TIME, all of which are ASCII. */
+static char *wide_time_text(int index) {
+  static wchar_t texts[T_FMT_AMPM - ABDAY_1 + 1][sizeof "%a %b %e %H:%M:%S %Y"];
+  const char *text = time_text(index);
+  for (size_t at = 0; text[at]; at++)
+    texts[index][at] = text[at];
+  return (char *)texts[index];
+}
+
 static char *text_of(nl_item item, locale_t locale) {
   int category = _NL_ITEM_CATEGORY(item), index = _NL_ITEM_INDEX(item);
   if (item == CODESET)
@@ -23,6 +32,10 @@ static char *text_of(nl_item item, locale_t locale) {
     return time_text(MON_1 - ABDAY_1 + item - ALTMON_1);
   if (IS_BETWEEN(item, _NL_ABALTMON_1, _NL_ABALTMON_12))
     return time_text(ABMON_1 - ABDAY_1 + item - _NL_ABALTMON_1);
+  if (IS_BETWEEN(item, _NL_WABDAY_1, _NL_WT_FMT_AMPM))
+    return wide_time_text(item - _NL_WABDAY_1);
+  if (item == _NL_WERA_D_FMT || item == _NL_WERA_D_T_FMT || item == _NL_WERA_T_FMT)
+    return (char *)L"";
   switch (category) {
   case LC_TIME:
     return time_text(index);
@@ -38,6 +51,12 @@ static char *text_of(nl_item item, locale_t locale) {
 }
 
 char *nl_langinfo_l(nl_item item, locale_t locale) {
+  /* These are characters in place of pointers. libstdc++ reads them. */
+  if (item == _NL_NUMERIC_DECIMAL_POINT_WC)
+    return (char *)L'.';
+  if (item == _NL_NUMERIC_THOUSANDS_SEP_WC || item == _NL_MONETARY_DECIMAL_POINT_WC ||
+      item == _NL_MONETARY_THOUSANDS_SEP_WC)
+    return NULL;
   char *text = text_of(item, locale);
   if (!text)
     __klee_approximate("the items of nl_langinfo that are internal to glibc");
