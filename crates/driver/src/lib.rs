@@ -42,7 +42,10 @@ pub use harness::task_file::{DATA_MODELS, TaskFile};
 pub use listing::{list_findings, list_unmatched};
 pub use program::Program;
 pub use request::Request;
-pub use rust::{Packages, RustAction, RustFile, RustRequest, RustSource, act_for_build};
+pub use rust::{
+    BACKTRACE_VARIABLES, Packages, RustAction, RustFile, RustRebuild, RustRequest, RustSource,
+    act_for_build,
+};
 pub use sources::{Database, Language, Sources, compiler_flag_length};
 pub use verdict::{FailOn, Verdict};
 

@@ -82,7 +82,7 @@ impl Request {
         if self.sources.is_empty() && !self.sources.flags.is_empty() {
             return usage("flags for the compiler need source files, not bitcode".into());
         }
-        self.functions.check(self)?;
+        self.functions.check(self, false)?;
         if !self.builds_natively() {
             return Ok(());
         }

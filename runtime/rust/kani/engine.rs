@@ -24,6 +24,8 @@ extern "C" {
         kind: *const c_char,
     ) -> !;
     fn _exit(status: c_int) -> !;
+    fn __klee_limit_input(what: *const c_char);
+    fn __klee_leave_out(what: *const c_char);
     fn __klee_hold_fixed(what: *const c_char);
     fn __klee_leave_unchecked(what: *const c_char);
     fn __klee_follow_model();
@@ -77,7 +79,37 @@ pub fn state_bounds() {
 pub(crate) unsafe fn fill(address: *mut u8, size: usize, name: &CStr) {
     let mut nothing = 0u8;
     let address = if size == 0 { &raw mut nothing } else { address };
-    klee_make_symbolic(address, size, name.as_ptr());
+    if !crate::function::repeat_input(address, size, name) {
+        klee_make_symbolic(address, size, name.as_ptr());
+        crate::function::record_input(address, size, name);
+    }
+}
+
+macro_rules! statements {
+    ($($name:ident $builtin:ident;)*) => {$(
+        pub(crate) fn $name(what: &CStr) {
+            // SAFETY: the text ends with a zero.
+            unsafe { $builtin(what.as_ptr()) }
+        }
+    )*};
+}
+statements! {
+    limit_input __klee_limit_input;
+    hold_fixed __klee_hold_fixed;
+    leave_unchecked __klee_leave_unchecked;
+    leave_out __klee_leave_out;
+}
+
+/// From here on the path takes the branches of one of its inputs, and so must end in a finding.
+pub(crate) fn follow_model() {
+    // SAFETY: it takes nothing.
+    unsafe { __klee_follow_model() }
+}
+
+pub(crate) fn report_difference(message: &str) {
+    let text = c_text(message.into());
+    // SAFETY: the texts end with a zero.
+    unsafe { klee_report_error(c"".as_ptr(), 0, text.as_ptr(), c"difference.err".as_ptr()) }
 }
 
 /// Adds an empty object to the test, whose name says how to read the objects that follow.

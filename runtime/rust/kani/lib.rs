@@ -3,8 +3,12 @@
 //! `klee` carries these sources and compiles them with the user's rustc: once for the engine and,
 //! with `--cfg klee_native`, once for native runs of a finding.
 
+// `function` makes and compares values of types that implement none of its traits.
+#![feature(internal_output_capture, specialization)]
+
 mod arbitrary;
 mod bounded;
+pub mod function;
 #[cfg_attr(not(klee_native), path = "engine.rs")]
 #[cfg_attr(klee_native, path = "native.rs")]
 #[doc(hidden)]

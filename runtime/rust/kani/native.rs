@@ -106,7 +106,10 @@ fn objects() -> Vec<(Vec<u8>, Vec<u8>)> {
 }
 
 /// Past the recorded values come zeros, since a fixed harness may go further than the finding did.
-pub(crate) unsafe fn fill(address: *mut u8, size: usize, _name: &CStr) {
+pub(crate) unsafe fn fill(address: *mut u8, size: usize, name: &CStr) {
+    if crate::function::repeat_input(address, size, name) {
+        return;
+    }
     let take = |bytes: &mut VecDeque<u8>| {
         (0..size).for_each(|at| address.add(at).write(bytes.pop_front().unwrap_or(0)))
     };
@@ -121,6 +124,12 @@ pub(crate) unsafe fn fill(address: *mut u8, size: usize, _name: &CStr) {
             own.flat_map(|(_, bytes)| bytes).collect()
         }));
     }
+    crate::function::record_input(address, size, name);
+}
+
+pub(crate) fn report_difference(message: &str) {
+    eprintln!("KLEE-RUNTIME: ERROR: {message} (difference.err)");
+    process::exit(1)
 }
 
 pub fn assume(condition: bool) {
@@ -151,3 +160,8 @@ pub fn describe(_text: &CStr) {}
 pub fn note(_text: &str) {}
 pub fn refuse(_text: &str) {}
 pub fn expect_panic() {}
+pub(crate) fn limit_input(_what: &CStr) {}
+pub(crate) fn hold_fixed(_what: &CStr) {}
+pub(crate) fn leave_unchecked(_what: &CStr) {}
+pub(crate) fn leave_out(_what: &CStr) {}
+pub(crate) fn follow_model() {}

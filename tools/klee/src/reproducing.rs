@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use klee_driver::{Reproduction, Request};
+use klee_driver::{Reproduction, Request, RustRebuild};
 use klee_support::records::command::RunCommand;
 use klee_support::records::finding::Verdict;
 use klee_support::text::reason;
@@ -25,7 +25,10 @@ pub fn run(
             "--reproduce and --gdb build the files of the test's run, and take no other".into(),
         );
     }
-    if !reproduction.is_built() || !request.sources.flags.is_empty() {
+    if let Some(earlier) = RustRebuild::read(&reproduction.run)? {
+        enter(Path::new(&earlier.directory))?;
+        crate::rust::rebuild(earlier)?;
+    } else if !reproduction.is_built() || !request.sources.flags.is_empty() {
         build(&reproduction, &request, environment)?;
     }
     if given.findings.gdb.is_some() {
@@ -38,17 +41,21 @@ pub fn run(
     }))
 }
 
+/// `directory` is where the run was started.
+fn enter(directory: &Path) -> Result<(), String> {
+    std::env::set_current_dir(directory).map_err(|error| {
+        let (directory, reason) = (directory.display(), reason(&error));
+        format!("cannot build the program in {directory}, where the run was started: {reason}")
+    })
+}
+
 fn build(
     reproduction: &Reproduction,
     given: &Request,
     environment: &[(OsString, OsString)],
 ) -> Result<(), Box<dyn Error>> {
     let command = RunCommand::read(&reproduction.run)?;
-    let directory = Path::new(&command.directory);
-    std::env::set_current_dir(directory).map_err(|error| {
-        let (directory, reason) = (directory.display(), reason(&error));
-        format!("cannot build the program in {directory}, where the run was started: {reason}")
-    })?;
+    enter(Path::new(&command.directory))?;
     let mut first = options::parse_again(&command.words)?;
     first.read_task()?;
     first.findings.known_findings = None;

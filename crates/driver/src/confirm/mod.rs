@@ -4,6 +4,7 @@
 //! with `__has_feature`. It goes on after each report, as a path does after a fault that it survives.
 
 mod binary;
+mod panics;
 mod report;
 mod reproduce;
 mod symptom;

@@ -6,8 +6,9 @@ use std::path::Path;
 use std::process::Command;
 
 use klee_core::Finding;
-use klee_support::records::finding::Confirmation;
+use klee_support::records::finding::{Confirmation, Verdict};
 
+use super::panics::compare_panics;
 use super::symptom::Evidence;
 use crate::error::{OrCannot, Result};
 use crate::native::Replayer;
@@ -68,7 +69,16 @@ pub(crate) fn run(
         has_started: mark.is_some(),
         undefined_callee: mark.as_deref().filter(|name| !name.is_empty()),
     };
-    Ok((evidence.judge(bug, others), run.stderr + &log))
+    let (confirmation, printed) = (evidence.judge(bug, others), run.stderr + &log);
+    Ok(
+        match bug.kind == "panic"
+            && confirmation.verdict == Verdict::Confirmed
+            && bug.message.starts_with("panicked: ")
+        {
+            true => (compare_panics(bug, &printed), printed),
+            false => (confirmation, printed),
+        },
+    )
 }
 
 /// Each process of the run has a file of its own.

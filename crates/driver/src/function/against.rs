@@ -15,7 +15,7 @@ use super::assembly::Assembly;
 use super::revision::Checkout;
 use super::survey::{Survey, Workshop};
 use super::text::{Role, quoted, signature_text};
-use super::{Functions, Harnessed, Sizes, cannot_check, harness_name, provided_symbols};
+use super::{Functions, Harnessed, Sizes, cannot_check, provided_symbols};
 use crate::error::{DriverError, OrCannot, Result};
 use crate::sources::{Language, Object, Sources, Unit};
 use crate::{Request, files};
@@ -138,14 +138,12 @@ pub(super) fn compile(
         .unit;
     }
     objects.push(apart);
-    let text = texts
-        .remove(&function.unit)
-        .map(|text| (harness_name(&survey, function.unit), text));
-    Ok(Harnessed {
+    let text = texts.remove(&function.unit);
+    Ok(Harnessed::of_one(
         objects,
         text,
-        library: None,
-    })
+        survey.is_cxx(function.unit),
+    ))
 }
 
 /// The program with `file` in the place of the function's own.

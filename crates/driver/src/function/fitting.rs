@@ -26,6 +26,14 @@ pub(crate) fn time_after_trial() -> Duration {
     2 * TRIAL_TIME
 }
 
+/// Tells the user that the trials have chosen `length`.
+pub(crate) fn explanation(length: u32) -> String {
+    let longest = LENGTHS[0];
+    format!(
+        "strings and arrays get up to {length} elements, since {longest} take long; --max-len chooses"
+    )
+}
+
 pub(crate) fn try_out(config: &Config, scratch: &Path) -> Trial {
     let mut config = config.clone();
     (config.limits.exit_on_error, config.output.no_tests) = (false, true);

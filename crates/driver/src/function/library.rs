@@ -11,11 +11,11 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use klee_core::config::ProgressStyle;
-use klee_core::{Config, Finding, Halt, Loss, LossCount, Summary};
+use klee_core::{Config, Finding, Halt, Summary};
 use klee_module::interface::Function;
 
 use super::assembly::Assembly;
-use super::report::{Outcome, Outcomes};
+use super::report::{Outcome, Outcomes, doubt_bugs};
 use super::survey::{Survey, Workshop};
 use super::{Harnessed, Sizes, provided_symbols};
 use crate::error::{DriverError, Result};
@@ -24,7 +24,7 @@ use crate::sources::{Language, Object};
 use crate::{dependencies, files, note, parallel};
 
 /// The budget, unless `--max-time` is given.
-const USUAL_TIME: Duration = Duration::from_secs(60);
+pub(crate) const USUAL_TIME: Duration = Duration::from_secs(60);
 /// Most functions end at once, so the first round gives each no more than this.
 const LONGEST_FIRST_RUN: Duration = Duration::from_secs(1);
 /// How long a run may take beyond its time, to load and to write its records.
@@ -47,7 +47,7 @@ pub(crate) struct Check {
     pub forges: bool,
 }
 
-pub(crate) struct Library(Vec<Check>);
+pub(crate) struct Library(pub Vec<Check>);
 
 /// The functions that have a changed line: for each, the last one that starts before it.
 fn changed_functions<'a>(survey: &'a Survey, patch: &Patch) -> BTreeSet<&'a String> {
@@ -256,18 +256,7 @@ fn run_one(
     config.module.entry_point = outcome.check.entry.clone()?;
     let run = run_quietly(config, &directory.join(&outcome.directory), time);
     let mut summary = run?;
-    for finding in summary.findings.iter_mut().filter(|it| it.is_bug) {
-        if let Some(doubt) = doubt_of(&outcome.check, finding) {
-            finding.is_bug = false;
-            finding.message += doubt;
-            let (loss, position) = (Loss::DoubtfulFault, finding.position.clone());
-            summary.losses.push(LossCount {
-                loss,
-                position,
-                count: 1,
-            });
-        }
-    }
+    doubt_bugs(&mut summary, |finding| doubt_of(&outcome.check, finding));
     Ok(summary)
 }
 

@@ -23,10 +23,10 @@ use klee_core::Config;
 use klee_module::Architecture;
 
 use self::assembly::Assembly;
-pub(crate) use self::library::Library;
-pub(crate) use self::report::Outcomes;
-pub(crate) use self::revision::git;
-use self::survey::{Survey, Workshop};
+pub(crate) use self::library::{Check, Library, USUAL_TIME};
+pub(crate) use self::report::{Outcomes, doubt_bugs};
+pub(crate) use self::revision::{Checkout, git};
+pub(crate) use self::survey::{Survey, Workshop, near_names};
 use crate::Request;
 use crate::clang::Clang;
 use crate::error::{DriverError, Result};
@@ -82,6 +82,18 @@ pub(crate) struct Harnessed {
     pub library: Option<Library>,
 }
 
+impl Harnessed {
+    /// A program with the harness of one function.
+    fn of_one(objects: Vec<Object>, text: Option<String>, is_cxx: bool) -> Self {
+        let name = if is_cxx { "harness.cpp" } else { "harness.c" };
+        Self {
+            objects,
+            text: text.map(|text| (name, text)),
+            library: None,
+        }
+    }
+}
+
 impl Functions {
     /// The longest string or array, unless `--max-len` is given.
     pub const DEFAULT_LENGTH: u32 = 16;
@@ -90,20 +102,21 @@ impl Functions {
         self.name.is_some() || self.are_all_wanted
     }
 
-    pub(crate) fn check(&self, request: &Request) -> Result {
+    /// A request for Rust has sources only if a port is compared with them.
+    pub(crate) fn check(&self, request: &Request, is_rust: bool) -> Result {
         let has_details =
             !self.assumptions.is_empty() || self.against.is_some() || self.harness_file.is_some();
         let unfit = self
             .assumptions
             .iter()
-            .find(|it| !text::is_one_expression(it));
+            .find(|it| !request.sources.is_empty() && !text::is_one_expression(it));
         let problem = if has_details && self.name.is_none() {
             "--assume, --against and --save-harness need --function".into()
         } else if !self.are_wanted() {
             return Ok(());
         } else if self.name.is_some() && self.are_all_wanted {
             "give either --function or --all-functions".into()
-        } else if request.sources.is_empty() {
+        } else if request.sources.is_empty() && !is_rust {
             "a harness is written from source files or compile commands, and not from bitcode"
                 .into()
         } else if request.entry.is_some() || request.property.is_some() {
@@ -178,25 +191,15 @@ pub(crate) fn compile(
         .writer(function.unit)
         .add("int main(void) {\n  klee_check();\n  return 0;\n}\n".into());
     let (objects, mut texts) = assembly.build(workshop, &[], wanted.harness_file.as_deref())?;
-    let text = texts
-        .remove(&function.unit)
-        .map(|text| (harness_name(&survey, function.unit), text));
-    Ok(Harnessed {
+    let text = texts.remove(&function.unit);
+    Ok(Harnessed::of_one(
         objects,
         text,
-        library: None,
-    })
+        survey.is_cxx(function.unit),
+    ))
 }
 
-fn harness_name(survey: &Survey, unit: usize) -> &'static str {
-    if survey.is_cxx(unit) {
-        "harness.cpp"
-    } else {
-        "harness.c"
-    }
-}
-
-fn cannot_check(name: &str, problem: &str) -> DriverError {
+pub(crate) fn cannot_check(name: &str, problem: &str) -> DriverError {
     DriverError::Usage(format!("cannot write a harness for {name}: {problem}"))
 }
 

@@ -91,7 +91,32 @@ impl Outcome {
     }
 }
 
+/// Makes a loss of each bug for which `doubt_of` has a reason that it may be none.
+pub(crate) fn doubt_bugs(
+    summary: &mut Summary,
+    doubt_of: impl Fn(&Finding) -> Option<&'static str>,
+) {
+    for finding in summary.findings.iter_mut().filter(|it| it.is_bug) {
+        if let Some(doubt) = doubt_of(finding) {
+            finding.is_bug = false;
+            finding.message += doubt;
+            summary.losses.push(LossCount {
+                loss: Loss::DoubtfulFault,
+                position: finding.position.clone(),
+                count: 1,
+            });
+        }
+    }
+}
+
 impl Outcomes {
+    /// For functions that have no harness.
+    pub fn unchecked(checks: Vec<Check>) -> Self {
+        Self(Vec::from_iter(
+            checks.into_iter().map(|it| Outcome::new(it, 0)),
+        ))
+    }
+
     /// Writes the records of the whole into `directory`, and gives what they say.
     pub fn conclude(mut self, directory: &Path, command_line: &str) -> Result<Summary> {
         // Bugs come last, where a reader looks first, and among them those that assume least.

@@ -30,7 +30,7 @@ pub(crate) fn git(
 }
 
 /// A copy of a repository's files.
-pub(super) struct Checkout {
+pub(crate) struct Checkout {
     repository: PathBuf,
     copy: PathBuf,
 }
@@ -74,7 +74,7 @@ impl Checkout {
     }
 
     /// The revision's form of a file or a directory, if it has one.
-    fn former(&self, path: &Path) -> Option<PathBuf> {
+    pub fn former(&self, path: &Path) -> Option<PathBuf> {
         Some(
             self.copy
                 .join(files::resolve(path).strip_prefix(&self.repository).ok()?),

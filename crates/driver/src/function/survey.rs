@@ -32,14 +32,14 @@ type Described = Vec<(Unit, PathBuf)>;
 
 /// What compiles the user's files.
 #[derive(Clone, Copy)]
-pub(super) struct Workshop<'a> {
+pub(crate) struct Workshop<'a> {
     pub sources: &'a Sources,
     pub clang: &'a Clang,
     pub scratch: &'a Path,
 }
 
 /// A program without a harness. The units of `api` are positions in `objects`.
-pub(super) struct Survey {
+pub(crate) struct Survey {
     pub objects: Vec<Object>,
     pub api: Interface,
 }
@@ -225,7 +225,8 @@ fn is_called(api: &Interface, function: &Function, home: &Path, wanted: &str) ->
         && (is_in(home) || function.file.as_deref().is_some_and(is_in))
 }
 
-fn near_names(wanted: &str, names: BTreeSet<String>) -> String {
+/// The end of a message that says that nothing is called `wanted`.
+pub(crate) fn near_names(wanted: &str, names: BTreeSet<String>) -> String {
     let wanted = wanted.to_lowercase();
     let likeness = |name: &String| {
         let name = last_word(name).to_lowercase();

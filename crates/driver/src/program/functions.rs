@@ -38,9 +38,7 @@ impl Program {
                 Trial::Ends => {}
             }
             if length != longest {
-                note(format_args!(
-                    "strings and arrays get up to {length} elements, since {longest} take long; --max-len chooses"
-                ));
+                note(fitting::explanation(length));
             }
             return Ok(());
         }

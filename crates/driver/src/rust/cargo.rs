@@ -2,16 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde::Deserialize;
 
 use super::kit::{C_COMPILER, Kit, Purpose, RUSTC_WRAPPER, TARGET, flag};
+use super::overlay::{self, Overlay};
 use super::product::{self, Product};
 use super::roles::{FUZZING_PACKAGE, FUZZING_VARIABLE};
 use crate::error::{DriverError, OrCannot, Result};
+use crate::files;
 
 /// Where cargo-fuzz keeps a package's targets.
 const FUZZ_MANIFEST: &str = "fuzz/Cargo.toml";
@@ -44,6 +47,7 @@ struct Package {
     name: String,
     manifest_path: PathBuf,
     dependencies: Vec<Named>,
+    targets: Vec<Target>,
 }
 
 #[derive(Deserialize)]
@@ -71,6 +75,15 @@ enum Message {
 struct Target {
     name: String,
     kind: Vec<String>,
+    src_path: PathBuf,
+}
+
+/// What cargo has built of the chosen packages.
+struct Built {
+    /// The target and the file of each, by its [`Product::id`].
+    made: BTreeMap<String, (Target, PathBuf)>,
+    /// They say where the dependencies are.
+    search_flags: Vec<OsString>,
 }
 
 impl Packages {
@@ -85,10 +98,66 @@ impl Packages {
         Ok(self.workspace()?.target_directory.join("klee"))
     }
 
-    pub(super) fn build(&self, purpose: Purpose, clang: Option<&Path>) -> Result<Vec<Product>> {
+    /// The same choice of packages, in another copy of the workspace.
+    pub(super) fn with_manifest(&self, manifest: PathBuf) -> Self {
+        Self {
+            manifest: Some(manifest),
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn manifest_path(&self) -> Result<PathBuf> {
+        let mut cargo = self.cargo("locate-project");
+        let text = output_of(cargo.arg("--message-format=plain"))?;
+        Ok(files::resolve(Path::new(OsStr::from_bytes(
+            text.trim_ascii_end(),
+        ))))
+    }
+
+    /// The name and the root file of each library and binary. With `prefers_libraries`, binaries count
+    /// only if they are named or there is no library.
+    pub(super) fn crates(&self, prefers_libraries: bool) -> Result<Vec<(String, PathBuf)>> {
+        let workspace = self.workspace()?;
+        let targets = Vec::from_iter(self.chosen(&workspace).flat_map(|it| &it.targets));
+        let is_library = |target: &Target| target.kind.iter().any(|it| it.ends_with("lib"));
+        let takes_binaries = !prefers_libraries || !targets.iter().any(|it| is_library(it));
+        let is_wanted = |target: &&Target| match &self.target_flags[..] {
+            _ if is_library(target) => !prefers_libraries || !self.names_binary(),
+            [] => takes_binaries && target.kind == ["bin"],
+            flags => flags.contains(&format!("--{}={}", target.kind.concat(), target.name)),
+        };
+        let wanted = targets.into_iter().filter(is_wanted);
+        Ok(Vec::from_iter(wanted.map(|it| {
+            (it.name.replace('-', "_"), files::resolve(&it.src_path))
+        })))
+    }
+
+    pub(super) fn build_library(
+        &self,
+        kit: &Kit,
+        overlay: &Overlay,
+        root: &Path,
+    ) -> Result<(PathBuf, Vec<OsString>)> {
+        let built = self.run_build(&self.workspace()?, kit, Some(overlay))?;
+        let mut made = built.made.into_values();
+        let found =
+            made.find(|(target, path)| files::resolve(&target.src_path) == root && is_rlib(path));
+        let refusal = || {
+            DriverError::Usage("--against needs the function in a library, built as an rlib".into())
+        };
+        Ok((found.ok_or_else(refusal)?.1, built.search_flags))
+    }
+
+    pub(super) fn build(
+        &self,
+        purpose: Purpose,
+        clang: Option<&Path>,
+        overlay: Option<&Overlay>,
+    ) -> Result<Vec<Product>> {
         let (kit, workspace) = (Kit::open(purpose, clang)?, self.workspace()?);
-        let mut products = self.build_in(&workspace, &kit)?;
-        let takes_all = self.target_flags.is_empty() && self.feature_flags.is_empty();
+        let mut products = self.build_in(&workspace, &kit, overlay)?;
+        let takes_all =
+            self.target_flags.is_empty() && self.feature_flags.is_empty() && overlay.is_none();
         for package in self.chosen(&workspace).filter(|_| takes_all) {
             let manifest = package.manifest_path.with_file_name(FUZZ_MANIFEST);
             let is_built = self
@@ -100,7 +169,7 @@ impl Packages {
                     general_flags: self.general_flags.clone(),
                     ..Self::default()
                 };
-                products.extend(fuzz.build_in(&fuzz.workspace()?, &kit)?);
+                products.extend(fuzz.build_in(&fuzz.workspace()?, &kit, None)?);
             }
         }
         Ok(products)
@@ -109,7 +178,7 @@ impl Packages {
     /// The command that runs the packages' `#[test]` functions. It takes the test runner's options.
     pub(super) fn tests(&self, clang: Option<&Path>) -> Result<Command> {
         let kit = Kit::open(Purpose::Playback, clang)?;
-        let (mut cargo, _) = self.building("test", &self.workspace()?, &kit);
+        let (mut cargo, _) = self.building("test", &self.workspace()?, &kit, None);
         cargo
             .args(self.target_flags.is_empty().then_some("--tests"))
             .arg("--");
@@ -151,13 +220,34 @@ impl Packages {
     }
 
     /// Also gives the directory that the command builds in.
-    fn building(&self, subcommand: &str, workspace: &Workspace, kit: &Kit) -> (Command, PathBuf) {
+    fn building(
+        &self,
+        subcommand: &str,
+        workspace: &Workspace,
+        kit: &Kit,
+        overlay: Option<&Overlay>,
+    ) -> (Command, PathBuf) {
         let mut dependencies = self.chosen(workspace).flat_map(|it| &it.dependencies);
         let is_fuzzing = dependencies.any(|it| it.name == FUZZING_PACKAGE);
         // Cargo does not see the flags that our wrapper adds, so each set of them has a directory.
         let mut directory = workspace.target_directory.join("klee").join(kit.name());
         directory.push(if is_fuzzing { "fuzzing" } else { "kani" });
         let mut cargo = self.cargo(subcommand);
+        cargo.env_remove(overlay::VARIABLE);
+        if let Some(overlay) = overlay {
+            // A crate that was built from an overlay is built again, since that copy is gone. One that
+            // was not would be taken as it is, so each choice of crates has a directory too.
+            let names = Vec::from_iter(self.chosen(workspace).map(|it| &it.name));
+            let choice = format!(
+                "{names:?} {:?} {} {}",
+                self.target_flags,
+                overlay.roots.len(),
+                overlay.is_former
+            );
+            let digest = hmac_sha256::Hash::hash(choice.as_bytes());
+            directory.add_extension(hex::encode(&digest[..4]));
+            cargo.env(overlay::VARIABLE, &overlay.directory);
+        }
         cargo
             .args(["--target", TARGET])
             .arg(flag("--target-dir=", &directory));
@@ -187,8 +277,35 @@ impl Packages {
         (cargo, directory)
     }
 
-    fn build_in(&self, workspace: &Workspace, kit: &Kit) -> Result<Vec<Product>> {
-        let (mut cargo, directory) = self.building("build", workspace, kit);
+    fn build_in(
+        &self,
+        workspace: &Workspace,
+        kit: &Kit,
+        overlay: Option<&Overlay>,
+    ) -> Result<Vec<Product>> {
+        let Built {
+            made,
+            mut search_flags,
+        } = self.run_build(workspace, kit, overlay)?;
+        search_flags.extend(overlay.iter().flat_map(|it| it.flags.clone()));
+        let link = |(id, (target, path)): (String, (Target, PathBuf))| {
+            let path = match is_rlib(&path) {
+                true => product::link_library(kit, &path, &search_flags)?,
+                false => path,
+            };
+            let name = target.name;
+            Ok(Product { name, id, path })
+        };
+        made.into_iter().map(link).collect()
+    }
+
+    fn run_build(
+        &self,
+        workspace: &Workspace,
+        kit: &Kit,
+        overlay: Option<&Overlay>,
+    ) -> Result<Built> {
+        let (mut cargo, directory) = self.building("build", workspace, kit, overlay);
         let text = output_of(cargo.arg("--message-format=json-render-diagnostics"))?;
         let for_target = directory.join(TARGET);
         let searched =
@@ -219,7 +336,7 @@ impl Packages {
                     if let Some(path) = path.filter(|it| it.starts_with(&for_target))
                         && (is_executable || !made.contains_key(&id))
                     {
-                        made.insert(id, (target.name, path));
+                        made.insert(id, (target, path));
                     }
                 }
                 Message::BuildScriptExecuted { linked_paths } => {
@@ -228,22 +345,12 @@ impl Packages {
                 _ => {}
             }
         }
-        let link = |(id, (name, path))| {
-            Ok(Product {
-                name,
-                id,
-                path: linked(kit, path, &search_flags)?,
-            })
-        };
-        made.into_iter().map(link).collect()
+        Ok(Built { made, search_flags })
     }
 }
 
-fn linked(kit: &Kit, path: PathBuf, search_flags: &[OsString]) -> Result<PathBuf> {
-    match path.extension().is_some_and(|suffix| suffix == "rlib") {
-        true => product::link_library(kit, &path, search_flags),
-        false => Ok(path),
-    }
+fn is_rlib(path: &Path) -> bool {
+    path.extension().is_some_and(|suffix| suffix == "rlib")
 }
 
 fn output_of(cargo: &mut Command) -> Result<Vec<u8>> {

@@ -1,5 +1,6 @@
 //! Runs the engine on each harness, in a process and a directory of its own.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -7,29 +8,32 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use klee_module::rust::PROOF_PREFIX;
+use klee_core::Config;
 use klee_support::OutputDirectory;
 use klee_support::run_files::BUILT_MODULE;
 use klee_support::{posix, programs};
 
 use super::outcome::{self, Outcome};
 use super::product::{Harness, Kind};
-use super::{RustRequest, RustSource, native};
+use super::{RustRebuild, RustRequest, RustSource, native};
 use crate::error::{DriverError, OrCannot, Result};
 use crate::{Verdict, parallel};
 
 /// The longest name of a harness's directory, which leaves room for a number and a suffix.
 const LONGEST_NAME: usize = 200;
+/// With these, an error value of many crates would capture a backtrace.
+pub const BACKTRACE_VARIABLES: [&str; 2] = ["RUST_BACKTRACE", "RUST_LIB_BACKTRACE"];
 
 pub(super) fn run_all(
     request: &RustRequest,
     harnesses: &[Harness],
     interrupted: &AtomicBool,
+    build_natively: native::Build,
 ) -> Result<Verdict> {
     let started = Instant::now();
     let is_file = matches!(request.source, RustSource::File(_));
-    // Such a file is one program, which runs as a C file does.
-    let is_one_program = is_file && matches!(harnesses, [only] if only.kind != Kind::Proof);
+    // Such a file is one program, which runs as a C file does. So does a function.
+    let is_one_program = matches!(harnesses, [only] if only.kind == Kind::Function || is_file && only.kind != Kind::Proof);
     let home = create_home(request)?;
     if is_one_program {
         fs::remove_dir(&home).or_cannot("create", &home)?;
@@ -61,7 +65,7 @@ pub(super) fn run_all(
     }
     native::write_tests(request, &outcomes)?;
     if request.native.confirm && !interrupted.load(Relaxed) {
-        native::confirm(request, &mut outcomes)?;
+        native::confirm(request, &mut outcomes, build_natively)?;
     }
     if !is_one_program {
         outcome::print_totals(&outcomes, started.elapsed(), &home);
@@ -70,7 +74,7 @@ pub(super) fn run_all(
 }
 
 /// Makes the directory that has the runs of all harnesses.
-fn create_home(request: &RustRequest) -> Result<PathBuf> {
+pub(super) fn create_home(request: &RustRequest) -> Result<PathBuf> {
     let parent = match &request.source {
         RustSource::Packages(packages) if request.output_directory.is_none() => packages.home()?,
         _ => path::absolute(".").or_cannot("find", "the current directory")?,
@@ -111,6 +115,9 @@ fn explore<'h>(
     if directory.is_dir() && !kept.exists() {
         fs::copy(&harness.module, &kept).or_cannot("write", &kept)?;
     }
+    if directory.is_dir() {
+        RustRebuild::write(harness, &directory)?;
+    }
     let printed = fs::read(&log)
         .ok()
         .filter(|_| !shows_output)
@@ -118,43 +125,62 @@ fn explore<'h>(
     Ok(Outcome::read(harness, directory, status, &printed))
 }
 
-/// The user's options follow ours, and so override them.
 fn command(request: &RustRequest, harness: &Harness, directory: &Path) -> Command {
     let mut klee = Command::new(programs::engine());
     klee.arg(super::kit::flag("--output-dir=", directory));
-    klee.arg(format!("--rust-harness={}", harness.name));
-    klee.arg("--check=signed-overflow,float-cast,zero-count");
+    klee.args(words(request, harness));
+    for variable in BACKTRACE_VARIABLES {
+        klee.env_remove(variable);
+    }
+    klee
+}
+
+/// That of a run of the harness within this process.
+pub(super) fn configuration(request: &RustRequest, harness: &Harness) -> Result<Config> {
+    (request.configure)(&words(request, harness)).map_err(DriverError::Usage)
+}
+
+/// The engine's command line. The user's options follow ours, and so override them.
+fn words(request: &RustRequest, harness: &Harness) -> Vec<OsString> {
+    let mut words = vec![
+        format!("--rust-harness={}", harness.name).into(),
+        "--check=signed-overflow,float-cast,zero-count".into(),
+    ];
     match harness.kind {
-        Kind::Proof => {
-            klee.arg(format!("--entry-point={PROOF_PREFIX}{}", harness.path));
-            klee.arg("--only-output-states-covering-new")
+        Kind::Proof | Kind::Function => {
+            words.push(format!("--entry-point={}", harness.entry()).into());
+            words.push("--only-output-states-covering-new".into());
         }
         // A leak is safe Rust, but cargo-fuzz reports it.
-        Kind::FuzzTarget => klee.arg("--check=leak").args(&request.fuzzing_options),
-        Kind::Main => &mut klee,
-    };
-    if request.has_real_hashes && mentions(&harness.module, "__klee_rust_map_hash") {
-        klee.arg("--function-alias=__klee_rust_map_hash:__klee_rust_real_hash");
+        Kind::FuzzTarget => {
+            words.push("--check=leak".into());
+            words.extend_from_slice(&request.fuzzing_options);
+        }
+        Kind::Main => {}
     }
-    let is_for_model = |word: &std::ffi::OsString| posix::is_model_option(word.as_encoded_bytes());
-    klee.args(
-        request
-            .arguments
-            .iter()
-            .any(is_for_model)
-            .then_some("--posix-runtime"),
-    );
+    if request.has_real_hashes && mentions(&harness.module, "__klee_rust_map_hash") {
+        words.push("--function-alias=__klee_rust_map_hash:__klee_rust_real_hash".into());
+    }
+    let is_for_model = |word: &OsString| posix::is_model_option(word.as_encoded_bytes());
+    if request.arguments.iter().any(is_for_model) {
+        words.push("--posix-runtime".into());
+    }
+    // Each further difference would only be another example.
+    if request.native.functions.against.is_some() {
+        words.push("--halt-at-bug".into());
+    }
+    words.extend_from_slice(&request.engine_options);
+    let own_limit = harness
+        .time_limit
+        .map(|it| format!("--max-time={}s", it.as_secs()));
+    words.extend(own_limit.map(OsString::from));
     // A proof shows that no path fails, and not which statements some path reaches.
-    let asks_what_is_reached = !harness.covers.is_empty();
-    klee.args(&request.engine_options)
-        .args(asks_what_is_reached.then_some("--fewer-paths=false"))
-        .arg("--")
-        .arg(&harness.module)
-        .args(&request.arguments);
-    // With these, an error value of many crates would capture a backtrace.
-    klee.env_remove("RUST_BACKTRACE")
-        .env_remove("RUST_LIB_BACKTRACE");
-    klee
+    if !harness.covers.is_empty() {
+        words.push("--fewer-paths=false".into());
+    }
+    words.extend(["--".into(), harness.module.clone().into()]);
+    words.extend_from_slice(&request.arguments);
+    words
 }
 
 fn mentions(module: &Path, symbol: &str) -> bool {

@@ -166,6 +166,8 @@ impl Kit {
             "--target",
             TARGET,
         ]);
+        // Its module `function` needs specialisation, which stable toolchains have but do not offer.
+        kani.env("RUSTC_BOOTSTRAP", "1");
         compile(kani.arg("-Cdebug-assertions=off"), "the crate kani")?;
         let mut fuzzing = library("libfuzzer_sys", "libfuzzer_sys.rs");
         self.add_flags(self.add_library_flags(&mut fuzzing));

@@ -6,24 +6,33 @@
 mod cargo;
 mod explore;
 mod file;
+mod function;
 mod kit;
 mod linker;
 mod native;
 mod outcome;
+mod overlay;
 mod product;
+mod rebuild;
 mod roles;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use klee_core::{Config, Halt};
 
 pub use self::cargo::Packages;
+pub use self::explore::BACKTRACE_VARIABLES;
 pub use self::file::RustFile;
 use self::kit::Purpose;
+use self::overlay::Overlay;
 use self::product::{Harness, Kind, Product};
+pub use self::rebuild::RustRebuild;
 pub use self::roles::act_for_build;
 use crate::error::{DriverError, Result};
-use crate::{FailOn, Request, Verdict};
+use crate::{FailOn, Request, Verdict, files};
 
 const FIRST_HARNESS: &str = "there is no harness to run. Add one such as this, and run again:
 
@@ -67,22 +76,38 @@ pub struct RustRequest {
     pub arguments: Vec<OsString>,
     pub output_directory: Option<PathBuf>,
     pub fail_on: FailOn,
-    /// What concerns clang, native runs and exported tests.
+    /// What concerns clang, functions, native runs and exported tests. Its sources are the C that a
+    /// port is compared with.
     pub native: Request,
+    /// An earlier run of this request, of which only the native build is to be made again.
+    pub rebuild: Option<RustRebuild>,
+    /// The limit that the engine's options set.
+    pub time_limit: Option<Duration>,
+    /// For the record of a run of all functions.
+    pub command_line: String,
+    /// Reads the words after `klee`, for a run within this process.
+    pub configure: fn(&[OsString]) -> std::result::Result<Config, String>,
 }
 
 impl RustRequest {
     /// No further harness starts once `interrupted` is set.
-    pub fn run(&self, interrupted: &AtomicBool) -> Result<Verdict> {
-        if self.action == RustAction::Playback {
+    pub fn run(&self, halt: &Halt, interrupted: &AtomicBool) -> Result<Verdict> {
+        let (functions, clang) = (&self.native.functions, self.native.clang.as_deref());
+        functions.check(&self.native, true)?;
+        if self.action == RustAction::Playback && !functions.are_wanted() {
             return self.source.play_back(self);
         }
         if self.native.confirm {
             crate::native::Replayer::find(&self.native)?.check_sandbox()?;
         }
-        let products = self
-            .source
-            .build(Purpose::Engine, self.native.clang.as_deref())?;
+        if functions.are_wanted() {
+            return function::run(self, halt, interrupted);
+        }
+        let natively = || self.source.build(Purpose::Confirmation, clang, None);
+        if let Some(earlier) = &self.rebuild {
+            return earlier.build(&natively);
+        }
+        let products = self.source.build(Purpose::Engine, clang, None)?;
         let harnesses = self.select(&products)?;
         if self.action == RustAction::List {
             harnesses
@@ -97,7 +122,7 @@ impl RustRequest {
                 option.display()
             )));
         }
-        explore::run_all(self, &harnesses, interrupted)
+        explore::run_all(self, &harnesses, interrupted, &natively)
     }
 
     fn select(&self, products: &[Product]) -> Result<Vec<Harness>> {
@@ -125,10 +150,46 @@ impl RustRequest {
 }
 
 impl RustSource {
-    fn build(&self, purpose: Purpose, clang: Option<&Path>) -> Result<Vec<Product>> {
+    fn build(
+        &self,
+        purpose: Purpose,
+        clang: Option<&Path>,
+        overlay: Option<&Overlay>,
+    ) -> Result<Vec<Product>> {
         match self {
-            Self::File(file) => Ok(vec![file.build(purpose, clang)?]),
-            Self::Packages(packages) => packages.build(purpose, clang),
+            Self::File(file) => Ok(vec![file.build(purpose, clang, overlay)?]),
+            Self::Packages(packages) => packages.build(purpose, clang, overlay),
+        }
+    }
+
+    /// Gives the rlib of the crate at `root`, and the flags that say where its dependencies are.
+    fn build_library(
+        &self,
+        purpose: Purpose,
+        clang: Option<&Path>,
+        overlay: &Overlay,
+        root: &Path,
+    ) -> Result<(PathBuf, Vec<OsString>)> {
+        let kit = kit::Kit::open(purpose, clang)?;
+        match self {
+            Self::File(file) => Ok((file.build_library(&kit, overlay)?, Vec::new())),
+            Self::Packages(packages) => packages.build_library(&kit, overlay, root),
+        }
+    }
+
+    /// The name and the root file of each crate whose functions can be checked.
+    fn crates(&self, prefers_libraries: bool) -> Result<Vec<(String, PathBuf)>> {
+        match self {
+            Self::File(file) => Ok(vec![(file.name(), self.main_file()?)]),
+            Self::Packages(packages) => packages.crates(prefers_libraries),
+        }
+    }
+
+    /// The file itself, or the manifest.
+    fn main_file(&self) -> Result<PathBuf> {
+        match self {
+            Self::File(file) => Ok(files::resolve(file.path())),
+            Self::Packages(packages) => packages.manifest_path(),
         }
     }
 

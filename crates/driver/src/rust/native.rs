@@ -1,5 +1,6 @@
 //! Runs findings natively, and writes each as a `#[test]`.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::path::Path;
 
@@ -8,7 +9,6 @@ use klee_support::records::finding::{Confirmation, Finding, Verdict};
 use klee_support::text::printable;
 
 use super::RustRequest;
-use super::kit::Purpose;
 use super::outcome::{self, Outcome};
 use super::product::{Harness, Kind, Product};
 use crate::confirm::{announce, not_checked, other_bugs, trial};
@@ -16,42 +16,77 @@ use crate::error::{DriverError, OrCannot, Result};
 use crate::native::Replayer;
 use crate::{files, say};
 
-/// Marks each new bug, on the terminal and in the `summary.json` of its run.
-pub(super) fn confirm(request: &RustRequest, outcomes: &mut [Outcome]) -> Result {
-    let total = outcomes.iter().flat_map(Outcome::bugs).count();
-    if total == 0 {
-        return Ok(());
+pub(super) const BUILDING: &str = "building natively with AddressSanitizer";
+const EXECUTABLE: &str = "native/address";
+
+/// Builds the program natively, with AddressSanitizer.
+pub(super) type Build<'a> = &'a dyn Fn() -> Result<Vec<Product>>;
+
+/// Replays bugs in a native build, which it makes when the first one needs it.
+pub(super) struct Confirmer<'a> {
+    request: &'a RustRequest,
+    build: Build<'a>,
+    products: OnceCell<Result<Vec<Product>>>,
+}
+
+impl<'a> Confirmer<'a> {
+    pub fn new(request: &'a RustRequest, build: Build<'a>) -> Self {
+        let products = OnceCell::new();
+        Self {
+            request,
+            build,
+            products,
+        }
     }
-    say("building natively with AddressSanitizer");
-    let products = request
-        .source
-        .build(Purpose::Confirmation, request.native.clang.as_deref());
-    let (replayer, mut confirmed) = (Replayer::find(&request.native)?, 0);
-    for Outcome {
-        harness,
-        directory,
-        summary,
-        ..
-    } in outcomes
-    {
-        let Ok(summary) = summary else { continue };
-        let all = summary.findings.clone();
-        for bug in summary.findings.iter_mut().filter(|it| it.is_new_bug()) {
+
+    /// Marks each new bug among the findings of the harness's run, and says so on the terminal.
+    pub fn confirm(&self, harness: &Harness, findings: &mut [Finding], run: &Path) -> Result {
+        let all = findings.to_vec();
+        for bug in findings.iter_mut().filter(|it| it.is_new_bug()) {
+            let replayer = Replayer::find(&self.request.native)?;
+            let products = self.products.get_or_init(|| {
+                say(BUILDING);
+                (self.build)()
+            });
             let check = |products: &Vec<Product>| {
-                let executable = place_executable(products, harness, directory)?;
-                replay(&replayer, &executable, bug, &all, directory)
+                let executable = run.join(EXECUTABLE);
+                if !executable.exists() {
+                    place_executable(products, &harness.product, &harness.path, run)?;
+                }
+                replay(&replayer, &executable, bug, &all, run)
             };
-            let checked = match &products {
+            let checked = match products {
                 Ok(products) => check(products).map_err(|error| error.to_string()),
                 Err(error) => Err(error.to_string()),
             };
             let confirmation = checked.unwrap_or_else(not_checked);
             announce(bug, &confirmation);
-            confirmed += usize::from(confirmation.verdict == Verdict::Confirmed);
             bug.confirmation = Some(confirmation);
         }
-        summary.write(directory)?;
+        Ok(())
     }
+}
+
+/// Marks each new bug, on the terminal and in the `summary.json` of its run.
+pub(super) fn confirm(request: &RustRequest, outcomes: &mut [Outcome], build: Build) -> Result {
+    let total = outcomes.iter().flat_map(Outcome::bugs).count();
+    if total == 0 {
+        return Ok(());
+    }
+    let confirmer = Confirmer::new(request, build);
+    for outcome in outcomes.iter_mut() {
+        if let Ok(summary) = &mut outcome.summary {
+            confirmer.confirm(outcome.harness, &mut summary.findings, &outcome.directory)?;
+            summary.write(&outcome.directory)?;
+        }
+    }
+    let verdicts = outcomes
+        .iter()
+        .flat_map(Outcome::bugs)
+        .flat_map(|it| &it.confirmation);
+    let confirmed = verdicts
+        .filter(|it| it.verdict == Verdict::Confirmed)
+        .count();
     say(format_args!(
         "done: confirmed bugs = {confirmed} of {total}"
     ));
@@ -59,22 +94,21 @@ pub(super) fn confirm(request: &RustRequest, outcomes: &mut [Outcome]) -> Result
 }
 
 /// Copies the native build into the run's directory, with the file that chooses its harness.
-fn place_executable(
+pub(super) fn place_executable(
     products: &[Product],
-    harness: &Harness,
+    id: &str,
+    harness: &str,
     run: &Path,
-) -> Result<std::path::PathBuf> {
-    let product = products.iter().find(|it| it.id == harness.product);
+) -> Result {
+    let product = products.iter().find(|it| it.id == id);
     let product = product.filter(|it| it.path.extension().is_none_or(|suffix| suffix != "so"));
     let product = product.ok_or(DriverError::NativeBuild(
         "the crate is no executable or rlib",
     ))?;
-    let executable = run.join("native/address");
-    if !executable.exists() {
-        files::write(&executable.with_extension("harness"), &harness.path)?;
-        fs::copy(&product.path, &executable).or_cannot("write", &executable)?;
-    }
-    Ok(executable)
+    let executable = run.join(EXECUTABLE);
+    files::write(&executable.with_extension("harness"), harness)?;
+    let copied = fs::copy(&product.path, &executable);
+    copied.map(drop).or_cannot("write", &executable)
 }
 
 fn replay(
@@ -95,40 +129,7 @@ fn replay(
     let (confirmation, printed) =
         trial::run(replayer, executable, &test, bug, &other_bugs(bug, all))?;
     files::write(&test.with_extension("native"), &printed)?;
-    Ok(
-        match bug.kind == "panic" && confirmation.verdict == Verdict::Confirmed {
-            true => compare_panics(bug, &printed),
-            false => confirmation,
-        },
-    )
-}
-
-/// A panic is confirmed only by one at its line or with its message.
-fn compare_panics(bug: &Finding, printed: &str) -> Confirmation {
-    let panics = printed
-        .split("panicked at ")
-        .skip(1)
-        .map(|panic| panic.replace('\n', " "));
-    let panics = Vec::from_iter(panics.map(|it| without_backtrace(&it).to_owned()));
-    let message = bug
-        .message
-        .strip_prefix("panicked: ")
-        .unwrap_or(&bug.message);
-    let line = format!("{}:", bug.position.rsplit('/').next().unwrap_or_default());
-    let same = panics
-        .iter()
-        .find(|it| it.contains(message) || it.contains(&line));
-    Confirmation {
-        verdict: same.map_or(Verdict::NotConfirmed, |_| Verdict::Confirmed),
-        detail: (same.or(panics.last())).map_or("the program ended without a panic".into(), |it| {
-            format!("panicked at {}", it.trim_end())
-        }),
-    }
-}
-
-fn without_backtrace(panic: &str) -> &str {
-    let ends = [" note: run with", " stack backtrace:"].map(|end| panic.find(end));
-    &panic[..ends.into_iter().flatten().min().unwrap_or(panic.len())]
+    Ok(confirmation)
 }
 
 /// Writes a `#[test]` beside the test of each bug of a proof, and into `--export-tests` too.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{fmt, fs};
 
 use klee_module::rust::PROOF_PREFIX;
@@ -46,6 +47,8 @@ impl Contents {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Proof,
+    /// A proof that was generated for a function.
+    Function,
     FuzzTarget,
     Main,
 }
@@ -54,6 +57,7 @@ impl fmt::Display for Kind {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
             Self::Proof => "proof",
+            Self::Function => "function",
             Self::FuzzTarget => "fuzz target",
             Self::Main => "main",
         })
@@ -70,6 +74,15 @@ pub(super) struct Harness {
     pub product: String,
     pub module: PathBuf,
     pub covers: BTreeSet<String>,
+    /// A limit of its own, which holds in place of the user's.
+    pub time_limit: Option<Duration>,
+}
+
+impl Harness {
+    /// The function of the module at which a proof starts.
+    pub fn entry(&self) -> String {
+        format!("{PROOF_PREFIX}{}", self.path)
+    }
 }
 
 pub(super) fn harnesses(products: &[Product]) -> Result<Vec<Harness>> {
@@ -90,6 +103,7 @@ pub(super) fn harnesses(products: &[Product]) -> Result<Vec<Harness>> {
                 product: product.id.clone(),
                 module: contents.module.clone(),
                 covers,
+                time_limit: None,
             });
         }
     }

@@ -5,6 +5,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -12,6 +13,7 @@ use std::process::Command;
 
 use super::kit::{C_COMPILER, Kit, LINKER, Purpose, RUSTC_WRAPPER, TARGET};
 use super::linker;
+use super::overlay::Overlay;
 use crate::clang::Clang;
 use crate::error::{DriverError, OrCannot, Result};
 use crate::sources::sanitized_bitcode_flags;
@@ -58,10 +60,17 @@ fn wrap_rustc(kit: &Kit, words: &[OsString]) -> Result {
         "libfuzzer_sys" if is_for_target => Some(kit.source("libfuzzer_sys.rs")),
         _ => None,
     };
-    command.args(words.iter().map(|word| match &stand_in {
-        Some(source) if word.as_bytes().ends_with(b".rs") => source.as_os_str(),
-        _ => word,
-    }));
+    let overlay = Overlay::of_this_build()?.filter(|_| is_for_target && !name.is_empty());
+    let copied_root =
+        (overlay.as_ref()).and_then(|it| words.iter().find_map(|word| it.root_for(word.as_ref())));
+    command.args(
+        words
+            .iter()
+            .map(|word| match stand_in.as_ref().or(copied_root.as_ref()) {
+                Some(source) if word.as_bytes().ends_with(b".rs") => source.as_os_str(),
+                _ => word,
+            }),
+    );
     if is_for_target && (!name.is_empty() || has("--print=cfg")) {
         let is_fuzzing = env::var_os(FUZZING_VARIABLE).is_some();
         command.arg(if is_fuzzing {
@@ -76,6 +85,14 @@ fn wrap_rustc(kit: &Kit, words: &[OsString]) -> Result {
         }
         kit.add_flags(&mut command);
         command.args(has("--check-cfg").then_some("--check-cfg=cfg(kani,fuzzing)"));
+        let is_former = overlay.as_ref().is_some_and(|it| it.is_former);
+        command.args(is_former.then_some("-Cmetadata=klee-old-version"));
+        if let Some(overlay) = overlay.filter(|_| copied_root.is_some()) {
+            let compiled = overlay.compile(&mut command)?;
+            let printed = compiled.as_ref().unwrap_or_else(|it| &it.diagnostics);
+            _ = io::stderr().write_all(printed.as_bytes());
+            std::process::exit(compiled.is_err().into());
+        }
         // Cargo caps the lints of all crates but the user's own.
         if !has("--cap-lints") {
             // A crate that denies warnings would fail over code that only this build sees.

@@ -12,18 +12,18 @@ use klee_driver::{Functions, Request};
 #[command(next_help_heading = "Functions, patches and firmware")]
 pub struct FunctionOptions {
     /// Check this function for all arguments, with a harness that klee writes. Where several have the
-    /// name, give FILE:NAME or NAME(TYPES).
+    /// name, give FILE:NAME, NAME(TYPES) or more of its path.
     #[arg(long, value_name = "NAME", help_heading = FIRST_TOPIC)]
     function: Option<String>,
     /// Check every public function, on all cores, within --max-time or else 60 s.
     #[arg(long)]
     all_functions: bool,
-    /// Give --function only the arguments for which this expression of C or C++ is true.
+    /// Give --function only the arguments for which this expression of its language is true.
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
     assume: Vec<String>,
-    /// Compare --function with its new version in this source file, or its old one at this git revision.
+    /// Compare --function with its new version or its Rust port in this source file, or its old one at this git revision.
     #[arg(long, value_name = "VERSION")]
-    against: Option<OsString>,
+    pub against: Option<OsString>,
     /// Follow up to N pointers in a row from an argument, as along a list.
     #[arg(long, value_name = "N", default_value_t = Functions::default().max_links)]
     #[arg(value_parser = clap::value_parser!(u32).range(..=64))]

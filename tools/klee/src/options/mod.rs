@@ -57,11 +57,14 @@ pub struct Options {
     /// The module is a Rust program that klee has linked, and the run is of this harness.
     #[arg(long, value_name = "NAME", hide = true)]
     rust_harness: Option<PathBuf>,
+    /// The run compares two versions of a Rust function, and ends at the first finding.
+    #[arg(long, hide = true)]
+    halt_at_bug: bool,
 
     #[command(flatten)]
     pub sources: sources::SourceOptions,
     #[command(flatten)]
-    functions: functions::FunctionOptions,
+    pub functions: functions::FunctionOptions,
     #[command(flatten)]
     pub findings: findings::FindingOptions,
     #[command(flatten)]
@@ -207,6 +210,7 @@ impl Options {
         (self.output).apply(&mut config.output, compat, self.debug.log.is_some());
         (self.findings).apply(&mut config.output, compat, self.sources.are_given())?;
         self.functions.apply(&mut config);
+        config.limits.halt_at_bug |= self.halt_at_bug;
         config.output.program_name.clone_from(&self.rust_harness);
         let can_be_built = !compat && self.has_file() && self.rust_harness.is_none();
         let tool = words.first().filter(|_| can_be_built);

@@ -5,18 +5,24 @@ use std::path::Path;
 
 use clap::Command;
 use klee_cli as cli;
-use klee_driver::compiler_flag_length;
+use klee_driver::{RustRebuild, compiler_flag_length};
 use klee_support::posix;
 
 /// The engine's options that concern all harnesses together, and so go to no single run.
-const FOR_ALL: [&str; 7] = [
+const FOR_ALL: [&str; 13] = [
+    "against",
+    "all-functions",
+    "assume",
     "cflag",
     "confirm",
     "export-tests",
     "fail-on",
+    "function",
+    "max-links",
     "no-sandbox",
     "output-dir",
     "replay-time-limit",
+    "save-harness",
 ];
 
 /// The engine's options that only a fuzz target takes.
@@ -39,6 +45,8 @@ pub struct Words {
     pub arguments: Vec<OsString>,
     /// The words that are no options.
     pub positional: Vec<OsString>,
+    /// The run that the words are from, if only its native build is wanted.
+    pub rebuild: Option<RustRebuild>,
 }
 
 impl Words {

@@ -8,6 +8,9 @@
 //! | `rust:_` | The choice of a variant or a length, which is not shown |
 //! | `rust=Some($)` | A template, with one of the following values for each `$` |
 //! | `rust[`, `rust<` | An array, or the parts of a type's own `Arbitrary`, up to `rust>` |
+//! | `rust{NAME`, `rust(NAME` | A struct, a variant or a call, with its parts up to `rust>` |
+//! | `rust:str`, `rust:CStr` | The bytes of a string |
+//! | `rust@NAME` | The name of the following value |
 //! | `rust!TEXT` | A fuzz target's typed input |
 
 use klee_support::ktest::KTestObject;
@@ -22,7 +25,7 @@ const DEEPEST: usize = 64;
 pub(super) fn is_rust(object: &KTestObject) -> bool {
     let rest = object.name.strip_prefix(b"rust");
     rest.and_then(<[u8]>::first)
-        .is_some_and(|mark| b":=[<>!".contains(mark))
+        .is_some_and(|mark| b":=[<>!{(@".contains(mark))
 }
 
 pub(super) fn rust_inputs(objects: &[KTestObject]) -> Vec<Input> {
@@ -33,9 +36,10 @@ pub(super) fn rust_inputs(objects: &[KTestObject]) -> Vec<Input> {
     };
     let mut inputs = Vec::new();
     while let Some(first) = reader.objects.as_slice().first() {
-        let name = match first.name.starts_with(b"rust!") {
-            true => "input".to_owned(),
-            false => format!("any #{}", inputs.len() + 1),
+        let name = match first.name.strip_prefix(b"rust@") {
+            Some(name) => printable(&String::from_utf8_lossy(name)),
+            None if first.name.starts_with(b"rust!") => "input".to_owned(),
+            None => format!("any #{}", inputs.len() + 1),
         };
         let Some(mut value) = reader.value(0) else {
             continue;
@@ -69,12 +73,23 @@ impl Reader<'_> {
             b'>' => return None,
             _ if depth > DEEPEST => "..".into(),
             b':' => primitives(&text, &object.bytes),
+            b'@' => return part(),
+            mark @ (b'{' | b'(') => match Vec::from_iter(std::iter::from_fn(part)).join(", ") {
+                parts if parts.is_empty() && !is_function(&text) => text.into_owned(),
+                parts if mark == b'{' => format!("{text} {{ {parts} }}"),
+                parts => format!("{text}({parts})"),
+            },
             b'=' => {
                 let mut pieces = text.split('$');
                 let start = pieces.next().unwrap_or_default().to_owned();
-                pieces.fold(start, |all, piece| {
+                let filled = pieces.fold(start, |all, piece| {
                     all + part().as_deref().unwrap_or("_") + piece
-                })
+                });
+                // A string literal is a reference already.
+                match filled.strip_prefix('&') {
+                    Some(text) if text.starts_with('"') || text.starts_with("c\"") => text.into(),
+                    _ => filled,
+                }
             }
             b'[' => format!("[{}]", Vec::from_iter(std::iter::from_fn(part)).join(", ")),
             b'<' => format!(
@@ -86,7 +101,17 @@ impl Reader<'_> {
     }
 }
 
+/// A function's name starts with a small letter, and a variant's does not.
+fn is_function(path: &str) -> bool {
+    (path.rsplit("::").next()).is_some_and(|name| name.starts_with(char::is_lowercase))
+}
+
 fn primitives(ty: &str, bytes: &[u8]) -> String {
+    match ty {
+        "str" => return format!("{:?}", String::from_utf8_lossy(bytes)),
+        "CStr" => return format!("c\"{}\"", bytes.escape_ascii()),
+        _ => {}
+    }
     let Some(element) = ty.strip_prefix('[').and_then(|it| it.strip_suffix(']')) else {
         return primitive(ty, bytes);
     };
@@ -123,7 +148,9 @@ mod tests {
     fn objects_become_values() {
         type Objects = &'static [(&'static str, &'static [u8])];
         #[rustfmt::skip]
-        let cases: [(Objects, &str); 5] = [
+        let cases: [(Objects, &str); 7] = [
+            (&[("rust@s", &[]), ("rust=&$", &[]), ("rust:str", b"a\n"), ("rust(T::new", &[]), ("rust>", &[])], r#""a\n"; T::new()"#),
+            (&[("rust{P", &[]), ("rust=a: $", &[]), ("rust(None", &[]), ("rust>", &[]), ("rust>", &[])], "P { a: None }"),
             (&[("rust:i16", &[254, 255]), ("other", &[1]), ("rust:char", &[97, 0, 0, 0])], "-2; 'a'"),
             (&[("rust:_", &[1]), ("rust=Some($)", &[]), ("rust:[u16]", &[1, 0, 0, 1])], "Some([1, 256])"),
             (&[("rust=P { a: $, b: $ }", &[]), ("rust<", &[]), ("rust:bool", &[1]), ("rust>", &[])], "P { a: from(true), b: _ }"),
