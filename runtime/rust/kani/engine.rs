@@ -3,10 +3,11 @@
 //! Invariant: no function here is `extern "C"`. Such a function stops unwinding, which would look
 //! like the end of the stack to the search for a handler.
 
+use std::cell::Cell;
 use std::ffi::{c_char, c_int, CStr};
 use std::fmt::{Debug, Display};
 use std::io::Write;
-use std::panic::{PanicHookInfo, RefUnwindSafe};
+use std::panic::{self, AssertUnwindSafe, PanicHookInfo, RefUnwindSafe};
 use std::ptr::null_mut;
 
 pub use crate::arbitrary::choose;
@@ -45,8 +46,11 @@ const LONGEST_MESSAGE: usize = 1000;
 /// Prints a fuzz target's typed input, given its bytes.
 pub type ShowInput = fn(&[u8], &mut dyn FnMut(&dyn Debug));
 
-// Both are set before a harness starts a thread.
-static mut EXPECTS_PANIC: bool = false;
+thread_local! {
+    /// The depth of the frame that catches the panic of a `should_panic` harness.
+    static EXPECTING_FRAME: Cell<Option<usize>> = const { Cell::new(None) };
+}
+// It is set before a harness starts a thread.
 static mut FUZZ_CALL: Option<(*const [u8], ShowInput)> = None;
 
 #[doc(hidden)]
@@ -69,6 +73,7 @@ pub fn state_bounds() {
     unsafe {
         __klee_leave_unchecked(c"Rust's aliasing rules".as_ptr());
         __klee_leave_unchecked(c"the validity of Rust values that unsafe code makes".as_ptr());
+        __klee_leave_unchecked(c"the layout with which unsafe Rust frees a block".as_ptr());
         __klee_leave_unchecked(
             c"uses of a Rust local between the end of its scope and its function's return".as_ptr(),
         );
@@ -141,11 +146,19 @@ pub fn refuse(text: &str) {
     unsafe { klee_report_error(c"".as_ptr(), 0, text.as_ptr(), c"user.err".as_ptr()) }
 }
 
-pub fn expect_panic() {
+/// Runs the body of a `should_panic` harness. Only a panic that unwinds out of it counts.
+pub fn expect_panic<R>(body: impl FnOnce() -> R) -> R {
     // As a cover, it is known to the driver before the run.
     note("cover satisfied: should_panic: a panic is expected\0");
-    // SAFETY: see the variable.
-    unsafe { EXPECTS_PANIC = true }
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+        EXPECTING_FRAME.set(catching_frame());
+        body()
+    }));
+    outcome.unwrap_or_else(|_| {
+        note("should_panic: a panic has happened\0");
+        // SAFETY: it takes a plain number.
+        unsafe { _exit(PANICKED) }
+    })
 }
 
 /// Calls a fuzz target. As under cargo-fuzz, a panic is a bug even if the target catches it.
@@ -171,12 +184,8 @@ fn catching_frame() -> Option<usize> {
 
 /// Ends the path with a finding, while the stack is whole.
 fn report_panic(message: &dyn Display) -> ! {
-    // SAFETY: the texts end with a zero; see also the variables.
+    // SAFETY: the texts end with a zero; see also the variable.
     unsafe {
-        if EXPECTS_PANIC {
-            note("should_panic: a panic has happened\0");
-            _exit(PANICKED);
-        }
         // Every input of the path panics. Formatting only one of them spares a fork for each digit.
         __klee_follow_model();
         if let Some((data, show)) = FUZZ_CALL {
@@ -204,8 +213,11 @@ fn c_text(text: String) -> Vec<u8> {
 
 #[no_mangle]
 fn __klee_rust_before_panic(info: &core::panic::PanicInfo) {
-    if catching_frame().is_none() {
-        report_panic(&info.message());
+    match catching_frame() {
+        None => report_panic(&info.message()),
+        // Nothing reads the message, whose numbers would fork as they are formatted.
+        frame if frame == EXPECTING_FRAME.get() => panic::resume_unwind(Box::new(())),
+        Some(_) => {}
     }
 }
 

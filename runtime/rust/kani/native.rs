@@ -159,7 +159,10 @@ pub fn fuzz(data: &[u8], target: fn(&[u8]), _: ShowInput) {
 pub fn describe(_text: &CStr) {}
 pub fn note(_text: &str) {}
 pub fn refuse(_text: &str) {}
-pub fn expect_panic() {}
+
+pub fn expect_panic<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
 pub(crate) fn limit_input(_what: &CStr) {}
 pub(crate) fn hold_fixed(_what: &CStr) {}
 pub(crate) fn leave_unchecked(_what: &CStr) {}

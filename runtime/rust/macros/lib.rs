@@ -30,8 +30,11 @@ fn heading(function: &TokenStream) -> Option<(Vec<String>, String)> {
     Some((qualifiers, words.next()?))
 }
 
-/// Puts `statement` at the start of the function's body.
-fn begin_with(statement: &str, function: TokenStream) -> Option<TokenStream> {
+/// Gives the function with what `change` makes of the statements in its body.
+fn with_body(
+    function: TokenStream,
+    change: impl FnOnce(TokenStream) -> TokenStream,
+) -> Option<TokenStream> {
     heading(&function)?;
     let mut tokens = Vec::from_iter(function);
     let Some(TokenTree::Group(body)) = tokens.pop() else {
@@ -39,13 +42,14 @@ fn begin_with(statement: &str, function: TokenStream) -> Option<TokenStream> {
     };
     if body.delimiter() == Delimiter::None {
         tokens.extend(body.stream());
-        return begin_with(statement, tokens.into_iter().collect());
+        return with_body(tokens.into_iter().collect(), change);
     }
     let mut old = Vec::from_iter(body.stream());
     // Inner attributes have to stay first.
     let is_attribute = |it: &&[TokenTree]| it.len() == 3 && format!("{}{}", it[0], it[1]) == "#!";
     let start = 3 * old.chunks(3).take_while(is_attribute).count();
-    old.splice(start..start, code(statement));
+    let statements = old.split_off(start).into_iter().collect();
+    old.extend(change(statements));
     let mut new = Group::new(Delimiter::Brace, old.into_iter().collect());
     new.set_span(body.span());
     Some(tokens.into_iter().chain([new.into()]).collect())
@@ -56,7 +60,10 @@ fn refuse(what: &str, function: TokenStream) -> TokenStream {
     let message = format!("{what} is not supported");
     let is_constant = heading(&function).is_some_and(|(words, _)| words.contains(&"const".into()));
     let statement = format!("kani::rt::refuse({:?});", format!("{message}\0"));
-    let refusing = begin_with(&statement, function).filter(|_| !is_constant);
+    let refusing = with_body(function, |rest| {
+        [code(&statement), rest].into_iter().collect()
+    });
+    let refusing = refusing.filter(|_| !is_constant);
     refusing.unwrap_or_else(|| error(&message))
 }
 
@@ -95,7 +102,19 @@ pub fn proof(arguments: TokenStream, function: TokenStream) -> TokenStream {
 
 #[proc_macro_attribute]
 pub fn should_panic(_: TokenStream, function: TokenStream) -> TokenStream {
-    begin_with("kani::rt::expect_panic();", function)
+    let within = |start, delimiter, inner| {
+        let group = TokenTree::from(Group::new(delimiter, inner));
+        code(start).into_iter().chain([group]).collect()
+    };
+    let closure = |statements| within("move ||", Delimiter::Brace, statements);
+    let call = |body| {
+        within(
+            "kani::rt::expect_panic",
+            Delimiter::Parenthesis,
+            closure(body),
+        )
+    };
+    with_body(function, call)
         .unwrap_or_else(|| error("#[kani::should_panic] belongs on a function"))
 }
 

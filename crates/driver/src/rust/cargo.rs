@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -11,7 +12,7 @@ use serde::Deserialize;
 
 use super::kit::{C_COMPILER, Kit, Purpose, RUSTC_WRAPPER, TARGET, flag};
 use super::overlay::{self, Overlay};
-use super::product::{self, Product};
+use super::product::{self, Kind, Product};
 use super::roles::{FUZZING_PACKAGE, FUZZING_VARIABLE};
 use crate::error::{DriverError, OrCannot, Result};
 use crate::files;
@@ -48,6 +49,25 @@ struct Package {
     manifest_path: PathBuf,
     dependencies: Vec<Named>,
     targets: Vec<Target>,
+    metadata: serde_json::Value,
+}
+
+impl Package {
+    fn may_have_fuzz_targets(&self) -> bool {
+        (self.dependencies.iter()).any(|it| it.name == FUZZING_PACKAGE)
+    }
+
+    /// cargo-fuzz marks its packages, which need not compile without `cfg(fuzzing)`.
+    fn is_only_for_fuzzing(&self) -> bool {
+        self.metadata["cargo-fuzz"] == true
+    }
+}
+
+/// The `cfg` of a build. Crates change their behaviour by it, so a build has only one.
+#[derive(Clone, Copy, PartialEq)]
+enum Cfg {
+    Kani,
+    Fuzzing,
 }
 
 #[derive(Deserialize)]
@@ -76,6 +96,13 @@ struct Target {
     name: String,
     kind: Vec<String>,
     src_path: PathBuf,
+}
+
+impl Target {
+    /// The flag of cargo that chooses it, unless it is a library.
+    fn flag(&self) -> String {
+        format!("--{}={}", self.kind.concat(), self.name)
+    }
 }
 
 /// What cargo has built of the chosen packages.
@@ -124,7 +151,7 @@ impl Packages {
         let is_wanted = |target: &&Target| match &self.target_flags[..] {
             _ if is_library(target) => !prefers_libraries || !self.names_binary(),
             [] => takes_binaries && target.kind == ["bin"],
-            flags => flags.contains(&format!("--{}={}", target.kind.concat(), target.name)),
+            flags => flags.contains(&target.flag()),
         };
         let wanted = targets.into_iter().filter(is_wanted);
         Ok(Vec::from_iter(wanted.map(|it| {
@@ -138,7 +165,7 @@ impl Packages {
         overlay: &Overlay,
         root: &Path,
     ) -> Result<(PathBuf, Vec<OsString>)> {
-        let built = self.run_build(&self.workspace()?, kit, Some(overlay))?;
+        let built = self.run_build(&self.workspace()?, kit, Cfg::Kani, Some(overlay))?;
         let mut made = built.made.into_values();
         let found =
             made.find(|(target, path)| files::resolve(&target.src_path) == root && is_rlib(path));
@@ -155,30 +182,80 @@ impl Packages {
         overlay: Option<&Overlay>,
     ) -> Result<Vec<Product>> {
         let (kit, workspace) = (Kit::open(purpose, clang)?, self.workspace()?);
-        let mut products = self.build_in(&workspace, &kit, overlay)?;
-        let takes_all =
-            self.target_flags.is_empty() && self.feature_flags.is_empty() && overlay.is_none();
-        for package in self.chosen(&workspace).filter(|_| takes_all) {
+        if overlay.is_some() {
+            return self.build_in(&workspace, &kit, Cfg::Kani, overlay);
+        }
+        let mut products = self.build_both_ways(&workspace, &kit)?;
+        for package in self.chosen(&workspace) {
             let manifest = package.manifest_path.with_file_name(FUZZ_MANIFEST);
             let is_built = self
                 .chosen(&workspace)
                 .any(|it| it.manifest_path == manifest);
-            if manifest.is_file() && !is_built {
-                let fuzz = Self {
-                    manifest: Some(manifest),
-                    general_flags: self.general_flags.clone(),
-                    ..Self::default()
-                };
-                products.extend(fuzz.build_in(&fuzz.workspace()?, &kit, None)?);
+            if !manifest.is_file() || is_built || !self.target_flags.is_empty() {
+                continue;
             }
+            if !self.feature_flags.is_empty() {
+                let name = manifest.display();
+                crate::note(format_args!(
+                    "{name} is left out, as it chooses its own features"
+                ));
+                continue;
+            }
+            let fuzz = Self {
+                manifest: Some(manifest),
+                general_flags: self.general_flags.clone(),
+                ..Self::default()
+            };
+            products.extend(fuzz.build_both_ways(&fuzz.workspace()?, &kit)?);
         }
         Ok(products)
+    }
+
+    /// Makes a build for the proofs and one for the fuzz targets, as far as there may be any.
+    fn build_both_ways(&self, workspace: &Workspace, kit: &Kit) -> Result<Vec<Product>> {
+        let Some(for_proofs) = self.for_proofs(workspace) else {
+            return self.build_in(workspace, kit, Cfg::Fuzzing, None);
+        };
+        let mut products = for_proofs.build_in(workspace, kit, Cfg::Kani, None)?;
+        if self.chosen(workspace).any(Package::may_have_fuzz_targets) {
+            (products.iter_mut()).for_each(|it| it.left_out = &[Kind::FuzzTarget]);
+            let fuzzed = self.build_in(workspace, kit, Cfg::Fuzzing, None)?;
+            products.extend(fuzzed.into_iter().map(|product| Product {
+                id: format!("{} fuzzing", product.id),
+                left_out: &[Kind::Proof, Kind::Main],
+                ..product
+            }));
+        }
+        Ok(products)
+    }
+
+    /// The same choice without cargo-fuzz's packages, unless that leaves nothing.
+    fn for_proofs(&self, workspace: &Workspace) -> Option<Self> {
+        let (fuzzed, others): (Vec<_>, Vec<_>) =
+            (self.chosen(workspace)).partition(|it| it.is_only_for_fuzzing());
+        if fuzzed.is_empty() {
+            return Some(self.clone());
+        }
+        let mut targets = others.iter().flat_map(|it| &it.targets);
+        let is_wanted =
+            |it: &Target| !self.names_binary() || self.target_flags.contains(&it.flag());
+        targets.any(is_wanted).then(|| Self {
+            names: others.iter().map(|it| it.name.clone()).collect(),
+            is_whole_workspace: false,
+            excluded: Vec::new(),
+            ..self.clone()
+        })
     }
 
     /// The command that runs the packages' `#[test]` functions. It takes the test runner's options.
     pub(super) fn tests(&self, clang: Option<&Path>) -> Result<Command> {
         let kit = Kit::open(Purpose::Playback, clang)?;
-        let (mut cargo, _) = self.building("test", &self.workspace()?, &kit, None);
+        let workspace = self.workspace()?;
+        let (packages, cfg) = match self.for_proofs(&workspace) {
+            Some(packages) => (packages, Cfg::Kani),
+            None => (self.clone(), Cfg::Fuzzing),
+        };
+        let (mut cargo, _) = packages.building("test", &workspace, &kit, cfg, None);
         cargo
             .args(self.target_flags.is_empty().then_some("--tests"))
             .arg("--");
@@ -225,10 +302,10 @@ impl Packages {
         subcommand: &str,
         workspace: &Workspace,
         kit: &Kit,
+        cfg: Cfg,
         overlay: Option<&Overlay>,
     ) -> (Command, PathBuf) {
-        let mut dependencies = self.chosen(workspace).flat_map(|it| &it.dependencies);
-        let is_fuzzing = dependencies.any(|it| it.name == FUZZING_PACKAGE);
+        let is_fuzzing = cfg == Cfg::Fuzzing;
         // Cargo does not see the flags that our wrapper adds, so each set of them has a directory.
         let mut directory = workspace.target_directory.join("klee").join(kit.name());
         directory.push(if is_fuzzing { "fuzzing" } else { "kani" });
@@ -281,12 +358,13 @@ impl Packages {
         &self,
         workspace: &Workspace,
         kit: &Kit,
+        cfg: Cfg,
         overlay: Option<&Overlay>,
     ) -> Result<Vec<Product>> {
         let Built {
             made,
             mut search_flags,
-        } = self.run_build(workspace, kit, overlay)?;
+        } = self.run_build(workspace, kit, cfg, overlay)?;
         search_flags.extend(overlay.iter().flat_map(|it| it.flags.clone()));
         let link = |(id, (target, path)): (String, (Target, PathBuf))| {
             let path = match is_rlib(&path) {
@@ -294,7 +372,12 @@ impl Packages {
                 false => path,
             };
             let name = target.name;
-            Ok(Product { name, id, path })
+            Ok(Product {
+                name,
+                id,
+                path,
+                left_out: &[],
+            })
         };
         made.into_iter().map(link).collect()
     }
@@ -303,9 +386,10 @@ impl Packages {
         &self,
         workspace: &Workspace,
         kit: &Kit,
+        cfg: Cfg,
         overlay: Option<&Overlay>,
     ) -> Result<Built> {
-        let (mut cargo, directory) = self.building("build", workspace, kit, overlay);
+        let (mut cargo, directory) = self.building("build", workspace, kit, cfg, overlay);
         let text = output_of(cargo.arg("--message-format=json-render-diagnostics"))?;
         let for_target = directory.join(TARGET);
         let searched =
@@ -329,8 +413,9 @@ impl Packages {
                             .cloned()
                     };
                     let is_executable = executable.is_some();
-                    let path =
-                        executable.or_else(|| with_suffix("rlib").or_else(|| with_suffix("so")));
+                    let path = (executable.or_else(|| with_suffix("rlib")))
+                        .or_else(|| with_suffix("so"))
+                        .or_else(|| rlib_beside(&with_suffix("a")?));
                     let id = format!("{package_id} {} {}", target.kind.join(" "), target.name);
                     // A library's test executable has all of the library's harnesses, and more.
                     if let Some(path) = path.filter(|it| it.starts_with(&for_target))
@@ -347,6 +432,15 @@ impl Packages {
         }
         Ok(Built { made, search_flags })
     }
+}
+
+/// The rlib that our wrapper has rustc make with a static library. Cargo does not know of it.
+fn rlib_beside(library: &Path) -> Option<PathBuf> {
+    let inode = |path: &Path| path.metadata().ok().map(|it| it.ino());
+    let built = library.with_file_name("deps").read_dir().ok()?;
+    let mut built = built.filter_map(|entry| Some(entry.ok()?.path()));
+    let original = built.find(|path| inode(path) == inode(library))?;
+    Some(original.with_extension("rlib"))
 }
 
 fn is_rlib(path: &Path) -> bool {

@@ -86,6 +86,7 @@ impl RustFile {
         Ok(Product {
             name: self.name(),
             id: self.name(),
+            left_out: &[],
             path,
         })
     }

@@ -22,6 +22,8 @@ pub(super) struct Product {
     pub id: String,
     /// An executable, or in a build for the engine the file of its [`Contents`].
     pub path: PathBuf,
+    /// The kinds of harness that are taken from another build of the crate.
+    pub left_out: &'static [Kind],
 }
 
 /// What our linker writes in place of an executable.
@@ -96,6 +98,9 @@ pub(super) fn harnesses(products: &[Product]) -> Result<Vec<Harness>> {
                 None if entry == "main" => (Kind::Main, product.name.clone()),
                 None => continue,
             };
+            if product.left_out.contains(&kind) {
+                continue;
+            }
             all.push(Harness {
                 name: path.clone(),
                 kind,
@@ -128,8 +133,10 @@ pub(super) fn link_library(
     search_flags: &[std::ffi::OsString],
 ) -> Result<PathBuf> {
     let (source, output) = (rlib.with_extension("rs"), rlib.with_extension("linked"));
-    let age = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
-    if age(&output) > age(rlib) {
+    // Cargo puts an older rlib back when the features change back, so only the same time will do.
+    let time = |path: &Path| path.metadata().and_then(|it| it.modified());
+    let built_at = time(rlib).or_cannot("read", rlib)?;
+    if time(&output).is_ok_and(|it| it == built_at) {
         return Ok(output);
     }
     files::write(&source, "extern crate klee_root;\nfn main() {}\n")?;
@@ -143,5 +150,7 @@ pub(super) fn link_library(
     }
     rustc.arg(flag("--extern=klee_root=", rlib)).arg(source);
     kit::compile(rustc.arg("-o").arg(&output), rlib.display())?;
+    let stamped = fs::File::open(&output).and_then(|file| file.set_modified(built_at));
+    stamped.or_cannot("write", &output)?;
     Ok(output)
 }

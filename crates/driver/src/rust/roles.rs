@@ -84,6 +84,11 @@ fn wrap_rustc(kit: &Kit, words: &[OsString]) -> Result {
             kit.add_library_flags(&mut command);
         }
         kit.add_flags(&mut command);
+        // A static library holds all of std, and harnesses are looked for in a crate alone.
+        let is_static = words
+            .windows(2)
+            .any(|it| it == ["--crate-type", "staticlib"]);
+        command.args(is_static.then_some("--crate-type=rlib"));
         command.args(has("--check-cfg").then_some("--check-cfg=cfg(kani,fuzzing)"));
         let is_former = overlay.as_ref().is_some_and(|it| it.is_former);
         command.args(is_former.then_some("-Cmetadata=klee-old-version"));

@@ -1,5 +1,6 @@
 //! Reads the members of rlibs, and keeps each as bitcode of our own LLVM for the next link.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +11,10 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::shims;
 use crate::error::{FileProblem, LoadError};
 use crate::input::{self, InputFile, Member};
+use crate::link::exports;
 use crate::llvm::{Context, Module};
+
+const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
 
 #[derive(Clone, Debug)]
 pub struct RustInput {
@@ -22,16 +26,41 @@ pub struct RustInput {
 pub struct Archive<'a> {
     file: &'a InputFile,
     pub input: &'a RustInput,
-    index: FxHashMap<&'a [u8], u64>,
-    taken: FxHashSet<u64>,
+    index: FxHashMap<Cow<'a, [u8]>, Place>,
+    taken: FxHashSet<Place>,
+}
+
+/// Where a member is.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Place {
+    Offset(u64),
+    Position(usize),
 }
 
 impl<'a> Archive<'a> {
-    pub fn new(file: &'a InputFile, input: &'a RustInput) -> Result<Self, LoadError> {
+    pub fn new(
+        context: &Context,
+        file: &'a InputFile,
+        input: &'a RustInput,
+    ) -> Result<Self, LoadError> {
+        let mut index = FxHashMap::default();
+        // rustc indexes an rlib. Another archive's `ar` may have left out bitcode that it cannot read.
+        if input.path.extension().is_none_or(|suffix| suffix != "rlib") {
+            for (position, member) in file.members()?.iter().enumerate().rev() {
+                if member.bytes.starts_with(BITCODE_MAGIC) {
+                    let module = input::read_trusted(context, member)?;
+                    let names = exports(&module).map(|it| it.name_bytes().to_vec().into());
+                    index.extend(names.map(|name| (name, Place::Position(position))));
+                }
+            }
+        }
+        for (name, offset) in file.index()?.into_iter().flatten() {
+            index.entry(name.into()).or_insert(Place::Offset(offset));
+        }
         Ok(Self {
             file,
             input,
-            index: file.index()?.into_iter().flatten().rev().collect(),
+            index,
             taken: FxHashSet::default(),
         })
     }
@@ -42,8 +71,12 @@ impl<'a> Archive<'a> {
 
     /// The member that defines `name`, unless it was taken before.
     pub fn take(&mut self, name: &[u8]) -> Result<Option<Member<'a>>, LoadError> {
-        let offset = self.index.get(name).filter(|it| self.taken.insert(**it));
-        offset.map(|it| self.file.member_at(*it)).transpose()
+        let place = self.index.get(name).filter(|it| self.taken.insert(**it));
+        let member = |place: &Place| match *place {
+            Place::Offset(offset) => self.file.member_at(offset),
+            Place::Position(position) => Ok(self.file.members()?.swap_remove(position)),
+        };
+        place.map(member).transpose()
     }
 }
 
@@ -90,7 +123,7 @@ impl<'c> Reader<'_, 'c> {
 
 /// The objects of std are native code, with their bitcode in a section.
 fn bitcode_in(bytes: &[u8]) -> Option<&[u8]> {
-    if bytes.starts_with(b"BC\xC0\xDE") {
+    if bytes.starts_with(BITCODE_MAGIC) {
         return Some(bytes);
     }
     let file = object::File::parse(bytes).ok()?;

@@ -54,7 +54,7 @@ pub fn link(request: &RustLink) -> Result<RustProgram, LoadError> {
             context: &context,
             llvm_library: request.llvm_library.as_deref(),
         },
-        archives: (archives.map(|(file, input)| Archive::new(file, input)))
+        archives: (archives.map(|(file, input)| Archive::new(&context, file, input)))
             .collect::<Result<_, _>>()?,
         modules: Vec::new(),
         definitions: FxHashMap::default(),

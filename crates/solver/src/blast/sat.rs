@@ -195,7 +195,7 @@ impl Instance {
         }
         let assumptions = assumptions.to_vec();
         deadline.run_on_thread(STACK_SIZE, move || {
-            let answer = self.cadical.solve_with(assumptions.into_iter());
+            let answer = self.cadical.solve_with(assumptions);
             (self, answer)
         })
     }
