@@ -25,7 +25,7 @@ pub(super) const LINKER: &str = "klee-linker";
 pub(super) const C_COMPILER: &str = "klee-clang";
 const FILE_NAME: &str = "kit.json";
 /// The first release with all that the libraries use.
-const OLDEST_RUST: u32 = 82;
+const OLDEST_RUST: u32 = 85;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Purpose {
