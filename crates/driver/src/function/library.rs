@@ -2,26 +2,31 @@
 //!
 //! All harnesses are in one module, and each function has runs of its own that start at its entry.
 
+mod guesses;
+mod headers;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use klee_core::config::ProgressStyle;
-use klee_core::{Config, Finding, Halt, Summary};
+use klee_core::{Config, Halt, Summary};
 use klee_module::interface::Function;
 
+use self::guesses::Guesses;
+use self::headers::Headers;
 use super::assembly::Assembly;
 use super::report::{Outcome, Outcomes, doubt_bugs};
 use super::survey::{Survey, Workshop};
 use super::{Harnessed, Sizes, provided_symbols};
 use crate::error::{DriverError, Result};
 use crate::patch::Patch;
-use crate::sources::{Language, Object};
-use crate::{dependencies, files, note, parallel};
+use crate::sources::Language;
+use crate::{files, note, parallel};
 
 /// The budget, unless `--max-time` is given.
 pub(crate) const USUAL_TIME: Duration = Duration::from_secs(60);
@@ -43,8 +48,7 @@ pub(crate) struct Check {
     /// How many things its harness makes up that no caller may produce: objects with pointers,
     /// callbacks and the results of stubs.
     pub doubts: u32,
-    /// Whether its harness makes up an object that only the library should make.
-    pub forges: bool,
+    pub guesses: Guesses,
 }
 
 pub(crate) struct Library(pub Vec<Check>);
@@ -69,40 +73,6 @@ fn changed_functions<'a>(survey: &'a Survey, patch: &Patch) -> BTreeSet<&'a Stri
         before.max_by_key(|(_, it)| it.line)
     });
     around.map(|(_, function)| &function.symbol).collect()
-}
-
-/// The identifiers of each header that the object includes, and whether its name calls it private.
-fn read_headers(object: &Object) -> Vec<(bool, BTreeSet<String>)> {
-    let read = |path: PathBuf| {
-        let name = path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase();
-        let text = String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).into_owned();
-        let words = text
-            .split(|it: char| !it.is_alphanumeric() && it != '_')
-            .map(String::from);
-        (
-            ["private", "_priv", "internal"]
-                .iter()
-                .any(|it| name.contains(it)),
-            words.collect(),
-        )
-    };
-    dependencies::headers(object)
-        .into_iter()
-        .map(read)
-        .collect()
-}
-
-/// Whether only private headers declare the function.
-fn is_internal(headers: &[(bool, BTreeSet<String>)], name: &str) -> bool {
-    let mut declaring = headers
-        .iter()
-        .filter(|(_, words)| words.contains(name))
-        .peekable();
-    declaring.peek().is_some() && declaring.all(|(is_private, _)| *is_private)
 }
 
 pub(super) fn compile(
@@ -131,7 +101,7 @@ pub(super) fn compile(
     let mut assembly = Assembly::new(&survey, sizes, &provided);
     assembly.prefers_constructors = true;
 
-    let headers = Vec::from_iter(survey.objects.iter().map(read_headers));
+    let headers = Headers::read(&survey);
     let is_wanted = |function: &&Function| {
         let unit = &survey.objects[function.unit].unit;
         let is_own = unit.language != Language::Bitcode
@@ -145,7 +115,7 @@ pub(super) fn compile(
             && function.is_public
             && is_own
             && !is_entry
-            && !is_internal(&headers[function.unit], &function.name)
+            && !headers.is_private(function)
     };
     let here = std::env::current_dir().unwrap_or_default();
     let (mut checks, mut seen) = (Vec::new(), BTreeSet::new());
@@ -165,14 +135,16 @@ pub(super) fn compile(
         }
         let entry = format!("klee_check{}", checks.len());
         let written = assembly.writer(function.unit).define_check(&entry, &call);
-        let doubts = written.as_ref().map_or(0, |written| {
+        let (doubts, guesses) = written.as_ref().map_or(Default::default(), |written| {
             let reached = survey.reach(call.reached.iter().chain(&written.constructors).cloned());
-            written.doubts + assembly.add_stubs(function.unit, &reached)
+            let stubs = assembly.add_stubs(function.unit, &reached);
+            let guesses = Guesses::new(&survey, &headers, function, written);
+            (written.doubts + stubs, guesses)
         });
         checks.push(Check {
             name: function.name.clone(),
             position,
-            forges: written.as_ref().is_ok_and(|it| it.forges),
+            guesses,
             entry: written.map(|_| entry),
             doubts,
         });
@@ -256,20 +228,11 @@ fn run_one(
     config.module.entry_point = outcome.check.entry.clone()?;
     let run = run_quietly(config, &directory.join(&outcome.directory), time);
     let mut summary = run?;
-    doubt_bugs(&mut summary, |finding| doubt_of(&outcome.check, finding));
+    let Check { name, guesses, .. } = &outcome.check;
+    doubt_bugs(&mut summary, |finding| {
+        Some(format!(", {}", guesses.behind(name, finding)?))
+    });
     Ok(summary)
-}
-
-/// Why a fault may be one that no caller who keeps to the library's rules can cause.
-fn doubt_of(check: &Check, finding: &Finding) -> Option<&'static str> {
-    let innermost = finding.stack.iter().find(|frame| !frame.is_library);
-    let is_in_function =
-        innermost.is_some_and(|it| it.function.split('(').next() == Some(&check.name));
-    if check.forges {
-        Some(", with an object that the library may never make")
-    } else {
-        (finding.kind == "assert" && is_in_function).then_some(", which may be its precondition")
-    }
 }
 
 /// One run on one core, which prints nothing and replaces `directory`.

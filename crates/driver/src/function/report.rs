@@ -92,14 +92,14 @@ impl Outcome {
 }
 
 /// Makes a loss of each bug for which `doubt_of` has a reason that it may be none.
-pub(crate) fn doubt_bugs(
+pub(crate) fn doubt_bugs<T: AsRef<str>>(
     summary: &mut Summary,
-    doubt_of: impl Fn(&Finding) -> Option<&'static str>,
+    doubt_of: impl Fn(&Finding) -> Option<T>,
 ) {
     for finding in summary.findings.iter_mut().filter(|it| it.is_bug) {
         if let Some(doubt) = doubt_of(finding) {
             finding.is_bug = false;
-            finding.message += doubt;
+            finding.message += doubt.as_ref();
             summary.losses.push(LossCount {
                 loss: Loss::DoubtfulFault,
                 position: finding.position.clone(),

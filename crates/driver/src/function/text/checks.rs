@@ -44,6 +44,8 @@ pub(crate) struct Written {
     pub doubts: u32,
     /// Whether it makes up an object that only the library should make.
     pub forges: bool,
+    /// How many objects the library makes for it.
+    pub new_objects: u32,
     /// The kinds of its inputs, in order.
     pub shape: Vec<String>,
     /// The symbols of the library's functions that make its objects.
@@ -92,6 +94,7 @@ impl Writer<'_> {
         outcome.map(|body| Written {
             doubts: body.doubts,
             forges: body.forges,
+            new_objects: body.new_objects,
             shape: body.shape,
             constructors: body.constructors,
         })

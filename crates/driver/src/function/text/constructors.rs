@@ -67,7 +67,10 @@ impl<'a> Writer<'a> {
                  name, signature, ..
              }| {
                 let mut types = signature.parameters.iter().map(|it| it.ty);
-                has_word(name, INITIALISERS) && types.clone().take(1).any(points_to_it)
+                let hands_one_out =
+                    points_to_it(signature.result) && !types.clone().any(points_to_it);
+                hands_one_out
+                    || has_word(name, INITIALISERS) && types.clone().take(1).any(points_to_it)
                     || has_word(name, MAKERS)
                         && (points_to_it(signature.result)
                             || types.any(|it| self.api.pointee(it).is_some_and(points_to_it)))
@@ -168,6 +171,7 @@ impl<'a> Writer<'a> {
         self.line(format!("if (!{pointer}) klee_silent_exit(0);"));
         self.line(format!("klee_keep_result(&{pointer}, sizeof {pointer});"));
         self.assign(place, &pointer, level);
+        self.body.new_objects += 1;
         let names = Vec::from_iter(makers.iter().map(|(maker, _)| maker.name.as_str()));
         self.state_input(format!("{} is new from {}", place.name, names.join(" or ")));
         Ok(true)

@@ -20,9 +20,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use klee_module::interface::{Interface, TypeId};
 
-pub(super) use self::checks::{Call, Role};
+pub(super) use self::checks::{Call, Role, Written};
 use self::code::Code;
 pub(super) use self::code::{is_one_expression, quoted};
+pub(super) use self::roles::{has_word, is_byte, is_length};
 pub(super) use self::spelling::signature_text;
 use super::Sizes;
 
@@ -67,6 +68,8 @@ struct Body {
     doubts: u32,
     /// Whether it makes up an object that only the library should make.
     forges: bool,
+    /// How many objects the library makes for it.
+    new_objects: u32,
     /// The kinds of its inputs in order, which two versions must share.
     shape: Vec<String>,
     /// The library's functions that it calls to make objects.

@@ -66,7 +66,7 @@ impl Writer<'_> {
     ) -> Made {
         let is_opaque = !record.is_complete || self.api.names(ty).any(|name| name == "FILE");
         let has_pointers = !self.is_plain(ty);
-        if (is_opaque || self.prefers_constructors && has_pointers)
+        if (is_opaque || self.prefers_constructors)
             && self.construct_by_library(place, ty, level)?
         {
             return Ok(());
@@ -107,6 +107,7 @@ impl Writer<'_> {
             ));
         }
         self.assign(place, pointer, level);
+        self.body.forges |= !has_pointers && self.is_made_by_library(ty);
         match has_pointers {
             true => self.fill_record(&object.pointee(), ty, record, owner),
             false => self.fill(&object.pointee(), ty),

@@ -24,7 +24,7 @@ pub(super) fn words(name: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_lowercase).collect()
 }
 
-pub(super) fn has_word(name: &str, list: &str) -> bool {
+pub(crate) fn has_word(name: &str, list: &str) -> bool {
     words(name)
         .iter()
         .any(|word| list.split(' ').any(|known| known == word))
@@ -54,11 +54,11 @@ pub(super) fn is_char(api: &Interface, ty: TypeId) -> bool {
     api.scalar(ty).is_some_and(|it| it.name == "char")
 }
 
-pub(super) fn is_byte(api: &Interface, ty: TypeId) -> bool {
+pub(crate) fn is_byte(api: &Interface, ty: TypeId) -> bool {
     is_integer(api, ty) && api.scalar(ty).is_some_and(|it| it.bytes == 1)
 }
 
-fn is_length(api: &Interface, parameter: &Parameter) -> bool {
+pub(crate) fn is_length(api: &Interface, parameter: &Parameter) -> bool {
     let ty = match api.pointee(parameter.ty) {
         Some(_) if parameter.is_indexed || !is_length_name(&parameter.name) => return false,
         Some(to) if is_byte(api, to) => return false,

@@ -69,6 +69,10 @@ fn spell(api: &Interface, is_cxx: bool, ty: TypeId) -> Option<String> {
                 count.map(|it| it.to_string()).unwrap_or_default()
             )
         }
+        // The compiler's own structure behind a `va_list` has no name in C.
+        Type::Record(record) if !is_cxx && record.name.as_deref() == Some("__va_list_tag") => {
+            "__typeof__(**(__builtin_va_list *)0)".into()
+        }
         Type::Record(Record { name, is_union, .. }) => {
             tagged(if *is_union { "union" } else { "struct" }, name.as_ref()?)
         }

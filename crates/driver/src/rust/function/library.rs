@@ -40,7 +40,7 @@ fn write(
     }
     let call = Call::of(draft.items, function)?;
     let forged = draft.add_makers(&call.names).forged;
-    (check.forges, check.doubts) = (forged > 0, forged + call.closures);
+    (check.guesses.forges, check.doubts) = (forged > 0, forged + call.closures);
     let mut body = draft.opening(function, &call);
     body.push(format!("let _ = {};", call.expression()));
     let proof = draft::proof(function, &check.entry.clone()?, sizes, &body.join("\n    "));
@@ -72,7 +72,7 @@ fn plan<'a>(request: &RustRequest, draft: &mut Draft<'a>) -> Vec<Planned<'a>> {
             ),
             entry: Ok(format!("klee_check_{}", hex::encode(&digest[..8]))),
             doubts: 0,
-            forges: false,
+            guesses: Default::default(),
         };
         let piece = write(draft, function, &mut check, sizes);
         check.entry = piece.clone().and(check.entry);
