@@ -25,6 +25,8 @@ _Noreturn void _Exit(int status);
 
 /* The engine reads this at each fault. */
 volatile char __klee_excuses_faults;
+/* The lengths that the old version has chosen, as one number. The merged search keeps apart the paths that differ in it. */
+volatile uint32_t __klee_chosen_lengths;
 
 struct block {
   struct block *earlier;
@@ -85,14 +87,19 @@ void klee_record_input(const void *address, size_t size) {
 
 /* Forks by halves, so that a random walk favours no length. */
 size_t klee_each_length(size_t length, size_t most) {
-  size_t least = 0;
+  size_t least = 0, earlier;
+  if (klee_repeat_input(&earlier, sizeof earlier) && earlier <= most) return earlier;
   while (least < most) {
     size_t middle = least + (most - least) / 2;
-    if (length <= middle)
+    __klee_chosen_lengths *= 3;
+    if (length <= middle) {
       most = middle;
-    else
+    } else {
       least = middle + 1;
+      __klee_chosen_lengths += side == OLD;
+    }
   }
+  klee_record_input(&least, sizeof least);
   return least;
 }
 

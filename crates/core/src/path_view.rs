@@ -44,11 +44,12 @@ impl CoverageView for RunView<'_> {
     }
 
     fn has_aim(&self) -> bool {
-        !self.image.aimed_sites.is_empty()
+        !self.image.aim.is_empty()
     }
 
     fn is_aimed_at(&self, site: SiteId) -> bool {
-        self.image.aimed_sites.contains(&site)
+        let line = self.image.aim.sites_beside(site);
+        line.is_some_and(|sites| !sites.iter().any(|it| self.coverage.is_covered(*it)))
     }
 
     fn version(&self) -> u64 {

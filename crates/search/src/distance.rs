@@ -7,12 +7,15 @@ use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
 use klee_ir::{Inst, Pc, Program};
+use rustc_hash::FxHashSet;
 
 use super::{PathView, View};
 
 const UNREACHABLE: u32 = u32::MAX;
 /// Asking for a distance stands for a fork, which costs about as much as this many steps of a refresh.
 const WORK_PER_QUESTION: u64 = 100;
+/// A walk back from the aim ends after about this many instructions.
+const MOST_BEFORE_AIM: usize = 1 << 13;
 
 #[derive(Default)]
 pub struct Distances {
@@ -20,6 +23,8 @@ pub struct Distances {
     steps: Vec<(Pc, Pc, bool)>,
     /// Where the steps to each instruction start.
     first_steps: Vec<u32>,
+    /// The instructions that the run is still aimed at, once they have been looked for.
+    aim: Option<Vec<Pc>>,
     to_return: Vec<u32>,
     to_uncovered: Vec<u32>,
     coverage_version: u64,
@@ -50,8 +55,8 @@ impl Distances {
     fn refresh(&mut self, view: &View) {
         let (program, coverage) = (view.program, view.coverage);
         self.work_since_refresh += WORK_PER_QUESTION;
-        if self.first_steps.is_empty() {
-            self.index_steps(program);
+        self.index_steps(program);
+        if self.to_return.is_empty() {
             self.to_return = self.distances_to(program, false, |pc| {
                 matches!(program.code[pc], Inst::Return { .. })
             });
@@ -68,7 +73,43 @@ impl Distances {
         });
     }
 
+    /// Goes backwards from the instructions that the run is aimed at, the nearest first. `visit` is
+    /// given each instruction with its distance, and says whether to go on to those before it.
+    pub(crate) fn walk_back_from_aim(
+        &mut self,
+        view: &View,
+        mut visit: impl FnMut(Pc, u32) -> bool,
+    ) {
+        let program = view.program;
+        self.index_steps(program);
+        let is_aimed_at = |pc: &Pc| view.coverage.is_aimed_at(program.code_sites[*pc]);
+        // A line that has run never becomes an aim again.
+        let aim = (self.aim).get_or_insert_with(|| program.code.indices().collect());
+        aim.retain(is_aimed_at);
+        let mut seen = FxHashSet::from_iter(aim.iter().copied());
+        let mut pending = VecDeque::from_iter(aim.iter().map(|pc| (*pc, 0)));
+        let most = aim.len() + MOST_BEFORE_AIM;
+        while let Some((to, distance)) = pending.pop_front() {
+            if visit(to, distance) && seen.len() < most {
+                let before = self.steps_to(to).iter().map(|(_, from, _)| *from);
+                pending.extend(
+                    before
+                        .filter(|pc| seen.insert(*pc))
+                        .map(|pc| (pc, distance + 1)),
+                );
+            }
+        }
+    }
+
+    fn steps_to(&self, to: Pc) -> &[(Pc, Pc, bool)] {
+        &self.steps
+            [self.first_steps[to.index()] as usize..self.first_steps[to.index() + 1] as usize]
+    }
+
     fn index_steps(&mut self, program: &Program) {
+        if !self.first_steps.is_empty() {
+            return;
+        }
         for (from, inst) in program.code.iter_enumerated() {
             let mut step = |to, enters| self.steps.push((to, from, enters));
             inst.visit_edges(|edge| step(program.edges[edge].target, false));
@@ -102,9 +143,7 @@ impl Distances {
         let mut frontier: VecDeque<Pc> = program.code.indices().filter(|pc| is_goal(*pc)).collect();
         frontier.iter().for_each(|goal| distances[goal.index()] = 1);
         while let Some(to) = frontier.pop_front() {
-            let steps =
-                self.first_steps[to.index()] as usize..self.first_steps[to.index() + 1] as usize;
-            for &(_, from, enters) in &self.steps[steps] {
+            for &(_, from, enters) in self.steps_to(to) {
                 if distances[from.index()] == UNREACHABLE && (through_calls || !enters) {
                     distances[from.index()] = distances[to.index()] + 1;
                     frontier.push_back(from);

@@ -69,6 +69,9 @@ pub trait Searcher: Send {
     /// Offers inputs that have done something new, so that their path may be followed soon.
     fn suggest(&mut self, _inputs: Model) {}
 
+    /// Offers inputs that come close to a line that the run is aimed at, for the solver to go on from.
+    fn suggest_approach(&mut self, _inputs: Model) {}
+
     /// Gives up to `count` paths that the searcher is in no hurry to run, if it can tell.
     fn least_promising(&self, _count: usize) -> Option<Vec<PathId>> {
         None

@@ -77,6 +77,7 @@ pub trait CoverageView {
         false
     }
 
+    /// Whether the instruction is on a line that the run is aimed at, and of which nothing has run.
     fn is_aimed_at(&self, _site: SiteId) -> bool {
         false
     }

@@ -1,15 +1,19 @@
-// klee: --function=count_kinds
+// klee: --function=mark_kinds
 // status: 0
 // stderr: --max-len chooses
 // Strings of the default length have too many paths, so the bound is lowered and stated.
+// Each path has blocks of other sizes, so the paths cannot be checked together either.
+#include <stdlib.h>
 
-unsigned count_kinds(const char *text) {
-  unsigned hash = 0;
-  for (; *text; text++)
-    switch (*text) {
-    case 'a': hash = hash * 3 + 1; break;
-    case 'b': hash = hash * 5 + 2; break;
-    case 'c': hash = hash * 7 + 3; break;
+struct mark { struct mark *earlier; };
+
+struct mark *mark_kinds(const char *text) {
+  struct mark *last = NULL;
+  for (size_t at = 0; text[at]; at++)
+    if (text[at] == 'a') {
+      struct mark *mark = malloc(sizeof *mark + at);
+      mark->earlier = last;
+      last = mark;
     }
-  return hash;
+  return last;
 }

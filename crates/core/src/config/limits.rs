@@ -24,6 +24,9 @@ pub struct Limits {
     /// Whether a [hurried](crate::Halt::hurry) halt writes fewer tests than any other.
     pub can_hurry: bool,
     pub instructions: Option<u64>,
+    /// Halt once a worker has done this much counted work, in about nanoseconds, or comes to a query
+    /// whose work has no bound.
+    pub work: Option<u64>,
     pub tests: Option<u64>,
     /// Halt once this many paths without a seed have ended.
     pub paths: Option<u64>,
@@ -48,6 +51,7 @@ impl Default for Limits {
             dump_time: None,
             can_hurry: true,
             instructions: None,
+            work: None,
             tests: None,
             paths: None,
             path_time: None,

@@ -47,8 +47,9 @@ pub(crate) struct Image {
     pub input_loops: FxHashSet<Pc>,
     /// The variable by which a generated harness says that faults are not the function's.
     pub excusing_flag: Option<klee_ir::GlobalId>,
-    /// Empty unless the run is aimed at some lines.
-    pub aimed_sites: FxHashSet<klee_ir::SiteId>,
+    /// The global in which a generated harness sums up the lengths that are not to be merged.
+    pub chosen_lengths: Option<klee_ir::GlobalId>,
+    pub aim: aim::AimedLines,
     control_flows: ControlFlows,
     /// Set if all that counts is to make an assertion fail.
     goal_distances: Option<GoalDistances>,
@@ -106,7 +107,8 @@ impl Image {
         let mut image = Self {
             has_fewer_paths: config.has_fewer_paths(),
             input_loops: FxHashSet::default(),
-            aimed_sites: aim::aimed_sites(&program, &config.search),
+            aim: aim::AimedLines::new(&program, &config.search),
+            chosen_lengths: (program.globals).position(|it| it.name == "__klee_chosen_lengths"),
             excusing_flag: (program.globals).position(|it| it.name == "__klee_excuses_faults"),
             control_flows: program
                 .functions

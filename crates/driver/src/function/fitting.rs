@@ -11,7 +11,10 @@ use super::library::run_quietly;
 
 /// The lengths that are tried, in order.
 pub(crate) const LENGTHS: [u32; 3] = [super::Functions::DEFAULT_LENGTH, 8, 4];
-const TRIAL_TIME: Duration = Duration::from_secs(3);
+/// A trial ends by counted work, so that each run chooses the same length. This is about two seconds.
+const TRIAL_WORK: u64 = 3_000_000_000;
+/// For the few queries that cannot be put off, and whose work therefore has no bound.
+const LONGEST_TRIAL: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Trial {
@@ -21,9 +24,9 @@ pub(crate) enum Trial {
     GoesOn,
 }
 
-/// How long a run may take to find again what its trial has found.
-pub(crate) fn time_after_trial() -> Duration {
-    2 * TRIAL_TIME
+/// Gives a run enough to find again what its trial has found.
+pub(crate) fn limit_after_trial(config: &mut Config) {
+    (config.limits.work, config.limits.time) = (Some(2 * TRIAL_WORK), Some(2 * LONGEST_TRIAL));
 }
 
 /// Tells the user that the trials have chosen `length`.
@@ -37,8 +40,9 @@ pub(crate) fn explanation(length: u32) -> String {
 pub(crate) fn try_out(config: &Config, scratch: &Path) -> Trial {
     let mut config = config.clone();
     (config.limits.exit_on_error, config.output.no_tests) = (false, true);
+    config.limits.work = Some(TRIAL_WORK);
     // The real run meets the same error, and reports it.
-    let Ok(summary) = run_quietly(config, &scratch.join("trial"), TRIAL_TIME) else {
+    let Ok(summary) = run_quietly(config, &scratch.join("trial"), LONGEST_TRIAL) else {
         return Trial::Ends;
     };
     match summary.losses.iter().any(|it| it.loss == Loss::Halted) {

@@ -32,9 +32,16 @@ impl Program {
             if length != longest {
                 self.build_with_length(length, given, config)?;
             }
-            match fitting::try_out(config, self.scratch.path()) {
+            // The longer trials have looked for a difference, and only the shortest may still give a proof.
+            let is_last_resort = self.request.functions.against.is_some()
+                && Some(&length) == fitting::LENGTHS.last();
+            let trial = match is_last_resort {
+                true => Trial::Ends,
+                false => fitting::try_out(config, self.scratch.path()),
+            };
+            match trial {
                 Trial::GoesOn => continue,
-                Trial::HasBug => config.limits.time = Some(fitting::time_after_trial()),
+                Trial::HasBug => fitting::limit_after_trial(config),
                 Trial::Ends => {}
             }
             if length != longest {

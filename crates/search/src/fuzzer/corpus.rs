@@ -36,7 +36,7 @@ pub(super) struct Entry {
     worth: f32,
 }
 
-fn size_of(input: &Streams) -> usize {
+pub(super) fn size_of(input: &Streams) -> usize {
     input.iter().map(Vec::len).sum()
 }
 
@@ -54,6 +54,14 @@ impl Corpus {
 
     pub fn entry(&self, position: usize) -> &Entry {
         &self.entries[position]
+    }
+
+    /// Each entry that was first to take an edge, with that edge's counter.
+    pub fn pioneers(&self) -> impl Iterator<Item = (usize, &Entry)> {
+        self.entries.iter().flat_map(|entry| {
+            let edges = entry.features.iter().filter(|it| it.is_new_edge);
+            edges.map(move |it| (it.counter(), entry))
+        })
     }
 
     pub fn any(&self, random: &mut SmallRng) -> &Entry {

@@ -3,6 +3,7 @@
 //! Invariant: it only hands out [finds](Find). All its choices come from one seeded generator and
 //! from counted work, so a search repeats exactly.
 
+mod aim;
 mod corpus;
 mod dictionary;
 mod features;
@@ -17,11 +18,13 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rustc_hash::FxHashSet;
 
+use self::aim::Aim;
 use self::corpus::Corpus;
 use self::dictionary::Dictionary;
 use self::features::{Feature, Features};
 use self::mutator::Mutator;
 use self::replacements::Replacement;
+use crate::View;
 
 /// The instructions that a mutant may take, unless its parent needs several times as many.
 const LEAST_FUEL: u32 = 1 << 21;
@@ -51,6 +54,7 @@ pub struct Fuzzer<'a> {
     runner: Runner<'a>,
     random: SmallRng,
     corpus: Corpus,
+    aim: Aim,
     /// The features of runs that exit, and apart from them those of all others.
     features: [Features; 2],
     dictionary: Dictionary,
@@ -66,7 +70,10 @@ pub struct Fuzzer<'a> {
 /// The mutants of one parent.
 #[derive(Default)]
 struct Batch {
-    parent: usize,
+    parent: Streams,
+    parent_work: u64,
+    /// The parent's position in the corpus, unless it was chosen for the aim.
+    position: Option<usize>,
     /// What would make each of the parent's comparisons come out equal.
     replacements: Vec<Replacement>,
     mutants_left: u32,
@@ -79,6 +86,7 @@ impl<'a> Fuzzer<'a> {
         Self {
             random: SmallRng::seed_from_u64(seed),
             corpus: Corpus::new(runner.settings().memory_budget),
+            aim: Aim::default(),
             features: Default::default(),
             dictionary: Dictionary::new(program, words),
             known_faults: FxHashSet::default(),
@@ -101,6 +109,18 @@ impl<'a> Fuzzer<'a> {
         self.runs
     }
 
+    /// Takes in which lines the run is still aimed at.
+    pub fn take_aim(&mut self, view: &View) {
+        self.own_work += self.aim.refresh(view, &self.runner, &self.corpus);
+    }
+
+    /// An input that comes close to the aim, and whose mutants have not got any closer.
+    pub fn next_stuck_approach(&mut self) -> Option<Vec<Object>> {
+        self.mutant = self.aim.next_stuck()?;
+        self.runner.run(&mut self.mutant, MOST_FUEL, false);
+        Some(self.runner.objects_of(&self.mutant))
+    }
+
     /// Runs an input from elsewhere, and keeps it if it does something new.
     pub fn try_objects(&mut self, objects: &[Object]) -> Option<Find> {
         self.mutant = self.runner.streams_of(objects);
@@ -120,8 +140,12 @@ impl<'a> Fuzzer<'a> {
                 self.start_batch();
             }
             self.batch.mutants_left -= 1;
-            let parent = self.corpus.entry(self.batch.parent);
-            self.mutant.clone_from(&parent.input);
+            // A shorter mutant may have taken the parent's place.
+            let (parent, work) = match self.batch.position.map(|at| self.corpus.entry(at)) {
+                Some(entry) => (&entry.input, entry.work),
+                None => (&self.batch.parent, self.batch.parent_work),
+            };
+            self.mutant.clone_from(parent);
             let mut mutator = Mutator {
                 donor: &self.corpus.any(&mut self.random).input,
                 random: &mut self.random,
@@ -131,7 +155,7 @@ impl<'a> Fuzzer<'a> {
                 longest_input: self.runner.longest_input(),
             };
             mutator.mutate(&mut self.mutant);
-            if let Some(find) = self.try_mutant(fuel_for(parent.work), Some(self.batch.parent)) {
+            if let Some(find) = self.try_mutant(fuel_for(work), self.batch.position) {
                 return Some(find);
             }
         }
@@ -149,16 +173,24 @@ impl<'a> Fuzzer<'a> {
     }
 
     fn start_batch(&mut self) {
-        let parent = self.corpus.choose(&self.features, &mut self.random);
-        let entry = self.corpus.entry(parent);
-        self.mutant.clone_from(&entry.input);
+        let (position, (parent, parent_work)) = match self.aim.start_batch() {
+            Some(parent) => (None, parent),
+            None => {
+                let position = self.corpus.choose(&self.features, &mut self.random);
+                let entry = self.corpus.entry(position);
+                (Some(position), (entry.input.clone(), entry.work))
+            }
+        };
+        self.mutant.clone_from(&parent);
         // Tracing makes every comparison a step.
         self.runner
-            .run(&mut self.mutant, fuel_for(4 * entry.work), true);
+            .run(&mut self.mutant, fuel_for(4 * parent_work), true);
         let comparisons = self.runner.comparisons();
         self.own_work += EDGE_WORK * 16 * comparisons.len() as u64;
         self.batch = Batch {
             parent,
+            parent_work,
+            position,
             replacements: replacements::find(comparisons, &self.mutant, &mut self.random),
             mutants_left: BATCH,
             ends_at_work: self.work() + BATCH_WORK,
@@ -176,6 +208,10 @@ impl<'a> Fuzzer<'a> {
         self.own_work += MUTATION_WORK + EDGE_WORK * taken_edges + bytes as u64 / 4;
         let faults = self.runner.faults().iter();
         let has_new_fault = faults.filter(|it| self.known_faults.insert(**it)).count() > 0;
+        if ending != Ending::OutOfFuel {
+            let is_new = !features.is_empty();
+            self.own_work += self.aim.note_run(&self.mutant, counters, work, is_new);
+        }
         if features.is_empty() && !has_new_fault {
             if let Some(parent) = parent {
                 (self.corpus).shorten(parent, &self.mutant, class, counters, work);

@@ -87,7 +87,15 @@ impl Buckets {
 
     /// The paths of a bucket chosen by weight, with their lengths; the shortest is first.
     pub fn choose(&self, random: &mut SmallRng) -> Option<&[(u32, PathId)]> {
-        Some(&self.buckets[self.weights.choose(random.random())?].paths)
+        Some(self.paths(self.choose_id(random)?))
+    }
+
+    pub fn choose_id(&self, random: &mut SmallRng) -> Option<BucketId> {
+        Some(self.weights.choose(random.random())? as BucketId)
+    }
+
+    pub fn paths(&self, id: BucketId) -> &[(u32, PathId)] {
+        &self.buckets[id as usize].paths
     }
 
     /// Every path, from the last to be needed: each bucket's share of the choices is spread over its paths.

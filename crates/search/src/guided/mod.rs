@@ -4,6 +4,7 @@
 //! Invariant: each live path is the followed one, in a bucket of every grouping, among the hard
 //! queries or among the seeded. All of them are selected in the end, so the search stays exhaustive.
 
+mod aim;
 mod buckets;
 mod corpus;
 mod fork_tree;
@@ -20,6 +21,7 @@ use klee_solver::Effort;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 
+use self::aim::{Aim, Start};
 use self::buckets::{BucketId, Buckets};
 use self::corpus::Corpus;
 use self::fork_tree::{ForkTree, Root};
@@ -70,6 +72,7 @@ pub(super) struct Guided {
     average_descent: u64,
     tactics: Tactics,
     distances: Distances,
+    aim: Aim,
     /// The version of the coverage after the last turn.
     coverage: u64,
 }
@@ -78,6 +81,8 @@ pub(super) struct Guided {
 struct PathEntry {
     history: ForkHistory,
     buckets: [BucketId; GROUPINGS],
+    /// Its bucket among the paths that are about to enter new code on the way to the aim.
+    approach: Option<BucketId>,
     place: Place,
     pending: Option<Effort>,
     /// Whether it waits for a side of a branch that no input has taken.
@@ -102,6 +107,8 @@ struct Descent {
     origin: Option<[BucketId; GROUPINGS]>,
     started_at: u64,
     has_covered_new: bool,
+    /// Whether it was started for the aim, and not by a tactic.
+    is_aimed: bool,
     /// Whether it has taken a branch for the first time.
     is_novel: bool,
     /// Set until the hard query that it starts with has been tried.
@@ -132,6 +139,7 @@ impl Guided {
             1.0
         };
         let buckets = std::array::from_fn(|at| self.buckets[at].find(keys.keys[at], worth));
+        let mut approach = None;
         if view.coverage.has_aim() {
             let distance = self.distances.nearest_uncovered(path, view);
             let pull = distance.map_or(1.0, |steps| {
@@ -140,10 +148,12 @@ impl Guided {
             for (group, id) in self.buckets.iter_mut().zip(buckets) {
                 group.set_worth(id, worth * pull);
             }
+            approach = self.aim.bucket_of(path, view, &mut self.distances);
         }
         *entry(&mut self.paths, path_id) = PathEntry {
             history,
             buckets,
+            approach,
             place: Place::Followed,
             length: path.progress().instructions.try_into().unwrap_or(u32::MAX),
             pending: path.pending_effort(),
@@ -174,6 +184,9 @@ impl Guided {
                 for (buckets, id) in self.buckets.iter_mut().zip(known.buckets) {
                     buckets.insert(id, path_id, known.length);
                 }
+                if let Some(id) = known.approach {
+                    self.aim.waiting.insert(id, path_id, known.length);
+                }
                 Place::Buckets
             }
         };
@@ -188,6 +201,9 @@ impl Guided {
             Place::Buckets => {
                 for (buckets, id) in self.buckets.iter_mut().zip(known.buckets) {
                     buckets.remove(id, path_id);
+                }
+                if let Some(id) = known.approach {
+                    self.aim.waiting.remove(id, path_id);
                 }
             }
         }
@@ -234,6 +250,9 @@ impl Guided {
         let work = self.work - self.descent.started_at;
         self.average_descent = ((self.average_descent * 63 + work) / 64).max(FORK_WORK);
         self.visit(origin, work as f32 / self.average_descent as f32);
+        if self.descent.is_aimed {
+            return self.aim.charge(work);
+        }
         self.tactics.charge(work);
         if self.descent.has_covered_new {
             self.tactics.reward(self.average_descent);
@@ -242,17 +261,39 @@ impl Guided {
 
     fn start_descent(&mut self, random: &mut SmallRng) -> Option<PathId> {
         self.close_descent();
-        let path_id = (self.hard.due(self.work))
+        let hard = self.hard.due(self.work);
+        let aimed = hard
+            .is_none()
+            .then(|| self.choose_for_aim(random))
+            .flatten();
+        let path_id = (hard.or(aimed))
             .or_else(|| self.choose(random))
             .or_else(|| self.hard.easiest())?;
         let known = &self.paths[path_id.index()];
         self.descent = Descent {
             origin: Some(known.buckets),
             started_at: self.work,
+            is_aimed: aimed.is_some(),
             hard_try: known.pending.filter(|effort| HardQueries::takes(*effort)),
             ..Descent::default()
         };
         Some(path_id)
+    }
+
+    fn choose_for_aim(&mut self, random: &mut SmallRng) -> Option<PathId> {
+        match self.aim.next_start(self.work, random)? {
+            Start::Path(path_id) => Some(path_id),
+            Start::Input(inputs) => {
+                let (path_id, _) = self.tree.follow(self.tree.root_for(&inputs)?, &inputs);
+                let path_id = path_id.filter(|path_id| !self.is_seeded(*path_id))?;
+                self.hint = Some(inputs);
+                Some(path_id)
+            }
+        }
+    }
+
+    fn is_seeded(&self, path_id: PathId) -> bool {
+        matches!(self.paths[path_id.index()].place, Place::Seeded(_))
     }
 
     fn choose(&mut self, random: &mut SmallRng) -> Option<PathId> {
@@ -279,8 +320,7 @@ impl Guided {
             return None;
         };
         let (path_id, depth) = self.tree.follow(root, &mutant);
-        let path_id = path_id
-            .filter(|path_id| !matches!(self.paths[path_id.index()].place, Place::Seeded(_)));
+        let path_id = path_id.filter(|path_id| !self.is_seeded(*path_id));
         match path_id {
             Some(_) => self.hint = Some(mutant),
             None => self.tactics.charge((depth + 8) * MISS_WORK),
@@ -361,6 +401,10 @@ impl Searcher for Guided {
         if let Some(root) = self.tree.root_for(&inputs) {
             self.guess(root, inputs);
         }
+    }
+
+    fn suggest_approach(&mut self, inputs: Model) {
+        self.aim.suggest(inputs);
     }
 
     fn least_promising(&self, count: usize) -> Option<Vec<PathId>> {

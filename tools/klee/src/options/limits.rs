@@ -136,6 +136,7 @@ impl LimitOptions {
             return Err(OptionError::WatchdogWithoutTime);
         }
         Ok(Limits {
+            work: None,
             validator: None,
             exit_on_error: self.exit_on_error,
             halt_on: self.exit_on_error_type.clone(),

@@ -5,6 +5,7 @@ use klee_ir::{Hazard, Operand, WrapFlags};
 use klee_memory::{PoisonCause, Value};
 use smallvec::SmallVec;
 
+use super::float_forms::usual_form;
 use crate::config::Check;
 use crate::event::ForkCause;
 use crate::fault_kind::FaultKind;
@@ -131,5 +132,10 @@ pub(super) fn float(machine: &mut Machine, op: FloatOp, args: &[Operand]) -> Flo
             machine.state.condition.inputs_mut().add_to_floats(&bytes);
         }
     }
+    // Two versions of a function are easy to compare where they have the same terms.
+    let op = match machine.image.excusing_flag {
+        Some(_) => usual_form(op, &mut operands),
+        None => op,
+    };
     Ok(machine.algebra().float(op, &operands))
 }

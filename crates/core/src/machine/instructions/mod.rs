@@ -4,6 +4,7 @@ mod access;
 mod arithmetic;
 mod call;
 mod control;
+mod float_forms;
 mod hash_table;
 mod load;
 mod optimism;

@@ -10,6 +10,7 @@ use klee_solver::{Answer, Effort, Unknown};
 use klee_support::records::bounds::BoundKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::diagrams::Diagrams;
 use super::places::Usage;
 use crate::coverage::Coverage;
 use crate::event::Event;
@@ -25,6 +26,13 @@ use crate::stop::Fault;
 
 /// An attempt offers to give way after this much work, in nanoseconds.
 const TURN: u64 = 1_000_000;
+/// The steps that decision diagrams get for a query that has no answer at each effort, and the work of one.
+const DIAGRAM_STEPS: [(Effort, u64); 3] = [
+    (Effort::Brief, 1 << 17),
+    (Effort::Moderate, 1 << 21),
+    (Effort::Long, 1 << 24),
+];
+const DIAGRAM_STEP_WORK: u64 = 60;
 
 /// The exploration that an attempt runs beside.
 pub(crate) trait Exploration {
@@ -94,6 +102,7 @@ pub(crate) struct Attempt<'a> {
     pub(super) usage: Usage,
     pub(super) symbols: Symbols,
     pub(super) record: Record,
+    diagrams: Diagrams,
     work: Work,
 }
 
@@ -229,6 +238,7 @@ impl<'a> Attempt<'a> {
             usage: Usage::default(),
             symbols: Symbols::default(),
             record: Record::default(),
+            diagrams: Diagrams::default(),
             work: Work::default(),
             setting,
             strategy,
@@ -280,6 +290,7 @@ impl<'a> Attempt<'a> {
             let (before, answer) = (self.work(), self.oracle.solve(path, goal, effort));
             // A query that is too large for the SAT stage would otherwise be tried for free.
             let is_stuck = effort == Effort::Full && self.work() - before < TURN;
+            let answer = answer.or_else(|| self.solve_by_diagrams(path, goal, effort));
             self.spend(0)?;
             match answer {
                 Some(answer) => return Ok(answer),
@@ -289,6 +300,22 @@ impl<'a> Attempt<'a> {
                 None => effort = effort.next(),
             }
         }
+    }
+
+    /// Only a single function has so few inputs that this is likely to pay.
+    fn solve_by_diagrams(
+        &mut self,
+        path: &PathCondition,
+        goal: &Term,
+        effort: Effort,
+    ) -> Option<Answer> {
+        self.setting.image.excusing_flag?;
+        let (_, steps) = DIAGRAM_STEPS.iter().find(|(after, _)| *after == effort)?;
+        let mut conditions = path.all_conditions();
+        conditions.push(goal.clone());
+        let (answer, taken) = self.diagrams.solve(&conditions, path.model(), *steps);
+        self.work.own += taken * DIAGRAM_STEP_WORK;
+        answer
     }
 
     pub(super) fn is_refuted(

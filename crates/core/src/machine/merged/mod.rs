@@ -17,6 +17,7 @@ mod strand;
 
 // One attempt, and its work.
 mod attempt;
+mod diagrams;
 mod obligations;
 mod stepping;
 

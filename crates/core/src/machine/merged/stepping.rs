@@ -154,12 +154,16 @@ impl Attempt<'_> {
             return Ok(strands);
         }
         // Those that parted last are merged first, which gives the simplest conditions.
-        strands.sort_by_key(|strand| strand.state.condition.route().depth());
+        let image = self.setting.image;
+        strands.sort_by_cached_key(|it| {
+            (it.chosen_lengths(image), it.state.condition.route().depth())
+        });
         let mut merged = Vec::<Strand>::new();
         while let Some(strand) = strands.pop() {
-            let mut latest = merged.iter_mut().rev().take(MERGE_TRIES);
-            let work =
-                latest.find_map(|other| other.absorb(&strand, self.setting.image, &mut self.usage));
+            let lengths = strand.chosen_lengths(image);
+            let latest = merged.iter_mut().rev().take(MERGE_TRIES);
+            let mut latest = latest.take_while(|other| other.chosen_lengths(image) == lengths);
+            let work = latest.find_map(|other| other.absorb(&strand, image, &mut self.usage));
             merged.extend(work.is_none().then_some(strand));
             self.spend(FORK_WORK + work.unwrap_or(MERGE_TRIES as u64 * FORK_WORK))?;
         }

@@ -4,7 +4,7 @@
 
 use klee_basic::Width;
 use klee_expr::Term;
-use klee_memory::{Algebra, Status, Value};
+use klee_memory::{Algebra, Origin, Status, Value};
 
 use super::places::{Place, Usage};
 use crate::image::Image;
@@ -25,6 +25,17 @@ pub(super) struct Strand {
 }
 
 impl Strand {
+    /// Strands that differ in this stay apart. Arrays of a known length give both versions of a function
+    /// plain loops and addresses.
+    pub fn chosen_lengths(&self, image: &Image) -> Option<u64> {
+        let object = self
+            .state
+            .process
+            .memory
+            .get(Origin::of_global(image.chosen_lengths?))?;
+        object.contents.load(&image.algebra, 0, 4).word()
+    }
+
     /// Makes this strand stand for `other` too, if the two differ in nothing but values. Gives the
     /// work that it took.
     pub fn absorb(&mut self, other: &Self, image: &Image, usage: &mut Usage) -> Option<u64> {

@@ -14,7 +14,7 @@ use rand::Rng;
 use rustix::process::{Resource, getrlimit};
 use tracing::debug;
 
-use super::Worker;
+use super::{Worker, view_of};
 use crate::config::Config;
 use crate::error::EngineError;
 use crate::oracle::PathInputs;
@@ -203,6 +203,12 @@ impl<'a> Worker<'a> {
     fn concrete_turn(&mut self, fuzzer: &mut Fuzzer) -> Result<(), EngineError> {
         let (engine, started) = (self.engine, fuzzer.work());
         let limit = started + TURN * INSTRUCTIONS_PER_NANOSECOND;
+        if !engine.image.aim.is_empty() {
+            fuzzer.take_aim(&view_of(engine, &self.local).view());
+            if let Some(objects) = fuzzer.next_stuck_approach() {
+                self.searcher.suggest_approach(self.model_of(&objects));
+            }
+        }
         // Inputs from elsewhere may take up half of a turn.
         while fuzzer.work() < started.midpoint(limit) {
             let search = &mut self.concrete;

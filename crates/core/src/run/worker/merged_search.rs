@@ -36,6 +36,8 @@ pub(super) struct MergedSearch {
     /// The proofs that wait for their edges to be covered.
     proofs: Vec<Proof>,
     coverage_version: u64,
+    /// The work of the attempts and of all else that the worker has done, in nanoseconds.
+    pub total_work: u64,
     /// What has gone wrong while an attempt had called the worker back.
     error: Option<EngineError>,
 }
@@ -56,6 +58,7 @@ impl MergedSearch {
 
     /// Takes in `work` nanoseconds of the paths or the concrete search.
     pub fn note_work(&mut self, work: u64) {
+        self.total_work += work;
         (self.attempts.iter_mut()).for_each(|attempts| attempts.earn(work));
     }
 
@@ -177,6 +180,7 @@ impl Worker<'_> {
 
 impl Exploration for Worker<'_> {
     fn give_way(&mut self, work: u64) -> bool {
+        self.merged.total_work += work;
         (self.merged.attempts.iter_mut()).for_each(|attempts| attempts.charge(work));
         if self
             .local

@@ -17,6 +17,7 @@ use std::time::Instant;
 
 use index_vec::IndexVec;
 use klee_search::{PathId, Searcher};
+use klee_solver::Effort;
 
 use self::concrete_search::ConcreteSearch;
 use self::deadline::SavingCost;
@@ -297,6 +298,12 @@ impl<'a> Worker<'a> {
     }
 
     fn run_quantum(&mut self, state: &mut State) -> Result<Option<Stop>, EngineError> {
+        let is_unbounded =
+            state.condition.is_pending() && state.condition.guidance.effort == Effort::Full;
+        if is_unbounded && self.engine.image.config.limits.work.is_some() {
+            self.engine.halt.request();
+            return Ok(Some(Stop::Interrupted));
+        }
         let allowed = self
             .engine
             .image
@@ -350,13 +357,12 @@ impl<'a> Worker<'a> {
     }
 
     fn must_halt(&self) -> bool {
-        if self
-            .engine
-            .image
-            .config
-            .limits
-            .instructions
+        let limits = &self.engine.image.config.limits;
+        if (limits.instructions)
             .is_some_and(|limit| self.engine.records.ledger.instructions() >= limit)
+            || limits
+                .work
+                .is_some_and(|limit| self.merged.total_work >= limit)
         {
             self.engine.halt.request();
         }
