@@ -54,10 +54,14 @@ enum Mode {
         #[command(flatten)]
         selection: Selection,
     },
+    /// List the bugs that --all-functions reports in libraries
+    Functions(libraries::functions::Options),
     /// Compare this engine's coverage of twelve libraries with libFuzzer's and AFL++'s
     Libraries(libraries::Options),
     /// Compare the two engines' and libFuzzer's coverage of a YAML, an XML and a PNG parser
     Parsers(parsers::Options),
+    /// Compare the lines of real commits that a run covers with and without --diff
+    Patches(libraries::patches::Options),
     /// Measure this engine with two workers, a million states, more paths and a larger heap
     Scaling(scaling::Options),
     /// Check each solver stage against Boolector, and Boolector against Z3, on all benchmarks' queries
@@ -86,8 +90,10 @@ pub fn run(command_line: CommandLine) -> Result<()> {
         Some(Mode::CoreutilsSweep { seconds, selection }) => {
             coreutils::sweep::run(Duration::from_secs(seconds), &selection)
         }
+        Some(Mode::Functions(options)) => libraries::functions::list(&options),
         Some(Mode::Libraries(options)) => libraries::compare(&options),
         Some(Mode::Parsers(options)) => parsers::compare(&options),
+        Some(Mode::Patches(options)) => libraries::patches::compare(&options),
         Some(Mode::Scaling(options)) => scaling::measure(&options),
         Some(Mode::Solvers(options)) => solvers::audit(&options),
         Some(Mode::TestComp(options)) => test_comp::compare(&options),

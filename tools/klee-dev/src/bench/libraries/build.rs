@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use klee_test_suite::process;
+use klee_test_suite::{process, toolchain};
 
 use crate::bench::make::Makefile;
 use crate::bench::measure::TIMEOUT;
@@ -22,10 +22,26 @@ pub struct Library {
 
 impl Library {
     pub fn build_selected(selection: &Selection) -> Result<Vec<Self>> {
+        Self::build(|known| selection.among(known), "")
+    }
+
+    /// Only unpacks the sources of the libraries that `choose` takes from all.
+    pub fn unpack(
+        choose: impl for<'k> Fn(&[&'k str]) -> Result<Vec<&'k str>>,
+    ) -> Result<Vec<Self>> {
+        Self::build(choose, "-words")
+    }
+
+    /// `suffix` makes a target of the Makefile from a library's name.
+    fn build(
+        choose: impl for<'k> Fn(&[&'k str]) -> Result<Vec<&'k str>>,
+        suffix: &str,
+    ) -> Result<Vec<Self>> {
         let list = MAKEFILE.ask("list")?;
         let rows: Vec<_> = list.lines().filter_map(|row| row.split_once(' ')).collect();
-        let names = selection.among(&Vec::from_iter(rows.iter().map(|row| row.0)))?;
-        let directory = MAKEFILE.build(&names)?;
+        let names = choose(&Vec::from_iter(rows.iter().map(|row| row.0)))?;
+        let targets = Vec::from_iter(names.iter().map(|name| format!("{name}{suffix}")));
+        let directory = MAKEFILE.build(&Vec::from_iter(targets.iter().map(String::as_str)))?;
         let selected = rows.into_iter().filter(|(name, _)| names.contains(name));
         let library = |(name, group): (&str, &str)| Self {
             name: name.to_owned(),
@@ -39,6 +55,16 @@ impl Library {
     pub fn words(&self) -> Result<Vec<String>> {
         let words = fs::read_to_string(self.directory.join("words"))?;
         Ok(words.lines().map(str::to_owned).collect())
+    }
+
+    /// The engine, to be run among the sources for so many seconds.
+    pub fn engine(&self, seconds: u64, output: &Path) -> Command {
+        let mut command = Command::new(toolchain::tool_directory().join("klee"));
+        command
+            .current_dir(self.sources())
+            .arg(format!("--max-time={seconds}s"));
+        command.arg("--output-dir").arg(output);
+        command
     }
 
     pub fn sources(&self) -> PathBuf {

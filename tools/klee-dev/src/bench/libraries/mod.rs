@@ -4,6 +4,8 @@
 //! kept.
 
 mod build;
+pub mod functions;
+pub mod patches;
 mod tool;
 
 use anyhow::{Context, Result};

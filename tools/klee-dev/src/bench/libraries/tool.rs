@@ -9,7 +9,6 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use klee_test_suite::toolchain;
 
 use super::Options;
 use super::build::Library;
@@ -69,18 +68,11 @@ impl Search<'_> {
     }
 
     fn engine(&self, output: &Path) -> Result<u64> {
-        let mut command = Command::new(toolchain::tool_directory().join("klee"));
-        command.current_dir(self.library.sources());
+        let mut command = self.library.engine(self.options.seconds, output);
         command.args(&self.options.selection.engine_flags);
-        command.arg(format!("--max-time={}s", self.options.seconds));
         command.arg(format!("--max-len={}", self.options.max_len));
         command.arg(format!("--rng-initial-seed={}", self.seed));
-        self.succeed(
-            command
-                .arg("--output-dir")
-                .arg(output)
-                .args(self.library.words()?),
-        )
+        self.succeed(command.args(self.library.words()?))
     }
 
     /// libFuzzer stops at a crash, and is then started again on its corpus for the time that is left.
