@@ -29,6 +29,11 @@ pub(crate) fn limit_after_trial(config: &mut Config) {
     (config.limits.work, config.limits.time) = (Some(2 * TRIAL_WORK), Some(2 * LONGEST_TRIAL));
 }
 
+/// The same for a run that can only be given a time, after a trial that took `trial`.
+pub(crate) fn time_after_trial(trial: Duration) -> Duration {
+    2 * trial.max(Duration::from_secs(3))
+}
+
 /// Tells the user that the trials have chosen `length`.
 pub(crate) fn explanation(length: u32) -> String {
     let longest = LENGTHS[0];

@@ -150,12 +150,12 @@ fn fit(
 ) -> Result<(u32, Harness)> {
     let longest = candidates[0].0;
     while candidates.len() > 1 {
-        let harness = &mut candidates[0].1;
+        let (harness, started) = (&mut candidates[0].1, std::time::Instant::now());
         match fitting::try_out(&explore::configuration(request, harness)?, scratch) {
             Trial::GoesOn => _ = candidates.remove(0),
             Trial::Ends => break,
             Trial::HasBug => {
-                harness.time_limit = Some(fitting::time_after_trial());
+                harness.time_limit = Some(fitting::time_after_trial(started.elapsed()));
                 break;
             }
         }
