@@ -34,9 +34,9 @@ static struct {
 enum { DISARMS = INT_MIN };
 
 /* Handlers only seem to run on this stack: the engine's own never overflows into one. */
-static stack_t alternate_stack = {.ss_flags = SS_DISABLE};
+static _Thread_local stack_t alternate_stack = {.ss_flags = SS_DISABLE};
 /* A variable in the frame that moved to the alternate stack. It dies with a jump out of there. */
-static const char *alternate_frame;
+static _Thread_local const char *alternate_frame;
 
 static bool is_on_alternate_stack(void) {
   return alternate_frame && __klee_readable_bytes(alternate_frame, 1);

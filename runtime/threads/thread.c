@@ -54,6 +54,8 @@ void pthread_exit(void *result) {
     __klee_run_cleanups(result);
   if (current != &first)
     __klee_thread_unwind(forced_unwinding);
+  else
+    __klee_leave_unchecked("leaks of what main's thread-local variables point to");
   __klee_thread_abandon_frames();
   finish(result);
 }

@@ -14,7 +14,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, RwLock};
 
-use super::versions::{agree_on, lend};
+use super::versions::{agree_on, lend, SEPARATE_VALUES};
 use super::{drop_input, refuse, state_input, with_c_text, MAX_LENGTH, MAX_LINKS, PARAMETER};
 use crate::{rt, Arbitrary};
 
@@ -237,6 +237,28 @@ macro_rules! numbers {
 }
 numbers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
 
+/// A counted pointer that is the only one, or whose caller keeps another and sees writes through it.
+fn maybe_shared<P: Clone>(make: fn() -> Box<P>) -> P {
+    state_input(SEPARATE_VALUES);
+    match pick(2) {
+        0 => *make(),
+        _ => lend(make, false).clone(),
+    }
+}
+
+fn without_spare_capacity<T>(collection: T) -> T {
+    state_input("no spare capacity in a collection");
+    collection
+}
+
+/// The elements in a ring whose end lies before any one of them.
+fn wrapped_anywhere<T>(mut front: Vec<T>) -> VecDeque<T> {
+    let mut ring = without_spare_capacity(VecDeque::with_capacity(front.len()));
+    ring.extend(front.split_off(pick(front.len().max(1))));
+    front.into_iter().rev().for_each(|it| ring.push_front(it));
+    ring
+}
+
 /// Each row has the type's parameters, the type, how a finding shows it, and the value.
 macro_rules! made {
     ($([$($parameters:tt)*] $ty:ty, $template:literal => $value:expr;)*) => {$(
@@ -253,8 +275,8 @@ made! {
     [T: ?Sized] &T, "&$" => lend(T::boxed, false);
     [T: ?Sized] &mut T, "&mut $" => lend(T::boxed, true);
     [T: ?Sized] Box<T>, "Box::new($)" => T::boxed();
-    [T: ?Sized] Rc<T>, "Rc::new($)" => T::boxed().into();
-    [T: ?Sized] Arc<T>, "Arc::new($)" => T::boxed().into();
+    [T: ?Sized] Rc<T>, "Rc::new($)" => maybe_shared(|| Box::new(T::boxed().into()));
+    [T: ?Sized] Arc<T>, "Arc::new($)" => maybe_shared(|| Box::new(T::boxed().into()));
     [T: ?Sized] Pin<Box<T>>, "Box::pin($)" => T::boxed().into();
     [T] Cell<T>, "Cell::new($)" => Cell::new(make());
     [T] RefCell<T>, "RefCell::new($)" => RefCell::new(make());
@@ -263,10 +285,10 @@ made! {
     [T] Reverse<T>, "Reverse($)" => Reverse(make());
     [T] Range<T>, "$..$" => make()..make();
     [T] RangeInclusive<T>, "$..=$" => make()..=make();
-    [T] Vec<T>, "vec!$" => T::vector();
+    [T] Vec<T>, "vec!$" => without_spare_capacity(T::vector());
     [T] std::vec::IntoIter<T>, "vec!$.into_iter()" => T::vector().into_iter();
     [T] std::io::Cursor<T>, "Cursor::new($)" => std::io::Cursor::new(make());
-    [T] VecDeque<T>, "VecDeque::from($)" => T::vector().into();
+    [T] VecDeque<T>, "VecDeque::from($)" => wrapped_anywhere(T::vector());
     [T] LinkedList<T>, "LinkedList::from($)" => T::vector().into_iter().collect();
     [T: Ord] BinaryHeap<T>, "BinaryHeap::from($)" => several_by_links().into();
     [T: Ord] BTreeSet<T>, "BTreeSet::from($)" => several_by_links::<T>().into_iter().collect();
@@ -290,7 +312,7 @@ impl Made for String {
         unsafe {
             let bytes = several_numbers(c"rust:str");
             rt::assume(is_utf8(&bytes));
-            String::from_utf8_unchecked(bytes)
+            without_spare_capacity(String::from_utf8_unchecked(bytes))
         }
     }
 }

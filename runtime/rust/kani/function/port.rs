@@ -56,13 +56,10 @@ pub fn to_c<C: CNumber, T: CNumber>(name: &str, value: T) -> C {
 }
 
 /// A copy of the bytes with a zero after them. If C gets no length, none of them may be zero.
-pub fn c_string(name: &str, bytes: &[u8], has_length: bool) -> *mut u8 {
+pub fn c_string(name: &'static str, bytes: &[u8], has_length: bool) -> *mut u8 {
     if !has_length {
         state_input(&["no zero byte in ", name].concat());
         rt::assume(bytes.iter().fold(true, |all, byte| all & (*byte != 0)));
     }
-    let copy = [bytes, &[0]].concat().into_boxed_slice();
-    let start = Box::into_raw(copy).cast();
-    super::versions::keep(start);
-    start
+    super::versions::lend_to_c(name, [bytes, &[0]].concat().into())
 }

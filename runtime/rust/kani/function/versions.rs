@@ -7,10 +7,11 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::observed::{cannot_compare, Log};
-use super::{excusing, refuse, PARAMETER};
+use super::{excusing, refuse, state_input, state_unchecked, PARAMETER};
 use crate::rt;
 
 const LONGEST_VALUE: usize = 300;
+pub(super) const SEPARATE_VALUES: &str = "no two references or counted pointers to the same value";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
@@ -45,6 +46,8 @@ static mut TAPE: Vec<Vec<u8>> = Vec::new();
 static mut POSITION: usize = 0;
 static mut EFFECTS: Option<Effects> = None;
 static mut KEPT: Vec<*const u8> = Vec::new();
+/// The copies of strings that C has been given, each with its parameter and what it was before.
+static mut STRINGS: Vec<(&str, *const [u8], Box<[u8]>)> = Vec::new();
 
 pub(super) fn is_new() -> bool {
     // SAFETY: see the parent module, for all statics of this file.
@@ -97,12 +100,20 @@ pub(crate) unsafe fn record_input(address: *const u8, size: usize, name: &CStr) 
 }
 
 /// Keeps a block of the harness's from counting as leaked.
-pub(super) fn keep(block: *const u8) {
+fn keep(block: *const u8) {
     unsafe { KEPT.push(block) }
+}
+
+/// Gives C a copy of a string that the port cannot change, so C must not change it either.
+pub(super) fn lend_to_c(parameter: &'static str, string: Box<[u8]>) -> *mut u8 {
+    let copy = Box::into_raw(string.clone());
+    unsafe { STRINGS.push((parameter, copy, string)) };
+    copy.cast()
 }
 
 /// Makes a value that lives for ever, and is observed after the call.
 pub(super) fn lend<'a, T: ?Sized + 'a>(make: fn() -> Box<T>, is_mutable: bool) -> &'a mut T {
+    state_input(SEPARATE_VALUES);
     // SAFETY: the value is never freed, and is read only after the call has returned.
     unsafe {
         let start = POSITION;
@@ -125,6 +136,9 @@ pub(super) fn lend<'a, T: ?Sized + 'a>(make: fn() -> Box<T>, is_mutable: bool) -
 }
 
 pub fn observe_result<T>(result: T) {
+    if std::any::type_name::<T>().contains('&') {
+        state_unchecked("where a returned reference points, as only its value is compared");
+    }
     if let Some(effects) = unsafe { &mut EFFECTS } {
         effects.result.value(&result);
     }
@@ -180,6 +194,12 @@ pub fn compare(
         }
     };
     check("result", &old.result, &new.result);
+    for (parameter, copy, original) in unsafe { &STRINGS } {
+        let [mut in_c, mut in_port] = [(); 2].map(|()| Log::default());
+        in_c.value(unsafe { &**copy });
+        in_port.value(original);
+        check(parameter, &in_c, &in_port);
+    }
     let has_source = |loans: &[Loan], it: &Loan| loans.iter().any(|own| own.source == it.source);
     for loan in &old.loans {
         if let Some(other) = new.loans.iter().find(|it| it.source == loan.source) {

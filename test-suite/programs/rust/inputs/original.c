@@ -12,3 +12,8 @@ void fill(int *out, int n, int value) {
 }
 
 int main(void) { return 0; }
+
+int capitalise(char *text) {
+  if (*text) *text = 'X';
+  return 0;
+}

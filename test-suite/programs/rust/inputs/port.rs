@@ -17,3 +17,15 @@ pub unsafe extern "C" fn fill(out: *mut i32, n: i32, value: i32) {
         unsafe { *out.add(at) = value };
     }
 }
+
+pub fn capitalise(_text: &str) -> i32 {
+    0
+}
+
+pub fn last(ring: &std::collections::VecDeque<u8>) -> u8 {
+    ring.len().checked_sub(1).map_or(0, |at| ring.as_slices().0[at])
+}
+
+pub fn set(shared: std::rc::Rc<std::cell::Cell<u8>>) {
+    shared.set(1)
+}
