@@ -46,6 +46,8 @@ static struct bytes *results;
 static enum side { OLD, NEW, ONLY } side = ONLY;
 /* The inputs of the old version that the new one has not taken yet. */
 static struct bytes *inputs, **end_of_inputs = &inputs;
+/* The same for the lengths that it has chosen, which spare the new one the forks. */
+static struct bytes *lengths, **end_of_lengths = &lengths;
 static unsigned excuses;
 /* Ends the running version, if two are compared. */
 static void (*leave_version)(void);
@@ -88,7 +90,11 @@ void klee_record_input(const void *address, size_t size) {
 /* Forks by halves, so that a random walk favours no length. */
 size_t klee_each_length(size_t length, size_t most) {
   size_t least = 0, earlier;
-  if (klee_repeat_input(&earlier, sizeof earlier) && earlier <= most) return earlier;
+  if (side == NEW && lengths) {
+    __builtin_memcpy(&earlier, lengths->contents, sizeof earlier);
+    lengths = lengths->next;
+    if (length == earlier) return earlier;
+  }
   while (least < most) {
     size_t middle = least + (most - least) / 2;
     __klee_chosen_lengths *= 3;
@@ -99,7 +105,7 @@ size_t klee_each_length(size_t length, size_t most) {
       __klee_chosen_lengths += side == OLD;
     }
   }
-  klee_record_input(&least, sizeof least);
+  if (side == OLD) end_of_lengths = &(*end_of_lengths = copy_of(&least, sizeof least, NULL))->next;
   return least;
 }
 

@@ -15,6 +15,9 @@ use crate::function::Outcomes;
 use crate::function::fitting::{self, Trial};
 use crate::{confirm, harness, note};
 
+const MANY_PATHS: &str =
+    "this function has many paths even for short arguments; --max-time or --assume can end the run";
+
 impl Program {
     /// Shortens the strings and arrays of a function until its run ends soon, unless the user has
     /// chosen a length or a time. `given` is the configuration from before the first build.
@@ -36,7 +39,10 @@ impl Program {
             let is_last_resort = self.request.functions.against.is_some()
                 && Some(&length) == fitting::LENGTHS.last();
             let trial = match is_last_resort {
-                true => Trial::Ends,
+                true => {
+                    note(MANY_PATHS);
+                    Trial::Ends
+                }
                 false => fitting::try_out(config, self.scratch.path()),
             };
             match trial {
@@ -49,9 +55,7 @@ impl Program {
             }
             return Ok(());
         }
-        note(
-            "this function has many paths even for short arguments; --max-time or --assume can end the run",
-        );
+        note(MANY_PATHS);
         self.build_with_length(longest, given, config)
     }
 

@@ -142,7 +142,14 @@ impl Headers {
             .unwrap_or_default()
             .0;
         declaring.peek().is_some() && declaring.all(|it| it.has_private_name)
-            || identifiers(before_name).any(|it| is_macro(it) && has_word(it, PRIVATE_MARKS))
+            || identifiers(before_name)
+                .any(|it| is_macro(it) && has_word(it, PRIVATE_MARKS) && self.defines(it))
+    }
+
+    /// Whether the word is a macro of the library's, and not the name of a type.
+    fn defines(&self, word: &str) -> bool {
+        let mut lines = self.texts.values().flat_map(|text| text.lines());
+        lines.any(|line| identifiers(line).take(2).eq(["define", word]))
     }
 
     /// Whether the library has headers for its callers, and none of them declares the function.

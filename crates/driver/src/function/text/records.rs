@@ -66,7 +66,7 @@ impl Writer<'_> {
     ) -> Made {
         let is_opaque = !record.is_complete || self.api.names(ty).any(|name| name == "FILE");
         let has_pointers = !self.is_plain(ty);
-        if (is_opaque || self.prefers_constructors)
+        if (is_opaque || self.prefers_constructors && has_pointers)
             && self.construct_by_library(place, ty, level)?
         {
             return Ok(());
