@@ -7,6 +7,7 @@ int vsnprintf(char *text, size_t size, const char *format, va_list arguments);
 size_t strlen(const char *text);
 int _setjmp(void *place) __attribute__((returns_twice));
 _Noreturn void _longjmp(void *place, int value);
+int *__errno_location(void);
 
 enum { LONGEST_TEXT = 200 };
 static _Alignas(16) char before_version[512];
@@ -127,6 +128,8 @@ static void spell_value(char *text, const struct observation *seen) {
   long long number = value.bits;
   if (seen->form == EVENT)
     spell_name(text, seen->name);
+  else if (seen->form == ADDRESS && global_numbered(number))
+    snprintf(text, LONGEST_TEXT, "a pointer into %s", global_numbered(number)->name);
   else if (seen->form == ADDRESS)
     snprintf(text, LONGEST_TEXT, number == IS_NULL ? "NULL" : number == IS_DANGLING ? "a dangling pointer"
              : number == IS_ELSEWHERE ? "a pointer to its own memory" : "a pointer into input object %lld", number);
@@ -166,13 +169,20 @@ static int differ(const struct observation *old, const struct observation *new) 
 static void compare(enum topic about) {
   const struct observation *old = first_of[OLD][about], *new = first_of[NEW][about];
   while (old || new) {
-    int is_old_spare = old && old->is_spare, is_new_spare = new && new->is_spare;
-    if (is_new_spare && !is_old_spare) {
+    unsigned old_depth = old ? old->depth : 0, new_depth = new ? new->depth : 0;
+    if (new_depth > old_depth) {
       new = new->next;
-    } else if (is_old_spare && !is_new_spare) {
-      if (!old->unset) klee_cannot_compare("comparing blocks that the versions allocate with different sizes");
+    } else if (old_depth > new_depth) {
+      if (!old->unset & (!old->is_trailing | (old->bits != 0)))
+        klee_cannot_compare("comparing blocks that the versions allocate with different sizes");
       old = old->next;
-    } else if (!old || !new || differ(old, new)) {
+    } else if (!old || !new) {
+      report(about, old, new);
+    } else if (differ(old, new)) {
+      if (old->is_trailing || new->is_trailing)
+        return klee_cannot_compare("comparing what follows a string or a table's entry, where the versions differ");
+      if (new->may_be_output && new->unset)
+        return klee_cannot_compare("comparing memory that only the old version initialises before a call");
       report(about, old, new);
     } else if (old->form == ADDRESS && old->unset && !new->unset) {
       return klee_cannot_compare("comparing what follows a pointer that the old version leaves unset");
@@ -182,14 +192,33 @@ static void compare(enum topic about) {
   }
 }
 
+/* Whether what the old version does can change what the new one gets from the C library. */
+static _Bool is_state_shared;
+
+void klee_share_state(const char *what) {
+  is_state_shared = 1;
+  klee_cannot_compare(what);
+}
+
+/* An old version that leaves errno at zero has not set it, so the new one may leave anything there. */
+static void observe_errno(void) {
+  int number = *__errno_location();
+  record(ERROR_NUMBER, klee_part(NULL, "errno"), KLEE_SIGNED, 8, number, (side == OLD) & (number == 0));
+}
+
 static void jump_back(void) { _longjmp(before_version, 1); }
 
 static void run_version(enum side which, void (*version)(void)) {
   side = which;
   blocks = NULL;
+  globals = NULL;
+  *__errno_location() = 0;
   klee_end_call();
   __klee_excuses_faults = excuses = which == OLD;
-  if (!_setjmp(before_version)) version();
+  if (!_setjmp(before_version)) {
+    version();
+    observe_errno();
+  }
   __klee_excuses_faults = excuses = 0;
 }
 
@@ -198,5 +227,6 @@ void klee_compare(void (*old_version)(void), void (*new_version)(void)) {
   run_version(OLD, old_version);
   run_version(NEW, new_version);
   side = ONLY;
+  if (is_state_shared) return;
   for (enum topic about = 0; about < TOPICS; about++) compare(about);
 }

@@ -44,8 +44,19 @@ struct klee_name {
 
 /* Beyond those of enum klee_form. */
 enum { ADDRESS = KLEE_BYTES + 1, EVENT };
-/* An ADDRESS is one of these, or else the number of an object that the harness has made. */
-enum { IS_NULL = 0, IS_DANGLING = -1, IS_ELSEWHERE = -2 };
+/* An ADDRESS is one of these, or the number of an object that the harness has made, or that of a
+ * global. The globals count down from FIRST_GLOBAL. */
+enum { IS_NULL = 0, IS_DANGLING = -1, IS_ELSEWHERE = -2, FIRST_GLOBAL = -3 };
+
+/* A variable that both versions have, and that is compared when they return. */
+struct global {
+  struct global *earlier;
+  const char *name;
+  uintptr_t start;
+  size_t size;
+  long number;
+  _Bool has_pointers;
+};
 
 struct observation {
   struct observation *next;
@@ -53,8 +64,12 @@ struct observation {
   int form;
   size_t size;
   uint64_t bits, unset;
-  /* Whether it lies in a block that the version has allocated, whose size the other need not share. */
-  _Bool is_spare;
+  /* How many blocks enclose it whose sizes the two versions need not share. */
+  unsigned depth;
+  /* Whether it follows the string or the table entry that a pointer points to, and so may mean nothing. */
+  _Bool is_trailing;
+  /* Whether it is given to a function that may only write to it. */
+  _Bool may_be_output;
 };
 
 struct visit {
@@ -64,11 +79,42 @@ struct visit {
 };
 
 /* Each is compared on its own, so the order between two of them does not matter. */
-enum topic { CALLS, ENDING, STATE, OUTPUT, ERROR_OUTPUT, TOPICS };
+enum topic { CALLS, ENDING, STATE, ERROR_NUMBER, OUTPUT, ERROR_OUTPUT, TOPICS };
 
 static struct observation *first_of[2][TOPICS], *last_of[2][TOPICS];
 static enum topic topic = STATE;
 static struct visit *visits;
+static struct global *globals;
+/* What the next observations get as their members of these names. */
+static unsigned depth;
+static _Bool may_be_output;
+
+void klee_keep_global(const char *name, const volatile void *start, size_t size, _Bool has_pointers) {
+  struct global *global = __klee_malloc(sizeof *global);
+  long number = globals ? globals->number - 1 : FIRST_GLOBAL;
+  *global = (struct global){globals, name, (uintptr_t)start, size, number, has_pointers};
+  globals = global;
+}
+
+static const struct global *global_numbered(long number) {
+  const struct global *global = globals;
+  while (global && global->number != number) global = global->earlier;
+  return global;
+}
+
+/* The end of a global belongs to it, unless another object starts there. */
+static const struct global *global_at(const void *pointer) {
+  const struct global *global = globals;
+  size_t is_at_end = __klee_bytes_from(pointer) == 0;
+  while (global && (uintptr_t)pointer - global->start >= global->size + is_at_end) global = global->earlier;
+  return global;
+}
+
+static const struct block *block_at(const void *pointer) {
+  const struct block *block = blocks;
+  while (block && (uintptr_t)pointer - block->start > block->size) block = block->earlier;
+  return block;
+}
 
 static klee_name_t new_name(struct klee_name name) {
   struct klee_name *kept = __klee_malloc(sizeof name);
@@ -81,7 +127,7 @@ klee_name_t klee_element(klee_name_t array, size_t index) { return new_name((str
 
 static void record(enum topic about, klee_name_t name, int form, size_t size, uint64_t bits, uint64_t unset) {
   struct observation *made = __klee_malloc(sizeof *made), **last = &last_of[side][about];
-  *made = (struct observation){NULL, name, form, size, bits, unset, 0};
+  *made = (struct observation){NULL, name, form, size, bits, unset, depth, 0, may_be_output};
   *(*last ? &(*last)->next : &first_of[side][about]) = made;
   *last = made;
 }
@@ -104,20 +150,23 @@ void klee_observe_array(klee_name_t name, const volatile void *first, size_t cou
     klee_observe(klee_element(name, index), (const volatile char *)first + index * size, size, form);
 }
 
-/* Records where the pointer at `place` points. Gives one of the IS_ constants or an object's number. */
+/* Records where the pointer at `place` points. Gives the ADDRESS. */
 static long locate(klee_name_t name, const volatile void *place) {
   if (__klee_unset_bits(place, sizeof(void *))) {
     record(topic, name, ADDRESS, 8, 0, UINT64_MAX);
     return IS_NULL;
   }
   const void *pointer = *(void *const volatile *)place;
-  const struct block *block = pointer ? blocks : NULL;
+  const struct block *block = pointer ? block_at(pointer) : NULL;
+  const struct global *global = pointer && !block ? global_at(pointer) : NULL;
   size_t rest = pointer ? __klee_bytes_from(pointer) : 0;
-  while (block && (uintptr_t)pointer - block->start > block->size) block = block->earlier;
-  long where = block ? (long)block->number : !pointer ? IS_NULL : rest ? IS_ELSEWHERE : IS_DANGLING;
+  long where = block ? (long)block->number : global ? global->number : !pointer ? IS_NULL : rest ? IS_ELSEWHERE : IS_DANGLING;
   if (block && !rest && (uintptr_t)pointer - block->start < block->size) where = IS_DANGLING;
   record(topic, name, ADDRESS, 8, where, 0);
-  if (where > 0) record(topic, klee_part(name, "'s offset"), KLEE_UNSIGNED, 8, (uintptr_t)pointer - block->start, 0);
+  if (where > 0 || global) {
+    uintptr_t start = global ? global->start : block->start;
+    record(topic, klee_part(name, "'s offset"), KLEE_UNSIGNED, 8, (uintptr_t)pointer - start, 0);
+  }
   return where;
 }
 
@@ -134,28 +183,52 @@ static int is_new(klee_name_t name, const void *address, size_t size) {
   return 1;
 }
 
-size_t klee_observe_pointer(klee_name_t name, const volatile void *place, size_t size) {
+/* Whether there is more to observe behind a pointer. After the return, a global is observed by its name. */
+static int is_followed(long where) {
+  return where != IS_NULL && where != IS_DANGLING && (where > FIRST_GLOBAL || topic == CALLS);
+}
+
+static size_t count_elements(klee_name_t name, const volatile void *place, size_t size) {
   long where = locate(name, place);
-  if (where == IS_NULL || where == IS_DANGLING || size == 0) return 0;
+  if (!is_followed(where) || size == 0) return 0;
   const void *pointer = *(void *const volatile *)place;
   size_t rest = __klee_bytes_from(pointer);
   if (rest < size || !is_new(name, pointer, size)) return 0;
-  return rest % size == 0 && __klee_bytes_before(pointer) == 0 ? rest / size : 1;
+  if (rest % size == 0 && __klee_bytes_before(pointer) == 0) return rest / size;
+  if (where < 0 && rest > size) klee_state_unchecked("what follows a structure that is part of a larger block");
+  return 1;
+}
+
+size_t klee_observe_pointer(klee_name_t name, const volatile void *place, size_t size) {
+  size_t count = count_elements(name, place, size);
+  depth++;
+  return count;
+}
+
+void klee_end_elements(void) { depth--; }
+
+void klee_expect_static_type(const volatile void *object) {
+  if (!block_at((const void *)object) && !global_at((const void *)object))
+    klee_cannot_compare("comparing an object whose class may be a derived one");
 }
 
 static void observe_rest(klee_name_t name, const volatile void *place, size_t size, enum klee_form form, int is_text) {
   long where = locate(name, place);
-  if (where == IS_NULL || where == IS_DANGLING) return;
+  if (!is_followed(where)) return;
   const char *pointer = *(char *const volatile *)place;
   size_t count = __klee_bytes_from(pointer) / size;
-  /* A pointer into the middle of a table of the version's own is taken to mean one entry. */
-  if (where == IS_ELSEWHERE && !is_text && count > 1 && __klee_bytes_before(pointer)) count = 1;
+  if (where != IS_ELSEWHERE) return klee_observe_array(name, pointer, count, size, form);
+  /* A pointer into the middle of a table may mean one entry, or all that follow too. */
+  int is_entry = !is_text && __klee_bytes_before(pointer), is_trailing = 0;
   for (size_t index = 0; index < count; index++) {
+    struct observation *first = last_of[side][topic];
     klee_observe(klee_element(name, index), pointer + index * size, size, form);
-    if (where != IS_ELSEWHERE) continue;
-    struct observation *last = last_of[side][topic];
-    last->is_spare = !is_text;
-    if (is_text && (last->unset || !last->bits)) break;
+    first = first->next;
+    for (struct observation *part = first; part; part = part->next) {
+      part->depth += !is_text || is_trailing;
+      part->is_trailing = is_trailing;
+    }
+    if (!is_trailing && (is_entry || (is_text && (first->unset || !first->bits)))) is_trailing = 1;
   }
 }
 
@@ -167,8 +240,10 @@ void klee_observe_text(klee_name_t name, const volatile void *place) { observe_r
 
 void klee_observe_address(klee_name_t name, const volatile void *place) {
   long where = locate(name, place);
-  if (where > 0) return observe_rest(name, place, 1, KLEE_BYTES, 0);
-  if (where != IS_NULL) klee_cannot_compare("comparing what a pointer without a type points to");
+  if (where > 0 || (where <= FIRST_GLOBAL && !global_numbered(where)->has_pointers))
+    observe_rest(name, place, 1, KLEE_BYTES, 0);
+  else if (where != IS_NULL)
+    klee_cannot_compare("comparing what a pointer without a type points to");
 }
 
 void klee_observe_freed(void) {
@@ -189,7 +264,10 @@ static void record_event(enum topic about, const char *text) {
 
 void klee_begin_call(const char *function) { record_event(topic = CALLS, function); }
 
+void klee_next_argument(_Bool is_writable) { may_be_output = is_writable; }
+
 void klee_end_call(void) {
+  may_be_output = 0;
   topic = STATE;
   visits = NULL;
 }

@@ -123,6 +123,9 @@ klee_name_t klee_element(klee_name_t array, klee_size index);
 
 enum klee_form { KLEE_SIGNED, KLEE_UNSIGNED, KLEE_FLOAT, KLEE_BYTES };
 
+/* Notes a variable that both versions have, so that pointers into it are compared by their offsets. */
+void klee_keep_global(const char *name, const volatile void *start, klee_size size, klee_bool has_pointers);
+
 void klee_observe(klee_name_t name, const volatile void *value, klee_size size, enum klee_form form);
 void klee_observe_array(klee_name_t name, const volatile void *first, klee_size count, klee_size size,
                         enum klee_form form);
@@ -132,14 +135,22 @@ klee_size klee_observe_pointer(klee_name_t name, const volatile void *place, kle
 void klee_observe_values(klee_name_t name, const volatile void *place, klee_size size, enum klee_form form);
 void klee_observe_text(klee_name_t name, const volatile void *place);
 void klee_observe_address(klee_name_t name, const volatile void *place);
+/* Follows the objects that klee_observe_pointer has asked for. */
+void klee_end_elements(void);
+/* Leaves the run incomplete unless the object is an input or a global, whose class is known. */
+void klee_expect_static_type(const volatile void *object);
 /* Records which of the objects that the harness has made are freed. */
 void klee_observe_freed(void);
 /* Leaves the run incomplete. */
 void klee_cannot_compare(const char *what);
+/* The same, and no difference is reported, since the old version's run may have caused it. */
+void klee_share_state(const char *what);
 
 /* What is observed between these two are the arguments of a function that nothing defines. */
 void klee_begin_call(const char *function);
 void klee_end_call(void);
+/* Comes before each argument, and says whether the callee may write through it. */
+void klee_next_argument(klee_bool is_writable);
 /* Says how the function ended, such as "returns". */
 void klee_observe_ending(const char *how);
 

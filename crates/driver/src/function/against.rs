@@ -9,7 +9,7 @@ use std::path::Path;
 
 use klee_core::Config;
 use klee_module::combine::{Symbols, isolate};
-use klee_module::interface::{Function, Variable};
+use klee_module::interface::{Function, Interface, ScalarKind, Type, TypeId, Variable};
 
 use super::assembly::Assembly;
 use super::revision::Checkout;
@@ -36,6 +36,12 @@ pub(super) fn compile(
     request: &Request,
     (name, other): (&str, &OsStr),
 ) -> Result<Harnessed> {
+    if !config.module.registers.is_empty() {
+        return Err(DriverError::Usage(
+            "--against cannot compare reads and writes of registers, so it does not go with --mmio"
+                .into(),
+        ));
+    }
     let wanted = &request.functions;
     let (survey, position) = workshop.find(name)?;
     let function = &survey.api.functions[position];
@@ -91,14 +97,18 @@ pub(super) fn compile(
         (&other, &own)
     };
     let provided = provided_symbols(&survey, workshop, config)?;
-    let (compared, unchecked) = shared_globals(old, new);
+    let (shared, unchecked) = shared_globals(old, new);
+    let globals = BTreeMap::from_iter(shared.into_iter().map(|name| {
+        let is_alike = old.layouts(&name) == new.layouts(&name);
+        (name, is_alike)
+    }));
     let write = |version| {
         write_version(
             version,
             old.function,
             Assembly::new(Version::survey(version), sizes, &provided),
             wanted,
-            &compared,
+            &globals,
             &unchecked,
         )
     };
@@ -210,6 +220,31 @@ impl<'a> Version<'a> {
             .iter()
             .filter(|it| it.is_defined && !it.is_constant && (it.ty.is_some() || it.is_in_function))
     }
+
+    /// The layout of each variable with this name. Several files may have a static one.
+    fn layouts(&self, name: &str) -> Vec<String> {
+        let named = self.variables().filter(|it| it.name == name);
+        Vec::from_iter(named.filter_map(|it| Some(layout(&self.survey.api, it.ty?))))
+    }
+}
+
+/// A text that is equal for two types whose values can be compared part by part.
+fn layout(api: &Interface, ty: TypeId) -> String {
+    match api.bare(ty) {
+        Type::Scalar(scalar) if scalar.kind == ScalarKind::Float => {
+            format!("float{}", scalar.bytes)
+        }
+        Type::Scalar(_) => "integer".into(),
+        Type::Array(element, count) => format!("{}[{count:?}]", layout(api, *element)),
+        Type::Record(record) => {
+            let members = record
+                .members
+                .iter()
+                .map(|it| format!("{} {};", layout(api, it.ty), it.name));
+            format!("{{{}}}", String::from_iter(members))
+        }
+        _ => "other".into(),
+    }
 }
 
 /// The names of the variables that either version can reach and both have, and a phrase for the others.
@@ -241,39 +276,47 @@ fn shared_globals(old: &Version, new: &Version) -> (BTreeSet<String>, Vec<String
     )
 }
 
-/// Also gives the kinds of the version's inputs.
+/// Also gives the kinds of the version's inputs. `globals` has the variables of both versions, each
+/// with whether they lay it out alike.
 fn write_version<'a>(
     version: &Version<'a>,
     model: &'a Function,
     mut assembly: Assembly<'a>,
     wanted: &'a Functions,
-    compared: &BTreeSet<String>,
+    globals: &BTreeMap<String, bool>,
     unchecked: &[String],
 ) -> std::result::Result<(Assembly<'a>, Vec<String>), String> {
     assembly.compares = true;
     let home = version.function.unit;
     let mut call = assembly.call(version.function, &wanted.assumptions);
     (call.model, call.role, call.unchecked) = (model, version.role, unchecked.to_vec());
-    assembly.add_variables(&mut call);
+    let stand_ins = assembly.add_variables(&mut call);
+    for (name, _) in globals.iter().filter(|(_, is_alike)| !**is_alike) {
+        let what = format!("comparing {name}, whose type differs between the versions");
+        call.epilogue
+            .push(format!("klee_cannot_compare({});", quoted(&what)));
+    }
     // The variables come in the order of their names, whichever files the version has them in.
     let variables = version
         .variables()
-        .filter(|it| compared.contains(&it.name) && it.ty.is_some());
-    let variables = BTreeMap::from_iter(variables.map(|it| ((&it.name, it.unit), it)));
-    for (number, variable) in variables.into_values().enumerate() {
+        .filter(|it| globals.get(&it.name) == Some(&true));
+    let variables =
+        BTreeMap::from_iter(variables.filter_map(|it| Some(((&it.name, it.unit), (it, it.ty?)))));
+    for (number, (variable, ty)) in variables.into_values().enumerate() {
         if version.survey.objects[variable.unit].unit.language == Language::Bitcode {
             return Err(format!(
                 "the variable {} is in bitcode, and cannot be compared",
                 variable.name
             ));
         }
-        let observer = format!("{}_global{number}", version.entry);
-        assembly
+        let stem = format!("{}_global{number}", version.entry);
+        let heads = assembly
             .writer(variable.unit)
-            .define_globals_observer(&observer, &[variable])?;
+            .define_global_observers(&stem, variable, ty, &mut call)?;
         let writer = assembly.writer(home);
-        writer.add(format!("{}void {observer}(void);\n", writer.linkage()));
-        call.epilogue.push(format!("{observer}();"));
+        for head in heads {
+            writer.add(format!("{}{head};\n", writer.linkage()));
+        }
     }
     let written = assembly.writer(home).define_check(version.entry, &call)?;
     assembly.add_stubs(
@@ -283,7 +326,7 @@ fn write_version<'a>(
             .reach(call.reached.into_iter().chain(written.constructors)),
     );
     let mut shape = written.shape;
-    shape.push(format!("{} variables", call.prologue.len()));
+    shape.extend(stand_ins);
     Ok((assembly, shape))
 }
 

@@ -110,25 +110,26 @@ impl<'a> Assembly<'a> {
     }
 
     /// Defines the variables that the call reaches and nothing defines, if they hold no pointers.
-    pub fn add_variables(&mut self, call: &mut Call) {
-        for variable in self
-            .survey
-            .api
-            .variables
-            .iter()
-            .filter(|it| !it.is_defined && call.reached.contains(&it.symbol))
-        {
+    /// Gives the name and size of each, in the order of their symbols.
+    pub fn add_variables(&mut self, call: &mut Call) -> Vec<String> {
+        let variables = self.survey.api.variables.iter();
+        let mut declared = Vec::from_iter(
+            variables.filter(|it| !it.is_defined && call.reached.contains(&it.symbol)),
+        );
+        declared.sort_by_key(|it| &it.symbol);
+        let mut defined = Vec::new();
+        for variable in declared {
             if let Some(bytes) = variable
                 .plain_bytes
                 .filter(|_| self.is_missing(&variable.symbol))
                 && self.stubbed.insert(&variable.symbol)
             {
-                call.prologue.extend(
-                    self.writer(call.function.unit)
-                        .define_variable(variable, bytes),
-                );
+                self.writer(call.function.unit)
+                    .define_variable(variable, bytes, call);
+                defined.push(format!("{} of {bytes} bytes", variable.name));
             }
         }
+        defined
     }
 
     /// Gives the program's objects, and the text of each harness by its unit. `flags` go to every file.

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use klee_module::interface::{Function, Type, Variable};
+use klee_module::interface::{Function, Type, TypeId, Variable};
 
+use super::code::quoted;
 use super::constructors::INITIALISERS;
 use super::observing::root;
 use super::roles::has_word;
@@ -14,7 +15,10 @@ use super::{Made, Writer};
 /// The ways to write or to end that `klee/captured.h` does not capture.
 const UNCAPTURED: &str = "write writev pwrite dprintf vdprintf perror syslog putchar_unlocked putc_unlocked \
     fputc_unlocked fputs_unlocked fwrite_unlocked wprintf fputwc putwchar warn warnx err errx error _exit _Exit \
-    quick_exit send sendto fopen open _ZNSt3__14coutE _ZNSt3__14cerrE _ZNSt3__14clogE";
+    quick_exit send sendto fopen open _ZNSt3__14coutE _ZNSt3__14cerrE _ZNSt3__14clogE klee_define_fixed_object";
+/// The functions of the C library whose results depend on earlier calls, or on the time.
+const STATEFUL: &str =
+    "rand random drand48 lrand48 mrand48 clock time gettimeofday clock_gettime timespec_get";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -132,6 +136,12 @@ impl Writer<'_> {
             self.line(format!("if (!({assumption})) klee_silent_exit(0);"));
             self.line("klee_end_excusing();");
         }
+        if self.compares {
+            for name in self.reached_in_library(STATEFUL) {
+                let what = format!("comparing versions that share the state of {name}()");
+                self.line(format!("klee_share_state({});", quoted(&what)));
+            }
+        }
         let callee = match function.name.as_str() {
             name if function.is_method => format!("{}->{name}", arguments.remove(0)),
             "main" | "klee_unused_main" => "klee_unused_main".to_owned(),
@@ -166,27 +176,30 @@ impl Writer<'_> {
         }
         self.line("klee_observe_freed();");
         call.epilogue.iter().for_each(|line| self.line(line));
-        for name in UNCAPTURED
-            .split_whitespace()
-            .filter(|name| call.reached.contains(*name))
-        {
-            if !self
-                .api
+        for name in self.reached_in_library(UNCAPTURED) {
+            let name = if name.starts_with("_Z") {
+                "C++'s streams"
+            } else {
+                name
+            };
+            self.cannot_compare(&format!("what goes through {name}"));
+        }
+        Ok(())
+    }
+
+    /// Those of the `names` that the function can reach and the program does not define.
+    fn reached_in_library(&self, names: &'static str) -> Vec<&'static str> {
+        let is_defined = |name| {
+            self.api
                 .functions
                 .iter()
                 .any(|it| it.symbol == name && it.is_defined)
-            {
-                self.cannot_compare(&format!(
-                    "what goes through {}",
-                    if name.starts_with("_Z") {
-                        "C++'s streams"
-                    } else {
-                        name
-                    }
-                ));
-            }
-        }
-        Ok(())
+        };
+        Vec::from_iter(
+            names
+                .split_whitespace()
+                .filter(|&name| self.reached.contains(name) && !is_defined(name)),
+        )
     }
 
     /// To throw is a way to return.
@@ -226,13 +239,28 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// A function of its own, where no parameter hides a variable.
-    pub(crate) fn define_globals_observer(&mut self, name: &str, globals: &[&Variable]) -> Made {
-        let write = |this: &mut Self| {
-            let mut typed = globals.iter().filter_map(|it| Some((&it.name, it.ty?)));
-            typed.try_for_each(|(name, ty)| this.observe(name, &root(name), ty))
-        };
-        self.define(&format!("{}void {name}(void)", self.linkage()), 0, write)
-            .map(drop)
+    /// Has `call` note where a global lies and observe it at the end. That takes two functions in the
+    /// variable's file, where no parameter hides it. Gives their declarations.
+    pub(crate) fn define_global_observers(
+        &mut self,
+        stem: &str,
+        global: &Variable,
+        ty: TypeId,
+        call: &mut Call,
+    ) -> Made<[String; 2]> {
+        let (name, has_pointers) = (&global.name, u8::from(global.plain_bytes.is_none()));
+        let heads = ["keep", "observe"].map(|verb| format!("void {stem}_{verb}(void)"));
+        let linkage = self.linkage();
+        self.add(format!(
+            "{linkage}{} {{\n  klee_keep_global({}, &{name}, sizeof {name}, {has_pointers});\n}}\n",
+            heads[0],
+            quoted(name)
+        ));
+        self.define(&format!("{linkage}{}", heads[1]), 0, |this| {
+            this.observe(name, &root(name), ty)
+        })?;
+        call.prologue.push(format!("{stem}_keep();"));
+        call.epilogue.push(format!("{stem}_observe();"));
+        Ok(heads)
     }
 }

@@ -41,7 +41,10 @@ impl Writer<'_> {
                 "klee_observe({name}, &{code}, sizeof {code}, {});",
                 form(scalar)
             )),
-            Type::Reference { to, .. } => self.observe(code, name, *to)?,
+            Type::Reference { to, .. } => {
+                self.expect_static_type(code, *to);
+                self.observe(code, name, *to)?
+            }
             Type::Array(element, Some(count)) => {
                 self.observe_elements(code, name, *element, &count.to_string())?
             }
@@ -51,6 +54,20 @@ impl Writer<'_> {
             _ => self.cannot_compare("a value of an unusual type"),
         }
         Ok(())
+    }
+
+    fn is_polymorphic(&self, ty: TypeId) -> bool {
+        self.api.record(ty).is_some_and(|record| {
+            let mut bases = record.members.iter().filter(|it| it.name.is_empty());
+            record.has_virtual_functions || bases.any(|it| self.is_polymorphic(it.ty))
+        })
+    }
+
+    /// An object is observed by its static type, which misses what a derived class adds.
+    fn expect_static_type(&mut self, object: &str, ty: TypeId) {
+        if self.is_polymorphic(ty) {
+            self.line(format!("klee_expect_static_type(&{object});"));
+        }
     }
 
     fn observe_elements(&mut self, code: &str, name: &str, element: TypeId, count: &str) -> Made {
@@ -88,7 +105,11 @@ impl Writer<'_> {
                 self.line(format!(
                     "klee_size {count} = klee_observe_pointer({name}, &{code}, sizeof *{code});"
                 ));
+                if self.is_polymorphic(to) {
+                    self.line(format!("if ({count}) klee_expect_static_type({code});"));
+                }
                 self.observe_elements(code, name, to, &count)?;
+                self.line("klee_end_elements();");
             }
             _ => self.line(format!("klee_observe_address({name}, &{code});")),
         }
@@ -169,6 +190,9 @@ impl Writer<'_> {
             (LibraryType::Optional | LibraryType::Owner, Some(element)) => {
                 self.observe_copy(code, &part(name, "'s presence"), "bool", "KLEE_UNSIGNED");
                 self.line(format!("if ({code}) {{"));
+                if kind == LibraryType::Owner {
+                    self.expect_static_type(&format!("(*{code})"), element);
+                }
                 self.observe(&format!("(*{code})"), name, element)?;
                 self.line("}");
             }
@@ -195,6 +219,8 @@ impl Writer<'_> {
             let to = self.api.pointee(parameter.ty);
             let is_plain = self.api.scalar(to.unwrap_or(parameter.ty)).is_some();
             let is_reference = matches!(self.api.bare(parameter.ty), Type::Reference { .. });
+            let is_writable = to.is_some_and(|to| !self.api.is_const(to));
+            self.line(format!("klee_next_argument({});", u8::from(is_writable)));
             match (to, length) {
                 (Some(to), Some(at)) => {
                     let size = format!(

@@ -75,6 +75,7 @@ impl Writer<'_> {
             self.point_to_stand_in(place, level);
             return Ok(());
         }
+        self.state_volatile(ty);
         let (object, spelt) = (
             Place::new(self.fresh("object"), &place.name),
             self.spell_pointee(place, ty),

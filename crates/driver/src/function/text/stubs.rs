@@ -3,10 +3,11 @@
 use klee_module::interface::{Function, Parameter, Signature, Type, TypeId, Variable};
 
 use super::code::quoted;
+use super::observing::root;
 use super::roles::{Extent, extents, has_word, is_byte, is_char, is_integer};
 use super::spelling::declaration;
 use super::values::Level;
-use super::{Made, Place, Writer};
+use super::{Call, Made, Place, Writer};
 
 impl Writer<'_> {
     /// A function that cannot have one stays undefined, and ends the paths that call it.
@@ -23,8 +24,8 @@ impl Writer<'_> {
         );
     }
 
-    /// Defines the variable, and gives the statements that fill it.
-    pub(crate) fn define_variable(&mut self, variable: &Variable, bytes: u64) -> [String; 2] {
+    /// Defines the variable, and adds the statements that fill and observe it to `call`.
+    pub(crate) fn define_variable(&mut self, variable: &Variable, bytes: u64, call: &mut Call) {
         let (name, symbol, shown) = (
             self.fresh("variable"),
             quoted(&variable.symbol),
@@ -35,10 +36,18 @@ impl Writer<'_> {
             "{}, which nothing defines, has any value",
             variable.name
         ));
-        [
+        call.prologue.extend([
             format!("KLEE_FILL({name}, {bytes}, {shown});"),
             format!("klee_state_input({bound});"),
-        ]
+        ]);
+        if self.compares {
+            let byte = root(&format!("{}'s byte ", variable.name));
+            call.prologue
+                .push(format!("klee_keep_global({shown}, {name}, {bytes}, 0);"));
+            call.epilogue.push(format!(
+                "klee_observe_array({byte}, {name}, {bytes}, 1, KLEE_BYTES);"
+            ));
+        }
     }
 
     /// `is_own` says that this file knows the types of the signature.

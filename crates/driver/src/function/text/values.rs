@@ -146,6 +146,24 @@ impl Writer<'_> {
         outcome
     }
 
+    fn holds_volatile(&self, ty: TypeId) -> bool {
+        self.api
+            .layers(ty)
+            .any(|layer| match &self.api.types[layer] {
+                Type::Volatile(_) => true,
+                Type::Array(element, _) => self.holds_volatile(*element),
+                Type::Record(record) => record.members.iter().any(|it| self.holds_volatile(it.ty)),
+                _ => false,
+            })
+    }
+
+    /// The harness's objects are plain memory, even where their type is that of a device's registers.
+    pub(super) fn state_volatile(&mut self, pointee: TypeId) {
+        if self.holds_volatile(pointee) {
+            self.state_fixed("volatile values behind a pointer change only when they are written");
+        }
+    }
+
     fn state_depth(&mut self) {
         let depth = self.sizes.depth;
         self.state_input(format!(
@@ -224,6 +242,7 @@ impl Writer<'_> {
         allocator: &str,
         level: Level,
     ) -> Made {
+        self.state_volatile(to);
         let element = match self.api.bare(to) {
             Type::Void => "unsigned char".to_owned(),
             Type::Scalar(Scalar {
@@ -249,7 +268,17 @@ impl Writer<'_> {
             },
         );
         self.assign(place, pointer, level);
+        let is_cursor = level == Level::Argument
+            && self
+                .api
+                .pointee(to)
+                .is_some_and(|it| is_char(self.api, it) && self.api.is_const(it));
         match count {
+            "1" if is_cursor => {
+                self.state_input(format!("*{} is a string", place.name));
+                self.point_to_string(&array.pointee(), level);
+                Ok(())
+            }
             "1" if !is_bytes || self.api.scalar(to).is_some() => self.fill(&array.pointee(), to),
             _ if is_bytes => {
                 self.body.shape.push(format!(
