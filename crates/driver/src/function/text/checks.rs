@@ -226,7 +226,7 @@ impl Writer<'_> {
         }
         if self.compares {
             self.line("klee_observe_ending(\"returns\");");
-            self.observe("klee_result", &root("result"), result)?;
+            self.observe_result("klee_result", result)?;
         }
         if self.is_cxx {
             self.line("} KLEE_CATCH {");

@@ -56,6 +56,20 @@ impl Writer<'_> {
         Ok(())
     }
 
+    /// A caller may write through a reference, so it counts as a pointer does.
+    pub(super) fn observe_result(&mut self, code: &str, ty: TypeId) -> Made {
+        match *self.api.bare(ty) {
+            Type::Reference { to, .. } if !self.api.is_const(to) => {
+                let address = self.fresh("address");
+                self.line(format!("auto *{address} = __builtin_addressof({code});"));
+                return self.observe_pointer(&address, &root("result"), to);
+            }
+            Type::Reference { .. } => self.state_unchecked("where the constant result refers to"),
+            _ => {}
+        }
+        self.observe(code, &root("result"), ty)
+    }
+
     fn is_polymorphic(&self, ty: TypeId) -> bool {
         self.api.record(ty).is_some_and(|record| {
             let mut bases = record.members.iter().filter(|it| it.name.is_empty());
