@@ -69,6 +69,17 @@ pub(super) fn until_trial(machine: &Machine) -> u64 {
     }
 }
 
+/// Makes the path's first trial due, and gives `false` if it has had that or gets none.
+pub(super) fn call_first_trial(machine: &mut Machine) -> bool {
+    let is_to_come =
+        machine.state.process.trials == 0 && machine.semantics().checks.has(Check::EndlessLoop);
+    if is_to_come {
+        let branches = &mut machine.state.process.settled_branches;
+        *branches = (*branches).max((FIRST_TRIAL / BRANCH_WORK) as _);
+    }
+    is_to_come
+}
+
 /// Ends the inputs that loop for ever as the model's does. The others are tried again at once.
 pub(super) fn hold_trial(machine: &mut Machine) -> Flow {
     let mut found = None;
