@@ -49,6 +49,12 @@ pub fn confirm_tests(
             Ending::Exit => {}
             Ending::Early => continue,
             Ending::Error { kind, .. } if kind == "solver" => continue,
+            // With other values in its variables, a program may well never end.
+            Ending::Error { kind, .. }
+                if kind == "hang" && native.checksum(&test.inputs)?.is_none() =>
+            {
+                continue;
+            }
             Ending::Error { report, .. } => bail!("{}{finished}", fs::read_to_string(report)?),
         }
         let (mode, claimed) = claim_of(&test.inputs)?;

@@ -10,7 +10,8 @@
 //! | pinned | Are symbolic, but held to those values by inequalities | The same, and the solver finds no other checksum |
 //! | free | Are symbolic, for the first few forks | Each test has the checksum of its native replay |
 //!
-//! Any error that the engine reports is a difference too. A program that runs long natively is skipped.
+//! Any error that the engine reports is a difference too, but for an endless loop whose native replay
+//! does not end either. A program that runs long natively is skipped.
 //! A mode that does not end within the limits is over budget; `-- --max-instructions=N` raises them.
 
 mod build;
