@@ -6,7 +6,7 @@
 use klee_expr::{InputSet, Term};
 use klee_memory::{Piece, Value};
 
-use super::{Machine, endless};
+use super::{Machine, trial_schedule};
 use crate::event::ForkCause;
 use crate::stop::Flow;
 
@@ -37,7 +37,7 @@ pub(super) fn split_if_due(machine: &mut Machine, condition: &Term) -> Flow<bool
     let are_few = machine
         .ask_oracle(|oracle, path, site| oracle.have_few_values(path, site, &bytes, MOST_VALUES));
     // A loop that never ends is proved so once, and not after a long run for each value.
-    if are_few && endless::call_first_trial(machine) {
+    if are_few && trial_schedule::call_first_trial(machine) {
         return Ok(false);
     }
     if are_few {

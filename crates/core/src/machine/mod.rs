@@ -15,6 +15,8 @@ mod losses;
 mod questions;
 
 // Values and memory.
+mod trial_schedule;
+
 mod assumptions;
 mod few_values;
 mod frames;

@@ -7,7 +7,9 @@
 use klee_ir::Loop;
 
 use super::fast::{self, FastCode};
-use super::{Machine, endless, frames, instructions, losses, pruning, scheduler, witness};
+use super::{
+    Machine, endless, frames, instructions, losses, pruning, scheduler, trial_schedule, witness,
+};
 use crate::event::Event;
 use crate::image::Image;
 use crate::stop::{Fault, Flow, Stop};
@@ -37,7 +39,7 @@ pub(crate) fn take_turn(machine: &mut Machine, code: &FastCode, quantum: u64) ->
         && !machine.state.condition.log().is_paused()
         && was_seeded == machine.state.condition.is_seeded()
     {
-        let until_trial = endless::until_trial(machine);
+        let until_trial = trial_schedule::until_trial(machine);
         if until_trial == 0 {
             endless::hold_trial(machine)?;
             continue;

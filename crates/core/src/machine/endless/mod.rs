@@ -14,19 +14,13 @@ use klee_expr::Term;
 use klee_ir::Pc;
 
 use self::difference::Difference;
+use super::trial_schedule::{FIRST_TRIAL, work};
 use super::{Machine, Mode, instructions};
-use crate::config::Check;
 use crate::event::ForkCause;
 use crate::observer::Unobserved;
 use crate::oracle::EvaluatingOracle;
 use crate::state::State;
 use crate::stop::{Fault, Flow};
-
-/// A path has its first trial after this much work, in instructions.
-const FIRST_TRIAL: u64 = 1 << 18;
-
-/// A branch on a term that does not fork counts as this many instructions.
-const BRANCH_WORK: u64 = 1 << 13;
 
 /// A trial may run one instruction for this much work of its path, and the fewest and the most.
 const WORK_PER_INSTRUCTION: u64 = 1 << 12;
@@ -54,30 +48,6 @@ type Position = (usize, Pc);
 
 fn position(state: &State) -> Position {
     (state.thread().frames.len(), state.pc())
-}
-
-fn work(machine: &Machine) -> u64 {
-    let process = &machine.state.process;
-    process.instructions + BRANCH_WORK * u64::from(process.settled_branches)
-}
-
-/// The instructions that the path may run before its next trial.
-pub(super) fn until_trial(machine: &Machine) -> u64 {
-    match machine.semantics().checks.has(Check::EndlessLoop) {
-        true => (FIRST_TRIAL << machine.state.process.trials).saturating_sub(work(machine)),
-        false => u64::MAX,
-    }
-}
-
-/// Makes the path's first trial due, and gives `false` if it has had that or gets none.
-pub(super) fn call_first_trial(machine: &mut Machine) -> bool {
-    let is_to_come =
-        machine.state.process.trials == 0 && machine.semantics().checks.has(Check::EndlessLoop);
-    if is_to_come {
-        let branches = &mut machine.state.process.settled_branches;
-        *branches = (*branches).max((FIRST_TRIAL / BRANCH_WORK) as _);
-    }
-    is_to_come
 }
 
 /// Ends the inputs that loop for ever as the model's does. The others are tried again at once.
