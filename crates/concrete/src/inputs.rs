@@ -20,7 +20,7 @@ const LENGTH_NAME: &[u8] = b"size";
 const DATA_NAME: &[u8] = b"data";
 
 const MOST_BYTES: u64 = 1 << 20;
-const MOST_OBJECTS: usize = 1 << 16;
+const MOST_OBJECTS: usize = 1 << 18;
 const MOST_NAMES: usize = 1 << 10;
 
 pub(crate) struct Inputs {

@@ -80,9 +80,3 @@ impl Deadline {
         }
     }
 }
-
-impl cadical::Callbacks for Deadline {
-    fn terminate(&mut self) -> bool {
-        self.check().is_err()
-    }
-}

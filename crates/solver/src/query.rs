@@ -18,6 +18,8 @@ use crate::lanes::Lanes;
 
 /// The most input bytes of a group that the stages before the SAT solver take on.
 pub const MAX_SMALL_GROUP: usize = 64;
+/// The work that is counted for looking at a constraint on a byte.
+const CONSTRAINT_WORK: usize = 60;
 
 pub struct Query<'a> {
     pub terms: &'a Terms,
@@ -111,6 +113,7 @@ impl<'a> Query<'a> {
         let mut lanes = self.lanes();
         self.constraints
             .visit_touching(array, index..index + 1, |constraint| {
+                lanes.work += CONSTRAINT_WORK;
                 if constraint.inputs.byte_count() == 1
                     && let Some(allowed) = lanes.truth_set(&constraint.term, array, index)
                 {

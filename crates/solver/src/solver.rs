@@ -18,6 +18,9 @@ use crate::{
     Answer, Constraints, Effort, Interrupt, SolverConfig, SolverError, SolverStatistics, Unknown,
 };
 
+/// The work that is counted for each range of a goal's inputs, to list it.
+const RANGE_WORK: usize = 200;
+
 /// The chain with its caches. Each worker thread makes its own.
 pub struct Solver {
     pub(crate) context: QueryContext,
@@ -254,6 +257,7 @@ impl Solver {
     ) -> Outcome {
         assert_eq!(goal.width(), 1, "width of a goal");
         let inputs = goal.borrow_inputs();
+        self.context.lanes.get_mut().work += inputs.ranges().len() * RANGE_WORK;
         let query = self.context.query(constraints, model, goal, &inputs);
         self.chain.solve(&query, start, self.core_log.as_deref())
     }

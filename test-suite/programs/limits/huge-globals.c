@@ -1,7 +1,7 @@
 // klee: --max-memory=170
 // paths: 2
 // complete: no
-// stderr: symbolic value fixed (index range over 16 MiB) (x1)
+// stderr: symbolic value fixed (index range over 64 MiB) (x1)
 // stderr: symbolic value fixed (index over more than 1 MiB of symbolic values) (x1)
 // stderr-not: --max-memory
 // no-replay: the native program would write 3 GB

@@ -4,11 +4,11 @@
 
 use std::collections::VecDeque;
 
-use klee_ir::Program;
+use klee_ir::{FunctionId, Inst, Program, SiteId};
 use klee_memory::Thread;
 
-use super::Image;
 use super::graph::{Node, continuations, has_started, starters};
+use super::{Binding, ControlEffect, Image};
 
 const UNREACHABLE: u32 = u32::MAX;
 
@@ -59,5 +59,35 @@ impl GoalDistances {
             (self.from_start != UNREACHABLE && !has_started(program, threads))
                 .then_some(self.from_start)
         })
+    }
+}
+
+impl Image {
+    /// The calls by which an assertion of the program's own code fails.
+    pub(super) fn failing_calls(&self) -> Vec<SiteId> {
+        let program = &self.program;
+        let fails = |inst: &Inst| {
+            inst.direct_callee()
+                .is_some_and(|it| self.fails_at_once(it))
+        };
+        let calls = program.code.iter_enumerated().filter(|(_, it)| fails(it));
+        let sites = calls.map(|(pc, _)| program.code_sites[pc]);
+        sites.filter(|it| program.sites[*it].is_coverable).collect()
+    }
+
+    fn fails_at_once(&self, function: FunctionId) -> bool {
+        let is_failure = |function: FunctionId| {
+            let binding = self.bindings[function];
+            matches!(
+                binding,
+                Binding::Builtin(_, Some(ControlEffect::FailsAssertion))
+            )
+        };
+        let Binding::Replaced(replacement) = self.bindings[function] else {
+            return is_failure(function);
+        };
+        let bodies = self.program.functions[replacement].body.iter();
+        let mut code = bodies.flat_map(|body| &self.program.code[body.code.clone()]);
+        code.find_map(Inst::direct_callee).is_some_and(is_failure)
     }
 }

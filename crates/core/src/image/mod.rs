@@ -25,6 +25,7 @@ pub(crate) use self::stack_trace::stack_trace;
 pub(crate) use self::undefined::{missing_variable, needs_host_cxx_library, out_of_reach};
 use crate::config::{Check, Config};
 use crate::environment::Environment;
+use crate::fault_kind::FaultKind;
 use crate::libraries::Unvouched;
 
 pub(crate) struct Image {
@@ -139,6 +140,15 @@ impl Image {
         }
         image.goal_distances =
             (image.config.search.is_goal_only).then(|| GoalDistances::new(&image));
+        // A run that ends at the first failed assertion is steered there, unless it has another aim.
+        if image.config.limits.halt_on == [FaultKind::Assert]
+            && image.aim.is_empty()
+            && std::env::var("NOAIM").is_err()
+        {
+            for site in image.failing_calls() {
+                image.aim.add(site);
+            }
+        }
         image
     }
 

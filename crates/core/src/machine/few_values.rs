@@ -14,7 +14,7 @@ use crate::stop::Flow;
 const BRANCHES: u8 = 12;
 const MOST_BYTES: u64 = 16;
 /// Together they may have at most this many values.
-const MOST_VALUES: usize = 1 << 14;
+const MOST_VALUES: usize = 1 << 16;
 
 /// Called at a branch on `condition`. Gives whether the registers have changed.
 pub(super) fn split_if_due(machine: &mut Machine, condition: &Term) -> Flow<bool> {

@@ -91,13 +91,6 @@ impl PathCondition {
         &self.constraints
     }
 
-    /// The constraints, and then the pending goal.
-    pub fn all_conditions(&self) -> Vec<Term> {
-        let mut conditions = self.constraints.to_vec();
-        conditions.extend(self.pending.clone());
-        conditions
-    }
-
     pub fn model(&self) -> &Model {
         &self.model
     }

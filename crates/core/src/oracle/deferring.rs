@@ -35,10 +35,11 @@ impl<'a> DeferringOracle<'a> {
         terms: &'a Terms,
         run: &'a RunKnowledge,
         interrupt: Interrupt,
+        has_diagrams: bool,
     ) -> Result<Self, EngineError> {
         let config = SolverConfig {
             conflict_budget: CONFLICT_BUDGET,
-            ..solver_config(config)
+            ..solver_config(config, has_diagrams)
         };
         Ok(Self {
             solver: Solver::new(&config, terms.clone(), interrupt)?,

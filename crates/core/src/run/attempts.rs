@@ -1,7 +1,8 @@
 //! How much work the merged search gets, and which strategy it tries next.
 //!
 //! Two series of attempts take turns. One unrolls loops ever deeper, which finds inputs, and proves
-//! what ends. The other covers loops by induction, from ever more unrolled rounds.
+//! what ends. The other covers loops by induction, from ever more unrolled rounds. A long attempt of
+//! the first is interrupted by those of the second, and so never has to start again.
 //!
 //! Invariant: all amounts are counted work, in about nanoseconds, and never read from a clock.
 
@@ -18,8 +19,11 @@ const LEADING_PARTS: u64 = 48;
 const TRAILING_PARTS: u64 = 4;
 const WAITING_PARTS: u64 = 1;
 const FAIR_TRIAL: u64 = 4_000_000_000;
-/// An attempt that passes its budget is made again with this many times as much.
+/// An induction that passes its budget is made again with this many times as much.
+const FIRST_BUDGET: u64 = 300_000_000;
 const GROWTH: u64 = 4;
+/// Unrolling is interrupted once it is ahead by this much, or by the next induction's budget.
+const LEAST_LEAD: u64 = 600_000_000;
 
 /// The depth, whether counted loops are unrolled, and the assumed rounds of each attempt by induction.
 const INDUCTIONS: [(u32, bool, u32); 5] = [
@@ -40,20 +44,19 @@ pub(super) struct Attempts {
     /// The series that unrolls, and the one that uses induction.
     series: [Series; 2],
     running: usize,
+    induction_budget: u64,
 }
 
 struct Series {
     /// How many of its attempts have been inconclusive, or `None` once it has none left.
     level: Option<u32>,
-    budget: u64,
     work: u64,
 }
 
 impl Attempts {
     pub fn new(is_goal_only: bool) -> Self {
-        let series = |budget| Series {
+        let series = || Series {
             level: Some(0),
-            budget,
             work: 0,
         };
         Self {
@@ -61,7 +64,8 @@ impl Attempts {
             other_work: 0,
             other_work_at_new_coverage: 0,
             credit: 0,
-            series: [series(600_000_000), series(300_000_000)],
+            series: [series(), series()],
+            induction_budget: FIRST_BUDGET,
             running: 0,
         }
     }
@@ -99,7 +103,18 @@ impl Attempts {
     }
 
     pub fn is_due(&self) -> bool {
-        self.credit > 0 && self.series.iter().any(|series| series.level.is_some())
+        self.credit > 0 && !self.are_over()
+    }
+
+    pub fn are_over(&self) -> bool {
+        self.series.iter().all(|series| series.level.is_none())
+    }
+
+    /// Whether the running attempt unrolls, and should now wait for one by induction.
+    pub fn is_induction_overdue(&self) -> bool {
+        let [unrolling, induction] = &self.series;
+        let lead = LEAST_LEAD.max(self.induction_budget);
+        self.running == 0 && induction.level.is_some() && unrolling.work > induction.work + lead
     }
 
     /// Gives the strategy of the series that has done less. One must be [due](Self::is_due).
@@ -108,8 +123,8 @@ impl Attempts {
         let is_induction = induction.level.is_some()
             && (unrolling.level.is_none() || induction.work <= unrolling.work);
         self.running = is_induction.into();
-        let Series { level, budget, .. } = self.series[self.running];
-        let level = level.unwrap_or(0);
+        let level = self.series[self.running].level.unwrap_or(0);
+        let budget = [u64::MAX, self.induction_budget][self.running];
         let (depth, unrolls_counted_loops, assumed_rounds) = match is_induction {
             true => INDUCTIONS[level as usize],
             false => (FIRST_DEPTH << (2 * level), true, 0),
@@ -129,10 +144,10 @@ impl Attempts {
         const START_WORK: u64 = 500_000;
         self.charge(START_WORK);
         let levels = [8, INDUCTIONS.len() as u32][self.running];
-        let series = &mut self.series[self.running];
+        let series = &mut self.series[std::mem::take(&mut self.running)];
         match failure {
             Some(Failure::Stopped) => {}
-            Some(Failure::OverBudget) => series.budget = series.budget.saturating_mul(GROWTH),
+            Some(Failure::OverBudget) => self.induction_budget *= GROWTH,
             Some(Failure::Hopeless(..)) => self
                 .series
                 .iter_mut()

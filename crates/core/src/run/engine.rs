@@ -55,7 +55,15 @@ impl Engine {
 
     pub fn new_deferring_oracle(&self) -> Result<DeferringOracle<'_>, EngineError> {
         let (config, terms) = (&self.image.config, &self.image.algebra.terms);
-        DeferringOracle::new(config, terms, &self.knowledge, self.halt.interrupt())
+        // Only a single function has so few inputs that decision diagrams are likely to pay.
+        let has_diagrams = self.image.excusing_flag.is_some();
+        DeferringOracle::new(
+            config,
+            terms,
+            &self.knowledge,
+            self.halt.interrupt(),
+            has_diagrams,
+        )
     }
 
     /// Gives the parts that the merged search runs on.

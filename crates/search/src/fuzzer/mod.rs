@@ -9,6 +9,7 @@ mod dictionary;
 mod features;
 mod mutator;
 mod replacements;
+mod sweep;
 
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ use self::dictionary::Dictionary;
 use self::features::{Feature, Features};
 use self::mutator::Mutator;
 use self::replacements::Replacement;
+use self::sweep::Sweep;
 use crate::View;
 
 /// The instructions that a mutant may take, unless its parent needs several times as many.
@@ -62,6 +64,7 @@ pub struct Fuzzer<'a> {
     hangs: u32,
     finds_by_stream: Vec<u32>,
     batch: Batch,
+    sweep: Sweep,
     mutant: Streams,
     own_work: u64,
     runs: u64,
@@ -93,6 +96,7 @@ impl<'a> Fuzzer<'a> {
             hangs: 0,
             finds_by_stream: Vec::new(),
             batch: Batch::default(),
+            sweep: Sweep::default(),
             mutant: Streams::new(),
             own_work: 0,
             runs: 0,
@@ -154,7 +158,10 @@ impl<'a> Fuzzer<'a> {
                 finds_by_stream: &self.finds_by_stream,
                 longest_input: self.runner.longest_input(),
             };
-            mutator.mutate(&mut self.mutant);
+            // A harness's input has no fixed length, and so is no number.
+            if mutator.longest_input.is_some() || !self.sweep.take_turn(&mut self.mutant) {
+                mutator.mutate(&mut self.mutant);
+            }
             if let Some(find) = self.try_mutant(fuel_for(work), self.batch.position) {
                 return Some(find);
             }

@@ -32,6 +32,7 @@ const EDGE_VALUES: [i64; 18] = [
 ];
 /// A stream that the program takes at its own pace may grow by this many bytes at a time.
 const MOST_GROWTH: usize = 256;
+const LONG_INPUT: usize = 1024;
 
 pub(super) struct Mutator<'a> {
     pub random: &'a mut SmallRng,
@@ -108,8 +109,13 @@ impl Mutator<'_> {
         Some(&bytes[self.below(bytes.len() - length + 1)..][..length])
     }
 
+    /// The first bytes of a long input are most often its sizes and modes, so they are favoured.
     fn place_in<'b>(&mut self, bytes: &'b mut [u8], length: usize) -> Option<&'b mut [u8]> {
-        let at = self.below(bytes.len().checked_sub(length)? + 1);
+        let mut places = bytes.len().checked_sub(length)? + 1;
+        if places > LONG_INPUT && self.random.random() {
+            places = [1, 8, 64, 512][self.below(4)];
+        }
+        let at = self.below(places);
         Some(&mut bytes[at..at + length])
     }
 

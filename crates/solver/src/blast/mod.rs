@@ -17,10 +17,12 @@ use sat::{Outcome, SatSolver};
 use translate::Translator;
 pub use translate::is_quadratic;
 
-/// The work that is counted for translating a gate, and below that for a conflict.
+/// The work that is counted for translating a gate, and for solving with it.
 const TRANSLATING_WORK: u64 = 50;
 const SOLVING_WORK: u64 = 1_000;
-const CONFLICT_WORK: u64 = 50_000;
+/// The work that is counted for a conflict, and what each gate adds to that.
+const CONFLICT_WORK: u64 = 20_000;
+const PROPAGATING_WORK: u64 = 3;
 /// A search over so few takes at most about a conflict for each, so it is worth seeing through.
 const FEW_ASSIGNMENTS: usize = 1 << 16;
 const BUDGETS_FOR_FEW: u32 = 5;
@@ -96,14 +98,14 @@ impl Stage for BitBlasting {
                 .sat
                 .solve(gates, &assumptions, conflicts, most_gates, query.deadline)?,
         };
-        let cone = self.sat.last_cone_size();
+        let (cone, conflicts) = self.sat.last_cost();
         self.translator.note_use(cone);
         self.work += match outcome {
             Outcome::TooLarge => cone as u64 * TRANSLATING_WORK,
-            Outcome::OverBudget => {
-                cone as u64 * SOLVING_WORK + u64::from(conflicts) * CONFLICT_WORK
+            _ => {
+                cone as u64 * (SOLVING_WORK + conflicts * PROPAGATING_WORK)
+                    + conflicts * CONFLICT_WORK
             }
-            _ => cone as u64 * SOLVING_WORK,
         };
         Ok(match outcome {
             Outcome::Sat(bits) => Some(Verdict::Sat(self.solution(query, &bits))),

@@ -15,6 +15,8 @@ const START_COST: usize = 4000;
 const GATES_BETWEEN_POLLS: usize = 4096;
 /// CaDiCaL does not poll during a series of conflicts, which on more gates than this can last seconds.
 const MOST_GATES_TO_STOP_SOON: usize = 1 << 15;
+const GATES_PER_BUDGET: usize = 1 << 14;
+const LEAST_PART_OF_BUDGET: usize = 16;
 const STACK_SIZE: usize = 8 << 20;
 
 pub enum Outcome {
@@ -35,15 +37,42 @@ pub struct SatSolver {
     reached_by: Vec<u64>,
     queries: u64,
     last_cone_size: usize,
+    /// Those of the last query.
+    conflicts: u64,
 }
 
 struct Instance {
-    cadical: cadical::Solver<Deadline>,
+    cadical: cadical::Solver<Monitor>,
     /// For each gate, its variable, or 0 while it is not loaded.
     variables: Vec<i32>,
     loaded: usize,
     /// A solution assigns every loaded gate. This counts those that its query did not need.
     wasted_assignments: usize,
+}
+
+/// Stops a search at the deadline, and counts its conflicts by the clauses that it learns.
+struct Monitor {
+    deadline: Deadline,
+    conflicts: u64,
+}
+
+impl cadical::Callbacks for Monitor {
+    fn terminate(&mut self) -> bool {
+        self.deadline.check().is_err()
+    }
+
+    fn max_length(&self) -> i32 {
+        i32::MAX
+    }
+
+    fn learn(&mut self, _: &[i32]) {
+        self.conflicts += 1;
+    }
+}
+
+/// A conflict takes the longer the more gates there are, so a large circuit gets fewer of them.
+fn conflicts_on(gates: usize, budget: u32) -> u32 {
+    budget.div_ceil((gates / GATES_PER_BUDGET).clamp(1, LEAST_PART_OF_BUDGET) as u32)
 }
 
 impl SatSolver {
@@ -56,7 +85,7 @@ impl SatSolver {
         deadline: &Deadline,
     ) -> Result<Outcome, Unknown> {
         let cone = self.cone(gates, assumptions);
-        self.last_cone_size = cone.len();
+        (self.last_cone_size, self.conflicts) = (cone.len(), 0);
         if cone.len() > most_gates {
             return Ok(Outcome::TooLarge);
         }
@@ -67,6 +96,7 @@ impl SatSolver {
         instance.load_all(gates, &cone, conflict_budget, deadline)?;
         let literals: Vec<i32> = (assumptions.iter().map(|bit| instance.literal(*bit))).collect();
         let (mut instance, answer) = instance.search(&literals, deadline)?;
+        self.conflicts = instance.conflicts();
         let outcome = match answer {
             Some(true) => {
                 instance.wasted_assignments += instance.loaded - cone.len();
@@ -102,7 +132,8 @@ impl SatSolver {
         for fact in facts.iter().filter(|_| is_new) {
             instance.add(&[&[instance.literal(*fact)]]);
         }
-        let (instance, answer) = instance.search(&[], deadline)?;
+        let (mut instance, answer) = instance.search(&[], deadline)?;
+        self.conflicts = instance.conflicts();
         Ok(match answer {
             Some(true) => Outcome::Sat(instance.inputs(gates, &cone)),
             Some(false) => Outcome::Unsat((0..facts.len()).collect()),
@@ -114,9 +145,9 @@ impl SatSolver {
         })
     }
 
-    /// How many gates the last query depended on.
-    pub fn last_cone_size(&self) -> usize {
-        self.last_cone_size
+    /// How many gates the last query depended on, and how many conflicts it took.
+    pub fn last_cost(&self) -> (usize, u64) {
+        (self.last_cone_size, self.conflicts)
     }
 
     /// The gates that `roots` depend on, each after its operands.
@@ -173,10 +204,14 @@ impl Instance {
             deadline.check()?;
             chunk.iter().for_each(|gate| self.load(gates, *gate));
         }
-        self.cadical.set_callbacks(Some(deadline.clone()));
+        self.cadical.set_callbacks(Some(Monitor {
+            deadline: deadline.clone(),
+            conflicts: 0,
+        }));
+        let conflicts = conflicts_on(cone.len(), conflict_budget);
         (self
             .cadical
-            .set_limit("conflicts", conflict_budget.try_into().unwrap_or(i32::MAX)))
+            .set_limit("conflicts", conflicts.try_into().unwrap_or(i32::MAX)))
         .expect("CaDiCaL can limit conflicts");
         Ok(())
     }
@@ -198,6 +233,10 @@ impl Instance {
             let answer = self.cadical.solve_with(assumptions);
             (self, answer)
         })
+    }
+
+    fn conflicts(&mut self) -> u64 {
+        self.cadical.get_callbacks().map_or(0, |it| it.conflicts)
     }
 
     fn load(&mut self, gates: &Gates, gate: usize) {

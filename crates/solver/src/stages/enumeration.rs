@@ -29,6 +29,8 @@ const NONLINEAR_LIMIT: Size = Size {
 };
 /// The most work for one query, in steps of one lane, each about a nanosecond.
 const WORK_BUDGET: usize = 1 << 28;
+/// The work that is counted for looking at what is known of a condition in a row.
+const ROW_WORK: usize = 10;
 const MAX_CACHED_ROWS: usize = 1 << 18;
 
 #[derive(Clone, Copy)]
@@ -190,6 +192,7 @@ impl Stage for Enumeration {
             work: 0,
         };
         let verdict = search.run(&mut conditions);
+        query.lanes().work += conditions.len() * search.alive.len() * ROW_WORK;
         for condition in conditions {
             let weight = 2 + condition.rows.len();
             self.truths.insert(key(&condition), condition.rows, weight);

@@ -8,8 +8,12 @@ mod backtracking;
 mod byte_sets;
 mod cache;
 mod detached;
+mod diagrams;
 mod enumeration;
 mod guesses;
+mod narrowing;
+mod outline;
+mod parity;
 mod ranges;
 mod relaxation;
 mod repair;
@@ -71,8 +75,12 @@ stages! {
     Enumeration "enumeration" => |_| enumeration::Enumeration::default(),
     /// Recent solutions, and the path's model with a few bytes changed.
     Guesses "guesses" => |_| guesses::Guesses::default(),
+    /// Equations of exclusive ors, by Gaussian elimination.
+    Parity "parity" => |_| parity::Parity::default(),
     /// The query without its large constraints, which are repaired afterwards.
     Relaxation "relaxation" => relaxation::Relaxation::new,
+    /// The outermost parts of a goal on very many bytes.
+    Outline "outline" => outline::Outline::new,
     /// A goal on very many bytes, of which only the last ones may change.
     Window "window" => window::Window::new,
     /// Reads of a large table of known values.
@@ -83,16 +91,16 @@ stages! {
     Scan "scan" => scan::Scan::new,
     /// A search over whole values, for many variables with few values each.
     Backtracking "backtracking" => backtracking::Backtracking::new,
+    /// A decision diagram for each bit, for a query on few bytes.
+    Diagrams "diagrams" => |_| diagrams::Diagrams::default(),
 }
 
 impl StageKind {
     /// Whether it may run a search of its own, which a solver that the user has chosen should do.
     pub fn searches(self) -> bool {
-        use StageKind::{Algebra, Backtracking, Relaxation, Sat, Scan, Tables, Window};
-        matches!(
-            self,
-            Algebra | Relaxation | Window | Tables | Sat | Scan | Backtracking
-        )
+        use StageKind::{Algebra, Backend, Outline, Relaxation, Tables, Window};
+        matches!(self, Algebra | Relaxation | Outline | Window | Tables)
+            || self.is_core() && self != Backend
     }
 
     /// Whether this is a search, which KLEE's statistics and logs call the (core) solver. These
@@ -100,7 +108,7 @@ impl StageKind {
     pub fn is_core(self) -> bool {
         matches!(
             self,
-            Self::Sat | Self::Scan | Self::Backtracking | Self::Backend
+            Self::Sat | Self::Scan | Self::Backtracking | Self::Diagrams | Self::Backend
         )
     }
 }

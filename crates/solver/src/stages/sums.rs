@@ -8,6 +8,7 @@ use klee_basic::{CompareOp, Width, word};
 use klee_expr::{Array, Evaluator, Kind, Model, Term};
 use rustc_hash::FxHashMap;
 
+use super::narrowing::{conditions_on, set_of};
 use crate::lanes::{Candidates, Column, EVERY_VALUE, LANES, Tape};
 use crate::linear::LinearForm;
 use crate::literal::{Literal, conjuncts};
@@ -30,6 +31,7 @@ pub struct Sums {
 
 /// A comparison, as the values that the difference of its sides may have.
 struct Demand<'a> {
+    comparison: &'a Term,
     difference: LinearForm<'a>,
     wanted: Wanted,
 }
@@ -43,11 +45,26 @@ enum Wanted {
     NotNegative,
 }
 
-/// The addends that depend on one input byte alone, each with its factor.
+/// A term with its factor.
+type Addend<'a> = (&'a Term, u64);
+
+/// The addends that depend on one input byte alone.
 struct Part<'a> {
     array: &'a Array,
     index: u32,
-    addends: Vec<(&'a Term, u64)>,
+    addends: Vec<Addend<'a>>,
+}
+
+/// A demand's difference, with its addends sorted by their bytes.
+struct Sum<'a> {
+    demand: Demand<'a>,
+    parts: Vec<Part<'a>>,
+    /// Where each byte is among the parts.
+    positions: FxHashMap<(&'a Array, u32), usize>,
+    /// The addends that depend on several bytes.
+    others: Vec<Addend<'a>>,
+    /// Its value under the query's model.
+    now: i128,
 }
 
 impl Stage for Sums {
@@ -55,13 +72,9 @@ impl Stage for Sums {
         if query.effort == Effort::Minimal || query.goal_inputs.byte_count() < FEWEST_BYTES {
             return Ok(None);
         }
-        let is_unmet = |(condition, wanted): &Literal| query.model.holds(condition) != *wanted;
-        let literals = conjuncts((query.goal, true)).into_iter();
-        let large = literals.filter(|(condition, _)| !condition.is_small());
-        for literal in large.take(MOST_COMPARISONS).filter(is_unmet) {
+        for demand in unmet_demands(query) {
             query.deadline.check()?;
-            let verdict = Demand::of(literal).and_then(|demand| self.answer(query, &demand));
-            if verdict.is_some() {
+            if let verdict @ Some(_) = self.answer(query, demand) {
                 return Ok(verdict);
             }
         }
@@ -71,6 +84,13 @@ impl Stage for Sums {
     fn work(&self) -> u64 {
         self.work
     }
+}
+
+fn unmet_demands<'a>(query: &Query<'a>) -> impl Iterator<Item = Demand<'a>> {
+    let is_unmet = |(condition, wanted): &Literal| query.model.holds(condition) != *wanted;
+    let literals = conjuncts((query.goal, true)).into_iter();
+    let large = literals.filter(|(condition, _)| !condition.is_small());
+    (large.take(MOST_COMPARISONS).filter(is_unmet)).filter_map(Demand::of)
 }
 
 impl<'a> Demand<'a> {
@@ -87,7 +107,11 @@ impl<'a> Demand<'a> {
             (_, false) => Wanted::NotNegative,
         };
         let difference = LinearForm::of_difference(left, right);
-        Some(Self { difference, wanted })
+        Some(Self {
+            comparison: condition,
+            difference,
+            wanted,
+        })
     }
 
     /// Whether some value from `least` to `most` is a wanted one, taken modulo the width.
@@ -101,6 +125,14 @@ impl<'a> Demand<'a> {
         };
         let position = (least - start).rem_euclid(size);
         position < length || position + (most - least) >= size
+    }
+
+    /// How far a difference of `now` is from meeting the demand.
+    fn distance_from(&self, now: i128) -> i128 {
+        match self.is_met_within(now, now) {
+            true => 0,
+            false => self.changes_from(now)[0].abs(),
+        }
     }
 
     /// The changes of a difference of `now` that would just meet the demand, the smaller first.
@@ -129,75 +161,135 @@ fn is_ordered_by_difference(op: CompareOp, left: &Term, right: &Term) -> bool {
 }
 
 impl Sums {
-    fn answer(&mut self, query: &Query, demand: &Demand) -> Option<Verdict> {
-        let form = &demand.difference;
-        self.work += form.addends.len() as u64 * ADDEND_WORK;
-        let (parts, others) = parts_of(form);
-        if parts.len() < FEWEST_BYTES as usize / 2 {
-            return None;
-        }
-        let mut evaluator = Evaluator::new(query.model);
-        let values = (form.addends.iter())
-            .map(|(addend, factor)| factor.wrapping_mul(evaluator.evaluate(addend).low_u64()));
-        let now = signed(values.fold(form.constant, u64::wrapping_add), form.width);
-        let mut solutions = demand.changes_from(now).into_iter();
-        let solution = solutions.find_map(|change| self.steer(query, demand, &parts, now, change));
-        match solution {
-            Some(solution) => Some(Verdict::Sat(solution)),
-            None => {
-                (self.is_refuted(query, demand, &parts, &others)?).then_some(Verdict::Unsat(None))
-            }
-        }
+    /// Changes that make one of the goal's sums right, whatever becomes of its other conditions.
+    pub fn steered(&mut self, query: &Query) -> Option<Solution> {
+        unmet_demands(query).find_map(|demand| {
+            let sum = self.take_apart(query, demand)?;
+            let mut changes = sum.demand.changes_from(sum.now).into_iter();
+            changes.find_map(|change| self.steer(query, &sum, change, &[]))
+        })
     }
 
-    /// Gives each byte in turn the value that leaves least of `change` still to be made.
+    fn answer<'a>(&mut self, query: &Query<'a>, demand: Demand<'a>) -> Option<Verdict> {
+        let sum = self.take_apart(query, demand)?;
+        let is_solution = |solution: &Solution| {
+            let conditions = conditions_on(query, &set_of(solution.bytes()));
+            solution.over(query.model).holds_all(conditions)
+        };
+        let changes = sum.demand.changes_from(sum.now);
+        let mut has_clashed = false;
+        for change in changes {
+            match self.steer(query, &sum, change, &[]) {
+                Some(solution) if is_solution(&solution) => return Some(Verdict::Sat(solution)),
+                found => has_clashed |= found.is_some(),
+            }
+        }
+        if !has_clashed {
+            return self
+                .is_refuted(query, &sum)?
+                .then_some(Verdict::Unsat(None));
+        }
+        let others = self.sums_beside(query, &sum);
+        let solution = (!others.is_empty()).then(|| self.steer(query, &sum, changes[0], &others));
+        solution.flatten().filter(is_solution).map(Verdict::Sat)
+    }
+
+    /// The other long sums that the goal and the path compare, over the same bytes.
+    fn sums_beside<'a>(&mut self, query: &Query<'a>, sum: &Sum<'a>) -> Vec<Sum<'a>> {
+        let first = set_of(sum.parts.iter().take(1).map(|it| (it.array, it.index)));
+        let conditions = conditions_on(query, &first).into_iter();
+        let literals = conditions.flat_map(|condition| conjuncts((condition, true)));
+        let large = literals.filter(|(it, _)| !it.is_small() && *it != sum.demand.comparison);
+        let demands = large.take(MOST_COMPARISONS).filter_map(Demand::of);
+        demands
+            .filter_map(|demand| self.take_apart(query, demand))
+            .collect()
+    }
+
+    /// Gives `None` unless the sum is a long one.
+    fn take_apart<'a>(&mut self, query: &Query, demand: Demand<'a>) -> Option<Sum<'a>> {
+        let form = &demand.difference;
+        self.work += form.addends.len() as u64 * ADDEND_WORK;
+        let mut sum = Sum::new(demand);
+        if sum.parts.len() < FEWEST_BYTES as usize / 2 {
+            return None;
+        }
+        let (form, mut evaluator) = (&sum.demand.difference, Evaluator::new(query.model));
+        let values = (form.addends.iter())
+            .map(|(addend, factor)| factor.wrapping_mul(evaluator.evaluate(addend).low_u64()));
+        sum.now = signed(values.fold(form.constant, u64::wrapping_add), form.width);
+        Some(sum)
+    }
+
+    /// Gives each byte of `sum` in turn the value that leaves least of `change` still to be made, and
+    /// leaves the `others` nearest to their demands.
     fn steer(
         &mut self,
         query: &Query,
-        demand: &Demand,
-        parts: &[Part],
-        mut now: i128,
-        mut change: i128,
+        sum: &Sum,
+        change: i128,
+        others: &[Sum],
     ) -> Option<Solution> {
-        let (mut solution, mut ties) = (Solution::default(), vec![query.goal]);
-        for part in parts {
-            let facts = query.byte_facts(part.array, part.index);
-            let table = self.table(query, part, demand.difference.width)?;
-            let current = query.model.byte(part.array, part.index);
-            let gain = |value: u8| table[usize::from(value)] - table[usize::from(current)];
-            let values = [current].into_iter().chain(facts.domain.values.values());
-            let meets = |value: u8| demand.is_met_within(now + gain(value), now + gain(value));
-            let best =
-                values.min_by_key(|value| (!meets(*value), (change - gain(*value)).abs()))?;
-            if best == current {
-                continue;
+        let (mut solution, target) = (Solution::default(), sum.now + change);
+        let mut nows = Vec::from_iter([sum.now].into_iter().chain(others.iter().map(|it| it.now)));
+        let shortfall = |which: usize, now: i128| match which {
+            0 if !sum.demand.is_met_within(now, now) => (target - now).abs().max(1),
+            0 => 0,
+            _ => others[which - 1].demand.distance_from(now),
+        };
+        for part in &sum.parts {
+            let mut tables = vec![self.table(query, part, sum.demand.difference.width)?];
+            for other in others {
+                tables.push(match other.positions.get(&(part.array, part.index)) {
+                    Some(at) => {
+                        self.table(query, &other.parts[*at], other.demand.difference.width)?
+                    }
+                    None => [0; LANES],
+                });
             }
-            solution.set(part.array, part.index, best);
-            ties.extend(facts.ties.iter().map(|tie| &tie.term));
-            (now, change) = (now + gain(best), change - gain(best));
-            if demand.is_met_within(now, now) {
-                return solution
-                    .over(query.model)
-                    .holds_all(ties)
-                    .then_some(solution);
+            let current = query.model.byte(part.array, part.index);
+            let moved = |which: usize, value: u8| {
+                nows[which] + tables[which][usize::from(value)]
+                    - tables[which][usize::from(current)]
+            };
+            let total = |value| {
+                (0..nows.len())
+                    .map(|it| shortfall(it, moved(it, value)))
+                    .sum::<i128>()
+            };
+            let allowed = query.byte_facts(part.array, part.index).domain.values;
+            let values = [current].into_iter().chain(allowed.values());
+            let (left, best) = values
+                .map(|value| (total(value), value))
+                .min_by_key(|it| it.0)?;
+            if best != current {
+                solution.set(part.array, part.index, best);
+                nows = (0..nows.len()).map(|which| moved(which, best)).collect();
+            }
+            if left == 0 {
+                return Some(solution);
             }
         }
         None
     }
 
-    fn is_refuted(
-        &mut self,
-        query: &Query,
-        demand: &Demand,
-        parts: &[Part],
-        others: &[(&Term, u64)],
-    ) -> Option<bool> {
+    fn is_refuted(&mut self, query: &Query, sum: &Sum) -> Option<bool> {
+        let Sum {
+            demand,
+            parts,
+            others,
+            ..
+        } = sum;
         let width = demand.difference.width;
         let mut least = signed(demand.difference.constant, width);
         let mut most = least;
         for (addend, factor) in others {
-            let ends = <[i64; 2]>::from(addend.signed_bounds());
-            let [one, other] = ends.map(|end| i128::from(end).checked_mul(signed(*factor, width)));
+            // A piece of a word has no sign.
+            let ends = match addend.width() < width {
+                true => <[u64; 2]>::from(addend.unsigned_bounds()).map(i128::from),
+                false => <[i64; 2]>::from(addend.signed_bounds()).map(i128::from),
+            };
+            let [one, other] = ends.map(|end| end.checked_mul(signed(*factor, width)));
             least = least.checked_add(one?.min(other?))?;
             most = most.checked_add(one?.max(other?))?;
         }
@@ -238,25 +330,41 @@ fn signed(bits: u64, width: Width) -> i128 {
     word::sign_extend(bits & word::mask(width), width).into()
 }
 
-/// Sorts the addends by their bytes. Those of several bytes come second.
-fn parts_of<'a>(form: &LinearForm<'a>) -> (Vec<Part<'a>>, Vec<(&'a Term, u64)>) {
-    let (mut parts, mut others) = (Vec::new(), Vec::new());
-    let mut positions = FxHashMap::default();
-    for &(addend, factor) in &form.addends {
-        let Some((array, index)) = crate::implied::only_byte(addend) else {
-            others.push((addend, factor));
-            continue;
-        };
-        let position = *positions.entry((array, index)).or_insert_with(|| {
-            let addends = Vec::new();
-            parts.push(Part {
-                array,
-                index,
-                addends,
-            });
-            parts.len() - 1
-        });
-        parts[position].addends.push((addend, factor));
+impl<'a> Sum<'a> {
+    fn new(demand: Demand<'a>) -> Self {
+        let mut addends = Vec::from_iter(demand.difference.addends.iter().rev().copied());
+        let (mut parts, mut others) = (Vec::new(), Vec::new());
+        let mut positions = FxHashMap::default();
+        while let Some((addend, factor)) = addends.pop() {
+            match (crate::implied::only_byte(addend), addend.kind()) {
+                (Some((array, index)), _) => {
+                    let position = *positions.entry((array, index)).or_insert(parts.len());
+                    if position == parts.len() {
+                        let addends = Vec::new();
+                        parts.push(Part {
+                            array,
+                            index,
+                            addends,
+                        });
+                    }
+                    parts[position].addends.push((addend, factor));
+                }
+                // A word of the input is the sum of its bytes.
+                (None, Kind::ZeroExtend(word)) if matches!(word.kind(), Kind::Concat(..)) => {
+                    addends.push((word, factor));
+                }
+                (None, Kind::Concat(high, low)) if addend.is_small() => {
+                    addends.extend([(low, factor), (high, factor << low.width())]);
+                }
+                (None, _) => others.push((addend, factor)),
+            }
+        }
+        Self {
+            demand,
+            parts,
+            positions,
+            others,
+            now: 0,
+        }
     }
-    (parts, others)
 }

@@ -3,26 +3,25 @@
 //!
 //! Invariant: it finds solutions, and refutes nothing.
 
-use klee_expr::{InputRange, InputSet, Kind, Term};
-
 use super::detached::Detached;
+use super::narrowing::{BYTE_WORK, conditions_on, last_bytes, narrowed, set_of};
+use super::sums::Sums;
 use crate::query::Query;
-use crate::stage::{Stage, Verdict};
+use crate::stage::{Solution, Stage, Verdict};
 use crate::{Effort, Unknown};
 
 /// A goal on fewer bytes is searched whole.
 const FEWEST_BYTES: u64 = 512;
 /// The sizes that are tried, each with the effort from which on it is.
-const WINDOWS: [(u32, Effort); 3] = [
+const WINDOWS: [(usize, Effort); 3] = [
     (8, Effort::Brief),
     (48, Effort::Moderate),
     (320, Effort::Long),
 ];
-/// The work that is counted for each byte of the goal, to rebuild it.
-const BYTE_WORK: u64 = 1500;
 
 pub struct Window {
     search: Detached,
+    sums: Sums,
     work: u64,
 }
 
@@ -30,59 +29,55 @@ impl Window {
     pub fn new(conflict_budget: u32) -> Self {
         Self {
             search: Detached::new(conflict_budget),
+            sums: Sums::default(),
             work: 0,
         }
     }
-}
 
-/// The last `size` of the goal's bytes, which have gone through least of a running sum.
-fn last_bytes(query: &Query, mut size: u32) -> InputSet {
-    let ranges = query.goal_inputs.ranges().iter().rev();
-    let ends = ranges.map(|range| {
-        let length = size.min(range.end - range.start);
-        size -= length;
-        InputRange {
-            start: range.end - length,
-            ..range.clone()
-        }
-    });
-    ends.collect()
+    /// Makes the changes of `start`, and then searches the last `size` of the goal's bytes. Half as
+    /// many of the changed ones may change again, so that the window can trade with them.
+    fn search_after(
+        &mut self,
+        query: &Query,
+        start: &Solution,
+        size: usize,
+    ) -> Result<Option<Verdict>, Unknown> {
+        self.work += query.goal_inputs.byte_count() * BYTE_WORK;
+        let changed = Vec::from_iter(start.bytes());
+        let latest = changed.iter().rev().take(size / 2).copied();
+        let window = set_of(last_bytes(query).take(size)).union(&set_of(latest));
+        let conditions = conditions_on(query, &window.union(&set_of(start.bytes())));
+        let Some(narrowed) = narrowed(query, &conditions, &window, &start.over(query.model)) else {
+            return Ok(None);
+        };
+        let Some(Verdict::Sat(rest)) = self.search.solve(query, &narrowed)? else {
+            return Ok(None);
+        };
+        // The search leaves out the bytes that do not matter, and those keep the changes of `start`.
+        let all = start.values().iter().chain(rest.values());
+        let all = all.map(|(array, index, value)| (array, *index, *value));
+        Ok(Some(Verdict::Sat(all.collect())))
+    }
 }
 
 impl Stage for Window {
     fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
-        let bytes = query.goal_inputs.byte_count();
-        if bytes < FEWEST_BYTES {
+        if query.effort == Effort::Minimal || query.goal_inputs.byte_count() < FEWEST_BYTES {
             return Ok(None);
         }
+        // No window can move a sum far, so a sum is brought to its value first.
+        let starts = [self.sums.steered(query), Some(Solution::default())];
         for (size, _) in WINDOWS.iter().filter(|(_, least)| query.effort >= *least) {
-            let (window, mut conditions) = (last_bytes(query, *size), vec![query.goal]);
-            for range in window.ranges() {
-                (query.constraints).visit_touching(&range.array, range.start..range.end, |each| {
-                    conditions.push(&each.term)
-                });
-            }
-            self.work += bytes * BYTE_WORK;
-            let fixed = |term: &Term| match term.kind() {
-                Kind::Input { array, index } if !window.contains(array, *index) => {
-                    Some(query.terms.word(8, query.model.byte(array, *index).into()))
+            for start in starts.iter().flatten() {
+                if let found @ Some(_) = self.search_after(query, start, *size)? {
+                    return Ok(found);
                 }
-                _ => None,
-            };
-            let narrowed = query.terms.substitute_all(&conditions, fixed);
-            // A read at a symbolic index may still reach a byte outside the window.
-            if narrowed
-                .iter()
-                .all(|it| it.borrow_inputs().is_subset(&window))
-                && let found @ Some(Verdict::Sat(_)) = self.search.solve(query, &narrowed)?
-            {
-                return Ok(found);
             }
         }
         Ok(None)
     }
 
     fn work(&self) -> u64 {
-        self.work + self.search.work()
+        self.work + self.search.work() + self.sums.work()
     }
 }

@@ -60,6 +60,31 @@ fn encodings_compute_what_evaluation_does() {
 }
 
 #[test]
+fn diagrams_allow_the_value_that_evaluation_gives_and_no_other() {
+    let mut hits = 0;
+    for seed in 0..600 {
+        let terms = builder(seed);
+        let mut generator = Generator::new(&terms, seed, &[1, 1]).with_widths(&[1, 3, 8, 32]);
+        let (width, model) = (generator.width(), generator.model());
+        let term = generator.term(width, 3);
+        let is_as_in_model =
+            |term: &Term| terms.compare(CompareOp::Eq, term, &terms.constant(model.evaluate(term)));
+        let bytes = generator.inputs().iter().map(|it| terms.read_at(it, 0));
+        let is_model = bytes.fold(terms.boolean(true), |all, it| {
+            terms.and(&all, &is_as_in_model(&it))
+        });
+        let mut path = Path::new(&terms, &only(&[StageKind::Diagrams]));
+        let agrees = is_as_in_model(&term);
+        for (outcome, expected) in [(terms.not(&agrees), false), (agrees, true)] {
+            let goal = terms.and(&is_model, &outcome);
+            assert_eq!(path.is_feasible(&goal), expected, "seed {seed}: {term}");
+        }
+        hits += path.hits(StageKind::Diagrams);
+    }
+    assert!(hits > 600, "{hits}");
+}
+
+#[test]
 fn every_operator_is_right_on_every_small_operand() {
     let terms = Terms::new().verbatim();
     let byte = variable(&terms, "x", 1);
@@ -67,6 +92,7 @@ fn every_operator_is_right_on_every_small_operand() {
         StageKind::ByteSets,
         StageKind::Enumeration,
         StageKind::Sat,
+        StageKind::Diagrams,
         StageKind::Backend,
     ] {
         let mut path = Path::new(&terms, &only(&[stage]));
@@ -256,8 +282,21 @@ fn every_stage_agrees_with_boolector_while_exploring() {
         }
     }
     // These need larger queries, which `large.rs` has.
-    use StageKind::{Algebra, Backtracking, Scan, Sums, Tables, Window};
-    let is_exempt = |stage| [Algebra, Backtracking, Scan, Sums, Tables, Window].contains(&stage);
+    use StageKind::{Algebra, Backtracking, Diagrams, Outline, Parity, Scan, Sums, Tables, Window};
+    let is_exempt = |stage| {
+        [
+            Algebra,
+            Backtracking,
+            Diagrams,
+            Outline,
+            Parity,
+            Scan,
+            Sums,
+            Tables,
+            Window,
+        ]
+        .contains(&stage)
+    };
     assert!(
         (hits.iter().zip(StageKind::ALL)).all(|(count, stage)| *count >= 50 || is_exempt(stage)),
         "hits by stage: {hits:?}"

@@ -107,8 +107,8 @@ fn a_missing_solver_is_named_at_once() {
 #[test]
 fn options_choose_stages_and_back_end() {
     use StageKind::{
-        Algebra, Backtracking, Cache, Enumeration, Guesses, Ranges, Relaxation, Sat, Scan, Tables,
-        Window,
+        Algebra, Backtracking, Cache, Diagrams, Enumeration, Guesses, Outline, Ranges, Relaxation,
+        Sat, Scan, Tables, Window,
     };
     let cases = [
         ("--solver-backend=boolector", &[][..], "Boolector", 0),
@@ -121,7 +121,17 @@ fn options_choose_stages_and_back_end() {
         ),
         (
             "--solver-backend=z3",
-            &[Algebra, Relaxation, Window, Tables, Sat, Scan, Backtracking],
+            &[
+                Algebra,
+                Relaxation,
+                Outline,
+                Window,
+                Tables,
+                Sat,
+                Scan,
+                Backtracking,
+                Diagrams,
+            ],
             "Z3",
             0,
         ),

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use klee_basic::BinaryOp::{Add, Mul, Sub, Xor};
+use klee_basic::BinaryOp::{Add, And, LShr, Mul, Sub, Xor};
 use klee_basic::CompareOp::{Eq, Ne, Sgt, Slt, Ugt, Ult};
 use klee_expr::{Term, Terms};
-use klee_solver::StageKind::{Algebra, Backtracking, Scan, Sums, Tables, Window};
+use klee_solver::StageKind::{Algebra, Backtracking, Outline, Parity, Scan, Sums, Tables, Window};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -77,6 +77,86 @@ fn a_long_checksum_is_set_by_its_last_bytes() {
     let before = path.hits(Window);
     assert!(path.is_feasible(&compare_with(terms, &checksum, Eq, 0x1234)));
     assert_eq!(path.hits(Window), before + 1);
+}
+
+#[test]
+fn a_long_sum_is_reached_without_breaking_another_checksum() {
+    let terms = &Terms::new();
+    let packet = terms.input("packet", 3000);
+    let [sum, parity] = [Add, Xor].map(|op| {
+        let bytes = (0..3000).map(|at| terms.resize(&terms.read_at(&packet, at), 32, false));
+        bytes.fold(terms.word(32, 0), |all, byte| terms.binary(op, &all, &byte))
+    });
+    let mut path = Path::new(terms, &only(&[Sums, Window]));
+    path.assume(&compare_with(terms, &parity, Eq, 0x54));
+    let before = path.hits(Window);
+    assert!(path.is_feasible(&compare_with(terms, &sum, Eq, 300_000)));
+    assert_eq!(path.hits(Window), before + 1);
+}
+
+#[test]
+fn two_counts_are_reached_together() {
+    let terms = &Terms::new();
+    let text = terms.input("text", 300);
+    let [spaces, low] = [(Eq, 32), (Ult, 64)].map(|(op, value)| {
+        (0..300).fold(terms.word(32, 0), |count, at| {
+            let is_counted = compare_with(terms, &terms.read_at(&text, at), op, value);
+            terms.binary(Add, &count, &terms.resize(&is_counted, 32, false))
+        })
+    });
+    let mut path = Path::new(terms, &only(&[Sums]));
+    path.assume(&compare_with(terms, &low, Eq, 200));
+    assert!(path.is_feasible(&compare_with(terms, &spaces, Eq, 120)));
+    assert_eq!(path.hits(Sums), 2);
+}
+
+#[test]
+fn a_long_checksum_is_folded_twice_but_not_thrice() {
+    let terms = &Terms::new();
+    let packet = terms.input("packet", 600);
+    let words =
+        (0..300).map(|at| terms.resize(&crate::word_at(terms, &packet, 2 * at, 2), 32, false));
+    let carry = |sum: &Term| terms.binary(LShr, sum, &terms.word(32, 16));
+    let fold = |sum: &Term| {
+        let low = terms.binary(And, sum, &terms.word(32, 0xffff));
+        terms.binary(Add, &low, &carry(sum))
+    };
+    let once = fold(&words.fold(terms.word(32, 0), |sum, word| {
+        terms.binary(Add, &sum, &word)
+    }));
+    let mut path = Path::new(terms, &only(&[Outline, Window]));
+    assert!(!path.is_feasible(&compare_with(terms, &carry(&fold(&once)), Ne, 0)));
+    assert_eq!(path.hits(Outline), 1);
+    assert!(path.is_feasible(&compare_with(terms, &carry(&once), Ne, 0)));
+}
+
+#[test]
+fn a_crc_takes_any_value_on_letters_alone() {
+    let terms = &Terms::new();
+    let (text, mut path) = (terms.input("text", 100), Path::new(terms, &only(&[Parity])));
+    let mut crc = terms.word(32, u32::MAX.into());
+    for byte in (0..100).map(|at| terms.read_at(&text, at)) {
+        path.assume(&compare_with(terms, &byte, Ugt, 96));
+        path.assume(&compare_with(terms, &byte, Ult, 123));
+        crc = terms.binary(Xor, &crc, &terms.resize(&byte, 32, false));
+        for _ in 0..8 {
+            let shifted = terms.binary(LShr, &crc, &terms.word(32, 1));
+            let reduced = terms.binary(Xor, &shifted, &terms.word(32, 0xedb8_8320));
+            crc = terms.select(&terms.extract(&crc, 0, 1), &reduced, &shifted);
+        }
+    }
+    // The second half must keep the first.
+    for (offset, value) in [(0, 0xbeef), (16, 0xdead)] {
+        path.assume(&compare_with(
+            terms,
+            &terms.extract(&crc, offset, 16),
+            Eq,
+            value,
+        ));
+    }
+    assert_eq!(path.model.evaluate(&crc).low_u64(), 0xdead_beef);
+    assert!(path.model.bytes(&text).iter().all(u8::is_ascii_lowercase));
+    assert_eq!(path.hits(Parity), 2);
 }
 
 #[test]
@@ -154,6 +234,32 @@ fn pigeons_fit_only_into_enough_holes() {
         assert_eq!(path.is_feasible(&goal), expected);
         assert_eq!(path.hits(Backtracking), 1);
     }
+}
+
+#[test]
+fn random_permutations_have_the_answers_of_boolector() {
+    let (mut random, mut counts) = (SmallRng::seed_from_u64(4), [0; 2]);
+    for round in 0..120 {
+        let terms = &Terms::new();
+        // With a spare value, none has to be taken.
+        let (variables, mut goal) = bounded(terms, 6, 1, [0, 5 + round % 2]);
+        for (at, one) in variables.iter().enumerate() {
+            for other in &variables[..at] {
+                goal = terms.and(&goal, &terms.compare(Ne, one, other));
+            }
+        }
+        for _ in 0..random.random_range(2..7) {
+            let [a, b, c] = [(); 3].map(|()| &variables[random.random_range(0..6)]);
+            let op = [Add, Sub, Xor][random.random_range(0..3)];
+            let order = [Eq, Slt, Ugt][random.random_range(0..3)];
+            goal = terms.and(&goal, &terms.compare(order, &terms.binary(op, a, b), c));
+        }
+        let expected = Path::new(terms, &only(&[])).is_feasible(&goal);
+        let mut path = Path::new(terms, &only(&[Backtracking]));
+        assert_eq!(path.is_feasible(&goal), expected, "{goal}");
+        counts[usize::from(expected)] += path.hits(Backtracking);
+    }
+    assert!(counts.iter().all(|count| *count >= 15), "{counts:?}");
 }
 
 #[test]

@@ -22,7 +22,7 @@ const WIDE_READ: u64 = 4096;
 /// Solvers slow down on arrays of more bytes than this.
 const LARGE_ARRAY: u64 = 4096;
 /// An access that may touch more bytes than this has its offset fixed.
-const WIDEST_ACCESS: u64 = 16 << 20;
+const WIDEST_ACCESS: u64 = 64 << 20;
 /// An access also has its offset fixed if its array would need a write for more symbolic bytes than
 /// this.
 const MOST_SYMBOLIC_BYTES: u64 = 1 << 20;
@@ -298,7 +298,7 @@ fn narrow(
     let (least, most) = machine.bounds_within(term, effort)?;
     let offset = Offset::within(term.clone(), least, most.min(last));
     if offset.span() > WIDEST_ACCESS {
-        return fix_offset(machine, term, "index range over 16 MiB");
+        return fix_offset(machine, term, "index range over 64 MiB");
     }
     if offset.span() + size > LARGE_ARRAY && offset.count() > MANY_OFFSETS {
         let contents = &machine.state.process.memory.object(origin).contents;

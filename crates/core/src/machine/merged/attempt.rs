@@ -3,14 +3,15 @@
 //! Invariant: all work is counted and never timed, so the same run makes the same attempts.
 
 use std::cell::{Cell, RefCell};
+use std::panic::Location;
 
 use klee_expr::{Array, Model, Term, Terms};
 use klee_ir::{EdgeId, Pc};
 use klee_solver::{Answer, Effort, Unknown};
 use klee_support::records::bounds::BoundKind;
 use rustc_hash::{FxHashMap, FxHashSet};
+use tracing::trace;
 
-use super::diagrams::Diagrams;
 use super::places::Usage;
 use crate::coverage::Coverage;
 use crate::event::Event;
@@ -26,13 +27,6 @@ use crate::stop::Fault;
 
 /// An attempt offers to give way after this much work, in nanoseconds.
 const TURN: u64 = 1_000_000;
-/// The steps that decision diagrams get for a query that has no answer at each effort, and the work of one.
-const DIAGRAM_STEPS: [(Effort, u64); 3] = [
-    (Effort::Brief, 1 << 17),
-    (Effort::Moderate, 1 << 21),
-    (Effort::Long, 1 << 24),
-];
-const DIAGRAM_STEP_WORK: u64 = 60;
 
 /// The exploration that an attempt runs beside.
 pub(crate) trait Exploration {
@@ -102,7 +96,6 @@ pub(crate) struct Attempt<'a> {
     pub(super) usage: Usage,
     pub(super) symbols: Symbols,
     pub(super) record: Record,
-    diagrams: Diagrams,
     work: Work,
 }
 
@@ -238,7 +231,6 @@ impl<'a> Attempt<'a> {
             usage: Usage::default(),
             symbols: Symbols::default(),
             record: Record::default(),
-            diagrams: Diagrams::default(),
             work: Work::default(),
             setting,
             strategy,
@@ -279,6 +271,7 @@ impl<'a> Attempt<'a> {
 
     /// Looks for an input of `path` that meets `goal`, with growing effort up to `most`.
     /// [`Effort::Full`] lasts until there is an answer or the attempt ends.
+    #[track_caller]
     pub(super) fn solve(
         &mut self,
         path: &PathCondition,
@@ -290,7 +283,10 @@ impl<'a> Attempt<'a> {
             let (before, answer) = (self.work(), self.oracle.solve(path, goal, effort));
             // A query that is too large for the SAT stage would otherwise be tried for free.
             let is_stuck = effort == Effort::Full && self.work() - before < TURN;
-            let answer = answer.or_else(|| self.solve_by_diagrams(path, goal, effort));
+            if self.work() - before > 10 * TURN {
+                let (asker, ms) = (Location::caller(), (self.work() - before) / TURN);
+                trace!(target: "klee::search", %asker, ?effort, ms, is_answered = answer.is_some(), "long query");
+            }
             self.spend(0)?;
             match answer {
                 Some(answer) => return Ok(answer),
@@ -302,22 +298,7 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    /// Only a single function has so few inputs that this is likely to pay.
-    fn solve_by_diagrams(
-        &mut self,
-        path: &PathCondition,
-        goal: &Term,
-        effort: Effort,
-    ) -> Option<Answer> {
-        self.setting.image.excusing_flag?;
-        let (_, steps) = DIAGRAM_STEPS.iter().find(|(after, _)| *after == effort)?;
-        let mut conditions = path.all_conditions();
-        conditions.push(goal.clone());
-        let (answer, taken) = self.diagrams.solve(&conditions, path.model(), *steps);
-        self.work.own += taken * DIAGRAM_STEP_WORK;
-        answer
-    }
-
+    #[track_caller]
     pub(super) fn is_refuted(
         &mut self,
         path: &PathCondition,

@@ -1,23 +1,21 @@
 //! What holds at the head of a loop in every round.
 //!
-//! A variable that each round changes by the same step is its first value plus the step times the
-//! number of rounds. For the rest, many simple guesses are made, and those are kept that hold at the
-//! start and that together survive any round. This is the Houdini algorithm.
+//! Many simple guesses are made, and those are kept that hold at the start and that together survive
+//! any round. This is the Houdini algorithm.
 //!
 //! Invariant: a guess is kept only once the solver has refuted every way to break it.
 
 use klee_basic::BinaryOp::{Add, And, Mul, Sub};
 use klee_basic::CompareOp::{self, Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
 use klee_basic::{Width, word};
-use klee_expr::{Evaluator, Kind, PostOrder, Term, Terms};
+use klee_expr::{Evaluator, Kind, Term, Terms};
 use klee_ir::{Inst, Operand, Pc};
 use klee_solver::{Answer, Effort};
 
 use super::attempt::{Attempt, Progress};
-use super::cells::Cells;
 use super::equalities::Sums;
 use super::obligations::any_of;
-use super::strand::Strand;
+use super::transition::Transition;
 use crate::image::Image;
 use crate::oracle::PathCondition;
 
@@ -25,25 +23,8 @@ use crate::oracle::PathCondition;
 const MOST_PAIRED: usize = 6;
 /// All variables together are compared with about this many limits.
 const MOST_LIMITS: usize = 48;
-/// How many parts of a round's conditions are searched for limits.
-const MOST_SEARCHED: usize = 4096;
 const MOST_LISTED_VALUES: usize = 48;
 const ORDERS: [CompareOp; 8] = [Ule, Uge, Sle, Sge, Ult, Ugt, Slt, Sgt];
-
-/// What one round does, from any state of the cells. The last variable is the number of rounds.
-pub(super) struct Transition {
-    first: Vec<Term>,
-    before: Vec<Term>,
-    after: Vec<Term>,
-    /// What each round adds to each variable, if that is always the same.
-    steps: Vec<Option<Term>>,
-    start: PathCondition,
-    pub back: Strand,
-    /// Holds if some variable starts or ends the round as poison.
-    pub is_poison: Term,
-    /// How many symbols there were before the round.
-    old_symbols: usize,
-}
 
 /// A guess about the variables, by their numbers.
 enum Guess {
@@ -64,104 +45,6 @@ enum Guess {
 }
 
 pub(super) struct Invariants(Vec<Guess>);
-
-impl Transition {
-    /// `before` are the variables at the start of the round from which `back` has come.
-    pub fn new(
-        attempt: &mut Attempt,
-        cells: &Cells,
-        start: &Strand,
-        mut before: Vec<Term>,
-        back: Strand,
-        old_symbols: usize,
-    ) -> Progress<Self> {
-        let (image, terms, mut poison) = (attempt.setting.image, attempt.terms(), Vec::new());
-        let [mut first, mut after] = [start, &back].map(|strand| {
-            let bits = cells.variables.iter().map(|cell| {
-                let value = cell.place.read(image, &strand.state.process);
-                poison.extend(
-                    value
-                        .marks()
-                        .poison
-                        .into_iter()
-                        .map(|poison| poison.condition),
-                );
-                value.term(terms, cell.place.width())
-            });
-            Vec::from_iter(bits)
-        });
-        let rounds = attempt.symbols.new_term(terms, 64);
-        first.push(terms.word(64, 0));
-        after.push(terms.binary(Add, &rounds, &terms.word(64, 1)));
-        before.push(rounds);
-        let steps = before
-            .iter()
-            .zip(&after)
-            .map(|(old, new)| step_of(attempt, old, new, old_symbols));
-        Ok(Self {
-            steps: steps.collect::<Progress<_>>()?,
-            start: start.state.condition.clone(),
-            is_poison: any_of(terms, &poison),
-            first,
-            before,
-            after,
-            back,
-            old_symbols,
-        })
-    }
-
-    /// The variable after so many rounds, if each changes it by the same step.
-    pub fn value_after(&self, terms: &Terms, variable: usize, rounds: &Term) -> Option<Term> {
-        let step = self.steps[variable].as_ref()?;
-        let distance = terms.binary(Mul, step, &terms.resize(rounds, step.width(), false));
-        Some(terms.binary(Add, &self.first[variable], &distance))
-    }
-
-    fn rounds(&self) -> usize {
-        self.before.len() - 1
-    }
-
-    /// The variables that invariants can speak of.
-    fn numbers(&self) -> impl Iterator<Item = usize> {
-        (0..self.rounds()).filter(|variable| self.before[*variable].width() <= 64)
-    }
-
-    fn constant_step(&self, variable: usize) -> Option<i64> {
-        let step = self.steps[variable].as_ref()?;
-        Some(word::sign_extend(step.as_u64()?, step.width()))
-    }
-
-    fn change(&self, terms: &Terms, variable: usize) -> Term {
-        let change = || terms.binary(Sub, &self.after[variable], &self.before[variable]);
-        self.steps[variable].clone().unwrap_or_else(change)
-    }
-}
-
-fn step_of(
-    attempt: &mut Attempt,
-    before: &Term,
-    after: &Term,
-    old_symbols: usize,
-) -> Progress<Option<Term>> {
-    let (terms, own) = (attempt.terms(), before.inputs());
-    let as_zero = |term: &Term| match term.kind() {
-        Kind::Input { array, index } if own.contains(array, *index) => Some(terms.word(8, 0)),
-        _ => None,
-    };
-    let is_own_or_old = |step: &Term| attempt.symbols.is_older_than(old_symbols, step);
-    if before.width() > 64 {
-        return Ok(None);
-    }
-    let change = terms.binary(Sub, after, before);
-    if is_own_or_old(&change) {
-        return Ok(Some(change));
-    }
-    let step = terms.substitute(after, as_zero);
-    let differs = terms.compare(Ne, after, &terms.binary(Add, before, &step));
-    let is_step = is_own_or_old(&step)
-        && attempt.is_refuted(&PathCondition::default(), &differs, Effort::Brief)?;
-    Ok(is_step.then_some(step))
-}
 
 impl Guess {
     fn on(&self, terms: &Terms, transition: &Transition, values: &[Term]) -> Term {
@@ -493,21 +376,7 @@ fn listed_values(transition: &Transition, variable: usize) -> Option<Vec<Term>> 
 /// What the variables may be bounded by: first what the round compares anything with, and then zero
 /// and the constants of the function's other comparisons.
 fn limits(attempt: &Attempt, transition: &Transition, head: Pc) -> Vec<Term> {
-    let route = transition.back.state.condition.route();
-    let own_steps = (route.depth() - transition.start.route().depth()) as usize;
-    let mut conditions = Vec::from_iter(route.conditions().take(own_steps));
-    conditions.reverse();
-    let parts = PostOrder::new(conditions.into_iter().chain(&transition.after)).take(MOST_SEARCHED);
-    let is_old = |side: &Term| {
-        side.width() <= 64 && attempt.symbols.is_older_than(transition.old_symbols, side)
-    };
-    let compared = parts.filter_map(|part| match part.kind() {
-        Kind::Compare(_, left, right) if is_old(left) != is_old(right) => {
-            Some(if is_old(left) { left } else { right })
-        }
-        _ => None,
-    });
-    let mut limits = Vec::from_iter(compared.cloned());
+    let mut limits = transition.compared_values(attempt);
     limits.push(attempt.terms().word(64, 0));
     limits.extend(compared_constants(attempt.setting.image, head));
     let mut seen = rustc_hash::FxHashSet::default();

@@ -17,14 +17,18 @@ mod strand;
 
 // One attempt, and its work.
 mod attempt;
-mod diagrams;
 mod obligations;
 mod stepping;
 
-// Loops.
+// What a loop does.
 mod cells;
 mod equalities;
+mod transition;
+
+// What is proved of a loop.
+mod exit;
 mod invariants;
+
 mod rounds;
 
 mod skipping;

@@ -8,14 +8,17 @@
 
 use std::collections::BTreeMap;
 
+use klee_expr::Term;
 use klee_ir::{FunctionId, Inst, Loop};
 use klee_solver::Effort;
 use smallvec::SmallVec;
 
 use super::attempt::{Attempt, Failure, Progress, Proof};
 use super::cells::{Cells, Generalised};
-use super::invariants::{self, Transition};
+use super::exit;
+use super::invariants::{self, Invariants};
 use super::strand::Strand;
+use super::transition::Transition;
 use crate::config::Check;
 use crate::image::Image;
 use crate::machine::{frames, losses};
@@ -46,6 +49,14 @@ pub(super) struct Round {
     /// Whether a test for the loop's end, at its head or its foot, had a known outcome.
     is_counted: bool,
     has_forked: bool,
+}
+
+/// What is known of all rounds of a loop from `start` on.
+struct Summary {
+    start: Strand,
+    cells: Cells,
+    transition: Transition,
+    invariants: Invariants,
 }
 
 /// The rank of each frame's instruction in its function, outermost first.
@@ -280,25 +291,55 @@ impl<'a> Attempt<'a> {
         let inputs = self.symbols.inputs.len();
         let (cells, transition) = self.find_transition(&start, &latest, scope)?;
         self.symbols.inputs.truncate(inputs);
-        let mut strand = match &transition {
-            Some(transition) => self.any_round_of(&start, &cells, transition, scope)?,
-            None => {
-                return Err(Failure::Inconclusive(
-                    "a loop whose round never ends",
-                    scope.of_loop.head,
-                ));
-            }
+        let never_ends = Failure::Inconclusive("a loop whose round never ends", scope.of_loop.head);
+        let transition = transition.ok_or(never_ends)?;
+        let summary = Summary {
+            invariants: self.prove_invariants(&start, &transition, scope)?,
+            start,
+            cells,
+            transition,
         };
+        let rounds = self.symbols.new_term(self.terms(), 64);
+        let mut leaving = self.run_later_round(&summary, &rounds, scope)?;
+        // A count that follows from the loop's bounds lets an outer loop be summarised in its turn.
+        if self.symbols.inputs.len() == inputs
+            && let Some(count) = exit::only_count(self, &summary.transition, &rounds, &leaving)?
+        {
+            self.record.tentative_depth += 1;
+            let counted = self.run_later_round(&summary, &count, scope);
+            self.record.tentative_depth -= 1;
+            leaving = counted?;
+        }
+        left.append(&mut leaving);
+        Ok(())
+    }
+
+    /// Runs the round that comes after so many `rounds` and the assumed ones. Gives the strands that leave.
+    fn run_later_round(
+        &mut self,
+        summary: &Summary,
+        rounds: &Term,
+        scope: Scope,
+    ) -> Progress<Vec<Strand>> {
+        let (image, terms, mut left) = (self.setting.image, self.terms(), Vec::new());
+        let value_of = |cell| summary.transition.value_after(terms, cell, rounds);
+        let Generalised {
+            mut strand,
+            mut values,
+        } = (summary.cells).generalise(image, &mut self.symbols, &summary.start, value_of);
+        values.push(rounds.clone());
+        let holds = summary.invariants.on(terms, &summary.transition, &values);
+        strand.state.condition.restrict(terms, holds, None);
         for _ in 0..self.strategy.assumed_rounds {
             let Some(back) = self.try_round(strand, scope)? else {
-                return Ok(());
+                return Ok(left);
             };
             strand = back;
         }
-        if let Some(back) = self.run_round(strand, scope, left)? {
+        if let Some(back) = self.run_round(strand, scope, &mut left)? {
             self.note_survivors(&back.state);
         }
-        Ok(())
+        Ok(left)
     }
 
     /// Finds all that a round changes, and how. `later` has come of `start` by some rounds.
@@ -334,14 +375,13 @@ impl<'a> Attempt<'a> {
         Err(unfit)
     }
 
-    /// A strand at the head of the loop that stands for every round from `start` on.
-    fn any_round_of(
+    /// Gives what holds at the head of the loop in every round from `start` on.
+    fn prove_invariants(
         &mut self,
         start: &Strand,
-        cells: &Cells,
         transition: &Transition,
         scope: Scope,
-    ) -> Progress<Strand> {
+    ) -> Progress<Invariants> {
         let (image, terms, head) = (self.setting.image, self.terms(), scope.of_loop.head);
         let invariants = invariants::infer(self, transition, head)?;
         if !self.is_refuted(
@@ -362,15 +402,6 @@ impl<'a> Attempt<'a> {
                 head,
             ));
         }
-        let rounds = self.symbols.new_term(terms, 64);
-        let value_of = |cell| transition.value_after(terms, cell, &rounds);
-        let Generalised {
-            mut strand,
-            mut values,
-        } = cells.generalise(image, &mut self.symbols, start, value_of);
-        values.push(rounds);
-        let holds = invariants.on(terms, transition, &values);
-        strand.state.condition.restrict(terms, holds, None);
-        Ok(strand)
+        Ok(invariants)
     }
 }

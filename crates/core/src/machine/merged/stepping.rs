@@ -12,9 +12,10 @@ use crate::machine::{Machine, Mode, NewPath, instructions};
 use crate::state::State;
 use crate::stop::{Flow, Stop};
 
-/// The work that is counted for an instruction, for a fork, and for a byte that is copied.
+/// The work that is counted for an instruction, for a fork, for a new input, and for a byte that is copied.
 const STEP_WORK: u64 = 200;
 const FORK_WORK: u64 = 3000;
+const INPUT_WORK: u64 = 10_000;
 const BYTE_WORK: u64 = 12;
 /// A strand is tried against this many of the latest ones that it could be merged with.
 const MERGE_TRIES: usize = 8;
@@ -47,7 +48,8 @@ impl Attempt<'_> {
             let outcome = self.step(&mut strand);
             let forked = std::mem::take(&mut self.local.new_paths);
             let bytes = std::mem::take(&mut self.local.bulk_bytes);
-            self.spend(STEP_WORK + forked.len() as u64 * FORK_WORK + bytes * BYTE_WORK)?;
+            let work = STEP_WORK + std::mem::take(&mut self.local.overhead);
+            self.spend(work + forked.len() as u64 * FORK_WORK + bytes * BYTE_WORK)?;
             // A loss is that of all inputs of the instruction, whichever way they have gone since.
             if self.heard.has_lost.take() || strand.state.process.has_threads() {
                 strand.state.condition.go_back_to(before);
@@ -128,6 +130,7 @@ impl Attempt<'_> {
                 .inputs
                 .push((route.condition(self.terms()), input));
             strand.input_count += 1;
+            self.local.overhead += INPUT_WORK;
         }
         outcome
     }

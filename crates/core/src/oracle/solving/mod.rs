@@ -15,7 +15,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 use crossbeam_utils::CachePadded;
 use klee_expr::{InputSet, Model, Term, Terms};
 use klee_solver::{
-    Answer, Constraints, Effort, Interrupt, Solver, SolverConfig, SolverStatistics, Unknown,
+    Answer, Constraints, Effort, Interrupt, Solver, SolverConfig, SolverStatistics, StageKind,
+    Unknown,
 };
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -88,8 +89,14 @@ impl PathCount {
     }
 }
 
-pub(super) fn solver_config(config: &Config) -> SolverConfig {
+/// Decision diagrams seldom pay for their building, so they are left out unless `has_diagrams`.
+pub(super) fn solver_config(config: &Config, has_diagrams: bool) -> SolverConfig {
+    let mut stages = config.solver.stages;
+    if !has_diagrams {
+        stages.remove(StageKind::Diagrams);
+    }
     SolverConfig {
+        stages,
         max_query_megabytes: config.limits.memory_megabytes,
         ..config.solver.clone()
     }
@@ -105,7 +112,7 @@ impl<'a> SolvingOracle<'a> {
         worker: usize,
     ) -> Result<Self, EngineError> {
         Ok(Self {
-            solver: Solver::new(&solver_config(config), terms.clone(), interrupt)?,
+            solver: Solver::new(&solver_config(config, false), terms.clone(), interrupt)?,
             shares: Shares::default(),
             random: SmallRng::seed_from_u64(config.search.random_seed.wrapping_add(worker as u64)),
             is_at_memory_cap: false,
@@ -130,7 +137,7 @@ impl<'a> SolvingOracle<'a> {
 
     /// Starts a new solver after a panic, and gives the fault that is to end the path which met it.
     pub fn recover_from(&mut self, panic: &dyn Any) -> Result<Box<Fault>, EngineError> {
-        self.solver.restart(&solver_config(self.config))?;
+        self.solver.restart(&solver_config(self.config, false))?;
         let formatted = panic.downcast_ref::<String>().map(String::as_str);
         let text = formatted.or(panic.downcast_ref::<&str>().copied());
         let message = format!(

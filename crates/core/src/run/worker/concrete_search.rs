@@ -30,6 +30,8 @@ const INSTRUCTIONS_PER_NANOSECOND: u64 = 3;
 const MOST_WAITING: usize = 256;
 /// A find's path is suggested under this many arrays of symbolic length.
 const MOST_SIZED_ARRAYS: usize = 64;
+/// The path of a find with more objects would take too long to follow.
+const MOST_SUGGESTED_OBJECTS: usize = 1 << 12;
 /// The input of a path is not tried if it has more bytes than this.
 const LARGEST_INPUT: u64 = 1 << 20;
 /// Compiled code maps 1 GiB, which must not take the paths' room under a limit on the address space.
@@ -225,6 +227,8 @@ impl<'a> Worker<'a> {
             };
             find.map_or(Ok(()), |find| self.take_find(find, false))?;
         }
+        // One long input can take more than a turn, and the mutants still get as much.
+        let limit = limit.max(2 * fuzzer.work() - started);
         while !self.must_halt()
             && let Some(find) = fuzzer.search(limit)
         {
@@ -254,7 +258,9 @@ impl<'a> Worker<'a> {
             true => self.concrete.shares.note_coverage_by_mutant(),
             false => self.concrete.shares.note_find_of_paths(),
         }
-        self.searcher.suggest(self.model_of(&find.objects));
+        if find.objects.len() <= MOST_SUGGESTED_OBJECTS {
+            self.searcher.suggest(self.model_of(&find.objects));
+        }
         // Where each path gets a test, a find has to wait for its path.
         let is_wanted =
             find.ending == Ending::Exit || find.ending == Ending::Fault && find.has_new_fault;

@@ -84,38 +84,42 @@ impl MergedSearch {
 impl Worker<'_> {
     /// Called between two turns. Makes an attempt if one is due, and gives the paths their turns meanwhile.
     pub(super) fn search_merged(&mut self) -> Result<(), EngineError> {
-        let engine = self.engine;
         while self.merged.is_due() && self.has_work() && !self.must_halt() {
-            let Some(strategy) = self.merged.attempts.as_mut().map(Attempts::start) else {
-                break;
-            };
-            let (oracle, state) = (engine.new_deferring_oracle()?, engine.disk_queue.root());
-            let attempt = || {
-                prove(
-                    Attempt::new(engine.setting(), strategy, oracle, self),
-                    state,
-                )
-            };
-            let outcome = catch_unwind(AssertUnwindSafe(attempt));
-            self.merged.error.take().map_or(Ok(()), Err)?;
-            let Ok(outcome) = outcome else {
-                let warning =
-                    "internal error of the merged search; the paths are explored without it";
-                engine.records.console.warning(warning);
-                self.merged.attempts = None;
-                break;
-            };
-            debug!(target: "klee::search", ?strategy, ?outcome, "merged search");
-            if let Err(Failure::Inconclusive(reason, pc) | Failure::Hopeless(reason, pc)) = outcome
-            {
-                engine.records.note_obstacle(reason, pc);
-            }
-            if let Some(attempts) = &mut self.merged.attempts {
-                attempts.finish(outcome.as_ref().err().copied());
-            }
-            self.merged.proofs.extend(outcome.ok());
-            self.accept_proof();
+            self.make_attempt()?;
         }
+        Ok(())
+    }
+
+    fn make_attempt(&mut self) -> Result<(), EngineError> {
+        let engine = self.engine;
+        let Some(strategy) = self.merged.attempts.as_mut().map(Attempts::start) else {
+            return Ok(());
+        };
+        let (oracle, state) = (engine.new_deferring_oracle()?, engine.disk_queue.root());
+        let attempt = || {
+            prove(
+                Attempt::new(engine.setting(), strategy, oracle, self),
+                state,
+            )
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(attempt));
+        self.merged.error.take().map_or(Ok(()), Err)?;
+        let Ok(outcome) = outcome else {
+            let warning = "internal error of the merged search; the paths are explored without it";
+            engine.records.console.warning(warning);
+            self.merged.attempts = None;
+            return Ok(());
+        };
+        debug!(target: "klee::search", ?strategy, ?outcome, "merged search");
+        if let Err(Failure::Inconclusive(reason, pc) | Failure::Hopeless(reason, pc)) = outcome {
+            engine.records.note_obstacle(reason, pc);
+        }
+        if let Some(attempts) = &mut self.merged.attempts {
+            attempts.finish(outcome.as_ref().err().copied());
+        }
+        self.merged.attempts.take_if(|it| it.are_over());
+        self.merged.proofs.extend(outcome.ok());
+        self.accept_proof();
         Ok(())
     }
 
@@ -192,10 +196,13 @@ impl Exploration for Worker<'_> {
         }
         self.attend_to_other_workers();
         while !self.must_halt() && self.merged.attempts.is_some() && self.merged.error.is_none() {
-            if self.merged.is_due() {
-                return true;
-            }
-            let has_run = self.run_next_path();
+            let is_overdue =
+                (self.merged.attempts.as_ref()).is_some_and(Attempts::is_induction_overdue);
+            let has_run = match self.merged.is_due() {
+                true if is_overdue => self.make_attempt().map(|()| self.has_work()),
+                true => return true,
+                false => self.run_next_path(),
+            };
             if !self.keep_error(has_run) {
                 break;
             }

@@ -88,18 +88,16 @@ pub fn wanted_array_names(query: &Query) -> Vec<String> {
 /// The line that declares an array's root.
 pub fn declaration(name: &str, array: &Array, style: &Style) -> String {
     let name = IDENTIFIERS.legalise(name);
-    let element = |byte: &u8| {
-        if style.all_const_widths {
-            format!("(w8 {byte})")
-        } else {
-            byte.to_string()
-        }
+    let element = |byte| match style.all_const_widths {
+        true => format!("(w8 {byte}) "),
+        false => format!("{byte} "),
     };
     let contents = match array.constant_bytes() {
-        Some(bytes) => format!(
-            "[{}]",
-            bytes.iter().map(element).collect::<Vec<_>>().join(" ")
-        ),
+        Some(bytes) => {
+            let elements = Vec::from_iter((0..=u8::MAX).map(element));
+            let listed = String::from_iter(bytes.iter().map(|it| &*elements[usize::from(*it)]));
+            format!("[{}]", listed.trim_end())
+        }
         None => "symbolic".to_owned(),
     };
     format!("array {name}[{}] : w32 -> w8 = {contents}\n", array.size())

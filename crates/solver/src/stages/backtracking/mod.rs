@@ -3,6 +3,8 @@
 //!
 //! Invariant: it refutes a goal only once it has tried or ruled out every assignment.
 
+mod arcs;
+mod permutations;
 mod puzzle;
 mod search;
 

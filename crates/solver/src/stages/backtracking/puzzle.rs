@@ -29,6 +29,15 @@ const MOST_VARIABLES: usize = 6;
 /// The work that is counted for each step of a condition that is evaluated for all values of a variable.
 const STEP_WORK: u64 = 40;
 
+/// The places of the values in their variable's list.
+pub fn places(mut values: Values) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let place = (values != 0).then(|| values.trailing_zeros());
+        values &= values.wrapping_sub(1);
+        place
+    })
+}
+
 type Byte<'a> = (&'a Array, u32);
 
 /// A word or a byte of the input.
@@ -153,6 +162,10 @@ impl Puzzle {
             constraints,
             work: 0,
         })
+    }
+
+    pub fn value_count(&self, variable: usize) -> usize {
+        self.variables[variable].value_count()
     }
 
     /// All the values of each variable.

@@ -10,11 +10,13 @@ mod words;
 
 use klee_basic::CompareOp;
 use klee_expr::{Array, Kind, Model, PostOrder, Term};
-use klee_solver::Answer;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::nodes::{Bit, Built, FALSE, Nodes, TRUE, TooHard};
 use self::words::Word;
+use crate::query::Query;
+use crate::stage::{Solution, Stage, Verdict};
+use crate::{Effort, Unknown};
 
 /// A variable's number is that of its bit in its array, and then that of the array. So the bits of two
 /// numbers take turns, which keeps their sum small.
@@ -24,14 +26,18 @@ const LARGEST_ARRAY: u32 = 1 << 16;
 const MOST_INPUT_BYTES: usize = 128;
 /// After the nodes have run out so often, no further query is tried.
 const MOST_RESTARTS: u32 = 2;
+/// The steps for one query at the greatest effort, and the work of each.
+const BUDGET: usize = 1 << 24;
+const STEP_WORK: u64 = 60;
 
 #[derive(Default)]
-pub(super) struct Diagrams {
+pub struct Diagrams {
     /// `None` until the first query.
     table: Option<Table>,
     /// The terms that have used up most of the steps of a query, with the steps that it had.
     hard_terms: FxHashMap<Term, u64>,
     restarts: u32,
+    work: u64,
 }
 
 #[derive(Default)]
@@ -48,37 +54,45 @@ fn constant(value: u64, width: u32) -> Word {
         .collect()
 }
 
-impl Diagrams {
-    /// Whether all `conditions` can hold, unless that takes more than `steps`. A solution keeps what it
-    /// can of `model`. Also gives the steps that were taken.
-    pub fn solve(
-        &mut self,
-        conditions: &[Term],
-        model: &Model,
-        steps: u64,
-    ) -> (Option<Answer>, u64) {
-        if self.restarts > MOST_RESTARTS {
-            return (None, 0);
+impl Stage for Diagrams {
+    fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
+        // A search that goes on has had its diagrams tried.
+        if self.restarts > MOST_RESTARTS || query.may_be_continued {
+            return Ok(None);
         }
+        let steps = match query.effort {
+            Effort::Minimal | Effort::Brief => query.effort.share_of(BUDGET / 2),
+            effort => effort.share_of(BUDGET),
+        } as u64;
         let table = self.table.get_or_insert_default();
         table.nodes.steps_left = steps;
-        let all = table.conjunction(conditions, &mut self.hard_terms);
-        let answer = all.ok().and_then(|all| match table.solution(all, model) {
-            Some(model) => model.holds_all(conditions).then_some(Answer::Sat(model)),
-            None => Some(Answer::Unsat),
+        let conditions = query.conditions();
+        let all = table.conjunction(&conditions, &mut self.hard_terms);
+        let verdict = all.ok().map(|all| {
+            let solution = table.solution(all, query.model);
+            solution.map_or(Verdict::Unsat(None), Verdict::Sat)
         });
-        let taken = steps - table.nodes.steps_left;
+        self.work += (steps - table.nodes.steps_left) * STEP_WORK;
         if table.nodes.is_full() {
             (self.table, self.restarts) = (None, self.restarts + 1);
         }
-        (answer, taken)
+        query.deadline.check()?;
+        Ok(verdict)
+    }
+
+    fn work(&self) -> u64 {
+        self.work
     }
 }
 
 impl Table {
-    fn conjunction(&mut self, conditions: &[Term], hard_terms: &mut FxHashMap<Term, u64>) -> Built {
+    fn conjunction(
+        &mut self,
+        conditions: &[&Term],
+        hard_terms: &mut FxHashMap<Term, u64>,
+    ) -> Built {
         let (steps, mut all) = (self.nodes.steps_left, TRUE);
-        for condition in conditions {
+        for &condition in conditions {
             let mut walk = PostOrder::new([condition]);
             while let Some(term) = walk.next_unless(|term| self.words.contains_key(term)) {
                 if hard_terms.get(term).is_some_and(|had| *had >= steps) {
@@ -98,8 +112,8 @@ impl Table {
         Ok(all)
     }
 
-    fn solution(&self, bit: Bit, base: &Model) -> Option<Model> {
-        let mut model = base.clone();
+    fn solution(&self, bit: Bit, base: &Model) -> Option<Solution> {
+        let (mut model, mut solution) = (base.clone(), Solution::default());
         for (variable, is_set) in self.nodes.solution(bit)? {
             let (array, bit) = (
                 &self.arrays[(variable % MOST_ARRAYS) as usize],
@@ -107,8 +121,9 @@ impl Table {
             );
             let others = model.byte(array, bit / 8) & !(1 << (bit % 8));
             model.set_byte(array, bit / 8, others | u8::from(is_set) << (bit % 8));
+            solution.set(array, bit / 8, model.byte(array, bit / 8));
         }
-        Some(model)
+        Some(solution)
     }
 
     /// The diagrams of a term whose operands have theirs.
@@ -214,46 +229,5 @@ impl Table {
         }
         let (lower, upper) = (half(FALSE)?, half(TRUE)?);
         self.nodes.select_word(top, &upper, &lower)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use klee_expr::Terms;
-    use klee_expr::testing::Generator;
-
-    use super::*;
-
-    /// Each term's diagrams must allow the value that it has under a model, and no other.
-    #[test]
-    fn diagrams_agree_with_evaluation() {
-        let terms = Terms::default();
-        for seed in 0..1500 {
-            let mut generator = Generator::new(&terms, seed, &[1, 1]).with_widths(&[1, 3, 8, 32]);
-            let width = generator.width();
-            let (term, model) = (generator.term(width, 3), generator.model());
-            let is_as_in_model = |term: &Term| {
-                terms.compare(CompareOp::Eq, term, &terms.constant(model.evaluate(term)))
-            };
-            let mut conditions = Vec::from_iter(
-                generator
-                    .inputs()
-                    .iter()
-                    .map(|it| is_as_in_model(&terms.read_at(it, 0))),
-            );
-            let mut diagrams = Diagrams::default();
-            conditions.push(is_as_in_model(&term));
-            let Some(answer) = diagrams.solve(&conditions, &Model::default(), 1 << 16).0 else {
-                assert!(
-                    diagrams.table.is_some_and(|it| it.nodes.steps_left < 64),
-                    "seed {seed}"
-                );
-                continue;
-            };
-            assert!(matches!(answer, Answer::Sat(_)), "seed {seed}");
-            conditions[2] = terms.not(&conditions[2]);
-            let (answer, _) = diagrams.solve(&conditions, &Model::default(), 1 << 20);
-            assert!(matches!(answer, Some(Answer::Unsat)), "seed {seed}");
-        }
     }
 }
