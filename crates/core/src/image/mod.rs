@@ -141,10 +141,7 @@ impl Image {
         image.goal_distances =
             (image.config.search.is_goal_only).then(|| GoalDistances::new(&image));
         // A run that ends at the first failed assertion is steered there, unless it has another aim.
-        if image.config.limits.halt_on == [FaultKind::Assert]
-            && image.aim.is_empty()
-            && std::env::var("NOAIM").is_err()
-        {
+        if image.config.limits.halt_on == [FaultKind::Assert] && image.aim.is_empty() {
             for site in image.failing_calls() {
                 image.aim.add(site);
             }

@@ -20,13 +20,14 @@ const TRAILING_PARTS: u64 = 4;
 const WAITING_PARTS: u64 = 1;
 const FAIR_TRIAL: u64 = 4_000_000_000;
 /// An induction that passes its budget is made again with this many times as much.
-const FIRST_BUDGET: u64 = 300_000_000;
+const FIRST_BUDGET: u64 = 500_000_000;
 const GROWTH: u64 = 4;
-/// Unrolling is interrupted once it is ahead by this much, or by the next induction's budget.
-const LEAST_LEAD: u64 = 600_000_000;
+const BUDGET_WITHOUT_GUESSES: u64 = 100_000_000;
 
 /// The depth, whether counted loops are unrolled, and the assumed rounds of each attempt by induction.
-const INDUCTIONS: [(u32, bool, u32); 5] = [
+/// The first guesses no invariants, since a loop's own assertions are often all that it takes.
+const INDUCTIONS: [(u32, bool, u32); 6] = [
+    (2, false, 1),
     (2, false, 1),
     (2, true, 1),
     (4, false, 2),
@@ -113,7 +114,7 @@ impl Attempts {
     /// Whether the running attempt unrolls, and should now wait for one by induction.
     pub fn is_induction_overdue(&self) -> bool {
         let [unrolling, induction] = &self.series;
-        let lead = LEAST_LEAD.max(self.induction_budget);
+        let lead = self.induction_budget / 2;
         self.running == 0 && induction.level.is_some() && unrolling.work > induction.work + lead
     }
 
@@ -124,7 +125,11 @@ impl Attempts {
             && (unrolling.level.is_none() || induction.work <= unrolling.work);
         self.running = is_induction.into();
         let level = self.series[self.running].level.unwrap_or(0);
-        let budget = [u64::MAX, self.induction_budget][self.running];
+        let budget = match (is_induction, level) {
+            (true, 0) => BUDGET_WITHOUT_GUESSES,
+            (true, _) => self.induction_budget,
+            (false, _) => u64::MAX,
+        };
         let (depth, unrolls_counted_loops, assumed_rounds) = match is_induction {
             true => INDUCTIONS[level as usize],
             false => (FIRST_DEPTH << (2 * level), true, 0),
@@ -133,6 +138,7 @@ impl Attempts {
             depth,
             unrolls_counted_loops,
             assumed_rounds,
+            guesses_invariants: level > 0,
             budget,
         }
     }
@@ -147,12 +153,12 @@ impl Attempts {
         let series = &mut self.series[std::mem::take(&mut self.running)];
         match failure {
             Some(Failure::Stopped) => {}
-            Some(Failure::OverBudget) => self.induction_budget *= GROWTH,
+            Some(Failure::OverBudget) if series.level > Some(0) => self.induction_budget *= GROWTH,
             Some(Failure::Hopeless(..)) => self
                 .series
                 .iter_mut()
                 .for_each(|series| series.level = None),
-            Some(Failure::Inconclusive(..)) | None => {
+            Some(Failure::Inconclusive(..) | Failure::OverBudget) | None => {
                 series.level = series
                     .level
                     .map(|level| level + 1)

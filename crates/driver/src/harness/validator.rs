@@ -24,6 +24,8 @@ use crate::{embedded, files, note, parallel, warn};
 /// What uninitialised locals hold in each build, and the value of glibc's `MALLOC_PERTURB_` that
 /// puts the same into the heap. A test that works with both hardly depends on either.
 const FILLS: [(&str, &str); 2] = [("zero", "255"), ("pattern", "1")];
+/// A task with more bytes of source takes gcc seconds, and gets only the first of those builds.
+const LARGE_TASK: u64 = 1 << 20;
 /// The engine has run the same path, and a processor is far faster.
 const SECONDS_PER_RUN: &str = "2";
 /// The first few paths get other values tried too. Each try costs two processes.
@@ -73,7 +75,7 @@ impl GccValidator {
     pub fn choice(&self) -> Option<Vec<KTestObject>> {
         let best = self.record().best.take();
         match &best {
-            Some((count, _)) if *count == FILLS.len() => {}
+            Some((count, _)) if *count == self.executables().len() => {}
             Some(_) => {
                 warn("the test reaches the error under gcc only if uninitialised memory suits it")
             }
@@ -103,9 +105,14 @@ impl GccValidator {
         let mut support = self.gcc(&self.directory);
         support.args(["-c", "-Iinclude", "-DKLEE_NATIVE", "-DKLEE_WATCH_CALLS"]);
         succeed(support.args([embedded::REPLAY[0].0, embedded::TASK[0].0]))?;
-        parallel::map(&FILLS, |_, (fill, _)| self.build(fill))
-            .into_iter()
-            .collect()
+        let sizes = self.units.iter().filter_map(|it| it.path().metadata().ok());
+        let is_large = sizes.map(|it| it.len()).sum::<u64>() > LARGE_TASK;
+        parallel::map(
+            if is_large { &FILLS[..1] } else { &FILLS },
+            |_, (fill, _)| self.build(fill),
+        )
+        .into_iter()
+        .collect()
     }
 
     fn build(&self, fill: &str) -> Result<PathBuf> {
@@ -182,15 +189,15 @@ impl Validator for GccValidator {
         if hits > record.best.as_ref().map_or(0, |(best, _)| *best) {
             record.best = Some((hits, test.objects.clone()));
         }
-        hits == FILLS.len()
+        hits == self.executables().len()
     }
 
     fn gets_past_fault(&self, test: &KTest) -> bool {
-        let is_reliable = !self.executables().is_empty()
-            && self.count_hits(test).is_ok_and(|hits| hits == FILLS.len());
+        let builds = self.executables().len();
+        let is_reliable = builds > 0 && self.count_hits(test).is_ok_and(|hits| hits == builds);
         if is_reliable {
             note("a gcc build survives this fault, and then reaches the error");
-            self.record().best = Some((FILLS.len(), test.objects.clone()));
+            self.record().best = Some((builds, test.objects.clone()));
         }
         is_reliable
     }

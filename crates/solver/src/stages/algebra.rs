@@ -3,8 +3,9 @@
 //!
 //! Invariant: it finds no solution. What it hands to a search follows from the query.
 
-use klee_basic::CompareOp;
-use klee_expr::{Kind, Term};
+use klee_basic::{BinaryOp, CompareOp};
+use klee_expr::{Kind, PostOrder, Term, Terms};
+use rustc_hash::FxHashMap;
 
 use super::detached::Detached;
 use crate::linear::summands;
@@ -19,6 +20,9 @@ const MOST_EQUATIONS: usize = 8;
 /// A product of values that depend on a condition is taken by cases, up to this many in a row.
 const MOST_SPLITS: u32 = 8;
 const SPLIT_WORK: u64 = 100_000;
+/// Up to so many narrow sums are widened, among so many parts of an equation.
+const MOST_WIDENED: usize = 4;
+const MOST_SEARCHED: usize = 512;
 /// The work that is counted for each monomial.
 const MONOMIAL_WORK: u64 = 150;
 
@@ -34,9 +38,28 @@ fn sides(condition: &Term) -> Option<(&Term, &Term)> {
     };
     let is_arithmetic = |side: &Term| {
         summands(side, side.width()).is_some()
-            || matches!(side.kind(), Kind::Binary(klee_basic::BinaryOp::Mul, ..))
+            || matches!(side.kind(), Kind::Binary(BinaryOp::Mul, ..))
     };
     (left.width() <= 64 && (is_arithmetic(left) || is_arithmetic(right))).then_some((left, right))
+}
+
+/// For a small term that widens the sum of a constant and a value, the sum of those two widened.
+fn as_wide_sum(terms: &Terms, term: &Term) -> Option<Term> {
+    let (sum, is_signed) = match term.kind() {
+        Kind::SignExtend(sum) if term.is_small() => (sum, true),
+        Kind::ZeroExtend(sum) if term.is_small() => (sum, false),
+        _ => return None,
+    };
+    let Kind::Binary(BinaryOp::Add, constant, value) = sum.kind() else {
+        return None;
+    };
+    constant.as_constant()?;
+    let constant = terms.resize(constant, term.width(), true);
+    Some(terms.binary(
+        BinaryOp::Add,
+        &constant,
+        &terms.resize(value, term.width(), is_signed),
+    ))
 }
 
 impl Algebra {
@@ -92,15 +115,51 @@ impl Algebra {
         let (terms, rest) = (query.terms, ring.term_of(query.terms, &rest));
         let op = if wanted { CompareOp::Eq } else { CompareOp::Ne };
         let simpler = terms.compare(op, &rest, &terms.word(rest.width(), 0));
-        let brief = Query {
-            effort: Effort::Brief,
+        self.is_refuted_by_search(query, &[simpler])
+    }
+
+    /// The condition with each `widen(x + c)` written as `widen(x) + c`, if the small ones of the
+    /// `given` literals show that the sum does not wrap. A polynomial can then see into it.
+    fn with_sums_widened(
+        &mut self,
+        query: &Query,
+        condition: &Term,
+        given: &[Literal],
+    ) -> Result<Term, Unknown> {
+        let (terms, mut widened) = (query.terms, FxHashMap::default());
+        let parts = PostOrder::new([condition]).take(MOST_SEARCHED);
+        let sums = parts.filter_map(|part| Some((part, as_wide_sum(terms, part)?)));
+        for (part, sum) in sums.take(MOST_WIDENED) {
+            let is_related =
+                |it: &Term| it.is_small() && it.borrow_inputs().is_subset(&part.borrow_inputs());
+            let known = given.iter().filter(|(it, _)| is_related(it));
+            let mut wraps = Vec::from_iter(known.map(|(it, holds)| match holds {
+                true => (*it).clone(),
+                false => terms.not(it),
+            }));
+            wraps.push(terms.compare(CompareOp::Ne, part, &sum));
+            if self.is_refuted_by_search(query, &wraps)? {
+                widened.insert(part, sum);
+            }
+        }
+        Ok(match widened.is_empty() {
+            true => condition.clone(),
+            false => terms.substitute(condition, |part| widened.get(part).cloned()),
+        })
+    }
+
+    fn is_refuted_by_search(
+        &mut self,
+        query: &Query,
+        conditions: &[Term],
+    ) -> Result<bool, Unknown> {
+        let short = Query {
+            effort: query.effort.min(Effort::Moderate),
             groups: Groups::default(),
             ..*query
         };
-        Ok(matches!(
-            self.search.solve(&brief, &[simpler])?,
-            Some(Verdict::Unsat(_))
-        ))
+        let verdict = self.search.solve(&short, conditions)?;
+        Ok(matches!(verdict, Some(Verdict::Unsat(_))))
     }
 
     /// Whether the literal is refuted both where `choice` holds and where it does not.
@@ -124,7 +183,8 @@ impl Algebra {
             self.work += SPLIT_WORK;
             let decided = |term: &Term| (term == choice).then(|| query.terms.boolean(outcome));
             let case = query.terms.substitute_all(&all, decided);
-            let given = Vec::from_iter(case[1..].iter().map(|equation| (equation, true)));
+            let equations = (case[1..].iter()).chain(outcome.then_some(choice));
+            let given = Vec::from_iter(equations.map(|equation| (equation, true)));
             if !self.refutes(query, (&case[0], wanted), &given, splits)? {
                 return Ok(false);
             }
@@ -153,7 +213,12 @@ impl Stage for Algebra {
         let mut comparisons = Vec::from_iter(comparisons);
         comparisons.sort_by_key(|(_, wanted)| *wanted);
         for literal in comparisons.into_iter().take(MOST_EQUATIONS) {
-            if self.refutes(query, *literal, &given, MOST_SPLITS)? {
+            let (condition, wanted) = *literal;
+            let widened = match query.effort >= Effort::Moderate && !wanted {
+                true => self.with_sums_widened(query, condition, &given)?,
+                false => condition.clone(),
+            };
+            if self.refutes(query, (&widened, wanted), &given, MOST_SPLITS)? {
                 return Ok(Some(Verdict::Unsat(None)));
             }
         }

@@ -208,6 +208,20 @@ fn equal_polynomials_never_differ_and_nearly_equal_ones_do() {
     assert_eq!(path.hits(Algebra), before + 1);
 }
 
+#[test]
+fn a_narrow_sum_is_multiplied_out_only_if_it_cannot_wrap() {
+    let terms = &Terms::new();
+    let (x, z) = (&variable(terms, "x", 8), &variable(terms, "z", 4));
+    let times_x = |narrow: &Term| terms.binary(Mul, x, &terms.resize(narrow, 64, true));
+    let by_one_less = times_x(&terms.binary(Sub, z, &terms.word(32, 1)));
+    let differs = terms.compare(Ne, &by_one_less, &terms.binary(Sub, &times_x(z), x));
+    let mut path = Path::new(terms, &only(&[Algebra]));
+    assert!(path.is_feasible(&differs));
+    path.assume(&compare_with(terms, z, Sgt, 0));
+    assert!(!path.is_feasible(&differs));
+    assert_eq!(path.hits(Algebra), 1);
+}
+
 /// Signed variables of `bytes` bytes, each from `least` to `most`, and the condition that they are.
 fn bounded(terms: &Terms, count: usize, bytes: u32, [least, most]: [i64; 2]) -> (Vec<Term>, Term) {
     let variables = Vec::from_iter((0..count).map(|at| variable(terms, &format!("v{at}"), bytes)));

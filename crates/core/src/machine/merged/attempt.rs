@@ -27,6 +27,7 @@ use crate::stop::Fault;
 
 /// An attempt offers to give way after this much work, in nanoseconds.
 const TURN: u64 = 1_000_000;
+const LONG_QUERY_WORK: u64 = 300_000_000;
 
 /// The exploration that an attempt runs beside.
 pub(crate) trait Exploration {
@@ -60,6 +61,8 @@ pub(crate) struct Strategy {
     /// How many rounds an induction may assume to have gone well. With 0 there is no induction, and
     /// the further rounds are cut off, so the attempt can only find inputs.
     pub assumed_rounds: u32,
+    /// Whether an induction looks for invariants, beside the steps of the loop's variables.
+    pub guesses_invariants: bool,
     /// The work after which it is given up, once this strategy has made a difference to it.
     pub budget: u64,
 }
@@ -109,8 +112,9 @@ pub(super) struct Record {
     pub unexplained: Vec<(&'static str, Pc)>,
     /// A loop or a recursion that has been cut off.
     pub cut: Option<Pc>,
-    /// Whether some strand has had more behaviours than its inputs.
-    pub has_generalised: bool,
+    /// How many loops have been covered by induction. After one, a strand may have more behaviours
+    /// than its inputs.
+    pub inductions: u64,
     /// How many rounds are being run only to learn what they do. Their obligations do not count.
     pub tentative_depth: u32,
     /// What holds for the inputs that get past all assumptions, to an exit or an endless loop.
@@ -158,7 +162,7 @@ pub(super) struct Heard {
 struct Work {
     /// What the oracle does not count.
     own: u64,
-    /// The total when the attempt last offered to give way.
+    /// The total for which the paths have had their turns.
     reported: u64,
     has_strategy_mattered: bool,
 }
@@ -247,6 +251,14 @@ impl<'a> Attempt<'a> {
         self.work.own + self.oracle.work()
     }
 
+    /// The effort for a query whose answer would help an induction, but is not needed.
+    pub(super) fn spare_effort(&self) -> Effort {
+        match self.strategy.guesses_invariants {
+            true => Effort::Moderate,
+            false => Effort::Brief,
+        }
+    }
+
     /// Notes that another strategy would have done something else here.
     pub(super) fn note_strategy_matters(&mut self) {
         self.work.has_strategy_mattered = true;
@@ -256,17 +268,20 @@ impl<'a> Attempt<'a> {
     pub(super) fn spend(&mut self, work: u64) -> Progress {
         self.work.own += work;
         let total = self.work();
-        if total - self.work.reported < TURN {
-            return Ok(());
-        }
-        let unreported = total - std::mem::replace(&mut self.work.reported, total);
-        if !self.exploration.give_way(unreported) {
-            return Err(Failure::Stopped);
-        }
+        self.report(total)?;
         match self.work.has_strategy_mattered && total > self.strategy.budget {
             true => Err(Failure::OverBudget),
             false => Ok(()),
         }
+    }
+
+    /// Lets the paths have the turns that they are due once the attempt has done `total` work.
+    fn report(&mut self, total: u64) -> Progress {
+        if total < self.work.reported + TURN {
+            return Ok(());
+        }
+        let unreported = total - std::mem::replace(&mut self.work.reported, total);
+        (self.exploration.give_way(unreported).then_some(())).ok_or(Failure::Stopped)
     }
 
     /// Looks for an input of `path` that meets `goal`, with growing effort up to `most`.
@@ -280,6 +295,10 @@ impl<'a> Attempt<'a> {
     ) -> Progress<Answer> {
         let mut effort = Effort::Brief;
         loop {
+            // The paths may end before a long query would, and it cannot give way to them.
+            if effort == Effort::Long {
+                self.report(self.work() + LONG_QUERY_WORK)?;
+            }
             let (before, answer) = (self.work(), self.oracle.solve(path, goal, effort));
             // A query that is too large for the SAT stage would otherwise be tried for free.
             let is_stuck = effort == Effort::Full && self.work() - before < TURN;

@@ -36,7 +36,7 @@ pub(super) fn only_count(
     'guesses: for count in guesses.take(MOST_GUESSES) {
         let differs = terms.compare(CompareOp::Ne, rounds, &count);
         for strand in leaving {
-            if !attempt.is_refuted(&strand.state.condition, &differs, Effort::Moderate)? {
+            if !attempt.is_refuted(&strand.state.condition, &differs, attempt.spare_effort())? {
                 continue 'guesses;
             }
         }

@@ -44,9 +44,33 @@ enum Guess {
     Balances(Width, Vec<(usize, u64)>),
 }
 
+#[derive(Default)]
 pub(super) struct Invariants(Vec<Guess>);
 
 impl Guess {
+    /// Whether this guess evidently implies `other`, and is not implied by it.
+    fn is_stronger_than(&self, other: &Self) -> bool {
+        let is_stricter = |pair| matches!(pair, (Ult, Ule) | (Ugt, Uge) | (Slt, Sle) | (Sgt, Sge));
+        match (self, other) {
+            (Self::Compares(op, variable, limit), Self::Compares(weaker, same, its_limit))
+                if variable == same && (op == weaker || is_stricter((*op, *weaker))) =>
+            {
+                match limit.as_constant().zip(its_limit.as_constant()) {
+                    _ if limit == its_limit => op != weaker,
+                    Some((limit, its_limit)) => limit.compare(*op, its_limit),
+                    None => false,
+                }
+            }
+            (Self::Relates(op, left, right), Self::Relates(weaker, its_left, its_right)) => {
+                (left, right) == (its_left, its_right) && is_stricter((*op, *weaker))
+            }
+            (Self::KeepsBits(variable, mask), Self::KeepsBits(same, its_mask)) => {
+                variable == same && mask != its_mask && its_mask & !mask == 0
+            }
+            _ => false,
+        }
+    }
+
     fn on(&self, terms: &Terms, transition: &Transition, values: &[Term]) -> Term {
         let moved =
             |variable: usize| terms.binary(Sub, &values[variable], &transition.first[variable]);
@@ -144,8 +168,13 @@ pub(super) fn infer(
     head: Pc,
 ) -> Progress<Invariants> {
     let terms = attempt.terms();
-    let balances = balances(attempt, transition)?;
-    let mut guessed = Invariants(guesses(attempt, transition, head));
+    let (balances, mut guessed) = match attempt.strategy.guesses_invariants {
+        true => (
+            balances(attempt, transition)?,
+            Invariants(guesses(attempt, transition, head)),
+        ),
+        false => Default::default(),
+    };
     drop_broken(
         attempt,
         &mut guessed,
@@ -168,6 +197,7 @@ pub(super) fn infer(
             Some(step) => most_rounds(attempt, transition, &known, (variable, step))?,
             None => paces(terms, transition, variable),
         });
+        guessed.0.extend(kept_bits(terms, transition, variable));
     }
     guessed.0.extend(balances.0);
     Ok(guessed)
@@ -187,6 +217,9 @@ fn drop_broken(
         let assumption = assumed(guessed);
         let mut is_broken =
             Vec::from_iter(breaches.iter().map(|breach| breach.as_u64() == Some(1)));
+        if breaches.is_empty() {
+            return Ok(());
+        }
         if !is_broken.contains(&true) {
             let goal = terms.and(&assumption, &any_of(terms, &breaches));
             match attempt.solve(path, &goal, Effort::Moderate)? {
@@ -200,13 +233,7 @@ fn drop_broken(
                 }
                 // Some guess is too hard, so each has to stand alone.
                 Answer::Unknown(_) => {
-                    for (breach, is_broken) in breaches.iter().zip(&mut is_broken) {
-                        *is_broken = !attempt.is_refuted(
-                            path,
-                            &terms.and(&assumption, breach),
-                            Effort::Moderate,
-                        )?;
-                    }
+                    is_broken = broken_alone(attempt, guessed, &breaches, path, &assumption)?;
                     if !is_broken.contains(&true) {
                         return Ok(());
                     }
@@ -217,6 +244,39 @@ fn drop_broken(
         guessed.0.retain(|_| for_guesses.next() == Some(&false));
         breaches.retain(|_| for_breaches.next() == Some(&false));
     }
+}
+
+/// For each guess, whether an input of `path` may meet both the `assumption` and its breach.
+fn broken_alone(
+    attempt: &mut Attempt,
+    guessed: &Invariants,
+    breaches: &[Term],
+    path: &PathCondition,
+    assumption: &Term,
+) -> Progress<Vec<bool>> {
+    let (terms, mut is_broken) = (attempt.terms(), vec![false; breaches.len()]);
+    for (position, guess) in guessed.0.iter().enumerate() {
+        // If the stronger guess is dropped, this one has its turn in the next pass.
+        if is_broken[position] || guessed.0.iter().any(|other| other.is_stronger_than(guess)) {
+            continue;
+        }
+        match attempt.solve(
+            path,
+            &terms.and(assumption, &breaches[position]),
+            Effort::Moderate,
+        )? {
+            Answer::Unsat => {}
+            Answer::Unknown(_) => is_broken[position] = true,
+            Answer::Sat(model) => {
+                let mut evaluator = Evaluator::new(&model);
+                for (breach, is_broken) in breaches.iter().zip(&mut is_broken) {
+                    *is_broken |= evaluator.holds(breach);
+                }
+                is_broken[position] = true;
+            }
+        }
+    }
+    Ok(is_broken)
 }
 
 /// The sums that no round changes, among the variables of each width that have no step.
@@ -330,12 +390,27 @@ fn most_rounds(
     );
     for op in if step > 0 { [Ule, Sle] } else { [Uge, Sge] } {
         let wraps = terms.and(known, &terms.compare(op, after, before));
-        if attempt.is_refuted(&transition.back.state.condition, &wraps, Effort::Moderate)? {
+        if attempt.is_refuted(
+            &transition.back.state.condition,
+            &wraps,
+            attempt.spare_effort(),
+        )? {
             let most = terms.word(64, word::mask(before.width()) / step.unsigned_abs().max(1));
             return Ok(Some(Guess::Compares(Ule, transition.rounds(), most)));
         }
     }
     Ok(None)
+}
+
+/// The low bits that a variable keeps because each round adds a multiple of a power of two. It needs
+/// no induction.
+fn kept_bits(terms: &Terms, transition: &Transition, variable: usize) -> Option<Guess> {
+    let (known, low) = transition.change(terms, variable).known_low_bits();
+    let zeros = known
+        .min(low.trailing_zeros())
+        .min(transition.before[variable].width());
+    (zeros > 0 && transition.steps[variable].is_none())
+        .then(|| Guess::KeepsBits(variable, word::mask(zeros)))
 }
 
 /// What follows for a variable whose change in one round has evident bounds. It needs no induction.

@@ -204,7 +204,7 @@ impl Attempt<'_> {
                 Concern::Loss(reason) => reason,
                 Concern::Fault(_) => "a fault that it could not rule out",
             };
-            if self.record.has_generalised {
+            if self.record.inductions > 0 {
                 return Err(Failure::Inconclusive(reason, obligation.pc));
             }
             self.record.unexplained.push((reason, obligation.pc));
@@ -241,7 +241,7 @@ impl Attempt<'_> {
         Ok(Proof {
             awaited_edges: self.record.awaited_edges.into_iter().collect(),
             bounds: self.heard.bounds.into_inner(),
-            has_used_induction: self.record.has_generalised,
+            has_used_induction: self.record.inductions > 0,
         })
     }
 }

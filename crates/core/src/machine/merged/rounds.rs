@@ -207,10 +207,11 @@ impl<'a> Attempt<'a> {
             false => CONCRETE_ROUNDS,
         };
         while !strands.is_empty() && open_rounds < self.strategy.depth && rounds < most_rounds {
-            let inputs = self.symbols.inputs.len();
+            let (inputs, inductions) = (self.symbols.inputs.len(), self.record.inductions);
             let round = self.run_within(strands, Some(scope))?;
             let is_symbolic = round.has_forked || self.symbols.inputs.len() > inputs;
-            let is_open = is_symbolic && !(round.is_counted && self.strategy.unrolls_counted_loops);
+            let is_costly = is_symbolic || self.record.inductions > inductions;
+            let is_open = is_costly && !(round.is_counted && self.strategy.unrolls_counted_loops);
             (rounds, open_rounds) = (rounds + 1, open_rounds + u32::from(is_open));
             if is_symbolic && rounds > 2 || rounds > CONCRETE_ROUNDS {
                 self.note_strategy_matters();
@@ -285,7 +286,7 @@ impl<'a> Attempt<'a> {
         if let Some(&(reason, pc)) = self.record.unexplained.first() {
             return Err(Failure::Inconclusive(reason, pc));
         }
-        self.record.has_generalised = true;
+        self.record.inductions += 1;
         // Only the inputs that are still in the loop are left to cover.
         start.state.condition = latest.state.condition.clone();
         let inputs = self.symbols.inputs.len();

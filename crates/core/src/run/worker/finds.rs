@@ -31,6 +31,7 @@ const SKIPPING: Strategy = Strategy {
     depth: 4,
     unrolls_counted_loops: false,
     assumed_rounds: 0,
+    guesses_invariants: false,
     budget: 50_000_000,
 };
 
