@@ -2,6 +2,7 @@
 //!
 //! Invariant: a request that cannot be met is refused before the run, not after it.
 
+mod aim;
 mod functions;
 
 use std::fs::File;
@@ -108,10 +109,7 @@ impl Program {
         let is_needed = program.build(kept, config)?;
         program.fit_length(&given, config)?;
         program.add_validator(config);
-        if let Some(patch) = &program.patch {
-            config.search.aim.clone_from(&patch.lines);
-            config.output.coverage = true;
-        }
+        program.aim(given, config)?;
         Ok((is_needed || program.patch.is_some()).then_some(program))
     }
 

@@ -26,6 +26,8 @@ pub struct Request {
     pub functions: Functions,
     /// A file with a diff, or a git revision, to aim the run at.
     pub patch: Option<OsString>,
+    /// Whether the functions around changed lines that the entry misses may be called directly.
+    pub allows_direct_calls: bool,
     pub lengths: Lengths,
     pub fuzzing: Fuzzing,
     /// A property file, which makes the program a Test-Comp task.
@@ -51,6 +53,7 @@ impl Default for Request {
             detects_harness: true,
             functions: Functions::default(),
             patch: None,
+            allows_direct_calls: true,
             lengths: Lengths::default(),
             property: None,
             resumed: None,

@@ -1,9 +1,13 @@
 //! What to load, and how.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::PathBuf;
 
 use klee_ir::Hazard;
+
+/// Lines of source, by the canonical path of their file.
+pub type SourceLines = BTreeMap<PathBuf, BTreeSet<u32>>;
 
 /// A checkpoint stores these fields and their values by name, so renaming one changes its format.
 #[derive(Clone, Debug)]
@@ -71,6 +75,9 @@ pub struct LoadConfig {
     pub registers: Vec<Range<u64>>,
     /// Whether the objects of `klee_define_fixed_object` are such registers too.
     pub fixed_objects_change: bool,
+    /// The lines to cover before any others. Each starts an edge of its own, so that a path which
+    /// faults just before one does not count as having run it.
+    pub aim: SourceLines,
 }
 
 #[derive(Clone, Debug)]
@@ -160,6 +167,7 @@ impl Default for LoadConfig {
             region_starts: RegionStarts::default(),
             registers: Vec::new(),
             fixed_objects_change: true,
+            aim: SourceLines::new(),
         }
     }
 }

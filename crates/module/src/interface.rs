@@ -77,6 +77,8 @@ pub struct Record {
     pub has_virtual_functions: bool,
     pub bytes: u64,
     pub members: Vec<Member>,
+    /// Whether some members with pointers are left out of `members`, and so stay zero in a harness.
+    pub is_abridged: bool,
     /// The types among its template's arguments.
     pub arguments: Vec<TypeId>,
     /// The public constructors that the source declares, without `this`.
@@ -91,6 +93,15 @@ pub struct Member {
     pub name: String,
     pub ty: TypeId,
     pub is_bit_field: bool,
+    /// In bytes, from the start of the record.
+    pub offset: u64,
+}
+
+/// A member as compiled code knows it. Those of two structures of one size may be taken for each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MemberPlace {
+    pub record_bytes: u64,
+    pub offset: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -107,6 +118,8 @@ pub struct Parameter {
     pub ty: TypeId,
     /// Whether the function itself indexes or advances this pointer.
     pub is_indexed: bool,
+    /// The type of a local variable that the function sets to this parameter, cast or not.
+    pub copied_to: Option<TypeId>,
 }
 
 #[derive(Clone, Debug)]
@@ -130,6 +143,8 @@ pub struct Function {
     pub signature: Signature,
     /// The symbols that its body refers to.
     pub references: BTreeSet<String>,
+    /// The members of structures that its body refers to.
+    pub members: BTreeSet<MemberPlace>,
 }
 
 #[derive(Clone, Debug)]

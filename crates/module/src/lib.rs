@@ -32,7 +32,8 @@ pub mod rust;
 use klee_ir::{Program, PrunedFunction};
 
 pub use config::{
-    Companion, CompanionKind, Library, LoadConfig, RegionStarts, Replaceable, SwitchType,
+    Companion, CompanionKind, Library, LoadConfig, RegionStarts, Replaceable, SourceLines,
+    SwitchType,
 };
 pub use error::{FileProblem, LoadError};
 pub use input::{Architecture, Format, InputFile, Member};

@@ -1,8 +1,6 @@
 //! Which searchers run, and how.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,8 +19,6 @@ pub struct SearchConfig {
     pub fewer_paths: bool,
     /// Whether all that counts is to make an assertion fail, as in a Test-Comp task for an error.
     pub is_goal_only: bool,
-    /// The lines to cover before any others, by the canonical path of their file.
-    pub aim: BTreeMap<PathBuf, BTreeSet<u32>>,
     pub merge: bool,
     pub incomplete_merge: bool,
     /// How many threads explore. With one, a run without a time limit writes the same tests every time.
@@ -58,7 +54,6 @@ impl Default for SearchConfig {
             concrete_search: true,
             fewer_paths: true,
             is_goal_only: false,
-            aim: BTreeMap::new(),
             merge: false,
             incomplete_merge: false,
             workers: NonZeroUsize::MIN,

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 use std::time::Duration;
 
+use klee_module::SourceLines;
 use klee_support::ktest::KTest;
 
 use crate::fault_kind::FaultKind;
@@ -18,7 +19,10 @@ pub struct Limits {
     pub validator: Option<Arc<dyn Validator>>,
     /// Halt in order after a fault of the program.
     pub halt_at_bug: bool,
+    /// Halt in order once each line of the aim has run.
+    pub halt_at_aim: bool,
     pub time: Option<Duration>,
+    pub detour: Option<Arc<dyn Detour>>,
     /// The time that a halt may spend on tests of unfinished paths that have covered nothing new.
     pub dump_time: Option<Duration>,
     /// Whether a [hurried](crate::Halt::hurry) halt writes fewer tests than any other.
@@ -47,7 +51,9 @@ impl Default for Limits {
             halt_on: Vec::new(),
             validator: None,
             halt_at_bug: false,
+            halt_at_aim: false,
             time: None,
+            detour: None,
             dump_time: None,
             can_hurry: true,
             instructions: None,
@@ -75,6 +81,15 @@ pub trait Validator: Debug + Send + Sync {
 
     /// How many more tests of a path to offer, now that its first has been refused.
     fn retries(&self) -> u32;
+}
+
+/// Other work on the lines of the aim, for which the workers pause. Its time counts as the run's.
+pub trait Detour: Debug + Send + Sync {
+    /// Called as the run's clock starts. Gives the time after which it is to be taken, if any.
+    fn start(&self) -> Option<Duration>;
+
+    /// `missed` are the lines with code that have not run. It must end soon once `is_halted`.
+    fn take(&self, missed: &SourceLines, is_halted: &dyn Fn() -> bool);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -107,7 +107,7 @@ impl Image {
         let mut image = Self {
             has_fewer_paths: config.has_fewer_paths(),
             input_loops: FxHashSet::default(),
-            aim: aim::AimedLines::new(&program, &config.search),
+            aim: aim::AimedLines::new(&program, &config.module.aim),
             chosen_lengths: (program.globals).position(|it| it.name == "__klee_chosen_lengths"),
             excusing_flag: (program.globals).position(|it| it.name == "__klee_excuses_faults"),
             control_flows: program

@@ -167,7 +167,10 @@ fn report(path: &mut EndedPath, stop: &Stop, draft: &mut Draft) -> Result<(), En
         Stop::Fault(fault) => {
             report_fault(path, fault, draft)?;
             let owes_each_branch = path.image.has_fewer_paths && !config.search.is_goal_only;
-            return match owes_each_branch && fault.loss.is_none() && !fault.is_survived {
+            let mut new_sites = path.state.record.covered_sites.iter();
+            let is_owed = owes_each_branch && fault.loss.is_none()
+                || new_sites.any(|site| path.image.aim.sites_beside(*site).is_some());
+            return match is_owed && !fault.is_survived {
                 true => keep_new_coverage(path, draft),
                 false => Ok(()),
             };

@@ -3,15 +3,15 @@
 //! Invariant: each part is immutable, or synchronises itself.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, RwLock};
 
 use super::checkpoints::{DiskQueue, RunParts, Saver};
 use super::shared_finds::SharedFinds;
 use super::work_queue::WorkQueue;
 use crate::coverage::Coverage;
 use crate::error::EngineError;
-use crate::halt::{Halt, Timer};
+use crate::halt::{Halt, Timer, with_timer};
 use crate::host::LinuxHost;
 use crate::image::Image;
 use crate::machine::{FastCode, Machine, Mode, PerWorker, SeenStates, Setting, take_turn};
@@ -38,6 +38,8 @@ pub(super) struct Engine {
     pub is_proved: AtomicBool,
     pub halt: Halt,
     pub timer: Timer,
+    /// Workers start no turn while this is locked for writing.
+    pub pause: RwLock<()>,
 }
 
 impl Engine {
@@ -120,6 +122,20 @@ impl Engine {
             Ok(outcome) => Ok(outcome.err()),
             Err(panic) => Ok(Some(Stop::Fault(oracle.recover_from(&*panic)?))),
         }
+    }
+
+    /// Runs `work`, and takes the run's detour when that is due. It has a thread of its own, since
+    /// every worker may be inside a long query by then.
+    pub fn with_detour<T>(&self, work: impl FnOnce() -> T) -> T {
+        let Some(detour) = &self.image.config.limits.detour else {
+            return work();
+        };
+        let take = || {
+            let _paused = self.pause.write();
+            let missed = self.image.aim.missed(|it| self.coverage.is_covered(*it));
+            detour.take(&missed, &|| self.halt.is_requested());
+        };
+        with_timer(detour.start(), take, work)
     }
 
     /// Halts the run for `--max-time`.

@@ -140,7 +140,7 @@ fn conduct(
     with_timer(engine.image.config.limits.time, on_timeout, || {
         records::keep(&engine.records, || {
             let outcome = watch::during(engine, || match replays {
-                None => explore(engine, &mut worker, opening),
+                None => engine.with_detour(|| explore(engine, &mut worker, opening)),
                 Some(replays) => replay(engine, &mut worker, replays),
             });
             worker.post_as_idle();

@@ -178,6 +178,7 @@ fn assemble(
         is_proved: false.into(),
         halt: halt.clone(),
         timer: Timer::default(),
+        pause: Default::default(),
         image,
         coverage,
         knowledge,

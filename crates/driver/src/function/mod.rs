@@ -6,10 +6,12 @@
 mod survey;
 mod text;
 
+mod abridging;
 mod assembly;
 mod revision;
 
 mod against;
+mod direct;
 mod library;
 mod report;
 
@@ -23,6 +25,7 @@ use klee_core::Config;
 use klee_module::Architecture;
 
 use self::assembly::Assembly;
+pub(crate) use self::direct::{CHOICE, DirectHarness, call_directly};
 pub(crate) use self::library::{Check, Library, USUAL_TIME};
 pub(crate) use self::report::{Outcomes, doubt_bugs};
 pub(crate) use self::revision::{Checkout, git};

@@ -3,15 +3,19 @@
 //! Invariant: the patch has been applied. Its added lines are checked against the files, so that no
 //! result is given for another line.
 
+mod direct;
+mod first_tests;
 mod report;
 mod unified;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use klee_module::SourceLines;
 use klee_support::text;
 
+pub(crate) use self::direct::{DirectCalls, Subject};
 use crate::error::{DriverError, OrCannot, Result};
 use crate::function::git;
 use crate::sources::Language;
@@ -19,8 +23,9 @@ use crate::{files, warn};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Patch {
-    /// By the canonical path of their file. Where lines were only removed, the one after them counts.
-    pub lines: BTreeMap<PathBuf, BTreeSet<u32>>,
+    /// Where lines were only removed, the one after them counts.
+    pub lines: SourceLines,
+    pub direct_calls: Option<Arc<DirectCalls>>,
 }
 
 impl Patch {

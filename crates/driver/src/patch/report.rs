@@ -1,54 +1,23 @@
 //! What a run has shown of each changed line: `diff.json`, and the console.
 //!
 //! Invariant: a line is called unreachable only if no path that was lost or ended at a fault could
-//! still have got there.
+//! still have got there. Its verdict is that of the entry, whatever a direct call has covered.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use klee_core::{Finding, Summary};
+use klee_core::{Finding, Loss, Summary};
+use klee_module::SourceLines;
 use klee_support::records::coverage::{Reason, SourceCoverage};
 use klee_support::say;
 use klee_support::text::printable;
 use serde_json::json;
 
 use super::Patch;
+use super::direct::{DirectTest, DirectTests};
+use super::first_tests::first_tests;
 use crate::error::Result;
 use crate::files;
-
-/// The first test that ran each line, by the name that debug information gives its file.
-fn first_tests(top: &Path, runs: &[PathBuf]) -> BTreeMap<(String, u32), String> {
-    let entries = runs
-        .iter()
-        .flat_map(|run| fs::read_dir(run).into_iter().flatten().flatten());
-    let mut lists = Vec::from_iter(
-        entries
-            .map(|it| it.path())
-            .filter(|it| it.extension().is_some_and(|it| it == "cov")),
-    );
-    lists.sort();
-    let mut tests = BTreeMap::new();
-    for list in lists {
-        let test = list
-            .strip_prefix(top)
-            .unwrap_or(&list)
-            .with_extension("ktest")
-            .display()
-            .to_string();
-        for entry in fs::read_to_string(&list).unwrap_or_default().lines() {
-            if let Some((file, Ok(line))) = entry
-                .rsplit_once(':')
-                .map(|(file, line)| (file, line.parse()))
-            {
-                tests
-                    .entry((file.to_owned(), line))
-                    .or_insert_with(|| test.clone());
-            }
-        }
-    }
-    tests
-}
 
 impl Patch {
     /// Whether the fault is on a changed line, or inside a call on one.
@@ -61,6 +30,28 @@ impl Patch {
         places.any(|place| self.has(&place.path(), place.line))
     }
 
+    /// The tests by direct calls, of the lines that the run has not covered.
+    fn direct_tests(&self, summary: &Summary, coverage: &SourceCoverage) -> Result<DirectTests> {
+        let Some(calls) = &self.direct_calls else {
+            return Ok(DirectTests::new());
+        };
+        let mut missed = SourceLines::new();
+        for file in &coverage.files {
+            let path = files::resolve(&file.path());
+            let Some(changed) = self.lines.get(&path) else {
+                continue;
+            };
+            for line in (file.lines.iter()).filter(|it| it.hits == 0 && changed.contains(&it.line))
+            {
+                missed.entry(path.clone()).or_default().insert(line.line);
+            }
+        }
+        if !summary.losses.iter().any(|it| it.loss == Loss::Halted) {
+            calls.catch_up(&missed);
+        }
+        calls.keep(&missed, &summary.output_directory)
+    }
+
     /// `runs` are the directories that hold the tests.
     pub fn report(&self, summary: &Summary, runs: &[PathBuf]) -> Result {
         let directory = &summary.output_directory;
@@ -68,6 +59,7 @@ impl Patch {
             SourceCoverage::read(directory)?,
             first_tests(directory, runs),
         );
+        let direct_tests = self.direct_tests(summary, &coverage)?;
         let here = std::env::current_dir().unwrap_or_default();
         let has_unrun_function = summary
             .losses
@@ -88,35 +80,18 @@ impl Patch {
             };
             for line in file.lines.iter().filter(|it| changed.contains(&it.line)) {
                 let test = tests.get(&(file.name.clone(), line.line));
-                let (verdict, detail) = match line.reason() {
-                    None => (
-                        "covered",
-                        test.map_or("by a path that left no test".into(), |it| {
-                            format!("by {it}")
-                        }),
-                    ),
-                    Some(_) if has_unrun_function => {
-                        ("open", "(not every function was checked)".into())
-                    }
-                    Some(Reason::Infeasible) => (
-                        "unreachable",
-                        "(no input within the bounds gets there)".into(),
-                    ),
-                    Some(Reason::NeverReached) => {
-                        ("unreachable", "(nothing calls it from this entry)".into())
-                    }
-                    Some(Reason::OutOfTime) => ("open", "(out of time)".into()),
-                    Some(Reason::BehindFinding) => ("open", "(behind a finding)".into()),
-                    Some(Reason::Concretized | Reason::Dropped) => {
-                        ("open", "(behind what was left unexplored)".into())
-                    }
-                };
+                let (verdict, mut detail) = judge(line.reason(), test, has_unrun_function);
+                let direct = direct_tests.get(&(path.clone(), line.line));
+                if let Some(DirectTest { test, function }) = direct {
+                    detail = format!("{detail}; covered by {test}, calling {function} directly");
+                }
                 say(printable(&format!(
                     "{shown}:{}: {verdict} {detail}",
                     line.line
                 )));
                 *counts.entry(verdict).or_default() += 1;
-                entries.push(json!({"file": shown.to_string(), "line": line.line, "verdict": verdict, "test": test}));
+                let direct = direct.map(|it| json!({"function": it.function, "test": it.test}));
+                entries.push(json!({"file": shown.to_string(), "line": line.line, "verdict": verdict, "test": test, "direct": direct}));
             }
         }
         let count = |verdict| counts.get(verdict).copied().unwrap_or(0);
@@ -127,9 +102,36 @@ impl Patch {
             count("unreachable"),
             count("open")
         ));
+        if !direct_tests.is_empty() {
+            say(format_args!(
+                "done: changed lines covered only by direct calls = {} (made-up arguments; faults are not reported)",
+                direct_tests.len()
+            ));
+        }
         files::write(
             &directory.join("diff.json"),
             format!("{:#}\n", json!({"version": 1, "lines": entries})),
         )
     }
+}
+
+/// A line's verdict, and what it rests on.
+fn judge(
+    reason: Option<Reason>,
+    test: Option<&String>,
+    has_unrun_function: bool,
+) -> (&'static str, String) {
+    let (verdict, detail) = match (reason, test) {
+        (None, Some(test)) => return ("covered", format!("by {test}")),
+        (None, None) => ("covered", "by a path that left no test"),
+        (Some(_), _) if has_unrun_function => ("open", "(not every function was checked)"),
+        (Some(Reason::Infeasible), _) => ("unreachable", "(no input within the bounds gets there)"),
+        (Some(Reason::NeverReached), _) => ("unreachable", "(nothing calls it from this entry)"),
+        (Some(Reason::OutOfTime), _) => ("open", "(out of time)"),
+        (Some(Reason::BehindFinding), _) => ("open", "(behind a finding)"),
+        (Some(Reason::Concretized | Reason::Dropped), _) => {
+            ("open", "(behind what was left unexplored)")
+        }
+    };
+    (verdict, detail.into())
 }

@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::types::{TypeTable, is_accessible, is_system, qualified_name, takes_this};
-use super::{Function, Interface, Signature, Variable};
-use crate::llvm::{DebugNode, Linkage, Module, NodeKind, Opcode, Type, TypeKind, Value};
+use super::{Function, Interface, MemberPlace, Signature, Variable};
+use crate::llvm::{
+    DataLayout, DebugNode, Linkage, Module, NodeKind, Opcode, Type, TypeKind, Value,
+};
 
 pub fn read(module: &Module, unit: usize, interface: &mut Interface) {
     let mut table = TypeTable::new(&mut interface.types);
     let is_wanted = |global: &Value| !global.name().starts_with("llvm.");
-    let functions = module.functions().filter(is_wanted);
-    (interface.functions).extend(functions.map(|it| function(it, unit, &mut table)));
+    let (functions, layout) = (module.functions().filter(is_wanted), module.data_layout());
+    (interface.functions).extend(functions.map(|it| function(it, unit, &layout, &mut table)));
     let variables = module.variables().filter(is_wanted);
     (interface.variables).extend(variables.map(|it| variable(module, it, unit, &mut table)));
     table.finish();
@@ -21,7 +23,7 @@ fn is_defined(global: Value) -> bool {
     !global.is_declaration() && global.linkage() != Linkage::LLVMAvailableExternallyLinkage
 }
 
-fn function(value: Value, unit: usize, table: &mut TypeTable) -> Function {
+fn function(value: Value, unit: usize, layout: &DataLayout, table: &mut TypeTable) -> Function {
     let (symbol, facts) = (
         value.name().into_owned(),
         value.subprogram().map(DebugNode::facts),
@@ -32,7 +34,7 @@ fn function(value: Value, unit: usize, table: &mut TypeTable) -> Function {
         None => table.lowered_signature(value.value_type()),
     };
     if let Some(subprogram) = value.subprogram() {
-        name_parameters(value, subprogram, &mut signature);
+        name_parameters(value, subprogram, &mut signature, table);
     }
     let is_private = facts.is_some_and(|facts| {
         let owner = facts.scope().map(DebugNode::facts);
@@ -61,16 +63,26 @@ fn function(value: Value, unit: usize, table: &mut TypeTable) -> Function {
         never_returns: value.has_attribute("noreturn"),
         signature,
         references: references(value.instructions().flat_map(Value::operands)),
+        members: (value.instructions().filter_map(|it| member_at(it, layout))).collect(),
     }
 }
 
-fn name_parameters(function: Value, subprogram: DebugNode, signature: &mut Signature) {
-    for record in function.variable_records() {
+fn name_parameters(
+    function: Value,
+    subprogram: DebugNode,
+    signature: &mut Signature,
+    table: &mut TypeTable,
+) {
+    let records = function.variable_records();
+    for record in &records {
         let facts = record.variable.facts();
         let position = (facts.argument as usize).checked_sub(1);
         let position = position.filter(|_| facts.scope() == Some(subprogram));
         if let Some(parameter) = position.and_then(|at| signature.parameters.get_mut(at)) {
             parameter.name = facts.name().unwrap_or_default();
+            let mut targets = record.address.into_iter().flat_map(copies_of);
+            let copy = targets.find_map(|slot| records.iter().find(|it| it.address == Some(slot)));
+            parameter.copied_to = copy.map(|it| table.id(it.variable.facts().ty()));
             parameter.is_indexed = record.address.is_some_and(is_indexed);
         }
     }
@@ -88,6 +100,17 @@ fn is_indexed(slot: Value) -> bool {
                 && !(user.operand(1).is_constant() && user.operand(1).is_zero())
         })
     })
+}
+
+/// The addresses to which the value of the local variable `slot` is stored.
+fn copies_of(slot: Value) -> Vec<Value> {
+    let users = |of: Value, opcode| of.users().filter(move |it| it.opcode() == Some(opcode));
+    let mut addresses = Vec::new();
+    for value in users(slot, Opcode::LLVMLoad) {
+        let stores = users(value, Opcode::LLVMStore).filter(|it| it.operand(0) == value);
+        addresses.extend(stores.map(|it| it.operand(1)));
+    }
+    addresses
 }
 
 fn variable(module: &Module, value: Value, unit: usize, table: &mut TypeTable) -> Variable {
@@ -109,6 +132,19 @@ fn variable(module: &Module, value: Value, unit: usize, table: &mut TypeTable) -
         plain_bytes: size.filter(|size| *size > 0 && !value.is_thread_local()),
         references: references(value.definition().into_iter()),
     }
+}
+
+/// The member whose address the instruction takes, if it does.
+fn member_at(instruction: Value, layout: &DataLayout) -> Option<MemberPlace> {
+    if instruction.opcode() != Some(Opcode::LLVMGetElementPtr) || instruction.operand_count() < 3 {
+        return None;
+    }
+    let record = Some(instruction.indexed_type()).filter(|it| it.kind() == TypeKind::Struct)?;
+    let index = instruction.operand(2).literal()?.to_u64()?;
+    Some(MemberPlace {
+        record_bytes: layout.size_of(record),
+        offset: layout.field_offset(record, index as u32),
+    })
 }
 
 fn is_plain(ty: Type) -> bool {

@@ -192,6 +192,7 @@ impl<'a> TypeTable<'a> {
                         name,
                         ty: self.id(element.ty()),
                         is_bit_field: element.flags & BIT_FIELD != 0,
+                        offset: element.bit_offset / 8,
                     });
                 }
                 TAG_SUBPROGRAM if !is_implicit && own_name.split('<').next() == Some(&name) => {
@@ -216,6 +217,7 @@ fn unnamed(ty: TypeId) -> Parameter {
         name: String::new(),
         ty,
         is_indexed: false,
+        copied_to: None,
     }
 }
 

@@ -63,6 +63,7 @@ pub fn lower(
     let function_values = unit.symbols.functions.clone();
     let assembly = module.to_text();
     let sites = sites::collect(&function_values, &assembly, messages);
+    let aimed_starts = sites.starts_of(&config.aim);
     let mut program = Program {
         pointer_width: unit.pointer_width,
         is_embedded: unit.architecture.is_embedded(),
@@ -114,6 +115,7 @@ pub fn lower(
             function,
             mirrored: &mirrored,
             first_site: sites.functions[id].sites.start,
+            aimed_starts: &aimed_starts,
             switch_type: config.switch_type,
             is_optimised: is_optimised[id],
             policy,

@@ -1,12 +1,13 @@
 //! Ties each LLVM instruction to its source position and to its line in the assembly.
 
 use std::ops::Range;
+use std::path::Path;
 
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Messages;
 use crate::llvm::{DebugFile, DebugLocation, Opcode, RUNTIME_ATTRIBUTE, Value};
+use crate::{Messages, SourceLines};
 use klee_ir::{FileId, FunctionId, Location, Site, SiteId, SourceFile};
 
 #[derive(Default)]
@@ -93,6 +94,28 @@ fn starts_instruction(line: &str) -> bool {
 }
 
 impl Sites {
+    /// The instructions on one of `lines` that follow one of another line.
+    pub fn starts_of(&self, lines: &SourceLines) -> FxHashSet<SiteId> {
+        if lines.is_empty() {
+            return FxHashSet::default();
+        }
+        let wanted = Vec::from_iter(self.files.iter().map(|file| {
+            let path = Path::new(&file.directory).join(&file.name);
+            lines.get(&path.canonicalize().ok()?)
+        }));
+        let (mut starts, mut previous) = (FxHashSet::default(), None);
+        for (id, site) in self.sites.iter_enumerated() {
+            let here = site.location.map(|at| (at.file, at.line));
+            if std::mem::replace(&mut previous, here) != here
+                && let Some((file, line)) = here
+                && wanted[file.index()].is_some_and(|lines| lines.contains(&line))
+            {
+                starts.insert(id);
+            }
+        }
+        starts
+    }
+
     fn locate(&mut self, DebugLocation { file, line, column }: DebugLocation) -> Location {
         let file = *self.file_ids.entry(file).or_insert_with(|| {
             let source = file.to_source_file();

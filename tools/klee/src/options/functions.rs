@@ -34,6 +34,9 @@ pub struct FunctionOptions {
     /// Aim at the lines that this applied patch changes, or that differ from this git revision, and report on each.
     #[arg(long, value_name = "PATCH")]
     diff: Option<OsString>,
+    /// Give all the time of --diff to the program's entry, and call no changed function directly.
+    #[arg(long)]
+    no_direct_calls: bool,
     /// Compile for this target, such as thumbv7em-none-eabi, aarch64-none-elf or riscv32-unknown-elf.
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
@@ -65,6 +68,7 @@ impl FunctionOptions {
             .map(|triple| format!("--target={triple}").into());
         request.sources.flags.extend(target);
         request.patch.clone_from(&self.diff);
+        request.allows_direct_calls = !self.no_direct_calls;
         request.functions = Functions {
             name: self.function.clone(),
             are_all_wanted: self.all_functions,

@@ -136,6 +136,8 @@ impl LimitOptions {
             return Err(OptionError::WatchdogWithoutTime);
         }
         Ok(Limits {
+            halt_at_aim: false,
+            detour: None,
             work: None,
             validator: None,
             exit_on_error: self.exit_on_error,

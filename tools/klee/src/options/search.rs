@@ -60,7 +60,6 @@ impl SearchOptions {
             false => self.search.clone(),
         };
         SearchConfig {
-            aim: Default::default(),
             strategies,
             batching: self.use_batching_search.then(|| Batching {
                 instructions: unless_zero(self.batch_instructions),

@@ -84,6 +84,7 @@ impl Identity {
         // The companions are part of the program, whose digest is compared.
         let settings = groups.into_iter().flat_map(fields);
         let settings = settings.filter(|(name, _)| name != "companions");
+        let settings = settings.filter(|(name, _)| name != "aim" || !loading.aim.is_empty());
         settings.chain(others).collect()
     }
 

@@ -158,6 +158,7 @@ impl<'a> Worker<'a> {
             search.shares.note_find_of_paths();
         }
         while self.concrete.shares.is_concrete_due() && !self.must_halt() {
+            self.review_aim();
             match catch_unwind(AssertUnwindSafe(|| self.start_or_go_on())) {
                 Ok(outcome) => outcome?,
                 Err(_) => (engine.records.console).warning(

@@ -95,6 +95,10 @@ impl Worker<'_> {
         let (mut state, stop) = self.run_objects(objects, Allowance::SkippingRounds)?;
         let has_exited = matches!(stop, Stop::Exit);
         state.search.has_covered_new |= has_exited;
+        if has_exited {
+            let sites = &mut state.record.make_mut().covered_sites;
+            sites.extend(&path.record.covered_sites);
+        }
         records::report_find(&mut self.ended(&mut state), &stop)?;
         Ok(has_exited)
     }

@@ -4,6 +4,7 @@
 //! waiting to merge, held at a false assumption, or on disk. Each leaves through
 //! [`Worker::account_for`].
 
+mod aim;
 mod concrete_search;
 mod deadline;
 mod ending;
@@ -178,6 +179,7 @@ impl<'a> Worker<'a> {
             self.take_turn(state, Some(id))?;
             self.search_concretely()?;
             self.review_coverage();
+            self.review_aim();
         }
         self.attend_to_other_workers();
         Ok(true)

@@ -29,6 +29,7 @@ impl Writer<'_> {
                 let is_plain =
                     |ty| self.is_plain(ty) || record.is_union && self.api.scalar(ty).is_some();
                 record.is_complete
+                    && !record.is_abridged
                     && !record.has_constructor
                     && !record.has_virtual_functions
                     && record.members.iter().all(|member| is_plain(member.ty))

@@ -36,6 +36,8 @@ pub struct Source<'m> {
     pub function: Value,
     pub mirrored: &'m llvm_ir::Function,
     pub first_site: SiteId,
+    /// The instructions of the module at which a line of the run's aim starts.
+    pub aimed_starts: &'m FxHashSet<SiteId>,
     pub switch_type: SwitchType,
     pub is_optimised: bool,
     pub policy: Policy,
@@ -150,12 +152,20 @@ impl BodyLowering<'_, '_> {
         let mut condition = None;
         for (offset, (value, instruction)) in block.instructions().zip(&mirrored.instrs).enumerate()
         {
+            // The edges into the block assign these two.
+            if !matches!(
+                instruction,
+                Instruction::Phi(_) | Instruction::LandingPad(_)
+            ) {
+                self.count_apart_if_aimed(first_site + offset);
+            }
             if only_feeds_branch(value) {
                 condition = Some((first_site + offset, value, instruction));
             } else {
                 self.lower_at(first_site + offset, value, instruction);
             }
         }
+        self.count_apart_if_aimed(first_site + mirrored.instrs.len());
         // Next to its branch, the interpreter can run the two as one.
         if let Some((site, value, instruction)) = condition {
             self.lower_at(site, value, instruction);
@@ -168,6 +178,12 @@ impl BodyLowering<'_, '_> {
         self.trap_on_error(outcome);
         self.emit.stop_counting();
         self.emit_split_edges();
+    }
+
+    fn count_apart_if_aimed(&mut self, site: SiteId) {
+        if self.source.aimed_starts.contains(&site) {
+            self.emit.count_apart(site);
+        }
     }
 
     fn lower_at(&mut self, site: SiteId, value: Value, instruction: &Instruction) {

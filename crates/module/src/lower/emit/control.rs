@@ -51,6 +51,23 @@ impl Emitter<'_> {
         }
     }
 
+    /// Makes the sites from `first` on those of an edge of their own, unless one starts there already.
+    pub fn count_apart(&mut self, first: SiteId) {
+        let counted_from = |label: Label| self.emitted.labels[label].sites.start;
+        if self.counting.is_none_or(|it| counted_from(it) == first) {
+            return;
+        }
+        self.site = first - 1;
+        let next = self.label();
+        let edge = self.add_edge(PendingEdge {
+            target: next,
+            counts: Some(next),
+        });
+        self.push(Inst::Jump { edge });
+        self.bind(next);
+        self.start_counting(next, first);
+    }
+
     pub fn add_edge(&mut self, edge: PendingEdge) -> EdgeId {
         self.emitted.edges.push(edge);
         self.emitted.first_edge + (self.emitted.edges.len() - 1)

@@ -1,7 +1,7 @@
 //! The changed lines of real commits that a short run with `--diff` covers, beside a long one without.
 //!
 //! A commit's lines are those that `git blame` gives it in the library's release, so one run without an
-//! aim serves all commits of a library.
+//! aim serves all commits of a library. The lines that only a direct call covers are counted apart.
 //!
 //! Invariant: commits are chosen by their age and size, and never by what a run covers. They are the
 //! newest that leave 1 to [`MOST_LINES`] lines with code in functions that the harness refers to,
@@ -61,6 +61,12 @@ type Line = (String, u32);
 
 /// For each line with code that the harness may lead to, the millisecond at which it first ran.
 type Reached = BTreeMap<Line, Option<u64>>;
+
+struct Run {
+    reached: Reached,
+    /// How many changed lines only a direct call has covered.
+    direct: usize,
+}
 
 struct Commit<'a> {
     library: &'a Library,
@@ -162,7 +168,7 @@ impl Commit<'_> {
     }
 }
 
-fn explore(options: &Options, library: &Library, commit: Option<&Commit>) -> Result<Reached> {
+fn explore(options: &Options, library: &Library, commit: Option<&Commit>) -> Result<Run> {
     let (scratch, sources) = (tempfile::tempdir()?, library.sources().canonicalize()?);
     let (output, diff) = (scratch.path().join("output"), scratch.path().join("diff"));
     let seconds = commit.map_or(options.unaimed_seconds, |_| options.aimed_seconds);
@@ -191,7 +197,16 @@ fn explore(options: &Options, library: &Library, commit: Option<&Commit>) -> Res
             reached.insert((name.display().to_string(), line.line), time);
         }
     }
-    Ok(reached)
+    let direct = commit.map_or(Ok(0), |_| covered_directly(&output))?;
+    Ok(Run { reached, direct })
+}
+
+fn covered_directly(output: &Path) -> Result<usize> {
+    let report: serde_json::Value = serde_json::from_slice(&fs::read(output.join("diff.json"))?)?;
+    let lines = report["lines"]
+        .as_array()
+        .context("diff.json has no lines")?;
+    Ok(lines.iter().filter(|it| !it["direct"].is_null()).count())
 }
 
 pub fn compare(options: &Options) -> Result<()> {
@@ -208,7 +223,7 @@ pub fn compare(options: &Options) -> Result<()> {
         .cores
         .map(&libraries, |library| explore(options, library, None))?;
     let mut commits = Vec::new();
-    for (at, (history, reached)) in options.libraries.iter().zip(&unaimed).enumerate() {
+    for (at, (history, Run { reached, .. })) in options.libraries.iter().zip(&unaimed).enumerate() {
         let share = (options.commits - commits.len()).div_ceil(libraries.len() - at);
         let newest = history
             .commits(&libraries[at], reached)?
@@ -222,20 +237,22 @@ pub fn compare(options: &Options) -> Result<()> {
 
     let (short, long) = (options.aimed_seconds, options.unaimed_seconds);
     println!(
-        "| library | commit | lines | aimed, {short} s | unaimed, {short} s | unaimed, {long} s |"
+        "| library | commit | lines | aimed, {short} s, through the entry | with direct calls | unaimed, {short} s | unaimed, {long} s |"
     );
-    println!("|---|---|---|---|---|---|");
-    let print = |name: &str, hash: &str, counts: [usize; 4]| {
+    println!("|---|---|---|---|---|---|---|");
+    let print = |name: &str, hash: &str, counts: [usize; 5]| {
         println!(
             "| {name} | {hash:.8} | {} |",
             counts.map(|it| it.to_string()).join(" | ")
         );
     };
-    let mut totals = [0; 4];
+    let mut totals = [0; 5];
     for ((commit, unaimed), aimed) in commits.iter().zip(&aimed) {
+        let by_entry = commit.covered_within(&aimed.reached, u64::MAX);
         let counts = [
             commit.lines.len(),
-            commit.covered_within(aimed, u64::MAX),
+            by_entry,
+            by_entry + aimed.direct,
             commit.covered_within(unaimed, short),
             commit.covered_within(unaimed, u64::MAX),
         ];
@@ -243,6 +260,6 @@ pub fn compare(options: &Options) -> Result<()> {
         totals = std::array::from_fn(|at| totals[at] + counts[at]);
     }
     print("all", "", totals);
-    let miss = (totals[1] <= totals[3]).then(|| "the aimed runs cover no more".to_owned());
+    let miss = (totals[2] <= totals[4]).then(|| "the aimed runs cover no more".to_owned());
     report::fail_on(miss.as_slice())
 }
