@@ -25,7 +25,8 @@ const MEANINGFUL: &str = "-std=* -ansi -pthread -nostdinc -undef -trigraphs -m32
     -fsigned-zeros -frounding-math -ftrapping-math -fmath-errno -ffp-contract=* -faligned-new* \
     -felide-constructors -fcheck-new -fasm -fgnu-keywords -fhosted -fblocks -fdeclspec -fuse-cxa-atexit \
     -finput-charset=* -fexec-charset=* -fmacro-prefix-map=* -fconstexpr-steps=* -fbracket-depth=* \
-    -mcpu=* -mthumb -marm -mfloat-abi=* -mfpu=* -mabi=* -mlittle-endian -munaligned-access -mstrict-align";
+    -mcpu=* -mthumb -marm -mfloat-abi=* -mfpu=* -mabi=* -mlittle-endian -munaligned-access -mstrict-align \
+    -mcmse";
 /// The flags about diagnostics, outputs and linking, which most builds have.
 const HARMLESS: &str = "-c -S -E -w -v -s -pipe -o* -O* -g* -W* -M* -x* -l* -L* -B* -pedantic* -shared \
     -static* -rdynamic -pie -no-pie -stdlib=* -save-temps* --coverage --param* -specs* -mtune=* \
@@ -35,7 +36,8 @@ const HARMLESS: &str = "-c -S -E -w -v -s -pipe -o* -O* -g* -W* -M* -x* -l* -L* 
     -fdebug-* -fasynchronous-unwind-tables -funwind-tables -fsemantic-interposition -funroll-loops \
     -ftree-* -fpch-* -emit-pch -fuse-ld=* -fmax-errors=* -ferror-limit=* -Qunused-arguments -nostdlib \
     -nostartfiles -nodefaultlibs -no-canonical-prefixes -fcanonical-system-headers -frandom-seed=* \
-    -fcoverage-* -ftemplate-backtrace-limit=* -fshow-column -fansi-escape-codes --specs=* -pg -p";
+    -fcoverage-* -ftemplate-backtrace-limit=* -fshow-column -fansi-escape-codes --specs=* -pg -p \
+    -fcyclomatic-complexity -fcallgraph-info* -fdump-*";
 /// The flags that choose among ways to generate code that all mean the same, or that accept more
 /// programs.
 const TUNING: &str = "-falign-* -fipa-* -fsched* -fgcse* -floop-* -fgraphite* -fprefetch-* -fpeel-loops \
@@ -52,7 +54,9 @@ const TUNING: &str = "-falign-* -fipa-* -fsched* -fgcse* -floop-* -fgraphite* -f
     -mfunction-return=* -mretpoline* -mharden-sls=* -mstackrealign -mpreferred-stack-boundary=* \
     -mincoming-stack-boundary=* -mstack-protector-* -mprefer-vector-width=* -mvzeroupper -mshstk \
     -mtls-dialect=* -maccumulate-outgoing-args -mfentry -mrecord-mcount -mbranches-within-* \
-    -mthumb-interwork -mlong-calls -msave-restore -mrelax -msmall-data-limit=* -mgeneral-regs-only";
+    -mthumb-interwork -mlong-calls -msave-restore -mrelax -msmall-data-limit=* -mgeneral-regs-only \
+    -misa-spec=* -mexplicit-relocs -mslow-flash-data -mpure-code -mword-relocations -mapcs-frame -mfix-* \
+    -moutline-atomics -mtp=* -fshrink-wrap -fmove-loop-invariants -fstrict-volatile-bitfields";
 /// The flags that are dropped together with the next word.
 const WITH_IGNORED_VALUE: &str = "-x -MF -MT -MQ -MJ -Xlinker -Xassembler -mllvm --param -z -dumpbase \
     -dumpdir -dumpbase-ext --serialize-diagnostics";

@@ -61,7 +61,7 @@ fn run(
     let text = template::substitute(&assembly.text, &bindings)?;
     let statements = syntax::statements(&text);
     if !statements.is_empty() && !machine.emit.unit.is_x86 {
-        return Err("the target is not x86".into());
+        return Err("only barriers and interrupt masks run on this target".into());
     }
     let exits = match bindings.has_register_outputs() {
         true => &[],
