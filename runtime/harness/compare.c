@@ -123,7 +123,9 @@ static void spell_name(char *text, klee_name_t name) {
 
 static void spell_value(char *text, const struct observation *seen) {
   if (!seen) return (void)snprintf(text, LONGEST_TEXT, "nothing");
-  if (example(seen->unset)) return (void)snprintf(text, LONGEST_TEXT, "uninitialised");
+  uint64_t unset = example(seen->unset), all = seen->size < 8 ? ~(UINT64_MAX << 8 * seen->size) : UINT64_MAX;
+  if (unset == all) return (void)snprintf(text, LONGEST_TEXT, "uninitialised");
+  if (unset) return (void)snprintf(text, LONGEST_TEXT, "%#llx in the bits that are set", (long long)example(seen->bits & all & ~unset));
   union { uint64_t bits; float single; double whole; } value = {example(seen->bits)};
   long long number = value.bits;
   if (seen->form == EVENT)
@@ -159,9 +161,12 @@ static int is_nan(const struct observation *seen) {
   return (seen->bits & INT64_MAX) > 0x7ff0000000000000;
 }
 
-/* What the old version leaves unset may be anything in the new one. All NaNs are the same. */
+/* The bits that the old version leaves unset may be anything in the new one. All NaNs are the same. */
 static int differ(const struct observation *old, const struct observation *new) {
-  int is_different = (old->unset == 0) & ((old->bits != new->bits) | (new->unset != 0));
+  /* Beyond the size are only copies of the sign. */
+  uint64_t beyond = old->size < 8 ? UINT64_MAX << 8 * old->size : 0;
+  uint64_t ignored = old->unset | (beyond & -(uint64_t)(old->unset != 0));
+  int is_different = (((old->bits ^ new->bits) | new->unset) & ~ignored) != 0;
   if (old->form == KLEE_FLOAT && new->form == KLEE_FLOAT) is_different &= !(is_nan(old) & is_nan(new));
   return is_different;
 }
@@ -182,7 +187,7 @@ static void compare(enum topic about) {
       if (old->is_trailing || new->is_trailing)
         return klee_cannot_compare("comparing what follows a string or a table's entry, where the versions differ");
       if (new->may_be_output && new->unset)
-        return klee_cannot_compare("comparing memory that only the old version initialises before a call");
+        return klee_cannot_compare("comparing memory that only the old version initialises");
       report(about, old, new);
     } else if (old->form == ADDRESS && old->unset && !new->unset) {
       return klee_cannot_compare("comparing what follows a pointer that the old version leaves unset");
@@ -206,12 +211,19 @@ static void observe_errno(void) {
   record(ERROR_NUMBER, klee_part(NULL, "errno"), KLEE_SIGNED, 8, number, (side == OLD) & (number == 0));
 }
 
-static void jump_back(void) { _longjmp(before_version, 1); }
+/* Whether a version has ended the program, so that no further call can follow. */
+static _Bool has_ended;
+
+static void jump_back(void) {
+  has_ended = 1;
+  _longjmp(before_version, 1);
+}
 
 static void run_version(enum side which, void (*version)(void)) {
   side = which;
   blocks = NULL;
   globals = NULL;
+  watches = NULL;
   *__errno_location() = 0;
   klee_end_call();
   __klee_excuses_faults = excuses = which == OLD;
@@ -223,7 +235,12 @@ static void run_version(enum side which, void (*version)(void)) {
 }
 
 void klee_compare(void (*old_version)(void), void (*new_version)(void)) {
+  if (has_ended) return;
   leave_version = jump_back;
+  inputs = lengths = NULL;
+  end_of_inputs = &inputs, end_of_lengths = &lengths;
+  __builtin_memset(first_of, 0, sizeof first_of);
+  __builtin_memset(last_of, 0, sizeof last_of);
   run_version(OLD, old_version);
   run_version(NEW, new_version);
   side = ONLY;

@@ -33,6 +33,8 @@ struct block {
   const void *pointer;
   uintptr_t start;
   size_t size, number;
+  /* Whether the function is given a way to it, and whether all of it has been observed since. */
+  _Bool is_given, is_observed;
 };
 
 struct bytes {
@@ -58,7 +60,7 @@ void klee_state_unchecked(const char *what) { __klee_leave_unchecked(what); }
 
 void *klee_keep(const void *start, size_t size) {
   struct block *block = __klee_malloc(sizeof *block);
-  *block = (struct block){blocks, start, (uintptr_t)start, size, blocks ? blocks->number + 1 : 1};
+  *block = (struct block){blocks, start, (uintptr_t)start, size, blocks ? blocks->number + 1 : 1, 1, 0};
   blocks = block;
   return (void *)start;
 }
@@ -85,6 +87,14 @@ void klee_record_input(const void *address, size_t size) {
   if (side != OLD) return;
   *end_of_inputs = copy_of(address, size, NULL);
   end_of_inputs = &(*end_of_inputs)->next;
+}
+
+void klee_assume_by_type(_Bool condition) {
+  if (side == NEW && !condition) {
+    __klee_leave_out("comparing on inputs that only the old version's types allow");
+    klee_silent_exit(0);
+  }
+  klee_assume(condition);
 }
 
 /* Forks by halves, so that a random walk favours no length. */
@@ -132,5 +142,7 @@ void klee_leave(void) {
 }
 
 #include "observe.c"
+
+#include "detached.c"
 
 #include "compare.c"

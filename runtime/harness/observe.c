@@ -79,7 +79,7 @@ struct visit {
 };
 
 /* Each is compared on its own, so the order between two of them does not matter. */
-enum topic { CALLS, ENDING, STATE, ERROR_NUMBER, OUTPUT, ERROR_OUTPUT, TOPICS };
+enum topic { CALLS, ENDING, STATE, DETACHED, ERROR_NUMBER, OUTPUT, ERROR_OUTPUT, TOPICS };
 
 static struct observation *first_of[2][TOPICS], *last_of[2][TOPICS];
 static enum topic topic = STATE;
@@ -188,13 +188,19 @@ static int is_followed(long where) {
   return where != IS_NULL && where != IS_DANGLING && (where > FIRST_GLOBAL || topic == CALLS);
 }
 
+/* Notes that all of the object that starts at `pointer` is observed, if it is one of the harness's. */
+static void note_observed(const void *pointer) {
+  for (struct block *block = blocks; block && topic == STATE; block = block->earlier)
+    block->is_observed |= block->start == (uintptr_t)pointer;
+}
+
 static size_t count_elements(klee_name_t name, const volatile void *place, size_t size) {
   long where = locate(name, place);
   if (!is_followed(where) || size == 0) return 0;
   const void *pointer = *(void *const volatile *)place;
   size_t rest = __klee_bytes_from(pointer);
   if (rest < size || !is_new(name, pointer, size)) return 0;
-  if (rest % size == 0 && __klee_bytes_before(pointer) == 0) return rest / size;
+  if (rest % size == 0 && __klee_bytes_before(pointer) == 0) return note_observed(pointer), rest / size;
   if (where < 0 && rest > size) klee_state_unchecked("what follows a structure that is part of a larger block");
   return 1;
 }
@@ -217,6 +223,7 @@ static void observe_rest(klee_name_t name, const volatile void *place, size_t si
   if (!is_followed(where)) return;
   const char *pointer = *(char *const volatile *)place;
   size_t count = __klee_bytes_from(pointer) / size;
+  note_observed(pointer);
   if (where != IS_ELSEWHERE) return klee_observe_array(name, pointer, count, size, form);
   /* A pointer into the middle of a table may mean one entry, or all that follow too. */
   int is_entry = !is_text && __klee_bytes_before(pointer), is_trailing = 0;

@@ -22,6 +22,7 @@ pub(crate) const HEADER: Embedded = embed![
 pub(crate) const FUNCTION: Embedded = embed![
     "harness/function.c",
     "harness/observe.c",
+    "harness/detached.c",
     "harness/compare.c",
     "include/klee/harness.h"
 ];
@@ -39,6 +40,7 @@ pub(crate) const ENTRY: Embedded = embed!["harness/entry.c"];
 pub(crate) const RUST: Embedded = embed![
     "rust/kani/arbitrary.rs",
     "rust/kani/bounded.rs",
+    "rust/kani/ending.rs",
     "rust/kani/engine.rs",
     "rust/kani/function/made.rs",
     "rust/kani/function/mod.rs",

@@ -108,6 +108,9 @@ impl Program {
         let given = config.clone();
         let is_needed = program.build(kept, config)?;
         program.fit_length(&given, config)?;
+        if program.request.functions.against.is_some() && program.request.resumed.is_none() {
+            (config.limits.time).get_or_insert(function::fitting::LONGEST_COMPARISON);
+        }
         program.add_validator(config);
         program.aim(given, config)?;
         Ok((is_needed || program.patch.is_some()).then_some(program))

@@ -11,11 +11,14 @@ use crate::error::LoadError;
 use crate::input::{self, I128_ALIGNMENT, InputFile};
 use crate::link;
 use crate::lists::lists_start_up_code;
-use crate::llvm::{Context, Linkage, Module, RUNTIME_ATTRIBUTE, Value};
+use crate::llvm::{Builder, Context, Linkage, Module, Opcode, RUNTIME_ATTRIBUTE, TypeKind, Value};
 use crate::merge::merge;
 
 /// A harness's function `__klee_replaces_f` is called wherever the program calls `f`.
 const REPLACEMENT_PREFIX: &str = "__klee_replaces_";
+
+/// In [`promoted_text`], a load from this symbol is the value of a variable that has not been set.
+pub const UNSET: &str = "__klee_unset";
 
 /// What a file offers to others, and needs from them.
 #[derive(Clone, Debug, Default)]
@@ -155,13 +158,8 @@ pub fn combine<'h>(
         }
         program = merge(&context, vec![program, harness])?;
     }
-    // Only text keeps an older compiler's alignment of `i128`.
-    let module = match program.layout_text().contains(I128_ALIGNMENT) {
-        true => program.to_bitcode(),
-        false => program.to_text().into_bytes(),
-    };
     Ok(Combined {
-        module,
+        module: contents_of(&program),
         warnings: context.take_warnings(),
     })
 }
@@ -172,13 +170,75 @@ pub fn isolate(files: &[&Path], entry: &str) -> Result<Vec<u8>, LoadError> {
     let context = input::context_for(files);
     let program = read(&context, files)?;
     for global in program.globals() {
-        let is_foreign =
-            global.is_declaration() || global.linkage() == Linkage::LLVMAvailableExternallyLinkage;
-        if !is_foreign && global.name() != entry && !global.name().starts_with("llvm.") {
+        if is_own(global) && global.name() != entry && !global.name().starts_with("llvm.") {
             global.set_linkage(Linkage::LLVMInternalLinkage);
         }
     }
     Ok(program.to_bitcode())
+}
+
+/// Gives the part of a [combined](combine) module that the symbols which `is_root` chooses can reach.
+/// The rest is not even read, so this and loading the part take much less time than loading the whole.
+pub fn slice(path: &Path, is_root: impl Fn(&str) -> bool) -> Result<Vec<u8>, LoadError> {
+    let (context, file) = (input::context_for(&[path]), InputFile::open(path)?);
+    let mut part = context.empty_module();
+    for member in file.members()? {
+        let whole = input::read_trusted(&context, &member)?;
+        for global in whole.globals() {
+            let is_listed = global.name().starts_with("llvm.")
+                || global.is_variable() && !global.section().is_empty();
+            // LLVM's linker copies a local symbol only if something refers to it.
+            if is_own(global) && !is_listed && !is_root(&global.name()) {
+                global.set_linkage(Linkage::LLVMInternalLinkage);
+            }
+        }
+        part.set_triple(&whole.triple());
+        part.set_layout_text(&whole.layout_text());
+        part.absorb(whole).map_err(LoadError::Transform)?;
+    }
+    Ok(contents_of(&part))
+}
+
+/// The linked files as text, without debug information, and with local numbers and pointers in
+/// registers. A use of one that is not set stays visible, as a load from [`UNSET`].
+pub fn promoted_text(files: &[&Path]) -> Result<String, LoadError> {
+    let context = input::context_for(files);
+    let mut program = read(&context, files)?;
+    program.strip_debug_info();
+    let unset = program.declare(UNSET, context.void().function(&[]));
+    let is_slot = |it: &Value| it.opcode() == Some(Opcode::LLVMAlloca);
+    for function in program.defined_functions() {
+        for pair in Vec::from_iter(function.instructions()).windows(2) {
+            let slot = match pair[0].calls("llvm.lifetime.") {
+                true => pair[0].operand(1),
+                false => pair[0],
+            };
+            let ty = Some(slot).filter(is_slot).map(Value::allocated_type);
+            if let Some(ty) = ty.filter(|it| {
+                matches!(
+                    it.kind(),
+                    TypeKind::Integer(_) | TypeKind::Float(_) | TypeKind::Pointer
+                )
+            }) {
+                let builder = Builder::before(&context, pair[1]);
+                builder.store(builder.load(ty, unset), slot);
+            }
+        }
+    }
+    (program.run_passes("mem2reg", false)).map_err(LoadError::Transform)?;
+    Ok(program.to_text())
+}
+
+fn is_own(global: Value) -> bool {
+    !global.is_declaration() && global.linkage() != Linkage::LLVMAvailableExternallyLinkage
+}
+
+/// Only text keeps an older compiler's alignment of `i128`.
+fn contents_of(module: &Module) -> Vec<u8> {
+    match module.layout_text().contains(I128_ALIGNMENT) {
+        true => module.to_bitcode(),
+        false => module.to_text().into_bytes(),
+    }
 }
 
 fn read<'c>(context: &'c Context, files: &[&Path]) -> Result<Module<'c>, LoadError> {

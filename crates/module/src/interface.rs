@@ -120,6 +120,8 @@ pub struct Parameter {
     pub is_indexed: bool,
     /// The type of a local variable that the function sets to this parameter, cast or not.
     pub copied_to: Option<TypeId>,
+    /// Whether the function itself compares this pointer with null.
+    pub is_tested: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -140,6 +142,8 @@ pub struct Function {
     /// Whether its first parameter is `this`.
     pub is_method: bool,
     pub never_returns: bool,
+    /// Whether its body has assembly, or a volatile access to anything but a local variable.
+    pub touches_hardware: bool,
     pub signature: Signature,
     /// The symbols that its body refers to.
     pub references: BTreeSet<String>,
@@ -154,6 +158,8 @@ pub struct Variable {
     pub unit: usize,
     pub is_defined: bool,
     pub is_constant: bool,
+    /// Whether its file does anything with it but read it.
+    pub may_be_written: bool,
     pub is_static: bool,
     /// Its type, if it is defined in the program's own text and outside any function.
     pub ty: Option<TypeId>,

@@ -47,12 +47,19 @@ __attribute__((__unused__)) static void *klee_guessed_block(klee_size size) { re
 int klee_repeat_input(void *address, klee_size size);
 void klee_record_input(const void *address, klee_size size);
 
-#define KLEE_FILL(pointer, size, name)       \
-  do {                                       \
-    if (!klee_repeat_input(pointer, size)) { \
+/* Like klee_assume, for what the type of an input implies. If only the second version's does, the run is incomplete. */
+void klee_assume_by_type(klee_bool condition);
+/* Notes an input inside an object of the harness's. It is compared even if nothing points to it after the call. */
+void klee_watch(const volatile void *place, klee_size size, const char *name);
+/* The same for a pointer, which is null unless `is_given`, and otherwise points to `object`. */
+void klee_watch_pointer(const volatile void *place, const volatile void *object, klee_bool is_given, const char *name);
+
+#define KLEE_FILL(pointer, size, name)         \
+  do {                                         \
+    if (!klee_repeat_input(pointer, size)) {   \
       klee_make_symbolic(pointer, size, name); \
-      klee_record_input(pointer, size);      \
-    }                                        \
+      klee_record_input(pointer, size);        \
+    }                                          \
   } while (0)
 
 /* An assignment that also works for an array, and for a member that is const. */
@@ -65,31 +72,32 @@ void klee_record_input(const void *address, klee_size size);
     KLEE_SET(place, klee_value);                     \
   } while (0)
 
-#define KLEE_ANY_BOOL(place, name)                   \
-  do {                                               \
-    klee_bool klee_value;                            \
-    KLEE_FILL(&klee_value, 1, name);                 \
-    klee_assume(*(unsigned char *)&klee_value <= 1); \
-    KLEE_SET(place, klee_value);                     \
+#define KLEE_ANY_BOOL(place, name)                           \
+  do {                                                       \
+    klee_bool klee_value;                                    \
+    KLEE_FILL(&klee_value, 1, name);                         \
+    klee_assume_by_type(*(unsigned char *)&klee_value <= 1); \
+    KLEE_SET(place, klee_value);                             \
   } while (0)
 
-#define KLEE_ANY_BIT_FIELD(type, place, name)        \
-  do {                                               \
-    type klee_value;                                 \
-    KLEE_FILL(&klee_value, sizeof klee_value, name); \
-    (place) = (__typeof__(place = place))klee_value; \
-    klee_assume((type)(place) == klee_value);        \
+#define KLEE_ANY_BIT_FIELD(type, place, name)         \
+  do {                                                \
+    type klee_value;                                  \
+    KLEE_FILL(&klee_value, sizeof klee_value, name);  \
+    (place) = (__typeof__(place = place))klee_value;  \
+    klee_assume_by_type((type)(place) == klee_value); \
   } while (0)
 
 /* Sets `place` to null or to `object`. The path forks only when the function looks at it. */
-#define KLEE_NULL_OR(place, object, name)            \
-  do {                                               \
-    const volatile void *klee_choices[2] = {0, 0};   \
-    unsigned char klee_choice;                       \
-    klee_choices[1] = (object);                      \
-    KLEE_ANY_BOOL(klee_choice, name " != NULL");     \
-    klee_choices[0] = klee_choices[klee_choice];     \
-    KLEE_SET(place, klee_choices[0]);                \
+#define KLEE_NULL_OR(place, object, name)                             \
+  do {                                                                \
+    const volatile void *klee_choices[2] = {0, 0};                    \
+    unsigned char klee_choice;                                        \
+    klee_choices[1] = (object);                                       \
+    KLEE_ANY_BOOL(klee_choice, name " != NULL");                      \
+    klee_choices[0] = klee_choices[klee_choice];                      \
+    KLEE_SET(place, klee_choices[0]);                                 \
+    klee_watch_pointer(&(place), klee_choices[1], klee_choice, name); \
   } while (0)
 
 /* Gives each path one value of `length`, which is at most `most`. */
@@ -141,6 +149,8 @@ void klee_end_elements(void);
 void klee_expect_static_type(const volatile void *object);
 /* Records which of the objects that the harness has made are freed. */
 void klee_observe_freed(void);
+/* Records the watched inputs in the objects that the other observations have not come by. */
+void klee_observe_detached(void);
 /* Leaves the run incomplete. */
 void klee_cannot_compare(const char *what);
 /* The same, and no difference is reported, since the old version's run may have caused it. */
@@ -154,7 +164,7 @@ void klee_next_argument(klee_bool is_writable);
 /* Says how the function ended, such as "returns". */
 void klee_observe_ending(const char *how);
 
-/* Runs both, and reports a difference.err if they were observed to differ. */
+/* Runs both, and reports a difference.err if they were observed to differ. It may be called again. */
 void klee_compare(void (*old_version)(void), void (*new_version)(void));
 
 #ifdef __cplusplus

@@ -11,6 +11,7 @@ use std::panic::{self, AssertUnwindSafe, PanicHookInfo, RefUnwindSafe};
 use std::ptr::null_mut;
 
 pub use crate::arbitrary::choose;
+pub use crate::ending::{conclude, forbid_failing_exit};
 
 extern "C" {
     fn klee_make_symbolic(address: *mut u8, size: usize, name: *const c_char);
@@ -61,6 +62,7 @@ macro_rules! __register_proof {
             #[unsafe(export_name = ::core::concat!("__klee_proof:", $name))]
             extern "C-unwind" fn harness() -> i32 {
                 $crate::rt::state_bounds();
+                $crate::rt::forbid_failing_exit(true);
                 $harness;
                 0
             }
@@ -218,6 +220,16 @@ fn __klee_rust_before_panic(info: &core::panic::PanicInfo) {
         // Nothing reads the message, whose numbers would fork as they are formatted.
         frame if frame == EXPECTING_FRAME.get() => panic::resume_unwind(Box::new(())),
         Some(_) => {}
+    }
+}
+
+#[no_mangle]
+fn __klee_rust_before_exit(status: c_int) {
+    if crate::ending::is_failing_exit(status) {
+        follow_model();
+        let text = c_text(format!("the harness calls exit({status})"));
+        // SAFETY: the texts end with a zero.
+        unsafe { klee_report_error(c"".as_ptr(), 0, text.as_ptr(), c"exit.err".as_ptr()) }
     }
 }
 

@@ -8,6 +8,7 @@
 
 mod arbitrary;
 mod bounded;
+mod ending;
 pub mod function;
 #[cfg_attr(not(klee_native), path = "engine.rs")]
 #[cfg_attr(klee_native, path = "native.rs")]

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use std::{env, fs, panic, process};
 
 pub use crate::arbitrary::choose;
+pub use crate::ending::{conclude, forbid_failing_exit};
 
 /// The status of a Rust program that has panicked.
 const PANICKED: i32 = 101;
@@ -54,14 +55,29 @@ static MARK_START: extern "C" fn() = {
 pub fn run_if_chosen(name: &str, harness: fn()) {
     let chosen = env::current_exe().and_then(|it| fs::read_to_string(it.with_extension("harness")));
     if chosen.is_ok_and(|chosen| chosen == name) {
-        process::exit(panic::catch_unwind(harness).map_or(PANICKED, |()| 0));
+        forbid_failing_exit(true);
+        // SAFETY: the function takes what glibc gives it.
+        unsafe { on_exit(report_exit, std::ptr::null_mut()) };
+        let outcome = panic::catch_unwind(harness);
+        forbid_failing_exit(false);
+        process::exit(outcome.map_or(PANICKED, |()| 0));
+    }
+}
+
+extern "C" {
+    fn on_exit(function: extern "C" fn(i32, *mut u8), context: *mut u8) -> i32;
+}
+
+extern "C" fn report_exit(status: i32, _: *mut u8) {
+    if crate::ending::is_failing_exit(status) {
+        eprintln!("KLEE-RUNTIME: ERROR: the harness calls exit({status}) (exit.err)");
     }
 }
 
 /// Runs `harness` on the values that a finding has recorded.
 pub fn concrete_playback_run<F: FnOnce() -> R, R>(values: Vec<Vec<u8>>, harness: F) {
     OF_TEST.set(Some(values.into_iter().flatten().collect()));
-    let outcome = panic::catch_unwind(panic::AssertUnwindSafe(harness));
+    let outcome = panic::catch_unwind(panic::AssertUnwindSafe(|| conclude(harness())));
     OF_TEST.set(None);
     match outcome {
         Err(payload) if !payload.is::<Excluded>() => panic::resume_unwind(payload),
@@ -73,6 +89,7 @@ pub fn concrete_playback_run<F: FnOnce() -> R, R>(values: Vec<Vec<u8>>, harness:
 struct Excluded;
 
 fn misfit(problem: &str) -> ! {
+    forbid_failing_exit(false);
     eprintln!("KLEE_RUN_TEST_ERROR: {problem}");
     process::exit(1)
 }

@@ -85,9 +85,9 @@ pub fn proof(arguments: TokenStream, function: TokenStream) -> TokenStream {
     let call = match qualifiers.contains(&"async".into()) || !arguments.is_empty() {
         true => "kani::rt::refuse(\"an async #[kani::proof] is not supported\\0\")".to_owned(),
         false if qualifiers.contains(&"unsafe".into()) => {
-            format!("let _ = unsafe {{ {name}({inputs}) }}")
+            format!("kani::rt::conclude(unsafe {{ {name}({inputs}) }})")
         }
-        false => format!("let _ = {name}({inputs})"),
+        false => format!("kani::rt::conclude({name}({inputs}))"),
     };
     let path = format!("::core::concat!(::core::module_path!(), \"::\", {name:?})");
     // The caller has a name of its own, so that no name in the macro can hide the harness's.

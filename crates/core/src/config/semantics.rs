@@ -26,6 +26,8 @@ pub struct Semantics {
     /// Drop the path of any false `klee_assume` without an error.
     pub silent_assume: bool,
     pub symbolic_floats: bool,
+    /// Let a sum or a product of two NaNs be either of them, so that the order of operands does not matter.
+    pub commutes_floats: bool,
     pub symbolic_sizes: bool,
     /// After a failed query, go on along the side that is known to be feasible.
     pub survive_solver_failure: bool,
@@ -68,6 +70,7 @@ impl Semantics {
             realistic_files: improved,
             silent_assume: false,
             symbolic_floats: improved,
+            commutes_floats: false,
             symbolic_sizes: improved,
             survive_solver_failure: improved,
             max_preemptions: None,

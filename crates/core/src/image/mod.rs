@@ -99,6 +99,7 @@ impl Image {
         let algebra = Algebra {
             terms: Terms::new(),
             pointer_width: program.pointer_width,
+            commutes_floats: config.semantics.commutes_floats,
         };
         let tracks_uninitialised = config.semantics.checks.has(Check::Uninitialised);
         let constants = program.constants.iter();

@@ -3,12 +3,15 @@
 //! Invariant: each version is a whole program with its own globals. The one that the user did not
 //! name is linked on its own and offers only its entry, so the two share no name.
 
+mod normal_form;
+mod unobserved;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use klee_core::Config;
-use klee_module::combine::{Symbols, isolate};
+use klee_module::combine::{Symbols, isolate, promoted_text};
 use klee_module::interface::{Function, Interface, ScalarKind, Type, TypeId, Variable};
 
 use super::assembly::Assembly;
@@ -18,9 +21,11 @@ use super::text::{Role, quoted, signature_text};
 use super::{Functions, Harnessed, Sizes, cannot_check, provided_symbols};
 use crate::error::{DriverError, OrCannot, Result};
 use crate::sources::{Language, Object, Sources, Unit};
-use crate::{Request, files};
+use crate::{Request, files, note};
 
 const OTHER_ENTRY: &str = "klee_other_version";
+/// With this macro, the harness runs neither version.
+const SAME_CODE: &str = "KLEE_SAME_CODE";
 
 struct Version<'a> {
     survey: &'a Survey,
@@ -122,23 +127,29 @@ pub(super) fn compile(
         )));
     }
     let writer = assembly.writer(function.unit);
-    let (linkage, entries) = (writer.linkage(), [old.entry, new.entry].join(", "));
-    // A difference is reported at the new version's definition.
-    let file = new.function.file.as_deref().unwrap_or(Path::new(name));
-    let place = format!(
-        "#line {} {}",
-        new.function.line.max(1),
-        quoted(&file.to_string_lossy())
-    );
-    writer.add(format!("{linkage}void {OTHER_ENTRY}(void);\n\nint main(void) {{\n{place}\n  klee_compare({entries});\n  return 0;\n}}\n"));
+    writer.add(format!("{}void {OTHER_ENTRY}(void);\n", writer.linkage()));
+    writer.add(main_text(old, new, !unchecked.is_empty()));
 
+    // The fortified forms of printf would not be captured.
     let flags = [
+        "-U_FORTIFY_SOURCE".into(),
         "-include".into(),
         OsString::from(workshop.scratch.join("include/klee/captured.h")),
     ];
     let (mut objects, mut texts) =
         assembly.build(workshop, &flags, wanted.harness_file.as_deref())?;
     let others = other_assembly.build(elsewhere, &flags, None)?.0;
+    if is_same_code([(&own, &objects[..]), (&other, &others[..])])? {
+        note("both versions compile to the same code, but for names and layout");
+        let mut unit = objects[function.unit].unit.clone();
+        unit.flags.push(format!("-D{SAME_CODE}").into());
+        let compiled =
+            (workshop.sources).compile_one(unit, workshop.clang, workshop.scratch, true)?;
+        objects[function.unit] =
+            compiled.map_err(|_| DriverError::Compile("the harness".into()))?;
+        // It has no lengths to fit, and nothing to show.
+        return Ok(Harnessed::of_one(objects, None, false));
+    }
     let mut apart = link_apart(&others, &scratch.join("version.bc"))?;
     if request.builds_natively() {
         apart.unit = link_apart(
@@ -154,6 +165,45 @@ pub(super) fn compile(
         text,
         survey.is_cxx(function.unit),
     ))
+}
+
+/// With `has_private_state`, only a second call can show what the first has left behind.
+fn main_text(old: &Version, new: &Version, has_private_state: bool) -> String {
+    // A difference is reported at the new version's definition.
+    let Function {
+        name, file, line, ..
+    } = new.function;
+    let file = file.as_deref().unwrap_or(Path::new(name)).to_string_lossy();
+    let comparison = format!(
+        "#line {} {}\n  klee_compare({}, {});\n",
+        line.max(&1),
+        quoted(&file),
+        old.entry,
+        new.entry
+    );
+    let calls = match has_private_state {
+        true => format!("  klee_state_input(\"two calls in a row\");\n{comparison}{comparison}"),
+        false => comparison,
+    };
+    let all = quoted(&format!(
+        "any arguments of {name}, whose code is the same in both versions"
+    ));
+    format!(
+        "int main(void) {{\n#ifdef {SAME_CODE}\n  klee_state_input({all});\n#else\n{calls}#endif\n  return 0;\n}}\n"
+    )
+}
+
+/// Whether the versions, each with its harnessed program, agree without being run.
+fn is_same_code(versions: [(&Version, &[Object]); 2]) -> Result<bool> {
+    let [one, other] = versions.map(|(version, objects)| {
+        let (api, function) = (&version.survey.api, version.function);
+        let text = promoted_text(&Vec::from_iter(objects.iter().map(|it| &*it.bitcode)))?;
+        // The code does not say what the bits of a number mean.
+        let is_signed = api.scalar(function.signature.result).map(|it| it.is_signed);
+        let types = (is_signed, signature_text(api, function));
+        Result::Ok(normal_form::of(&text, version.entry).map(|form| (types, form)))
+    });
+    Ok(one?.zip(other?).is_some_and(|(one, other)| one == other))
 }
 
 /// The program with `file` in the place of the function's own.
@@ -247,7 +297,8 @@ fn layout(api: &Interface, ty: TypeId) -> String {
     }
 }
 
-/// The names of the variables that either version can reach and both have, and a phrase for the others.
+/// The names of the variables that either version can reach and both have, and a phrase for each
+/// other one that may change.
 fn shared_globals(old: &Version, new: &Version) -> (BTreeSet<String>, Vec<String>) {
     let reached = [old, new].map(|version| {
         let symbols = version.survey.reach([version.function.symbol.clone()]);
@@ -267,11 +318,16 @@ fn shared_globals(old: &Version, new: &Version) -> (BTreeSet<String>, Vec<String
         .concat()
         .into_iter()
         .partition(|name| has(old, name) && has(new, name));
+    let may_change = |name: &&String| {
+        let mut all = old.variables().chain(new.variables());
+        all.any(|it| it.name == **name && (it.may_be_written || !it.is_static))
+    };
     (
         shared,
         others
             .iter()
-            .map(|name| format!("what a later call finds in {name}"))
+            .filter(may_change)
+            .map(|name| format!("what a third call finds in {name}"))
             .collect(),
     )
 }
@@ -290,6 +346,7 @@ fn write_version<'a>(
     let home = version.function.unit;
     let mut call = assembly.call(version.function, &wanted.assumptions);
     (call.model, call.role, call.unchecked) = (model, version.role, unchecked.to_vec());
+    call.prologue = unobserved::statements(&assembly, &call.reached);
     let stand_ins = assembly.add_variables(&mut call);
     for (name, _) in globals.iter().filter(|(_, is_alike)| !**is_alike) {
         let what = format!("comparing {name}, whose type differs between the versions");

@@ -61,6 +61,7 @@ impl<'a> Assembly<'a> {
                 Writer::new(&self.survey.api, unit, self.survey.is_cxx(unit), self.sizes);
             (writer.compares, writer.prefers_constructors) =
                 (self.compares, self.prefers_constructors);
+            writer.doubts_lengths = self.prefers_constructors;
             writer
         })
     }
@@ -83,6 +84,18 @@ impl<'a> Assembly<'a> {
         !self.provided.contains(symbol)
             && !RESERVED.iter().any(|start| symbol.starts_with(start))
             && !objects.any(|it| it.symbols.defines(symbol) || it.symbols.optional.contains(symbol))
+    }
+
+    /// The symbols of the `reached` functions that a library defines, and not the program or a stub.
+    pub fn library_calls(&self, reached: &BTreeSet<String>) -> BTreeSet<&'a str> {
+        let functions = &self.survey.api.functions;
+        let is_own = |symbol| (functions.iter()).any(|it| it.is_defined && it.symbol == symbol);
+        let called = functions.iter().filter(|it| {
+            reached.contains(&it.symbol)
+                && (it.is_system || !self.is_missing(&it.symbol))
+                && !is_own(it.symbol.as_str())
+        });
+        called.map(|it| it.symbol.as_str()).collect()
     }
 
     /// Defines the `reached` functions that nothing does, and gives their number. One that a system

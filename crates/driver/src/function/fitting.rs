@@ -15,6 +15,8 @@ pub(crate) const LENGTHS: [u32; 3] = [super::Functions::DEFAULT_LENGTH, 8, 4];
 const TRIAL_WORK: u64 = 3_000_000_000;
 /// For the few queries that cannot be put off, and whose work therefore has no bound.
 const LONGEST_TRIAL: Duration = Duration::from_secs(30);
+/// The limit of a comparison, unless `--max-time` is given.
+pub(crate) const LONGEST_COMPARISON: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Trial {

@@ -4,7 +4,10 @@
 
 mod guesses;
 mod headers;
+mod probe;
+mod slices;
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fs;
 use std::num::NonZeroUsize;
@@ -19,6 +22,8 @@ use klee_module::interface::Function;
 
 use self::guesses::Guesses;
 use self::headers::Headers;
+use self::probe::Probe;
+use self::slices::Slicer;
 use super::assembly::Assembly;
 use super::report::{Outcome, Outcomes, doubt_bugs};
 use super::survey::{Survey, Workshop};
@@ -30,6 +35,8 @@ use crate::{files, note, parallel};
 
 /// The budget, unless `--max-time` is given.
 pub(crate) const USUAL_TIME: Duration = Duration::from_secs(60);
+/// How the name of each harness of C or C++ starts.
+const ENTRY_PREFIX: &str = "klee_check";
 /// Most functions end at once, so the first round gives each no more than this.
 const LONGEST_FIRST_RUN: Duration = Duration::from_secs(1);
 /// How long a run may take beyond its time, to load and to write its records.
@@ -133,12 +140,12 @@ pub(super) fn compile(
         if is_untouched || !seen.insert((position.clone(), &function.name)) {
             continue;
         }
-        let entry = format!("klee_check{}", checks.len());
+        let entry = format!("{ENTRY_PREFIX}{}", checks.len());
         let written = assembly.writer(function.unit).define_check(&entry, &call);
         let (doubts, guesses) = written.as_ref().map_or(Default::default(), |written| {
             let reached = survey.reach(call.reached.iter().chain(&written.constructors).cloned());
             let stubs = assembly.add_stubs(function.unit, &reached);
-            let guesses = Guesses::new(&survey, &headers, function, written);
+            let guesses = Guesses::new(&survey, &headers, function, written, stubs > 0);
             (written.doubts + stubs, guesses)
         });
         checks.push(Check {
@@ -180,9 +187,10 @@ impl Library {
                 .enumerate()
                 .map(|(number, check)| Outcome::new(check.clone(), number)),
         );
+        let slicer = Slicer::new(config, &self.0);
         let mut longest = LONGEST_FIRST_RUN;
         for round in 0.. {
-            let open = Vec::from_iter((0..count).filter(|at| outcomes[*at].needs_time()));
+            let mut open = Vec::from_iter((0..count).filter(|at| outcomes[*at].needs_time()));
             let share = |waiting: usize| {
                 let left = deadline.saturating_duration_since(Instant::now());
                 left.mul_f64(cores.min(waiting) as f64 / waiting.max(1) as f64)
@@ -193,10 +201,14 @@ impl Library {
                 .map(|at| outcomes[*at].allowed)
                 .max()
                 .unwrap_or_default();
-            if open.is_empty()
-                || halt.is_requested()
-                || round > 0 && share(open.len()) < 2 * spent.max(SHORTEST_RUN)
-            {
+            // If there is not enough for all, it goes to those that have found the most new code.
+            let tests = |at: &usize| outcomes[*at].finished().map(|it| it.generated_tests);
+            open.sort_by_key(|at| Reverse(tests(at).unwrap_or(u64::MAX)));
+            while round > 0
+                && share(open.len()) < 2 * spent.max(SHORTEST_RUN)
+                && open.pop().is_some()
+            {}
+            if open.is_empty() || halt.is_requested() {
                 break;
             }
             let waiting = AtomicUsize::new(open.len());
@@ -205,7 +217,7 @@ impl Library {
                     .min(longest)
                     .max(SHORTEST_RUN);
                 let has_time = Instant::now() < deadline && !halt.is_requested();
-                has_time.then(|| (time, run_one(&outcomes[*at], config, directory, time)))
+                has_time.then(|| (time, run_one(&outcomes[*at], &slicer, directory, time)))
             });
             for (at, run) in open.into_iter().zip(runs) {
                 if let Some((time, summary)) = run {
@@ -220,17 +232,26 @@ impl Library {
 
 fn run_one(
     outcome: &Outcome,
-    config: &Config,
+    slicer: &Slicer,
     directory: &Path,
     time: Duration,
 ) -> std::result::Result<Summary, String> {
-    let mut config = config.clone();
-    config.module.entry_point = outcome.check.entry.clone()?;
-    let run = run_quietly(config, &directory.join(&outcome.directory), time);
-    let mut summary = run?;
-    let Check { name, guesses, .. } = &outcome.check;
+    let Check {
+        name,
+        entry,
+        guesses,
+        ..
+    } = &outcome.check;
+    let (config, _module) = slicer.configure(&entry.clone()?)?;
+    let directory = directory.join(&outcome.directory);
+    let run = run_quietly(config.clone(), &directory, time)?;
+    let mut summary = run.clone();
     doubt_bugs(&mut summary, |finding| {
-        Some(format!(", {}", guesses.behind(name, finding)?))
+        // The harnesses of Rust do not say what their inputs are.
+        let is_described = config.module.entry_point.starts_with(ENTRY_PREFIX);
+        let probe = Probe::new(&config, &directory, finding).filter(|_| is_described);
+        let guess = guesses.behind(name, finding, &run, probe.as_ref())?;
+        Some(format!(", {guess}"))
     });
     Ok(summary)
 }

@@ -53,14 +53,24 @@ impl Outcome {
             .filter(|it| it.is_new_bug())
     }
 
+    /// The faults that rest on a guess.
+    fn doubted(&self) -> impl Iterator<Item = &Finding> {
+        self.finished().into_iter().flat_map(|summary| {
+            let is_doubted = |finding: &&Finding| {
+                let mut losses = summary.losses.iter();
+                !finding.is_bug
+                    && losses
+                        .any(|it| it.loss == Loss::DoubtfulFault && it.position == finding.position)
+            };
+            summary.findings.iter().filter(is_doubted)
+        })
+    }
+
     pub(super) fn needs_time(&self) -> bool {
         let is_halted = |summary: &Summary| summary.losses.iter().any(|it| it.loss == Loss::Halted);
         self.check.entry.is_ok()
             && (self.summary.is_none()
-                || self.bugs().next().is_none()
-                    && self
-                        .finished()
-                        .is_some_and(|it| is_halted(it) && it.findings.is_empty()))
+                || self.bugs().next().is_none() && self.finished().is_some_and(is_halted))
     }
 
     /// Why the function is neither proved nor known to have a bug, unless it has been explored in full.
@@ -69,10 +79,8 @@ impl Outcome {
             (Err(problem), _) | (_, Some(Err(problem))) => Some(problem.clone()),
             (_, None) => Some("no time was left".into()),
             (_, Some(Ok(summary))) => {
-                let failure = summary
-                    .findings
-                    .iter()
-                    .find(|it| !it.is_bug)
+                let failure = (self.doubted().next())
+                    .or_else(|| summary.findings.iter().find(|it| !it.is_bug))
                     .map(Finding::headline);
                 summary
                     .losses
@@ -119,12 +127,14 @@ impl Outcomes {
 
     /// Writes the records of the whole into `directory`, and gives what they say.
     pub fn conclude(mut self, directory: &Path, command_line: &str) -> Result<Summary> {
-        // Bugs come last, where a reader looks first, and among them those that assume least.
+        // Bugs come last, where a reader looks first, and among them those that assume least. Just
+        // before them are the open functions with a fault.
         self.0.sort_by_key(|it| {
             (
                 ["proved", "open", "bug"]
                     .iter()
                     .position(|verdict| *verdict == it.verdict()),
+                it.doubted().next().is_some() && it.verdict() == "open",
                 it.check.doubts,
             )
         });
@@ -227,7 +237,7 @@ fn announce(outcome: &Outcome) {
 }
 
 fn describe(outcome: &Outcome) -> serde_json::Value {
-    let bugs = outcome.bugs().map(|bug| json!({"kind": bug.kind, "position": bug.position, "message": bug.message, "test": bug.test_file(), "inputs": bug.inputs}));
+    let fault = |it: &Finding| json!({"kind": it.kind, "position": it.position, "message": it.message, "test": it.test_file(), "inputs": it.inputs});
     json!({
         "name": outcome.check.name,
         "position": outcome.check.position,
@@ -236,6 +246,7 @@ fn describe(outcome: &Outcome) -> serde_json::Value {
         "obstacle": outcome.obstacle(),
         "directory": outcome.finished().map(|_| &outcome.directory),
         "bounds": outcome.finished().map(|it| it.bounds.lines(usize::MAX)),
-        "bugs": Vec::from_iter(bugs),
+        "bugs": Vec::from_iter(outcome.bugs().map(fault)),
+        "doubted": Vec::from_iter(outcome.doubted().map(fault)),
     })
 }

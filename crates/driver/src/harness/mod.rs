@@ -112,6 +112,7 @@ impl Harness {
             // One difference answers the question. A leak shows only at the end, and not whose it is.
             config.limits.halt_at_bug = true;
             config.semantics.checks.set(Check::Leak, false);
+            config.semantics.commutes_floats = true;
         }
         let Some(property) = property else {
             return Ok(Vec::new());

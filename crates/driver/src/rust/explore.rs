@@ -17,6 +17,7 @@ use super::outcome::{self, Outcome};
 use super::product::{Harness, Kind};
 use super::{RustRebuild, RustRequest, RustSource, native};
 use crate::error::{DriverError, OrCannot, Result};
+use crate::function::fitting::LONGEST_COMPARISON;
 use crate::{Verdict, parallel};
 
 /// The longest name of a harness's directory, which leaves room for a number and a suffix.
@@ -168,6 +169,9 @@ fn words(request: &RustRequest, harness: &Harness) -> Vec<OsString> {
     // Each further difference would only be another example.
     if request.native.functions.against.is_some() {
         words.push("--halt-at-bug".into());
+        if request.time_limit.is_none() {
+            words.push(format!("--max-time={}s", LONGEST_COMPARISON.as_secs()).into());
+        }
     }
     words.extend_from_slice(&request.engine_options);
     let own_limit = harness

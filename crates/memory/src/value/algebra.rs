@@ -2,7 +2,7 @@
 //!
 //! Invariant: nothing here forks, faults or looks at a path.
 
-use klee_basic::{BinaryOp, CompareOp, FloatOp, UnaryOp, Width, word};
+use klee_basic::{BinaryOp, CompareOp, FloatOp, FloatOpKind, UnaryOp, Width, word};
 use klee_expr::{Term, Terms};
 use smallvec::SmallVec;
 
@@ -12,6 +12,8 @@ use super::{Marks, Provenance, Value};
 pub struct Algebra {
     pub terms: Terms,
     pub pointer_width: Width,
+    /// Whether `x + y` and `y + x` are one term, and so for products. Of two NaNs, either is then the result.
+    pub commutes_floats: bool,
 }
 
 impl Algebra {
@@ -145,10 +147,17 @@ impl Algebra {
         let bits = match concrete {
             Some(operands) => Value::from_bits(&self.terms, op.apply(&operands)),
             None => {
-                let operands: Vec<_> = operands
+                let mut operands: Vec<_> = operands
                     .iter()
                     .map(|value| value.term(&self.terms, width))
                     .collect();
+                let may_commute = matches!(
+                    op.kind,
+                    FloatOpKind::Add | FloatOpKind::Mul | FloatOpKind::FusedMulAdd
+                );
+                if self.commutes_floats && may_commute {
+                    operands[..2].sort_by_key(Term::structural_hash);
+                }
                 self.terms.float(op, &operands).into()
             }
         };

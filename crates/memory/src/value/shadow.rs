@@ -300,6 +300,7 @@ mod tests {
         let algebra = Algebra {
             terms: Terms::new(),
             pointer_width: 64,
+            commutes_floats: false,
         };
         for op in [And, Or, Xor, Add, Sub, Mul, Shl, LShr, AShr, UDiv] {
             let is_exact = matches!(op, And | Or | Xor | Add | Sub);

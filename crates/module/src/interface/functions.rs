@@ -61,6 +61,7 @@ fn function(value: Value, unit: usize, layout: &DataLayout, table: &mut TypeTabl
             && !is_private,
         is_method: ty.is_some_and(takes_this),
         never_returns: value.has_attribute("noreturn"),
+        touches_hardware: value.instructions().any(touches_hardware),
         signature,
         references: references(value.instructions().flat_map(Value::operands)),
         members: (value.instructions().filter_map(|it| member_at(it, layout))).collect(),
@@ -84,13 +85,46 @@ fn name_parameters(
             let copy = targets.find_map(|slot| records.iter().find(|it| it.address == Some(slot)));
             parameter.copied_to = copy.map(|it| table.id(it.variable.facts().ty()));
             parameter.is_indexed = record.address.is_some_and(is_indexed);
+            parameter.is_tested = record.address.is_some_and(is_tested);
         }
     }
 }
 
+fn has(value: Value, opcode: Opcode) -> bool {
+    value.opcode() == Some(opcode)
+}
+
+fn touches_hardware(instruction: Value) -> bool {
+    let address = match instruction.opcode() {
+        Some(Opcode::LLVMLoad) => instruction.operand(0),
+        Some(Opcode::LLVMStore) => instruction.operand(1),
+        Some(Opcode::LLVMCall) => {
+            let callee = instruction.operand(instruction.operand_count() - 1);
+            return callee.is_inline_assembly() && !callee.assembly_text().trim().is_empty();
+        }
+        _ => return false,
+    };
+    instruction.is_volatile() && !has(address, Opcode::LLVMAlloca)
+}
+
+fn may_be_written(address: Value) -> bool {
+    address.users().any(|user| match user.opcode() {
+        Some(Opcode::LLVMLoad) => false,
+        Some(Opcode::LLVMGetElementPtr) => may_be_written(user),
+        _ => true,
+    })
+}
+
+/// Whether the pointer that the local variable `slot` holds is compared with null.
+fn is_tested(slot: Value) -> bool {
+    let is_null = |it: Value| it.is_constant() && it.is_zero();
+    let loads = slot.users().filter(|user| has(*user, Opcode::LLVMLoad));
+    (loads.flat_map(Value::users))
+        .any(|user| has(user, Opcode::LLVMICmp) && user.operands().any(is_null))
+}
+
 /// Whether arithmetic is done on the pointer that the local variable `slot` holds.
 fn is_indexed(slot: Value) -> bool {
-    let has = |value: Value, opcode| value.is_instruction() && value.opcode() == Some(opcode);
     let mut loads = slot.users().filter(|user| has(*user, Opcode::LLVMLoad));
     loads.any(|pointer| {
         pointer.users().any(|user| {
@@ -123,6 +157,7 @@ fn variable(module: &Module, value: Value, unit: usize, table: &mut TypeTable) -
         unit,
         is_defined: is_defined(value),
         is_constant: value.is_read_only(),
+        may_be_written: may_be_written(value),
         is_static: value.is_local(),
         is_in_function: own.is_some() && name.is_none(),
         ty: own

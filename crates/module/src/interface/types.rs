@@ -218,6 +218,7 @@ fn unnamed(ty: TypeId) -> Parameter {
         ty,
         is_indexed: false,
         copied_to: None,
+        is_tested: false,
     }
 }
 

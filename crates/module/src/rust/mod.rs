@@ -177,6 +177,9 @@ fn covers_below(entry: Value) -> BTreeSet<String> {
     reached.add(entry);
     while let Some(global) = reached.next_global() {
         reached.add_definition(global);
+        if global.is_function() {
+            covers.extend(global.instructions().filter_map(message_of_cover));
+        }
         let contents = global.definition().filter(|_| global.is_variable());
         let bytes = contents.as_ref().and_then(Value::as_bytes);
         let text = bytes.and_then(|it| it.strip_prefix(COVER_PREFIX.as_bytes()));
@@ -184,4 +187,12 @@ fn covers_below(entry: Value) -> BTreeSet<String> {
         covers.extend(text.map(|it| String::from_utf8_lossy(it).into_owned()));
     }
     covers
+}
+
+/// The literal that the instruction gives to the function `kani::cover`, if it calls that.
+fn message_of_cover(instruction: Value) -> Option<String> {
+    let is_cover = |it: &Value| it.name().contains("cover") && shims::path_of(*it) == "kani::cover";
+    instruction.callee().filter(is_cover)?;
+    let literal = (instruction.arguments().nth(1)).filter(|it| it.is_variable())?;
+    Some(String::from_utf8_lossy(literal.definition()?.as_bytes()?).into_owned())
 }

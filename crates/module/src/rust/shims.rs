@@ -28,10 +28,12 @@ const SET_ARGUMENTS: (&str, &str) = (
 /// Every panic of `panic!` passes this function, before its message is formatted.
 const PANIC_HANDLER: &str = "__rustc::rust_begin_unwind";
 const BEFORE_PANIC: &str = "__klee_rust_before_panic";
+const EXIT: &str = "std::process::exit";
+const BEFORE_EXIT: &str = "__klee_rust_before_exit";
 const HASH_ONE: &str = "<std::hash::random::RandomState as core::hash::BuildHasher>::hash_one";
 const MAP_HASH: &str = "__klee_rust_map_hash";
 
-fn path_of(function: Value) -> String {
+pub fn path_of(function: Value) -> String {
     format!("{:#}", rustc_demangle::demangle(&function.name()))
 }
 
@@ -58,6 +60,8 @@ pub fn install(module: &Module, is_precompiled: bool) {
             module.add_alias(SET_ARGUMENTS.1, function);
         } else if path == PANIC_HANDLER {
             call_first(module, function, BEFORE_PANIC);
+        } else if path == EXIT {
+            call_first(module, function, BEFORE_EXIT);
         } else if is_instance(&path, HASH_ONE) {
             filter_hashes_of_maps(module, function);
         }

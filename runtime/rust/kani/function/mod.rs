@@ -41,6 +41,7 @@ fn with_c_text<R>(parts: &[&str], use_it: impl FnOnce(&CStr) -> R) -> R {
 }
 
 pub fn set_bounds(max_length: usize, max_links: usize) {
+    rt::forbid_failing_exit(false);
     // SAFETY: see the module.
     unsafe { (MAX_LENGTH, MAX_LINKS) = (max_length, max_links) }
 }

@@ -183,6 +183,7 @@ pub fn compare(
     }
     // SAFETY: it takes any function.
     unsafe { atexit(note_exit) };
+    state_unchecked("the bits of a NaN");
     let old = run(Side::Old, || excusing(old));
     let new = run(Side::New, new);
     let check = |what: &str, old: &Log, new: &Log| {

@@ -55,10 +55,10 @@ pub struct Options {
     #[arg(value_name = "ARGUMENT", trailing_var_arg = true)]
     arguments: Vec<OsString>,
     /// The module is a Rust program that klee has linked, and the run is of this harness.
-    #[arg(long, value_name = "NAME", hide = true)]
+    #[arg(long, value_name = "NAME", hide = true, help_heading = sources::TOPIC)]
     rust_harness: Option<PathBuf>,
     /// The run compares two versions of a Rust function, and ends at the first finding.
-    #[arg(long, hide = true)]
+    #[arg(long, hide = true, help_heading = sources::TOPIC)]
     halt_at_bug: bool,
 
     #[command(flatten)]
@@ -211,6 +211,7 @@ impl Options {
         (self.findings).apply(&mut config.output, compat, self.sources.are_given())?;
         self.functions.apply(&mut config);
         config.limits.halt_at_bug |= self.halt_at_bug;
+        config.semantics.commutes_floats |= self.halt_at_bug;
         config.output.program_name.clone_from(&self.rust_harness);
         let can_be_built = !compat && self.has_file() && self.rust_harness.is_none();
         let tool = words.first().filter(|_| can_be_built);

@@ -214,6 +214,7 @@ impl SemanticsOptions {
                 .unwrap_or(mode.short_circuit_assume),
             realistic_files: self.realistic_files.unwrap_or(mode.realistic_files),
             symbolic_floats: self.symbolic_floats.unwrap_or(mode.symbolic_floats),
+            commutes_floats: mode.commutes_floats,
             symbolic_sizes: self.symbolic_sizes.unwrap_or(mode.symbolic_sizes),
             survive_solver_failure: self
                 .survive_solver_failure

@@ -28,8 +28,10 @@ const OUTCOMES: &[(&str, Outcome)] = &[
     ("incomplete", Outcome::Incomplete),
 ];
 
+pub const TOPIC: &str = "Sources and harnesses";
+
 #[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Sources and harnesses")]
+#[command(next_help_heading = TOPIC)]
 pub struct SourceOptions {
     /// Compile this file, as if it were named without the option.
     #[arg(long, value_name = "FILE", hide = true)]

@@ -85,6 +85,8 @@ impl Identity {
         let settings = groups.into_iter().flat_map(fields);
         let settings = settings.filter(|(name, _)| name != "companions");
         let settings = settings.filter(|(name, _)| name != "aim" || !loading.aim.is_empty());
+        let commutes = config.semantics.commutes_floats;
+        let settings = settings.filter(|(name, _)| name != "commutes floats" || commutes);
         settings.chain(others).collect()
     }
 

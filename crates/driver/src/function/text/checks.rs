@@ -7,18 +7,13 @@ use klee_module::interface::{Function, Type, TypeId, Variable};
 use super::code::quoted;
 use super::constructors::INITIALISERS;
 use super::observing::root;
-use super::roles::has_word;
+use super::roles::{has_word, is_data};
 use super::spelling::{declaration, signature_text};
 use super::values::MOST_OBJECTS;
-use super::{Made, Writer};
+use super::{Freedoms, Made, Writer};
 
-/// The ways to write or to end that `klee/captured.h` does not capture.
-const UNCAPTURED: &str = "write writev pwrite dprintf vdprintf perror syslog putchar_unlocked putc_unlocked \
-    fputc_unlocked fputs_unlocked fwrite_unlocked wprintf fputwc putwchar warn warnx err errx error _exit _Exit \
-    quick_exit send sendto fopen open _ZNSt3__14coutE _ZNSt3__14cerrE _ZNSt3__14clogE klee_define_fixed_object";
-/// The functions of the C library whose results depend on earlier calls, or on the time.
-const STATEFUL: &str =
-    "rand random drand48 lrand48 mrand48 clock time gettimeofday clock_gettime timespec_get";
+/// A function that takes no data and can reach more symbols than this works on what its object holds.
+const MOST_SYMBOLS_OF_ACCESSOR: usize = 40;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -46,10 +41,7 @@ pub(crate) struct Call<'a> {
 pub(crate) struct Written {
     /// How much it assumes that no caller may do.
     pub doubts: u32,
-    /// Whether it makes up an object that only the library should make.
-    pub forges: bool,
-    /// How many objects the library makes for it.
-    pub new_objects: u32,
+    pub freedoms: Freedoms,
     /// The kinds of its inputs, in order.
     pub shape: Vec<String>,
     /// The symbols of the library's functions that make its objects.
@@ -77,6 +69,9 @@ impl Writer<'_> {
         // To set up an object a second time would leak what it holds.
         let preferred = self.prefers_constructors;
         self.prefers_constructors &= !has_word(&function.name, INITIALISERS);
+        self.feeds_objects = preferred
+            && call.reached.len() > MOST_SYMBOLS_OF_ACCESSOR
+            && !(function.signature.parameters.iter()).any(|it| is_data(self.api, it));
         let outcome = loop {
             let (finished, observers) = (self.finished.len(), self.observers.clone());
             match self.define(&head, self.sizes.depth, |this| this.write_check(call)) {
@@ -97,8 +92,7 @@ impl Writer<'_> {
         (self.sizes, self.prefers_constructors) = (sizes, preferred);
         outcome.map(|body| Written {
             doubts: body.doubts,
-            forges: body.forges,
-            new_objects: body.new_objects,
+            freedoms: body.freedoms,
             shape: body.shape,
             constructors: body.constructors,
         })
@@ -128,6 +122,7 @@ impl Writer<'_> {
         let mut parameters = function.signature.parameters.clone();
         for (own, model) in parameters.iter_mut().zip(&call.model.signature.parameters) {
             (own.name, own.is_indexed) = (model.name.clone(), model.is_indexed);
+            own.is_tested = model.is_tested;
         }
         let mut arguments = self.declare_arguments(&parameters, None, Some(call.model), false)?;
         for assumption in call.assumptions.iter().filter(|_| call.role != Role::New) {
@@ -135,12 +130,6 @@ impl Writer<'_> {
             self.line("klee_begin_excusing();");
             self.line(format!("if (!({assumption})) klee_silent_exit(0);"));
             self.line("klee_end_excusing();");
-        }
-        if self.compares {
-            for name in self.reached_in_library(STATEFUL) {
-                let what = format!("comparing versions that share the state of {name}()");
-                self.line(format!("klee_share_state({});", quoted(&what)));
-            }
         }
         let callee = match function.name.as_str() {
             name if function.is_method => format!("{}->{name}", arguments.remove(0)),
@@ -176,30 +165,8 @@ impl Writer<'_> {
         }
         self.line("klee_observe_freed();");
         call.epilogue.iter().for_each(|line| self.line(line));
-        for name in self.reached_in_library(UNCAPTURED) {
-            let name = if name.starts_with("_Z") {
-                "C++'s streams"
-            } else {
-                name
-            };
-            self.cannot_compare(&format!("what goes through {name}"));
-        }
+        self.line("klee_observe_detached();");
         Ok(())
-    }
-
-    /// Those of the `names` that the function can reach and the program does not define.
-    fn reached_in_library(&self, names: &'static str) -> Vec<&'static str> {
-        let is_defined = |name| {
-            self.api
-                .functions
-                .iter()
-                .any(|it| it.symbol == name && it.is_defined)
-        };
-        Vec::from_iter(
-            names
-                .split_whitespace()
-                .filter(|&name| self.reached.contains(name) && !is_defined(name)),
-        )
     }
 
     /// To throw is a way to return.

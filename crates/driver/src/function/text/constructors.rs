@@ -4,16 +4,29 @@ use klee_module::interface::{Function, Parameter, Signature, Type, TypeId};
 
 use super::code::quoted;
 use super::library_types::library_type;
-use super::roles::{extents, has_word, is_char};
+use super::roles::{extents, has_word, is_char, is_data, words};
 use super::values::Level;
 use super::{Made, Place, Writer};
 
 const MAKERS: &str = "new create alloc make open init";
+/// The words in the name of a function that gives an object what it is to work on.
+const FEEDERS: &str = "input source feed load parse";
 /// A maker that needs a file cannot be given one.
 const FILE_OPENERS: [&str; 6] = ["open", "open64", "fopen", "fopen64", "fdopen", "opendir"];
 pub(super) const INITIALISERS: &str = "init initialize initialise";
 /// An input chooses among so many, those with the fewest parameters.
 const MOST_MAKERS: usize = 4;
+
+fn is_callable(function: &Function) -> bool {
+    let is_plain = !function.is_method && !function.signature.is_variadic;
+    function.is_defined && function.is_public && is_plain
+}
+
+/// A word may be run together with the next, as in `newstate`.
+fn is_maker(name: &str) -> bool {
+    let is_compound = |word: &String| word.starts_with("new") || word.starts_with("create");
+    has_word(name, MAKERS) || words(name).iter().any(is_compound)
+}
 
 impl<'a> Writer<'a> {
     /// Whether the two, of any files, are the same structure.
@@ -71,7 +84,7 @@ impl<'a> Writer<'a> {
                     points_to_it(signature.result) && !types.clone().any(points_to_it);
                 hands_one_out
                     || has_word(name, INITIALISERS) && types.clone().take(1).any(points_to_it)
-                    || has_word(name, MAKERS)
+                    || is_maker(name)
                         && (points_to_it(signature.result)
                             || types.any(|it| self.api.pointee(it).is_some_and(points_to_it)))
             },
@@ -86,15 +99,13 @@ impl<'a> Writer<'a> {
                 .is_some_and(|to| self.is_same_record(to, ty))
         };
         let is_complete = self.api.record(ty).is_some_and(|it| it.is_complete);
-        let usable = self.api.functions.iter().filter(|it| {
-            it.is_defined && it.is_public && !it.is_method && !it.signature.is_variadic
-        });
+        let usable = self.api.functions.iter().filter(|it| is_callable(it));
         let mut found = Vec::from_iter(usable.filter_map(|function| {
             let Signature {
                 result, parameters, ..
             } = &function.signature;
             if points_to_it(*result)
-                && has_word(&function.name, MAKERS)
+                && is_maker(&function.name)
                 && self.are_simple(function, parameters)
             {
                 return Some((function, false));
@@ -107,7 +118,11 @@ impl<'a> Writer<'a> {
             (sets_up && is_complete && cannot_fail && self.are_simple(function, rest))
                 .then_some((function, true))
         }));
-        found.sort_by_key(|(function, sets_up)| (*sets_up, function.signature.parameters.len()));
+        // Beside a function that makes the object, one that sets it up may be meant for such an object.
+        if found.iter().any(|(_, sets_up)| !sets_up) {
+            found.retain(|(_, sets_up)| !sets_up);
+        }
+        found.sort_by_key(|(function, _)| function.signature.parameters.len());
         found.truncate(MOST_MAKERS);
         found
     }
@@ -136,45 +151,83 @@ impl<'a> Writer<'a> {
                     .as_ref()
                     .map_or("{".into(), |choice| format!("if ({choice} == {number}) {{")),
             );
-            let parameters = &maker.signature.parameters[usize::from(*sets_up)..];
-            let prefix = format!("{}: {}: ", place.name, maker.name);
-            let mut arguments =
-                self.declare_arguments(parameters, Some(&prefix), None, maker.unit != self.unit)?;
-            let callee = self.declare_plainly(maker);
             if *sets_up {
                 self.line(format!(
                     "{pointer} = klee_block(sizeof({}));",
                     self.spell_pointee(place, ty)
                 ));
-                arguments.insert(0, pointer.clone());
             }
-            let result = if *sets_up {
-                String::new()
-            } else {
-                format!("{pointer} = ")
-            };
-            let all = maker.signature.parameters.iter().zip(&arguments);
-            let cast = all.map(|(it, argument)| {
-                format!(
-                    "({}){argument}",
-                    self.spell_plainly(it.ty).unwrap_or_default()
-                )
+            let call = self.library_call(maker, place, sets_up.then_some(pointer.as_str()))?;
+            self.line(match sets_up {
+                true => format!("{call};"),
+                false => format!("{pointer} = {call};"),
             });
-            self.line(format!(
-                "{result}{callee}({});",
-                Vec::from_iter(cast).join(", ")
-            ));
             self.line("}");
-            self.body.constructors.insert(maker.symbol.clone());
         }
         self.line("klee_end_excusing();");
         self.line(format!("if (!{pointer}) klee_silent_exit(0);"));
         self.line(format!("klee_keep_result(&{pointer}, sizeof {pointer});"));
         self.assign(place, &pointer, level);
-        self.body.new_objects += 1;
+        self.body.freedoms.new_objects += 1;
         let names = Vec::from_iter(makers.iter().map(|(maker, _)| maker.name.as_str()));
         self.state_input(format!("{} is new from {}", place.name, names.join(" or ")));
+        if self.feeds_objects && level == Level::Argument {
+            self.feed(place, ty, &pointer)?;
+        }
         Ok(true)
+    }
+
+    /// Lets an input choose whether one of the library's functions gives the new object text or bytes.
+    fn feed(&mut self, place: &Place, ty: TypeId, pointer: &str) -> Made {
+        let is_feeder = |function: &&Function| {
+            let Some((first, rest)) = function.signature.parameters.split_first() else {
+                return false;
+            };
+            is_callable(function)
+                && has_word(&function.name, FEEDERS)
+                && (self.api.pointee(first.ty)).is_some_and(|to| self.is_same_record(to, ty))
+                && self.spell_plainly(function.signature.result).is_some()
+                && self.are_simple(function, rest)
+                && rest.iter().any(|it| is_data(self.api, it))
+        };
+        let feeders = self.api.functions.iter().filter(is_feeder);
+        let Some(feeder) = feeders.min_by_key(|it| it.signature.parameters.len()) else {
+            return Ok(());
+        };
+        let name = format!("the calls of {} on {}", feeder.name, place.name);
+        let count = self.new_length(name, 1, Level::Inner);
+        self.line(format!("if ({count}) {{"));
+        self.line("klee_begin_excusing();");
+        let call = self.library_call(feeder, place, Some(pointer))?;
+        self.line(match self.api.pointee(feeder.signature.result) {
+            Some(_) => format!("klee_keep({call}, 0);"),
+            None => format!("{call};"),
+        });
+        self.line("klee_end_excusing();");
+        self.line("}");
+        self.state_input(format!("{} may have had {}", place.name, feeder.name));
+        Ok(())
+    }
+
+    /// Declares the arguments for a call on behalf of `place`, but for the `first`, and gives the call.
+    fn library_call(
+        &mut self,
+        function: &Function,
+        place: &Place,
+        first: Option<&str>,
+    ) -> Made<String> {
+        let (all, is_foreign) = (&function.signature.parameters, function.unit != self.unit);
+        let prefix = format!("{}: {}: ", place.name, function.name);
+        let mut arguments = Vec::from_iter(first.map(String::from));
+        let rest = &all[arguments.len()..];
+        arguments.extend(self.declare_arguments(rest, Some(&prefix), None, is_foreign)?);
+        let callee = self.declare_plainly(function);
+        self.body.constructors.insert(function.symbol.clone());
+        let cast = all.iter().zip(&arguments).map(|(it, argument)| {
+            let ty = self.spell_plainly(it.ty).unwrap_or_default();
+            format!("({ty}){argument}")
+        });
+        Ok(format!("{callee}({})", Vec::from_iter(cast).join(", ")))
     }
 
     /// Declares a function of any file under another name, and gives that.

@@ -3,6 +3,7 @@
 //! Invariant: whatever the text assumes of a caller, it also states as a bound of the verdict.
 
 mod code;
+mod freedoms;
 mod roles;
 mod spelling;
 
@@ -23,7 +24,8 @@ use klee_module::interface::{Interface, TypeId};
 pub(super) use self::checks::{Call, Role, Written};
 use self::code::Code;
 pub(super) use self::code::{is_one_expression, quoted};
-pub(super) use self::roles::{has_word, is_byte, is_length};
+pub(super) use self::freedoms::{Freedoms, Number};
+pub(super) use self::roles::{has_word, is_byte, is_length, is_length_name};
 pub(super) use self::spelling::signature_text;
 use super::Sizes;
 
@@ -41,6 +43,10 @@ pub(super) struct Writer<'a> {
     pub compares: bool,
     /// Whether an object of the library's own making is preferred to an arbitrary one.
     pub prefers_constructors: bool,
+    /// Whether only a length that evidently belongs to a pointer is held against the function.
+    pub doubts_lengths: bool,
+    /// Whether a new object of the library's may be given input before the call.
+    feeds_objects: bool,
     /// The finished declarations and functions.
     finished: Vec<String>,
     /// The function that observes each type of record.
@@ -66,10 +72,9 @@ struct Body {
     forked_lengths: usize,
     /// How much it assumes that no caller may do: one for each object with pointers, or stand-in.
     doubts: u32,
-    /// Whether it makes up an object that only the library should make.
-    forges: bool,
-    /// How many objects the library makes for it.
-    new_objects: u32,
+    freedoms: Freedoms,
+    /// Whether what is being filled is in or behind a made-up structure with pointers.
+    is_in_linked_structure: bool,
     /// The kinds of its inputs in order, which two versions must share.
     shape: Vec<String>,
     /// The library's functions that it calls to make objects.
@@ -124,6 +129,8 @@ impl<'a> Writer<'a> {
             sizes,
             compares: false,
             prefers_constructors: false,
+            doubts_lengths: false,
+            feeds_objects: false,
             finished: Vec::new(),
             observers: BTreeMap::new(),
             reached: BTreeSet::new(),

@@ -3,8 +3,8 @@
 use klee_module::interface::{Function, Parameter, Type, TypeId};
 use klee_support::text;
 
-use super::code::is_one_expression;
-use super::roles::{Extent, extents, is_byte, is_char, is_destination, is_integer};
+use super::code::{is_one_expression, quoted};
+use super::roles::{Extent, extents, is_byte, is_char, is_destination, is_evident, is_integer};
 use super::spelling::declaration;
 use super::values::Level;
 use super::{Made, Place, Writer};
@@ -109,6 +109,7 @@ impl Writer<'_> {
                 }
             }
         }
+        let mut optional = Vec::new();
         for (at, (parameter, place)) in parameters.iter().zip(&places).enumerate() {
             let is_end = at > 0 && extents[at - 1] == Some(Extent::End(at));
             let Some(to) = self
@@ -121,6 +122,11 @@ impl Writer<'_> {
                 }
                 continue;
             };
+            // The old version's faults do not count, so a null that it does not allow does no harm.
+            let is_range = matches!(extents[at], Some(Extent::End(_)));
+            if self.compares && function.is_some() && parameter.is_tested && !is_range {
+                optional.push((place, self.declare_presence(place)));
+            }
             let count = |at: usize| counts[at].clone().unwrap_or_else(|| Place::new("0", "0"));
             let count = match (extents[at], &fixed[at]) {
                 (_, Some(length)) => Place::new(length, length),
@@ -157,7 +163,14 @@ impl Writer<'_> {
                 self.point_to_string(place, Level::Argument);
                 continue;
             }
-            self.point_to_array(place, to, &count.code, "klee_block", Level::Argument)?;
+            let allocator = match self.doubts_lengths
+                && fixed[at].is_none()
+                && !is_evident(self.api, parameters, &extents, at)
+            {
+                true => "klee_guessed_block",
+                false => "klee_block",
+            };
+            self.point_to_array(place, to, &count.code, allocator, Level::Argument)?;
             self.state_input(format!("{} has {} elements", place.name, count.name));
             if let Some(Extent::End(end)) = extents[at] {
                 self.line(format!(
@@ -166,6 +179,13 @@ impl Writer<'_> {
                 ));
             }
         }
+        for (Place { code, name }, is_given) in optional {
+            self.line(format!(
+                "klee_watch_pointer(&{code}, (const void *){code}, {is_given}, \"\");"
+            ));
+            self.line(format!("if (!{is_given}) {code} = 0;"));
+            self.state_input(format!("{name} may be null"));
+        }
         if parameters
             .iter()
             .any(|it| self.api.pointee(it.ty).is_some())
@@ -173,6 +193,14 @@ impl Writer<'_> {
             self.state_input("pointer arguments are valid and do not overlap");
         }
         Ok(arguments)
+    }
+
+    /// Declares the input that says whether the pointer at `place` is not null, and gives its name.
+    fn declare_presence(&mut self, place: &Place) -> String {
+        let (flag, name) = (self.fresh("is_given"), format!("{} != NULL", place.name));
+        self.line(format!("klee_bool {flag};"));
+        self.line(format!("KLEE_ANY_BOOL({flag}, {});", quoted(&name)));
+        flag
     }
 
     /// The type that a reference refers to, or else the type itself.
@@ -270,6 +298,22 @@ impl Writer<'_> {
         length
     }
 
+    fn is_wide_text(&self, to: TypeId) -> bool {
+        let is_wide = |name| matches!(name, "wchar_t" | "char16_t" | "char32_t");
+        self.api.is_const(to) && self.api.names(to).any(is_wide)
+    }
+
+    fn point_to_wide_text(&mut self, place: &Place, to: TypeId) {
+        let most = self.longest(to);
+        let length = self.new_length(format!("strlen({})", place.name), most, Level::Argument);
+        let (text, size) = (self.fresh("text"), self.size_of(to));
+        self.line(format!(
+            "void *{text} = klee_block(({length} + 1) * {size});"
+        ));
+        self.assign(place, &text, Level::Argument);
+        self.fill_data(&text, &format!("{length} * {size}"), &place.name);
+    }
+
     fn point_without_length(&mut self, place: &Place, parameter: &Parameter, to: TypeId) -> Made {
         let is_array = parameter.is_indexed
             && !is_char(self.api, to)
@@ -286,6 +330,9 @@ impl Writer<'_> {
             ));
             self.line(format!("__builtin_strcpy({}, {});", place.code, text.code));
             self.state_input(format!("{} has room for {room} bytes", place.name));
+            Ok(())
+        } else if self.is_wide_text(to) {
+            self.point_to_wide_text(place, to);
             Ok(())
         } else if is_array {
             let count = self.guessed_count(to);

@@ -108,7 +108,7 @@ impl Writer<'_> {
             ));
         }
         self.assign(place, pointer, level);
-        self.body.forges |= !has_pointers && self.is_made_by_library(ty);
+        self.body.freedoms.forges |= !has_pointers && self.is_made_by_library(ty);
         match has_pointers {
             true => self.fill_record(&object.pointee(), ty, record, owner),
             false => self.fill(&object.pointee(), ty),
@@ -141,7 +141,8 @@ impl Writer<'_> {
         self.assign(place, pointer, level);
         self.fill_record(&object.pointee(), ty, record, None)?;
         for (rank, at) in lengths.into_iter().enumerate() {
-            let length = object.pointee().member(&record.members[at].name).code;
+            let Place { code: length, name } = object.pointee().member(&record.members[at].name);
+            self.body.freedoms.forget(&name);
             self.line(format!(
                 "klee_assume((unsigned long long){length} {} {count});",
                 if rank == 0 { "==" } else { "<=" }
@@ -179,7 +180,7 @@ impl Writer<'_> {
             self.state_fixed(format!("the other members of the union {name}"));
             return Ok(());
         }
-        self.body.forges |= self.is_made_by_library(ty);
+        self.body.freedoms.forges |= self.is_made_by_library(ty);
         let members = &record.members;
         let lengths =
             Vec::from_iter(
@@ -190,7 +191,10 @@ impl Writer<'_> {
                     _ => Vec::new(),
                 }),
             );
-        self.body.doubts += u32::from(members.iter().any(|it| self.api.pointee(it.ty).is_some()));
+        let is_linked = members.iter().any(|it| self.api.pointee(it.ty).is_some());
+        self.body.doubts += u32::from(is_linked);
+        let was_in_linked = self.body.is_in_linked_structure;
+        self.body.is_in_linked_structure |= is_linked;
         for member in members {
             let part = place.member(&member.name);
             match self.api.bare(member.ty) {
@@ -205,6 +209,7 @@ impl Writer<'_> {
         }
         if let Some((count, length)) = self.used_length(record) {
             let length = place.member(&length.name);
+            self.body.freedoms.forget(&length.name);
             self.line(format!(
                 "klee_assume((unsigned long long){} <= {count});",
                 length.code
@@ -215,9 +220,11 @@ impl Writer<'_> {
             if let Some(to) = self.api.pointee(member.ty) {
                 let counts =
                     Vec::from_iter(lengths.iter().map(|at| place.member(&members[*at].name)));
+                (counts.iter()).for_each(|it| self.body.freedoms.forget(&it.name));
                 self.fill_pointer_member(place, ty, member, to, &counts, owner)?;
             }
         }
+        self.body.is_in_linked_structure = was_in_linked;
         Ok(())
     }
 

@@ -4,6 +4,8 @@ use klee_module::interface::{Interface, Member, Parameter, ScalarKind, Type, Typ
 
 const LENGTHS: &str = "n nb nr num number len length size sz count cnt bytes nbytes nmemb nelem nelems nitems argc used avail";
 const CAPACITIES: &str = "cap capacity alloc allocated room max reserved";
+/// The words that say no more than that a length is of some array.
+const CONTENTS: &str = "of in out input output src dst source dest buf buffer data text str string array items elements";
 const POSITIONS: &str =
     "i j k idx index pos position offset off start from at seed hash key value val flags mask";
 const ENDS: &str = "end last limit stop";
@@ -34,7 +36,7 @@ pub(super) fn is_destination(name: &str) -> bool {
     has_word(name, DESTINATIONS)
 }
 
-fn is_length_name(name: &str) -> bool {
+pub(crate) fn is_length_name(name: &str) -> bool {
     let is_compound = |word: &String| {
         ["len", "size", "count", "length"]
             .iter()
@@ -56,6 +58,11 @@ pub(super) fn is_char(api: &Interface, ty: TypeId) -> bool {
 
 pub(crate) fn is_byte(api: &Interface, ty: TypeId) -> bool {
     is_integer(api, ty) && api.scalar(ty).is_some_and(|it| it.bytes == 1)
+}
+
+/// Whether it points to text or bytes that the function only reads.
+pub(super) fn is_data(api: &Interface, parameter: &Parameter) -> bool {
+    (api.pointee(parameter.ty)).is_some_and(|to| is_byte(api, to) && api.is_const(to))
 }
 
 pub(crate) fn is_length(api: &Interface, parameter: &Parameter) -> bool {
@@ -124,8 +131,15 @@ pub(super) fn extents(api: &Interface, parameters: &[Parameter]) -> Vec<Option<E
     for at in (0..parameters.len()).rev().filter(|at| is_array_at(*at)) {
         let (this, next) = (&parameters[at], parameters.get(at + 1));
         let element = |it: &Parameter| api.pointee(it.ty).map(|to| api.bare_id(to));
-        let is_end =
-            |next: &Parameter| has_word(&next.name, ENDS) && element(next) == element(this);
+        let is_end = |next: &Parameter| {
+            let is_const = |it: &Parameter| api.pointee(it.ty).map(|to| api.is_const(to));
+            let is_last_word = words(&next.name)
+                .pop()
+                .is_some_and(|it| has_word(&it, ENDS));
+            has_word(&next.name, ENDS)
+                && element(next) == element(this)
+                && (is_last_word || is_const(next) == is_const(this))
+        };
         let is_untyped = element(this).is_some_and(|to| matches!(api.types[to], Type::Void));
         let own_words = words(&this.name).concat();
         let is_named_after = |other: &usize| {
@@ -175,6 +189,28 @@ pub(super) fn extents(api: &Interface, parameters: &[Parameter]) -> Vec<Option<E
         }
     }
     found
+}
+
+/// Whether nothing but the number of elements at the pointer `at` can be meant by its extent.
+pub(super) fn is_evident(
+    api: &Interface,
+    parameters: &[Parameter],
+    extents: &[Option<Extent>],
+    at: usize,
+) -> bool {
+    let Some(Extent::Length(position)) = extents[at] else {
+        return true;
+    };
+    let (array, length) = (&parameters[at], &parameters[position]);
+    let (own_name, length_words) = (words(&array.name).concat(), words(&length.name));
+    let is_named_after = own_name.len() > 1 && length_words.concat().contains(&own_name);
+    let is_plain = (length_words.iter()).all(|it| is_length_name(it) || has_word(it, CONTENTS));
+    // Output that shares the length of the input may well be longer.
+    let is_first_in_line = position == at + 1
+        || extents.iter().filter(|it| **it == extents[at]).count() == 1
+        || api.pointee(array.ty).is_some_and(|to| api.is_const(to));
+    // A length behind a pointer may be only a result.
+    api.pointee(length.ty).is_none() && (is_named_after || is_plain && is_first_in_line)
 }
 
 /// The members that count the elements behind the pointer member at `at`. The first is the size of

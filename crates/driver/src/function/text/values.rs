@@ -5,7 +5,7 @@ use klee_module::interface::{Scalar, ScalarKind, Signature, Type, TypeId};
 use super::code::quoted;
 use super::roles::{has_word, is_byte, is_char};
 use super::spelling::declaration;
-use super::{Made, Place, Writer};
+use super::{Made, Number, Place, Writer};
 
 /// A harness that would make more objects is written again with less depth.
 pub(super) const MOST_OBJECTS: usize = 120;
@@ -65,6 +65,10 @@ impl Writer<'_> {
                     spelt.unwrap_or(bytes),
                     place.code
                 ));
+                self.watch(place);
+                if self.api.record(ty).is_some() {
+                    self.note_number(place, None);
+                }
             }
             Type::Array(element, Some(count)) => {
                 self.repeat(&count.to_string(), |this, index| {
@@ -77,6 +81,39 @@ impl Writer<'_> {
             _ => return Err(format!("{} has a type that cannot be made", place.name)),
         }
         Ok(())
+    }
+
+    /// Gives `size` bytes at `pointer` any contents.
+    pub(super) fn fill_data(&mut self, pointer: &str, size: &str, name: &str) {
+        self.body.freedoms.data.insert(name.into());
+        let name = quoted(name);
+        self.line(format!("KLEE_FILL({pointer}, {size}, {name});"));
+        if self.compares {
+            self.line(format!("klee_watch({pointer}, {size}, {name});"));
+        }
+    }
+
+    fn watch(&mut self, Place { code, name }: &Place) {
+        if self.compares {
+            let name = quoted(name);
+            self.line(format!("klee_watch(&{code}, sizeof {code}, {name});"));
+        }
+    }
+
+    /// Without a `scalar`, the place holds a structure of numbers.
+    fn note_number(&mut self, place: &Place, scalar: Option<&Scalar>) {
+        let (freedoms, name) = (&mut self.body.freedoms, place.name.clone());
+        // A single byte is data: a table that it indexes must have room for any.
+        let is_wide = |it: &Scalar| it.kind == ScalarKind::Integer && it.bytes > 1;
+        if self.body.is_in_linked_structure {
+            freedoms.members.insert(name);
+        } else if scalar.is_none_or(is_wide) {
+            let number = Number {
+                bytes: scalar.map_or(4, |it| it.bytes as usize),
+                is_signed: scalar.is_some_and(|it| it.is_signed),
+            };
+            freedoms.numbers.insert(name, number);
+        }
     }
 
     pub(super) fn size_of(&self, ty: TypeId) -> u64 {
@@ -98,9 +135,13 @@ impl Writer<'_> {
         self.body
             .shape
             .push(format!("{}-byte {kind}", scalar.bytes));
+        self.note_number(place, Some(scalar));
         let ty = match &scalar.kind {
             _ if is_bit_field => None,
-            ScalarKind::Boolean => return self.line(format!("KLEE_ANY_BOOL({code}, {name});")),
+            ScalarKind::Boolean => {
+                self.line(format!("KLEE_ANY_BOOL({code}, {name});"));
+                return self.watch(place);
+            }
             ScalarKind::Enumeration { .. } if !self.is_cxx => {
                 Some(format!("__typeof__(((void)0, {code}))"))
             }
@@ -119,10 +160,13 @@ impl Writer<'_> {
             "KLEE_ANY"
         };
         self.line(format!("{maker}({ty}, {code}, {name});"));
+        if !is_bit_field {
+            self.watch(place);
+        }
         if let ScalarKind::Enumeration { values, .. } = &scalar.kind
             && let Some(condition) = among(&format!("({}){code}", scalar.name), values)
         {
-            self.line(format!("klee_assume({condition});"));
+            self.line(format!("klee_assume_by_type({condition});"));
             self.state_input("enums hold their enumerators");
         }
     }
@@ -173,11 +217,16 @@ impl Writer<'_> {
     }
 
     pub(super) fn assign(&mut self, place: &Place, pointer: &str, level: Level) {
-        let Place { code, name } = place;
+        let (code, name) = (&place.code, quoted(&place.name));
         self.line(match level {
             Level::Argument => format!("KLEE_SET({code}, {pointer});"),
-            Level::Inner => format!("KLEE_NULL_OR({code}, {pointer}, {});", quoted(name)),
+            Level::Inner => format!("KLEE_NULL_OR({code}, {pointer}, {name});"),
         });
+        if self.compares && level == Level::Argument {
+            self.line(format!(
+                "klee_watch_pointer(&{code}, {pointer}, 1, {name});"
+            ));
+        }
     }
 
     /// Makes the pointer at `place` point to one new value of the type `to`, or to a string.
@@ -286,10 +335,7 @@ impl Writer<'_> {
                     "array of {}-byte elements",
                     self.size_of(to).max(1)
                 ));
-                self.line(format!(
-                    "KLEE_FILL({pointer}, {size}, {});",
-                    quoted(&place.name)
-                ));
+                self.fill_data(pointer, &size, &place.name);
                 Ok(())
             }
             _ => self.repeat(&format!("(klee_size)({count})"), |this, index| {
@@ -364,10 +410,7 @@ impl Writer<'_> {
         let length = self.new_length(format!("strlen({})", place.name), most, level);
         self.line(format!("char *{text} = (char *)klee_text_block({length});"));
         self.assign(place, &text, level);
-        self.line(format!(
-            "KLEE_FILL({text}, {length}, {});",
-            quoted(&place.name)
-        ));
+        self.fill_data(&text, &length, &place.name);
         // With a symbolic length this would fork. A string that ends early is still a string.
         if is_forked {
             self.line(format!("klee_assume_no_zero({text}, {length});"));

@@ -40,7 +40,7 @@ fn write(
     }
     let call = Call::of(draft.items, function)?;
     let forged = draft.add_makers(&call.names).forged;
-    (check.guesses.forges, check.doubts) = (forged > 0, forged + call.closures);
+    (check.guesses.freedoms.forges, check.doubts) = (forged > 0, forged + call.closures);
     let mut body = draft.opening(function, &call);
     body.push(format!("let _ = {};", call.expression()));
     let proof = draft::proof(function, &check.entry.clone()?, sizes, &body.join("\n    "));

@@ -1,8 +1,10 @@
 //! The verdicts of `--all-functions` on real libraries, with each bug for a reader to judge.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
+use klee_support::records::coverage::SourceCoverage;
 use klee_test_suite::process;
 
 use super::build::Library;
@@ -14,6 +16,9 @@ pub struct Options {
     /// The budget of each library
     #[arg(long, default_value_t = 20)]
     seconds: u64,
+    /// Also run each library's own fuzz harness for that long, and give the lines that it covers
+    #[arg(long)]
+    with_harness: bool,
     #[command(flatten)]
     selection: Selection,
 }
@@ -34,6 +39,22 @@ pub fn list(options: &Options) -> Result<()> {
         for line in rest.filter(|line| !line.starts_with("KLEE:   ") || line.contains(".ktest")) {
             println!("  {}", line.trim_start_matches("KLEE: "));
         }
+        if options.with_harness {
+            let run = workspace.path().join(format!("{}-harness", library.name));
+            println!("  {}", cover_by_harness(&library, options.seconds, &run)?);
+        }
     }
     Ok(())
+}
+
+fn cover_by_harness(library: &Library, seconds: u64, run: &Path) -> Result<String> {
+    let (words, mut command) = (library.words()?, library.engine(seconds, run));
+    process::succeed(command.args(&words), Duration::from_secs(seconds) + TIMEOUT)?;
+    let mut coverage = SourceCoverage::read(run)?;
+    (coverage.files).retain(|file| file.path() != Path::new(&words[0]));
+    let lines = coverage.totals().lines;
+    Ok(format!(
+        "its fuzz harness: covered lines = {} of {}",
+        lines.covered, lines.total
+    ))
 }
