@@ -2,6 +2,7 @@
 //!
 //! Invariant: a request that cannot be met is refused before the run, not after it.
 
+mod aim;
 mod functions;
 
 use std::fs::File;
@@ -107,11 +108,11 @@ impl Program {
         let given = config.clone();
         let is_needed = program.build(kept, config)?;
         program.fit_length(&given, config)?;
-        program.add_validator(config);
-        if let Some(patch) = &program.patch {
-            config.search.aim.clone_from(&patch.lines);
-            config.output.coverage = true;
+        if program.request.functions.against.is_some() && program.request.resumed.is_none() {
+            (config.limits.time).get_or_insert(function::fitting::LONGEST_COMPARISON);
         }
+        program.add_validator(config);
+        program.aim(given, config)?;
         Ok((is_needed || program.patch.is_some()).then_some(program))
     }
 
