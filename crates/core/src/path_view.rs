@@ -44,11 +44,12 @@ impl CoverageView for RunView<'_> {
     }
 
     fn has_aim(&self) -> bool {
-        !self.image.aim.is_empty()
+        self.image.is_steered()
     }
 
     fn is_aimed_at(&self, site: SiteId) -> bool {
-        let line = self.image.aim.sites_beside(site);
+        let goal = self.image.goals.get(&site).map(std::slice::from_ref);
+        let line = goal.or_else(|| self.image.aim.sites_beside(site));
         line.is_some_and(|sites| !sites.iter().any(|it| self.coverage.is_covered(*it)))
     }
 

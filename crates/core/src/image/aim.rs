@@ -53,13 +53,6 @@ impl AimedLines {
         aimed
     }
 
-    /// Aims at one more instruction, apart from the others on its line.
-    pub fn add(&mut self, site: SiteId) {
-        let alone = (usize::MAX, site.raw());
-        self.lines.insert(site, alone);
-        self.sites.insert(alone, vec![site]);
-    }
-
     pub fn is_empty(&self) -> bool {
         self.lines.is_empty()
     }

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 
 use klee_ir::{FunctionId, Inst, Program, SiteId};
 use klee_memory::Thread;
+use rustc_hash::FxHashSet;
 
 use super::graph::{Node, continuations, has_started, starters};
 use super::{Binding, ControlEffect, Image};
@@ -64,7 +65,7 @@ impl GoalDistances {
 
 impl Image {
     /// The calls by which an assertion of the program's own code fails.
-    pub(super) fn failing_calls(&self) -> Vec<SiteId> {
+    pub(super) fn failing_calls(&self) -> FxHashSet<SiteId> {
         let program = &self.program;
         let fails = |inst: &Inst| {
             inst.direct_callee()

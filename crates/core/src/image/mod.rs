@@ -13,7 +13,7 @@ mod undefined;
 
 use index_vec::IndexVec;
 use klee_expr::Terms;
-use klee_ir::{Constant, ConstantKind, FileId, FunctionId, Pc, Program};
+use klee_ir::{Constant, ConstantKind, FileId, FunctionId, Pc, Program, SiteId};
 use klee_memory::{Algebra, Blank, Marks, Origin, Provenance, Regions, Thread, Value};
 use rustc_hash::FxHashSet;
 
@@ -53,6 +53,8 @@ pub(crate) struct Image {
     pub aim: aim::AimedLines,
     control_flows: ControlFlows,
     /// Set if all that counts is to make an assertion fail.
+    /// The calls that fail an assertion, if the run is steered to those.
+    pub goals: FxHashSet<SiteId>,
     goal_distances: Option<GoalDistances>,
 }
 
@@ -117,6 +119,7 @@ impl Image {
                 .iter()
                 .map(|_| Default::default())
                 .collect(),
+            goals: FxHashSet::default(),
             goal_distances: None,
             regions: Regions {
                 heap: program.address_space.heap.clone(),
@@ -142,12 +145,16 @@ impl Image {
         image.goal_distances =
             (image.config.search.is_goal_only).then(|| GoalDistances::new(&image));
         // A run that ends at the first failed assertion is steered there, unless it has another aim.
-        if image.config.limits.halt_on == [FaultKind::Assert] && image.aim.is_empty() {
-            for site in image.failing_calls() {
-                image.aim.add(site);
-            }
+        let wants_assertion = image.config.limits.halt_on == [FaultKind::Assert];
+        if wants_assertion && image.has_fewer_paths && image.aim.is_empty() {
+            image.goals = image.failing_calls();
         }
         image
+    }
+
+    /// Whether some instructions count before all others.
+    pub fn is_steered(&self) -> bool {
+        !self.aim.is_empty() || !self.goals.is_empty()
     }
 
     /// Whether these threads may still do anything that the run is after.

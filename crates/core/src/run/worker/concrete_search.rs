@@ -206,7 +206,7 @@ impl<'a> Worker<'a> {
     fn concrete_turn(&mut self, fuzzer: &mut Fuzzer) -> Result<(), EngineError> {
         let (engine, started) = (self.engine, fuzzer.work());
         let limit = started + TURN * INSTRUCTIONS_PER_NANOSECOND;
-        if !engine.image.aim.is_empty() {
+        if engine.image.is_steered() {
             fuzzer.take_aim(&view_of(engine, &self.local).view());
             if let Some(objects) = fuzzer.next_stuck_approach() {
                 self.searcher.suggest_approach(self.model_of(&objects));
