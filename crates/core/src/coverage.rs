@@ -66,6 +66,15 @@ pub(crate) struct EdgeCounter {
     pub instructions: u32,
 }
 
+impl EdgeCounter {
+    pub fn of(edge: &klee_ir::Edge) -> Self {
+        Self {
+            taken: 0,
+            instructions: edge.sites.end.raw() - edge.sites.start.raw(),
+        }
+    }
+}
+
 /// What one worker's paths have done.
 pub(crate) struct Counters {
     /// The counter of each edge, indexed by its id.
@@ -92,12 +101,8 @@ impl IndirectCalls {
 
 impl Counters {
     pub fn new(program: &Program, follows_calls: bool) -> Self {
-        let counter = |edge: &klee_ir::Edge| EdgeCounter {
-            taken: 0,
-            instructions: edge.sites.end.raw() - edge.sites.start.raw(),
-        };
         Self {
-            edges: program.edges.iter().map(counter).collect(),
+            edges: program.edges.iter().map(EdgeCounter::of).collect(),
             instructions: 0,
             allocations: 0,
             indirect_calls: IndirectCalls(follows_calls.then(FxHashMap::default)),

@@ -13,10 +13,10 @@ mod stack;
 
 pub use objects::{
     Access, Allocator, Barred, Barrier, Barriers, Blank, ConcreteBytes, Contents, MANY_OFFSETS,
-    MAX_CONCRETE_SIZE, MAX_OBJECT_SIZE, Memory, Object, ObjectKind, Offset, Piece, Regions,
-    Request, Restrictions, Spot, Status, Windows,
+    MAX_CONCRETE_SIZE, MAX_OBJECT_SIZE, Memory, Object, ObjectKind, Offset, PageLayout, Piece,
+    Regions, Request, Restrictions, Spot, Status, WindowLayout, Windows,
 };
 pub use stack::{Frame, Stack, Thread};
 pub use value::{
-    Algebra, Marks, ObjectIndex, Origin, Plain, Poison, PoisonCause, Provenance, Value,
+    Algebra, Marks, ObjectIndex, Origin, Plain, Poison, PoisonCause, Provenance, Value, ValueLayout,
 };

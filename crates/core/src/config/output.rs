@@ -171,6 +171,8 @@ pub struct DebugConfig {
     pub log_incomplete_merge: bool,
     /// Let the merged search start before the paths, which would often hide a wrong proof.
     pub merges_first: bool,
+    /// Compile every function for the fast tier at the start, and not only once it is hot.
+    pub compiles_at_once: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -22,10 +22,10 @@ pub use self::contents::{Blank, Contents};
 pub use self::image::ConcreteBytes;
 pub use self::indexed::{MANY_OFFSETS, Offset};
 pub use self::object::{Allocator, Object, ObjectKind, Request, Status};
-pub use self::page::Piece;
+pub use self::page::{PageLayout, Piece};
 pub use self::restrictions::{Access, Barred, Barrier, Barriers, Restrictions};
 use self::trie::Trie;
-pub use self::windows::{Spot, Windows};
+pub use self::windows::{Spot, WindowLayout, Windows};
 use crate::value::{FIRST_PLACED_NUMBER, ObjectIndex, Origin};
 
 /// The largest input, and object of symbolic size: array terms have 32-bit indices.

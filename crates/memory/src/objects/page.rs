@@ -3,10 +3,13 @@
 //! Invariant: the overlay is a list of disjoint runs in order. `covered` has a bit for each byte in
 //! a run and `starts` for each run's first byte, so counting bits finds a run without a search.
 
+use std::mem::offset_of;
+
+use klee_basic::Width;
 use klee_expr::Array;
 
 use super::Origin;
-use crate::value::Value;
+use crate::value::{Value, ValueLayout};
 
 pub(super) const PAGE_SIZE: usize = 64;
 
@@ -21,6 +24,27 @@ pub struct Page {
     /// counting.
     runs_before: [u8; 8],
     runs: Vec<Overlay>,
+}
+
+/// Where machine code finds the parts of a [`Page`].
+pub struct PageLayout;
+
+impl PageLayout {
+    pub const SIZE: i32 = PAGE_SIZE as i32;
+    pub const BYTES: i32 = offset_of!(Page, bytes) as i32;
+    pub const UNINITIALISED: i32 = offset_of!(Page, uninitialised) as i32;
+    pub const COVERED: i32 = offset_of!(Page, covered) as i32;
+    /// Where a page's `Arc` keeps its count, and the page.
+    pub const OWNERS: i32 = 0;
+    pub const IN_ALLOCATION: i32 = 8;
+
+    /// A function that gives the [header](ValueLayout) of the pointer of this width at a start, or 0.
+    pub fn pointer_header_finder(width: Width) -> extern "sysv64" fn(&Page, usize) -> u64 {
+        extern "sysv64" fn find<const SIZE: usize>(page: &Page, start: usize) -> u64 {
+            ValueLayout::header(page.load_pointer::<SIZE>(start).map(|(origin, _)| origin))
+        }
+        if width == 32 { find::<4> } else { find::<8> }
+    }
 }
 
 /// What a run of bytes holds.

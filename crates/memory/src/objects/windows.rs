@@ -6,7 +6,7 @@
 
 #![allow(unsafe_code)]
 
-use std::mem::MaybeUninit;
+use std::mem::{MaybeUninit, offset_of};
 
 use triomphe::Arc;
 
@@ -51,6 +51,25 @@ struct Window {
     length: u64,
     row: *mut Option<Arc<Page>>,
     blank: &'static Page,
+}
+
+/// Where machine code finds the parts of [`Windows`], and of each window from the first on.
+pub struct WindowLayout;
+
+impl WindowLayout {
+    pub const READABLE: i32 = offset_of!(Windows, readable) as i32;
+    pub const WRITABLE: i32 = offset_of!(Windows, writable) as i32;
+    pub const FIRST: i32 = offset_of!(Windows, windows) as i32;
+    pub const COUNT: i32 = WINDOWS as i32;
+    pub const ROW_SHIFT: i8 = ROW_BYTES.ilog2() as i8;
+    pub const SIZE_SHIFT: i8 = {
+        assert!(size_of::<Window>().is_power_of_two());
+        size_of::<Window>().ilog2() as i8
+    };
+    pub const START: i32 = offset_of!(Window, start) as i32;
+    pub const LENGTH: i32 = offset_of!(Window, length) as i32;
+    pub const ROW: i32 = offset_of!(Window, row) as i32;
+    pub const BLANK: i32 = offset_of!(Window, blank) as i32;
 }
 
 #[inline(always)]

@@ -18,6 +18,7 @@ pub use self::marks::{Marks, Poison, PoisonCause, Provenance};
 pub use self::origin::{FIRST_PLACED_NUMBER, ObjectIndex, Origin};
 
 #[derive(Clone, Debug, PartialEq)]
+#[repr(u32)]
 pub enum Value {
     Word(u64),
     Pointer(Origin, u64),
@@ -31,6 +32,25 @@ pub struct Marked {
     /// A [`Value::Word`] or a [`Value::Term`].
     bits: Value,
     marks: Marks,
+}
+
+/// Where machine code finds the parts of a plain [`Value`], as its `repr` lays them out. The tag and the
+/// origin together are its header.
+pub struct ValueLayout;
+
+impl ValueLayout {
+    pub const TAG: i32 = 0;
+    pub const ORIGIN: i32 = 4;
+    pub const BITS: i32 = 8;
+    /// The tags of the plain variants. All others are greater.
+    pub const WORD: i32 = 0;
+    pub const POINTER: i32 = 1;
+
+    pub fn header(origin: Option<Origin>) -> u64 {
+        origin.map_or(Self::WORD as u64, |it| {
+            u64::from(it.code()) << 32 | Self::POINTER as u64
+        })
+    }
 }
 
 /// A word or a pointer.

@@ -10,6 +10,7 @@ use klee_ir::GlobalId;
 /// the stack and a few bits that tell it from earlier locals there; if those repeat, the stale
 /// pointer still misses, since addresses are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(transparent)]
 pub struct Origin(NonZeroU32);
 
 const LOCAL_FLAG: u32 = 1 << 31;

@@ -16,7 +16,8 @@ use crate::csmith::build::{Driver, Native};
 use crate::csmith::tally::{Confirmed, Mode};
 
 /// One run explores all three modes. Once the forks are used up, each path still goes on to its end.
-const ENGINE_OPTIONS: [&str; 10] = [
+const ENGINE_OPTIONS: [&str; 11] = [
+    "--debug-compile-all",
     "--libc=none",
     "--search=random-path",
     "--max-forks=6",

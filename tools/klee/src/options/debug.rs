@@ -60,6 +60,9 @@ pub struct DebugOptions {
     /// Let the merged search start before the paths, to test it.
     #[arg(long, hide = true)]
     debug_merge_first: bool,
+    /// Compile cold functions too, to test the compiler.
+    #[arg(long, hide = true)]
+    debug_compile_all: bool,
 }
 
 impl DebugOptions {
@@ -72,6 +75,7 @@ impl DebugOptions {
             log_merge: self.debug_log_merge,
             log_incomplete_merge: self.debug_log_incomplete_merge,
             merges_first: self.debug_merge_first,
+            compiles_at_once: self.debug_compile_all,
             dump_stp_queries: self.debug_dump_stp_queries,
             ..DebugConfig::default()
         }

@@ -4,19 +4,18 @@
 //! can stop and start anywhere. What the configuration wants watched gets no operation.
 
 use klee_basic::Width;
-use klee_ir::{
-    Call, Callee, ConstantKind, EdgeId, Function, Inst, Operand, Pc, Reg, ScaledIndex, Switch,
-};
-use klee_memory::Origin;
+use klee_ir::{Call, Callee, EdgeId, Function, Inst, Operand, Pc, Reg, ScaledIndex, Switch};
 
 use super::FastCode;
 use super::access::{self, Access, Indexing, Transfer};
 use super::arithmetic::{self, Binary};
 use super::calls::{self, Calls};
-use super::control::{self, Sides, Switches};
+use super::compile::Compiler;
+use super::control::{self, Switches};
+use super::operands::Operands;
 use super::sources::{Either, Literal};
-use super::threaded::{Code, Op, RegisterOffset, Scope};
-use crate::config::{Check, Config};
+use super::threaded::{Code, Op};
+use crate::config::Check;
 use crate::image::Image;
 use crate::machine::builtins;
 use crate::machine::pure::pure_inst;
@@ -39,8 +38,7 @@ pub(super) fn decode(image: &Image) -> FastCode {
             return None;
         }
         Decoder {
-            scope,
-            config,
+            operands: Operands { scope, config },
             calls: &mut calls,
             switches: &mut switches,
         }
@@ -50,19 +48,22 @@ pub(super) fn decode(image: &Image) -> FastCode {
         code,
         calls,
         switches,
+        compiler: Compiler::new(program),
     }
 }
 
 struct Decoder<'a> {
-    scope: Scope<'a>,
-    config: &'a Config,
+    operands: Operands<'a>,
     calls: &'a mut Calls,
     switches: &'a mut Switches,
 }
 
 impl Decoder<'_> {
     fn decode(&mut self, pc: Pc) -> Option<Op> {
-        let (inst, semantics) = (&self.scope.program.code[pc], &self.config.semantics);
+        let (inst, semantics) = (
+            &self.operands.scope.program.code[pc],
+            &self.operands.config.semantics,
+        );
         match *inst {
             Inst::Load { .. } | Inst::Store { .. } | Inst::Copy { .. } | Inst::Fill { .. }
                 if self.is_access_watched(inst) =>
@@ -70,7 +71,7 @@ impl Decoder<'_> {
                 None
             }
             Inst::Load { pointer, .. } | Inst::Store { pointer, .. } => {
-                let op = || Some(self.access(inst)?.op(self.plain(pointer)?));
+                let op = || Some(self.access(inst)?.op(self.operands.plain(pointer)?));
                 op().or(Some(Op::assisted()))
             }
             Inst::Alloca {
@@ -86,20 +87,20 @@ impl Decoder<'_> {
                 Some(Op::new(|cpu| cpu.advance()))
             }
             Inst::Lifetime { .. } => Some(Op::assisted()),
-            Inst::Check { valid, .. } => Some(arithmetic::check(self.slot(valid)?)),
+            Inst::Check { valid, .. } => Some(arithmetic::check(self.operands.slot(valid)?)),
             Inst::Address {
                 dst,
                 base,
                 index,
                 offset,
             } => self.address(pc, dst, base, index, offset),
-            Inst::Jump { .. } | Inst::Branch { .. } if self.loops_uncounted(pc) => {
+            Inst::Jump { .. } | Inst::Branch { .. } if self.operands.loops_uncounted(pc) => {
                 Some(Op::assisted())
             }
-            Inst::Jump { edge } => Some(control::jump(self.scope.jump(edge)?)),
+            Inst::Jump { edge } => Some(control::jump(self.operands.scope.jump(edge)?)),
             Inst::Branch { condition, .. } => {
-                let sides = self.sides(pc, condition)?;
-                Some(match self.word(condition)? {
+                let sides = self.operands.sides(pc, condition)?;
+                Some(match self.operands.word(condition)? {
                     Either::Register(condition) => control::branch(condition, sides),
                     Either::Constant(0) => control::jump(sides.on_false),
                     Either::Constant(_) => control::jump(sides.on_true),
@@ -115,7 +116,7 @@ impl Decoder<'_> {
                     }),
                     0,
                 )),
-                [(value, width)] => Some(calls::return_with(self.plain(value)?, width)),
+                [(value, width)] => Some(calls::return_with(self.operands.plain(value)?, width)),
                 _ => None,
             },
             pure_inst!() | Inst::Binary { .. } => self.computation(pc).or(Some(Op::assisted())),
@@ -124,10 +125,10 @@ impl Decoder<'_> {
     }
 
     fn computation(&self, pc: Pc) -> Option<Op> {
-        let scope = self.scope;
+        let scope = self.operands.scope;
         Some(match scope.program.code[pc] {
             Inst::Move { dst, src } | Inst::Freeze { dst, src } => {
-                arithmetic::copy(scope.slot(dst)?, self.plain(src)?)
+                arithmetic::copy(scope.slot(dst)?, self.operands.plain(src)?)
             }
             Inst::Binary {
                 op,
@@ -138,11 +139,7 @@ impl Decoder<'_> {
                 rhs,
             } => {
                 let binary = self.binary(width, dst, lhs, rhs)?;
-                let is_checked = self.config.semantics.checks.has(Check::SignedOverflow);
-                match is_checked
-                    && flags.no_signed_wrap
-                    && scope.body.policy.checks_undefined_behaviour
-                {
+                match self.operands.checks_overflow(flags) {
                     true => binary.checked(op)?,
                     false => binary.wrapping(op),
                 }
@@ -152,7 +149,7 @@ impl Decoder<'_> {
                 width: width @ ..=64,
                 dst,
                 src,
-            } => arithmetic::unary(op, width, scope.slot(dst)?, self.slot(src)?),
+            } => arithmetic::unary(op, width, scope.slot(dst)?, self.operands.slot(src)?),
             Inst::Compare {
                 op,
                 width: width @ ..=64,
@@ -160,14 +157,15 @@ impl Decoder<'_> {
                 lhs,
                 rhs,
             } => {
-                let bits = |operand| Some(self.plain(operand)?.map(|constant| constant.bits));
+                let bits =
+                    |operand| Some(self.operands.plain(operand)?.map(|constant| constant.bits));
                 let comparison = Binary {
                     width,
                     dst: scope.slot(dst)?,
                     lhs: bits(lhs)?,
                     rhs: bits(rhs)?,
                 };
-                comparison.comparison(op, self.sides(pc + 1, Operand::Reg(dst)))?
+                comparison.comparison(op, self.operands.sides(pc + 1, Operand::Reg(dst)))?
             }
             Inst::Resize {
                 signed,
@@ -176,7 +174,7 @@ impl Decoder<'_> {
                 dst,
                 src,
             } if from != to => {
-                arithmetic::resize(scope.slot(dst)?, self.slot(src)?, from, to, signed)
+                arithmetic::resize(scope.slot(dst)?, self.operands.slot(src)?, from, to, signed)
             }
             Inst::Extract {
                 from: ..=64,
@@ -184,7 +182,7 @@ impl Decoder<'_> {
                 to,
                 dst,
                 src,
-            } => arithmetic::extract(scope.slot(dst)?, self.slot(src)?, offset, to),
+            } => arithmetic::extract(scope.slot(dst)?, self.operands.slot(src)?, offset, to),
             Inst::Select {
                 dst,
                 condition,
@@ -192,12 +190,24 @@ impl Decoder<'_> {
                 on_false,
                 ..
             } => {
-                let (on_true, on_false) = (self.plain(on_true)?, self.plain(on_false)?);
-                arithmetic::select(scope.slot(dst)?, self.slot(condition)?, on_true, on_false)
+                let (on_true, on_false) = (
+                    self.operands.plain(on_true)?,
+                    self.operands.plain(on_false)?,
+                );
+                arithmetic::select(
+                    scope.slot(dst)?,
+                    self.operands.slot(condition)?,
+                    on_true,
+                    on_false,
+                )
             }
             Inst::Guard {
                 dst, src, valid, ..
-            } => arithmetic::guard(scope.slot(dst)?, self.slot(src)?, self.slot(valid)?),
+            } => arithmetic::guard(
+                scope.slot(dst)?,
+                self.operands.slot(src)?,
+                self.operands.slot(valid)?,
+            ),
             Inst::Float { op, dst, ref args } if args.len() <= 2 => self
                 .binary(op.result_width(), dst, *args.first()?, *args.last()?)?
                 .float(op),
@@ -205,54 +215,17 @@ impl Decoder<'_> {
         })
     }
 
-    fn slot(&self, operand: Operand) -> Option<RegisterOffset> {
-        match operand {
-            Operand::Reg(register) => self.scope.slot(register),
-            Operand::Const(_) => None,
-        }
-    }
-
-    /// Gives the operand as a register or a literal, or `None` for a constant that is neither a word
-    /// nor a pointer.
-    fn plain(&self, operand: Operand) -> Option<Either<Literal>> {
-        let constant = match operand {
-            Operand::Reg(register) => return self.scope.slot(register).map(Either::Register),
-            Operand::Const(constant) => &self.scope.program.constants[constant],
-        };
-        let origin = match constant.kind {
-            ConstantKind::Pointer(global) => Some(Origin::of_global(global)),
-            ConstantKind::Uninitialised
-                if self.config.semantics.checks.has(Check::Uninitialised) =>
-            {
-                return None;
-            }
-            ConstantKind::Distance { .. } => return None,
-            ConstantKind::Plain | ConstantKind::Uninitialised => None,
-        };
-        let bits = (constant.bits.width() <= 64).then(|| constant.bits.low_u64())?;
-        Some(Either::Constant(Literal { origin, bits }))
-    }
-
-    fn word(&self, operand: Operand) -> Option<Either<u64>> {
-        match self.plain(operand)? {
-            Either::Constant(Literal {
-                origin: Some(_), ..
-            }) => None,
-            source => Some(source.map(|constant| constant.bits)),
-        }
-    }
-
     fn binary(&self, width: Width, dst: Reg, lhs: Operand, rhs: Operand) -> Option<Binary> {
         Some(Binary {
             width: Some(width).filter(|width| *width <= 64)?,
-            dst: self.scope.slot(dst)?,
-            lhs: self.word(lhs)?,
-            rhs: self.word(rhs)?,
+            dst: self.operands.scope.slot(dst)?,
+            lhs: self.operands.word(lhs)?,
+            rhs: self.operands.word(rhs)?,
         })
     }
 
     fn is_access_watched(&self, inst: &Inst) -> bool {
-        let semantics = &self.config.semantics;
+        let semantics = &self.operands.config.semantics;
         semantics.max_preemptions.is_some()
             || (semantics.make_concrete_symbolic.is_some() && matches!(inst, Inst::Load { .. }))
     }
@@ -261,15 +234,19 @@ impl Decoder<'_> {
         let (width, offset, transfer) = match *inst {
             Inst::Load {
                 width, dst, offset, ..
-            } => (width, offset, Transfer::Load(self.scope.slot(dst)?)),
+            } => (
+                width,
+                offset,
+                Transfer::Load(self.operands.scope.slot(dst)?),
+            ),
             Inst::Store {
                 width, src, offset, ..
-            } => (width, offset, Transfer::Store(self.word(src)?)),
+            } => (width, offset, Transfer::Store(self.operands.word(src)?)),
             _ => return None,
         };
         (!self.is_access_watched(inst)).then_some(Access {
             width,
-            is_pointer_sized: width == self.scope.program.pointer_width,
+            is_pointer_sized: width == self.operands.scope.program.pointer_width,
             offset,
             transfer,
         })
@@ -283,10 +260,18 @@ impl Decoder<'_> {
         index: Option<ScaledIndex>,
         offset: i64,
     ) -> Option<Op> {
-        let (program, dst) = (self.scope.program, self.scope.slot(result)?);
+        let (program, dst) = (
+            self.operands.scope.program,
+            self.operands.scope.slot(result)?,
+        );
         let width = program.pointer_width;
         let Some(index) = index else {
-            return Some(access::displace(dst, self.slot(base)?, offset, width));
+            return Some(access::displace(
+                dst,
+                self.operands.slot(base)?,
+                offset,
+                width,
+            ));
         };
         let then = match program.code[pc + 1] {
             ref next @ (Inst::Load { pointer, .. } | Inst::Store { pointer, .. })
@@ -296,12 +281,12 @@ impl Decoder<'_> {
             }
             _ => None,
         };
-        let base = self.plain(base)?;
+        let base = self.operands.plain(base)?;
         specialised!(base => {
             let indexing = Indexing {
                 dst,
                 base,
-                index: self.slot(index.value)?,
+                index: self.operands.slot(index.value)?,
                 scale: index.scale.try_into().ok()?,
                 offset: offset.try_into().ok()?,
             };
@@ -309,62 +294,29 @@ impl Decoder<'_> {
         })
     }
 
-    /// Whether the instruction may close a loop that lowering made of one LLVM instruction.
-    fn loops_uncounted(&self, pc: Pc) -> bool {
-        let program = self.scope.program;
-        // The moves of a phi come after the function's blocks, and go back past a counted end.
-        let is_uncounted = |at: Pc| {
-            let mut counts = matches!(program.code[at], Inst::Return { .. });
-            program.code[at].visit_edges(|edge| counts |= !program.edges[edge].sites.is_empty());
-            !counts && program.code_sites[at] == program.code_sites[pc]
-        };
-        let mut loops = false;
-        program.code[pc].visit_edges(|edge| {
-            let (target, sites) = (program.edges[edge].target, &program.edges[edge].sites);
-            loops |= sites.is_empty()
-                && target <= pc
-                && (target.index()..pc.index()).map(Pc::new).all(is_uncounted);
-        });
-        loops
-    }
-
-    /// Gives the targets of the branch at `pc` if it tests `wanted`, unless every branch has to be
-    /// recorded or replayed.
-    fn sides(&self, pc: Pc, wanted: Operand) -> Option<Sides> {
-        let is_watched = self.config.output.paths || self.config.replay.path_file.is_some();
-        match self.scope.program.code[pc] {
-            Inst::Branch {
-                condition,
-                on_true,
-                on_false,
-            } if condition == wanted && !is_watched && !self.loops_uncounted(pc) => Some(Sides {
-                on_true: self.scope.jump(on_true)?,
-                on_false: self.scope.jump(on_false)?,
-            }),
-            _ => None,
-        }
-    }
-
     fn switch(&mut self, switch: &Switch) -> Option<Op> {
-        let value = self.slot(switch.value).filter(|_| switch.width <= 64)?;
+        let value = self
+            .operands
+            .slot(switch.value)
+            .filter(|_| switch.width <= 64)?;
         let case = |(case, edge): &(klee_basic::BitVec, EdgeId)| {
-            Some((case.low_u64(), self.scope.jump(*edge)?))
+            Some((case.low_u64(), self.operands.scope.jump(*edge)?))
         };
         let cases = switch.cases.iter().map(case).collect::<Option<_>>()?;
-        let default = self.scope.jump(switch.default)?;
+        let default = self.operands.scope.jump(switch.default)?;
         Some(self.switches.add(value, cases, default))
     }
 
     fn call(&mut self, pc: Pc, call: &Call) -> Option<Op> {
         let (program, site) = (
-            self.scope.program,
-            self.calls.add_site(self.scope, pc, call)?,
+            self.operands.scope.program,
+            self.calls.add_site(self.operands.scope, pc, call)?,
         );
         match call.callee {
-            Callee::Pointer(pointer) => Some(calls::indirect(site, self.slot(pointer)?)),
+            Callee::Pointer(pointer) => Some(calls::indirect(site, self.operands.slot(pointer)?)),
             Callee::Direct(function) => match &program.functions[function] {
                 Function { body: Some(_), .. } => self.calls.direct(program, site, call, function),
-                _ if self.config.semantics.max_preemptions.is_some() => None,
+                _ if self.operands.config.semantics.max_preemptions.is_some() => None,
                 Function { name, .. } => {
                     let shortcut = builtins::shortcut_for(name)?;
                     calls::builtin(program.pointer_width, site, call, shortcut)

@@ -2,11 +2,11 @@
 //!
 //! Invariant: an operation either does exactly what its instruction does, or changes nothing that
 //! the program can see and leaves it to the general tier. It never forks, faults or asks the
-//! solver. On words it takes no lock and touches no atomic counter.
+//! solver. On words it takes no lock, and no atomic counter but that of a function that is getting hot.
 //!
 //! [`decode`] makes each instruction a closure from [`arithmetic`], [`access`], [`control`] or
 //! [`calls`], and [`threaded`] runs them. What a closure cannot do in a few steps goes to
-//! [`assist`].
+//! [`assist`]. In a hot function, machine code from [`compile`] runs in place of most closures.
 
 #[macro_use]
 mod sources;
@@ -14,14 +14,17 @@ mod access;
 mod arithmetic;
 mod assist;
 mod calls;
+mod compile;
 mod control;
 mod decode;
+mod operands;
 mod threaded;
 
 use klee_ir::Operand;
 use klee_memory::{Thread, Value, Windows};
 
 use self::calls::Calls;
+use self::compile::Compiler;
 use self::control::Switches;
 use self::threaded::{Code, Pause, Processor};
 use super::Machine;
@@ -37,11 +40,17 @@ pub(crate) struct FastCode {
     code: Code,
     calls: Calls,
     switches: Switches,
+    compiler: Compiler,
 }
 
 impl FastCode {
     pub fn new(image: &Image) -> Self {
-        decode::decode(image)
+        let fast = decode::decode(image);
+        if image.config.debug.compiles_at_once {
+            (image.program.functions.indices())
+                .for_each(|it| fast.compiler.compile(image, &fast.code, it));
+        }
+        fast
     }
 }
 
@@ -86,7 +95,11 @@ pub(super) fn run(machine: &mut Machine, code: &FastCode, budget: u64) -> u64 {
         let (pause, counted) = processor.run((budget - used).min(SLICE));
         used += counted;
         let goes_on = match pause {
-            Pause::OutOfFuel => used < budget,
+            Pause::OutOfFuel => {
+                let FastMachine { image, thread, .. } = &processor.machine;
+                (code.compiler).note_slice(image, &code.code, thread.frame().function);
+                used < budget
+            }
             Pause::Assist => processor.machine.assist().is_some(),
             Pause::General => false,
         };

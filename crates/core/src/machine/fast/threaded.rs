@@ -7,7 +7,10 @@
 
 #![allow(unsafe_code)]
 
-use std::mem::MaybeUninit;
+use std::marker::PhantomData;
+use std::mem::{MaybeUninit, offset_of};
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use klee_ir::{Body, EdgeId, Inst, Pc, Program, Reg};
 use klee_memory::{Origin, Plain, Value};
@@ -16,23 +19,33 @@ use super::FastMachine;
 use crate::coverage::EdgeCounter;
 
 /// The arguments stay in the same host registers from one operation to the next.
-type Handler = unsafe fn(*const Op, *mut Value, &mut Processor) -> Pause;
+type Handler = unsafe extern "sysv64-unwind" fn(*const Op, *mut Value, &mut Processor) -> Pause;
 
 type Captures = MaybeUninit<[u64; 5]>;
 
 /// A closure, stored in place.
-#[derive(Clone, Copy)]
 pub(super) struct Op {
-    handler: Handler,
+    /// A [`Handler`]: the closure's, until compiled code takes its place.
+    handler: AtomicPtr<()>,
     captures: Captures,
 }
 
 /// One operation for each instruction of the program.
-pub(super) struct Code(Box<[Op]>);
+pub(super) struct Code {
+    ops: Box<[Op]>,
+    /// Whether each instruction has an operation that does more than leave it to the general tier.
+    is_decoded: Box<[bool]>,
+}
 
 /// A register, as its distance in bytes from the start of the frame.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct RegisterOffset(u32);
+
+impl RegisterOffset {
+    pub fn displacement(self) -> i32 {
+        self.0.cast_signed()
+    }
+}
 
 /// An edge, as the distances in bytes of its counter and its target from the first ones.
 #[derive(Clone, Copy)]
@@ -50,6 +63,7 @@ pub(super) struct Entry {
 
 /// Why the operations have stopped, which is at the start of an instruction.
 #[derive(Clone, Copy)]
+#[repr(u8)]
 pub(super) enum Pause {
     OutOfFuel,
     Assist,
@@ -88,9 +102,15 @@ impl Op {
         // SAFETY: the closure fits, as asserted above.
         unsafe { captures.as_mut_ptr().cast::<F>().write(body) };
         Self {
-            handler: handle::<F>,
+            handler: AtomicPtr::new(handle::<F> as Handler as *mut ()),
             captures,
         }
+    }
+
+    #[inline(always)]
+    fn handler(&self) -> Handler {
+        // SAFETY: only handlers are stored there.
+        unsafe { std::mem::transmute::<*mut (), Handler>(self.handler.load(Acquire)) }
     }
 
     pub fn general() -> Self {
@@ -104,7 +124,7 @@ impl Op {
 
 /// # Safety
 /// `op` was made of an `F`, and `frame` is the start of the running frame, of `op`'s function.
-unsafe fn handle<F: Fn(&mut Cpu) -> Step>(
+unsafe extern "sysv64-unwind" fn handle<F: Fn(&mut Cpu) -> Step>(
     op: *const Op,
     frame: *mut Value,
     processor: &mut Processor,
@@ -121,7 +141,7 @@ unsafe fn handle<F: Fn(&mut Cpu) -> Step>(
     // SAFETY: the methods of `Cpu` keep the operation and the frame matched.
     unsafe {
         match outcome {
-            Ok(()) => ((*op).handler)(op, frame, processor),
+            Ok(()) => (*op).handler()(op, frame, processor),
             Err(Miss(handler)) => handler(op, frame, processor),
         }
     }
@@ -129,7 +149,11 @@ unsafe fn handle<F: Fn(&mut Cpu) -> Step>(
 
 #[cold]
 #[inline(never)]
-fn pause<const WHY: usize>(op: *const Op, _: *mut Value, processor: &mut Processor) -> Pause {
+extern "sysv64-unwind" fn pause<const WHY: usize>(
+    op: *const Op,
+    _: *mut Value,
+    processor: &mut Processor,
+) -> Pause {
     processor.machine.thread.pc = processor.pc_of(op);
     [Pause::OutOfFuel, Pause::Assist, Pause::General][WHY]
 }
@@ -140,11 +164,15 @@ fn pause<const WHY: usize>(op: *const Op, _: *mut Value, processor: &mut Process
 /// As for [`handle`].
 #[cold]
 #[inline(never)]
-unsafe fn vacate(op: *const Op, frame: *mut Value, processor: &mut Processor) -> Pause {
+unsafe extern "sysv64-unwind" fn vacate(
+    op: *const Op,
+    frame: *mut Value,
+    processor: &mut Processor,
+) -> Pause {
     // SAFETY: `op` has just named the slot, which is therefore of its function.
     unsafe {
         *frame.byte_add(processor.occupied.0 as usize) = Value::ZERO;
-        ((*op).handler)(op, frame, processor)
+        (*op).handler()(op, frame, processor)
     }
 }
 
@@ -154,7 +182,11 @@ unsafe fn vacate(op: *const Op, frame: *mut Value, processor: &mut Processor) ->
 /// As for [`handle`].
 #[cold]
 #[inline(never)]
-unsafe fn open(op: *const Op, frame: *mut Value, processor: &mut Processor) -> Pause {
+unsafe extern "sysv64-unwind" fn open(
+    op: *const Op,
+    frame: *mut Value,
+    processor: &mut Processor,
+) -> Pause {
     let memory = &mut processor.machine.memory;
     let opened = match processor.wanted {
         Some(to) if to.is_written => memory.open_to_write(to.origin, to.address, to.size),
@@ -162,7 +194,7 @@ unsafe fn open(op: *const Op, frame: *mut Value, processor: &mut Processor) -> P
         None => None,
     };
     // SAFETY: the operation and the frame are as they were.
-    unsafe { opened.map_or(ASSIST.0, |()| (*op).handler)(op, frame, processor) }
+    unsafe { opened.map_or(ASSIST.0, |()| (*op).handler())(op, frame, processor) }
 }
 
 /// The function that is being decoded.
@@ -201,15 +233,37 @@ fn distance<T>(position: usize) -> Option<u32> {
 impl Code {
     /// What `decode` gives no operation for is left to the general tier.
     pub fn new(program: &Program, mut decode: impl FnMut(Scope, Pc) -> Option<Op>) -> Self {
-        let mut ops = vec![Op::general(); program.code.len()];
+        let mut ops = Box::<[_]>::from_iter(program.code.iter().map(|_| Op::general()));
+        let mut is_decoded = Box::<[_]>::from_iter(ops.iter().map(|_| false));
         let bodies = program.functions.iter().flat_map(|function| &function.body);
         for body in bodies.filter(|body| is_closed(program, body)) {
-            let range = body.code.start.index()..body.code.end.index();
-            for (pc, op) in range.clone().zip(&mut ops[range]) {
-                *op = decode(Scope { program, body }, Pc::new(pc)).unwrap_or(*op);
+            for pc in body.code.start.index()..body.code.end.index() {
+                if let Some(op) = decode(Scope { program, body }, Pc::new(pc)) {
+                    (ops[pc], is_decoded[pc]) = (op, true);
+                }
             }
         }
-        Self(ops.into())
+        Self { ops, is_decoded }
+    }
+
+    pub fn has_operation(&self, pc: Pc) -> bool {
+        self.is_decoded[pc.index()]
+    }
+
+    pub fn operation_address(&self, pc: Pc) -> usize {
+        self.ops[pc.index()..].as_ptr().expose_provenance()
+    }
+
+    pub fn handler_address(&self, pc: Pc) -> usize {
+        self.ops[pc.index()].handler() as usize
+    }
+
+    /// Has `machine_code` run in place of the operation's handler.
+    ///
+    /// # Safety
+    /// It is a [`Handler`] that can stand in for that one, and it outlasts all runs of this code.
+    pub unsafe fn redirect(&self, pc: Pc, machine_code: *const u8) {
+        (self.ops[pc.index()].handler).store(machine_code.cast_mut().cast(), Release);
     }
 }
 
@@ -223,11 +277,27 @@ fn is_closed(program: &Program, body: &Body) -> bool {
 pub(super) struct Processor<'a> {
     pub machine: FastMachine<'a>,
     ops: *const Op,
-    counters: &'a mut [EdgeCounter],
+    /// The counter of the program's first edge, which those of the others follow.
+    counters: *mut EdgeCounter,
+    borrows_counters: PhantomData<&'a mut [EdgeCounter]>,
     /// The instructions that may still be counted.
     fuel: i64,
     occupied: RegisterOffset,
     wanted: Option<Wanted>,
+}
+
+/// Where compiled code finds the parts of a [`Processor`].
+pub(super) struct Layout;
+
+impl Layout {
+    pub const COUNTERS: i32 = offset_of!(Processor, counters) as i32;
+    pub const FUEL: i32 = offset_of!(Processor, fuel) as i32;
+    pub const WINDOWS: i32 = offset_of!(Processor, machine.memory) as i32;
+
+    /// The address of the handler that pauses for lack of fuel.
+    pub fn out_of_fuel() -> usize {
+        OUT_OF_FUEL.0 as usize
+    }
 }
 
 impl<'a> Processor<'a> {
@@ -235,9 +305,10 @@ impl<'a> Processor<'a> {
     pub fn new(machine: FastMachine<'a>, counters: &'a mut [EdgeCounter]) -> Self {
         assert_eq!(counters.len(), machine.image.program.edges.len());
         Self {
-            ops: machine.code.code.0.as_ptr(),
+            ops: machine.code.code.ops.as_ptr(),
             machine,
-            counters,
+            counters: counters.as_mut_ptr(),
+            borrows_counters: PhantomData,
             fuel: 0,
             occupied: RegisterOffset(0),
             wanted: None,
@@ -257,10 +328,10 @@ impl<'a> Processor<'a> {
             return (Pause::General, 0);
         };
         let frame = thread.running_registers()[..body.registers as usize].as_mut_ptr();
-        let op = self.machine.code.code.0[pc.index()..].as_ptr();
+        let op = self.machine.code.code.ops[pc.index()..].as_ptr();
         self.fuel = fuel as i64;
         // SAFETY: the operation is of the running function, whose frame is large enough.
-        let pause = unsafe { ((*op).handler)(op, frame, self) };
+        let pause = unsafe { (*op).handler()(op, frame, self) };
         (pause, (fuel as i64 - self.fuel) as u64)
     }
 
@@ -339,7 +410,7 @@ impl<'a> Cpu<'_, 'a> {
     /// the general tier records.
     #[inline(always)]
     fn known_counter(&mut self, jump: Jump) -> Step<&mut EdgeCounter> {
-        let counters = self.processor.counters.as_mut_ptr();
+        let counters = self.processor.counters;
         // SAFETY: the jump is of an edge of the program, and each of those has a counter.
         let counter = unsafe { &mut *counters.byte_add(jump.counter as usize) };
         if counter.taken == 0 {

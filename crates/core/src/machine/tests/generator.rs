@@ -7,7 +7,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
 const STATEMENTS: usize = 40;
-const WIDTHS: [u32; 7] = [1, 8, 13, 16, 32, 64, 128];
+const WIDTHS: [u32; 8] = [1, 8, 13, 16, 32, 47, 64, 128];
 const EDGE_VALUES: [i64; 8] = [0, 1, -1, 2, 127, -128, i32::MIN as i64, i64::MAX];
 /// The bytes of each of the two buffers that a program reads and writes.
 const BUFFER: u64 = 64;
@@ -58,6 +58,8 @@ impl Generator {
         } else {
             31
         };
+        // Only aligned words are accessed without assistance.
+        let mask = mask & self.pick(&[!0, !7]);
         let index = self.emit(format!("and i64 {index}, {mask}"));
         self.emit(format!("getelementptr i8, ptr {base}, i64 {index}"))
     }
@@ -69,10 +71,10 @@ impl Generator {
             self.operand(width),
             format!("i{width}"),
         );
-        let instruction = match self.random.random_range(0..12) {
+        let instruction = match self.random.random_range(0..13) {
             0..3 => {
                 let operation = self.pick(&[
-                    "add", "sub", "mul", "and", "or", "xor", "add nsw", "mul nsw",
+                    "add", "sub", "mul", "and", "or", "xor", "add nsw", "sub nsw", "mul nsw",
                 ]);
                 format!("{operation} {ty} {a}, {b}")
             }
@@ -115,9 +117,25 @@ impl Generator {
                 "call {ty} @llvm.{}.{ty}({ty} {a})",
                 self.pick(&["ctpop", "bitreverse"])
             ),
+            10 => return self.through_pointer(width),
             _ => return self.choice(width, [a, b]),
         };
         self.emit(instruction)
+    }
+
+    /// Chooses a pointer, passes it through memory, and gives what it points to or its distance from itself.
+    fn through_pointer(&mut self, width: u32) -> String {
+        let (comparison, one, other) = (self.comparison(width), self.address(), self.address());
+        let chosen = self.emit(format!("select i1 {comparison}, ptr {one}, ptr {other}"));
+        writeln!(self.text, "  store ptr {chosen}, ptr @link").unwrap();
+        let pointer = self.emit("load ptr, ptr @link".into());
+        if self.random.random() {
+            return self.emit(format!("load i{width}, ptr {pointer}, align 1"));
+        }
+        let [end, start] =
+            [pointer, chosen].map(|it| self.emit(format!("ptrtoint ptr {it} to i64")));
+        let distance = self.emit(format!("sub i64 {end}, {start}"));
+        self.resize(distance, 64, width)
     }
 
     fn comparison(&mut self, width: u32) -> String {
@@ -183,6 +201,7 @@ pub fn generate(seed: u64) -> String {
     format!(
         "@global = global [{BUFFER} x i8] zeroinitializer
         @sum = global i64 {salt}
+        @link = global ptr null
         @pointer = global ptr @mix
         define void @note(i64 %value) {{
           %old = load i64, ptr @sum

@@ -1,7 +1,7 @@
 //! The fast tier against the general one, on generated IR.
 //!
-//! Each program runs twice: in the general tier alone, which defines what it means, and with the
-//! fast tier taking all that it can. Both must leave the same memory, counts and ending.
+//! Each program runs in the general tier alone, which defines what it means, and with the fast tier
+//! taking all that it can, with and without compiled code. All must leave the same memory, counts and ending.
 
 use klee_memory::ObjectKind;
 
@@ -14,6 +14,13 @@ use crate::stop::Stop;
 
 const PROGRAMS: u64 = 150;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Tier {
+    General,
+    Fast,
+    Compiled,
+}
+
 #[derive(Debug, PartialEq)]
 struct Outcome {
     ending: String,
@@ -24,18 +31,19 @@ struct Outcome {
 }
 
 /// Runs the module, and gives its outcome and how many steps the general tier took.
-fn run(module: &str, semantics: &Semantics, uses_fast_tier: bool) -> (Outcome, u64) {
-    let config = Config {
+fn run(module: &str, semantics: &Semantics, tier: Tier) -> (Outcome, u64) {
+    let mut config = Config {
         semantics: semantics.clone(),
         ..Config::default()
     };
+    config.debug.compiles_at_once = tier == Tier::Compiled;
     let mut fixture = Fixture::new(module, config);
     let terms = fixture.image.algebra.terms.clone();
     let oracle = &mut EvaluatingOracle::new(&terms);
     let (mut state, mut steps) = (fixture.start(oracle), 0);
     let (mut machine, code) = fixture.machine(oracle, &mut state);
     let stop = loop {
-        if uses_fast_tier {
+        if tier != Tier::General {
             let used = fast::run(&mut machine, code, u64::MAX);
             frames::count_instructions(&mut machine, used);
         }
@@ -79,12 +87,12 @@ fn the_fast_tier_does_what_the_general_one_does() {
     let (mut general_steps, mut left_steps, mut exits) = (0, 0, 0);
     for (seed, semantics) in (0..PROGRAMS).zip(modes.iter().cycle()) {
         let module = generate(seed);
-        let ((expected, all), (found, left)) = (
-            run(&module, semantics, false),
-            run(&module, semantics, true),
-        );
-        assert_eq!(found, expected, "seed {seed}:\n{module}");
-        (general_steps, left_steps) = (general_steps + all, left_steps + left);
+        let (expected, all) = run(&module, semantics, Tier::General);
+        for tier in [Tier::Fast, Tier::Compiled] {
+            let (found, left) = run(&module, semantics, tier);
+            assert_eq!(found, expected, "{tier:?}, seed {seed}:\n{module}");
+            (general_steps, left_steps) = (general_steps + all, left_steps + left);
+        }
         exits += u64::from(expected.ending == "Exit");
     }
     // Otherwise the comparison would say little.

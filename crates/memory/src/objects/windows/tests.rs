@@ -148,3 +148,23 @@ fn a_copy_within_one_object_reads_the_bytes_from_before() {
     windows.copy(spot(8), spot(0), 200);
     assert!(offsets().all(|at| read(&mut windows, origin, start + 8 + at) == Some(at)));
 }
+
+#[test]
+fn machine_code_finds_a_shared_page_and_its_owners() {
+    use crate::PageLayout;
+    let page = Some(Arc::new(Page::filled(7, false)));
+    let other_owner = page.clone().unwrap();
+    // SAFETY: a row's entry is one pointer, to an allocation with more than two words.
+    let (allocation, owners) = unsafe {
+        let allocation = *std::ptr::from_ref(&page).cast::<*const u8>();
+        (
+            allocation,
+            *allocation.add(PageLayout::OWNERS as usize).cast::<usize>(),
+        )
+    };
+    assert_eq!(owners, 2);
+    assert_eq!(
+        allocation.addr() + PageLayout::IN_ALLOCATION as usize,
+        Arc::as_ptr(&other_owner).addr()
+    );
+}

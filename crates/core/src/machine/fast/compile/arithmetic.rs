@@ -1,0 +1,282 @@
+//! The templates that compute a register from others.
+//!
+//! Invariant: operands and results are zero-extended, and whatever could fault is a miss.
+
+// dynasm converts the number of each register that is chosen at run time, whatever its type.
+#![allow(clippy::useless_conversion)]
+
+use klee_basic::{BinaryOp, CompareOp, Width};
+use klee_ir::{Inst, Operand};
+use klee_memory::ValueLayout;
+
+use super::super::sources::Either;
+use super::super::threaded::RegisterOffset;
+use super::emitter::{Emitter, Kind, RAX, RCX, RDI, RDX, Source};
+
+pub(super) fn emit(emitter: &mut Emitter, inst: &Inst) -> Option<()> {
+    let operands = emitter.operands;
+    let (slot, plain) = (
+        |dst| operands.scope.slot(dst),
+        |it: Operand| operands.plain(it),
+    );
+    match *inst {
+        Inst::Move { dst, src } | Inst::Freeze { dst, src } => {
+            copy(emitter, slot(dst)?, plain(src)?)
+        }
+        Inst::Guard {
+            dst, src, valid, ..
+        } => {
+            let (dst, src) = (slot(dst)?, plain(src)?);
+            check(emitter, plain(valid)?);
+            copy(emitter, dst, src);
+        }
+        Inst::Check { valid, .. } => check(emitter, plain(valid)?),
+        Inst::Binary {
+            op,
+            flags,
+            width: width @ ..=64,
+            dst,
+            lhs,
+            rhs,
+        } => {
+            let (dst, sources) = (slot(dst)?, [plain(lhs)?, plain(rhs)?]);
+            let is_checked = operands.checks_overflow(flags);
+            let can_check = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul);
+            (!is_checked || can_check && matches!(width, 32 | 64)).then_some(())?;
+            emitter.reserve(dst);
+            match sources {
+                [Either::Register(lhs), Either::Register(rhs)]
+                    if op == BinaryOp::Sub
+                        && !is_checked
+                        && width == operands.scope.program.pointer_width =>
+                {
+                    require_one_origin(emitter, [lhs, rhs])
+                }
+                _ => sources
+                    .into_iter()
+                    .for_each(|it| emitter.require(it, Kind::Word)),
+            }
+            emitter.load(RCX, sources[1]);
+            emitter.load(RAX, sources[0]);
+            match is_checked {
+                true => exactly(emitter, op, width),
+                false => wrapping(emitter, op, width),
+            }
+            emitter.finish_word(dst);
+        }
+        Inst::Compare {
+            op,
+            width: width @ ..=64,
+            dst,
+            lhs,
+            rhs,
+        } => compare(emitter, op, width, slot(dst)?, [plain(lhs)?, plain(rhs)?]),
+        Inst::Resize {
+            signed,
+            from: from @ ..=64,
+            to: to @ ..=64,
+            dst,
+            src,
+        } if from != to => {
+            let (dst, src) = (slot(dst)?, plain(src)?);
+            emitter.reserve(dst);
+            emitter.require(src, Kind::Plain);
+            emitter.load(RAX, src);
+            if signed {
+                emitter.sign_extend(RAX, from);
+            }
+            if signed || to < from {
+                emitter.truncate(RAX, to);
+            }
+            emitter.finish_word(dst);
+        }
+        Inst::Extract {
+            from: ..=64,
+            offset,
+            to,
+            dst,
+            src,
+        } => {
+            let (dst, src) = (slot(dst)?, plain(src)?);
+            emitter.reserve(dst);
+            emitter.require(src, Kind::Word);
+            emitter.load(RAX, src);
+            asm!(emitter; shr rax, offset as i8);
+            emitter.truncate(RAX, to);
+            emitter.finish_word(dst);
+        }
+        Inst::Select {
+            dst,
+            condition,
+            on_true,
+            on_false,
+            ..
+        } => select(
+            emitter,
+            slot(dst)?,
+            plain(condition)?,
+            [plain(on_true)?, plain(on_false)?],
+        ),
+        _ => return None,
+    }
+    Some(())
+}
+
+fn copy(emitter: &mut Emitter, dst: RegisterOffset, src: Source) {
+    emitter.reserve(dst);
+    emitter.require(src, Kind::Plain);
+    emitter.load(RAX, src);
+    match emitter.kind_of(src).unwrap_or(Kind::Plain) {
+        Kind::Word => emitter.finish_word(dst),
+        kind => {
+            emitter.load_header(RDX, src);
+            emitter.finish(dst, kind);
+        }
+    }
+}
+
+fn check(emitter: &mut Emitter, valid: Source) {
+    emitter.require(valid, Kind::Word);
+    emitter.load(RCX, valid);
+    let miss = emitter.miss();
+    asm!(emitter; cmp rcx, 1; jne =>miss);
+}
+
+fn select(emitter: &mut Emitter, dst: RegisterOffset, condition: Source, sides: [Source; 2]) {
+    emitter.reserve(dst);
+    emitter.require(condition, Kind::Word);
+    sides
+        .into_iter()
+        .for_each(|side| emitter.require(side, Kind::Plain));
+    emitter.load(RCX, condition);
+    emitter.load(RDI, sides[1]);
+    emitter.load(RAX, sides[0]);
+    asm!(emitter; test rcx, rcx; cmovz rax, rdi);
+    // Moves leave the flags alone.
+    emitter.load_header(RDX, sides[0]);
+    emitter.load_header(RDI, sides[1]);
+    asm!(emitter; cmovz rdx, rdi);
+    emitter.finish(dst, Kind::Plain);
+}
+
+/// Misses unless both are words, or pointers into one object.
+fn require_one_origin(emitter: &mut Emitter, slots: [RegisterOffset; 2]) {
+    let sources = slots.map(Either::Register);
+    if sources
+        .iter()
+        .any(|it| emitter.kind_of(*it) == Some(Kind::Word))
+    {
+        return sources
+            .into_iter()
+            .for_each(|it| emitter.require(it, Kind::Word));
+    }
+    emitter.require(sources[0], Kind::Plain);
+    let ([lhs, rhs], miss) = (slots.map(RegisterOffset::displacement), emitter.miss());
+    asm!(emitter
+        ; mov ecx, [rsi + lhs + ValueLayout::TAG]
+        ; cmp ecx, [rsi + rhs + ValueLayout::TAG]
+        ; jne =>miss
+        ; cmp ecx, ValueLayout::WORD
+        ; je >same
+        ; mov ecx, [rsi + lhs + ValueLayout::ORIGIN]
+        ; cmp ecx, [rsi + rhs + ValueLayout::ORIGIN]
+        ; jne =>miss
+        ; same:
+    );
+}
+
+/// Computes `rax` from `rax` and `rcx`, and misses at a signed overflow.
+fn exactly(emitter: &mut Emitter, op: BinaryOp, width: Width) {
+    match (op, width) {
+        (BinaryOp::Add, 32) => asm!(emitter; add eax, ecx),
+        (BinaryOp::Add, _) => asm!(emitter; add rax, rcx),
+        (BinaryOp::Sub, 32) => asm!(emitter; sub eax, ecx),
+        (BinaryOp::Sub, _) => asm!(emitter; sub rax, rcx),
+        (_, 32) => asm!(emitter; imul eax, ecx),
+        _ => asm!(emitter; imul rax, rcx),
+    }
+    let miss = emitter.miss();
+    asm!(emitter; jo =>miss);
+}
+
+/// Computes `rax` from `rax` and `rcx`.
+fn wrapping(emitter: &mut Emitter, op: BinaryOp, width: Width) {
+    use BinaryOp::{AShr, Add, And, LShr, Mul, Or, SDiv, SRem, Shl, Sub, UDiv, URem, Xor};
+    match op {
+        Shl | LShr | AShr => {
+            let miss = emitter.miss();
+            asm!(emitter; cmp rcx, width.cast_signed(); jae =>miss);
+        }
+        UDiv | URem => {
+            let miss = emitter.miss();
+            asm!(emitter; test rcx, rcx; jz =>miss; xor edx, edx; div rcx);
+        }
+        SDiv | SRem => {
+            let miss = emitter.miss();
+            emitter.sign_extend(RAX, width);
+            emitter.sign_extend(RCX, width);
+            // Only 0 and -1 can make it fault.
+            asm!(emitter; lea rdx, [rcx + 1]; cmp rdx, 1; jbe =>miss; cqo; idiv rcx);
+        }
+        Add | Sub | Mul | And | Or | Xor => {}
+    }
+    match op {
+        Add => asm!(emitter; add rax, rcx),
+        Sub => asm!(emitter; sub rax, rcx),
+        Mul => asm!(emitter; imul rax, rcx),
+        And => asm!(emitter; and rax, rcx),
+        Or => asm!(emitter; or rax, rcx),
+        Xor => asm!(emitter; xor rax, rcx),
+        Shl => asm!(emitter; shl rax, cl),
+        LShr => asm!(emitter; shr rax, cl),
+        AShr => {
+            emitter.sign_extend(RAX, width);
+            asm!(emitter; sar rax, cl);
+        }
+        UDiv | SDiv => {}
+        URem | SRem => asm!(emitter; mov rax, rdx),
+    }
+    if !matches!(op, And | Or | Xor | LShr | UDiv | URem) {
+        emitter.truncate(RAX, width);
+    }
+}
+
+fn compare(
+    emitter: &mut Emitter,
+    op: CompareOp,
+    width: Width,
+    dst: RegisterOffset,
+    sources: [Source; 2],
+) {
+    use CompareOp::{Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
+    emitter.reserve(dst);
+    sources
+        .into_iter()
+        .for_each(|it| emitter.require(it, Kind::Plain));
+    emitter.load(RCX, sources[1]);
+    emitter.load(RAX, sources[0]);
+    match width {
+        32 => asm!(emitter; cmp eax, ecx),
+        _ => {
+            if matches!(op, Slt | Sle | Sgt | Sge) {
+                emitter.sign_extend(RAX, width);
+                emitter.sign_extend(RCX, width);
+            }
+            asm!(emitter; cmp rax, rcx);
+        }
+    }
+    match op {
+        Eq => asm!(emitter; sete al),
+        Ne => asm!(emitter; setne al),
+        Ult => asm!(emitter; setb al),
+        Ule => asm!(emitter; setbe al),
+        Ugt => asm!(emitter; seta al),
+        Uge => asm!(emitter; setae al),
+        Slt => asm!(emitter; setl al),
+        Sle => asm!(emitter; setle al),
+        Sgt => asm!(emitter; setg al),
+        Sge => asm!(emitter; setge al),
+    }
+    asm!(emitter; movzx eax, al);
+    emitter.finish_word(dst);
+}
