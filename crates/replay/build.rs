@@ -7,26 +7,29 @@ use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=CC");
-    build("peers")?;
-    build("chance")
+    println!("cargo::rerun-if-changed=src/waiting.h");
+    build("peers", &["src/peers.c", "src/waiting.c"])?;
+    build("chance", &["src/chance.c"])
 }
 
-fn build(name: &str) -> Result<(), Box<dyn Error>> {
-    let source = format!("src/{name}.c");
-    println!("cargo::rerun-if-changed={source}");
+fn build(name: &str, sources: &[&str]) -> Result<(), Box<dyn Error>> {
+    for source in sources {
+        println!("cargo::rerun-if-changed={source}");
+    }
     let compiler = env::var("CC").unwrap_or_else(|_| "cc".to_owned());
     let directory = PathBuf::from(env::var("OUT_DIR")?);
     let compile = |target: &str, library: &str| {
         Command::new(&compiler)
             .args(["-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror", target])
-            .args(["-shared", "-fPIC", &source, "-o"])
+            .args(sources)
+            .args(["-shared", "-fPIC", "-o"])
             .arg(directory.join(library))
             .status()
             .map(|status| status.success())
             .map_err(|error| format!("cannot run the C compiler '{compiler}': {error}"))
     };
     if !compile("-m64", &format!("{name}.so"))? {
-        return Err(format!("{source} does not compile").into());
+        return Err(format!("the library {name} does not compile").into());
     }
     // A compiler without 32-bit libraries leaves it empty, which klee-replay says when it needs it.
     let for_i386 = format!("{name}-i386.so");

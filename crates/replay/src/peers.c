@@ -19,6 +19,8 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "waiting.h"
+
 enum { FIRST_SPARE_DESCRIPTOR = 500, PORT_COUNT = 1 << 16 };
 
 struct Address {
@@ -40,6 +42,9 @@ static in_port_t granted_ports[PORT_COUNT];
 /* For each of the program's sockets: the peer that waits to be accepted, or that gets its
  * datagrams. Zero for none. */
 static int peer_of[FIRST_SPARE_DESCRIPTOR];
+static bool is_server;
+
+bool has_served_all(void) { return is_server && peers_used == peer_count; }
 
 __attribute__((constructor)) static void find_messages(void) {
   const char *description = getenv("KLEE_REPLAY_PEERS");
@@ -197,8 +202,10 @@ int bind(int descriptor, const struct sockaddr *name, socklen_t size) {
   in_port_t granted = address_of(descriptor).v4.sin_port;
   granted_ports[granted] = granted_ports[port_in(name) ? port_in(name) : granted] = granted;
   peer_of[descriptor] = 0;
-  if (option_of(descriptor, SO_TYPE) == SOCK_DGRAM)
+  if (option_of(descriptor, SO_TYPE) == SOCK_DGRAM) {
+    is_server = true;
     datagram_peer(descriptor);
+  }
   return 0;
 }
 
@@ -209,12 +216,25 @@ static void send_peer_to(int listener) {
     connect_to(peer_of[listener], address_of(listener));
 }
 
+/* The peers that wait at other listeners have no message left to send. */
+static void withdraw_peers(void) {
+  for (int listener = 0; is_tracked(listener); listener++) {
+    if (!peer_of[listener] || option_of(listener, SO_ACCEPTCONN) != 1)
+      continue;
+    if (poll(&(struct pollfd){listener, POLLIN, 0}, 1, 0) == 1)
+      close(syscall(SYS_accept4, listener, NULL, NULL, 0));
+    close(peer_of[listener]);
+    peer_of[listener] = 0;
+  }
+}
+
 int listen(int descriptor, int backlog) {
   bool was_listening = option_of(descriptor, SO_ACCEPTCONN) == 1;
   if (syscall(SYS_listen, descriptor, backlog) != 0)
     return -1;
   if (is_tracked(descriptor) && !was_listening)
     send_peer_to(descriptor);
+  is_server = true;
   return 0;
 }
 
@@ -228,13 +248,15 @@ int accept4(int listener, struct sockaddr *name, socklen_t *size, int flags) {
   bool would_wait = option_of(listener, SO_ACCEPTCONN) == 1 &&
                     !(fcntl(listener, F_GETFL) & O_NONBLOCK) && !has_timeout(listener) &&
                     poll(&(struct pollfd){listener, POLLIN, 0}, 1, 0) == 0;
-  /* Nobody else will come, and the test's path ended here. */
-  if (would_wait && peers_used == peer_count)
-    exit(0);
+  /* A signal is taken to restart the call. */
+  while (would_wait && peers_used == peer_count)
+    would_wait = !await_or_exit(&(struct pollfd){listener, POLLIN, 0}, 1, NULL);
   int accepted = syscall(SYS_accept4, listener, name, size, flags);
   if (accepted >= 0 && is_tracked(listener) && peer_of[listener] && peers_used < peer_count) {
     send_next_message(peer_of[listener], accepted);
     send_peer_to(listener);
+    if (peers_used == peer_count)
+      withdraw_peers();
   }
   return accepted;
 }

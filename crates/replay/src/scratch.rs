@@ -10,32 +10,53 @@ use klee_support::text;
 use crate::log::{note, warn};
 
 /// Stays on disk unless it is removed.
-pub struct Scratch(PathBuf);
+pub struct Scratch {
+    /// Only the user can enter it.
+    private: PathBuf,
+    path: PathBuf,
+}
 
 impl Scratch {
-    pub fn create() -> Result<Self> {
+    /// A directory that holds files and in which nothing runs.
+    pub fn for_files() -> Result<Self> {
+        Self::create(None)
+    }
+
+    /// A directory with the usual mode of 0755, which a program can see. It lies in a private one.
+    pub fn for_run() -> Result<Self> {
+        Self::create(Some("run"))
+    }
+
+    fn create(inner: Option<&str>) -> Result<Self> {
         let directory = tempfile::Builder::new()
             .prefix("klee-replay-")
             .permissions(Permissions::from_mode(0o700))
             .tempdir();
         let path = directory.context("cannot make a scratch directory")?.keep();
-        let path = path.canonicalize()?;
+        let private = path.canonicalize()?;
+        let mut path = private.clone();
+        if let Some(inner) = inner {
+            path.push(inner);
+            fs::create_dir(&path)
+                .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o755)))
+                .context("cannot make a scratch directory")?;
+        }
         note(format_args!(
             "Storing KLEE replay files in {}",
             path.display()
         ));
-        Ok(Self(path))
+        Ok(Self { private, path })
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
     pub fn remove(self) {
-        let name = self.0.display();
+        let name = self.path.display();
         note(format_args!("removing {name}"));
-        unlock(&self.0);
-        if let Err(error) = fs::remove_dir_all(&self.0) {
+        unlock(&self.private);
+        if let Err(error) = fs::remove_dir_all(&self.private) {
             warn(format_args!(
                 "cannot remove {name}: {}",
                 text::reason(&error)

@@ -17,7 +17,7 @@ use crate::{debugger, files};
 /// Makes a test's files in a new directory, and leaves them there.
 pub fn create_files(test: &Path) -> Result<()> {
     let inputs = read_inputs(test)?;
-    let scratch = Scratch::create()?;
+    let scratch = Scratch::for_files()?;
     for (name, file) in &inputs.files {
         files::create(&scratch.path().join(name), file)?;
     }
@@ -66,7 +66,7 @@ fn replay_one(replay: &Replay, launcher: &Launcher, test: &Path) -> Result<()> {
         root: replay.root.clone(),
         restriction: launcher.restriction(),
     };
-    let scratch = Scratch::create()?;
+    let scratch = Scratch::for_run()?;
     let mut command = launcher.command(scratch.path(), &job.test);
     command.args(job.to_arguments());
     if let Some(search_path) = absolute_library_path() {

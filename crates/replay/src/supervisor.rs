@@ -7,14 +7,14 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::mpsc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use klee_support::posix::Inputs;
 use klee_support::text;
 use rustix::fs::Mode;
-use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
+use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use crate::ending::Ending;
 use crate::files::Service;
@@ -26,6 +26,8 @@ use crate::{debugger, descriptors, files, preload, restriction, streams};
 pub const SUPERVISE: &str = "--supervise";
 /// Comes before the directories of [`Job::restriction`].
 const RESTRICT: &str = "--restrict";
+/// How long the processes that the program leaves behind, such as a daemon, have to end.
+const TIME_FOR_ORPHANS: Duration = Duration::from_secs(3);
 
 pub struct Job {
     pub program_name: OsString,
@@ -161,9 +163,24 @@ fn run(job: &Job) -> Result<()> {
     }
     let ending = wait(child, job.restriction.is_some())?;
     let seconds = started.elapsed().as_secs();
+    if ending != Ending::TimedOut && process::getpid().is_init() {
+        await_orphans();
+    }
     let passed_on = finish_output.map_or(Ok(()), |finish| finish());
     note(format_args!("EXIT STATUS: {ending} ({seconds} seconds)"));
     passed_on.context("cannot pass on the program's output")
+}
+
+/// In the sandbox the supervisor inherits all orphans, and they would end with it.
+fn await_orphans() {
+    let started = Instant::now();
+    while let Ok(ended) = process::wait(WaitOptions::NOHANG)
+        && started.elapsed() < TIME_FOR_ORPHANS
+    {
+        if ended.is_none() {
+            thread::sleep(Duration::from_millis(5));
+        }
+    }
 }
 
 /// The path as a program in the job's root directory would write it.
