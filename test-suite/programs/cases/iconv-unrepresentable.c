@@ -1,4 +1,3 @@
-// errors: assert
 // complete: yes
 // glibc's iconv fails with EILSEQ on a character that the target set lacks. The goal is that error path.
 #include <assert.h>
@@ -18,7 +17,7 @@ int main(void) {
   char *in = from, *out = to;
   size_t in_left = sizeof from, out_left = sizeof to;
   if (iconv(convert, &in, &in_left, &out, &out_left) == (size_t)-1 && errno == EILSEQ)
-    assert(0 && "goal");
+    assert(0 && "goal"); //~ assert
   iconv_close(convert);
   return 0;
 }

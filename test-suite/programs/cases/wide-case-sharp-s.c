@@ -1,4 +1,3 @@
-// errors: assert
 // complete: yes
 // In glibc's C.UTF-8, U+00DF has no single upper-case form, so towupper leaves it alone.
 #include <assert.h>
@@ -12,6 +11,6 @@ int main(void) {
   if (!setlocale(LC_CTYPE, "C.UTF-8"))
     klee_abort();
   if (code >= 0xc0 && iswlower(code) && towupper(code) == code)
-    assert(0 && "goal");
+    assert(0 && "goal"); //~ assert
   return 0;
 }
