@@ -23,5 +23,8 @@ void __klee_hold_variable(const char *name);
 void __klee_note_failure(const char *call);
 /* Whether the running function was called by the user's code, and not by a library. */
 int __klee_is_called_by_program(void);
+/* Whether the function of a library that the user's code has called is among `names`, which spaces
+ * separate. Underscores at the start of its name are ignored. */
+int __klee_is_called_as(const char *names);
 
 #endif

@@ -11,11 +11,26 @@ struct klee_symbol {
   void *address;
 };
 
+struct klee_variable {
+  void *address;
+  __SIZE_TYPE__ size;
+  int is_constant;
+};
+
+/* What dlclose takes away of a plug-in (crates/module/src/link/unloading.rs). Its address is the
+ * plug-in's __dso_handle. */
+struct klee_image {
+  const struct klee_variable *variables;
+  enum klee_thread_locals { NO_THREAD_LOCALS, PLAIN_THREAD_LOCALS, THREAD_DESTRUCTORS } thread_locals;
+  int is_unmapped;
+};
+
 struct klee_companion {
   const char *name;
   main_function *main;
   void (*construct)(void), (*destruct)(void);
   const struct klee_symbol *symbols;
+  struct klee_image *image;
 };
 
 __attribute__((weak)) extern const struct klee_companion __klee_programs[], __klee_plugins[];

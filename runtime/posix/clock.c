@@ -8,6 +8,7 @@
 #include <sys/times.h>
 #include <time.h>
 
+#include "threads/cancel.h"
 #include "threads/scheduler.h"
 
 #define START_DATE 1735689600L /* 2025-01-01 00:00:00 UTC */

@@ -53,12 +53,14 @@ static void release(struct Descriptor *entry) {
   notify_threads();
 }
 
+static void move_table(int size) {
+  table = memcpy(__klee_calloc(size, sizeof *table), table, table_size * sizeof *table);
+  table_size = size;
+}
+
 static long install(int descriptor, struct File *file, bool closes_on_exec) {
-  if (descriptor >= table_size) {
-    int size = 2 * descriptor;
-    table = memcpy(__klee_calloc(size, sizeof *table), table, table_size * sizeof *table);
-    table_size = size;
-  }
+  if (descriptor >= table_size)
+    move_table(2 * descriptor);
   file->references++;
   release(&table[descriptor]);
   table[descriptor] = (struct Descriptor){file, closes_on_exec};
@@ -121,6 +123,9 @@ void copy_descriptors(void) {
       table[descriptor].file->references++;
 }
 
+/* A child of vfork shares its parent's memory, but not the table. */
+void unshare_descriptors(void) { move_table(table_size); }
+
 void close_on_exec(void) {
   for (int descriptor = 0; descriptor < table_size; descriptor++)
     if (table[descriptor].closes_on_exec)
@@ -142,9 +147,13 @@ static long duplicate_from(struct File *file, long lowest, bool closes_on_exec) 
   return install(descriptor, file, closes_on_exec);
 }
 
-long __klee_sys_dup(int descriptor) { return __klee_sys_fcntl(descriptor, F_DUPFD, 0); }
+long __klee_sys_dup(int descriptor) {
+  __klee_watch_stdout();
+  return __klee_sys_fcntl(descriptor, F_DUPFD, 0);
+}
 
 long __klee_sys_dup3(int descriptor, int copy, int flags) {
+  __klee_watch_stdout();
   if ((descriptor == copy) | ((flags & ~O_CLOEXEC) != 0))
     return -EINVAL;
   struct File *file = file_or_path_of(descriptor);

@@ -30,6 +30,8 @@ static char **copy_words(char *const *words) {
 }
 
 void leave_program(void) {
+  if (return_memory)
+    return_memory();
   if (release_mappings)
     release_mappings();
   close_on_exec();

@@ -28,6 +28,8 @@ struct Process {
   /* The flag of waitid that would report the latest change of state, or 0 once it has. */
   int news;
   bool has_executed;
+  /* Whether it is a child of vfork whose writes its parent will see. */
+  bool borrows_memory;
   /* Whether its action for SIGCHLD says so. */
   bool discards_children, ignores_stops;
   /* How many of its threads will look at `incoming` when they next run. */
@@ -61,11 +63,14 @@ IF_FORKING void post_signal(struct Process *target, int number, struct Sender se
     SHARED(post_signal);
 /* `status` is as waitpid gives it. */
 IF_FORKING _Noreturn void end_process(int status) SHARED(end_process);
+/* Ends the time in which a child of vfork runs in its parent's memory. */
+IF_FORKING void return_memory(void) SHARED(return_memory);
 /* Returns once the process is continued. */
 IF_FORKING void stop_process(int number) SHARED(stop_process);
 
 /* What the other topics do for a child at a fork, at exec, and when a process ends. */
 void copy_descriptors(void) SHARED(copy_descriptors);
+void unshare_descriptors(void) SHARED(unshare_descriptors);
 void close_on_exec(void) SHARED(close_on_exec);
 bool has_more_than_streams(void) SHARED(has_more_than_streams);
 void forget_pending_signals(void) SHARED(forget_pending_signals);
@@ -84,6 +89,9 @@ _Noreturn void __klee_process_end(void);
 void __klee_process_interrupt(int number, void (*start)(void));
 /* Copies a mapping's bytes to the processes that have it too, now and whenever one of them runs. */
 void __klee_process_share(void *start);
+/* Replaces the memory of a process that has not run since it forked by the running one's, but for
+ * the LASTING variables. */
+void __klee_process_return_memory(int number);
 /* Calls `entry`, or else the program's own, with all variables but KERNEL and LASTING ones as they
  * were at the start. */
 _Noreturn void __klee_process_replace(int (*entry)(int, char **, char **), int argc, char **argv,

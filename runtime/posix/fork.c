@@ -80,7 +80,14 @@ void stop_process(int number) {
     wait_undisturbed();
 }
 
+void return_memory(void) {
+  if (own_process->borrows_memory && own_process->parent != KLEE_PARENT_ID)
+    __klee_process_return_memory(own_process->parent - KLEE_PROCESS_ID);
+  own_process->borrows_memory = false;
+}
+
 void end_process(int status) {
+  return_memory();
   if (release_mappings)
     release_mappings();
   __klee_sys_close_range(0, UINT_MAX, 0);
@@ -106,18 +113,21 @@ void end_process(int status) {
 void __klee_end_process(int status) { end_process(W_EXITCODE(status & 0xff, 0)); }
 
 /* The child, or NULL in the child itself. */
-static struct Process *fork_process(struct Process *youngest) {
+static struct Process *fork_process(struct Process *youngest, bool borrows_memory) {
   struct Process *child = youngest->next = keep(sizeof *child);
   *child = (struct Process){.id = youngest->id + 1,
                             .parent = own_process->id,
                             .group = own_process->group,
                             .session = own_process->session,
+                            .borrows_memory = borrows_memory,
                             .discards_children = own_process->discards_children,
                             .ignores_stops = own_process->ignores_stops,
                             .waiting_threads = 1};
   copy_descriptors();
   if (__klee_process_fork(__klee_end_process))
     return child;
+  if (borrows_memory)
+    unshare_descriptors();
   own_process = child;
   child->waiting_threads = 0;
   timer.expire = NULL;
@@ -133,16 +143,18 @@ static long start_child(bool suspends_parent) {
     __klee_unmodelled("more than 1,024 forks on a path");
     return -EAGAIN;
   }
-  struct Process *child = fork_process(youngest);
+  __klee_watch_stdout();
+  /* The child runs in a copy of the memory, which then replaces its parent's. That would undo what
+   * other threads have done meanwhile. */
+  if (suspends_parent && __klee_has_threads())
+    __klee_unmodelled("what a child of vfork writes to the memory of a parent that has threads");
+  struct Process *child = fork_process(youngest, suspends_parent && !__klee_has_threads());
   if (!child)
     return 0;
   if (share_mappings)
     share_mappings();
   while (suspends_parent && is_alive(child) && !child->has_executed)
     wait_undisturbed();
-  /* The child had a copy of the memory. One that fails to exec often says why in a variable. */
-  if (suspends_parent && !child->has_executed)
-    __klee_unmodelled("what a child of vfork that did not exec wrote to its parent's memory");
   own_process->waiting_threads++;
   __klee_thread_preempt();
   own_process->waiting_threads--;
@@ -152,12 +164,7 @@ static long start_child(bool suspends_parent) {
 long __klee_sys_fork(void) { return start_child(false); }
 
 long __klee_sys_vfork(void) {
-  __klee_leave_unchecked("writes of a child of vfork to its parent's memory");
+  /* errno gets its memory at the first use, and the child must find the same. */
+  (void)*(volatile int *)&errno;
   return start_child(true);
 }
-
-/* The C library buffers stdout only in a program that links this. Its reference links the code
- * that flushes streams at exit. */
-void __stdio_exit_needed(void);
-void (*volatile stream_flusher)(void) SHARED(stream_flusher);
-void __klee_flush_at_exit(void) { stream_flusher = __stdio_exit_needed; }

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #define LARGEST_MAPPING (1UL << 31)
+#define ALIASES "memory that is mapped twice, as for a ring buffer"
 /* Linux's usual mmap_min_addr. */
 enum { ZERO_DEVICE = 0x105, LOWEST_ADDRESS = 64 << 10 };
 
@@ -131,15 +132,21 @@ static void write_back(struct Mapping *mapping) {
   }
 }
 
+/* Two mappings of the same bytes are two copies, and a write to one does not reach the other. */
+static void check_aliases(const struct Mapping *mapping) {
+  for (struct Mapping *other = mappings; mapping->node && other; other = other->next)
+    if (other != mapping && other->node == mapping->node &&
+        (other->is_writable || mapping->is_writable) &&
+        (other->offset < mapping->offset + mapping->size) &
+            (mapping->offset < other->offset + other->size))
+      __klee_unmodelled(ALIASES);
+}
+
 static long share(struct Mapping *mapping, struct File *file, long offset, int protection) {
   struct Node *node = file->node;
   /* Nothing in this process can change a file that it may not write. */
   if (!is_writable(file) && certainly(!is_permitted(node, W_OK)))
     return 0;
-  for (struct Mapping *other = mappings; other; other = other->next)
-    if (other->node == node && (other->is_writable || protection & PROT_WRITE) &&
-        (other->offset < offset + mapping->size) & ((size_t)offset < other->offset + other->size))
-      __klee_unmodelled("overlapping shared mappings of one file");
   struct timespec modified = node->status.st_mtim;
   /* This copies a host file into the path's own memory. */
   TRY(node->contents_on_host ? resize_regular(node, node->status.st_size) : 0);
@@ -148,6 +155,7 @@ static long share(struct Mapping *mapping, struct File *file, long offset, int p
   attach(mapping, node);
   mapping->offset = offset;
   mapping->is_writable = protection & PROT_WRITE;
+  check_aliases(mapping);
   return 0;
 }
 
@@ -244,7 +252,9 @@ static long map_fixed(char *address, size_t size, int protection, int flags, str
   struct Mapping *mapping = mapping_at(address);
   size_t skipped = mapping ? (size_t)address - (size_t)mapping->start : 0;
   if (!mapping || size > mapping->size - skipped || mapping->is_shared || flags & MAP_SHARED) {
-    __klee_unmodelled("mmap over memory that is in use, except within a private mapping");
+    __klee_unmodelled(file && flags & MAP_SHARED
+                          ? "a shared file over memory that is in use, or " ALIASES
+                          : "mmap over memory that is in use, except within a private mapping");
     return -ENOMEM;
   }
   if (mapping->is_unmapped)
@@ -338,6 +348,12 @@ long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size
   struct Mapping *old = mapping_at(address);
   if (!old)
     return -EFAULT;
+  /* With no old size, the call maps the same pages again. */
+  if (old_size == 0) {
+    if (old->is_shared)
+      __klee_unmodelled(ALIASES);
+    return old->is_shared ? -ENOMEM : -EINVAL;
+  }
   old_size = whole_pages(old_size);
   size = whole_pages(size);
   if (flags & ~MREMAP_MAYMOVE) {
@@ -371,6 +387,7 @@ long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size
     moved->offset = source.offset + skipped;
     moved->is_writable = source.is_writable;
     synchronize(moved->node, true);
+    check_aliases(moved);
   }
   return (long)moved->start;
 }
@@ -398,6 +415,7 @@ long __klee_sys_mprotect(char *address, unsigned long size, int protection) {
   if (protection & PROT_WRITE && mapping->stays_read_only)
     return -EACCES;
   mapping->is_writable |= (protection & PROT_WRITE) != 0;
+  check_aliases(mapping);
   if (certainly(size == mapping->size))
     mapping->protection = protection;
   __klee_protect(mapping->start + skipped, smaller(size, remaining(mapping->backed, skipped)),

@@ -34,4 +34,7 @@ enum {
 };
 int __klee_output_of(int descriptor);
 
+/* The C library's. Naming it links the buffering of stdout, for a call that lets a program see it. */
+void __klee_watch_stdout(void);
+
 #endif

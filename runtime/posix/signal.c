@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "musl/glibc/float_environment.h"
 #include "threads/scheduler.h"
 
 struct kernel_sigaction {
@@ -125,6 +126,8 @@ static enum Wake deliver_one(void) {
     alternate_frame = &frame;
   /* Linux stacks the handlers of all that it lets through, so the last one runs first. */
   deliver();
+  /* A handler starts with the default floating-point environment, and its changes end with it. */
+  struct float_environment interrupted_floats = exchange_floats((struct float_environment){0});
   if (action.flags & SA_SIGINFO) {
     ucontext_t context = {.uc_stack = interrupted_stack};
     *(SignalSet *)&context.uc_sigmask = interrupted_mask;
@@ -132,6 +135,7 @@ static enum Wake deliver_one(void) {
   } else {
     ((void (*)(int))action.handler)(number);
   }
+  exchange_floats(interrupted_floats);
   signals.blocked = interrupted_mask;
   if (interrupted_stack.ss_flags & DISARMS)
     alternate_stack = interrupted_stack;
@@ -175,8 +179,9 @@ enum Wake send_signal(int number, int code) {
 }
 
 void forget_pending_signals(void) {
-  while (queued)
-    dequeue(queued->number);
+  /* The list is not freed, since a child of vfork shares it with its parent. */
+  queued = NULL;
+  signals.pending = 0;
 }
 
 void forget_handlers(void) {

@@ -107,14 +107,6 @@ bool call_fails(enum Fallible call) SHARED(call_fails);
 /* Cleared by exec, after which the arguments hold no --sym-* options. */
 extern bool is_first_program LASTING(is_first_program);
 
-/* Ends the thread if it has been cancelled. Null unless the program links cancellation. */
-__attribute__((weak)) void __klee_test_cancellation(void);
-
-static inline void cancellation_point(void) {
-  if (__klee_test_cancellation)
-    __klee_test_cancellation();
-}
-
 struct Identity {
   unsigned user, group;
   unsigned other_groups[];

@@ -103,7 +103,6 @@ static long transfer_parts(struct File *file, enum Direction direction, const st
 /* `position` is NULL to use and move the file's own offset. */
 static long transfer(int descriptor, enum Direction direction, const struct iovec *parts, int count,
                      long *position) {
-  cancellation_point();
   if (position && *position < 0)
     return -EINVAL;
   struct File *file = file_of(descriptor);

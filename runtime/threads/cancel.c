@@ -17,10 +17,32 @@ void pthread_testcancel(void) {
   __klee_test_cancellation();
 }
 
+void __klee_doubt_cancellation(void) {
+  if (is_cancelled())
+    __klee_unmodelled("whether this function of a library acts on a pending cancellation");
+}
+
+/* The functions that are cancellation points in glibc whether or not they wait. */
+static const char cancellation_points[] =
+    "accept accept4 clock_nanosleep close connect copy_file_range creat epoll_pwait epoll_wait "
+    "fallocate fcntl fdatasync fsync getrandom msync nanosleep open openat pause poll ppoll pread "
+    "preadv pselect pwrite pwritev read readv recv recvfrom recvmsg select send sendmsg sendto "
+    "sigsuspend sigtimedwait sigwait sigwaitinfo sleep thrd_sleep usleep wait wait3 wait4 waitid "
+    "waitpid write writev";
+
+void __klee_cancel_in_call(bool is_transfer) {
+  if (__klee_is_called_as(cancellation_points))
+    pthread_testcancel();
+  /* Streams have no locks, so no other thread may come in between their transfers. */
+  else if (is_transfer)
+    __klee_test_cancellation();
+  else
+    __klee_doubt_cancellation();
+}
+
 int pthread_cancel(pthread_t id) {
   struct thread *thread = (struct thread *)id;
   __klee_thread_preempt();
-  __klee_leave_unchecked("cancellation in calls that do not wait, other than read and write");
   thread->is_cancelled = true;
   if (thread->is_cancelled_at_once && !thread->is_finished && !thread->awaited)
     __klee_unmodelled("asynchronous cancellation, which comes at a cancellation point instead");

@@ -11,6 +11,8 @@ void __klee_thread_abandon_frames(void);
 /* Runs the cleanups of all frames. Returns if the first frame has none, which must end the thread.
  */
 void __klee_thread_unwind(const void *exception);
+/* From now on, the thread's thread-local variables keep no block from being a leak. */
+void __klee_thread_retire(void);
 _Noreturn void __klee_thread_exit(void);
 unsigned __klee_thread_self(void);
 /* Whether the path has ever started a thread. */

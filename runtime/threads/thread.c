@@ -24,6 +24,7 @@ static void run(void *record) {
   __attribute__((cleanup(finish_unwinding))) struct thread *thread = current = record;
   if (thread->stack_size)
     __klee_set_stack_size(thread->stack_size);
+  exchange_floats(thread->floats);
   thread->result = thread->start(thread->argument);
 }
 
@@ -37,6 +38,7 @@ int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*star
                             .is_detached = detach_state == PTHREAD_CREATE_DETACHED};
   if (attributes)
     pthread_attr_getstacksize(attributes, &thread->stack_size);
+  thread->floats = current_floats();
   newest = thread;
   unfinished++;
   *id = (pthread_t)thread;
@@ -54,8 +56,6 @@ void pthread_exit(void *result) {
     __klee_run_cleanups(result);
   if (current != &first)
     __klee_thread_unwind(forced_unwinding);
-  else
-    __klee_leave_unchecked("leaks of what main's thread-local variables point to");
   __klee_thread_abandon_frames();
   finish(result);
 }
@@ -68,6 +68,7 @@ static void finish(void *result) {
   current->argument = NULL;
   current->result = current->is_detached ? NULL : result;
   current->is_finished = true;
+  __klee_thread_retire();
   __klee_thread_release(current);
   __klee_thread_release(&unfinished);
   __klee_thread_wake(current);

@@ -5,6 +5,8 @@
 #ifndef KLEE_THREADS_H
 #define KLEE_THREADS_H
 
+#include "cancel.h"
+#include "musl/glibc/float_environment.h"
 #include "scheduler.h"
 #include <errno.h>
 #include <pthread.h>
@@ -17,6 +19,8 @@ struct thread {
   /* Each is null once the thread no longer keeps a block from being a leak. */
   void *argument, *result;
   size_t stack_size;
+  /* What its creator's was. */
+  struct float_environment floats;
   bool is_detached, is_finished, is_joined, has_joiner;
   bool is_cancelled, refuses_cancellation, is_cancelled_at_once;
   /* The channel of the cancellation point that it waits in. */
@@ -41,14 +45,8 @@ static inline bool await(const void *channel, const struct patience *patience) {
   return patience ? patience->wait(channel, patience) : __klee_thread_wait(channel, WAIT_FOREVER);
 }
 
-/* These are null unless the program links cancellation. */
-__attribute__((weak)) void __klee_test_cancellation(void);
+/* Null unless the program links cancellation. */
 __attribute__((weak)) bool __klee_await_cancellably(const void *, const struct patience *);
-
-static inline void cancellation_point(void) {
-  if (__klee_test_cancellation)
-    __klee_test_cancellation();
-}
 
 /* The same as await, but a cancellation wakes the thread too. */
 static inline bool await_cancellably(const void *channel, const struct patience *patience) {

@@ -1,4 +1,5 @@
 /* <ucontext.h>. The engine keeps each context's frames, so its stack only gives them their room. */
+#include "float_environment.h"
 #include "libc/engine.h"
 #include "threads/scheduler.h"
 #include "verdict.h"
@@ -33,6 +34,9 @@ static _Noreturn void enter(const ucontext_t *context, bool drops_stack);
 /* The last byte of the running context's stack. Null on a thread's own stack, and after a return to
  * a call of getcontext. */
 static _Thread_local const char *stack_top;
+
+/* What a place has for the call of getcontext in swapcontext, once that has run. */
+static unsigned swapping_call;
 
 /* No sanitizer sees frames in freed memory, so they are a loss and not a finding. */
 static void move_to_stack(const char *top) {
@@ -80,6 +84,10 @@ static void enter(const ucontext_t *context, bool drops_stack) {
   const struct registers *registers = (const void *)&context->uc_mcontext;
   sigprocmask(SIG_SETMASK, &context->uc_sigmask, NULL);
   stack_top = NULL;
+  /* Only swapcontext keeps the floating-point environment that it natively saves. */
+  if (__klee_lose_float_environment &&
+      !(registers->place.token && registers->place.call == swapping_call))
+    __klee_lose_float_environment();
   if (registers->place.token)
     __klee_context_resume(registers, drops_stack);
   /* A handler's third argument has no registers. */
@@ -107,11 +115,14 @@ int setcontext(const ucontext_t *context) { enter(context, false); }
 int swapcontext(ucontext_t *old, const ucontext_t *context) {
   volatile bool has_left = false;
   const char *volatile own_top = stack_top;
+  volatile struct float_environment floats = current_floats();
   getcontext(old);
   if (has_left) {
+    exchange_floats(floats);
     move_to_stack(own_top);
     return 0;
   }
   has_left = true;
+  swapping_call = ((const struct registers *)&old->uc_mcontext)->place.call;
   enter(context, false);
 }

@@ -1,7 +1,7 @@
 /* dlopen and its kin. The C library's parts and the libraries of --plugin have bitcode; any other
  * library is the host's, and its functions are called natively. */
-#include "libc/companions.h"
 #include "libc/engine.h"
+#include "plugin_image.h"
 #include "verdict.h"
 #include <dlfcn.h>
 #include <stdio.h>
@@ -16,14 +16,18 @@ char *__klee_native_dlerror(void);
 int __klee_host_has_symbol(const char *name);
 long __klee_fix_path(long value);
 void *__klee_calloc(size_t count, size_t size);
-int __cxa_atexit(void (*function)(void *), void *argument, void *shared_object);
+/* Runs the functions that a plug-in has registered for exit. */
+void __klee_run_handlers_of(void *shared_object);
 
 struct library {
   const struct klee_companion *plugin;
   /* The host's handle. With neither this nor a plug-in it is a part of the C library. */
   void *native;
   int uses;
-  bool is_global, was_closed;
+  /* A library that lasts stays loaded whatever closes it. */
+  bool is_global, lasts;
+  /* The first values of a plug-in's variables. */
+  const char *saved;
   struct library *next;
 };
 
@@ -66,11 +70,26 @@ static bool is_c_library(const char *path) {
   return false;
 }
 
-static void unload(void *handle) {
-  struct library *library = handle;
-  if (library->uses > 0 && library->plugin)
-    library->plugin->destruct();
-  library->uses = 0;
+static bool is_loaded(const struct library *library) { return library->uses || library->lasts; }
+
+static void load(struct library *library) {
+  library->saved = library->saved ?: __klee_save_image(library->plugin->image);
+  __klee_map_image(library->plugin->image);
+  library->plugin->construct();
+}
+
+static void destruct(struct library *library) {
+  library->plugin->destruct();
+  __klee_run_handlers_of(library->plugin->image);
+}
+
+/* At exit, plug-ins are destructed after the program, and stay mapped. */
+__attribute__((destructor(101))) static void destruct_plugins(void) {
+  for (struct library *library = libraries; library; library = library->next)
+    if (library->plugin && is_loaded(library)) {
+      library->lasts = true;
+      destruct(library);
+    }
 }
 
 void *dlopen(const char *path, int flags) {
@@ -94,36 +113,30 @@ void *dlopen(const char *path, int flags) {
   struct library *library = libraries;
   while (library && (library->plugin != wanted.plugin || library->native != wanted.native))
     library = library->next;
-  if (wanted.plugin && flags & RTLD_NOLOAD && !(library && library->uses))
+  if (wanted.plugin && flags & RTLD_NOLOAD && !(library && is_loaded(library)))
     return NULL;
   if (!library)
     libraries = library = memcpy(__klee_calloc(1, sizeof wanted), &wanted, sizeof wanted);
   library->is_global |= (flags & RTLD_GLOBAL) != 0;
-  bool is_new = library->uses == 0;
-  library->uses += flags & RTLD_NODELETE ? 2 : 1;
-  if (is_new && library->plugin) {
-    if (library->was_closed)
-      __klee_unmodelled("fresh variables for a plug-in that is opened again after dlclose");
-    __cxa_atexit(unload, library, NULL);
-    library->plugin->construct();
-  }
+  bool is_new = !is_loaded(library);
+  library->uses++;
+  library->lasts |= (flags & RTLD_NODELETE) != 0;
+  if (is_new && library->plugin)
+    load(library);
   return library;
 }
 
 int dlclose(void *handle) {
   struct library *library = handle;
-  if (library == &program)
+  if (library == &program || library->lasts)
     return 0;
   if (library->uses == 0)
     return fail("shared object not open", "", ""), -1;
-  if (library->uses > 1) {
-    library->uses--;
-    return 0;
+  if (--library->uses == 0 && library->plugin) {
+    destruct(library);
+    __klee_unmap_image(library->plugin->image, library->saved);
+    library->is_global = false;
   }
-  if (library->plugin)
-    __klee_leave_unchecked("uses of a plug-in after dlclose");
-  library->was_closed = true;
-  unload(library);
   return 0;
 }
 
@@ -146,12 +159,15 @@ static void *in_library(const struct library *library, const char *name) {
   return (library->plugin ? look_up(library->plugin->symbols, name) : NULL) ?: in_c_library(name);
 }
 
-/* Searches the libraries that were opened with RTLD_GLOBAL, the oldest first. */
-static void *in_global_libraries(const struct library *library, const char *name) {
+/* Searches the libraries that were opened with RTLD_GLOBAL, the oldest first. The program then
+ * depends on the one that has the name. */
+static void *in_global_libraries(struct library *library, const char *name) {
   if (!library)
     return NULL;
-  return in_global_libraries(library->next, name)
-             ?: (library->is_global && library->uses ? in_library(library, name) : NULL);
+  void *address = in_global_libraries(library->next, name);
+  if (!address && library->is_global && is_loaded(library) && (address = in_library(library, name)))
+    library->lasts = true;
+  return address;
 }
 
 static void *in_program(const char *name) {
@@ -170,7 +186,10 @@ void *dlsym(void *handle, const char *name) {
     if (!address)
       __klee_hold_fixed("the libraries that the program is linked with");
   } else {
-    address = in_library(handle, name);
+    const struct library *library = handle;
+    if (library->plugin && !is_loaded(library))
+      __klee_unmodelled("dlsym on a handle that has been closed, which is undefined");
+    address = in_library(library, name);
   }
   return address ?: fail("undefined symbol: ", name, "");
 }

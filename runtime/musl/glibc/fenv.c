@@ -14,6 +14,17 @@ __attribute__((weak)) extern const int __klee_tracks_floats;
 _Thread_local struct float_environment __klee_float_environment;
 #define current __klee_float_environment
 
+struct float_environment *__klee_own_float_environment(void) { return &current; }
+
+static bool has_left_nearest;
+
+void __klee_lose_float_environment(void) {
+  if (has_left_nearest)
+    __klee_unmodelled("the rounding mode that getcontext has saved");
+  current.raised = 0;
+  current.unknown = FE_ALL_EXCEPT;
+}
+
 int feclearexcept(int flags) {
   current.raised &= ~flags;
   current.unknown &= ~flags;
@@ -40,8 +51,7 @@ int fesetround(int mode) {
     return 1;
   if (mode != FE_TONEAREST && !&__klee_tracks_floats)
     __klee_unsupported("a rounding mode other than to nearest, together with --link-llvm-lib");
-  if (mode != FE_TONEAREST)
-    __klee_leave_unchecked("a new thread's inheriting the rounding mode");
+  has_left_nearest |= mode != FE_TONEAREST;
   current.mode = mode;
   return 0;
 }

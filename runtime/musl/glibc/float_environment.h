@@ -12,4 +12,23 @@ struct float_environment {
 };
 extern _Thread_local struct float_environment __klee_float_environment;
 
+/* These two are null unless the program uses <fenv.h>. The first gives that variable's address. */
+__attribute__((weak)) struct float_environment *__klee_own_float_environment(void);
+/* Stands for a return to some earlier environment, which has not been kept. */
+__attribute__((weak)) void __klee_lose_float_environment(void);
+
+static inline struct float_environment current_floats(void) {
+  return __klee_own_float_environment ? *__klee_own_float_environment()
+                                      : (struct float_environment){0};
+}
+
+/* Sets the running thread's environment, and gives the one that it had. */
+static inline struct float_environment exchange_floats(struct float_environment next) {
+  if (!__klee_own_float_environment)
+    return next;
+  struct float_environment *own = __klee_own_float_environment(), previous = *own;
+  *own = next;
+  return previous;
+}
+
 #endif

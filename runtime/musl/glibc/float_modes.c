@@ -110,3 +110,30 @@ float __klee_float_fptrunc_32(double exact) {
   current.unknown |= WHEN(IS_NAN(exact), FE_INVALID);
   return round_32(nearest, is_finite_64(exact), exact > nearest, exact < nearest);
 }
+
+/* rint and its kin. The loader gives lrint the width of its result. */
+#define DEFINE_ROUNDING(width, Type, suffix)                                                       \
+  Type __klee_float_nearbyint_##width(Type value) {                                                \
+    current.unknown |= WHEN(IS_NAN(value), FE_INVALID);                                            \
+    return current.mode == FE_UPWARD       ? __builtin_ceil##suffix(value)                         \
+           : current.mode == FE_DOWNWARD   ? __builtin_floor##suffix(value)                        \
+           : current.mode == FE_TOWARDZERO ? __builtin_trunc##suffix(value)                        \
+                                           : __builtin_rint##suffix(value);                        \
+  }                                                                                                \
+                                                                                                   \
+  Type __klee_float_rint_##width(Type value) {                                                     \
+    Type whole = __klee_float_nearbyint_##width(value);                                            \
+    current.raised |= WHEN((whole < value) | (whole > value), FE_INEXACT);                         \
+    return whole;                                                                                  \
+  }                                                                                                \
+                                                                                                   \
+  int64_t __klee_float_lrint_##width(Type value, int bits) {                                       \
+    Type whole = __klee_float_nearbyint_##width(value), limit = 1ULL << (bits - 1);                \
+    bool fits = (whole >= -limit) & (whole < limit);                                               \
+    current.raised |= WHEN(!fits, FE_INVALID) | WHEN(fits & (whole != value), FE_INEXACT);         \
+    return (__builtin_llrint##suffix(whole) & -(int64_t)fits) | (uint64_t)!fits << (bits - 1);     \
+  }
+
+DEFINE_ROUNDING(32, float, f)
+DEFINE_ROUNDING(64, double, )
+DEFINE_ROUNDING(80, long double, l)

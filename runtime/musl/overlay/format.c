@@ -179,6 +179,7 @@ static void put_float(struct sink *sink, const struct directive *directive,
   size_t size = directive->is_long_double ? 10 : 8;
   if (sink->output != KLEE_OUTPUT_STORED && !__klee_result_is_used() &&
       !stores_length(rest_of_format)) {
+    note_open_line(sink);
     if (sink->output != KLEE_OUTPUT_DISCARDED)
       __klee_print_float(sink->output, &directive->field, value, size);
     return;

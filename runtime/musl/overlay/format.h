@@ -17,7 +17,14 @@ struct sink {
   size_t length;
   /* Set for wprintf and its kin. */
   const struct wide_printing *wide;
+  /* Set if stdout has to know of the text that is not stored. */
+  void (*note_shown)(bool ends_line);
 };
+
+static inline void note_open_line(const struct sink *sink) {
+  if (sink->note_shown)
+    sink->note_shown(false);
+}
 
 struct directive;
 union argument;

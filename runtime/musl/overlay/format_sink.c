@@ -6,6 +6,8 @@ void __klee_sink_write(struct sink *sink, const char *bytes, size_t count) {
   sink->length += count;
   if (!count)
     return;
+  if (sink->note_shown)
+    sink->note_shown(is_surely_zero(bytes[count - 1] - '\n'));
   if (sink->output == KLEE_OUTPUT_STORED)
     sink->store(sink, bytes, count);
   else if (sink->output != KLEE_OUTPUT_DISCARDED)
@@ -19,6 +21,7 @@ void __klee_sink_slice(struct sink *sink, const char *bytes, size_t count, size_
     return;
   }
   sink->length += length;
+  note_open_line(sink);
   if (sink->output != KLEE_OUTPUT_DISCARDED)
     __klee_print_slice(sink->output, bytes, count, start, length);
 }
@@ -28,6 +31,7 @@ void __klee_sink_repeat(struct sink *sink, char byte, size_t times) {
     return;
   if (sink->output != KLEE_OUTPUT_STORED) {
     sink->length += times;
+    note_open_line(sink);
     if (sink->output != KLEE_OUTPUT_DISCARDED)
       __klee_print_repeated(sink->output, byte, times);
     return;

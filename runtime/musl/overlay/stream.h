@@ -7,6 +7,7 @@
 
 #include "format.h"
 #include "stdio_impl.h"
+#include "threads/cancel.h"
 
 /* Notes a write that natively goes to a buffer from setvbuf. Null unless the program links that. */
 __attribute__((__weak__)) void __klee_use_given_buffer(FILE *stream);
@@ -22,8 +23,14 @@ static inline int output_of(FILE *stream) {
 
 /* What setvbuf was last asked for stdout. */
 extern int __klee_stdout_mode;
-/* Null unless the program can fork. */
-__attribute__((__weak__)) void __klee_flush_at_exit(void);
+
+/* stdout_buffer.c. These are null unless the program can fork or redirect a descriptor. */
+/* Gives the stream a buffer if it is stdout and should have one, and says whether it did. */
+__attribute__((__weak__)) bool __klee_start_buffering(FILE *stream);
+/* Notes that stdout has sent text to the engine's own output. */
+__attribute__((__weak__)) void __klee_note_shown(bool ends_line);
+/* Stands for glibc's flushing that text. */
+__attribute__((__weak__)) void __klee_flush_shown(bool is_exit);
 
 struct stream_sink {
   struct sink sink;

@@ -1,6 +1,5 @@
 /* Writing bytes and strings to a stream. */
 #include "stream.h"
-#include "verdict.h"
 #include <string.h>
 
 static size_t write_all(int descriptor, const unsigned char *bytes, size_t count) {
@@ -16,29 +15,24 @@ static size_t write_all(int descriptor, const unsigned char *bytes, size_t count
 
 int __klee_stdout_mode = _IOFBF;
 
-/* Another process can tell when stdout is flushed, so a program that can fork buffers what it
- * prints to a pipe, a socket or a file. */
-static bool starts_buffering(FILE *stream) {
-  static unsigned char buffer[UNGET + 4096];
-  if (!__klee_flush_at_exit || stream != &__stdout_FILE || stream->buf_size ||
-      __klee_stdout_mode == _IONBF)
-    return false;
-  __klee_leave_unchecked("what stdout had buffered before it was redirected");
-  __klee_flush_at_exit();
-  stream->buf = buffer + UNGET;
-  stream->buf_size = sizeof buffer - UNGET;
-  stream->lbf = __klee_stdout_mode == _IOLBF ? '\n' : EOF;
-  stream->wpos = stream->wbase = stream->wend = NULL;
-  return true;
+/* Writing to the engine's own output makes no system call, where glibc might be cancelled. */
+static struct sink sink_for(FILE *stream) {
+  int output = output_of(stream);
+  if (output == KLEE_OUTPUT_STORED)
+    return (struct sink){.output = output};
+  possible_cancellation_point();
+  return (struct sink){output, .note_shown = stream == &__stdout_FILE ? __klee_note_shown : NULL};
 }
 
 size_t __stdio_write(FILE *stream, const unsigned char *bytes, size_t count) {
   size_t pending = stream->wpos - stream->wbase, written = 0;
-  int output = output_of(stream);
-  if (output == KLEE_OUTPUT_STORED && starts_buffering(stream))
+  struct sink sink = sink_for(stream);
+  if (sink.output == KLEE_OUTPUT_STORED && __klee_start_buffering && __klee_start_buffering(stream))
     return __fwritex(bytes, count, stream);
-  if (output != KLEE_OUTPUT_STORED && !klee_is_symbolic(count)) {
-    __klee_sink_write(&(struct sink){.output = output}, (const char *)bytes, count);
+  if (sink.note_shown)
+    sink.note_shown(false);
+  if (sink.output != KLEE_OUTPUT_STORED && !klee_is_symbolic(count)) {
+    __klee_sink_write(&sink, (const char *)bytes, count);
   } else if (write_all(stream->fd, stream->wbase, pending) != pending ||
              (written = write_all(stream->fd, bytes, count)) != count) {
     stream->wpos = stream->wbase = stream->wend = NULL;
@@ -59,8 +53,9 @@ static void store(struct sink *sink, const char *bytes, size_t count) {
 void __klee_open_sink(struct stream_sink *sink, FILE *stream) {
   /* The first use fixes the stream's orientation, and a wide stream takes no bytes. */
   bool is_wide = (stream->mode |= stream->mode - 1) > 0;
-  *sink = (struct stream_sink){
-      {is_wide ? KLEE_OUTPUT_DISCARDED : output_of(stream), store, 0}, stream, is_wide};
+  *sink = (struct stream_sink){is_wide ? (struct sink){KLEE_OUTPUT_DISCARDED} : sink_for(stream),
+                               stream, is_wide};
+  sink->sink.store = store;
 }
 
 /* Returns the number of bytes, or EOF. */
@@ -93,7 +88,7 @@ size_t fwrite(const void *bytes, size_t size, size_t count, FILE *stream) {
   if (stream->mode > 0 || is_surely_zero(length))
     return 0;
   if (klee_is_symbolic(length)) {
-    struct sink sink = {.output = output_of(stream)};
+    struct sink sink = sink_for(stream);
     size_t readable = __klee_readable_bytes(bytes, 4096);
     if (sink.output != KLEE_OUTPUT_STORED && length <= readable) {
       __klee_sink_slice(&sink, bytes, readable, 0, length);

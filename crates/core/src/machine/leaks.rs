@@ -65,6 +65,7 @@ pub(super) fn report_leaks(machine: &mut Machine) -> Flow<bool> {
 fn follow_concrete_pointers<'m>(machine: &'m Machine) -> (Vec<&'m Object>, Vec<Value>) {
     let (memory, extras) = (&machine.state.process.memory, &machine.state.process.extras);
     let is_root = |object: &&Object| match object.kind {
+        _ if extras.checking.retired_variables.contains(&object.origin) => false,
         // A native library may point to a block from memory that the path cannot see.
         ObjectKind::Heap(_) => {
             object.origin.is_placed()

@@ -10,6 +10,8 @@ pub(crate) struct Checking {
     pub allocation_stacks: RedBlackTreeMapSync<Origin, Vec<Pc>>,
     /// The blocks that the program has told LeakSanitizer to ignore.
     pub excused_blocks: RedBlackTreeSetSync<Origin>,
+    /// The thread-local variables of ended threads, which keep no block from being a leak.
+    pub retired_variables: RedBlackTreeSetSync<Origin>,
     /// The calls of `__lsan_disable` that are in force.
     pub leak_suspensions: u32,
     /// Set while the POSIX model writes to a mapping on the kernel's behalf.
@@ -36,6 +38,7 @@ impl Checking {
             // Paths with the same objects check the same blocks, and either stack explains a leak.
             allocation_stacks: _,
             excused_blocks,
+            retired_variables,
             leak_suspensions,
             overrides_protection,
             expects_signal,
@@ -44,6 +47,7 @@ impl Checking {
         } = self;
         let last_write = |call: &Option<FuzzCall>| call.as_ref().map(|call| call.last_write);
         *excused_blocks == other.excused_blocks
+            && *retired_variables == other.retired_variables
             && *leak_suspensions == other.leak_suspensions
             && *overrides_protection == other.overrides_protection
             && *expects_signal == other.expects_signal

@@ -11,6 +11,8 @@ use super::native::NativeState;
 
 /// How the names of the POSIX model's variables start that all processes share.
 pub(crate) const KERNEL_PREFIX: &str = "__klee_kernel_";
+/// How the names of the POSIX model's variables start that a process keeps across `exec`.
+pub(crate) const LASTING_PREFIX: &str = "__klee_lasting_";
 
 #[derive(Clone)]
 pub(crate) struct Family {

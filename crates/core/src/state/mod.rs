@@ -22,7 +22,7 @@ use klee_ir::{Pc, Program};
 use klee_memory::{Memory, Thread};
 
 pub(crate) use self::checking::FuzzCall;
-pub(crate) use self::family::{Family, KERNEL_PREFIX};
+pub(crate) use self::family::{Family, KERNEL_PREFIX, LASTING_PREFIX};
 pub(crate) use self::native::{Changes, Connection, LibraryState, Mirror, SharedConnection};
 pub(crate) use self::process::Process;
 pub(crate) use self::record::{AssumptionPlace, TestRecord};

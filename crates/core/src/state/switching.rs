@@ -5,7 +5,7 @@ use std::mem::swap;
 use klee_ir::Program;
 use klee_memory::{Allocator, Object, ObjectKind};
 
-use super::family::{AddressSpace, Family, KERNEL_PREFIX};
+use super::family::{AddressSpace, Family, KERNEL_PREFIX, LASTING_PREFIX};
 use super::process::Process;
 use super::scheduler::ThreadStatus;
 
@@ -80,6 +80,32 @@ impl Process {
                 }
             }
         }
+    }
+
+    /// Gives the running process's memory to `parent`, which has not run since its `vfork`. The
+    /// parent keeps its own descriptors, signals and whatever else lasts across `exec`.
+    pub fn return_memory(&mut self, parent: usize, program: &Program) {
+        let (memory, checking) = (self.memory.clone(), self.extras.checking.clone());
+        let spaces = self.family_mut().map(|family| &mut family.spaces);
+        let Some(space) = spaces.and_then(|it| it.get_mut(parent)?.as_mut()) else {
+            return;
+        };
+        space
+            .memory
+            .adopt_objects(&memory, |object| match object.kind {
+                ObjectKind::Global(id) => !program.globals[id].name.starts_with(LASTING_PREFIX),
+                _ => true,
+            });
+        // Locals and placed pages are not adopted, since the parent has a stack of its own.
+        for origin in memory.unshared_objects(&space.memory) {
+            if let (Some(written), Some(_)) = (memory.get(origin), space.memory.get(origin))
+                && (written.kind == ObjectKind::Local || origin.is_placed())
+            {
+                space.memory.object_mut(origin).contents = written.contents.clone();
+            }
+        }
+        space.checking.allocation_stacks = checking.allocation_stacks;
+        space.checking.excused_blocks = checking.excused_blocks;
     }
 
     fn swap_address_space(&mut self, other: &mut AddressSpace) {

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::sections::define_section_bounds;
+use super::unloading::define_image;
 use super::{exports, is_export};
 use crate::error::{FileProblem, LoadError};
 use crate::input::{self, InputFile};
@@ -30,7 +31,8 @@ pub fn add_companions(program: &mut Module, config: &LoadConfig) -> Result<(), L
         for (number, companion) in companions.enumerate() {
             let module = read(program, companion, config)?;
             carriers.push(format!("{ROW}.{number}"));
-            module.define_variable(&carriers[number], seal(&module, companion)?, true);
+            let row = seal(&module, companion, program)?;
+            module.define_variable(&carriers[number], row, true);
             absorb(program, module)?;
         }
         let carriers = Vec::from_iter(carriers.iter().filter_map(|name| program.global(name)));
@@ -64,35 +66,52 @@ fn read<'c>(
 }
 
 /// Hides the module's definitions, and gives its row.
-fn seal(module: &Module, companion: &Companion) -> Result<Value, LoadError> {
+fn seal(module: &Module, companion: &Companion, program: &Module) -> Result<Value, LoadError> {
     let null = module.context.pointer().zero();
     let mut destructors = DESTRUCTORS.take(module);
     destructors.reverse();
     let sequences = [CONSTRUCTORS.take(module), destructors].map(|it| define_sequence(module, &it));
     let mut own = Vec::from_iter(exports(module));
-    let (main, symbols) = match companion.kind {
+    let hide = |global: &Value| global.set_linkage(Linkage::LLVMInternalLinkage);
+    let [main, symbols, image] = match companion.kind {
         CompanionKind::Program => {
             let main = module.global("main").filter(|main| is_export(*main));
             let lacks_main =
                 || LoadError::Link(format!("{} has no main", companion.path.display()));
-            (main.ok_or_else(lacks_main)?, null)
+            own.iter().for_each(hide);
+            [main.ok_or_else(lacks_main)?, null, null]
         }
         CompanionKind::Plugin => {
-            let rows = own.iter().map(|it| symbol(module, it.name_bytes(), *it));
-            let symbols = define_table(module, ".symbols", rows.collect());
-            // Inline functions and type information stay one with the program's.
-            own.retain(|it| {
-                use Linkage::{LLVMLinkOnceODRLinkage, LLVMWeakODRLinkage};
-                !matches!(it.linkage(), LLVMLinkOnceODRLinkage | LLVMWeakODRLinkage)
-            });
-            own.push(symbols);
-            (null, symbols)
+            let exported = own.clone();
+            own.retain(|global| !is_shared(*global, program));
+            own.iter().for_each(hide);
+            let variables = Vec::from_iter(module.variables().filter(|it| it.is_local()));
+            let table = |name: &str, rows: Vec<Value>| {
+                let table = define_table(module, name, rows);
+                hide(&table);
+                table
+            };
+            let rows = exported
+                .iter()
+                .map(|it| symbol(module, it.name_bytes(), *it));
+            let symbols = table(".symbols", rows.collect());
+            let image = define_image(module, &variables, |rows| table(".variables", rows));
+            [null, symbols, image]
         }
     };
-    (own.iter()).for_each(|global| global.set_linkage(Linkage::LLVMInternalLinkage));
     let name = module.define_string(companion.name.as_bytes());
     let [construct, destruct] = sequences;
-    Ok((module.context).structure(&[name, main, construct, destruct, symbols], false))
+    let row = [name, main, construct, destruct, symbols, image];
+    Ok((module.context).structure(&row, false))
+}
+
+/// Whether a plug-in's inline function, type information or the like is one with the program's.
+fn is_shared(global: Value, program: &Module) -> bool {
+    use Linkage::{LLVMLinkOnceODRLinkage, LLVMWeakODRLinkage};
+    matches!(
+        global.linkage(),
+        LLVMLinkOnceODRLinkage | LLVMWeakODRLinkage
+    ) && program.global(&global.name()).is_some_and(is_export)
 }
 
 fn define_sequence(module: &Module, functions: &[Value]) -> Value {

@@ -19,6 +19,27 @@ const OBSERVERS: [&str; 5] = [
     "fetestexcept",
     "fegetexceptflag",
 ];
+/// The functions of libm that are known by name, each also with the suffix `f` or `l`.
+const ROUNDING_BY_MODE: [&str; 4] = ["rint", "nearbyint", "lrint", "llrint"];
+const IGNORING_MODE: [&str; 17] = [
+    "floor",
+    "ceil",
+    "trunc",
+    "round",
+    "roundeven",
+    "lround",
+    "llround",
+    "fmin",
+    "fmax",
+    "minnum",
+    "maxnum",
+    "fmod",
+    "frem",
+    "remainder",
+    "modf",
+    "frexp",
+    "fabs",
+];
 const INVALID: u64 = 0x01;
 const INEXACT: u64 = 0x20;
 const ALL_FLAGS: u64 = 0x3d;
@@ -37,8 +58,7 @@ pub fn track_float_environment(module: &Module) {
         };
         let builder = Builder::before(module.context, instruction);
         let call = |name: &str, result: Type, arguments: &[Value]| {
-            let ty = result.function(&Vec::from_iter(arguments.iter().map(|it| it.ty())));
-            builder.call(ty, module.global_or_declare(name, ty), arguments)
+            call_runtime(module, &builder, name, result, arguments)
         };
         let ty = instruction.ty();
         let track = |name: &str, arguments: &[Value]| {
@@ -65,6 +85,12 @@ pub fn track_float_environment(module: &Module) {
                 }
                 _ => None,
             },
+            (name, [value, ..])
+                if ROUNDING_BY_MODE.contains(&name)
+                    && instruction.opcode() == Some(Opcode::LLVMCall) =>
+            {
+                round_by_mode(module, &builder, name, *value, ty)
+            }
             _ => None,
         };
         if let Some(result) = result {
@@ -76,11 +102,49 @@ pub fn track_float_environment(module: &Module) {
             "fabs" | "copysign" | "is" => continue,
             "fcmp" | "fcmps" | "fpext" => (INVALID, false),
             "fptosi" | "fptoui" => (INVALID | INEXACT, false),
-            _ => (ALL_FLAGS, true),
+            name => (ALL_FLAGS, !IGNORING_MODE.contains(&name)),
         };
         let arguments = [flags, follows_mode.into()].map(|it| int.constant(it));
         call(UNTRACKED, module.context.void(), &arguments);
     }
+}
+
+/// Has the runtime compute `name`, which is one of [`ROUNDING_BY_MODE`], with a result of type `ty`.
+fn round_by_mode(
+    module: &Module,
+    builder: &Builder,
+    name: &str,
+    value: Value,
+    ty: Type,
+) -> Option<Value> {
+    let width = match value.ty().kind() {
+        TypeKind::Float(format) if matches!(format.width(), 32 | 64 | 80) => format.width(),
+        _ => return None,
+    };
+    let call = |name: &str, result: Type, arguments: &[Value]| {
+        let name = format!("__klee_float_{name}_{width}");
+        call_runtime(module, builder, &name, result, arguments)
+    };
+    match (name, ty.kind()) {
+        ("rint" | "nearbyint", _) if ty == value.ty() => Some(call(name, ty, &[value])),
+        ("lrint" | "llrint", TypeKind::Integer(bits @ (32 | 64))) => {
+            let bits = module.context.integer(32).constant(bits.into());
+            let wide = call("lrint", module.context.integer(64), &[value, bits]);
+            Some(builder.convert(wide, ty))
+        }
+        _ => None,
+    }
+}
+
+fn call_runtime(
+    module: &Module,
+    builder: &Builder,
+    name: &str,
+    result: Type,
+    arguments: &[Value],
+) -> Value {
+    let ty = result.function(&Vec::from_iter(arguments.iter().map(|it| it.ty())));
+    builder.call(ty, module.global_or_declare(name, ty), arguments)
 }
 
 fn tracked_width(ty: Type) -> Option<u32> {
@@ -116,8 +180,8 @@ fn operation_of(instruction: Value) -> Option<(String, Vec<Value>)> {
     Some((name.to_owned(), instruction.operands().collect()))
 }
 
-/// The name of an intrinsic without its prefixes and suffixes, or "call" for code that is not the
-/// program's. `None` if the call does not compute with floats.
+/// The name of an intrinsic without its prefixes and suffixes, or of a known function of libm, or
+/// "call" for other code that is not the program's. `None` if the call does not compute with floats.
 fn called_name(call: Value) -> Option<String> {
     let callee = call.callee().filter(|callee| callee.is_function());
     if callee.is_some_and(|callee| !callee.is_declaration()) {
@@ -141,7 +205,12 @@ fn called_name(call: Value) -> Option<String> {
     {
         return None;
     }
-    let intrinsic = name.strip_prefix("llvm.").unwrap_or("call");
+    let is_named = |known: &&str| matches!(name.strip_prefix(known), Some("" | "f" | "l"));
+    let known = ROUNDING_BY_MODE
+        .into_iter()
+        .chain(IGNORING_MODE)
+        .find(is_named);
+    let intrinsic = name.strip_prefix("llvm.").or(known).unwrap_or("call");
     let plain = intrinsic.trim_start_matches("experimental.constrained.");
     plain.split('.').next().map(String::from)
 }

@@ -6,6 +6,7 @@ mod library;
 mod references;
 mod resolve;
 mod sections;
+mod unloading;
 
 pub use companions::add_companions;
 pub use references::References;

@@ -117,6 +117,11 @@ impl Value {
         ffi!(LLVMSetInitializer(self.0, initialiser.0));
     }
 
+    /// Keeps LLVM's passes from merging a variable with another that has the same contents.
+    pub fn keep_apart(self) {
+        ffi!(LLVMSetExternallyInitialized(self.0, 1));
+    }
+
     pub fn make_thread_local(self) {
         ffi!(LLVMSetThreadLocal(self.0, 1));
     }

@@ -13,11 +13,8 @@ use super::declaration::{Arguments, Builtin, Returned};
 use super::objects::object_at;
 use crate::image::{ControlEffect, initialise};
 use crate::machine::{Machine, entering, frames, memory, scheduler};
-use crate::state::{Family, KERNEL_PREFIX, ThreadStatus};
+use crate::state::{Family, KERNEL_PREFIX, LASTING_PREFIX, ThreadStatus};
 use crate::stop::{Fault, Flow};
-
-/// How the names of the POSIX model's variables start that a process keeps across `exec`.
-const LASTING_PREFIX: &str = "__klee_lasting_";
 
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["__klee_process_fork"], 1, fork),
@@ -35,6 +32,11 @@ pub(super) const BUILTINS: &[Builtin] = &[
     })
     .with_control_effect(ControlEffect::CallsPointer),
     Builtin::new(&["__klee_process_share"], 1, share),
+    Builtin::new(&["__klee_process_return_memory"], 1, |machine, args| {
+        let parent = machine.example_word(&args.resized(0, 32)) as usize;
+        (machine.state.process).return_memory(parent, &machine.image.program);
+        Ok(Returned::Nothing)
+    }),
     Builtin::new(&["__klee_process_replace"], 4, replace)
         .with_control_effect(ControlEffect::Restarts),
     Builtin::new(&["__klee_process_is_own_program"], 1, |machine, args| {

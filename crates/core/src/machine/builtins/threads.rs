@@ -20,6 +20,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
         .with_control_effect(ControlEffect::CallsPointer),
     Builtin::new(&["__klee_thread_abandon_frames"], 0, abandon_frames),
     Builtin::new(&["__klee_thread_unwind"], 1, unwind_thread),
+    Builtin::new(&["__klee_thread_retire"], 0, retire),
     Builtin::new(&["__klee_thread_exit"], 0, |machine, _| {
         scheduler::finish_thread(machine).map(|()| Returned::Jumped)
     }),
@@ -67,6 +68,22 @@ fn abandon_frames(machine: &mut Machine, _: &Arguments) -> Flow<Returned> {
     {
         let skipped = "pthread_exit ran none of its callers' destructors";
         machine.lose(Loss::Approximated(skipped.into()));
+    }
+    Ok(Returned::Nothing)
+}
+
+fn retire(machine: &mut Machine, _: &Arguments) -> Flow<Returned> {
+    let copies = &machine.state.thread().thread_locals;
+    let mut variables = Vec::from_iter(copies.iter().map(|(_, copy)| *copy));
+    // The first thread has no copies, and uses the module's own variables.
+    if variables.is_empty() {
+        let globals = machine.program().globals.iter_enumerated();
+        let own = globals.filter(|(_, global)| global.is_thread_local);
+        variables.extend(own.map(|(id, _)| Origin::of_global(id)));
+    }
+    let checking = &mut machine.state.process.extras.make_mut().checking;
+    for variable in variables {
+        checking.retired_variables.insert_mut(variable);
     }
     Ok(Returned::Nothing)
 }

@@ -52,7 +52,20 @@ pub(super) const BUILTINS: &[Builtin] = &[
         });
         Ok(Returned::word(is_called.into()))
     }),
+    Builtin::new(&["__klee_is_called_as"], 1, is_called_as),
 ];
+
+fn is_called_as(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
+    let names = memory::read_string(machine, &args.get(0))?;
+    let functions = &machine.image.program.functions;
+    let frames = machine.state.thread().frames.iter().rev();
+    let called = (frames.map(|frame| &functions[frame.function]))
+        .take_while(|function| function.body.as_ref().is_some_and(|body| body.is_library))
+        .last();
+    let called = called.map(|function| function.name.trim_start_matches('_'));
+    let is_listed = names.split(' ').any(|name| Some(name) == called);
+    Ok(Returned::word(is_listed.into()))
+}
 
 /// The text is a literal, so its address tells whether it has been stated.
 fn state_bound(machine: &mut Machine, args: &Arguments, kind: BoundKind) -> Flow<Returned> {
