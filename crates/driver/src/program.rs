@@ -343,6 +343,7 @@ impl Program {
 
     fn natives<'a>(&'a self, entry: Option<&'a str>) -> Result<Natives<'a>> {
         Ok(Natives {
+            request: &self.request,
             clang: Natives::clang_for(&self.request, &self.objects)?,
             replayer: Replayer::find(&self.request)?,
             objects: &self.objects,

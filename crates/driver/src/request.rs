@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use klee_core::Config;
+use klee_module::Companion;
 
 use crate::corpus::Fuzzing;
 use crate::error::{DriverError, OrCannot, Result};
@@ -18,6 +19,8 @@ use crate::sources::Sources;
 pub struct Request {
     /// The files to compile. If there are none, the run's input is bitcode already.
     pub sources: Sources,
+    /// The files of `--program` and `--plugin`, as the user gave them.
+    pub companions: Vec<Companion>,
     pub clang: Option<PathBuf>,
     /// The entry function, if the user chose one.
     pub entry: Option<String>,
@@ -48,6 +51,7 @@ impl Default for Request {
         Self {
             fuzzing: Fuzzing::default(),
             sources: Sources::default(),
+            companions: Vec::new(),
             clang: None,
             entry: None,
             detects_harness: true,

@@ -17,10 +17,11 @@ use klee_support::text::printable_lines;
 use super::symptom::symptom;
 use super::{announce, binary, other_bugs, trial};
 use crate::clang::Clang;
+use crate::companions::bitcode_object;
 use crate::error::{DriverError, OrCannot, Result};
 use crate::harness::Harness;
 use crate::native::{Natives, Replayer};
-use crate::sources::{GivenFlags, Language, Object, Unit};
+use crate::sources::GivenFlags;
 use crate::{Request, embedded, note};
 
 /// Every sanitizer calls this once it has printed a report.
@@ -86,6 +87,7 @@ impl Reproduction {
             objects.push(bitcode_object(library)?);
         }
         let natives = Natives {
+            request,
             clang: Natives::clang_for(request, &objects)?,
             replayer: Replayer::find(request)?,
             objects: &objects,
@@ -156,20 +158,4 @@ impl Reproduction {
         orders.retain(|order| !order.contains(char::is_control));
         orders
     }
-}
-
-fn bitcode_object(file: &Path) -> Result<Object> {
-    let symbols = Symbols::of(file)?;
-    let unit = Unit {
-        directory: std::env::current_dir().or_cannot("find", "the current directory")?,
-        file: file.to_owned(),
-        language: Language::Bitcode,
-        flags: Vec::from_iter(symbols.triple.starts_with('i').then(|| "-m32".into())),
-        expanded: None,
-    };
-    Ok(Object {
-        bitcode: unit.path(),
-        unit,
-        symbols,
-    })
 }

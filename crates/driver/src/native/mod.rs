@@ -1,6 +1,7 @@
 //! Builds the program natively, with what it takes to feed it a test.
 
 mod bitcode;
+pub(crate) mod companions;
 mod replayer;
 mod stubs;
 
@@ -26,6 +27,7 @@ const FLAGS_32_BIT: [&str; 3] = ["-m32", "-msse2", "-mfpmath=sse"];
 
 /// What native builds of one program have in common.
 pub(crate) struct Natives<'a> {
+    pub request: &'a Request,
     pub clang: Clang,
     pub replayer: Replayer,
     pub objects: &'a [Object],
@@ -61,10 +63,12 @@ pub(crate) struct Instruments<'a> {
     /// with the others.
     pub preprocessing: &'a [&'a str],
     pub linking: &'a [&'a str],
-    pub extra_file: Option<Embedded>,
-    /// Whether a function that nothing defines ends the native run, and not the build. The extra
+    pub extra_files: &'a [Embedded],
+    /// Whether a function that nothing defines ends the native run, and not the build. An extra
     /// file must then define `__klee_call_undefined`.
     pub stubs_undefined: bool,
+    /// Whether the build is a library, which finds the replay's functions in the program that loads it.
+    pub is_plugin: bool,
 }
 
 impl Natives<'_> {
@@ -156,11 +160,9 @@ impl Natives<'_> {
     pub fn build(&self, instruments: &Instruments) -> Result<PathBuf> {
         let directory = tempfile::tempdir_in(self.scratch);
         let directory = directory.or_cannot("write in", self.scratch)?.keep();
-        let support = [Some(embedded::REPLAY), self.harness.map(Harness::files)];
-        let support = support
-            .into_iter()
-            .chain([instruments.extra_file])
-            .flatten();
+        let replay = (!instruments.is_plugin).then_some(embedded::REPLAY);
+        let support = (replay.into_iter().chain(self.harness.map(Harness::files)))
+            .chain(instruments.extra_files.iter().copied());
         let recipe = self.recipe(support.collect(), self.scratch)?;
 
         let with = |flags| move |unit| (unit, flags);

@@ -118,7 +118,7 @@ fn measure<'a>(natives: &Natives, tests: &[&'a Test]) -> Result<Vec<Measured<'a>
             "-fsanitize-coverage=trace-pc,no-prune",
             "-finstrument-functions",
         ],
-        extra_file: Some(embedded::PROBE),
+        extra_files: &[embedded::PROBE],
         ..Instruments::default()
     })?;
     let records = natives.scratch.join("coverage");

@@ -163,6 +163,7 @@ impl Options {
         }
         Ok(Request {
             entry: self.start.entry_point.clone(),
+            companions: self.start.companions(),
             fuzzing: self.fuzzing.to_request(),
             detects_harness: !compat && Request::default().detects_harness,
             resumed: self.checkpoints.resume.clone(),

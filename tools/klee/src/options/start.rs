@@ -88,9 +88,7 @@ impl StartOptions {
             config.module.entry_point.clone_from(entry);
         }
         config.module.libraries = self.link_llvm_lib.iter().map(library).collect();
-        let programs = (self.program.iter()).map(|it| companion(CompanionKind::Program, it));
-        let plugins = (self.plugin.iter()).map(|it| companion(CompanionKind::Plugin, it));
-        config.module.companions = programs.chain(plugins).collect();
+        config.module.companions = self.companions();
         config.process.environment = self.program_environment(environment, compat)?;
         config.process.inherits_environment = self.env_file.is_none();
         config.process.run_in_directory.clone_from(&self.run_in_dir);
@@ -116,6 +114,12 @@ impl StartOptions {
             path: path.clone(),
             source,
         })
+    }
+
+    pub fn companions(&self) -> Vec<Companion> {
+        let programs = (self.program.iter()).map(|it| companion(CompanionKind::Program, it));
+        let plugins = (self.plugin.iter()).map(|it| companion(CompanionKind::Plugin, it));
+        programs.chain(plugins).collect()
     }
 }
 
