@@ -41,8 +41,17 @@ void leave_program(void) {
   notify_threads();
 }
 
+/* Null unless some program can open plug-ins. The first program has it among its destructors. */
+__attribute__((weak)) void __klee_destruct_plugins(void);
+
+static void destruct(void) {
+  launched->destruct();
+  if (__klee_destruct_plugins)
+    __klee_destruct_plugins();
+}
+
 static int launch(int argc, char **argv, char **envp) {
-  return __klee_start(argc, argv, envp, launched->main, launched->construct, launched->destruct);
+  return __klee_start(argc, argv, envp, launched->main, launched->construct, destruct);
 }
 
 /* A null program is the one that the run started with. */

@@ -84,7 +84,7 @@ static void destruct(struct library *library) {
 }
 
 /* At exit, plug-ins are destructed after the program, and stay mapped. */
-__attribute__((destructor(101))) static void destruct_plugins(void) {
+__attribute__((destructor(101))) void __klee_destruct_plugins(void) {
   for (struct library *library = libraries; library; library = library->next)
     if (library->plugin && is_loaded(library)) {
       library->lasts = true;
