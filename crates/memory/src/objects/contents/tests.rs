@@ -23,6 +23,7 @@ impl Subject {
     fn new(seed: u64) -> Self {
         Self {
             algebra: Algebra {
+                commutes_floats: false,
                 terms: Terms::new(),
                 pointer_width: 64,
             },

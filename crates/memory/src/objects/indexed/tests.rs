@@ -18,6 +18,7 @@ impl Subject {
         Self {
             index: terms.input("index", 2),
             algebra: Algebra {
+                commutes_floats: false,
                 terms,
                 pointer_width: 64,
             },
