@@ -180,6 +180,7 @@ static void compare(enum topic about) {
     } else if (old_depth > new_depth) {
       if (!old->unset & (!old->is_trailing | (old->bits != 0)))
         klee_cannot_compare("comparing blocks that the versions allocate with different sizes");
+      klee_state_unchecked("room that the new version no longer leaves at the end of a block");
       old = old->next;
     } else if (!old || !new) {
       report(about, old, new);
@@ -195,6 +196,13 @@ static void compare(enum topic about) {
       old = old->next, new = new->next;
     }
   }
+}
+
+/* Whether a caller relies on the places is not known, so that they differ is no finding. */
+static void compare_places(void) {
+  const struct observation *old = first_of[OLD][PLACES], *new = first_of[NEW][PLACES];
+  while (old && new && !differ(old, new)) old = old->next, new = new->next;
+  if (old) klee_cannot_compare("comparing pointers into memory that the versions allocate in different ways");
 }
 
 /* Whether what the old version does can change what the new one gets from the C library. */
@@ -220,10 +228,15 @@ static void jump_back(void) {
 }
 
 static void run_version(enum side which, void (*version)(void)) {
+  /* A second call may use the arguments of the first. */
+  static struct block *blocks_of[2];
+  static struct watch *watches_of[2];
   side = which;
-  blocks = NULL;
+  blocks = blocks_of[which];
+  watches = watches_of[which];
+  for (struct block *block = blocks; block; block = block->earlier) block->is_observed = 0;
   globals = NULL;
-  watches = NULL;
+  own_blocks = NULL;
   *__errno_location() = 0;
   klee_end_call();
   __klee_excuses_faults = excuses = which == OLD;
@@ -232,6 +245,8 @@ static void run_version(enum side which, void (*version)(void)) {
     observe_errno();
   }
   __klee_excuses_faults = excuses = 0;
+  blocks_of[which] = blocks;
+  watches_of[which] = watches;
 }
 
 void klee_compare(void (*old_version)(void), void (*new_version)(void)) {
@@ -245,5 +260,6 @@ void klee_compare(void (*old_version)(void), void (*new_version)(void)) {
   run_version(NEW, new_version);
   side = ONLY;
   if (is_state_shared) return;
-  for (enum topic about = 0; about < TOPICS; about++) compare(about);
+  for (enum topic about = 0; about < PLACES; about++) compare(about);
+  compare_places();
 }

@@ -23,6 +23,9 @@ static size_t __klee_bytes_from(const void *pointer) { return open_bytes(pointer
 static size_t __klee_bytes_before(const void *pointer) { return open_bytes((const char *)pointer - 1, -1); }
 #define __klee_unset_bits(address, size) 0
 
+__attribute__((weak)) int __sanitizer_get_ownership(const volatile void *start);
+static size_t __klee_is_on_heap(const void *start) { return __sanitizer_get_ownership && __sanitizer_get_ownership(start); }
+
 static uint64_t __klee_stored_bits(const volatile void *address, size_t size) {
   uint64_t bits = 0;
   __builtin_memcpy(&bits, (const void *)address, size);
@@ -32,6 +35,8 @@ static uint64_t __klee_stored_bits(const volatile void *address, size_t size) {
 /* The bytes of a live object from `pointer` on, and before it. */
 size_t __klee_bytes_from(const void *pointer);
 size_t __klee_bytes_before(const void *pointer);
+/* Whether a heap block that has not been freed starts here. */
+size_t __klee_is_on_heap(const void *start);
 uint64_t __klee_stored_bits(const volatile void *address, size_t size);
 #endif
 
@@ -79,11 +84,13 @@ struct visit {
 };
 
 /* Each is compared on its own, so the order between two of them does not matter. */
-enum topic { CALLS, ENDING, STATE, DETACHED, ERROR_NUMBER, OUTPUT, ERROR_OUTPUT, TOPICS };
+enum topic { CALLS, ENDING, STATE, DETACHED, ERROR_NUMBER, OUTPUT, ERROR_OUTPUT, PLACES, TOPICS };
 
 static struct observation *first_of[2][TOPICS], *last_of[2][TOPICS];
 static enum topic topic = STATE;
 static struct visit *visits;
+/* The heap blocks of the version's own that a pointer has led into. */
+static struct visit *own_blocks;
 static struct global *globals;
 /* What the next observations get as their members of these names. */
 static unsigned depth;
@@ -150,6 +157,26 @@ void klee_observe_array(klee_name_t name, const volatile void *first, size_t cou
     klee_observe(klee_element(name, index), (const volatile char *)first + index * size, size, form);
 }
 
+/* Records how a pointer lies in the version's own memory: a caller can free it, write through it, or give it to a
+ * function that looks at a header before it. */
+static void observe_place(klee_name_t name, const char *pointer) {
+  size_t before = __klee_bytes_before(pointer), distance = 1;
+  const char *start = pointer - before;
+  size_t is_on_heap = __klee_is_on_heap(start);
+  record(PLACES, name, KLEE_UNSIGNED, 8, is_on_heap, 0);
+  if (!is_on_heap) return;
+  struct visit *block = own_blocks;
+  for (; block && block->address != start; block = block->earlier) distance++;
+  record(PLACES, name, KLEE_UNSIGNED, 8, block ? distance : 0, 0);
+  record(PLACES, name, KLEE_UNSIGNED, 8, before, 0);
+  if (block) return;
+  block = __klee_malloc(sizeof *block);
+  *block = (struct visit){own_blocks, start, 0};
+  own_blocks = block;
+  for (const char *byte = start; byte < pointer; byte++)
+    record(PLACES, name, KLEE_BYTES, 1, __klee_stored_bits(byte, 1), __klee_unset_bits(byte, 1));
+}
+
 /* Records where the pointer at `place` points. Gives the ADDRESS. */
 static long locate(klee_name_t name, const volatile void *place) {
   if (__klee_unset_bits(place, sizeof(void *))) {
@@ -163,6 +190,7 @@ static long locate(klee_name_t name, const volatile void *place) {
   long where = block ? (long)block->number : global ? global->number : !pointer ? IS_NULL : rest ? IS_ELSEWHERE : IS_DANGLING;
   if (block && !rest && (uintptr_t)pointer - block->start < block->size) where = IS_DANGLING;
   record(topic, name, ADDRESS, 8, where, 0);
+  if (where == IS_ELSEWHERE && topic != CALLS) observe_place(name, pointer);
   if (where > 0 || global) {
     uintptr_t start = global ? global->start : block->start;
     record(topic, klee_part(name, "'s offset"), KLEE_UNSIGNED, 8, (uintptr_t)pointer - start, 0);
@@ -256,8 +284,8 @@ void klee_observe_address(klee_name_t name, const volatile void *place) {
 void klee_observe_freed(void) {
   klee_name_t name = klee_part(NULL, "whether the function frees input object ");
   for (const struct block *block = blocks; block; block = block->earlier) {
-    int is_freed = (block->size != 0) & (__klee_bytes_from(block->pointer) == 0);
-    record(topic, klee_element(name, block->number), KLEE_UNSIGNED, 8, is_freed, 0);
+    /* What has never been on the heap counts as freed in both versions. */
+    record(topic, klee_element(name, block->number), KLEE_UNSIGNED, 8, !__klee_is_on_heap(block->pointer), 0);
   }
 }
 
@@ -280,3 +308,10 @@ void klee_end_call(void) {
 }
 
 void klee_observe_ending(const char *how) { record_event(ENDING, how); }
+
+void klee_observe_exception(const void *type) {
+  record_event(ENDING, "throws");
+  /* In a std::type_info, the mangled name follows the virtual table. */
+  const char *name = type ? ((const char *const *)type)[1] : "an exception of another language";
+  record_event(ENDING, name + (*name == '*'));
+}

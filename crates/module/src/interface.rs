@@ -63,6 +63,8 @@ pub enum ScalarKind {
     Enumeration {
         name: Option<String>,
         values: Vec<i128>,
+        /// The name of the last enumerator.
+        last: Option<String>,
     },
 }
 

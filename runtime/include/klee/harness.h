@@ -117,9 +117,12 @@ __attribute__((__noreturn__)) void klee_leave(void);
 #ifdef __cpp_exceptions
 #define KLEE_TRY try
 #define KLEE_CATCH catch (...)
+/* The std::type_info of what has been caught. */
+const void *klee_caught_type(void) __asm__("__cxa_current_exception_type");
 #else
 #define KLEE_TRY if (1)
 #define KLEE_CATCH else
+#define klee_caught_type() 0
 #endif
 
 /* Comparing two versions */
@@ -163,11 +166,19 @@ void klee_end_call(void);
 void klee_next_argument(klee_bool is_writable);
 /* Says how the function ended, such as "returns". */
 void klee_observe_ending(const char *how);
+/* The same for an exception, given its std::type_info. */
+void klee_observe_exception(const void *type);
 
 /* Runs both, and reports a difference.err if they were observed to differ. It may be called again. */
 void klee_compare(void (*old_version)(void), void (*new_version)(void));
 
 #ifdef __cplusplus
+}
+
+/* Makes a std::function call `code`. */
+template <template <class> class Function, class Signature>
+void klee_set_function(Function<Signature> &function, void *code) {
+  function = (Signature *)code;
 }
 #endif
 

@@ -7,10 +7,12 @@ use std::path::Path;
 use klee_module::interface::Function;
 
 use super::Sizes;
+use super::omitting::without_faulty_checks;
 use super::survey::{Survey, Workshop};
 use super::text::{Call, Role, Writer};
+use crate::clang::Outcome;
 use crate::error::{DriverError, OrCannot, Result};
-use crate::sources::{Language, Object};
+use crate::sources::{Language, Object, Unit};
 use crate::{files, parallel};
 
 /// What starts so belongs to the compiler, to its libraries or to the engine.
@@ -200,11 +202,7 @@ impl<'a> Assembly<'a> {
         }
         let objects = parallel::map(&units, |_, (unit, object)| match *unit == object.unit {
             true => Ok(Ok(Object::clone(object))),
-            false => {
-                workshop
-                    .sources
-                    .compile_one(unit.clone(), workshop.clang, workshop.scratch, true)
-            }
+            false => compile(unit, workshop),
         });
         let checked = objects.into_iter().zip(&units).map(|(object, (_, source))| {
             object?.map_err(|outcome| {
@@ -214,6 +212,25 @@ impl<'a> Assembly<'a> {
             })
         });
         Ok((checked.collect::<Result<_>>()?, texts))
+    }
+}
+
+/// A harness with several checks loses those that do not compile.
+fn compile(unit: &Unit, workshop: Workshop) -> Result<std::result::Result<Object, Outcome>> {
+    loop {
+        let compiled =
+            (workshop.sources).compile_one(unit.clone(), workshop.clang, workshop.scratch, true)?;
+        let failure = compiled.as_ref().err();
+        let shorter = failure
+            .filter(|_| crate::harness::is_generated(&unit.file))
+            .and_then(|it| {
+                let text = std::fs::read_to_string(&unit.file).ok()?;
+                without_faulty_checks(&text, &unit.file, &String::from_utf8_lossy(&it.diagnostics))
+            });
+        match shorter {
+            Some(text) => files::write(&unit.file, text)?,
+            None => return Ok(compiled),
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -27,7 +27,7 @@ use self::slices::Slicer;
 use super::assembly::Assembly;
 use super::report::{Outcome, Outcomes, doubt_bugs};
 use super::survey::{Survey, Workshop};
-use super::{Harnessed, Sizes, provided_symbols};
+use super::{Harnessed, Sizes, omitting, provided_symbols};
 use crate::error::{DriverError, Result};
 use crate::patch::Patch;
 use crate::sources::Language;
@@ -141,7 +141,10 @@ pub(super) fn compile(
             continue;
         }
         let entry = format!("{ENTRY_PREFIX}{}", checks.len());
-        let written = assembly.writer(function.unit).define_check(&entry, &call);
+        let writer = assembly.writer(function.unit);
+        writer.add(omitting::OPENING.into());
+        let written = writer.define_check(&entry, &call);
+        writer.add(omitting::CLOSING.into());
         let (doubts, guesses) = written.as_ref().map_or(Default::default(), |written| {
             let reached = survey.reach(call.reached.iter().chain(&written.constructors).cloned());
             let stubs = assembly.add_stubs(function.unit, &reached);
@@ -164,11 +167,39 @@ pub(super) fn compile(
         };
         return Err(DriverError::NoEntry(format!("a public function{which}")));
     }
+    let objects = assembly.build(workshop, &[], None)?.0;
+    let is_built = |entry: &String| objects.iter().any(|it| it.symbols.defines(entry));
+    for Check { entry, .. } in &mut checks {
+        if entry.as_ref().is_ok_and(|it| !is_built(it)) {
+            *entry = Err("its harness does not compile; --function shows why".into());
+        }
+    }
     Ok(Harnessed {
-        objects: assembly.build(workshop, &[], None)?.0,
+        objects,
         text: None,
         library: Some(Library(checks)),
     })
+}
+
+/// How much longer than their time the runs take, mostly to load. The last functions need that left for them.
+#[derive(Default)]
+struct Overruns {
+    microseconds: AtomicU64,
+    runs: AtomicU64,
+}
+
+impl Overruns {
+    fn measure<T>(&self, time: Duration, run: impl FnOnce() -> T) -> T {
+        let (start, outcome) = (Instant::now(), run());
+        let overrun = start.elapsed().saturating_sub(time);
+        (self.microseconds).fetch_add(overrun.as_micros() as u64, Relaxed);
+        self.runs.fetch_add(1, Relaxed);
+        outcome
+    }
+
+    fn usual(&self) -> Duration {
+        Duration::from_micros(self.microseconds.load(Relaxed) / self.runs.load(Relaxed).max(1))
+    }
 }
 
 impl Library {
@@ -187,7 +218,7 @@ impl Library {
                 .enumerate()
                 .map(|(number, check)| Outcome::new(check.clone(), number)),
         );
-        let slicer = Slicer::new(config, &self.0);
+        let (slicer, overruns) = (Slicer::new(config), Overruns::default());
         let mut longest = LONGEST_FIRST_RUN;
         for round in 0.. {
             let mut open = Vec::from_iter((0..count).filter(|at| outcomes[*at].needs_time()));
@@ -201,28 +232,31 @@ impl Library {
                 .map(|at| outcomes[*at].allowed)
                 .max()
                 .unwrap_or_default();
-            // If there is not enough for all, it goes to those that have found the most new code.
+            // If there is not enough for all, it goes to those that have found the most new code, and
+            // at first to those that are given data.
             let tests = |at: &usize| outcomes[*at].finished().map(|it| it.generated_tests);
-            open.sort_by_key(|at| Reverse(tests(at).unwrap_or(u64::MAX)));
+            let lacks_data = |at: &usize| self.0[*at].guesses.freedoms.data.is_empty();
+            open.sort_by_key(|at| (Reverse(tests(at).unwrap_or(u64::MAX)), lacks_data(at)));
             while round > 0
-                && share(open.len()) < 2 * spent.max(SHORTEST_RUN)
+                && share(open.len()) < 2 * spent.max(SHORTEST_RUN) + overruns.usual()
                 && open.pop().is_some()
             {}
             if open.is_empty() || halt.is_requested() {
                 break;
             }
-            let waiting = AtomicUsize::new(open.len());
-            let runs = parallel::map(&open, |_, at| {
-                let time = share(waiting.fetch_sub(1, Relaxed))
-                    .min(longest)
-                    .max(SHORTEST_RUN);
+            // Each core takes the next in that order.
+            let taken = AtomicUsize::new(0);
+            let runs = parallel::map(&open, |_, _| {
+                let rank = taken.fetch_add(1, Relaxed);
+                let (at, time) = (open[rank], share(open.len() - rank));
+                let time = (time.saturating_sub(overruns.usual()))
+                    .clamp(SHORTEST_RUN, longest.max(SHORTEST_RUN));
                 let has_time = Instant::now() < deadline && !halt.is_requested();
-                has_time.then(|| (time, run_one(&outcomes[*at], &slicer, directory, time)))
+                let run = || run_one(&outcomes[at], &slicer, directory, time);
+                has_time.then(|| (at, time, overruns.measure(time, run)))
             });
-            for (at, run) in open.into_iter().zip(runs) {
-                if let Some((time, summary)) = run {
-                    (outcomes[at].allowed, outcomes[at].summary) = (time, Some(summary));
-                }
+            for (at, time, summary) in runs.into_iter().flatten() {
+                (outcomes[at].allowed, outcomes[at].summary) = (time, Some(summary));
             }
             longest = budget;
         }

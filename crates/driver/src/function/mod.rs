@@ -3,6 +3,7 @@
 //! Invariant: the harness is ordinary source text in the place of the file that it includes. So
 //! everything that works for a harness of the user's works for it too.
 
+mod omitting;
 mod survey;
 mod text;
 

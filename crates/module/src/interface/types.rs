@@ -248,6 +248,7 @@ fn enumeration(facts: &Facts) -> Option<Scalar> {
         kind: ScalarKind::Enumeration {
             name: qualified_name(facts),
             values: values.collect(),
+            last: (facts.list().flatten().last()).and_then(|it| it.facts().name()),
         },
         ..basic(&layers.find(|it| it.kind == NodeKind::BasicType)?)?
     })

@@ -2,7 +2,7 @@
 //! (`runtime/harness/compare.c`).
 
 use klee_basic::BinaryOp;
-use klee_memory::{Provenance, Value};
+use klee_memory::{Object, ObjectKind, Provenance, Value};
 
 use super::declaration::{Arguments, Builtin, Returned};
 use crate::event::ForkCause;
@@ -15,6 +15,12 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
     Builtin::new(&["__klee_bytes_from"], 1, |machine, args| {
         Ok(args.result(extent(machine, args)?.1))
+    }),
+    Builtin::new(&["__klee_is_on_heap"], 1, |machine, args| {
+        let pointer = memory::settle(machine, &args.get(0))?;
+        let object = live_object(machine, &pointer);
+        let is_on_heap = object.is_some_and(|it| matches!(it.kind, ObjectKind::Heap(_)));
+        Ok(args.result(Value::Word(is_on_heap.into())))
     }),
     Builtin::new(&["__klee_stored_bits"], 2, |machine, args| {
         let (value, width) = load(machine, args)?;
@@ -29,10 +35,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     }),
 ];
 
-/// The bytes of a live object before the pointer, and from it on. Both are zero if it is in none.
-fn extent(machine: &mut Machine, args: &Arguments) -> Flow<(Value, Value)> {
-    let pointer = memory::settle(machine, &args.get(0))?;
-    let (algebra, width) = (machine.algebra(), machine.pointer_width());
+fn live_object<'m>(machine: &'m Machine, pointer: &Value) -> Option<&'m Object> {
     let objects = &machine.state.process.memory;
     let object = match pointer.provenance() {
         Provenance::Object(origin) => objects.get(origin),
@@ -40,7 +43,14 @@ fn extent(machine: &mut Machine, args: &Arguments) -> Flow<(Value, Value)> {
             .word()
             .and_then(|address| objects.at_address(address)),
     };
-    let Some(object) = object.filter(|object| object.is_live()) else {
+    object.filter(|object| object.is_live())
+}
+
+/// The bytes of a live object before the pointer, and from it on. Both are zero if it is in none.
+fn extent(machine: &mut Machine, args: &Arguments) -> Flow<(Value, Value)> {
+    let pointer = memory::settle(machine, &args.get(0))?;
+    let (algebra, width) = (machine.algebra(), machine.pointer_width());
+    let Some(object) = live_object(machine, &pointer) else {
         return Ok((Value::ZERO, Value::ZERO));
     };
     let before = memory::offset_in(machine, object, &pointer);

@@ -189,7 +189,7 @@ impl Guesses {
     }
 
     /// A fault that says that something is missing is a bug only if the data decides it. So is any with
-    /// several new objects, or that every call on a new object has.
+    /// several new objects, or with one that the function finds to be missing something.
     fn about_state(&self, finding: &Finding, run: &Summary, probe: &Probe) -> Option<String> {
         let Freedoms {
             data, new_objects, ..
@@ -197,14 +197,18 @@ impl Guesses {
         let has_data = probe.inputs().any(|(name, _)| data.contains(name));
         let can_return = run.completed_paths > 0;
         let is_unset = is_null(finding) || is_refusal(finding);
-        let is_empty = finding.kind == "uninit" || offset(finding).is_some_and(|it| it < 0);
+        let misses_contents = |it: &Finding| {
+            let is_before_start = offset(it).is_some_and(|offset| offset < 0);
+            is_null(it) || is_refusal(it) || it.kind == "uninit" || is_before_start
+        };
+        let is_unprepared = (run.findings.iter()).any(|it| it.is_bug && misses_contents(it));
         let overruns = finding.kind == "ptr" && has_data;
         let guess = match new_objects {
             0 if is_refusal(finding) => "which may be its precondition",
             0 if is_unset && !(has_data && can_return) => "which may need another call first",
             0 => return None,
             _ if finding.kind == "leak" => return None,
-            1 if is_unset || is_empty || !(can_return || overruns) => {
+            1 if is_unprepared || !(can_return || overruns) => {
                 "with a new object that may need another call first"
             }
             1 => return None,

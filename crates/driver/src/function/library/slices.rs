@@ -3,25 +3,26 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
+use std::sync::OnceLock;
 
 use klee_core::Config;
 use klee_module::combine::{Symbols, slice};
 use klee_module::rust::PROOF_PREFIX;
 use tempfile::NamedTempFile;
 
-use super::{Check, ENTRY_PREFIX};
+use super::ENTRY_PREFIX;
 
 pub(super) struct Slicer<'a> {
     config: &'a Config,
     /// The names by which the engine or its libraries may come into the module. `None` if those
     /// cannot be known.
     provided: Option<BTreeSet<String>>,
-    /// The entry whose run has all of the program, so that coverage counts the lines that no run has.
-    first: Option<&'a str>,
+    /// The first entry to run, which gets all of the program, so that coverage counts the lines that no run has.
+    first: OnceLock<String>,
 }
 
 impl<'a> Slicer<'a> {
-    pub fn new(config: &'a Config, checks: &'a [Check]) -> Self {
+    pub fn new(config: &'a Config) -> Self {
         let provided = || {
             let triple = Symbols::of_trusted(&config.module.input).ok()?.triple;
             klee_core::provided_symbols(config, crate::firmware::architecture(&triple)).ok()
@@ -29,7 +30,7 @@ impl<'a> Slicer<'a> {
         Self {
             config,
             provided: config.module.libraries.is_empty().then(provided).flatten(),
-            first: checks.iter().find_map(|it| it.entry.as_deref().ok()),
+            first: OnceLock::new(),
         }
     }
 
@@ -40,9 +41,10 @@ impl<'a> Slicer<'a> {
         let Some(provided) = &self.provided else {
             return Ok((config, None));
         };
+        let is_first = self.first.get_or_init(|| entry.into()) == entry;
         let is_root = |name: &str| {
             name == entry
-                || self.first == Some(entry) && !name.starts_with(ENTRY_PREFIX)
+                || is_first && !name.starts_with(ENTRY_PREFIX)
                 || provided.contains(name)
                 || name.starts_with("__") && !name.starts_with(PROOF_PREFIX)
                 || whole.keep.iter().any(|it| it == name)

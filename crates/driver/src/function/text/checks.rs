@@ -151,7 +151,12 @@ impl Writer<'_> {
             // What is passed by value is the function's own, but what that points to is not.
             let is_copy = match self.api.bare(parameter.ty) {
                 Type::Record(_) => self.needs_construction(parameter.ty),
-                Type::Reference { is_rvalue, .. } => *is_rvalue,
+                Type::Reference { is_rvalue, .. } => {
+                    if *is_rvalue {
+                        self.state_unchecked(format!("what is left in {name}, which is moved"));
+                    }
+                    *is_rvalue
+                }
                 other => matches!(other, Type::Scalar(_)),
             };
             if !is_copy {
@@ -198,8 +203,8 @@ impl Writer<'_> {
         if self.is_cxx {
             self.line("} KLEE_CATCH {");
             if self.compares {
-                self.line("klee_observe_ending(\"throws\");");
-                self.state_unchecked("which exception is thrown");
+                self.line("klee_observe_exception(klee_caught_type());");
+                self.state_unchecked("the contents of an exception");
             }
             self.line("}");
         }

@@ -179,6 +179,10 @@ impl<'a> Writer<'a> {
 
     /// Lets an input choose whether one of the library's functions gives the new object text or bytes.
     fn feed(&mut self, place: &Place, ty: TypeId, pointer: &str) -> Made {
+        let is_callback = |it: &Parameter| {
+            (self.api.pointee(it.ty))
+                .is_some_and(|to| matches!(self.api.bare(to), Type::Function(_)))
+        };
         let is_feeder = |function: &&Function| {
             let Some((first, rest)) = function.signature.parameters.split_first() else {
                 return false;
@@ -189,6 +193,7 @@ impl<'a> Writer<'a> {
                 && self.spell_plainly(function.signature.result).is_some()
                 && self.are_simple(function, rest)
                 && rest.iter().any(|it| is_data(self.api, it))
+                && !rest.iter().any(is_callback)
         };
         let feeders = self.api.functions.iter().filter(is_feeder);
         let Some(feeder) = feeders.min_by_key(|it| it.signature.parameters.len()) else {

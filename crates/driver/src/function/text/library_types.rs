@@ -1,6 +1,6 @@
 //! The types of C++'s library that a harness can fill.
 
-use klee_module::interface::{Record, Scalar, ScalarKind, TypeId};
+use klee_module::interface::{Record, Scalar, ScalarKind, Signature, Type, TypeId};
 
 use super::code::quoted;
 use super::values::Level;
@@ -45,6 +45,13 @@ impl Writer<'_> {
         } else {
             Level::Argument
         };
+        if let Some(Type::Function(signature)) = element.map(|it| self.api.bare(it))
+            && (record.name.as_ref()).is_some_and(|it| it.contains("::function<"))
+            && !self.body.is_stand_in
+            && self.fill_function(place, signature)
+        {
+            return Ok(true);
+        }
         match (
             kind,
             element.filter(|it| {
@@ -82,6 +89,14 @@ impl Writer<'_> {
                     LibraryType::Optional => format!("{code}.emplace();"),
                     _ => format!("{code}.reset(new {ty}());"),
                 });
+                let is_shared =
+                    (record.name.as_ref()).is_some_and(|it| it.contains("::shared_ptr<"));
+                if self.compares && kind == LibraryType::Owner && is_shared {
+                    // The caller is another owner, and sees what the function writes.
+                    self.line(format!(
+                        "klee_keep((new auto({code}))->get(), sizeof *{code});"
+                    ));
+                }
                 self.body.objects += 1;
                 self.with_less_depth(|this| {
                     this.fill(&place.map(|it| format!("(*{it})")), element)
@@ -91,6 +106,20 @@ impl Writer<'_> {
             _ => self.state_fixed(format!("{name} is empty")),
         }
         Ok(true)
+    }
+
+    /// Gives a `std::function` a callback, if one can be written for its signature.
+    fn fill_function(&mut self, place: &Place, signature: &Signature) -> bool {
+        let callback = self.fresh("callback");
+        let written = self.define_stand_in(&callback, None, &place.name, signature, true, false);
+        if written.is_ok() {
+            self.body.doubts += 1;
+            self.line(format!(
+                "klee_set_function({}, (void *)&{callback});",
+                place.code
+            ));
+        }
+        written.is_ok()
     }
 
     fn with_less_depth(&mut self, write: impl FnOnce(&mut Self) -> Made) -> Made {

@@ -228,6 +228,9 @@ impl Writer<'_> {
             "klee_begin_call({});",
             quoted(&format!("calls {callee}"))
         ));
+        self.state_unchecked(format!(
+            "the globals and the output at the time that {callee} is called"
+        ));
         for ((parameter, place), length) in signature.parameters.iter().zip(places).zip(lengths) {
             let (code, name) = (&place.code, root(&place.name));
             let to = self.api.pointee(parameter.ty);

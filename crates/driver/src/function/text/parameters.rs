@@ -231,6 +231,13 @@ impl Writer<'_> {
         {
             return Err(format!("{name} is a va_list, which cannot be made"));
         }
+        if (self.api.pointee(ty))
+            .is_some_and(|to| matches!(self.api.bare(to), Type::Array(_, None)))
+        {
+            return Err(format!(
+                "{name} has rows of a variable length, which cannot be made"
+            ));
+        }
         let spelt = match self.spell_plainly(ty).filter(|_| is_foreign) {
             Some(plain) => plain,
             None => self.spell_for(value, name)?,

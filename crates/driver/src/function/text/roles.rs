@@ -205,12 +205,15 @@ pub(super) fn is_evident(
     let (own_name, length_words) = (words(&array.name).concat(), words(&length.name));
     let is_named_after = own_name.len() > 1 && length_words.concat().contains(&own_name);
     let is_plain = (length_words.iter()).all(|it| is_length_name(it) || has_word(it, CONTENTS));
-    // Output that shares the length of the input may well be longer.
-    let is_first_in_line = position == at + 1
-        || extents.iter().filter(|it| **it == extents[at]).count() == 1
-        || api.pointee(array.ty).is_some_and(|to| api.is_const(to));
+    let is_input = api.pointee(array.ty).is_some_and(|to| api.is_const(to));
+    let between = &parameters[at.min(position) + 1..at.max(position)];
+    // Inputs may share a length, but output that shares one with them may well be longer.
+    let is_beside =
+        between.is_empty() || is_input && between.iter().all(|it| api.pointee(it.ty).is_some());
+    let is_room = length.name.contains("max") || has_word(&length.name, CAPACITIES);
     // A length behind a pointer may be only a result.
-    api.pointee(length.ty).is_none() && (is_named_after || is_plain && is_first_in_line)
+    api.pointee(length.ty).is_none()
+        && (is_named_after || is_plain && is_beside && !(is_input && is_room))
 }
 
 /// The members that count the elements behind the pointer member at `at`. The first is the size of

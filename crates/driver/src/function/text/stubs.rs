@@ -227,7 +227,12 @@ impl Writer<'_> {
                     "{} is null or a new block of the size that it is given",
                     place.name
                 ));
-                self.line(format!("void *block = klee_block({size});"));
+                // Beside a pointer, two numbers may be an old size and a new one.
+                let allocator = match sizes.len() == 2 && signature.parameters.len() > 2 {
+                    true => "klee_guessed_block",
+                    false => "klee_block",
+                };
+                self.line(format!("void *block = {allocator}({size});"));
                 self.assign(place, "block", Level::Inner);
             }
             Some((to, _)) if knows_types || self.api.scalar(to).is_some() => {

@@ -163,11 +163,18 @@ impl Writer<'_> {
         if !is_bit_field {
             self.watch(place);
         }
-        if let ScalarKind::Enumeration { values, .. } = &scalar.kind
-            && let Some(condition) = among(&format!("({}){code}", scalar.name), values)
-        {
+        let ScalarKind::Enumeration { values, last, .. } = &scalar.kind else {
+            return;
+        };
+        // In a comparison, a fault on it is the old version's and does not count.
+        let counter = (last.as_ref()).filter(|it| !self.compares && counts_others(it, values));
+        let values = &values[..values.len() - usize::from(counter.is_some())];
+        if let Some(condition) = among(&format!("({}){code}", scalar.name), values) {
             self.line(format!("klee_assume_by_type({condition});"));
             self.state_input("enums hold their enumerators");
+        }
+        if let Some(counter) = counter {
+            self.state_input(format!("no enum is {counter}"));
         }
     }
 
@@ -441,6 +448,12 @@ impl Writer<'_> {
     pub(super) fn reaches(&self, prefix: &str) -> bool {
         self.reached.iter().any(|symbol| symbol.starts_with(prefix))
     }
+}
+
+/// Whether the last enumerator is only the number of those before it, as `COLOUR_COUNT` is.
+fn counts_others(name: &str, values: &[i128]) -> bool {
+    has_word(name, "count num number total max last end sentinel")
+        && matches!(values, [.., before, last] if before + 1 == *last)
 }
 
 /// A condition without branches for `value` to be one of `values`, or a set of them if they are flags.
