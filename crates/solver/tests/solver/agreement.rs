@@ -259,6 +259,11 @@ fn every_stage_agrees_with_boolector_while_exploring() {
         config
             .stages
             .remove(StageKind::ALL[seed as usize % StageKind::ALL.len()]);
+        // Either of these would leave nothing to the back end.
+        if seed % 12 == 3 {
+            config.stages.remove(StageKind::Sat);
+            config.stages.remove(StageKind::Diagrams);
+        }
         let mut path = Path::new(&terms, &config);
         let mut draw = |random: &mut SmallRng| match random.random_range(0..3) {
             0 => generator.condition(2),

@@ -211,9 +211,9 @@ fn equal_polynomials_never_differ_and_nearly_equal_ones_do() {
 #[test]
 fn a_narrow_sum_is_multiplied_out_only_if_it_cannot_wrap() {
     let terms = &Terms::new();
-    let (x, z) = (&variable(terms, "x", 8), &variable(terms, "z", 4));
-    let times_x = |narrow: &Term| terms.binary(Mul, x, &terms.resize(narrow, 64, true));
-    let by_one_less = times_x(&terms.binary(Sub, z, &terms.word(32, 1)));
+    let (x, z) = (&variable(terms, "x", 2), &variable(terms, "z", 1));
+    let times_x = |narrow: &Term| terms.binary(Mul, x, &terms.resize(narrow, 16, true));
+    let by_one_less = times_x(&terms.binary(Sub, z, &terms.word(8, 1)));
     let differs = terms.compare(Ne, &by_one_less, &terms.binary(Sub, &times_x(z), x));
     let mut path = Path::new(terms, &only(&[Algebra]));
     assert!(path.is_feasible(&differs));

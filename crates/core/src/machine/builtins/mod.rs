@@ -227,6 +227,8 @@ mod tests {
             "__asan_address_is_poisoned",
             "__klee_bytes_",
             "__klee_context_",
+            "__klee_is_called_as",
+            "__klee_is_on_heap",
             "__klee_place_pages",
             "__klee_process_",
             "__klee_stored_bits",
