@@ -18,6 +18,7 @@ type Bounds = (i128, i128);
 impl Term {
     /// Inclusive bounds on the value as a signed number, for a term of at most 64 bits.
     pub fn signed_bounds(&self) -> (i64, i64) {
+        assert!(self.width() <= 64, "width of a term with signed bounds");
         let (least, most) = stored_bounds(self)
             .or_else(|| bounds_of_sum(self).filter(|bounds| fits(*bounds, self)))
             .unwrap_or_else(|| whole_range(self));

@@ -204,6 +204,13 @@ impl Terms {
             _ => self.read(array, &self.word(32, index.into())),
         }
     }
+
+    /// The low `width` bits of all bytes of an array that is not empty, read as a little-endian number.
+    pub fn read_whole(&self, array: &Array, width: Width) -> Term {
+        let bytes = (0..array.size()).map(|index| self.read_at(array, index));
+        let whole = bytes.reduce(|low, high| self.concat(&high, &low));
+        self.resize(&whole.expect("the array has a byte"), width, false)
+    }
 }
 
 impl fmt::Debug for Terms {

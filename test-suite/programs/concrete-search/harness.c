@@ -1,4 +1,4 @@
-// klee: --max-len=8 --max-time=50s --exit-on-error-type=Ptr --log=klee::search=debug
+// klee: --max-len=8 --max-time=50s --exit-on-error-type=Ptr --log=klee::search=debug --disable-solver-stage=parity
 // stderr: find ending=Fault
 // status: 2
 // timeout: 120

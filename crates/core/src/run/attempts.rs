@@ -35,6 +35,8 @@ const INDUCTIONS: [(u32, bool, u32); 6] = [
     (64, true, 5),
 ];
 const FIRST_DEPTH: u32 = 8;
+/// The position of the series that unrolls.
+const UNROLLING: usize = 0;
 
 pub(super) struct Attempts {
     is_goal_only: bool,
@@ -67,7 +69,7 @@ impl Attempts {
             credit: 0,
             series: [series(), series()],
             induction_budget: FIRST_BUDGET,
-            running: 0,
+            running: UNROLLING,
         }
     }
 
@@ -115,7 +117,9 @@ impl Attempts {
     pub fn is_induction_overdue(&self) -> bool {
         let [unrolling, induction] = &self.series;
         let lead = self.induction_budget / 2;
-        self.running == 0 && induction.level.is_some() && unrolling.work > induction.work + lead
+        self.running == UNROLLING
+            && induction.level.is_some()
+            && unrolling.work > induction.work + lead
     }
 
     /// Gives the strategy of the series that has done less. One must be [due](Self::is_due).
@@ -150,7 +154,8 @@ impl Attempts {
         const START_WORK: u64 = 500_000;
         self.charge(START_WORK);
         let levels = [8, INDUCTIONS.len() as u32][self.running];
-        let series = &mut self.series[std::mem::take(&mut self.running)];
+        // If this attempt has interrupted another, that one unrolls and now goes on.
+        let series = &mut self.series[std::mem::replace(&mut self.running, UNROLLING)];
         match failure {
             Some(Failure::Stopped) => {}
             Some(Failure::OverBudget) if series.level > Some(0) => self.induction_budget *= GROWTH,

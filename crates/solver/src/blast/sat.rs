@@ -15,6 +15,8 @@ const START_COST: usize = 4000;
 const GATES_BETWEEN_POLLS: usize = 4096;
 /// CaDiCaL does not poll during a series of conflicts, which on more gates than this can last seconds.
 const MOST_GATES_TO_STOP_SOON: usize = 1 << 15;
+/// The budget of conflicts is divided by how many times a circuit has this many gates, but at most by
+/// the second number.
 const GATES_PER_BUDGET: usize = 1 << 14;
 const LEAST_PART_OF_BUDGET: usize = 16;
 const STACK_SIZE: usize = 8 << 20;
@@ -37,7 +39,7 @@ pub struct SatSolver {
     reached_by: Vec<u64>,
     queries: u64,
     last_cone_size: usize,
-    /// Those of the last query.
+    /// How many conflicts the last query took.
     conflicts: u64,
 }
 

@@ -11,7 +11,7 @@ use super::detached::Detached;
 use crate::linear::summands;
 use crate::literal::{Literal, conjuncts};
 use crate::polynomial::{Polynomial, Ring};
-use crate::query::{Groups, Query};
+use crate::query::Query;
 use crate::stage::{Stage, Verdict};
 use crate::{Effort, Unknown};
 
@@ -115,7 +115,7 @@ impl Algebra {
         let (terms, rest) = (query.terms, ring.term_of(query.terms, &rest));
         let op = if wanted { CompareOp::Eq } else { CompareOp::Ne };
         let simpler = terms.compare(op, &rest, &terms.word(rest.width(), 0));
-        self.is_refuted_by_search(query, &[simpler])
+        self.search.refutes(query, &[simpler])
     }
 
     /// The condition with each `widen(x + c)` written as `widen(x) + c`, if the small ones of the
@@ -138,7 +138,7 @@ impl Algebra {
                 false => terms.not(it),
             }));
             wraps.push(terms.compare(CompareOp::Ne, part, &sum));
-            if self.is_refuted_by_search(query, &wraps)? {
+            if self.search.refutes(query, &wraps)? {
                 widened.insert(part, sum);
             }
         }
@@ -146,20 +146,6 @@ impl Algebra {
             true => condition.clone(),
             false => terms.substitute(condition, |part| widened.get(part).cloned()),
         })
-    }
-
-    fn is_refuted_by_search(
-        &mut self,
-        query: &Query,
-        conditions: &[Term],
-    ) -> Result<bool, Unknown> {
-        let short = Query {
-            effort: query.effort.min(Effort::Moderate),
-            groups: Groups::default(),
-            ..*query
-        };
-        let verdict = self.search.solve(&short, conditions)?;
-        Ok(matches!(verdict, Some(Verdict::Unsat(_))))
     }
 
     /// Whether the literal is refuted both where `choice` holds and where it does not.

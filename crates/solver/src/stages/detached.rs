@@ -2,11 +2,11 @@
 
 use klee_expr::Term;
 
-use crate::Unknown;
 use crate::blast::BitBlasting;
 use crate::constraints::Constraints;
 use crate::query::{Groups, Query};
 use crate::stage::{Stage, Verdict};
+use crate::{Effort, Unknown};
 
 pub struct Detached(BitBlasting);
 
@@ -37,6 +37,19 @@ impl Detached {
             Verdict::Unsat(_) => Verdict::Unsat(None),
             found => found,
         }))
+    }
+
+    /// Whether a search of at most moderate effort refutes `conditions`.
+    pub fn refutes(&mut self, query: &Query, conditions: &[Term]) -> Result<bool, Unknown> {
+        let short = Query {
+            effort: query.effort.min(Effort::Moderate),
+            groups: Groups::default(),
+            ..*query
+        };
+        Ok(matches!(
+            self.solve(&short, conditions)?,
+            Some(Verdict::Unsat(_))
+        ))
     }
 
     pub fn work(&self) -> u64 {

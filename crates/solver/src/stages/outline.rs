@@ -11,7 +11,7 @@ use klee_expr::{Kind, Part, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::detached::Detached;
-use crate::query::{Groups, Query};
+use crate::query::Query;
 use crate::stage::{Stage, Verdict};
 use crate::{Effort, Unknown};
 
@@ -54,10 +54,7 @@ fn outline(query: &Query, conditions: &[&Term], kept: &FxHashSet<&Term>) -> Vec<
         // No input of a program has a null character in its name.
         let (name, width) = (format!("\0part {}", stand_ins.len()), part.width());
         let stand_in = stand_ins.entry(part.clone()).or_insert_with(|| {
-            let array = terms.input(&name, width.div_ceil(8));
-            let bytes = (0..array.size()).map(|index| terms.read_at(&array, index));
-            let whole = bytes.reduce(|low, high| terms.concat(&high, &low));
-            let value = terms.resize(&whole.expect("a value has a byte"), width, false);
+            let value = terms.read_whole(&terms.input(&name, width.div_ceil(8)), width);
             if width <= 64 {
                 let (least, most) = part.unsigned_bounds();
                 let ends = [(Uge, least), (Ule, most)];
@@ -87,16 +84,11 @@ impl Stage for Outline {
         }
         let newest = query.constraints.iter().take(MOST_CONSTRAINTS);
         let conditions = Vec::from_iter([query.goal].into_iter().chain(newest.map(|it| &it.term)));
-        let brief = Query {
-            effort: query.effort.min(Effort::Moderate),
-            groups: Groups::default(),
-            ..*query
-        };
         for (size, _) in SIZES.iter().filter(|(_, least)| query.effort >= *least) {
             self.work += *size as u64 * PART_WORK;
             let outlined = outline(query, &conditions, &outermost(&conditions, *size));
-            if let refuted @ Some(Verdict::Unsat(_)) = self.search.solve(&brief, &outlined)? {
-                return Ok(refuted);
+            if self.search.refutes(query, &outlined)? {
+                return Ok(Some(Verdict::Unsat(None)));
             }
         }
         Ok(None)

@@ -284,10 +284,11 @@ impl Sums {
         let mut least = signed(demand.difference.constant, width);
         let mut most = least;
         for (addend, factor) in others {
-            // A piece of a word has no sign.
-            let ends = match addend.width() < width {
-                true => <[u64; 2]>::from(addend.unsigned_bounds()).map(i128::from),
-                false => <[i64; 2]>::from(addend.signed_bounds()).map(i128::from),
+            // An addend that is narrower than the sum counts as zero-extended.
+            let ends = match addend.width() {
+                65.. => return None,
+                own if own < width => <[u64; 2]>::from(addend.unsigned_bounds()).map(i128::from),
+                _ => <[i64; 2]>::from(addend.signed_bounds()).map(i128::from),
             };
             let [one, other] = ends.map(|end| end.checked_mul(signed(*factor, width)));
             least = least.checked_add(one?.min(other?))?;

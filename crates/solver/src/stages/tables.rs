@@ -171,10 +171,7 @@ fn tabulated(query: &Query, condition: &Term) -> Option<Term> {
     let entries = Vec::from_iter(PostOrder::new([condition]).filter_map(entry_of));
     let base = entries.first()?.base;
     let position = terms.input("position in a table", 4);
-    let bytes = [3, 2, 1, 0].map(|index| terms.read_at(&position, index));
-    let variable = bytes
-        .into_iter()
-        .reduce(|high, low| terms.concat(&high, &low))?;
+    let variable = terms.read_whole(&position, 32);
     let on_position = terms.substitute(condition, |term| (term == base).then(|| variable.clone()));
     let inputs = on_position.borrow_inputs();
     if inputs.ranges().iter().any(|range| range.array != position) {

@@ -65,6 +65,25 @@ fn a_sum_that_wraps_is_not_refuted_by_its_ends() {
 }
 
 #[test]
+fn a_sum_with_the_low_half_of_a_wide_value_is_not_refuted() {
+    let terms = &Terms::new();
+    let [left, right] = ["left", "right"].map(|name| variable(terms, name, 16));
+    let wide = terms.binary(LShr, &left, &right);
+    let count = terms.resize(&terms.extract(&score(terms, 40, [1, 0]), 0, 8), 64, false);
+    let bytes = terms.input("bytes", 40);
+    let sum = (0..40).fold(count, |sum, at| {
+        terms.binary(
+            Add,
+            &sum,
+            &terms.resize(&terms.read_at(&bytes, at), 64, false),
+        )
+    });
+    let sum = terms.binary(Add, &sum, &terms.extract(&wide, 0, 64));
+    let mut path = Path::new(terms, &only(&[Sums]));
+    assert!(path.is_feasible(&compare_with(terms, &sum, Eq, 0x1234_5678_9abc)));
+}
+
+#[test]
 fn a_long_checksum_is_set_by_its_last_bytes() {
     let terms = &Terms::new();
     let packet = terms.input("packet", 5000);

@@ -5,7 +5,8 @@
 static uint64_t zero_from(uint32_t value) { return (uint64_t)value * value % 3 / 2; }
 
 /* Whether eight bytes hold their own checksum. A fuzzer gets past this by copying the operand of the
- * comparison into the input. To a solver both operands depend on the input, in a term too large for it. */
+ * comparison into the input. To a solver both operands depend on the input, in a term too large for it.
+ * Only the stage `parity` gets past it, so the tests turn that off. */
 static int has_checksum(const uint8_t *data) {
   uint64_t stored, state = 1;
   memcpy(&stored, data, sizeof stored);

@@ -196,10 +196,7 @@ impl Symbols {
     }
 
     pub fn new_term(&mut self, terms: &Terms, width: u32) -> Term {
-        let array = self.new_array(terms, width.div_ceil(8));
-        let bytes = (0..array.size()).map(|index| terms.read_at(&array, index));
-        let whole = bytes.reduce(|low, high| terms.concat(&high, &low));
-        terms.resize(&whole.expect("a value has a byte"), width, false)
+        terms.read_whole(&self.new_array(terms, width.div_ceil(8)), width)
     }
 
     /// Whether the term has no symbol but the first `count` that were made.

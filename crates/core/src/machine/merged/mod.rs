@@ -27,7 +27,9 @@ mod transition;
 
 // What is proved of a loop.
 mod exit;
+mod guess;
 mod invariants;
+mod termination;
 
 mod rounds;
 

@@ -18,6 +18,7 @@ use super::cells::{Cells, Generalised};
 use super::exit;
 use super::invariants::{self, Invariants};
 use super::strand::Strand;
+use super::termination;
 use super::transition::Transition;
 use crate::config::Check;
 use crate::image::Image;
@@ -396,7 +397,7 @@ impl<'a> Attempt<'a> {
         let takes_input = transition.back.input_count > start.input_count;
         if image.config.semantics.checks.has(Check::EndlessLoop)
             && !takes_input
-            && !invariants::makes_progress(self, transition, &invariants)?
+            && !termination::makes_progress(self, transition, &invariants)?
         {
             return Err(Failure::Inconclusive(
                 "a loop that it could not show to end",

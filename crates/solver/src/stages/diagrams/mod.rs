@@ -56,7 +56,7 @@ fn constant(value: u64, width: u32) -> Word {
 
 impl Stage for Diagrams {
     fn solve(&mut self, query: &Query) -> Result<Option<Verdict>, Unknown> {
-        // A search that goes on has had its diagrams tried.
+        // A query that is being continued has already failed here, at the greatest effort.
         if self.restarts > MOST_RESTARTS || query.may_be_continued {
             return Ok(None);
         }
