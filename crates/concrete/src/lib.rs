@@ -19,6 +19,7 @@ mod heap;
 
 // Machine code.
 mod processor;
+pub mod words;
 
 mod compile;
 

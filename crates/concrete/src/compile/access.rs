@@ -6,6 +6,7 @@ use klee_ir::{Inst, Operand, ScaledIndex};
 
 use super::emitter::Emitter;
 use crate::memory::{ACCESSIBLE, ADDRESS_MASK, DATA, READABLE, RED_ZONE, STACK_END, WRITABLE};
+use crate::words::Words;
 
 const MASK: i32 = ADDRESS_MASK as i32;
 const BYTES: i32 = DATA as i32;

@@ -1,12 +1,10 @@
 //! The templates that compute a register from others, for values of up to 64 bits.
 
-use klee_basic::{BinaryOp, CompareOp, FloatFormat, FloatOp, FloatOpKind, UnaryOp, Width};
+use klee_basic::{CompareOp, FloatFormat, FloatOp, FloatOpKind, UnaryOp, Width};
 use klee_ir::{Inst, Operand};
 
 use super::emitter::Emitter;
-
-const RAX: u8 = 0;
-const RCX: u8 = 1;
+use crate::words::{RAX, Words};
 
 pub fn emit(code: &mut Emitter, inst: &Inst) -> Option<()> {
     let dst = match *inst {
@@ -29,7 +27,7 @@ pub fn emit(code: &mut Emitter, inst: &Inst) -> Option<()> {
                 && code.body.policy.checks_undefined_behaviour;
             code.load_rcx(rhs);
             code.load_rax(lhs);
-            binary(code, op, width, is_checked);
+            code.binary(op, width, is_checked);
             dst
         }
         Inst::Unary {
@@ -132,84 +130,11 @@ fn require(code: &mut Emitter, valid: Operand) {
     asm!(code; test cl, 1; jz =>exit);
 }
 
-/// Combines `rax` with `rcx`.
-fn binary(code: &mut Emitter, op: BinaryOp, width: Width, is_checked: bool) {
-    use BinaryOp::{AShr, Add, And, LShr, Mul, Or, SDiv, SRem, Shl, Sub, UDiv, URem, Xor};
-    match (op, width) {
-        (And, _) => return asm!(code; and rax, rcx),
-        (Or, _) => return asm!(code; or rax, rcx),
-        (Xor, _) => return asm!(code; xor rax, rcx),
-        (Add, 32) => asm!(code; add eax, ecx),
-        (Sub, 32) => asm!(code; sub eax, ecx),
-        (Mul, 32) => asm!(code; imul eax, ecx),
-        (Add, _) => asm!(code; add rax, rcx),
-        (Sub, _) => asm!(code; sub rax, rcx),
-        (Mul, _) => asm!(code; imul rax, rcx),
-        (Shl | LShr | AShr, _) => {
-            let exit = code.exit();
-            asm!(code; cmp rcx, width as i32; jae =>exit);
-            match op {
-                Shl => asm!(code; shl rax, cl),
-                LShr => return asm!(code; shr rax, cl),
-                _ => {
-                    code.extend_sign(RAX, width);
-                    asm!(code; sar rax, cl);
-                }
-            }
-        }
-        (UDiv | URem, _) => {
-            let exit = code.exit();
-            asm!(code; test rcx, rcx; jz =>exit; xor edx, edx; div rcx);
-        }
-        (SDiv | SRem, _) => {
-            let exit = code.exit();
-            code.extend_sign(RAX, width);
-            code.extend_sign(RCX, width);
-            // Only the divisors 0 and -1 can make the host trap.
-            asm!(code; lea rdx, [rcx + 1]; cmp rdx, 1; jbe =>exit; cqo; idiv rcx);
-        }
-    }
-    match (op, width) {
-        (Add | Sub | Mul, 32 | 64) if is_checked => {
-            let exit = code.exit();
-            asm!(code; jo =>exit);
-        }
-        (Add | Sub | Mul, 32) => {}
-        (URem | SRem, _) => {
-            asm!(code; mov rax, rdx);
-            code.truncate(width);
-        }
-        _ => code.truncate(width),
-    }
-}
-
 fn compare(code: &mut Emitter, op: CompareOp, width: Width, lhs: Operand, rhs: Operand) {
-    use CompareOp::{Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
     code.step_if_tracing();
     code.load_rcx(rhs);
     code.load_rax(lhs);
-    if width == 32 {
-        asm!(code; cmp eax, ecx);
-    } else {
-        if matches!(op, Slt | Sle | Sgt | Sge) {
-            code.extend_sign(RAX, width);
-            code.extend_sign(RCX, width);
-        }
-        asm!(code; cmp rax, rcx);
-    }
-    match op {
-        Eq => asm!(code; sete al),
-        Ne => asm!(code; setne al),
-        Ult => asm!(code; setb al),
-        Ule => asm!(code; setbe al),
-        Ugt => asm!(code; seta al),
-        Uge => asm!(code; setae al),
-        Slt => asm!(code; setl al),
-        Sle => asm!(code; setle al),
-        Sgt => asm!(code; setg al),
-        Sge => asm!(code; setge al),
-    }
-    asm!(code; movzx eax, al);
+    code.compare(op, width);
 }
 
 /// Compiles the four basic operations and the comparisons, on `float` and `double`.

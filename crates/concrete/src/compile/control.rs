@@ -7,6 +7,7 @@ use klee_ir::{Call, Callee, EdgeId, Function, Inst, Operand, Switch};
 use super::emitter::{Counter, Emitter, Layout, MOST_RESULTS, displacement};
 use crate::frame;
 use crate::shim::{Shim, compares_texts};
+use crate::words::Words;
 
 pub fn prologue(code: &mut Emitter) {
     asm!(code; mov [rdi + displacement(frame::STACK_MARK)], r10);

@@ -6,13 +6,13 @@
 use dynasmrt::x64::Assembler;
 use dynasmrt::{DynamicLabel, ExecutableBuffer};
 use index_vec::IndexVec;
-use klee_basic::Width;
 use klee_ir::{Body, EdgeId, FunctionId, Operand, Pc, Program, Reg};
 use rustc_hash::FxHashMap;
 
 use crate::frame;
 use crate::interface::{Ending, Flow};
 use crate::shim::Shim;
+use crate::words::Words;
 
 macro_rules! asm {
     ($emitter:expr; $($code:tt)*) => {{
@@ -149,16 +149,6 @@ impl<'a> Emitter<'a> {
         self.targets[&target]
     }
 
-    /// Gives a label that returns for a step of the running instruction.
-    pub fn exit(&mut self) -> DynamicLabel {
-        if let Some(&(label, _)) = self.exits.last().filter(|(_, pc)| *pc == self.pc()) {
-            return label;
-        }
-        let label = self.assembler.new_dynamic_label();
-        self.exits.push((label, self.pc()));
-        label
-    }
-
     pub fn step(&mut self) {
         let pc = self.pc().raw() as i32;
         asm!(self; mov eax, pc; ret);
@@ -204,37 +194,11 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    pub fn load_word(&mut self, host: u8, word: u64) {
-        match u32::try_from(word) {
-            Ok(word) => asm!(self; mov Rd(host), word as i32),
-            Err(_) => asm!(self; mov Rq(host), QWORD word as i64),
-        }
-    }
-
     /// Writes `rax` to the register.
     pub fn set(&mut self, register: Reg) {
         assert!(register.raw() < self.body.registers);
         asm!(self; mov [rdi + slot(register)], rax);
         self.result = Some(register);
-    }
-
-    /// Clears the bits of `rax` from `width` up.
-    pub fn truncate(&mut self, width: Width) {
-        match width {
-            64.. => {}
-            32 => asm!(self; mov eax, eax),
-            ..32 => asm!(self; and eax, klee_basic::word::mask(width) as i32),
-            _ => asm!(self; shl rax, 64 - width as i8; shr rax, 64 - width as i8),
-        }
-    }
-
-    /// Extends the sign of a value of `width` bits through the host's register.
-    pub fn extend_sign(&mut self, host: u8, width: Width) {
-        match width {
-            64.. => {}
-            32 => asm!(self; movsxd Rq(host), Rd(host)),
-            _ => asm!(self; shl Rq(host), 64 - width as i8; sar Rq(host), 64 - width as i8),
-        }
     }
 
     pub fn finish(mut self) -> Option<(ExecutableBuffer, Vec<(Pc, usize)>)> {
@@ -245,5 +209,21 @@ impl<'a> Emitter<'a> {
         asm!(self; =>out_of_fuel; mov eax, start.raw() as i32; ret);
         self.assembler.commit().ok()?;
         Some((self.assembler.finalize().ok()?, self.returns))
+    }
+}
+
+impl Words for Emitter<'_> {
+    fn assembler(&mut self) -> &mut Assembler {
+        &mut self.assembler
+    }
+
+    /// Gives a label that returns for a step of the running instruction.
+    fn exit(&mut self) -> DynamicLabel {
+        if let Some(&(label, _)) = self.exits.last().filter(|(_, pc)| *pc == self.pc()) {
+            return label;
+        }
+        let label = self.assembler.new_dynamic_label();
+        self.exits.push((label, self.pc()));
+        label
     }
 }

@@ -4,6 +4,7 @@
 //! only within the accessible bytes of its pointer's origin.
 
 use klee_basic::Width;
+use klee_concrete::words::Words;
 use klee_ir::Inst;
 use klee_memory::{PageLayout, ValueLayout, WindowLayout};
 
@@ -74,7 +75,7 @@ fn address(
     if let Some((index, width, scale)) = index {
         emitter.require(index, Kind::Plain);
         emitter.load(RCX, index);
-        emitter.sign_extend(RCX, width);
+        emitter.extend_sign(RCX, width);
         emitter.load(RAX, base);
         match scale {
             1 => asm!(emitter; lea rax, [rax + rcx + offset]),
@@ -86,7 +87,7 @@ fn address(
         emitter.load(RAX, base);
         asm!(emitter; add rax, offset);
     }
-    emitter.truncate(RAX, emitter.operands.scope.program.pointer_width);
+    emitter.truncate(emitter.operands.scope.program.pointer_width);
     emitter.load_header(RDX, base);
     emitter.finish(dst, emitter.kind_of(base).unwrap_or(Kind::Plain));
 }
@@ -94,7 +95,7 @@ fn address(
 /// Leaves the page's allocation in `r8`, or null if it is blank, and the start in it in `ecx`. `rdi`
 /// gets the window's distance from the first. `codes` are the windows' origins for this kind of access.
 fn find_page(emitter: &mut Emitter, pointer: Source, offset: i32, width: Width, codes: i32) {
-    let (miss, low_bits) = (emitter.miss(), width.cast_signed() / 8 - 1);
+    let (miss, low_bits) = (emitter.exit(), width.cast_signed() / 8 - 1);
     let window = |field| Layout::WINDOWS + WindowLayout::FIRST + field;
     emitter.require(pointer, Kind::Pointer);
     emitter.load(RAX, pointer);
@@ -103,7 +104,7 @@ fn find_page(emitter: &mut Emitter, pointer: Source, offset: i32, width: Width, 
             asm!(emitter; mov ecx, [rsi + slot.displacement() + ValueLayout::ORIGIN])
         }
         Either::Constant(Literal { origin, .. }) => {
-            emitter.load_constant(RCX, origin.map_or(0, |it| it.code().into()))
+            emitter.load_word(RCX, origin.map_or(0, |it| it.code().into()))
         }
     }
     if offset != 0 {
@@ -140,7 +141,7 @@ fn byte_mask(width: Width) -> i32 {
 }
 
 fn load(emitter: &mut Emitter, dst: RegisterOffset, width: Width, may_be_pointer: bool) {
-    let miss = emitter.miss();
+    let miss = emitter.exit();
     asm!(emitter
         ; test r8, r8
         ; lea r8, [r8 + PageLayout::IN_ALLOCATION]
@@ -180,7 +181,7 @@ fn load(emitter: &mut Emitter, dst: RegisterOffset, width: Width, may_be_pointer
 }
 
 fn store(emitter: &mut Emitter, src: Source, width: Width) {
-    let (miss, field) = (emitter.miss(), |offset| PageLayout::IN_ALLOCATION + offset);
+    let (miss, field) = (emitter.exit(), |offset| PageLayout::IN_ALLOCATION + offset);
     asm!(emitter
         ; test r8, r8
         ; jz =>miss

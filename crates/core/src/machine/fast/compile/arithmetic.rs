@@ -2,10 +2,8 @@
 //!
 //! Invariant: operands and results are zero-extended, and whatever could fault is a miss.
 
-// dynasm converts the number of each register that is chosen at run time, whatever its type.
-#![allow(clippy::useless_conversion)]
-
 use klee_basic::{BinaryOp, CompareOp, Width};
+use klee_concrete::words::Words;
 use klee_ir::{Inst, Operand};
 use klee_memory::ValueLayout;
 
@@ -58,10 +56,7 @@ pub(super) fn emit(emitter: &mut Emitter, inst: &Inst) -> Option<()> {
             }
             emitter.load(RCX, sources[1]);
             emitter.load(RAX, sources[0]);
-            match is_checked {
-                true => exactly(emitter, op, width),
-                false => wrapping(emitter, op, width),
-            }
+            emitter.binary(op, width, is_checked);
             emitter.finish_word(dst);
         }
         Inst::Compare {
@@ -83,10 +78,10 @@ pub(super) fn emit(emitter: &mut Emitter, inst: &Inst) -> Option<()> {
             emitter.require(src, Kind::Plain);
             emitter.load(RAX, src);
             if signed {
-                emitter.sign_extend(RAX, from);
+                emitter.extend_sign(RAX, from);
             }
             if signed || to < from {
-                emitter.truncate(RAX, to);
+                emitter.truncate(to);
             }
             emitter.finish_word(dst);
         }
@@ -102,7 +97,7 @@ pub(super) fn emit(emitter: &mut Emitter, inst: &Inst) -> Option<()> {
             emitter.require(src, Kind::Word);
             emitter.load(RAX, src);
             asm!(emitter; shr rax, offset as i8);
-            emitter.truncate(RAX, to);
+            emitter.truncate(to);
             emitter.finish_word(dst);
         }
         Inst::Select {
@@ -138,7 +133,7 @@ fn copy(emitter: &mut Emitter, dst: RegisterOffset, src: Source) {
 fn check(emitter: &mut Emitter, valid: Source) {
     emitter.require(valid, Kind::Word);
     emitter.load(RCX, valid);
-    let miss = emitter.miss();
+    let miss = emitter.exit();
     asm!(emitter; cmp rcx, 1; jne =>miss);
 }
 
@@ -171,7 +166,7 @@ fn require_one_origin(emitter: &mut Emitter, slots: [RegisterOffset; 2]) {
             .for_each(|it| emitter.require(it, Kind::Word));
     }
     emitter.require(sources[0], Kind::Plain);
-    let ([lhs, rhs], miss) = (slots.map(RegisterOffset::displacement), emitter.miss());
+    let ([lhs, rhs], miss) = (slots.map(RegisterOffset::displacement), emitter.exit());
     asm!(emitter
         ; mov ecx, [rsi + lhs + ValueLayout::TAG]
         ; cmp ecx, [rsi + rhs + ValueLayout::TAG]
@@ -185,62 +180,6 @@ fn require_one_origin(emitter: &mut Emitter, slots: [RegisterOffset; 2]) {
     );
 }
 
-/// Computes `rax` from `rax` and `rcx`, and misses at a signed overflow.
-fn exactly(emitter: &mut Emitter, op: BinaryOp, width: Width) {
-    match (op, width) {
-        (BinaryOp::Add, 32) => asm!(emitter; add eax, ecx),
-        (BinaryOp::Add, _) => asm!(emitter; add rax, rcx),
-        (BinaryOp::Sub, 32) => asm!(emitter; sub eax, ecx),
-        (BinaryOp::Sub, _) => asm!(emitter; sub rax, rcx),
-        (_, 32) => asm!(emitter; imul eax, ecx),
-        _ => asm!(emitter; imul rax, rcx),
-    }
-    let miss = emitter.miss();
-    asm!(emitter; jo =>miss);
-}
-
-/// Computes `rax` from `rax` and `rcx`.
-fn wrapping(emitter: &mut Emitter, op: BinaryOp, width: Width) {
-    use BinaryOp::{AShr, Add, And, LShr, Mul, Or, SDiv, SRem, Shl, Sub, UDiv, URem, Xor};
-    match op {
-        Shl | LShr | AShr => {
-            let miss = emitter.miss();
-            asm!(emitter; cmp rcx, width.cast_signed(); jae =>miss);
-        }
-        UDiv | URem => {
-            let miss = emitter.miss();
-            asm!(emitter; test rcx, rcx; jz =>miss; xor edx, edx; div rcx);
-        }
-        SDiv | SRem => {
-            let miss = emitter.miss();
-            emitter.sign_extend(RAX, width);
-            emitter.sign_extend(RCX, width);
-            // Only 0 and -1 can make it fault.
-            asm!(emitter; lea rdx, [rcx + 1]; cmp rdx, 1; jbe =>miss; cqo; idiv rcx);
-        }
-        Add | Sub | Mul | And | Or | Xor => {}
-    }
-    match op {
-        Add => asm!(emitter; add rax, rcx),
-        Sub => asm!(emitter; sub rax, rcx),
-        Mul => asm!(emitter; imul rax, rcx),
-        And => asm!(emitter; and rax, rcx),
-        Or => asm!(emitter; or rax, rcx),
-        Xor => asm!(emitter; xor rax, rcx),
-        Shl => asm!(emitter; shl rax, cl),
-        LShr => asm!(emitter; shr rax, cl),
-        AShr => {
-            emitter.sign_extend(RAX, width);
-            asm!(emitter; sar rax, cl);
-        }
-        UDiv | SDiv => {}
-        URem | SRem => asm!(emitter; mov rax, rdx),
-    }
-    if !matches!(op, And | Or | Xor | LShr | UDiv | URem) {
-        emitter.truncate(RAX, width);
-    }
-}
-
 fn compare(
     emitter: &mut Emitter,
     op: CompareOp,
@@ -248,35 +187,12 @@ fn compare(
     dst: RegisterOffset,
     sources: [Source; 2],
 ) {
-    use CompareOp::{Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
     emitter.reserve(dst);
     sources
         .into_iter()
         .for_each(|it| emitter.require(it, Kind::Plain));
     emitter.load(RCX, sources[1]);
     emitter.load(RAX, sources[0]);
-    match width {
-        32 => asm!(emitter; cmp eax, ecx),
-        _ => {
-            if matches!(op, Slt | Sle | Sgt | Sge) {
-                emitter.sign_extend(RAX, width);
-                emitter.sign_extend(RCX, width);
-            }
-            asm!(emitter; cmp rax, rcx);
-        }
-    }
-    match op {
-        Eq => asm!(emitter; sete al),
-        Ne => asm!(emitter; setne al),
-        Ult => asm!(emitter; setb al),
-        Ule => asm!(emitter; setbe al),
-        Ugt => asm!(emitter; seta al),
-        Uge => asm!(emitter; setae al),
-        Slt => asm!(emitter; setl al),
-        Sle => asm!(emitter; setle al),
-        Sgt => asm!(emitter; setg al),
-        Sge => asm!(emitter; setge al),
-    }
-    asm!(emitter; movzx eax, al);
+    emitter.compare(op, width);
     emitter.finish_word(dst);
 }

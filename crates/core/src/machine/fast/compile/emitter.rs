@@ -12,7 +12,8 @@
 
 use dynasmrt::x64::Assembler;
 use dynasmrt::{AssemblyOffset, DynamicLabel, DynasmApi, ExecutableBuffer};
-use klee_basic::Width;
+use klee_concrete::words::Words;
+pub use klee_concrete::words::{RAX, RCX};
 use klee_ir::{EdgeId, Pc};
 use klee_memory::ValueLayout;
 use rustc_hash::FxHashMap;
@@ -30,8 +31,6 @@ macro_rules! asm {
     }};
 }
 
-pub const RAX: u8 = 0;
-pub const RCX: u8 = 1;
 pub const RDX: u8 = 2;
 pub const RDI: u8 = 7;
 
@@ -121,14 +120,6 @@ impl<'a> Emitter<'a> {
         self.follows_operation = true;
     }
 
-    /// The exit that leaves the instruction to its operation.
-    pub fn miss(&mut self) -> DynamicLabel {
-        if self.hand_overs.last().is_none_or(|(pc, _)| *pc != self.pc) {
-            (self.hand_overs).push((self.pc, self.assembler.new_dynamic_label()));
-        }
-        self.hand_overs[self.hand_overs.len() - 1].1
-    }
-
     fn jump_to(&mut self, pc: Pc, handler: usize) {
         asm!(self
             ; mov [r9 + Layout::FUEL], r11
@@ -152,7 +143,7 @@ impl<'a> Emitter<'a> {
         if (self.kind_of(source)).is_some_and(|known| known == kind || kind == Kind::Plain) {
             return;
         }
-        let miss = self.miss();
+        let miss = self.exit();
         let Either::Register(slot) = source else {
             return asm!(self; jmp =>miss);
         };
@@ -178,16 +169,9 @@ impl<'a> Emitter<'a> {
             Either::Register(slot) => {
                 asm!(self; mov Rq(host), [rsi + slot.displacement() + ValueLayout::BITS])
             }
-            Either::Constant(Literal { bits, .. }) => self.load_constant(host, bits),
+            Either::Constant(Literal { bits, .. }) => self.load_word(host, bits),
         }
         self.cached[0].take_if(|_| host == RAX);
-    }
-
-    pub fn load_constant(&mut self, host: u8, bits: u64) {
-        match u32::try_from(bits) {
-            Ok(bits) => asm!(self; mov Rd(host), bits.cast_signed()),
-            Err(_) => asm!(self; mov Rq(host), QWORD bits.cast_signed()),
-        }
     }
 
     /// Puts the tag and the origin of a plain source into a host register, as one word.
@@ -195,25 +179,8 @@ impl<'a> Emitter<'a> {
         match source {
             Either::Register(slot) => asm!(self; mov Rq(host), [rsi + slot.displacement()]),
             Either::Constant(Literal { origin, .. }) => {
-                self.load_constant(host, ValueLayout::header(origin))
+                self.load_word(host, ValueLayout::header(origin))
             }
-        }
-    }
-
-    pub fn truncate(&mut self, host: u8, width: Width) {
-        match width {
-            64 => {}
-            32 => asm!(self; mov Rd(host), Rd(host)),
-            ..32 => asm!(self; and Rd(host), (1_u32 << width).wrapping_sub(1).cast_signed()),
-            _ => asm!(self; shl Rq(host), 64 - width as i8; shr Rq(host), 64 - width as i8),
-        }
-    }
-
-    pub fn sign_extend(&mut self, host: u8, width: Width) {
-        match width {
-            64 => {}
-            32 => asm!(self; movsxd Rq(host), Rd(host)),
-            _ => asm!(self; shl Rq(host), 64 - width as i8; sar Rq(host), 64 - width as i8),
         }
     }
 
@@ -241,7 +208,7 @@ impl<'a> Emitter<'a> {
     /// template ends with this.
     pub fn take(&mut self, edge: EdgeId, is_last: bool) {
         let edge_itself = &self.operands.scope.program.edges[edge];
-        let (target, miss) = (edge_itself.target, self.miss());
+        let (target, miss) = (edge_itself.target, self.exit());
         let instructions = EdgeCounter::of(edge_itself).instructions.cast_signed();
         let taken =
             edge.index() * size_of::<EdgeCounter>() + std::mem::offset_of!(EdgeCounter, taken);
@@ -287,5 +254,19 @@ impl<'a> Emitter<'a> {
             unsafe { self.code.redirect(pc, buffer.ptr(offset)) };
         }
         Some(buffer)
+    }
+}
+
+impl Words for Emitter<'_> {
+    fn assembler(&mut self) -> &mut Assembler {
+        &mut self.assembler
+    }
+
+    /// The exit that leaves the instruction to its operation.
+    fn exit(&mut self) -> DynamicLabel {
+        if self.hand_overs.last().is_none_or(|(pc, _)| *pc != self.pc) {
+            (self.hand_overs).push((self.pc, self.assembler.new_dynamic_label()));
+        }
+        self.hand_overs[self.hand_overs.len() - 1].1
     }
 }
