@@ -8,6 +8,8 @@ const CAPACITIES: &str = "cap capacity alloc allocated room max reserved";
 const CONTENTS: &str = "of in out input output src dst source dest buf buffer data text str string array items elements";
 const POSITIONS: &str =
     "i j k idx index pos position offset off start from at seed hash key value val flags mask";
+/// Parts of the names of untyped pointers to plain bytes.
+const MEMORY: [&str; 6] = ["void", "pointer", "ptr", "addr", "buf", "bytes"];
 const ENDS: &str = "end last limit stop";
 const DESTINATIONS: &str = "out output dst dest destination buf buffer result to";
 
@@ -76,6 +78,13 @@ pub(crate) fn is_length(api: &Interface, parameter: &Parameter) -> bool {
         && (is_length_name(&parameter.name) || is_size && !has_word(&parameter.name, POSITIONS))
 }
 
+/// Whether a pointer to `void`, or that `void`, has a name that says more than "some memory".
+fn is_handle(api: &Interface, pointer: TypeId) -> bool {
+    let mut names =
+        (api.pointee(pointer).into_iter().chain([pointer])).flat_map(|it| api.names(it));
+    names.any(|name| !MEMORY.iter().any(|part| name.to_lowercase().contains(part)))
+}
+
 /// Whether the pointer could be to the first of several elements.
 fn may_be_array(api: &Interface, parameter: &Parameter) -> bool {
     let name = &parameter.name;
@@ -90,14 +99,7 @@ fn may_be_array(api: &Interface, parameter: &Parameter) -> bool {
         {
             false
         }
-        // A name for `void` is that of a handle.
-        Some(Type::Void)
-            if api
-                .pointee(parameter.ty)
-                .is_some_and(|to| api.names(to).any(|it| !it.to_lowercase().contains("void"))) =>
-        {
-            false
-        }
+        Some(Type::Void) if is_handle(api, parameter.ty) => false,
         Some(Type::Void) => !has_word(name, "ctx context user userdata opaque handle cookie arg"),
         Some(Type::Scalar(_)) => true,
         Some(Type::Record(record)) if !record.is_complete => false,

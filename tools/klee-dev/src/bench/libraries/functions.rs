@@ -49,6 +49,8 @@ pub fn list(options: &Options) -> Result<()> {
 
 fn cover_by_harness(library: &Library, seconds: u64, run: &Path) -> Result<String> {
     let (words, mut command) = (library.words()?, library.engine(seconds, run));
+    // As in the benchmark against fuzzers. Some formats have headers of over 100 bytes.
+    command.arg("--max-len=256");
     process::succeed(command.args(&words), Duration::from_secs(seconds) + TIMEOUT)?;
     let mut coverage = SourceCoverage::read(run)?;
     (coverage.files).retain(|file| file.path() != Path::new(&words[0]));
