@@ -113,7 +113,7 @@ impl<'a> Query<'a> {
         let mut lanes = self.lanes();
         self.constraints
             .visit_touching(array, index..index + 1, |constraint| {
-                lanes.work += CONSTRAINT_WORK;
+                lanes.overhead += CONSTRAINT_WORK;
                 if constraint.inputs.byte_count() == 1
                     && let Some(allowed) = lanes.truth_set(&constraint.term, array, index)
                 {

@@ -192,7 +192,8 @@ impl Solver {
 
     /// What the queries have cost so far, in about nanoseconds, but counted and not timed.
     pub fn work(&self) -> u64 {
-        self.chain.work() + self.context.lanes.borrow().work as u64
+        let lanes = self.context.lanes.borrow();
+        self.chain.work() + (lanes.work + lanes.overhead) as u64
     }
 
     pub fn statistics(&self) -> SolverStatistics {
@@ -257,7 +258,7 @@ impl Solver {
     ) -> Outcome {
         assert_eq!(goal.width(), 1, "width of a goal");
         let inputs = goal.borrow_inputs();
-        self.context.lanes.get_mut().work += inputs.ranges().len() * RANGE_WORK;
+        self.context.lanes.get_mut().overhead += inputs.ranges().len() * RANGE_WORK;
         let query = self.context.query(constraints, model, goal, &inputs);
         self.chain.solve(&query, start, self.core_log.as_deref())
     }

@@ -13,8 +13,10 @@ use crate::stop::Flow;
 /// The bytes are split after this many branches in a row on large terms over them alone.
 const BRANCHES: u8 = 12;
 const MOST_BYTES: u64 = 16;
-/// Together they may have at most this many values.
-const MOST_VALUES: usize = 1 << 16;
+/// Together they may have at most this many values, or the second number if they are the whole input.
+/// No other fork then multiplies their paths.
+const MOST_VALUES: usize = 1 << 14;
+const MOST_VALUES_OF_ALL: usize = 1 << 16;
 
 /// Called at a branch on `condition`. Gives whether the registers have changed.
 pub(super) fn split_if_due(machine: &mut Machine, condition: &Term) -> Flow<bool> {
@@ -34,8 +36,12 @@ pub(super) fn split_if_due(machine: &mut Machine, condition: &Term) -> Flow<bool
         return Ok(false);
     }
     let bytes = carried.0.clone();
-    let are_few = machine
-        .ask_oracle(|oracle, path, site| oracle.have_few_values(path, site, &bytes, MOST_VALUES));
+    let most = match bytes.byte_count() >= machine.state.condition.inputs().total_size() {
+        true => MOST_VALUES_OF_ALL,
+        false => MOST_VALUES,
+    };
+    let are_few =
+        machine.ask_oracle(|oracle, path, site| oracle.have_few_values(path, site, &bytes, most));
     // A loop that never ends is proved so once, and not after a long run for each value.
     if are_few && trial_schedule::call_first_trial(machine) {
         return Ok(false);

@@ -69,6 +69,8 @@ pub struct Lanes {
     truth_sets: BoundedMap<Term, Option<ByteSet>>,
     /// The work so far, in steps of one lane, each about a nanosecond.
     pub work: usize,
+    /// The work of looking things up around the lanes. Unlike `work`, it uses up no stage's budget.
+    pub overhead: usize,
 }
 
 impl Default for Lanes {
@@ -78,6 +80,7 @@ impl Default for Lanes {
             tapes: BoundedMap::new(MAX_CACHED_STEPS),
             truth_sets: BoundedMap::new(MAX_CACHED_TRUTH_SETS),
             work: 0,
+            overhead: 0,
         }
     }
 }

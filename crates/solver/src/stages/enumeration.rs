@@ -192,7 +192,7 @@ impl Stage for Enumeration {
             work: 0,
         };
         let verdict = search.run(&mut conditions);
-        query.lanes().work += conditions.len() * search.alive.len() * ROW_WORK;
+        query.lanes().overhead += conditions.len() * search.alive.len() * ROW_WORK;
         for condition in conditions {
             let weight = 2 + condition.rows.len();
             self.truths.insert(key(&condition), condition.rows, weight);
