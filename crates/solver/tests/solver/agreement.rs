@@ -260,7 +260,7 @@ fn every_stage_agrees_with_boolector_while_exploring() {
             .stages
             .remove(StageKind::ALL[seed as usize % StageKind::ALL.len()]);
         // Either of these would leave nothing to the back end.
-        if seed % 12 == 3 {
+        if seed % 5 == 3 {
             config.stages.remove(StageKind::Sat);
             config.stages.remove(StageKind::Diagrams);
         }

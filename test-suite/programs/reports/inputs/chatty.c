@@ -6,10 +6,10 @@ static void say(const char *text) {
   write(1, text, strlen(text));
 }
 
-// Spins until the test makes the file.
+// Spins until the test makes the file. A native call takes the live line away, so those must be rare.
 static void await(const char *file) {
   while (access(file, F_OK))
-    for (volatile int i = 0; i < 1000000; i++) {}
+    for (volatile int i = 0; i < 50000000; i++) {}
 }
 
 int main(void) {
