@@ -24,7 +24,7 @@ lint:
 programs *filter: build-for-tests
     target/debug/klee-test "$@"
 
-# Measure: just bench [coreutils|parsers] PATH-TO-KLEE [NAME...], or just bench test-comp DIRECTORY, or just bench libraries|functions|patches|scaling|coreutils-sweep
+# Measure: just bench [coreutils|parsers] PATH-TO-KLEE [NAME...], or just bench test-comp DIRECTORY, or just bench libraries|functions|patches|scaling|coreutils-alone|coreutils-sweep
 bench first *arguments: build-dev
     target/release/klee-dev bench "$@"
 

@@ -1,7 +1,8 @@
 //! Links LLVM, and compiles `src/llvm/debug_nodes.cpp` against it.
 //!
 //! The engine uses a quarter of LLVM. Linking that statically saves the loading of the shared
-//! library and of those that it needs, which would be most of a short run.
+//! library and of those that it needs, which would be most of a short run. The same goes for
+//! libstdc++.
 
 use std::env;
 use std::error::Error;
@@ -39,7 +40,8 @@ impl LlvmConfig {
         Some(answer.split_whitespace().map(String::from).collect())
     }
 
-    fn link(&self) -> Option<()> {
+    /// Gives whether LLVM is linked statically.
+    fn link(&self) -> Option<bool> {
         println!(
             "cargo::rustc-link-search=native={}",
             self.ask(&["--libdir"])?
@@ -57,7 +59,7 @@ impl LlvmConfig {
                 println!("cargo::rustc-link-lib=dylib:+verbatim={file}");
             }
         }
-        Some(())
+        Some(kind != "dylib")
     }
 }
 
@@ -76,6 +78,23 @@ fn main() -> Result<(), Box<dyn Error>> {
             None => build.flag(flag),
         };
     }
-    build.cpp(true).file(SOURCE).try_compile("debug_nodes")?;
-    Ok(llvm.link().ok_or("llvm-config names no libraries")?)
+    build.cpp(true).cpp_link_stdlib(None);
+    build.file(SOURCE).try_compile("debug_nodes")?;
+    let is_static = llvm.link().ok_or("llvm-config names no libraries")?;
+    match static_cxx_library(&build).filter(|_| is_static) {
+        Some(directory) => {
+            println!("cargo::rustc-link-search=native={}", directory.display());
+            println!("cargo::rustc-link-lib=static:-bundle=stdc++");
+        }
+        None => println!("cargo::rustc-link-lib=stdc++"),
+    }
+    Ok(())
+}
+
+/// The directory of the compiler's archive of libstdc++, if it has one.
+fn static_cxx_library(build: &cc::Build) -> Option<PathBuf> {
+    let mut compiler = build.get_compiler().to_command();
+    let answer = compiler.arg("-print-file-name=libstdc++.a").output().ok()?;
+    let archive = PathBuf::from(String::from_utf8(answer.stdout).ok()?.trim());
+    Some(archive.parent().filter(|_| archive.is_absolute())?.into())
 }

@@ -4,6 +4,7 @@
 #                   DIRECTORY/asan/src/NAME with AddressSanitizer
 #   make compared   for the compared programs: the same bitcode, and DIRECTORY/gcov/src/NAME with
 #                   gcov's counters
+#   make coverage   the same for all programs
 #   make msan-NAME  DIRECTORY/msan/src/NAME with MemorySanitizer
 #   make directory  prints DIRECTORY
 
@@ -24,9 +25,10 @@ KEY := $(shell echo $(FEATURES) $(BITCODE_FLAGS) $(ASAN_FLAGS) $(GCOV_FLAGS) $(C
 DIRECTORY := $(CACHE)/coreutils-$(VERSION)-$(KEY)
 MSAN := $(DIRECTORY)/msan
 
-.PHONY: sweep compared directory
+.PHONY: sweep compared coverage directory
 sweep: $(DIRECTORY)/bitcode/complete $(DIRECTORY)/asan/src/heap_arguments.so
 compared: $(DIRECTORY)/bitcode/compared $(DIRECTORY)/gcov/compared
+coverage: $(DIRECTORY)/bitcode/complete $(DIRECTORY)/gcov/complete
 msan-%: $(DIRECTORY)/programs
 	@[ -d $(MSAN) ] || { rm -rf $(MSAN).partial && cp -a $(DIRECTORY)/configured $(MSAN).partial && mv $(MSAN).partial $(MSAN); }
 	@$(MAKE) -s --no-print-directory -C $(MSAN) CC=clang-16 CFLAGS='-w -gline-tables-only -O0 -fsanitize=memory' V=1 'src/$*'
@@ -58,7 +60,7 @@ $(DIRECTORY)/gcov/%: SETTINGS = CFLAGS='-w $(GCOV_FLAGS)'
 $(DIRECTORY)/%/complete: PROGRAMS = $(file <$(DIRECTORY)/programs)
 $(DIRECTORY)/%/compared: PROGRAMS = $(COMPARED)
 
-$(addprefix $(DIRECTORY)/,bitcode/complete asan/complete bitcode/compared gcov/compared): $(DIRECTORY)/programs
+$(addprefix $(DIRECTORY)/,bitcode/complete asan/complete gcov/complete bitcode/compared gcov/compared): $(DIRECTORY)/programs
 	@echo "Building Coreutils: $(notdir $(@D))"
 	@[ -d $(@D) ] || { rm -rf $(@D).partial && cp -a $(DIRECTORY)/configured $(@D).partial && mv $(@D).partial $(@D); }
 	@$(MAKE) -s --no-print-directory -C $(@D) $(SETTINGS) V=1 $(addprefix src/,$(PROGRAMS))

@@ -23,6 +23,19 @@ enum Storage {
     Heap { width: Width, value: Box<BigUint> },
 }
 
+impl serde::Serialize for BitVec {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.width(), &self.to_le_bytes()[..]).serialize(serializer)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for BitVec {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (width, bytes) = <(Width, Vec<u8>)>::deserialize(deserializer)?;
+        Ok(Self::from_le_bytes(width, &bytes))
+    }
+}
+
 impl BitVec {
     #[inline]
     pub fn new(width: Width, value: u64) -> Self {

@@ -1,12 +1,14 @@
 //! The operators that concrete values, terms and the register IR share.
 
+use serde::{Deserialize, Serialize};
+
 /// A number of bits, at least 1.
 pub type Width = u32;
 
 /// An operator whose operands and result have one width. All are total, as in SMT-LIB: a shift by
 /// the width or more shifts every bit out, `x / 0` is all ones (1 for a negative signed `x`), and
 /// `x % 0` is `x`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum BinaryOp {
     Add,
     Sub,
@@ -24,7 +26,7 @@ pub enum BinaryOp {
 }
 
 /// An operator whose result is as wide as its operand. Zero has `width` leading and trailing zeros.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum UnaryOp {
     CountOnes,
     LeadingZeros,
@@ -33,7 +35,7 @@ pub enum UnaryOp {
     ReverseBits,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum CompareOp {
     Eq,
     Ne,
@@ -47,7 +49,7 @@ pub enum CompareOp {
     Sge,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FloatFormat {
     Half,
     BFloat,
@@ -58,7 +60,7 @@ pub enum FloatFormat {
 }
 
 /// Rounding to an integral value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Rounding {
     NearestEven,
     NearestAway,
@@ -68,7 +70,7 @@ pub enum Rounding {
 }
 
 /// The orderings for which a float comparison holds; LLVM's sixteen predicates are its values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FloatPredicate {
     pub less: bool,
     pub equal: bool,
@@ -78,14 +80,14 @@ pub struct FloatPredicate {
 
 /// An operation on the bit patterns of floats. Results round to nearest, ties to even, and NaNs and
 /// out-of-range conversions come out as on x86-64. Negation, `fabs` and `copysign` are plain logic.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FloatOp {
     /// The format of the float operands, or of the result for [`FloatOpKind::FromInt`].
     pub format: FloatFormat,
     pub kind: FloatOpKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FloatOpKind {
     Add,
     Sub,

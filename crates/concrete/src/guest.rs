@@ -1,7 +1,10 @@
 //! The running program, and the access to its registers and stack that every step needs.
 
+use std::collections::hash_map::Entry;
+
 use klee_basic::{BitVec, Width};
-use klee_ir::{Body, EdgeId, Operand, Pc, Program, Reg};
+use klee_ir::{Body, EdgeId, FunctionId, Operand, Pc, Program, Reg};
+use rustc_hash::FxHashMap;
 
 use crate::compile::Code;
 use crate::frame::{self, WIDE_CONSTANT};
@@ -33,11 +36,20 @@ pub struct Guest<'a> {
     pub comparisons: Vec<Comparison>,
     /// The instructions at which the run may have had a fault.
     pub suspects: Vec<Pc>,
+    /// The functions that have been called through a pointer, by their addresses.
+    pub callees: FxHashMap<u64, FunctionId>,
 }
 
 impl<'a> Guest<'a> {
     pub fn body(&self) -> &'a Body {
         frame::body_at(self.program, self.processor.pc)
+    }
+
+    pub fn function_at(&mut self, address: u64) -> Option<FunctionId> {
+        Some(match self.callees.entry(address) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => *new.insert(self.program.function_at(address)?),
+        })
     }
 
     pub fn header(&mut self, position: usize) -> &mut u64 {

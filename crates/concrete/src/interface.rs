@@ -1,6 +1,6 @@
 //! What a runner is given, and what it says of a run.
 
-use klee_ir::{FunctionId, Pc};
+use klee_ir::{EdgeId, FunctionId, Pc};
 use rustc_hash::FxHashMap;
 
 use crate::memory::Memory;
@@ -50,4 +50,25 @@ pub(crate) type Flow<T = ()> = Result<T, Ending>;
 pub enum Comparison {
     Numbers { values: [u64; 2], bytes: u8, at: Pc },
     Texts([Vec<u8>; 2]),
+}
+
+/// What a counter of a run stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counted {
+    /// An edge of a branch, a switch or an entry.
+    Edge(EdgeId),
+    /// A way in which a condition or a case of the user's can come out, though it has no edge of its own.
+    Outcome,
+    /// A hash of a comparison and of a number that it has found equal to another. A search of a table
+    /// takes the same edges for each entry.
+    Match,
+}
+
+impl Counted {
+    pub fn edge(self) -> Option<EdgeId> {
+        match self {
+            Self::Edge(edge) => Some(edge),
+            Self::Outcome | Self::Match => None,
+        }
+    }
 }

@@ -36,7 +36,7 @@ mod step;
 mod runner;
 
 pub use self::inputs::{Object, Streams};
-pub use self::interface::{Comparison, Ending, Settings, System};
+pub use self::interface::{Comparison, Counted, Ending, Settings, System};
 pub use self::memory::Memory;
 pub use self::runner::Runner;
 pub use self::shim::has_shim;

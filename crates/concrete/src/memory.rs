@@ -181,10 +181,20 @@ impl Memory {
     fn places(&self, address: u64, length: u64, rights: u8) -> Option<Range<usize>> {
         let start = place_of(address);
         let places = start..start.checked_add(usize::try_from(length).ok()?)?;
-        let mut pieces = self.mapping[..DATA].get(places.clone())?.chunks(64);
+        let shadow = self.mapping[..DATA].get(places.clone())?;
+        let lacks = |word: u64| {
+            const ONES: u64 = u64::from_le_bytes([1; 8]);
+            // A byte that has none of the rights borrows, and so gets its top bit.
+            (word & (ONES * u64::from(rights))).wrapping_sub(ONES) & (ONES << 7)
+        };
+        let Some(last) = shadow.last_chunk() else {
+            return shadow.iter().all(|it| it & rights != 0).then_some(places);
+        };
         // Without an early exit, the test of a piece becomes vector code.
-        let allows = |piece: &[u8]| piece.iter().fold(true, |all, it| all & (it & rights != 0));
-        pieces.all(allows).then_some(places)
+        let allows = |piece: &[[u8; 8]]| {
+            (piece.iter()).fold(0, |any, word| any | lacks(u64::from_le_bytes(*word))) == 0
+        };
+        (allows(&[*last]) && shadow.as_chunks().0.chunks(64).all(allows)).then_some(places)
     }
 
     pub fn read(&self, address: u64, length: u64) -> Option<&[u8]> {

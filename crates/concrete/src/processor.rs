@@ -3,7 +3,7 @@
 //! | Register | Holds |
 //! |---|---|
 //! | `rax` | The result of the instruction before; on return, the instruction to step |
-//! | `rcx`, `rdx`, `xmm0`, `xmm1` | Nothing for long |
+//! | `rcx`, `rdx`, `r14`, `r15`, `xmm0`, `xmm1` | Nothing for long |
 //! | `rdi`, `r13` | The running frame, and the last address at which one may start |
 //! | `rsi` | The mapping of the program's memory |
 //! | `r8`, `r9` | The table of links, and the edges' counters |
@@ -31,8 +31,8 @@ pub struct CodeAddress(pub(crate) usize);
 
 /// The words that compiled code shares with Rust, apart from frames and memory.
 pub struct Tables {
-    /// The results of a return after the first, then each function's entry, then two words for each
-    /// indirect call: the pointer that it last called, and that function's entry.
+    /// The results of a return after the first, then each function's entry, then a hash table of
+    /// the known callees of indirect calls, each as its key and its entry.
     pub links: Vec<u64>,
     pub counters: Vec<u8>,
 }
@@ -82,6 +82,8 @@ impl Processor {
                 inout("rax") self.last_result => pc,
                 inout("rcx") start.0 => _,
                 out("rdx") _,
+                out("r14") _,
+                out("r15") _,
                 out("xmm0") _,
                 out("xmm1") _,
                 inout("rdi") frame,

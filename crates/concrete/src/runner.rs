@@ -5,13 +5,13 @@
 
 use std::hash::{Hash, Hasher};
 
-use klee_ir::{EdgeId, Inst, Pc, Program};
+use klee_ir::{Inst, Pc, Program};
 
 use crate::compile::Code;
 use crate::guest::Guest;
 use crate::heap::{DEFAULT_ALIGNMENT, Heap};
 use crate::inputs::{Inputs, Object, Streams};
-use crate::interface::{Comparison, Ending, Flow, Settings, System};
+use crate::interface::{Comparison, Counted, Ending, Flow, Settings, System};
 use crate::memory::Memory;
 use crate::processor::Processor;
 use crate::shim::{InputShim, Shim};
@@ -65,6 +65,7 @@ impl<'a> Runner<'a> {
             is_in_fuzz_call: false,
             comparisons: Vec::new(),
             suspects: Vec::new(),
+            callees: Default::default(),
         };
         guest.processor.fuel = START_FUEL;
         enter_program(&mut guest).ok()?;
@@ -131,8 +132,8 @@ impl<'a> Runner<'a> {
         processor.frames[..snapshot.frames.len()].copy_from_slice(&snapshot.frames);
         (processor.frame, processor.pc) = (snapshot.frame, snapshot.pc);
         processor.stack_top = snapshot.stack_top;
-        let counters = guest.code.counted_edges().len();
-        guest.code.tables.counters[..counters].fill(0);
+        let counters = guest.code.tables.counters.len();
+        guest.code.tables.counters.fill(0);
         guest.wide_values.truncate(snapshot.wide_values);
         guest.is_in_fuzz_call = false;
         guest.comparisons.clear();
@@ -142,20 +143,20 @@ impl<'a> Runner<'a> {
         self.work += RESET_FUEL + bytes / BYTES_PER_FUEL;
     }
 
-    /// How often the last run took each of [`Self::counted_edges`], modulo 256.
+    /// How often the last run had each of [`Self::counted`], modulo 256.
     pub fn counters(&self) -> &[u8] {
-        &self.guest.code.tables.counters[..self.counted_edges().len()]
+        &self.guest.code.tables.counters
     }
 
-    /// The edges of branches, switches and entries. The list grows as functions are compiled.
-    pub fn counted_edges(&self) -> &[EdgeId] {
-        self.guest.code.counted_edges()
+    /// What each counter stands for. The list grows as functions are compiled.
+    pub fn counted(&self) -> &[Counted] {
+        self.guest.code.counted()
     }
 
-    /// Whether the edge of this counter is in the user's code, and not in a runtime library.
+    /// Whether this counter is in the user's code, and not in a runtime library.
     pub fn is_own(&self, counter: usize) -> bool {
-        let (program, edge) = (self.guest.program, self.counted_edges()[counter]);
-        !frame::body_at(program, program.edges[edge].target).is_library
+        let (program, edge) = (self.guest.program, self.counted()[counter].edge());
+        edge.is_none_or(|edge| !frame::body_at(program, program.edges[edge].target).is_library)
     }
 
     /// A digest of each place at which the last run may have had a fault.

@@ -226,7 +226,7 @@ fn call(guest: &mut Guest, call: &Call) -> Flow {
     let (program, pc) = (guest.program, guest.processor.pc);
     let function = match call.callee {
         Callee::Direct(function) => function,
-        Callee::Pointer(pointer) => program
+        Callee::Pointer(pointer) => guest
             .function_at(guest.word(pointer))
             .ok_or(Ending::Fault)?,
     };

@@ -7,7 +7,7 @@
 
 use dynasmrt::x64::Assembler;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
-use klee_basic::{BinaryOp, CompareOp, Width};
+use klee_basic::{BinaryOp, CompareOp, FloatFormat, FloatOp, FloatOpKind, Width};
 
 /// The numbers of the host's registers.
 pub const RAX: u8 = 0;
@@ -18,6 +18,20 @@ macro_rules! asm {
         let assembler = $words.assembler();
         dynasmrt::dynasm!(assembler; .arch x64; $($code)*)
     }};
+}
+
+/// Whether [`Words::float`] takes the operation.
+pub fn has_float_code(op: FloatOp) -> bool {
+    use FloatFormat::{Double, Single};
+    use FloatOpKind::{Add, Compare, Convert, Div, FromInt, Mul, Sub, ToInt};
+    matches!(op.format, Single | Double)
+        && match op.kind {
+            Add | Sub | Mul | Div | Compare(_) => true,
+            Convert(to) => matches!((op.format, to), (Single, Double) | (Double, Single)),
+            ToInt { signed, width } => signed && matches!(width, 32 | 64),
+            FromInt { signed, width } => width < 64 || signed && width == 64,
+            _ => false,
+        }
 }
 
 pub trait Words {
@@ -48,6 +62,7 @@ pub trait Words {
         match width {
             64.. => {}
             32 => asm!(self; movsxd Rq(host), Rd(host)),
+            16 => asm!(self; movsx Rq(host), Rw(host)),
             _ => asm!(self; shl Rq(host), 64 - width as i8; sar Rq(host), 64 - width as i8),
         }
     }
@@ -129,5 +144,69 @@ pub trait Words {
             Sge => asm!(self; setge al),
         }
         asm!(self; movzx eax, al);
+    }
+
+    /// Applies the operation to `rax`, and to `rcx` if it has two operands. It takes the exit for a
+    /// result that is a NaN, and may change `rcx`, `xmm0` and `xmm1`.
+    fn float(&mut self, op: FloatOp) {
+        use FloatOpKind::{Add, Compare, Convert, Div, FromInt, Mul, Sub, ToInt};
+        match op.kind {
+            FromInt { signed, width } => {
+                self.extend_sign(RAX, if signed { width } else { 64 });
+                asm!(self; pxor xmm0, xmm0);
+            }
+            _ => asm!(self; movq xmm0, rax; movq xmm1, rcx),
+        }
+        match (op.kind, op.format == FloatFormat::Double) {
+            (Add, false) => asm!(self; addss xmm0, xmm1),
+            (Add, true) => asm!(self; addsd xmm0, xmm1),
+            (Sub, false) => asm!(self; subss xmm0, xmm1),
+            (Sub, true) => asm!(self; subsd xmm0, xmm1),
+            (Mul, false) => asm!(self; mulss xmm0, xmm1),
+            (Mul, true) => asm!(self; mulsd xmm0, xmm1),
+            (Div, false) => asm!(self; divss xmm0, xmm1),
+            (Div, true) => asm!(self; divsd xmm0, xmm1),
+            (Convert(_), false) => asm!(self; cvtss2sd xmm0, xmm0),
+            (Convert(_), true) => asm!(self; cvtsd2ss xmm0, xmm0),
+            (FromInt { .. }, false) => asm!(self; cvtsi2ss xmm0, rax),
+            (FromInt { .. }, true) => asm!(self; cvtsi2sd xmm0, rax),
+            (ToInt { width: 32, .. }, false) => return asm!(self; cvttss2si eax, xmm0),
+            (ToInt { width: 32, .. }, true) => return asm!(self; cvttsd2si eax, xmm0),
+            (ToInt { .. }, false) => return asm!(self; cvttss2si rax, xmm0),
+            (ToInt { .. }, true) => return asm!(self; cvttsd2si rax, xmm0),
+            (_, false) => asm!(self; ucomiss xmm0, xmm1),
+            (_, true) => asm!(self; ucomisd xmm0, xmm1),
+        }
+        let Compare(holds) = op.kind else {
+            let exit = self.exit();
+            return match op.result_width() {
+                32 => asm!(self; ucomiss xmm0, xmm0; jp =>exit; movd eax, xmm0),
+                _ => asm!(self; ucomisd xmm0, xmm0; jp =>exit; movq rax, xmm0),
+            };
+        };
+        // An unordered pair sets all three flags, so its move comes last.
+        asm!(self
+            ; mov eax, holds.greater.into()
+            ; mov ecx, holds.less.into(); cmovb eax, ecx
+            ; mov ecx, holds.equal.into(); cmove eax, ecx
+            ; mov ecx, holds.unordered.into(); cmovp eax, ecx
+        );
+    }
+
+    /// Jumps to the label of `rax` among the ascending cases, which it finds by halves. It may change
+    /// `rcx`.
+    fn search(&mut self, cases: &[(u64, DynamicLabel)], default: DynamicLabel) {
+        let (lower, [(case, label), higher @ ..]) = cases.split_at(cases.len() / 2) else {
+            return asm!(self; jmp =>default);
+        };
+        self.load_word(RCX, *case);
+        asm!(self; cmp rax, rcx; je =>*label);
+        if !higher.is_empty() {
+            let not_higher = self.assembler().new_dynamic_label();
+            asm!(self; jb =>not_higher);
+            self.search(higher, default);
+            asm!(self; =>not_higher);
+        }
+        self.search(lower, default);
     }
 }

@@ -4,16 +4,19 @@
 //! option asks for is linked or the run fails; one that is only a default may be left out with a note.
 
 mod host_math;
+mod reuse;
 mod unvouched;
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use klee_module::{Architecture, Library, LoadConfig, Loaded};
+use klee_support::cache;
 
 pub(crate) use self::host_math::{
     Arguments as HostArguments, HostFunction, Results as HostResults, is_in_host_library,
 };
+use self::reuse::Entry;
 pub(crate) use self::unvouched::Unvouched;
 use crate::config::{Libc, LibraryConfig};
 use crate::error::{EngineError, LibraryError};
@@ -38,19 +41,43 @@ pub(crate) const LIBSTDCXX: &str = "libstdcxx.bca";
 pub(crate) fn load(
     module: &mut LoadConfig,
     config: &LibraryConfig,
+    cache: Option<&Path>,
 ) -> Result<(Loaded, Libraries), EngineError> {
-    let mut runtime = Libraries::default();
     if module.optimize {
         module.opaque_functions = Unvouched::names().map(String::from).collect();
         module.opaque_functions.sort();
     }
+    let entry = cache.and_then(|directory| Entry::of(directory, module, config));
+    if let Some((loaded, runtime)) = entry.as_ref().and_then(|entry| entry.read(config)) {
+        runtime.add_to(module);
+        return Ok((loaded, runtime));
+    }
+    let (mut runtime, mut target) = (Libraries::default(), None);
     let loaded = klee_module::load_with(module, |module, architecture| {
         runtime = resolve(config, architecture)?;
-        module.libraries.extend(runtime.libraries.iter().cloned());
-        module.start_up.clone_from(&runtime.start_up);
+        runtime.add_to(module);
+        target = entry
+            .as_ref()
+            .and_then(|_| Some((architecture, runtime.stamp()?)));
         Ok::<_, EngineError>(())
     })?;
+    if let Some((entry, target)) = entry.zip(target) {
+        entry.write(&target, &loaded);
+    }
     Ok((loaded, runtime))
+}
+
+impl Libraries {
+    fn add_to(&self, module: &mut LoadConfig) {
+        module.libraries.extend(self.libraries.iter().cloned());
+        module.start_up.clone_from(&self.start_up);
+    }
+
+    /// A text that changes with the choice of libraries, and with their files.
+    fn stamp(&self) -> Option<String> {
+        let stamps = self.libraries.iter().map(|it| cache::stamp(&it.path));
+        Some(format!("{self:?} {}", stamps.collect::<Option<String>>()?))
+    }
 }
 
 pub(crate) fn resolve(

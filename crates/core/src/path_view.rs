@@ -109,10 +109,6 @@ impl PathView for StateView<'_> {
         Some(self.state.condition.inputs().seeds().first()?.rank)
     }
 
-    fn suggestion(&self) -> Option<&Model> {
-        self.state.condition.guidance.hint.as_ref()
-    }
-
     fn model(&self) -> &Model {
         self.state.condition.model()
     }

@@ -35,6 +35,11 @@ pub(crate) fn cache_directory() -> Option<PathBuf> {
     Some(cache?.join("klee"))
 }
 
+/// Where compiled, linked and lowered code is kept.
+pub(crate) fn code_cache() -> Option<PathBuf> {
+    Some(cache_directory()?.join("bitcode"))
+}
+
 /// The one absolute name of a file, or a tidy one if it does not exist.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| normalise_path(path))

@@ -4,7 +4,6 @@
 //! Invariant: this is the only crate that runs compilers. It needs no installed file of KLEE's but
 //! `klee-replay`, since the header and the harnesses are within it.
 
-mod cache;
 mod clang;
 mod companions;
 mod confirm;

@@ -269,6 +269,7 @@ impl Program {
         // A compiler's output goes to the current directory, and not among the sources.
         let beside = bitcode.map_or(Path::new(BUILT_MODULE), |_| &self.name);
         config.module.made_for = Some(beside.to_owned());
+        config.cache = files::code_cache();
         Ok(())
     }
 

@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::{Form, GlobalId, Program, SiteId, SourceFile, SourceType};
 
 index_vec::define_index_type! { pub struct ScopeId = u32; }
 index_vec::define_index_type! { pub struct InlinedCallId = u32; }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct DebugInfo {
     pub scopes: IndexVec<ScopeId, Scope>,
     /// The place of each LLVM instruction that has one.
@@ -28,7 +29,7 @@ pub struct DebugInfo {
 }
 
 /// The part of a source function that lies in one file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scope {
     /// The function's name as the linker knows it.
     pub function: String,
@@ -36,7 +37,7 @@ pub struct Scope {
 }
 
 /// A place in the source, with the call through which it was inlined.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ScopedLocation {
     pub scope: ScopeId,
     /// 0 for code that belongs to no one line.
@@ -45,7 +46,7 @@ pub struct ScopedLocation {
     pub inlined_at: Option<InlinedCallId>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Position {
     pub file: SourceFile,
     pub line: u32,
@@ -59,7 +60,7 @@ pub struct SourceFrame {
     pub position: Position,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
     /// `None` for a literal.
     pub name: Option<String>,
@@ -68,7 +69,7 @@ pub struct Variable {
 }
 
 /// A call of `klee_make_symbolic`, `klee_int` or `klee_range`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SymbolicCall {
     /// The type of what the call makes symbolic, if the program tells.
     pub target: Option<Arc<SourceType>>,

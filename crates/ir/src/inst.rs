@@ -1,17 +1,20 @@
 //! The instruction set.
 
+use std::borrow::Cow;
+
 use klee_basic::{BinaryOp, BitVec, CompareOp, FloatOp, UnaryOp, Width};
+use serde::{Deserialize, Serialize};
 
 use super::{ConstId, EdgeId, FunctionId, Reg};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operand {
     Reg(Reg),
     Const(ConstId),
 }
 
 /// One instruction. All operands are read before any result is written, so `dst` may be one of them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Inst {
     Move {
         dst: Reg,
@@ -191,13 +194,13 @@ pub enum Inst {
 }
 
 /// The promises of an LLVM arithmetic instruction; breaking one gives poison.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WrapFlags {
     pub no_signed_wrap: bool,
     pub no_unsigned_wrap: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Hazard {
     Overshift,
     VectorRead,
@@ -213,7 +216,7 @@ pub enum Hazard {
 }
 
 /// An index of `width` bits, at most a pointer's, that is sign-extended and then scaled.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ScaledIndex {
     pub value: Operand,
     pub width: Width,
@@ -221,7 +224,7 @@ pub struct ScaledIndex {
 }
 
 /// A `switch`, or an `indirectbr` over block addresses. Cases with one destination share an edge.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Switch {
     pub value: Operand,
     pub width: Width,
@@ -230,7 +233,7 @@ pub struct Switch {
     pub default: EdgeId,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub callee: Callee,
     /// One for each scalar of each argument.
@@ -247,20 +250,20 @@ pub struct Call {
     pub unwind: Option<EdgeId>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Callee {
     Direct(FunctionId),
     Pointer(Operand),
 }
 
 /// What the calling convention needs to know of one scalar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scalar {
     pub width: Width,
     pub class: ScalarClass,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ScalarClass {
     Integer,
     Pointer,
@@ -273,7 +276,7 @@ pub enum ScalarClass {
     },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Argument {
     pub value: Operand,
     pub scalar: Scalar,
@@ -286,13 +289,13 @@ pub struct Argument {
     pub by_value: Option<Layout>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layout {
     pub size: u64,
     pub align: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LandingPad {
     pub exception: Reg,
     /// The register for the 32-bit number of the clause that matched.
@@ -301,7 +304,7 @@ pub struct LandingPad {
     pub clauses: Box<[Clause]>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Clause {
     /// `type_info` is null for `catch (...)`. `selector` is what `llvm.eh.typeid.for` gives for it.
     Catch { type_info: ConstId, selector: i32 },
@@ -309,7 +312,7 @@ pub enum Clause {
     Filter(Box<[ConstId]>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Trap {
     Unreachable,
     /// `llvm.trap` and its kin.
@@ -324,10 +327,10 @@ pub enum Trap {
 
 /// A way in which the lowered program differs from the native one, which the verdict must mention.
 /// Each text names what is concerned.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Caveat {
     /// The code reads one of the values that it could read natively.
-    Fixed(&'static str),
+    Fixed(Cow<'static, str>),
     /// Some code is missing, but what does run is exact.
     LeftOut(String),
     /// The code may compute what the native program never does.

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use index_vec::IndexVec;
 use klee_basic::{BitVec, Width};
+use serde::{Deserialize, Serialize};
 
 use super::{
     Caveat, ConstId, DebugInfo, EdgeId, FileId, FunctionId, GlobalId, Inst, LandingPad, Pc, Scalar,
     SiteId,
 };
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Program {
     pub pointer_width: Width,
     /// Whether it is firmware for ARM or RISC-V, which passes variadic arguments in aligned slots.
@@ -43,7 +44,7 @@ pub struct Program {
 }
 
 /// Disjoint address ranges, none of which a native Linux process uses by default.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AddressSpace {
     pub functions: Range<u64>,
     /// Read-only variables. Unless one of the two is moved, this is the same range as `globals`.
@@ -54,7 +55,7 @@ pub struct AddressSpace {
 }
 
 /// A transfer of control. Counting edges gives instruction counts and both kinds of coverage.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Edge {
     pub target: Pc,
     /// The LLVM instructions that run once the edge is taken, up to and including the next
@@ -62,13 +63,13 @@ pub struct Edge {
     pub sites: Range<SiteId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Constant {
     pub bits: BitVec,
     pub kind: ConstantKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ConstantKind {
     Plain,
     /// A pointer, or an integer made from one, that came from this global.
@@ -85,7 +86,7 @@ pub enum ConstantKind {
 /// What fresh stack and heap memory holds.
 pub const UNINITIALISED_BYTE: u8 = 0xAB;
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Function {
     pub name: String,
     /// Zero for a weak function that nothing defines; those come first.
@@ -99,14 +100,14 @@ pub struct Function {
     pub body: Option<Body>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Parameter {
     /// Empty if neither the IR nor the debug information names it.
     pub name: String,
     pub scalar: Scalar,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Body {
     pub entry: EdgeId,
     pub code: Range<Pc>,
@@ -138,7 +139,7 @@ pub struct Body {
 }
 
 /// Which of the engine's checks and choices apply while a function runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Policy {
     /// Whether its arithmetic is checked for undefined behaviour, and its `undef` is uninitialised.
     pub checks_undefined_behaviour: bool,
@@ -158,11 +159,9 @@ pub struct Policy {
     pub concretises_safely: bool,
     /// Whether it is known to call only functions whose address is taken, even through a bad pointer.
     pub has_trusted_calls: bool,
-    /// Whether the search spends extra queries on reaching its rare branches.
-    pub is_search_target: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Global {
     pub name: String,
     pub address: u64,
@@ -173,7 +172,7 @@ pub struct Global {
     pub initialiser: Option<Initialiser>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Initialiser {
     /// Runs of bytes by ascending offset; the rest is zero.
     pub runs: Vec<(u64, Vec<u8>)>,
@@ -181,7 +180,7 @@ pub struct Initialiser {
     pub pointers: Vec<(u64, GlobalId)>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Site {
     pub function: FunctionId,
     /// The instruction's line in [`Program::assembly`], counted from 1.
@@ -191,14 +190,14 @@ pub struct Site {
     pub is_coverable: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
     pub file: FileId,
     pub line: u32,
     pub column: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SourceFile {
     pub name: String,
     pub directory: String,
@@ -224,7 +223,7 @@ impl SourceFile {
 }
 
 /// A function of the user's that loading dropped, since nothing leads to it from the entry.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PrunedFunction {
     pub name: String,
     pub file: SourceFile,

@@ -40,7 +40,7 @@ pub use input::{Architecture, Format, InputFile, Member};
 pub use llvm::SOURCE_ATTRIBUTE;
 pub use lower::is_reported_as_error;
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Loaded {
     pub program: Program,
     /// Warnings for the user, each without the `KLEE: WARNING: ` in front.

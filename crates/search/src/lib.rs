@@ -28,23 +28,24 @@ use self::view::entry;
 pub use self::view::{CoverageView, ForkSide, PathId, PathView, Progress, View};
 use self::weighted::{Weight, Weighted};
 
-type Create = fn(&SearchConfig) -> Box<dyn Searcher>;
+/// The flag says that each path is to get a test.
+type Create = fn(&SearchConfig, bool) -> Box<dyn Searcher>;
 
 /// Every searcher, declared once. The constants are those that a default refers to.
 #[rustfmt::skip]
 const SEARCHERS: &[(Strategy, Create)] = &[
-    (Strategy::GUIDED, |config| Box::new(Guided::new(config.dictionary.clone()))),
-    (Strategy("dfs"), |_| Box::<DepthFirst>::default()),
-    (Strategy("bfs"), |_| Box::<BreadthFirst>::default()),
-    (Strategy("random-state"), |_| Box::<RandomState>::default()),
-    (Strategy::RANDOM_PATH, |_| Box::<RandomPath>::default()),
-    (Strategy::COVERING_NEW, |_| Weighted::by(Weight::CoveringNew)),
-    (Strategy("nurs:md2u"), |_| Weighted::by(Weight::DistanceToUncovered)),
-    (Strategy("nurs:depth"), |_| Weighted::by(Weight::Depth)),
-    (Strategy("nurs:rp"), |_| Weighted::by(Weight::RandomPath)),
-    (Strategy("nurs:icnt"), |_| Weighted::by(Weight::InstructionCount)),
-    (Strategy("nurs:cpicnt"), |_| Weighted::by(Weight::CallPathInstructionCount)),
-    (Strategy("nurs:qc"), |_| Weighted::by(Weight::QueryCost)),
+    (Strategy::GUIDED, |config, each| Box::new(Guided::new(config.dictionary.clone(), each))),
+    (Strategy("dfs"), |_, _| Box::<DepthFirst>::default()),
+    (Strategy("bfs"), |_, _| Box::<BreadthFirst>::default()),
+    (Strategy("random-state"), |_, _| Box::<RandomState>::default()),
+    (Strategy::RANDOM_PATH, |_, _| Box::<RandomPath>::default()),
+    (Strategy::COVERING_NEW, |_, _| Weighted::by(Weight::CoveringNew)),
+    (Strategy("nurs:md2u"), |_, _| Weighted::by(Weight::DistanceToUncovered)),
+    (Strategy("nurs:depth"), |_, _| Weighted::by(Weight::Depth)),
+    (Strategy("nurs:rp"), |_, _| Weighted::by(Weight::RandomPath)),
+    (Strategy("nurs:icnt"), |_, _| Weighted::by(Weight::InstructionCount)),
+    (Strategy("nurs:cpicnt"), |_, _| Weighted::by(Weight::CallPathInstructionCount)),
+    (Strategy("nurs:qc"), |_, _| Weighted::by(Weight::QueryCost)),
 ];
 
 impl Strategy {
@@ -86,12 +87,12 @@ pub trait Searcher: Send {
     fn describe(&self) -> String;
 }
 
-pub fn build(config: &SearchConfig) -> Box<dyn Searcher> {
+pub fn build(config: &SearchConfig, tests_each_path: bool) -> Box<dyn Searcher> {
     let strategies = config.effective_strategies();
     let create = |strategy: &Strategy| {
         let row = SEARCHERS.iter().find(|(known, _)| known == strategy);
         let (_, create) = row.expect("every strategy is in the table");
-        create(config)
+        create(config, tests_each_path)
     };
     let mut searcher = match strategies {
         [only] => create(only),

@@ -36,9 +36,6 @@ pub trait PathView {
     /// The rank of the first seed that follows the path, if any does.
     fn seed_rank(&self) -> Option<u32>;
 
-    /// An input that the path's last turn suggests for another path.
-    fn suggestion(&self) -> Option<&Model>;
-
     fn model(&self) -> &Model;
 
     fn constraints(&self) -> Vec<Term>;

@@ -3,6 +3,7 @@
 //! Invariant: this crate links neither LLVM nor a solver, so a tool that only reads results starts
 //! at once and runs where they are not installed.
 
+pub mod cache;
 mod console;
 pub mod known_findings;
 pub mod ktest;

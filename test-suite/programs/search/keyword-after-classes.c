@@ -1,7 +1,7 @@
 // complete-runs: 0 of 1
 // A keyword is found although it is compared only after each letter has been put into one of many classes.
 // RUN: %clang %s -o a.bc
-// RUN: klee --max-instructions=1000000 --exit-on-error-type=Assert --write-no-tests a.bc 2>&1 | %check
+// RUN: klee --max-time=50s --only-output-states-covering-new --exit-on-error-type=Assert --write-no-tests a.bc 2>&1 | %check
 // CHECK: ASSERTION FAIL
 #include <assert.h>
 #include <klee/klee.h>

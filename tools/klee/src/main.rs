@@ -10,7 +10,7 @@ mod reproducing;
 mod rust;
 
 use std::error::Error;
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -23,11 +23,11 @@ use tracing_subscriber::prelude::*;
 
 use options::Options;
 
-fn main() -> ExitCode {
+fn main() {
     allocator::fit_to_limits();
     hide_reported_panics();
     let for_rust = rust::run(&Vec::from_iter(std::env::args_os()));
-    match for_rust.unwrap_or_else(|| run(options::parse())) {
+    let status = match for_rust.unwrap_or_else(|| run(options::parse())) {
         Ok(status) => status,
         Err(error) => {
             if let Some(EngineError::Load(error)) = error.downcast_ref() {
@@ -38,7 +38,12 @@ fn main() -> ExitCode {
             say(format_args!("ERROR: {}", error.to_string().trim_end()));
             ExitCode::FAILURE
         }
-    }
+    };
+    _ = io::stdout().flush();
+    // The exit handlers of LLVM and the allocator only give back memory, and take a twentieth of a
+    // short run.
+    let number = (0..=u8::MAX).find(|number| status == ExitCode::from(*number));
+    signal_hook::low_level::exit(number.unwrap_or(1).into())
 }
 
 fn run(parsed: Parsed<Options>) -> Result<ExitCode, Box<dyn Error>> {

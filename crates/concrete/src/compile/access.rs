@@ -13,8 +13,8 @@ const BYTES: i32 = DATA as i32;
 const ZONE: i32 = RED_ZONE as i32;
 /// A larger local takes a step.
 const LARGEST_LOCAL: u64 = 256;
-/// A longer copy or fill takes a step, and so does one shorter than a word.
-const LONGEST_BULK: u64 = 64;
+/// A longer copy or fill takes a step.
+const LONGEST_BULK: i32 = 192;
 
 pub fn emit(code: &mut Emitter, inst: &Inst) -> Option<()> {
     match *inst {
@@ -80,27 +80,9 @@ pub fn emit(code: &mut Emitter, inst: &Inst) -> Option<()> {
             }
         }
         Inst::Copy {
-            may_overlap: false,
-            to,
-            from,
-            length,
-        } => {
-            let words = words_of(code, length)?;
-            locate_range(code, from, &words, READABLE);
-            asm!(code; mov edx, ecx);
-            locate_range(code, to, &words, WRITABLE);
-            for at in words {
-                asm!(code; mov rax, [rsi + rdx + BYTES + at]; mov [rsi + rcx + BYTES + at], rax);
-            }
-        }
-        Inst::Fill { to, byte, length } => {
-            let (words, byte) = (words_of(code, length)?, code.constant(byte)? as u8);
-            locate_range(code, to, &words, WRITABLE);
-            code.load_word(0, u64::from_le_bytes([byte; 8]));
-            for at in words {
-                asm!(code; mov [rsi + rcx + BYTES + at], rax);
-            }
-        }
+            to, from, length, ..
+        } => copy(code, to, from, length),
+        Inst::Fill { to, byte, length } => fill(code, to, byte, length),
         _ => return None,
     }
     Some(())
@@ -169,20 +151,72 @@ fn require(code: &mut Emitter, distance: i32, right: u8) {
     asm!(code; test BYTE [rsi + rcx + distance], right as i8; jz =>exit);
 }
 
-/// Gives the offsets of the words that cover a short range. The last may overlap the one before.
-fn words_of(code: &Emitter, length: Operand) -> Option<Vec<i32>> {
-    let length = code
-        .constant(length)
-        .filter(|it| (8..=LONGEST_BULK).contains(it))? as i32;
-    Some(
-        (0..length)
-            .step_by(8)
-            .map(|at| at.min(length - 8))
-            .collect(),
-    )
+/// Puts the length of a short range into `rdx`, and goes to the next label `empty` if it is 0.
+fn short_length(code: &mut Emitter, length: Operand) {
+    let exit = code.exit();
+    code.load_rdx(length);
+    asm!(code; cmp rdx, LONGEST_BULK; ja =>exit; test edx, edx; jz >empty);
 }
 
-fn locate_range(code: &mut Emitter, pointer: Operand, words: &[i32], right: u8) {
+/// Puts the place of a range of `rdx` bytes into `rcx`. It checks the first byte, the last, and one
+/// in each stretch as long as a red zone.
+fn locate_range(code: &mut Emitter, pointer: Operand, right: u8) {
+    let exit = code.exit();
     locate(code, pointer, 0);
-    words.iter().for_each(|at| require(code, at + 7, right));
+    require(code, 0, right);
+    asm!(code
+        ; lea r15, [rcx + rdx - 1]
+        ; next:
+        ; test BYTE [rsi + r15], right as i8; jz =>exit
+        ; sub r15, ZONE
+        ; cmp r15, rcx; jg <next
+    );
+}
+
+pub fn require_readable(code: &mut Emitter, pointer: Operand, length: Operand) {
+    short_length(code, length);
+    locate_range(code, pointer, READABLE);
+    asm!(code; empty:);
+}
+
+/// Returns for a step if the ranges overlap.
+pub fn copy(code: &mut Emitter, to: Operand, from: Operand, length: Operand) {
+    let exit = code.exit();
+    short_length(code, length);
+    locate_range(code, from, READABLE);
+    asm!(code; mov r14, rcx);
+    locate_range(code, to, WRITABLE);
+    code.forget_rax();
+    asm!(code
+        ; lea r15, [rcx + rdx - 1]; sub r15, r14
+        ; lea rax, [rdx + rdx - 1]; cmp r15, rax; jb =>exit
+        ; add r14, rsi
+    );
+    write_range(code, true);
+}
+
+pub fn fill(code: &mut Emitter, to: Operand, byte: Operand, length: Operand) {
+    short_length(code, length);
+    locate_range(code, to, WRITABLE);
+    code.load_rax(byte);
+    asm!(code; movzx eax, al; mov r15, QWORD i64::from_le_bytes([1; 8]); imul rax, r15);
+    write_range(code, false);
+}
+
+/// Writes the `rdx` bytes at the place `rcx`, from the shadow address `r14` or else with `rax`.
+fn write_range(code: &mut Emitter, is_copy: bool) {
+    asm!(code; add rcx, rsi; cmp edx, 8; jb >bytes; words:);
+    if is_copy {
+        asm!(code; mov rax, [r14 + rdx + BYTES - 8]);
+    }
+    asm!(code; mov [rcx + rdx + BYTES - 8], rax; sub edx, 8; cmp edx, 8; jae <words);
+    // The first word may overlap the one after it.
+    if is_copy {
+        asm!(code; mov rax, [r14 + BYTES]);
+    }
+    asm!(code; mov [rcx + BYTES], rax; jmp >empty; bytes:);
+    if is_copy {
+        asm!(code; movzx eax, BYTE [r14 + rdx + BYTES - 1]);
+    }
+    asm!(code; mov [rcx + rdx + BYTES - 1], al; dec edx; jnz <bytes; empty:);
 }

@@ -1,10 +1,11 @@
 //! The templates that compute a register from others, for values of up to 64 bits.
 
-use klee_basic::{CompareOp, FloatFormat, FloatOp, FloatOpKind, UnaryOp, Width};
-use klee_ir::{Inst, Operand};
+use klee_basic::{CompareOp, FloatOpKind, UnaryOp, Width};
+use klee_ir::{Inst, Operand, Reg};
 
 use super::emitter::Emitter;
-use crate::words::{RAX, Words};
+use crate::interface::Counted;
+use crate::words::{RAX, Words, has_float_code};
 
 pub fn emit(code: &mut Emitter, inst: &Inst) -> Option<()> {
     let dst = match *inst {
@@ -48,6 +49,7 @@ pub fn emit(code: &mut Emitter, inst: &Inst) -> Option<()> {
             rhs,
         } => {
             compare(code, op, width, lhs, rhs);
+            count_outcome(code, dst);
             dst
         }
         Inst::Resize {
@@ -114,8 +116,13 @@ pub fn emit(code: &mut Emitter, inst: &Inst) -> Option<()> {
             require(code, valid);
             return Some(());
         }
-        Inst::Float { op, dst, ref args } => {
-            float(code, op, args)?;
+        Inst::Float { op, dst, ref args } if has_float_code(op) => {
+            code.load_rcx(*args.last()?);
+            code.load_rax(args[0]);
+            code.float(op);
+            if matches!(op.kind, FloatOpKind::Compare(_)) {
+                count_outcome(code, dst);
+            }
             dst
         }
         _ => return None,
@@ -135,45 +142,44 @@ fn compare(code: &mut Emitter, op: CompareOp, width: Width, lhs: Operand, rhs: O
     code.load_rcx(rhs);
     code.load_rax(lhs);
     code.compare(op, width);
+    if let (CompareOp::Eq | CompareOp::Ne, 16 | 32, Operand::Reg(_), Operand::Reg(_)) =
+        (op, width, lhs, rhs)
+        && !code.body.is_library
+    {
+        count_match(code);
+    }
 }
 
-/// Compiles the four basic operations and the comparisons, on `float` and `double`.
-fn float(code: &mut Emitter, op: FloatOp, args: &[Operand]) -> Option<()> {
-    use FloatOpKind::{Add, Compare, Div, Mul, Sub};
-    let (
-        &[lhs, rhs],
-        Add | Sub | Mul | Div | Compare(_),
-        FloatFormat::Single | FloatFormat::Double,
-    ) = (args, op.kind, op.format)
-    else {
-        return None;
-    };
-    let is_double = op.format == FloatFormat::Double;
-    code.load_rcx(rhs);
-    code.load_rax(lhs);
-    asm!(code; movq xmm0, rax; movq xmm1, rcx);
-    match (op.kind, is_double) {
-        (Add, false) => asm!(code; addss xmm0, xmm1),
-        (Add, true) => asm!(code; addsd xmm0, xmm1),
-        (Sub, false) => asm!(code; subss xmm0, xmm1),
-        (Sub, true) => asm!(code; subsd xmm0, xmm1),
-        (Mul, false) => asm!(code; mulss xmm0, xmm1),
-        (Mul, true) => asm!(code; mulsd xmm0, xmm1),
-        (Div, false) => asm!(code; divss xmm0, xmm1),
-        (Div, true) => asm!(code; divsd xmm0, xmm1),
-        (_, false) => asm!(code; ucomiss xmm0, xmm1),
-        (_, true) => asm!(code; ucomisd xmm0, xmm1),
-    }
-    let Compare(holds) = op.kind else {
-        asm!(code; movq rax, xmm0);
-        return Some(());
-    };
-    // An unordered pair sets all three flags, so its move comes last.
+/// Notes the number in `rcx` if it has just compared equal, unless it is small like a count.
+fn count_match(code: &mut Emitter) {
+    const COUNTERS: u32 = 2048;
+    const BITS_PER_COMPARISON: u32 = 7;
+    const MIXER: u32 = 0x9e37_79b1;
+    let first = (code.layout.first_match)
+        .unwrap_or_else(|| code.layout.new_counters(Counted::Match, COUNTERS as usize));
+    code.layout.first_match = Some(first);
+    let own = code.pc().raw().wrapping_mul(MIXER) % (COUNTERS - (1 << BITS_PER_COMPARISON));
     asm!(code
-        ; mov eax, holds.greater.into()
-        ; mov ecx, holds.less.into(); cmovb eax, ecx
-        ; mov ecx, holds.equal.into(); cmove eax, ecx
-        ; mov ecx, holds.unordered.into(); cmovp eax, ecx
+        ; jne >done
+        ; lea edx, [rcx + 256]; cmp edx, 512; jb >done
+        ; imul edx, ecx, MIXER.cast_signed()
+        ; shr edx, 32 - BITS_PER_COMPARISON as i8
+        ; mov BYTE [r9 + rdx + (first + own) as i32], 1
+        ; done:
     );
-    Some(())
+}
+
+/// Notes which way the comparison in `rax` has come out, unless a branch or a check is about to.
+/// So each condition of `a && b` and of `a ? b : c` counts, though it has no edge of its own.
+fn count_outcome(code: &mut Emitter, result: Reg) {
+    let is_tested = match code.program.code[code.pc() + 1] {
+        Inst::Branch { condition: it, .. }
+        | Inst::Check { valid: it, .. }
+        | Inst::Guard { valid: it, .. } => it == Operand::Reg(result),
+        _ => false,
+    };
+    if !is_tested && !code.body.is_library {
+        let on_false = code.layout.new_counters(Counted::Outcome, 2);
+        asm!(code; mov BYTE [r9 + rax + on_false as i32], 1);
+    }
 }

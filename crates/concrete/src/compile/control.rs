@@ -1,11 +1,16 @@
 //! The templates that take edges: jumps, branches, switches, calls and returns.
 
+use std::hash::BuildHasher;
+
 use dynasmrt::DynamicLabel;
 use klee_basic::Width;
 use klee_ir::{Call, Callee, EdgeId, Function, Inst, Operand, Switch};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::emitter::{Counter, Emitter, Layout, MOST_RESULTS, displacement};
+use super::access;
+use super::emitter::{CALLEE_MASK, Counter, Emitter, Layout, MOST_RESULTS, displacement};
 use crate::frame;
+use crate::interface::Counted;
 use crate::shim::{Shim, compares_texts};
 use crate::words::Words;
 
@@ -51,12 +56,11 @@ pub fn emit(code: &mut Emitter, inst: &Inst) -> Option<()> {
 }
 
 fn count(code: &mut Emitter, edge: EdgeId) {
-    let (layout, is_flag) = (&mut *code.layout, code.body.is_library);
-    let counter = *layout.counters[edge].get_or_insert_with(|| {
-        layout.counted_edges.push(edge);
-        let position = layout.counted_edges.len() as u32 - 1;
-        Counter { position, is_flag }
+    let counter = code.layout.counters[edge].unwrap_or_else(|| Counter {
+        position: code.layout.new_counters(Counted::Edge(edge), 1),
+        is_flag: code.body.is_library,
     });
+    code.layout.counters[edge] = Some(counter);
     match counter.is_flag {
         true => asm!(code; mov BYTE [r9 + counter.position as i32], 1),
         false => asm!(code; inc BYTE [r9 + counter.position as i32]),
@@ -82,40 +86,36 @@ fn take(code: &mut Emitter, edge: EdgeId, is_last_code: bool) {
 }
 
 fn switch(code: &mut Emitter, switch: &Switch) {
-    let mut labels = vec![(switch.default, code.assembler.new_dynamic_label())];
-    let mut cases = Vec::new();
-    let mut known = rustc_hash::FxHashMap::from_iter(labels.clone());
-    for (case, edge) in &switch.cases {
-        let label = *known.entry(*edge).or_insert_with(|| {
-            labels.push((*edge, code.assembler.new_dynamic_label()));
-            labels[labels.len() - 1].1
-        });
-        cases.push((case.low_u64(), label));
-    }
+    let mut uses = FxHashMap::from_iter([(switch.default, 1)]);
+    (switch.cases.iter()).for_each(|(_, edge)| *uses.entry(*edge).or_default() += 1);
+    let labels = uses
+        .keys()
+        .map(|edge| (*edge, code.assembler.new_dynamic_label()));
+    let labels = FxHashMap::from_iter(labels);
+    // Cases that share an edge are told apart by a flag each.
+    let mut flagged = Vec::new();
+    let mut label_of = |edge: EdgeId| match uses[&edge] == 1 || code.body.is_library {
+        true => labels[&edge],
+        false => {
+            flagged.push((code.assembler.new_dynamic_label(), labels[&edge]));
+            flagged[flagged.len() - 1].0
+        }
+    };
+    let cases = switch.cases.iter();
+    let cases = Vec::from_iter(cases.map(|(case, edge)| (case.low_u64(), label_of(*edge))));
+    let default = label_of(switch.default);
     code.step_if_tracing();
     code.load_rax(switch.value);
-    search(code, &cases, labels[0].1);
+    code.search(&cases, default);
+    for (label, shared) in flagged {
+        let flag = code.layout.new_counters(Counted::Outcome, 1);
+        asm!(code; =>label; mov BYTE [r9 + flag as i32], 1; jmp =>shared);
+    }
     for (edge, label) in labels {
         asm!(code; =>label);
         count(code, edge);
         take(code, edge, false);
     }
-}
-
-/// Finds `rax` among the cases, by halves.
-fn search(code: &mut Emitter, cases: &[(u64, DynamicLabel)], default: DynamicLabel) {
-    let (lower, [(case, label), higher @ ..]) = cases.split_at(cases.len() / 2) else {
-        return asm!(code; jmp =>default);
-    };
-    code.load_word(1, *case);
-    asm!(code; cmp rax, rcx; je =>*label);
-    if !higher.is_empty() {
-        let not_higher = code.assembler.new_dynamic_label();
-        asm!(code; jb =>not_higher);
-        search(code, higher, default);
-        asm!(code; =>not_higher);
-    }
-    search(code, lower, default);
 }
 
 /// Whether the arguments of the call can simply be copied into the function's frame.
@@ -133,18 +133,48 @@ pub fn can_enter(call: &Call, function: &Function) -> bool {
             .eq(parameters)
 }
 
+/// A hash of the widths of the arguments. With the callee's address, it makes the key of a known callee.
+pub fn signature(call: &Call) -> u64 {
+    let widths = call.args.iter().map(|argument| argument.scalar.width);
+    widths.fold(1, |hash, width| FxBuildHasher.hash_one((hash, width)))
+}
+
+/// Gives `None`, having emitted nothing, if the shim needs a step.
+fn shim_in_line(code: &mut Emitter, shim: Shim, call: &Call) -> Option<()> {
+    (call.results.len() <= 1).then_some(())?;
+    let arguments = Vec::from_iter(call.args.iter().map(|argument| argument.value));
+    match (shim, &arguments[..]) {
+        (Shim::Constant(_), _) | (Shim::Identity, [_, ..]) => {}
+        (Shim::Copy, &[to, from, length]) => access::copy(code, to, from, length),
+        (Shim::Fill, &[to, byte, length]) => access::fill(code, to, byte, length),
+        (Shim::RequireReadable, &[pointer, length]) if call.results.is_empty() => {
+            access::require_readable(code, pointer, length)
+        }
+        _ => return None,
+    }
+    if let [(register, scalar)] = call.results[..] {
+        match shim {
+            Shim::Constant(word) => code.load_word(0, word),
+            _ => code.load_rax(arguments[0]),
+        }
+        code.truncate(scalar.width);
+        code.set(register);
+    }
+    Some(())
+}
+
 fn call(code: &mut Emitter, call: &Call) {
     let returned = code.assembler.new_dynamic_label();
     let size = displacement(frame::size(code.body));
     match call.callee {
-        Callee::Direct(function) => match (code.layout.shims[function], &call.results[..]) {
-            (Some(Shim::Constant(_)), []) => return take(code, call.next, true),
-            (Some(Shim::Constant(word)), [(register, _)]) => {
-                code.load_word(0, word);
-                code.set(*register);
-                return take(code, call.next, true);
+        Callee::Direct(function) => match code.layout.shims[function] {
+            Some(shim) => {
+                if shim_in_line(code, shim, call).is_some() {
+                    return take(code, call.next, true);
+                }
+                code.step();
             }
-            (None, _) if can_enter(call, &code.program.functions[function]) => {
+            None if can_enter(call, &code.program.functions[function]) => {
                 if compares_texts(&code.program.functions[function]) {
                     code.step_if_tracing();
                 }
@@ -154,15 +184,15 @@ fn call(code: &mut Emitter, call: &Call) {
             _ => code.step(),
         },
         Callee::Pointer(pointer) => {
-            let (cache, exit) = (
-                code.layout.first_cache + 2 * code.layout.caches.len(),
-                code.exit(),
-            );
-            code.layout.caches.insert(code.pc(), cache);
+            let (exit, callees) = (code.exit(), displacement(code.layout.first_callee));
             code.load_rcx(pointer);
+            code.load_word(2, signature(call));
             asm!(code
-                ; cmp rcx, [r8 + displacement(cache)]; jne =>exit
-                ; mov rdx, [r8 + displacement(cache + 1)]
+                ; xor rcx, rdx
+                ; mov edx, ecx
+                ; and edx, CALLEE_MASK as i32
+                ; cmp rcx, [r8 + rdx + callees]; jne =>exit
+                ; mov rdx, [r8 + rdx + callees + 8]
             );
             enter(code, call, returned);
         }

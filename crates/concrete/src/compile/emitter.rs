@@ -10,7 +10,7 @@ use klee_ir::{Body, EdgeId, FunctionId, Operand, Pc, Program, Reg};
 use rustc_hash::FxHashMap;
 
 use crate::frame;
-use crate::interface::{Ending, Flow};
+use crate::interface::{Counted, Ending, Flow};
 use crate::shim::Shim;
 use crate::words::Words;
 
@@ -27,14 +27,18 @@ pub const MOST_RESULTS: usize = 64;
 /// A larger frame or table would not fit the displacement of an instruction.
 const MOST_WORDS: usize = 1 << 24;
 
+/// The bits of a known callee's key that give the distance of its two words from the first callee's.
+pub const CALLEE_MASK: u64 = 0xfff0;
+
 /// What the code of all functions agrees on.
 pub struct Layout {
     pub shims: IndexVec<FunctionId, Option<Shim>>,
     pub counters: IndexVec<EdgeId, Option<Counter>>,
-    pub counted_edges: Vec<EdgeId>,
-    /// The position among the links of each compiled indirect call's two words.
-    pub caches: FxHashMap<Pc, usize>,
-    pub first_cache: usize,
+    pub counted: Vec<Counted>,
+    /// The position of the counters of matches, once there are any.
+    pub first_match: Option<u32>,
+    /// The position among the links of the table of known callees.
+    pub first_callee: usize,
     pub checks_signed_overflow: bool,
 }
 
@@ -46,6 +50,13 @@ pub struct Counter {
 }
 
 impl Layout {
+    /// Gives the position of the first.
+    pub fn new_counters(&mut self, counted: Counted, count: usize) -> u32 {
+        let first = self.counted.len();
+        self.counted.resize(first + count, counted);
+        first as u32
+    }
+
     /// The position of the function's entry among the links.
     pub fn entry_of(function: FunctionId) -> usize {
         MOST_RESULTS + function.index()
@@ -171,6 +182,10 @@ impl<'a> Emitter<'a> {
         if self.cached.take().map(Operand::Reg) != Some(operand) {
             self.load(0, operand);
         }
+    }
+
+    pub fn forget_rax(&mut self) {
+        self.cached = None;
     }
 
     pub fn load_rcx(&mut self, operand: Operand) {

@@ -16,8 +16,8 @@ use index_vec::IndexVec;
 use klee_ir::{Body, Callee, EdgeId, FunctionId, Inst, Pc, Program};
 use rustc_hash::FxHashMap;
 
-use self::emitter::{Emitter, Layout, MOST_RESULTS};
-use crate::interface::{Ending, Flow, Settings};
+use self::emitter::{CALLEE_MASK, Emitter, Layout, MOST_RESULTS};
+use crate::interface::{Counted, Ending, Flow, Settings};
 use crate::processor::{CodeAddress, Tables};
 use crate::shim::Shim;
 
@@ -36,9 +36,7 @@ pub struct Code {
 
 impl Code {
     pub fn new(program: &Program, settings: &Settings) -> Self {
-        let is_indirect = |inst: &&Inst| matches!(inst, Inst::Call(call) if matches!(call.callee, Callee::Pointer(_)));
-        let first_cache = MOST_RESULTS + program.functions.len();
-        let caches = program.code.iter().filter(is_indirect).count();
+        let first_callee = MOST_RESULTS + program.functions.len();
         let shim = |(id, function)| {
             Shim::of(function).filter(|_| !settings.replacements.contains_key(&id))
         };
@@ -49,14 +47,14 @@ impl Code {
             layout: Layout {
                 shims: program.functions.iter_enumerated().map(shim).collect(),
                 counters: IndexVec::from_vec(vec![None; program.edges.len()]),
-                counted_edges: Vec::new(),
-                caches: FxHashMap::default(),
-                first_cache,
+                counted: Vec::new(),
+                first_match: None,
+                first_callee,
                 checks_signed_overflow: settings.checks_signed_overflow,
             },
             tables: Tables {
-                links: vec![0; first_cache + 2 * caches],
-                counters: vec![0; program.edges.len()],
+                links: vec![0; first_callee + CALLEE_MASK as usize / 8 + 2],
+                counters: Vec::new(),
             },
             compiled_instructions: 0,
         }
@@ -66,9 +64,9 @@ impl Code {
         self.layout.shims[function]
     }
 
-    /// The edge that each counter in use stands for.
-    pub fn counted_edges(&self) -> &[EdgeId] {
-        &self.layout.counted_edges
+    /// What each counter stands for.
+    pub fn counted(&self) -> &[Counted] {
+        &self.layout.counted
     }
 
     pub fn count(&mut self, edge: EdgeId) {
@@ -95,15 +93,16 @@ impl Code {
         self.returns[&call] as u64
     }
 
-    /// Lets the indirect call at `call` enter a compiled function without a step, if the prototypes match.
+    /// Lets indirect calls like the one at `call` enter a compiled function without a step, if the prototypes match.
     pub fn remember_callee(&mut self, program: &Program, call: Pc, function: FunctionId) {
-        if let (Some(&cache), Inst::Call(site)) =
-            (self.layout.caches.get(&call), &program.code[call])
+        if let Inst::Call(site) = &program.code[call]
+            && matches!(site.callee, Callee::Pointer(_))
             && control::can_enter(site, &program.functions[function])
         {
+            let key = program.functions[function].address ^ control::signature(site);
+            let place = self.layout.first_callee + (key & CALLEE_MASK) as usize / 8;
             let links = &mut self.tables.links;
-            links[cache] = program.functions[function].address;
-            links[cache + 1] = links[Layout::entry_of(function)];
+            (links[place], links[place + 1]) = (key, links[Layout::entry_of(function)]);
         }
     }
 
@@ -122,7 +121,9 @@ impl Code {
                 emitter.step();
             }
         }
-        let (buffer, returns) = emitter.finish().ok_or(Ending::Unsupported)?;
+        let finished = emitter.finish();
+        (self.tables.counters).resize(self.layout.counted.len(), 0);
+        let (buffer, returns) = finished.ok_or(Ending::Unsupported)?;
         let base = buffer.as_ptr().addr();
         for (start, offset) in self.starts[body.code.start.index()..]
             .iter_mut()

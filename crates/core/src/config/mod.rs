@@ -10,6 +10,8 @@ mod search;
 mod semantics;
 mod start;
 
+use std::path::PathBuf;
+
 use klee_module::LoadConfig;
 use klee_solver::SolverConfig;
 
@@ -26,6 +28,8 @@ pub struct Config {
     /// The engine adds its own libraries, start-up function and builtins to this.
     pub module: LoadConfig,
     pub libraries: LibraryConfig,
+    /// The directory in which a large module is kept for later runs, once it is lowered.
+    pub cache: Option<PathBuf>,
     pub process: ProcessConfig,
     pub semantics: Semantics,
     pub external: ExternalConfig,

@@ -62,7 +62,7 @@ use std::fmt::Display;
 use klee_basic::Width;
 use klee_expr::{Model, Terms};
 use klee_ir::{Body, Operand, Pc, Program, Reg};
-use klee_memory::{Algebra, Value};
+use klee_memory::{Algebra, Value, WindowTable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::assumptions::assumption_place;
@@ -75,7 +75,7 @@ pub(crate) use self::merged::{
 };
 pub(crate) use self::native::undefined_symbols;
 pub(crate) use self::pruning::{Pruning, SeenStates};
-pub(crate) use self::turn::{enter_program, run_to_loop_head, take_turn};
+pub(crate) use self::turn::{Quantum, enter_program, run_to_loop_head, take_turn};
 use crate::config::Semantics;
 use crate::coverage::{Counters, Coverage};
 use crate::event::Event;
@@ -127,6 +127,7 @@ pub(crate) struct PerWorker {
     pub memory_cap: Option<MemoryCap>,
     /// Set if the worker's paths are pruned.
     pub pruning: Option<Pruning>,
+    windows: WindowTable,
     next_region: u64,
     /// The process for the native calls of paths that have none yet.
     native: Option<SharedConnection>,
@@ -152,6 +153,7 @@ impl PerWorker {
             opened_regions: Vec::new(),
             memory_cap,
             pruning: None,
+            windows: WindowTable::default(),
             next_region: 0,
             native: None,
             stated_bounds: FxHashSet::default(),

@@ -17,6 +17,23 @@ use crate::stop::{Fault, Flow, Stop};
 /// About the nanoseconds of an instruction in the general tier, with its share of easy queries.
 const GENERAL_STEP_WORK: u64 = 1000;
 
+/// How many instructions a turn lasts.
+#[derive(Clone, Copy)]
+pub(crate) struct Quantum {
+    pub usual: u64,
+    /// The most, for a turn that ends in one long run of the fast tier.
+    pub stretched: u64,
+}
+
+impl Quantum {
+    pub fn of(instructions: u64) -> Self {
+        Self {
+            usual: instructions,
+            stretched: instructions,
+        }
+    }
+}
+
 /// Takes the program's first state to its first instruction.
 pub(crate) fn enter_program(machine: &mut Machine) {
     frames::take_edge(machine, machine.running_body().entry);
@@ -25,12 +42,13 @@ pub(crate) fn enter_program(machine: &mut Machine) {
     }
 }
 
-/// Runs the path until it forks, ends or has used up about `quantum` instructions.
-pub(crate) fn take_turn(machine: &mut Machine, code: &FastCode, quantum: u64) -> Flow {
+/// Runs the path until it forks, ends or has used up its quantum.
+pub(crate) fn take_turn(machine: &mut Machine, code: &FastCode, quantum: Quantum) -> Flow {
     if !take_up(machine)? {
         return Ok(());
     }
-    let limit = machine.local.counters.instructions.saturating_add(quantum);
+    let [limit, stretched_limit] = [quantum.usual, quantum.stretched]
+        .map(|length| machine.local.counters.instructions.saturating_add(length));
     let was_seeded = machine.state.condition.is_seeded();
     while machine.local.counters.instructions < limit
         && machine.local.new_paths.is_empty()
@@ -48,9 +66,11 @@ pub(crate) fn take_turn(machine: &mut Machine, code: &FastCode, quantum: u64) ->
             true => scheduler::share_processor(machine),
             false => u64::MAX,
         };
-        let left = limit.saturating_sub(machine.local.counters.instructions);
-        let budget = share.min(until_trial).min(left);
-        let used = fast::run(machine, code, budget);
+        let [budget, stretch] = [limit, stretched_limit].map(|limit| {
+            let left = limit.saturating_sub(machine.local.counters.instructions);
+            share.min(until_trial).min(left)
+        });
+        let used = fast::run(machine, code, budget, stretch);
         frames::count_instructions(machine, used);
         if used < budget {
             machine.local.overhead += GENERAL_STEP_WORK;

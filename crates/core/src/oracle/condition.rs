@@ -42,8 +42,7 @@ pub(crate) struct Guidance {
     pub last_fork: Option<ForkSide>,
     /// The effort for the next try at the pending goal.
     pub effort: Effort,
-    /// Before a turn, inputs that the searcher would like the path to follow. After it, inputs that
-    /// the path suggests for another.
+    /// Before a turn, inputs that the searcher would like the path to follow.
     pub hint: Option<Model>,
     /// How often the path has forked at branches and switches.
     pub depth: u32,

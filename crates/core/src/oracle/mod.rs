@@ -123,9 +123,6 @@ pub(crate) trait Oracle {
     fn take_up(&mut self, _: &mut PathCondition, _: &dyn Site, _hint: Option<Model>) -> Flow<bool> {
         Ok(true)
     }
-
-    /// Suggests to the searcher an input that meets `goal`, and may belong to another path.
-    fn suggest_input(&mut self, _: &mut PathCondition, _goal: &Term) {}
 }
 
 /// The place in the running program at which a question is asked.

@@ -19,6 +19,9 @@ const LEADING_PARTS: u64 = 48;
 const TRAILING_PARTS: u64 = 4;
 const WAITING_PARTS: u64 = 1;
 const FAIR_TRIAL: u64 = 4_000_000_000;
+/// A program whose coverage has grown in more steps than this is ever less likely to get a proof, and
+/// the lead shrinks.
+const FEW_STEPS: u64 = 40;
 /// An induction that passes its budget is made again with this many times as much.
 const FIRST_BUDGET: u64 = 500_000_000;
 const GROWTH: u64 = 4;
@@ -42,6 +45,7 @@ pub(super) struct Attempts {
     is_goal_only: bool,
     other_work: u64,
     other_work_at_new_coverage: u64,
+    coverage_steps: u64,
     /// The work that it has earned and not yet done.
     credit: i64,
     /// The series that unrolls, and the one that uses induction.
@@ -66,6 +70,7 @@ impl Attempts {
             is_goal_only,
             other_work: 0,
             other_work_at_new_coverage: 0,
+            coverage_steps: 0,
             credit: 0,
             series: [series(), series()],
             induction_budget: FIRST_BUDGET,
@@ -84,7 +89,10 @@ impl Attempts {
             self.is_goal_only || stall >= LEAST_STALL.max(self.other_work / STALLED_PART);
         let parts = match has_stalled {
             _ if self.other_work < HEAD_START => 0,
-            true if self.own_work() < FAIR_TRIAL => LEADING_PARTS,
+            true if self.own_work() < FAIR_TRIAL => {
+                let steps = self.coverage_steps.max(FEW_STEPS);
+                (LEADING_PARTS * FEW_STEPS.pow(2) / steps.pow(2)).max(TRAILING_PARTS)
+            }
             true => TRAILING_PARTS,
             false => WAITING_PARTS,
         };
@@ -98,6 +106,7 @@ impl Attempts {
 
     pub fn note_new_coverage(&mut self) {
         self.other_work_at_new_coverage = self.other_work;
+        self.coverage_steps += u64::from(!self.is_goal_only);
     }
 
     pub fn charge(&mut self, work: u64) {

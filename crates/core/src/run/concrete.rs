@@ -15,7 +15,7 @@ use crate::config::{
 };
 use crate::error::EngineError;
 use crate::halt::Halt;
-use crate::machine::{PerWorker, enter_program};
+use crate::machine::{PerWorker, Quantum, enter_program};
 use crate::observer::Unobserved;
 use crate::oracle::Replay;
 use crate::stop::Stop;
@@ -86,7 +86,8 @@ impl ConcreteRunner {
         enter_program(&mut engine.machine(oracle, &Unobserved, local, &mut state));
         let mut run = ConcreteRun::default();
         loop {
-            let stop = engine.run_path(oracle, &Unobserved, local, &mut state, QUANTUM)?;
+            let stop =
+                engine.run_path(oracle, &Unobserved, local, &mut state, Quantum::of(QUANTUM))?;
             local.bulk_bytes = 0;
             // With concrete inputs, a copy that has ended stands for a fault of this very input.
             let copies = local.new_paths.drain(..).filter_map(|copy| copy.stop);

@@ -14,7 +14,7 @@ use crate::error::EngineError;
 use crate::halt::{Halt, Timer, with_timer};
 use crate::host::LinuxHost;
 use crate::image::Image;
-use crate::machine::{FastCode, Machine, Mode, PerWorker, SeenStates, Setting, take_turn};
+use crate::machine::{FastCode, Machine, Mode, PerWorker, Quantum, SeenStates, Setting, take_turn};
 use crate::memory_cap::MemoryCap;
 use crate::observer::Observer;
 use crate::oracle::{DeferringOracle, Oracle, RunKnowledge, SolvingOracle};
@@ -94,6 +94,11 @@ impl Engine {
         MemoryCap::new(limits.memory_megabytes?, limits.at_memory_cap)
     }
 
+    pub fn new_searcher(&self) -> Box<dyn klee_search::Searcher> {
+        let config = &self.image.config;
+        klee_search::build(&config.search, !config.output.only_covering_new)
+    }
+
     pub fn machine<'a>(
         &'a self,
         oracle: &'a mut dyn Oracle,
@@ -121,7 +126,7 @@ impl Engine {
         observer: &dyn Observer,
         local: &mut PerWorker,
         state: &mut State,
-        quantum: u64,
+        quantum: Quantum,
     ) -> Result<Option<Stop>, EngineError> {
         let mut machine = self.machine(oracle, observer, local, state);
         match catch_unwind(AssertUnwindSafe(|| {

@@ -66,7 +66,7 @@ pub(crate) fn prepare(
         config.semantics.checks.has(Check::DivisionByZero),
         config.semantics.checks.has(Check::Overshift),
     );
-    let (loaded, runtime) = libraries::load(module, &config.libraries)?;
+    let (loaded, runtime) = libraries::load(module, &config.libraries, config.cache.as_deref())?;
     let Loaded {
         program,
         warnings,

@@ -14,7 +14,7 @@ use klee_checkpoint::{
 use klee_ir::Pc;
 
 use super::engine::Engine;
-use crate::machine::{Machine, NewPath, PerWorker, enter_program, take_turn};
+use crate::machine::{Machine, NewPath, PerWorker, Quantum, enter_program, take_turn};
 use crate::observer::Unobserved;
 use crate::oracle::{Cursor, Oracle, STRAYED, SolvingOracle};
 use crate::state::{Process, State};
@@ -163,7 +163,7 @@ impl Replay<'_> {
     fn take_turn(&mut self, state: &mut State, quantum: u64) -> Option<Stop> {
         self.local.bulk_bytes = 0;
         state.condition.unpause_replay();
-        let code = &self.engine.fast_code;
+        let (code, quantum) = (&self.engine.fast_code, Quantum::of(quantum));
         let turn = AssertUnwindSafe(|| take_turn(&mut self.machine(state), code, quantum));
         let outcome = catch_unwind(turn)
             .unwrap_or_else(|_| Err(state.condition.abandon_replay("internal error")));

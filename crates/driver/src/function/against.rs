@@ -26,6 +26,9 @@ use crate::{Request, files, note};
 const OTHER_ENTRY: &str = "klee_other_version";
 /// With this macro, the harness runs neither version.
 const SAME_CODE: &str = "KLEE_SAME_CODE";
+/// Defined if either version has one of the operations below, whose operands may be exchanged.
+const MIXES_NANS: &str = "KLEE_MIXES_NANS";
+const COMMUTED_FLOAT_OPERATIONS: [&str; 3] = [" = fadd ", " = fmul ", " @llvm.fm"];
 
 struct Version<'a> {
     survey: &'a Survey,
@@ -139,14 +142,25 @@ pub(super) fn compile(
     let (mut objects, mut texts) =
         assembly.build(workshop, &flags, wanted.harness_file.as_deref())?;
     let others = other_assembly.build(elsewhere, &flags, None)?.0;
-    if is_same_code([(&own, &objects[..]), (&other, &others[..])])? {
-        note("both versions compile to the same code, but for names and layout");
+    let [code, other_code] = [&objects, &others]
+        .map(|objects| promoted_text(&Vec::from_iter(objects.iter().map(|it| &*it.bitcode))));
+    let versions = [(&own, code?), (&other, other_code?)];
+    let is_same = is_same_code(&versions);
+    // Of two NaNs, a sum or a product may give either.
+    let mixes_nans = (versions.iter())
+        .any(|(_, code)| COMMUTED_FLOAT_OPERATIONS.iter().any(|it| code.contains(it)));
+    if is_same || mixes_nans {
         let mut unit = objects[function.unit].unit.clone();
-        unit.flags.push(format!("-D{SAME_CODE}").into());
+        let macros = [(is_same, SAME_CODE), (mixes_nans, MIXES_NANS)];
+        let macros = macros.into_iter().filter(|(holds, _)| *holds);
+        (unit.flags).extend(macros.map(|(_, name)| format!("-D{name}").into()));
         let compiled =
             (workshop.sources).compile_one(unit, workshop.clang, workshop.scratch, true)?;
         objects[function.unit] =
             compiled.map_err(|_| DriverError::Compile("the harness".into()))?;
+    }
+    if is_same {
+        note("both versions compile to the same code, but for names and layout");
         // It has no lengths to fit, and nothing to show.
         return Ok(Harnessed::of_one(objects, None, false));
     }
@@ -189,21 +203,21 @@ fn main_text(old: &Version, new: &Version, has_private_state: bool) -> String {
         "any arguments of {name}, whose code is the same in both versions"
     ));
     format!(
-        "int main(void) {{\n#ifdef {SAME_CODE}\n  klee_state_input({all});\n#else\n{calls}#endif\n  return 0;\n}}\n"
+        "int main(void) {{\n#ifdef {MIXES_NANS}\n  klee_state_unchecked(\"the bits of a NaN\");\n#endif\n\
+         #ifdef {SAME_CODE}\n  klee_state_input({all});\n#else\n{calls}#endif\n  return 0;\n}}\n"
     )
 }
 
-/// Whether the versions, each with its harnessed program, agree without being run.
-fn is_same_code(versions: [(&Version, &[Object]); 2]) -> Result<bool> {
-    let [one, other] = versions.map(|(version, objects)| {
+/// Whether the versions, each with the code of its harnessed program, agree without being run.
+fn is_same_code(versions: &[(&Version, String); 2]) -> bool {
+    let [one, other] = versions.each_ref().map(|(version, text)| {
         let (api, function) = (&version.survey.api, version.function);
-        let text = promoted_text(&Vec::from_iter(objects.iter().map(|it| &*it.bitcode)))?;
         // The code does not say what the bits of a number mean.
         let is_signed = api.scalar(function.signature.result).map(|it| it.is_signed);
         let types = (is_signed, signature_text(api, function));
-        Result::Ok(normal_form::of(&text, version.entry).map(|form| (types, form)))
+        normal_form::of(text, version.entry).map(|form| (types, form))
     });
-    Ok(one?.zip(other?).is_some_and(|(one, other)| one == other))
+    one.is_some() && one == other
 }
 
 /// The program with `file` in the place of the function's own.

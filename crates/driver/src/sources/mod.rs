@@ -7,6 +7,7 @@ mod database;
 mod flags;
 mod links;
 mod machine;
+mod makings;
 mod opaque;
 mod precompiled;
 mod reuse;
@@ -38,7 +39,6 @@ use self::select::Choice;
 use self::step::{Part, Step};
 pub use self::unit::Language;
 pub use self::unit::Unit;
-use crate::cache::Cache;
 use crate::clang::Clang;
 use crate::error::{DriverError, OrCannot, Result};
 use crate::{files, note, parallel, warn};
@@ -120,11 +120,7 @@ impl Sources {
         }
 
         let output = |index: usize| scratch.join(format!("{index}.bc"));
-        let compiler = Compiler {
-            cache: Cache::open(),
-            clang,
-            scratch,
-        };
+        let compiler = Compiler::new(clang, scratch, steps.len());
         let outcomes = parallel::map(&steps, |index, step| {
             let Some(unit) = &step.unit else {
                 return Ok((None, None));

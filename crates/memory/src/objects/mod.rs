@@ -25,7 +25,7 @@ pub use self::object::{Allocator, Object, ObjectKind, Request, Status};
 pub use self::page::{PageLayout, Piece};
 pub use self::restrictions::{Access, Barred, Barrier, Barriers, Restrictions};
 use self::trie::Trie;
-pub use self::windows::{Spot, WindowLayout, Windows};
+pub use self::windows::{Spot, WindowLayout, WindowTable, Windows};
 use crate::value::{FIRST_PLACED_NUMBER, ObjectIndex, Origin};
 
 /// The largest input, and object of symbolic size: array terms have 32-bit indices.
@@ -209,25 +209,6 @@ impl Memory {
             ObjectIndex::Local(position) => unshared(&mut self.layout).locals[position].1.as_mut(),
         };
         Arc::make_mut(shared.expect("the origin was resolved on this path"))
-    }
-
-    /// The object, if no other path shares it, so that changing it moves nothing.
-    #[inline(always)]
-    fn get_unshared(&mut self, origin: Origin) -> Option<&mut Object> {
-        let object = match origin.index() {
-            ObjectIndex::Numbered(number) => match placed_position(number) {
-                Some(position) => {
-                    let placed = Arc::get_mut(&mut self.layout)?.placed.as_mut()?;
-                    Arc::get_mut(Arc::get_mut(placed)?.get_mut(position)?)
-                }
-                None => self.numbered.get_unshared(number),
-            },
-            ObjectIndex::Local(position) => {
-                let locals = &mut Arc::get_mut(&mut self.layout)?.locals;
-                Arc::get_mut(locals.get_mut(position)?.1.as_mut()?)
-            }
-        };
-        object.filter(|object| object.origin == origin)
     }
 
     /// The object, live or remembered, with the highest address that is at most `address`.

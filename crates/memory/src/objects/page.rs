@@ -5,11 +5,11 @@
 
 use std::mem::offset_of;
 
-use klee_basic::Width;
 use klee_expr::Array;
 
 use super::Origin;
 use crate::value::{Value, ValueLayout};
+use crate::vector_layout::VectorLayout;
 
 pub(super) const PAGE_SIZE: usize = 64;
 
@@ -34,31 +34,33 @@ impl PageLayout {
     pub const BYTES: i32 = offset_of!(Page, bytes) as i32;
     pub const UNINITIALISED: i32 = offset_of!(Page, uninitialised) as i32;
     pub const COVERED: i32 = offset_of!(Page, covered) as i32;
-    /// Where a page's `Arc` keeps its count, and the page.
-    pub const OWNERS: i32 = 0;
-    pub const IN_ALLOCATION: i32 = 8;
+    pub const STARTS: i32 = offset_of!(Page, starts) as i32;
+    /// Each run takes two to the power of this many bytes. It starts with the [header](ValueLayout) of
+    /// a pointer exactly if it is a pointer's.
+    pub const RUN_SHIFT: i8 = {
+        assert!(size_of::<Overlay>().is_power_of_two());
+        size_of::<Overlay>().ilog2() as i8
+    };
 
-    /// A function that gives the [header](ValueLayout) of the pointer of this width at a start, or 0.
-    pub fn pointer_header_finder(width: Width) -> extern "sysv64" fn(&Page, usize) -> u64 {
-        extern "sysv64" fn find<const SIZE: usize>(page: &Page, start: usize) -> u64 {
-            ValueLayout::header(page.load_pointer::<SIZE>(start).map(|(origin, _)| origin))
-        }
-        if width == 32 { find::<4> } else { find::<8> }
+    /// Where a page has the address of its first run.
+    pub fn runs() -> i32 {
+        VectorLayout::at::<Overlay>(offset_of!(Page, runs)).address
     }
 }
 
 /// What a run of bytes holds.
 #[derive(Clone, Debug, PartialEq)]
+#[repr(u32)]
 pub(super) enum Overlay {
     /// The plain bytes underneath, which are part of a pointer.
-    Origin(Origin),
+    Origin(Origin) = ValueLayout::POINTER as u32,
     /// The bytes of a value of `size` bytes, from byte `skip` on.
-    Value { value: Value, size: u32, skip: u32 },
+    Value { size: u32, skip: u32, value: Value },
     /// The elements of an array from `index` on, and their shadows if any may be uninitialised.
     Array {
+        index: u32,
         array: Array,
         shadow: Option<Array>,
-        index: u32,
     },
 }
 

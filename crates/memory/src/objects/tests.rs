@@ -80,7 +80,7 @@ fn a_placed_object_may_touch_another_but_not_overlap_it() {
 }
 
 #[test]
-fn only_an_object_that_no_path_shares_is_changed_in_place() {
+fn a_change_to_an_object_does_not_reach_a_fork() {
     let mut memory = Memory::default();
     let origins = [
         allocate(&mut memory, HEAP, 8).0,
@@ -89,9 +89,8 @@ fn only_an_object_that_no_path_shares_is_changed_in_place() {
     ];
     for origin in origins {
         let fork = memory.clone();
-        assert!(memory.get_unshared(origin).is_none());
         memory.object_mut(origin).is_read_only = true;
-        assert!(memory.get_unshared(origin).unwrap().is_read_only);
+        assert!(memory.object(origin).is_read_only);
         assert!(!fork.object(origin).is_read_only);
     }
 }
@@ -125,7 +124,7 @@ fn a_later_local_does_not_answer_to_the_name_of_a_released_one() {
     assert!(memory.layout.locals.is_empty());
     let (_, address) = allocate(&mut memory, ObjectKind::Local, 8);
     assert!(address > upper.1);
-    assert!(memory.get(lower.0).is_none() && memory.get_unshared(lower.0).is_none());
+    assert!(memory.get(lower.0).is_none());
 }
 
 #[test]

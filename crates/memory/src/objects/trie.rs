@@ -63,13 +63,6 @@ impl<T> Trie<T> {
         }
     }
 
-    /// The item, if no clone shares it, so that writing copies nothing.
-    #[inline]
-    pub fn get_unshared(&mut self, key: u64) -> Option<&mut T> {
-        let (first, row) = self.unshared_row(key)?;
-        Arc::get_mut(row[(key - first) as usize].as_mut()?)
-    }
-
     /// The item for writing; `absent` makes it if there is none.
     pub fn get_mut(&mut self, key: u64, absent: impl FnOnce() -> T) -> &mut T
     where
@@ -472,7 +465,9 @@ mod tests {
                 trie.remove(key);
                 map.remove(&key);
             } else {
-                match trie.get_unshared(key) {
+                let place = trie.unshared_row(key);
+                let item = place.and_then(|(first, row)| row[(key - first) as usize].as_mut());
+                match item.and_then(Arc::get_mut) {
                     Some(item) => item.1 = step,
                     None => trie.get_mut(key, || (key, 0)).1 = step,
                 }

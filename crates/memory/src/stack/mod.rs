@@ -6,6 +6,7 @@
 
 mod registers;
 
+use std::mem::offset_of;
 use std::ops::{Deref, DerefMut};
 
 use klee_ir::{FunctionId, Pc, Reg, SiteId};
@@ -14,6 +15,7 @@ use triomphe::Arc;
 use self::registers::Registers;
 use crate::objects::Memory;
 use crate::value::{Origin, Value};
+use crate::vector_layout::VectorLayout;
 
 /// The size of a thread's stack on Linux, unless the program asks for another.
 const NATIVE_STACK_SIZE: u32 = 8 << 20;
@@ -53,6 +55,27 @@ pub struct Frame {
     pub jump_token: u32,
     /// The bytes of native stack that are sure to be left beyond this frame.
     pub stack_left: u32,
+}
+
+/// Where machine code finds the parts of a [`Stack`].
+#[derive(Clone, Copy)]
+pub struct StackLayout {
+    pub frames: VectorLayout,
+    pub locals: VectorLayout,
+    /// The registers that no other path shares, and the count of those below them.
+    pub own_registers: VectorLayout,
+    pub shared_count: i32,
+}
+
+impl Default for StackLayout {
+    fn default() -> Self {
+        Self {
+            frames: VectorLayout::at::<Frame>(offset_of!(Stack, frames)),
+            locals: VectorLayout::at::<Origin>(offset_of!(Stack, locals)),
+            own_registers: VectorLayout::at::<Value>(offset_of!(Stack, registers.own)),
+            shared_count: offset_of!(Stack, registers.shared_len) as i32,
+        }
+    }
 }
 
 impl Deref for Thread {

@@ -13,8 +13,8 @@ use crate::value::Value;
 pub struct Registers {
     /// Holds the first `shared_len` registers, and perhaps some that have since been copied out.
     shared: Option<Arc<Segment>>,
-    shared_len: u32,
-    own: Vec<Value>,
+    pub(super) shared_len: u32,
+    pub(super) own: Vec<Value>,
 }
 
 /// The registers of some consecutive frames.

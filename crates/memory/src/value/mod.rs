@@ -46,6 +46,7 @@ impl ValueLayout {
     pub const WORD: i32 = 0;
     pub const POINTER: i32 = 1;
 
+    #[inline(always)]
     pub fn header(origin: Option<Origin>) -> u64 {
         origin.map_or(Self::WORD as u64, |it| {
             u64::from(it.code()) << 32 | Self::POINTER as u64

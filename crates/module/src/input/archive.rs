@@ -53,17 +53,25 @@ impl InputFile {
         }
     }
 
+    pub(crate) fn has_index(&self) -> Result<bool, LoadError> {
+        let symbols = self.archive()?.map(|archive| archive.symbols());
+        let symbols = symbols.transpose().map_err(|error| self.bad(error))?;
+        Ok(symbols.flatten().is_some_and(|mut it| it.next().is_some()))
+    }
+
     /// `None` unless this is an archive with a symbol index.
     pub fn index(&self) -> Result<Option<Vec<IndexEntry<'_>>>, LoadError> {
         let Some(archive) = self.archive()? else {
             return Ok(None);
         };
         let symbols = archive.symbols().map_err(|error| self.bad(error))?;
-        let entries: Result<Vec<_>, _> = (symbols.into_iter().flatten())
-            .map(|symbol| symbol.map(|symbol| (symbol.name(), symbol.offset().0)))
-            .collect();
+        let mut entries = Vec::with_capacity(symbols.as_ref().map_or(0, |it| it.size_hint().0));
+        for symbol in symbols.into_iter().flatten() {
+            let symbol = symbol.map_err(|error| self.bad(error))?;
+            entries.push((symbol.name(), symbol.offset().0));
+        }
         // An `ar` that cannot read bitcode writes an empty index.
-        Ok(Some(entries.map_err(|error| self.bad(error))?).filter(|entries| !entries.is_empty()))
+        Ok(Some(entries).filter(|entries| !entries.is_empty()))
     }
 
     pub fn member_at(&self, offset: u64) -> Result<Member<'_>, LoadError> {

@@ -44,11 +44,12 @@ const INVALID: u64 = 0x01;
 const INEXACT: u64 = 0x20;
 const ALL_FLAGS: u64 = 0x3d;
 
-pub fn track_float_environment(module: &Module) {
+pub fn is_observed(module: &Module) -> bool {
     let is_used = |name: &&str| module.global(name).is_some_and(Value::is_declaration);
-    if !OBSERVERS.iter().any(is_used) {
-        return;
-    }
+    OBSERVERS.iter().any(is_used)
+}
+
+pub fn track_float_environment(module: &Module) {
     let int = module.context.integer(32);
     module.define_variable(MARKER, int.constant(1), true);
     let instructions = module.defined_functions().flat_map(Value::instructions);

@@ -47,7 +47,7 @@ pub fn link_libraries<'n>(
     // These two must see all of the user's code, and a library's members are yet to be chosen.
     if libraries.iter().all(|library| library.is_runtime) {
         sections::define_section_bounds(program);
-        if in_runtime(float_environment::UNTRACKED) {
+        if float_environment::is_observed(program) && in_runtime(float_environment::UNTRACKED) {
             float_environment::track_float_environment(program);
         }
     }

@@ -83,6 +83,7 @@ impl<'r, 'f, 'c> Resolver<'r, 'f, 'c> {
         if !config.start_up_on_demand || self.members.iter().any(|&(_, is_runtime)| is_runtime) {
             self.follow_all(config.start_up.iter())?;
         }
+        self.libraries.drain(..).try_for_each(OpenLibrary::close)?;
         let members = std::mem::take(&mut self.members).into_iter();
         Ok(members
             .map(|(member, is_runtime)| self.keep_winners(member, is_runtime))

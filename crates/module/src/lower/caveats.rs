@@ -9,7 +9,7 @@ use crate::input::Architecture;
 use crate::llvm::{Linkage, Module, Opcode, RUNTIME_ATTRIBUTE, Value};
 use klee_ir::Caveat;
 
-pub const PROCESSOR: Caveat = Caveat::Fixed("the processor");
+pub const PROCESSOR: Caveat = Caveat::Fixed(std::borrow::Cow::Borrowed("the processor"));
 
 /// The linker defines these, besides the bounds of sections. Here a weak one is null.
 const LINKER_SYMBOLS: [&str; 16] = [
@@ -94,7 +94,7 @@ fn is_lowered_elsewhere(instruction: Value) -> bool {
 fn of_target(module: &Module) -> Option<Caveat> {
     let triple = module.triple();
     if Architecture::of(module).is_embedded() {
-        return Some(Caveat::Fixed("interrupts, of which none comes"));
+        return Some(Caveat::Fixed("interrupts, of which none comes".into()));
     }
     let is_linux = triple.is_empty() || triple.contains("linux");
     let is_linked = |function: Value| {
@@ -103,14 +103,14 @@ fn of_target(module: &Module) -> Option<Caveat> {
     ((!is_linux || Architecture::of(module) == Architecture::Other)
         && module.defined_functions().any(is_linked))
     .then_some(Caveat::Fixed(
-        "x86 Linux's C library, in place of the target's",
+        "x86 Linux's C library, in place of the target's".into(),
     ))
 }
 
 fn of_symbol(global: Value) -> Option<Caveat> {
     match &*global.name() {
         "__cpu_model" | "__cpu_features2" => Some(PROCESSOR),
-        "environ" => Some(Caveat::Fixed("the environment")),
+        "environ" => Some(Caveat::Fixed("the environment".into())),
         name if global.linkage() == Linkage::LLVMExternalWeakLinkage
             && (name.starts_with("__start_")
                 || name.starts_with("__stop_")

@@ -13,7 +13,6 @@ const PROGRAM: Policy = Policy {
     checks_leaks: true,
     concretises_safely: false,
     has_trusted_calls: false,
-    is_search_target: true,
 };
 
 /// A runtime library stands for the native C library and the kernel, which no sanitizer
@@ -28,7 +27,6 @@ const RUNTIME: Policy = Policy {
     checks_leaks: false,
     concretises_safely: true,
     has_trusted_calls: true,
-    is_search_target: false,
 };
 
 pub fn policy(is_library: bool) -> Policy {

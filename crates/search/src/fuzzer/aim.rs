@@ -63,8 +63,10 @@ impl Aim {
         }
         let mut taken = FxHashMap::<Pc, Vec<_>>::default();
         for (counter, entry) in corpus.pioneers() {
-            let target = view.program.edges[runner.counted_edges()[counter]].target;
-            taken.entry(target).or_default().push((counter, entry));
+            if let Some(edge) = runner.counted()[counter].edge() {
+                let target = view.program.edges[edge].target;
+                taken.entry(target).or_default().push((counter, entry));
+            }
         }
         let (mut earlier, mut steps) = (std::mem::take(&mut self.approaches), taken.len() as u64);
         self.distances.walk_back_from_aim(view, |pc, distance| {

@@ -10,25 +10,38 @@ pub(super) struct Feature {
     pub is_new_edge: bool,
 }
 
-/// How many runs have had each feature.
-#[derive(Default)]
-pub(super) struct Features(Vec<u32>);
+/// Counters are looked at in groups of this many, as vector code.
+const GROUP: usize = 16;
+/// One run in this many is counted, which tells well enough how rare a feature is.
+const SAMPLING: u32 = 16;
 
-const MAGNITUDE_OF: [u8; 256] = {
-    let (mut table, mut count) = ([0; 256], 1);
-    while count < 256 {
-        table[count] = match count {
-            1..=3 => count as u8 - 1,
-            4..=7 => 3,
-            8..=15 => 4,
-            16..=31 => 5,
-            32..=127 => 6,
-            _ => 7,
-        };
-        count += 1;
-    }
-    table
-};
+#[derive(Default)]
+pub(super) struct Features {
+    /// For each counter, a bit for each magnitude that some run has had.
+    seen: Vec<u8>,
+    /// About how many runs have had each feature.
+    runs_with: Vec<u32>,
+    runs: u32,
+}
+
+/// The bit of a count's magnitude, or 0 for 0.
+#[inline(always)]
+fn magnitude_bit(count: u8) -> u8 {
+    // Each step moves the bit up by one place.
+    let steps = [
+        (1, 1),
+        (2, 1),
+        (3, 2),
+        (4, 4),
+        (8, 8),
+        (16, 16),
+        (32, 32),
+        (128, 64),
+    ];
+    (steps.iter()).fold(0, |bit, (least, step)| {
+        bit + u8::from(count >= *least) * step
+    })
+}
 
 impl Feature {
     pub fn counter(self) -> usize {
@@ -36,46 +49,58 @@ impl Feature {
     }
 
     pub fn is_among(self, counters: &[u8]) -> bool {
-        let count = counters[self.counter()];
-        count != 0
-            && usize::from(MAGNITUDE_OF[usize::from(count)]) == self.index as usize % MAGNITUDES
+        magnitude_bit(counters[self.counter()]) == 1 << (self.index as usize % MAGNITUDES)
     }
 }
 
 impl Features {
-    /// Counts the features of a run. Gives those that are new, and the number of its edges.
+    /// Counts the features of a run. Gives those that are new, and how many groups of counters it used.
     pub fn count(&mut self, counters: &[u8]) -> (Vec<Feature>, u64) {
-        self.0.resize(counters.len() * MAGNITUDES, 0);
-        let (mut new, mut edges) = (Vec::new(), 0);
-        let mut count_word = |first: usize, mut word: u64| {
-            while word != 0 {
-                let shift = word.trailing_zeros() & !7;
-                let (counter, count) = (first + shift as usize / 8, (word >> shift) as u8);
-                word &= !(0xff << shift);
-                let index = counter * MAGNITUDES + usize::from(MAGNITUDE_OF[usize::from(count)]);
-                if self.0[index] == 0 {
-                    let is_new_edge =
-                        self.0[counter * MAGNITUDES..][..MAGNITUDES] == [0; MAGNITUDES];
-                    let index = index as u32;
-                    new.push(Feature { index, is_new_edge });
-                }
-                self.0[index] = self.0[index].saturating_add(1);
-                edges += 1;
+        self.seen.resize(counters.len().next_multiple_of(GROUP), 0);
+        self.runs_with.resize(self.seen.len() * MAGNITUDES, 0);
+        self.runs = self.runs.wrapping_add(1);
+        let weight = SAMPLING * u32::from(self.runs.is_multiple_of(SAMPLING));
+        let (mut new, mut used_groups) = (Vec::new(), 0);
+        let ((groups, rest), mut last) = (counters.as_chunks::<GROUP>(), [0; GROUP]);
+        last[..rest.len()].copy_from_slice(rest);
+        let seen = self.seen.as_chunks_mut::<GROUP>().0;
+        for (number, (group, seen)) in groups.iter().chain([&last]).zip(seen).enumerate() {
+            if u128::from_ne_bytes(*group) == 0 {
+                continue;
             }
-        };
-        let (words, rest) = counters.as_chunks::<8>();
-        for (number, word) in words.iter().enumerate() {
-            count_word(8 * number, u64::from_le_bytes(*word));
+            used_groups += 1;
+            let bits = magnitude_bits(group);
+            if weight == 0 && u128::from_ne_bytes(bits) & !u128::from_ne_bytes(*seen) == 0 {
+                continue;
+            }
+            for at in (0..GROUP).filter(|at| bits[*at] != 0) {
+                let index = (number * GROUP + at) * MAGNITUDES + bits[at].ilog2() as usize;
+                let is_new = seen[at] & bits[at] == 0;
+                let runs = &mut self.runs_with[index];
+                *runs = runs.saturating_add(if is_new { 1 } else { weight });
+                new.extend(is_new.then_some(Feature {
+                    index: index as u32,
+                    is_new_edge: seen[at] == 0,
+                }));
+                seen[at] |= bits[at];
+            }
         }
-        for (counter, count) in (8 * words.len()..).zip(rest) {
-            count_word(counter, (*count).into());
-        }
-        (new, edges)
+        (new, used_groups)
     }
 
     pub fn runs_with(&self, feature: Feature) -> u32 {
-        self.0[feature.index as usize]
+        self.runs_with[feature.index as usize]
     }
+}
+
+/// Inlined, this is not made into vector code.
+#[inline(never)]
+fn magnitude_bits(counts: &[u8; GROUP]) -> [u8; GROUP] {
+    let mut bits = [0; GROUP];
+    for at in 0..GROUP {
+        bits[at] = magnitude_bit(counts[at]);
+    }
+    bits
 }
 
 #[cfg(test)]

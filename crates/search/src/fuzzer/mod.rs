@@ -13,7 +13,7 @@ mod sweep;
 
 use std::sync::Arc;
 
-use klee_concrete::{Ending, Object, Runner, Streams};
+use klee_concrete::{Counted, Ending, Object, Runner, Streams};
 use klee_ir::{EdgeId, Program};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
@@ -35,9 +35,11 @@ const MOST_FUEL: u32 = 1 << 26;
 /// One parent gets this many mutants in a row, or fewer if they have taken this much work.
 const BATCH: u32 = 512;
 const BATCH_WORK: u64 = 20_000_000;
-/// A mutation, and a look at each edge that its run took, cost as much as this many instructions.
+/// A mutation, and a look at each group of counters that its run used, cost as much as this many
+/// instructions.
 const MUTATION_WORK: u64 = 600;
-const EDGE_WORK: u64 = 8;
+const GROUP_WORK: u64 = 24;
+const COMPARISON_WORK: u64 = 128;
 /// Only this many inputs that ran out of fuel are handed out, since each is slow to follow.
 const MOST_HANGS: u32 = 4;
 
@@ -47,6 +49,8 @@ pub struct Find {
     pub ending: Ending,
     /// The edges of the user's code that no run with such an ending has taken before.
     pub new_edges: Vec<EdgeId>,
+    /// Whether it is likewise the first for an outcome of a condition or a case that has no edge.
+    pub has_new_outcome: bool,
     pub has_new_fault: bool,
     /// The work of its run.
     pub work: u64,
@@ -193,7 +197,7 @@ impl<'a> Fuzzer<'a> {
         self.runner
             .run(&mut self.mutant, fuel_for(4 * parent_work), true);
         let comparisons = self.runner.comparisons();
-        self.own_work += EDGE_WORK * 16 * comparisons.len() as u64;
+        self.own_work += COMPARISON_WORK * comparisons.len() as u64;
         self.batch = Batch {
             parent,
             parent_work,
@@ -210,9 +214,9 @@ impl<'a> Fuzzer<'a> {
         let (work, counters) = (self.runner.last_work(), self.runner.counters());
         self.runs += 1;
         let class = usize::from(ending != Ending::Exit);
-        let (features, taken_edges) = self.features[class].count(counters);
+        let (features, used_groups) = self.features[class].count(counters);
         let bytes: usize = self.mutant.iter().map(Vec::len).sum();
-        self.own_work += MUTATION_WORK + EDGE_WORK * taken_edges + bytes as u64 / 4;
+        self.own_work += MUTATION_WORK + GROUP_WORK * used_groups + bytes as u64 / 4;
         let faults = self.runner.faults().iter();
         let has_new_fault = faults.filter(|it| self.known_faults.insert(**it)).count() > 0;
         if ending != Ending::OutOfFuel {
@@ -228,9 +232,7 @@ impl<'a> Fuzzer<'a> {
         let is_own = |feature: &Feature| self.runner.is_own(feature.counter());
         let is_in_own_code = features.iter().any(is_own);
         let new_edges = features.iter().filter(|it| it.is_new_edge && is_own(it));
-        let new_edges: Vec<_> = new_edges
-            .map(|it| self.runner.counted_edges()[it.counter()])
-            .collect();
+        let new_edges = Vec::from_iter(new_edges.map(|it| self.runner.counted()[it.counter()]));
         if is_in_own_code && let Some(parent) = parent {
             self.credit_changed_stream(parent);
         }
@@ -242,7 +244,8 @@ impl<'a> Fuzzer<'a> {
         (ending != Ending::OutOfFuel || self.hangs <= MOST_HANGS).then(|| Find {
             objects: self.runner.objects_of(&self.mutant),
             ending,
-            new_edges,
+            has_new_outcome: new_edges.contains(&Counted::Outcome),
+            new_edges: new_edges.into_iter().filter_map(Counted::edge).collect(),
             has_new_fault,
             work,
         })

@@ -34,9 +34,14 @@ struct Bucket {
 }
 
 impl Buckets {
+    /// What is left of a key that [`Self::find`] goes by.
+    pub fn reduce(key: u64) -> u32 {
+        (key % MOST_BUCKETS) as u32
+    }
+
     /// `worth` multiplies the weight of a bucket that is new.
     pub fn find(&mut self, key: u64, worth: f32) -> BucketId {
-        *(self.ids.entry((key % MOST_BUCKETS) as u32)).or_insert_with(|| {
+        *(self.ids.entry(Self::reduce(key))).or_insert_with(|| {
             self.buckets.push(Bucket {
                 paths: Vec::new(),
                 visits: 0.0,

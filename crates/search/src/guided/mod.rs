@@ -1,12 +1,13 @@
 //! The default searcher: follows one input to its path's end, then starts from a rare branch or
 //! from a mutated input.
 //!
-//! Invariant: each live path is the followed one, in a bucket of every grouping, among the hard
-//! queries or among the seeded. All of them are selected in the end, so the search stays exhaustive.
+//! Invariant: each live path is the followed one, in a bucket of every grouping, on the stack of a
+//! descent that goes depth first, among the hard queries or among the seeded. All of them are selected in the end, so the search stays exhaustive.
 
 mod aim;
 mod buckets;
 mod corpus;
+mod depth_first;
 mod fork_tree;
 mod hard;
 mod history;
@@ -24,6 +25,7 @@ use rand::seq::IndexedRandom;
 use self::aim::{Aim, Start};
 use self::buckets::{BucketId, Buckets};
 use self::corpus::Corpus;
+use self::depth_first::DepthFirstShare;
 use self::fork_tree::{ForkTree, Root};
 use self::hard::{HardQueries, Rank};
 use self::history::{ForkHistory, GROUPINGS, IN_CONTEXT};
@@ -71,6 +73,9 @@ pub(super) struct Guided {
     instructions: u64,
     average_descent: u64,
     tactics: Tactics,
+    depth_first: DepthFirstShare,
+    /// The paths that a descent which goes depth first has yet to finish, the newest last.
+    stack: Vec<PathId>,
     distances: Distances,
     aim: Aim,
     /// The version of the coverage after the last turn.
@@ -80,7 +85,11 @@ pub(super) struct Guided {
 #[derive(Clone, Copy, Default)]
 struct PathEntry {
     history: ForkHistory,
+    /// Until it [is grouped](Self::is_grouped), these are the buckets' keys.
     buckets: [BucketId; GROUPINGS],
+    /// Most paths that go depth first end before they need their buckets.
+    is_grouped: bool,
+    is_in_library: bool,
     /// Its bucket among the paths that are about to enter new code on the way to the aim.
     approach: Option<BucketId>,
     place: Place,
@@ -90,11 +99,21 @@ struct PathEntry {
     length: u32,
 }
 
+impl PathEntry {
+    fn worth(&self) -> f32 {
+        match self.is_in_library {
+            true => LIBRARY_WORTH,
+            false => 1.0,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 enum Place {
     #[default]
     Followed,
     Buckets,
+    Stack,
     Hard(Effort, Rank),
     Seeded(u32),
 }
@@ -109,6 +128,8 @@ struct Descent {
     has_covered_new: bool,
     /// Whether it was started for the aim, and not by a tactic.
     is_aimed: bool,
+    /// Whether it also finishes the paths that it forks off.
+    is_depth_first: bool,
     /// Whether it has taken a branch for the first time.
     is_novel: bool,
     /// Set until the hard query that it starts with has been tried.
@@ -116,8 +137,9 @@ struct Descent {
 }
 
 impl Guided {
-    pub fn new(dictionary: Arc<[Vec<u8>]>) -> Self {
+    pub fn new(dictionary: Arc<[Vec<u8>]>, tests_each_path: bool) -> Self {
         Self {
+            depth_first: DepthFirstShare::new(tests_each_path),
             corpus: Corpus::new(dictionary),
             ..Self::default()
         }
@@ -133,14 +155,20 @@ impl Guided {
         may_go_on: bool,
     ) {
         let keys = history.extend(path, view.program);
-        let worth = if keys.is_in_library {
-            LIBRARY_WORTH
-        } else {
-            1.0
+        *entry(&mut self.paths, path_id) = PathEntry {
+            history,
+            buckets: keys.keys.map(Buckets::reduce),
+            is_grouped: false,
+            is_in_library: keys.is_in_library,
+            approach: None,
+            place: Place::Followed,
+            length: path.progress().instructions.try_into().unwrap_or(u32::MAX),
+            pending: path.pending_effort(),
+            awaits_new_edge: awaits_new_edge(path, view),
         };
-        let buckets = std::array::from_fn(|at| self.buckets[at].find(keys.keys[at], worth));
-        let mut approach = None;
         if view.coverage.has_aim() {
+            self.depth_first = DepthFirstShare::new(false);
+            let (buckets, worth) = (self.group(path_id), self.paths[path_id.index()].worth());
             let distance = self.distances.nearest_uncovered(path, view);
             let pull = distance.map_or(1.0, |steps| {
                 1.0 + (AIM_REACH / (AIM_NEARNESS + steps as f32)).powi(2)
@@ -148,17 +176,9 @@ impl Guided {
             for (group, id) in self.buckets.iter_mut().zip(buckets) {
                 group.set_worth(id, worth * pull);
             }
-            approach = self.aim.bucket_of(path, view, &mut self.distances);
+            self.paths[path_id.index()].approach =
+                self.aim.bucket_of(path, view, &mut self.distances);
         }
-        *entry(&mut self.paths, path_id) = PathEntry {
-            history,
-            buckets,
-            approach,
-            place: Place::Followed,
-            length: path.progress().instructions.try_into().unwrap_or(u32::MAX),
-            pending: path.pending_effort(),
-            awaits_new_edge: awaits_new_edge(path, view),
-        };
         let is_flipped = path.last_fork().is_some_and(|branch| branch.is_flipped);
         if let Some(rank) = path.seed_rank() {
             self.paths[path_id.index()].place = Place::Seeded(rank);
@@ -170,9 +190,28 @@ impl Guided {
         }
     }
 
+    /// Gives the path's buckets.
+    fn group(&mut self, path_id: PathId) -> [BucketId; GROUPINGS] {
+        let known = &mut self.paths[path_id.index()];
+        if !std::mem::replace(&mut known.is_grouped, true) {
+            let worth = known.worth();
+            for (key, buckets) in known.buckets.iter_mut().zip(&mut self.buckets) {
+                *key = buckets.find((*key).into(), worth);
+            }
+        }
+        known.buckets
+    }
+
     fn set_aside(&mut self, path_id: PathId) {
         let known = &mut self.paths[path_id.index()];
-        known.place = match known.pending.filter(|effort| HardQueries::takes(*effort)) {
+        let hard_effort = known.pending.filter(|effort| HardQueries::takes(*effort));
+        if self.descent.is_depth_first && hard_effort.is_none() {
+            known.place = Place::Stack;
+            return self.stack.push(path_id);
+        }
+        self.group(path_id);
+        let known = &mut self.paths[path_id.index()];
+        known.place = match hard_effort {
             Some(effort) => {
                 let visits = self.buckets[IN_CONTEXT].visits(known.buckets[IN_CONTEXT]);
                 let rank = self
@@ -197,6 +236,11 @@ impl Guided {
         match std::mem::take(&mut known.place) {
             Place::Followed => drop(self.descent.next.take_if(|next| *next == path_id)),
             Place::Seeded(rank) => drop(self.seeded.remove(&(rank, path_id))),
+            Place::Stack => {
+                let position = self.stack.iter().rposition(|it| *it == path_id);
+                self.stack
+                    .remove(position.expect("the path is on the stack"));
+            }
             Place::Hard(effort, rank) => self.hard.remove(effort, rank),
             Place::Buckets => {
                 for (buckets, id) in self.buckets.iter_mut().zip(known.buckets) {
@@ -215,18 +259,8 @@ impl Guided {
         }
     }
 
-    fn guess(&mut self, root: Root, inputs: Model) {
-        if self.guesses.len() == MOST_GUESSES {
-            self.guesses.pop_front();
-        }
-        self.guesses.push_back((root, inputs));
-    }
-
     /// Takes in what a path did in its turn.
-    fn review_turn(&mut self, path_id: PathId, path: &dyn PathView, view: &View) {
-        if let Some(guess) = path.suggestion() {
-            self.guess(self.tree.root_of(path_id), guess.clone());
-        }
+    fn review_turn(&mut self, path: &dyn PathView, view: &View) {
         let solver_work = u64::from(path.progress().solver_work);
         let work = view.instructions - self.instructions + FORK_WORK;
         match self.descent.hard_try.take() {
@@ -239,7 +273,22 @@ impl Guided {
         }
         self.instructions = view.instructions;
         let coverage = view.coverage.version();
-        self.descent.has_covered_new |= std::mem::replace(&mut self.coverage, coverage) != coverage;
+        if std::mem::replace(&mut self.coverage, coverage) != coverage {
+            self.stop_depth_first();
+            self.depth_first.note_new_coverage(self.work);
+            self.descent.has_covered_new = true;
+        }
+    }
+
+    /// Lets the descent go on as a usual one, and the paths on its stack wait like others.
+    fn stop_depth_first(&mut self) {
+        if std::mem::take(&mut self.descent.is_depth_first) {
+            let started_at = std::mem::replace(&mut self.descent.started_at, self.work);
+            self.depth_first.charge(self.work - started_at);
+            while let Some(path_id) = self.stack.pop() {
+                self.set_aside(path_id);
+            }
+        }
     }
 
     /// A costly descent counts as several visits to the branch that it started from.
@@ -260,6 +309,7 @@ impl Guided {
     }
 
     fn start_descent(&mut self, random: &mut SmallRng) -> Option<PathId> {
+        self.stop_depth_first();
         self.close_descent();
         let hard = self.hard.due(self.work);
         let aimed = hard
@@ -269,12 +319,15 @@ impl Guided {
         let path_id = (hard.or(aimed))
             .or_else(|| self.choose(random))
             .or_else(|| self.hard.easiest())?;
-        let known = &self.paths[path_id.index()];
+        let (origin, known) = (self.group(path_id), &self.paths[path_id.index()]);
+        let hard_try = known.pending.filter(|effort| HardQueries::takes(*effort));
+        let is_depth_first = hard_try.is_none() && self.depth_first.is_due(self.work);
         self.descent = Descent {
-            origin: Some(known.buckets),
+            origin: (!is_depth_first).then_some(origin),
+            is_depth_first,
             started_at: self.work,
             is_aimed: aimed.is_some(),
-            hard_try: known.pending.filter(|effort| HardQueries::takes(*effort)),
+            hard_try,
             ..Descent::default()
         };
         Some(path_id)
@@ -373,7 +426,7 @@ impl Searcher for Guided {
     }
 
     fn update(&mut self, path_id: PathId, path: &dyn PathView, _: bool, view: &View) {
-        self.review_turn(path_id, path, view);
+        self.review_turn(path, view);
         self.take_out(path_id);
         if let Some(effort) = path.pending_effort() {
             let known = &mut self.paths[path_id.index()];
@@ -384,7 +437,7 @@ impl Searcher for Guided {
     }
 
     fn end(&mut self, path_id: PathId, path: &dyn PathView, view: &View) {
-        self.review_turn(path_id, path, view);
+        self.review_turn(path, view);
         let is_notable =
             self.descent.has_covered_new || self.descent.is_novel || path.seed_rank().is_some();
         if is_notable && path.pending_effort().is_none() {
@@ -399,7 +452,10 @@ impl Searcher for Guided {
 
     fn suggest(&mut self, inputs: Model) {
         if let Some(root) = self.tree.root_for(&inputs) {
-            self.guess(root, inputs);
+            if self.guesses.len() == MOST_GUESSES {
+                self.guesses.pop_front();
+            }
+            self.guesses.push_back((root, inputs));
         }
     }
 
@@ -409,6 +465,7 @@ impl Searcher for Guided {
 
     fn least_promising(&self, count: usize) -> Option<Vec<PathId>> {
         let waiting = self.buckets[IN_CONTEXT].least_promising();
+        let waiting = waiting.chain(self.stack.iter().copied());
         Some(self.hard.all().rev().chain(waiting).take(count).collect())
     }
 
@@ -418,24 +475,29 @@ impl Searcher for Guided {
     }
 
     fn select(&mut self, random: &mut SmallRng) -> Option<PathId> {
-        let allowance = LEAST_ALLOWANCE.max(8 * self.average_descent);
-        if self.work - self.descent.started_at > allowance
-            && let Some(path_id) = self.descent.next.take()
-        {
-            self.set_aside(path_id);
+        let allowance = match self.descent.is_depth_first {
+            true => depth_first::ALLOWANCE,
+            false => LEAST_ALLOWANCE.max(8 * self.average_descent),
+        };
+        if self.work - self.descent.started_at > allowance {
+            self.stop_depth_first();
+            if let Some(path_id) = self.descent.next.take() {
+                self.set_aside(path_id);
+            }
         }
         let seeded = self.seeded.first().map(|(_, path_id)| *path_id);
         let path_id = (seeded.filter(|_| self.seeded_work <= self.work + SEEDS_LEAD))
             .or(self.descent.next)
+            .or(self.stack.last().copied())
             .or_else(|| self.start_descent(random))
             .or(seeded)?;
         self.is_seeded_turn = Some(path_id) == seeded;
         self.take_out(path_id);
-        let known = self.paths[path_id.index()];
-
-        self.descent.is_novel |= self.buckets[IN_CONTEXT].visits(known.buckets[IN_CONTEXT]) == 0.0;
-        self.visit(known.buckets, 1.0);
-
+        if !self.descent.is_depth_first {
+            let buckets = self.group(path_id);
+            self.descent.is_novel |= self.buckets[IN_CONTEXT].visits(buckets[IN_CONTEXT]) == 0.0;
+            self.visit(buckets, 1.0);
+        }
         Some(path_id)
     }
 

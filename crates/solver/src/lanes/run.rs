@@ -2,6 +2,9 @@
 //!
 //! Invariant: each loop has its operator fixed outside it, so that the compiler can vectorise it.
 
+// The loops are compiled a second time for AVX2, which compares 64-bit lanes and has twice as many.
+#![allow(unsafe_code)]
+
 use klee_basic::{BinaryOp, CompareOp, Width, word};
 use klee_expr::Array;
 
@@ -45,6 +48,24 @@ fn combine(target: &mut [u64], left: &[u64], right: &[u64], apply: impl Fn(u64, 
 }
 
 pub fn step(step: &Step, target: &mut [u64], registers: &[Box<[u64]>], candidates: &Candidates) {
+    #[target_feature(enable = "avx2")]
+    fn with_avx2(
+        step: &Step,
+        target: &mut [u64],
+        registers: &[Box<[u64]>],
+        candidates: &Candidates,
+    ) {
+        act(step, target, registers, candidates);
+    }
+    if is_x86_feature_detected!("avx2") {
+        // SAFETY: the processor has just said that it can run this code.
+        return unsafe { with_avx2(step, target, registers, candidates) };
+    }
+    act(step, target, registers, candidates);
+}
+
+#[inline(always)]
+fn act(step: &Step, target: &mut [u64], registers: &[Box<[u64]>], candidates: &Candidates) {
     let lanes = target.len();
     let operand = |position: usize| &registers[step.operands[position] as usize][..lanes];
     let width = step.width;
@@ -107,6 +128,7 @@ fn lookup(target: &mut [u64], indices: &[u64], array: &Array, candidates: &Candi
     }
 }
 
+#[inline(always)]
 fn binary_with(target: &mut [u64], op: BinaryOp, width: Width, left: &[u64], right: u64) {
     let is_signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem);
     let is_quotient = matches!(op, BinaryOp::UDiv | BinaryOp::SDiv);
@@ -125,6 +147,7 @@ fn binary_with(target: &mut [u64], op: BinaryOp, width: Width, left: &[u64], rig
     for_binary_op!(op, OP => map(target, left, |left| word::binary(OP, width, left, right)));
 }
 
+#[inline(always)]
 fn compare(target: &mut [u64], op: CompareOp, width: Width, left: &[u64], right: &[u64]) {
     // Baseline x86-64 has no comparison of 64-bit lanes, but a difference's sign tells the same.
     let less = |left: u64, right: u64| left.wrapping_sub(right) >> 63;

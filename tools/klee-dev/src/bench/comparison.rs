@@ -29,6 +29,7 @@ const INTERPRETER_WORKLOAD: &str = "concrete";
 
 pub struct Comparison {
     pub name: String,
+    pub source: PathBuf,
     pub ours: Side,
     pub upstream: Side,
     pub upstream_solver: String,
@@ -98,6 +99,7 @@ impl Comparison {
             ours,
             upstream,
             upstream_solver,
+            source: source.to_owned(),
             native_time,
             replayed,
         })

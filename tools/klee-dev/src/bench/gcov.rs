@@ -33,9 +33,10 @@ impl Counts {
         command.env("GCOV_PREFIX_STRIP", depth.to_string());
     }
 
-    /// The coverage of the file called `source`. Leaves gcov's annotated copy in the run's directory.
-    pub fn percent_covered(&self, source: &str) -> Result<f64> {
-        let notes = Path::new(source).with_extension("gcno");
+    /// The coverage of the file called `source`, as compiled into `object`. Leaves gcov's annotated
+    /// copy in the run's directory.
+    pub fn percent_covered(&self, source: &str, object: &str) -> Result<f64> {
+        let notes = Path::new(object).with_extension("gcno");
         fs::copy(self.objects.join(&notes), self.directory.join(&notes))?;
         let mut gcov = Command::new("gcov");
         gcov.arg("--stdout").arg(self.directory.join(notes));

@@ -32,6 +32,9 @@ const START_UP: &str = "get_sign";
 /// The same program with the C library and the POSIX model.
 const POSIX_START_UP: &str = "posix_sign";
 
+/// The directories of the workloads. Nothing is profiled or tuned on the last.
+const WORKLOAD_GROUPS: [&str; 3] = ["workloads", "workloads/further", "workloads/held-out"];
+
 /// Times this engine and upstream KLEE on the same programs.
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true, arg_required_else_help = true)]
@@ -46,6 +49,8 @@ pub struct CommandLine {
 enum Mode {
     /// Compare the two engines' coverage of echo, expr, printf, test and tr
     Coreutils(coreutils::coverage::Options),
+    /// Measure this engine's coverage of every Coreutils program
+    CoreutilsAlone(coreutils::coverage::Alone),
     /// Explore every Coreutils program, and check each test against a native run
     CoreutilsSweep {
         /// How long each program is explored
@@ -87,6 +92,7 @@ struct Options {
 pub fn run(command_line: CommandLine) -> Result<()> {
     match command_line.mode {
         Some(Mode::Coreutils(options)) => coreutils::coverage::compare(&options),
+        Some(Mode::CoreutilsAlone(options)) => coreutils::coverage::measure_alone(&options),
         Some(Mode::CoreutilsSweep { seconds, selection }) => {
             coreutils::sweep::run(Duration::from_secs(seconds), &selection)
         }
@@ -129,12 +135,15 @@ fn compare_workloads(options: &Options) -> Result<()> {
 fn programs(wanted: &[String]) -> Result<Vec<(String, PathBuf)>> {
     let suite = toolchain::suite_directory();
     let mut programs = Vec::new();
-    for entry in fs::read_dir(suite.join("workloads"))? {
-        let source = entry?.path();
-        let name = source.file_stem().unwrap_or_default().display().to_string();
-        programs.push((name, source));
+    for group in WORKLOAD_GROUPS {
+        let entries = fs::read_dir(suite.join(group))?.map(|entry| Ok(entry?.path()));
+        let mut sources = entries.collect::<Result<Vec<_>>>()?;
+        sources.sort();
+        for source in sources.into_iter().filter(|it| it.is_file()) {
+            let name = source.file_stem().unwrap_or_default().display().to_string();
+            programs.push((name, source));
+        }
     }
-    programs.sort();
     for name in [START_UP, POSIX_START_UP] {
         programs.push((name.to_owned(), suite.join("examples/get_sign.c")));
     }

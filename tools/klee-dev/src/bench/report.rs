@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use crate::bench::comparison::{Comparison, Side};
-use crate::bench::{POSIX_START_UP, START_UP};
+use crate::bench::{POSIX_START_UP, START_UP, WORKLOAD_GROUPS};
 
 const HEADINGS: [&str; 8] = [
     "program   ",
@@ -42,10 +42,13 @@ pub fn print_conclusions(comparisons: &[Comparison]) {
     let (start_up, workloads): (Vec<_>, Vec<_>) = comparisons
         .iter()
         .partition(|comparison| [START_UP, POSIX_START_UP].contains(&&*comparison.name));
-    if !workloads.is_empty() {
-        let logarithms = workloads.iter().map(|workload| workload.speed_up().ln());
-        let mean = (logarithms.sum::<f64>() / workloads.len() as f64).exp();
-        println!("Geometric mean of the workloads' speed-ups: {mean:.1}");
+    for group in WORKLOAD_GROUPS {
+        let is_in_group =
+            |it: &&&Comparison| it.source.parent().is_some_and(|it| it.ends_with(group));
+        let speed_ups = workloads.iter().filter(is_in_group).map(|it| it.speed_up());
+        if let Some(mean) = geometric_mean(speed_ups) {
+            println!("Geometric mean of the speed-ups in {group}: {mean:.1}");
+        }
     }
     for comparison in start_up {
         let ratio = comparison.speed_up().recip();
@@ -63,6 +66,12 @@ pub fn print_conclusions(comparisons: &[Comparison]) {
             );
         }
     }
+}
+
+pub fn geometric_mean(ratios: impl Iterator<Item = f64>) -> Option<f64> {
+    let logarithms = Vec::from_iter(ratios.map(f64::ln));
+    let count = Some(logarithms.len()).filter(|count| *count > 0)?;
+    Some((logarithms.iter().sum::<f64>() / count as f64).exp())
 }
 
 fn print_cells(cells: [String; HEADINGS.len()]) {

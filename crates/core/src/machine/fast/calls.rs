@@ -3,9 +3,12 @@
 //! Invariant: they pass values as they are. A call or a return that would have to convert or check
 //! any is left to the general tier.
 
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+
 use index_vec::IndexVec;
 use klee_basic::Width;
-use klee_ir::{Call, FunctionId, Inst, Operand, Pc, Program, Reg};
+use klee_ir::{Body, Call, FunctionId, Inst, Operand, Pc, Program, Reg};
 use klee_memory::Value;
 
 use super::FastMachine;
@@ -24,6 +27,8 @@ pub(super) struct Calls {
     /// The position in `sites` of each call. Other instructions have a position past its end.
     site_at: IndexVec<Pc, u32>,
     sites: Vec<CallSite>,
+    /// For each call in compiled code, the address at which a compiled return may go on, and else 0.
+    landings: OnceLock<Box<[AtomicUsize]>>,
     /// A call is declined when there are more frames than this.
     frame_limit: usize,
 }
@@ -55,6 +60,7 @@ impl Calls {
             frame_sizes: frame_sizes.collect(),
             site_at: index_vec::index_vec![u32::MAX; program.code.len()],
             sites: Vec::new(),
+            landings: OnceLock::new(),
             frame_limit: limit.map_or(usize::MAX, |limit| limit as usize),
         }
     }
@@ -73,6 +79,29 @@ impl Calls {
         });
         self.site_at[pc] = self.sites.len() as u32 - 1;
         Some(self.sites.len() - 1)
+    }
+
+    pub fn is_site(&self, pc: Pc) -> bool {
+        (self.site_at[pc] as usize) < self.sites.len()
+    }
+
+    pub fn landings(&self) -> &[AtomicUsize] {
+        (self.landings).get_or_init(|| self.site_at.iter().map(|_| AtomicUsize::new(0)).collect())
+    }
+
+    pub fn frame_limit(&self) -> usize {
+        self.frame_limit
+    }
+
+    /// The body and the native frame's size of a function that the call can enter as it is.
+    pub fn plain_callee<'p>(
+        &self,
+        program: &'p Program,
+        call: &Call,
+        to: FunctionId,
+    ) -> Option<(&'p Body, u32)> {
+        self.entries[to].filter(|_| has_prototype(program, call, to))?;
+        Some((program.functions[to].body.as_ref()?, self.frame_sizes[to]))
     }
 
     pub fn direct(

@@ -27,14 +27,16 @@ use self::calls::Calls;
 use self::compile::Compiler;
 use self::control::Switches;
 use self::threaded::{Code, Pause, Processor};
-use super::Machine;
+use super::{BULK_BYTES_PER_REVIEW, Machine};
 use crate::coverage::IndirectCalls;
 use crate::image::Image;
 
 /// Operations return to the loop below after this many instructions. That bounds the native stack
 /// wherever the compiler has not made their last call a jump. Unoptimised code has no such jump
 /// and large frames, and one instruction can be hundreds of operations, so it returns at each edge.
-const SLICE: u64 = if cfg!(unoptimised) { 0 } else { 512 };
+const SLICE: u64 = if cfg!(unoptimised) { 0 } else { 2048 };
+/// An assisted instruction takes as long as this many compiled ones.
+const ASSIST_COST: u64 = 200;
 
 pub(crate) struct FastCode {
     code: Code,
@@ -48,7 +50,7 @@ impl FastCode {
         let fast = decode::decode(image);
         if image.config.debug.compiles_at_once {
             (image.program.functions.indices())
-                .for_each(|it| fast.compiler.compile(image, &fast.code, it));
+                .for_each(|it| fast.compiler.compile(image, &fast.code, &fast.calls, it));
         }
         fast
     }
@@ -75,35 +77,49 @@ impl FastMachine<'_> {
     }
 }
 
-/// Runs until an instruction needs the general tier, or up to the first edge with which
-/// `budget` instructions are counted. Gives how many were.
-pub(super) fn run(machine: &mut Machine, code: &FastCode, budget: u64) -> u64 {
+/// Runs until an instruction needs the general tier, or up to the first edge with which `budget`
+/// instructions are counted. While it needs little assistance it goes on up to `stretch`, since a new
+/// run has to open all windows again. Gives how many instructions were counted.
+pub(super) fn run(machine: &mut Machine, code: &FastCode, budget: u64, stretch: u64) -> u64 {
     let (thread, memory) = machine.state.process.thread_and_memory();
-    let local = &mut *machine.local;
+    let (local, stack_bytes) = (&mut *machine.local, thread.bytes_to_copy());
     let machine = FastMachine {
         code,
         image: machine.image,
         thread,
-        memory: Windows::new(memory),
+        memory: Windows::new(memory, &mut local.windows),
         allocations: &mut local.counters.allocations,
         indirect_calls: &mut local.counters.indirect_calls,
         bulk_bytes: &mut local.bulk_bytes,
     };
     let mut processor = Processor::new(machine, &mut local.counters.edges);
-    let mut used = 0;
+    let (mut used, mut end) = (0, stretch);
     loop {
-        let (pause, counted) = processor.run((budget - used).min(SLICE));
+        let (pause, counted) = processor.run(end.saturating_sub(used).min(SLICE));
         used += counted;
         let goes_on = match pause {
             Pause::OutOfFuel => {
                 let FastMachine { image, thread, .. } = &processor.machine;
-                (code.compiler).note_slice(image, &code.code, thread.frame().function);
-                used < budget
+                (code.compiler).note_slice(image, &code.code, &code.calls, thread.frame().function);
+                // Limits are looked at only between runs.
+                let grown = thread.bytes_to_copy().saturating_sub(stack_bytes)
+                    + processor.machine.memory.most_bytes_taken();
+                if grown + *processor.machine.bulk_bytes >= BULK_BYTES_PER_REVIEW {
+                    end = budget;
+                }
+                used < end
             }
-            Pause::Assist => processor.machine.assist().is_some(),
+            Pause::Assist => {
+                end = end.saturating_sub(ASSIST_COST).max(budget);
+                used < end && processor.machine.assist().is_some()
+            }
             Pause::General => false,
         };
         if !goes_on {
+            // A stretch stands for many turns, so the limits are due a look after it.
+            if used > budget.saturating_mul(2) {
+                *processor.machine.bulk_bytes += BULK_BYTES_PER_REVIEW;
+            }
             return used;
         }
     }

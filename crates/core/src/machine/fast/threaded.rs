@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use klee_ir::{Body, EdgeId, Inst, Pc, Program, Reg};
-use klee_memory::{Origin, Plain, Value};
+use klee_memory::{Origin, Plain, Stack, Value};
 
 use super::FastMachine;
 use crate::coverage::EdgeCounter;
@@ -187,14 +187,9 @@ unsafe extern "sysv64-unwind" fn open(
     frame: *mut Value,
     processor: &mut Processor,
 ) -> Pause {
-    let memory = &mut processor.machine.memory;
-    let opened = match processor.wanted {
-        Some(to) if to.is_written => memory.open_to_write(to.origin, to.address, to.size),
-        Some(from) => memory.open(from.origin, from.address, from.size),
-        None => None,
-    };
+    let is_open = processor.wanted.is_some_and(|it| processor.open(it));
     // SAFETY: the operation and the frame are as they were.
-    unsafe { opened.map_or(ASSIST.0, |()| (*op).handler())(op, frame, processor) }
+    unsafe { (if is_open { (*op).handler() } else { ASSIST.0 })(op, frame, processor) }
 }
 
 /// The function that is being decoded.
@@ -280,6 +275,10 @@ pub(super) struct Processor<'a> {
     /// The counter of the program's first edge, which those of the others follow.
     counters: *mut EdgeCounter,
     borrows_counters: PhantomData<&'a mut [EdgeCounter]>,
+    /// The address of the first of the memory's windows.
+    windows: usize,
+    /// The running thread's stack, which no other path shares.
+    stack: *mut Stack,
     /// The instructions that may still be counted.
     fuel: i64,
     occupied: RegisterOffset,
@@ -291,12 +290,36 @@ pub(super) struct Layout;
 
 impl Layout {
     pub const COUNTERS: i32 = offset_of!(Processor, counters) as i32;
+    pub const STACK: i32 = offset_of!(Processor, stack) as i32;
+    /// Where an operation has its handler.
+    pub const HANDLER: i32 = offset_of!(Op, handler) as i32;
     pub const FUEL: i32 = offset_of!(Processor, fuel) as i32;
-    pub const WINDOWS: i32 = offset_of!(Processor, machine.memory) as i32;
+    pub const WINDOWS: i32 = offset_of!(Processor, windows) as i32;
 
     /// The address of the handler that pauses for lack of fuel.
     pub fn out_of_fuel() -> usize {
         OUT_OF_FUEL.0 as usize
+    }
+
+    /// The address of a function that opens a window, and gives whether it could.
+    pub fn window_opener() -> usize {
+        extern "sysv64" fn open(
+            processor: &mut Processor,
+            address: u64,
+            origin: Option<Origin>,
+            size: usize,
+            is_written: bool,
+        ) -> bool {
+            origin.is_some_and(|origin| {
+                processor.open(Wanted {
+                    origin,
+                    address,
+                    size,
+                    is_written,
+                })
+            })
+        }
+        open as *const () as usize
     }
 }
 
@@ -306,6 +329,8 @@ impl<'a> Processor<'a> {
         assert_eq!(counters.len(), machine.image.program.edges.len());
         Self {
             ops: machine.code.code.ops.as_ptr(),
+            windows: machine.memory.address(),
+            stack: std::ptr::null_mut(),
             machine,
             counters: counters.as_mut_ptr(),
             borrows_counters: PhantomData,
@@ -327,12 +352,23 @@ impl<'a> Processor<'a> {
         let Some(body) = body.as_ref().filter(|body| body.code.contains(&pc)) else {
             return (Pause::General, 0);
         };
+        self.stack = &raw mut **thread;
         let frame = thread.running_registers()[..body.registers as usize].as_mut_ptr();
         let op = self.machine.code.code.ops[pc.index()..].as_ptr();
         self.fuel = fuel as i64;
         // SAFETY: the operation is of the running function, whose frame is large enough.
         let pause = unsafe { (*op).handler()(op, frame, self) };
         (pause, (fuel as i64 - self.fuel) as u64)
+    }
+
+    #[inline(never)]
+    fn open(&mut self, access: Wanted) -> bool {
+        let memory = &mut self.machine.memory;
+        let opened = match access.is_written {
+            true => memory.open_to_write(access.origin, access.address, access.size),
+            false => memory.open(access.origin, access.address, access.size),
+        };
+        opened.is_some()
     }
 
     #[inline(always)]

@@ -5,7 +5,6 @@ use klee_expr::{Term, Terms};
 use klee_ir::{EdgeId, Operand, Switch};
 use klee_memory::Value;
 
-use super::optimism;
 use crate::event::ForkCause;
 use crate::machine::forks::Fork;
 use crate::machine::poison::{self, Usage};
@@ -37,19 +36,7 @@ pub(super) fn branch(
     match fork {
         Fork::Only(side) => {
             count_settled_branch(machine, &condition);
-            let edges = if side {
-                [on_true, on_false]
-            } else {
-                [on_false, on_true]
-            };
-            // If the fork has made a new path, the other side is pending and may yet be feasible.
-            if let Some(term) = condition
-                .as_term()
-                .filter(|_| machine.local.new_paths.is_empty() && machine.mode == Mode::Path)
-            {
-                optimism::guess_input_for(machine, term, side, edges);
-            }
-            take_branch(machine, side, edges[0], false)
+            take_branch(machine, side, if side { on_true } else { on_false }, false)
         }
         Fork::Both(mut sibling) => {
             take_branch(machine, true, on_true, true);

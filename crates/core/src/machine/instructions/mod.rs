@@ -7,7 +7,6 @@ mod control;
 mod float_forms;
 mod hash_table;
 mod load;
-mod optimism;
 mod unvouched;
 
 use klee_ir::{Inst, Trap};

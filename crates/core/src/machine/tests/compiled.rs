@@ -82,7 +82,8 @@ fn compiled_code_does_what_the_general_tier_does() {
             // These two are entered before the snapshot.
             let starting = [program.entry, program.function_named("main").unwrap()];
             let entries = starting.map(|it| program.functions[it].body.as_ref().unwrap().entry);
-            let counts = runner.counted_edges().iter().zip(runner.counters());
+            let counts = runner.counted().iter().zip(runner.counters());
+            let counts = counts.filter_map(|(counted, count)| Some((counted.edge()?, count)));
             for (edge, count) in counts.filter(|(edge, _)| !entries.contains(edge)) {
                 let expected = fixture.local.counters.edges[edge.index()].taken;
                 assert_eq!(*count, expected as u8, "seed {seed}: {edge:?}\n{module}");

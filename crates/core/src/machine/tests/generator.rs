@@ -71,7 +71,7 @@ impl Generator {
             self.operand(width),
             format!("i{width}"),
         );
-        let instruction = match self.random.random_range(0..13) {
+        let instruction = match self.random.random_range(0..15) {
             0..3 => {
                 let operation = self.pick(&[
                     "add", "sub", "mul", "and", "or", "xor", "add nsw", "sub nsw", "mul nsw",
@@ -118,6 +118,8 @@ impl Generator {
                 self.pick(&["ctpop", "bitreverse"])
             ),
             10 => return self.through_pointer(width),
+            11 => return self.inner_loop(width),
+            12 => return self.through_floats(width),
             _ => return self.choice(width, [a, b]),
         };
         self.emit(instruction)
@@ -136,6 +138,48 @@ impl Generator {
             [pointer, chosen].map(|it| self.emit(format!("ptrtoint ptr {it} to i64")));
         let distance = self.emit(format!("sub i64 {end}, {start}"));
         self.resize(distance, 64, width)
+    }
+
+    /// Walks a pointer over a buffer in a loop without calls, which compiled code guards as a whole.
+    fn inner_loop(&mut self, width: u32) -> String {
+        let (base, first) = (self.pick(&["@global", "%local"]), self.operand(32));
+        let (ty, n) = (self.pick(&["i8", "i16", "i32"]), self.names);
+        self.names += 1;
+        writeln!(
+            self.text,
+            "  %base{n} = call ptr @same(ptr {base})
+              br label %before{n}
+            before{n}: br label %walk{n}
+            walk{n}:
+              %at{n} = phi ptr [%base{n}, %before{n}], [%next{n}, %walk{n}]
+              %sum{n} = phi i32 [{first}, %before{n}], [%more{n}, %walk{n}]
+              %count{n} = phi i32 [0, %before{n}], [%counted{n}, %walk{n}]
+              %old{n} = load {ty}, ptr %at{n}
+              %new{n} = add {ty} %old{n}, 3
+              store {ty} %new{n}, ptr %at{n}
+              %word{n} = load i32, ptr {base}
+              %more{n} = xor i32 %sum{n}, %word{n}
+              %next{n} = getelementptr {ty}, ptr %at{n}, i64 1
+              %counted{n} = add i32 %count{n}, 1
+              %again{n} = icmp ult i32 %counted{n}, 5
+              br i1 %again{n}, label %walk{n}, label %after{n}
+            after{n}:"
+        )
+        .unwrap();
+        self.resize(format!("%more{n}"), 32, width)
+    }
+
+    /// Converts a number to one kind of float, to the other, and back.
+    fn through_floats(&mut self, width: u32) -> String {
+        let (from, conversion) = (self.pick(&[8, 13, 16]), self.pick(&["sitofp", "uitofp"]));
+        let (one, resizing, other) =
+            self.pick(&[("float", "fpext", "double"), ("double", "fptrunc", "float")]);
+        let (value, to) = (self.operand(from), self.pick(&[32, 64]));
+        let value = self.emit(format!("{conversion} i{from} {value} to {one}"));
+        let value = self.emit(format!("fdiv {one} {value}, -3.0"));
+        let value = self.emit(format!("{resizing} {one} {value} to {other}"));
+        let value = self.emit(format!("fptosi {other} {value} to i{to}"));
+        self.resize(value, to, width)
     }
 
     fn comparison(&mut self, width: u32) -> String {
@@ -214,6 +258,9 @@ pub fn generate(seed: u64) -> String {
           %word = load i64, ptr %buffer
           %result = sub i64 %word, %value
           ret i64 %result
+        }}
+        define ptr @same(ptr %pointer) {{
+          ret ptr %pointer
         }}
         declare i32 @klee_int(ptr)
         define i32 @main() {{

@@ -108,7 +108,7 @@ fn explore(main: &str, script: &[(ForkCause, Reply)]) -> Vec<String> {
         match stop {
             None | Some(Stop::Interrupted) => {
                 let (mut machine, code) = fixture.machine(oracle, &mut state);
-                let stop = take_turn(&mut machine, code, 1000).err();
+                let stop = take_turn(&mut machine, code, crate::machine::Quantum::of(1000)).err();
                 let new_paths = fixture.local.new_paths.drain(..);
                 waiting.extend(new_paths.map(|NewPath { state, stop }| (*state, stop)));
                 waiting.push((state, stop));

@@ -44,7 +44,7 @@ fn run(module: &str, semantics: &Semantics, tier: Tier) -> (Outcome, u64) {
     let (mut machine, code) = fixture.machine(oracle, &mut state);
     let stop = loop {
         if tier != Tier::General {
-            let used = fast::run(&mut machine, code, u64::MAX);
+            let used = fast::run(&mut machine, code, u64::MAX, u64::MAX);
             frames::count_instructions(&mut machine, used);
         }
         steps += 1;

@@ -15,8 +15,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use crossbeam_utils::CachePadded;
 use klee_expr::{InputSet, Model, Term, Terms};
 use klee_solver::{
-    Answer, Constraints, Effort, Interrupt, Solver, SolverConfig, SolverStatistics, StageKind,
-    Unknown,
+    Answer, Effort, Interrupt, Solver, SolverConfig, SolverStatistics, StageKind, Unknown,
 };
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -321,15 +320,5 @@ impl Oracle for SolvingOracle<'_> {
         hint: Option<Model>,
     ) -> Flow<bool> {
         fork::take_up(&mut self.on(path, site), hint)
-    }
-
-    /// The suggestion is not logged, since it reaches only the searcher.
-    fn suggest_input(&mut self, path: &mut PathCondition, goal: &Term) {
-        let unconstrained = Constraints::default();
-        if let Some(Answer::Sat(guess)) =
-            (self.solver).satisfy_within(&unconstrained, &path.model, goal, Effort::Minimal)
-        {
-            path.guidance.hint = Some(guess);
-        }
     }
 }

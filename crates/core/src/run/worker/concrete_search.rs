@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
 
 use klee_concrete::{Ending, Object, Runner};
 use klee_expr::{Array, Model};
@@ -12,7 +13,7 @@ use klee_search::{Find, Fuzzer};
 use klee_support::ktest::KTestObject;
 use rand::Rng;
 use rustix::process::{Resource, getrlimit};
-use tracing::debug;
+use tracing::{debug, info};
 
 use super::{Worker, view_of};
 use crate::config::Config;
@@ -51,6 +52,8 @@ pub(super) struct ConcreteSearch<'a> {
     sized_arrays: Vec<Array>,
     /// How many of the finds that workers have shared this one has seen.
     seen_finds: usize,
+    /// How long its turns have taken, which is only for the log.
+    time: Duration,
     coverage_version: u64,
 }
 
@@ -135,7 +138,8 @@ impl ConcreteSearch<'_> {
     pub fn log_totals(&self) {
         if let Stage::Running(fuzzer) = &self.stage {
             let (runs, [paths_ms, concrete_ms]) = (fuzzer.runs(), self.shares.milliseconds());
-            debug!(target: "klee::search", runs, paths_ms, concrete_ms, "counted work");
+            let seconds = self.time.as_secs_f64();
+            info!(target: "klee::search", runs, seconds, paths_ms, concrete_ms, "counted work");
         }
     }
 }
@@ -182,7 +186,9 @@ impl<'a> Worker<'a> {
             Stage::Off | Stage::Waiting => self.new_fuzzer(),
         };
         if let Some(mut fuzzer) = fuzzer {
+            let started = Instant::now();
             self.concrete_turn(&mut fuzzer)?;
+            self.concrete.time += started.elapsed();
             self.concrete.stage = Stage::Running(fuzzer);
         }
         Ok(())
@@ -215,12 +221,16 @@ impl<'a> Worker<'a> {
         // Inputs from elsewhere may take up half of a turn.
         while fuzzer.work() < started.midpoint(limit) {
             let search = &mut self.concrete;
+            let has_test = !search.seeds.is_empty() || !search.notable.is_empty();
             let own = search.seeds.pop().or_else(|| {
                 let inputs = search.notable.pop().or_else(|| search.solved.pop_back())?;
                 Some(objects_of(&inputs))
             });
             let find = match own {
-                Some(objects) => fuzzer.try_objects(&objects),
+                Some(objects) => fuzzer.try_objects(&objects).map(|find| Find {
+                    has_new_outcome: find.has_new_outcome && !has_test,
+                    ..find
+                }),
                 None => match engine.finds.next_for(self.number, &mut search.seen_finds) {
                     Some(objects) => fuzzer.try_objects(&objects).and(None),
                     None => break,
@@ -241,7 +251,7 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn take_find(&mut self, find: Find, is_mutant: bool) -> Result<(), EngineError> {
+    fn take_find(&mut self, mut find: Find, is_mutant: bool) -> Result<(), EngineError> {
         let (engine, image) = (self.engine, &self.engine.image);
         self.concrete.shares.note_concrete_find();
         if image.config.search.workers.get() > 1 {
@@ -251,7 +261,8 @@ impl<'a> Worker<'a> {
             .new_edges
             .iter()
             .any(|edge| !engine.coverage.is_taken(*edge));
-        if !has_news && !find.has_new_fault {
+        find.has_new_outcome &= find.ending == Ending::Exit && !image.config.search.is_goal_only;
+        if !has_news && !find.has_new_outcome && !find.has_new_fault {
             return Ok(());
         }
         debug!(target: "klee::search", ending = ?find.ending, new_edges = find.new_edges.len(), "find");

@@ -9,7 +9,7 @@ use super::{QUANTUM, Worker};
 use crate::error::EngineError;
 use crate::event::Event;
 use crate::machine::{
-    Attempt, Exploration, NewPath, Strategy, enter_program, run_to_loop_head, skip_rounds,
+    Attempt, Exploration, NewPath, Quantum, Strategy, enter_program, run_to_loop_head, skip_rounds,
 };
 use crate::observer::{Context, Observer};
 use crate::records;
@@ -74,6 +74,7 @@ impl Worker<'_> {
         let limit = SLACK * find.work + EXTRA_INSTRUCTIONS;
         let (mut state, stop) =
             self.run_objects(objects.collect(), Allowance::Instructions(limit))?;
+        state.search.has_covered_new |= find.has_new_outcome && matches!(stop, Stop::Exit);
         records::report_find(&mut self.ended(&mut state), &stop)
     }
 
@@ -137,7 +138,7 @@ impl Worker<'_> {
                     &observer,
                     &mut self.local,
                     &mut state,
-                    QUANTUM,
+                    Quantum::of(QUANTUM),
                 )?
             };
             let instructions = self.local.counters.instructions - before;

@@ -27,7 +27,7 @@ use super::engine::Engine;
 use super::merging::Merger;
 use super::work_queue::{Membership, Next};
 use crate::error::EngineError;
-use crate::machine::{Machine, NewPath, PerWorker, Pruning, enter_program};
+use crate::machine::{Machine, NewPath, PerWorker, Pruning, Quantum, enter_program};
 use crate::oracle::SolvingOracle;
 use crate::path_view::RunView;
 use crate::records::Recorder;
@@ -36,6 +36,12 @@ use crate::stop::Stop;
 
 /// A path that does not fork keeps its turn for this many instructions.
 const QUANTUM: u64 = 10_000;
+/// A turn that stays in the fast tier may have this many if no other path waits, and this many if the
+/// searcher shares out work and not turns.
+const QUANTUM_ALONE: u64 = 2_000_000;
+const QUANTUM_WHEN_GUIDED: u64 = 150_000;
+/// This many instructions of such a stretch take as long as one elsewhere.
+const STRETCH_SPEED: u64 = 16;
 const MOST_HANDED_OVER: usize = 4096;
 /// Converts the solver's work into instructions that take as long.
 const NANOSECONDS_PER_INSTRUCTION: u64 = 10;
@@ -81,7 +87,7 @@ impl<'a> Worker<'a> {
             recorder: Recorder::new(&engine.records),
             local,
             merger: Merger::default(),
-            searcher: klee_search::build(&engine.image.config.search),
+            searcher: engine.new_searcher(),
             pool: IndexVec::new(),
             free_ids: Vec::new(),
             seeded: Vec::new(),
@@ -312,7 +318,7 @@ impl<'a> Worker<'a> {
             .config
             .limits
             .instructions
-            .map_or(QUANTUM, |limit| {
+            .map_or(u64::MAX, |limit| {
                 limit.saturating_sub(self.engine.records.ledger.instructions())
             });
         let allowed = allowed.min(
@@ -320,13 +326,23 @@ impl<'a> Worker<'a> {
                 .tally()
                 .instructions_until_record(&self.local.counters),
         );
+        let search = &self.engine.image.config.search;
+        let stretched = match self.live_paths() {
+            1 if !search.merge => QUANTUM_ALONE,
+            _ if search.postpones_queries() => QUANTUM_WHEN_GUIDED,
+            _ => QUANTUM,
+        };
+        let quantum = Quantum {
+            usual: allowed.min(QUANTUM),
+            stretched: allowed.min(stretched),
+        };
         let (instructions, work) = (self.local.counters.instructions, self.oracle.work());
         let stop = (self.engine).run_path(
             &mut self.oracle,
             &self.recorder,
             &mut self.local,
             state,
-            allowed.min(QUANTUM),
+            quantum,
         )?;
         // After a panic the solver is new, and counts from 0 again.
         let work = self.oracle.work().saturating_sub(work);
@@ -335,6 +351,8 @@ impl<'a> Worker<'a> {
             .unwrap_or(u32::MAX);
         let instructions = self.local.counters.instructions - instructions;
         (self.engine.records.ledger).count_instructions(self.number, instructions);
+        let instructions =
+            instructions.min(QUANTUM) + instructions.saturating_sub(QUANTUM) / STRETCH_SPEED;
         let work = work + instructions * NANOSECONDS_PER_INSTRUCTION + NANOSECONDS_PER_TURN;
         self.concrete.note_turn(state, work, self.live_paths());
         (self.merged).note_turn(state, work + std::mem::take(&mut self.local.overhead));

@@ -114,10 +114,7 @@ impl Worker<'_> {
         }
         let mut pool = std::mem::take(&mut self.pool);
         self.free_ids.clear();
-        let searcher = replace(
-            &mut self.searcher,
-            klee_search::build(&engine.image.config.search),
-        );
+        let searcher = replace(&mut self.searcher, engine.new_searcher());
         let (started, limit) = (Instant::now(), engine.image.config.limits.dump_time);
         let has_time_for = |state: &State| {
             let hurry = engine.halt.time_in_hurry();

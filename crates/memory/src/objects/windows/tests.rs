@@ -41,13 +41,14 @@ fn windows_show_each_path_its_own_bytes_and_no_others() {
         (object.origin, object.address, size)
     });
     let mut paths = vec![(memory, rustc_hash::FxHashMap::<u64, u64>::default())];
+    let mut table = WindowTable::default();
     for _ in 0..200 {
         let chosen = random.random_range(0..paths.len());
         if random.random_bool(0.3) {
             paths.push(paths[chosen].clone());
         }
         let (memory, expected) = &mut paths[chosen];
-        let mut windows = Windows::new(memory);
+        let mut windows = Windows::new(memory, &mut table);
         for step in 1..300 {
             let (origin, start, size) = objects[random.random_range(0..objects.len())];
             let reach = [80, 600, size + 8][step as usize % 3];
@@ -99,7 +100,8 @@ fn windows_show_each_path_its_own_bytes_and_no_others() {
 #[test]
 fn a_released_local_is_out_of_sight() {
     let mut memory = Memory::default();
-    let mut windows = Windows::new(&mut memory);
+    let mut table = WindowTable::default();
+    let mut windows = Windows::new(&mut memory, &mut table);
     for size in [8, 600, 100_000] {
         let local = windows.allocate_local(&REGIONS, request(ObjectKind::Local, size));
         let (origin, start) = local.map(|local| (local.origin, local.address)).unwrap();
@@ -118,7 +120,8 @@ fn no_window_outlives_a_change_of_its_object() {
         memory.allocate(&REGIONS, Request::fixed(before)).unwrap();
         let object = memory.allocate(&REGIONS, Request::fixed(size)).unwrap();
         let (origin, start) = (object.origin, object.address);
-        let mut windows = Windows::new(&mut memory);
+        let mut table = WindowTable::default();
+        let mut windows = Windows::new(&mut memory, &mut table);
         for address in (start..start + size).step_by(4) {
             write(&mut windows, origin, address, 1).unwrap();
             windows.object_mut(origin);
@@ -137,7 +140,8 @@ fn a_copy_within_one_object_reads_the_bytes_from_before() {
     let mut memory = Memory::default();
     let object = memory.allocate(&REGIONS, Request::fixed(512)).unwrap();
     let (origin, start) = (object.origin, object.address);
-    let mut windows = Windows::new(&mut memory);
+    let mut table = WindowTable::default();
+    let mut windows = Windows::new(&mut memory, &mut table);
     let offsets = || (0..200).step_by(4);
     offsets().for_each(|at| write(&mut windows, origin, start + at, at).unwrap());
     let spot = |offset| Spot {
@@ -150,21 +154,40 @@ fn a_copy_within_one_object_reads_the_bytes_from_before() {
 }
 
 #[test]
-fn machine_code_finds_a_shared_page_and_its_owners() {
-    use crate::PageLayout;
-    let page = Some(Arc::new(Page::filled(7, false)));
-    let other_owner = page.clone().unwrap();
-    // SAFETY: a row's entry is one pointer, to an allocation with more than two words.
-    let (allocation, owners) = unsafe {
-        let allocation = *std::ptr::from_ref(&page).cast::<*const u8>();
-        (
-            allocation,
-            *allocation.add(PageLayout::OWNERS as usize).cast::<usize>(),
-        )
-    };
-    assert_eq!(owners, 2);
-    assert_eq!(
-        allocation.addr() + PageLayout::IN_ALLOCATION as usize,
-        Arc::as_ptr(&other_owner).addr()
-    );
+fn a_write_after_a_long_copy_changes_only_its_own_object() {
+    let (mut memory, mut table) = (Memory::default(), WindowTable::default());
+    let [source, target] = [(); 2].map(|()| {
+        let object = memory.allocate(&REGIONS, Request::fixed(512)).unwrap();
+        Spot {
+            origin: object.origin,
+            address: object.address,
+            offset: 0,
+        }
+    });
+    let mut windows = Windows::new(&mut memory, &mut table);
+    write(&mut windows, source.origin, source.address, 1).unwrap();
+    windows.copy(target, source, 512);
+    write(&mut windows, source.origin, source.address, 2).unwrap();
+    assert_eq!(read(&mut windows, target.origin, target.address), Some(1));
+}
+
+#[test]
+fn more_objects_and_pages_than_the_table_holds_keep_their_words() {
+    let mut random = SmallRng::seed_from_u64(3);
+    let (mut memory, mut table) = (Memory::default(), WindowTable::default());
+    let sizes = std::iter::repeat_n(40 << 20, 4).chain(std::iter::repeat_n(8, 9000));
+    let objects = Vec::from_iter(sizes.map(|size| {
+        let object = memory.allocate(&REGIONS, Request::fixed(size)).unwrap();
+        (object.origin, object.address, size)
+    }));
+    let mut expected = rustc_hash::FxHashMap::default();
+    let mut windows = Windows::new(&mut memory, &mut table);
+    for step in 1..100_000 {
+        let among = [4, objects.len()][step as usize / 30_000 % 2];
+        let (origin, start, size) = objects[random.random_range(0..among)];
+        let address = start + (random.random_range(0..size) & !0x3ffb);
+        let old = expected.insert(address, step).unwrap_or(0);
+        assert_eq!(read(&mut windows, origin, address), Some(old));
+        write(&mut windows, origin, address, step).unwrap();
+    }
 }

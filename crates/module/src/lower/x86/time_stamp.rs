@@ -38,7 +38,7 @@ pub fn read(emit: &mut Emitter) -> Lowered<Bits> {
     let Some(counter) = emit.unit.time_stamp_counter.clone() else {
         return unsupported("instruction", "rdtsc");
     };
-    emit.caveat(Caveat::Fixed("the processor's time stamps"));
+    emit.caveat(Caveat::Fixed("the processor's time stamps".into()));
     let counter = emit.intern(counter);
     let before = emit.load(64, counter, 0, 8);
     let now = emit.binary_word(BinaryOp::Add, before, CYCLES_PER_READING);

@@ -18,6 +18,11 @@ impl Build {
         Self::new("compared", "gcov")
     }
 
+    /// All programs, natively with gcov's counters.
+    pub fn for_coverage() -> Result<Self> {
+        Self::new("coverage", "gcov")
+    }
+
     /// All programs, natively with AddressSanitizer.
     pub fn for_sweep() -> Result<Self> {
         Self::new("sweep", "asan")

@@ -1,4 +1,4 @@
-//! The lines of five programs that each engine's tests cover natively.
+//! The lines that tests cover natively: each engine's on five programs, or this one's on all.
 //!
 //! Invariant: both engines get the same bitcode and options, and a core each.
 
@@ -25,7 +25,7 @@ const FLAGS: &str = "--optimize --disable-inlining --libc=uclibc --posix-runtime
     --max-sym-array-size=4096 --use-batching-search --batch-instructions=10000";
 const MOST_BYTES: u64 = 2_000_000_000;
 /// The target for the mean coverage of all five programs, in percent.
-const LEAST_MEAN: f64 = 86.0;
+const LEAST_MEAN: f64 = 92.0;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -37,6 +37,17 @@ pub struct Options {
     /// How long this engine has, in a run of its own, to reach upstream's coverage
     #[arg(long, default_value_t = 3)]
     short_seconds: u64,
+    #[command(flatten)]
+    cores: Cores,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+#[derive(clap::Args)]
+pub struct Alone {
+    /// How long each program is explored
+    #[arg(long, default_value_t = 10)]
+    seconds: u64,
     #[command(flatten)]
     cores: Cores,
     #[command(flatten)]
@@ -76,6 +87,44 @@ pub fn compare(options: &Options) -> Result<()> {
         Ok(score)
     })?;
     judge(options, &names, scores.as_chunks().0)
+}
+
+pub fn measure_alone(options: &Alone) -> Result<()> {
+    let (build, selection) = (Build::for_coverage()?, &options.selection);
+    let (programs, workspace) = (build.programs()?, selection.workspace()?);
+    let names = selection.among(&Vec::from_iter(programs.lines()))?;
+    let engine = toolchain::tool_directory().join("klee");
+    let explorer = explorer(&engine, &selection.engine_flags, options.seconds);
+    println!("| program | lines covered, % | peak MB | tests |\n|---|---|---|---|");
+    let outcomes = options.cores.map(&names, |name| {
+        let Score { percent, run } =
+            match score(&build, name, &explorer, &workspace.path().join(name)) {
+                Ok(score) => score,
+                Err(error) => return Ok(Err(format!("{name}: {error:#}"))),
+            };
+        let peak = megabytes(run.measured.peak_bytes);
+        println!("| {name} | {percent:.1} | {peak} | {} |", run.tests.len());
+        Ok(Ok(percent))
+    })?;
+    let mean = outcomes.iter().flatten().sum::<f64>() / names.len() as f64;
+    println!("\nMean coverage of {} programs: {mean:.1}%", names.len());
+    report::fail_on(&Vec::from_iter(
+        outcomes.into_iter().filter_map(Result::err),
+    ))
+}
+
+/// The file that has a program's `main`, and the object that it is compiled into.
+fn main_file(name: &str) -> (String, String) {
+    let (source, object) = match name {
+        "[" => ("test", "lbracket".to_owned()),
+        "arch" => ("uname", "uname".to_owned()),
+        "dir" | "vdir" => ("ls", "ls".to_owned()),
+        "ginstall" => ("install", "install".to_owned()),
+        "base32" | "base64" | "basenc" => ("basenc", format!("{name}-basenc")),
+        _ if name.ends_with("sum") => ("digest", format!("{name}-digest")),
+        _ => (name, name.to_owned()),
+    };
+    (format!("{source}.c"), object)
 }
 
 /// Runs this engine alone on one program, as the comparison would.
@@ -156,6 +205,7 @@ fn score(build: &Build, name: &str, explorer: &Explorer, directory: &Path) -> Re
         let errors = log.lines().filter(|line| line.contains("REPLAY: ERROR"));
         bail!("cannot replay: {}", Vec::from_iter(errors).join("\n"));
     }
-    let percent = counts.percent_covered(&format!("{name}.c"))?;
+    let (source, object) = main_file(name);
+    let percent = counts.percent_covered(&source, &object)?;
     Ok(Score { percent, run })
 }

@@ -71,16 +71,21 @@ impl Library {
         self.directory.join("source")
     }
 
-    /// Counts the sides of branches that the files in `corpus` take. The profile is left in `scratch`.
-    pub fn covered_branches(&self, corpus: &Path, scratch: &Path) -> Result<u64> {
+    pub fn seeds(&self) -> PathBuf {
+        self.directory.join("seeds")
+    }
+
+    /// Counts the sides of branches that the `inputs` take. The profile is left in `scratch`.
+    pub fn covered_branches(&self, inputs: &[PathBuf], scratch: &Path) -> Result<u64> {
         let replayer = self.directory.join("replay");
         let (raw, merged) = (scratch.join("profraw"), scratch.join("profdata"));
         let mut replay = Command::new(&replayer);
-        replay.current_dir(corpus).env("LLVM_PROFILE_FILE", &raw);
-        for entry in fs::read_dir(corpus)? {
-            let entry = entry?;
-            replay.args(entry.file_type()?.is_file().then(|| entry.file_name()));
-        }
+        replay.current_dir(scratch).env("LLVM_PROFILE_FILE", &raw);
+        replay.args(
+            inputs
+                .iter()
+                .map(|it| it.strip_prefix(scratch).unwrap_or(it)),
+        );
         process::succeed(&replay, TIMEOUT)?;
         let mut merge = Command::new("llvm-profdata-19");
         process::succeed(merge.arg("merge").arg(&raw).arg("-o").arg(&merged), TIMEOUT)?;

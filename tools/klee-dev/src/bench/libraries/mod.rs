@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use self::build::Library;
 use self::tool::{Search, Tool};
 use crate::bench::cores::Cores;
-use crate::bench::report::{self, megabytes};
+use crate::bench::report::{self, geometric_mean, megabytes};
 use crate::bench::selection::Selection;
 
 #[derive(clap::Args)]
@@ -24,6 +24,9 @@ pub struct Options {
     /// The length of the longest input
     #[arg(long, default_value_t = 256)]
     max_len: u32,
+    /// Start each tool from sample files of the library's, of up to 4,096 bytes
+    #[arg(long)]
+    seeds: bool,
     /// How often each tool runs; the median counts
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
@@ -34,6 +37,15 @@ pub struct Options {
     cores: Cores,
     #[command(flatten)]
     selection: Selection,
+}
+
+const MOST_BYTES: u64 = 2_000_000_000;
+
+struct Score {
+    branches: u64,
+    early_branches: Option<u64>,
+    peak_bytes: u64,
+    runs_per_second: Option<f64>,
 }
 
 pub fn compare(options: &Options) -> Result<()> {
@@ -55,79 +67,102 @@ pub fn compare(options: &Options) -> Result<()> {
             seed,
             directory,
         };
-        let (corpus, peak_bytes) = search.by(tool).context(name.clone())?;
-        let branches = library
-            .covered_branches(&corpus, directory)
-            .context(name.clone())?;
-        eprintln!("{name}: {branches} branches, {} MB", megabytes(peak_bytes));
-        Ok(branches)
+        let score = score(&search, tool).context(name.clone())?;
+        eprintln!(
+            "{name}: {} branches, {} MB",
+            score.branches,
+            megabytes(score.peak_bytes)
+        );
+        Ok(score)
     })?;
 
-    println!(
-        "| library | {} | over the better fuzzer |",
-        names.join(" | ")
-    );
-    println!("|---|{}---|", "---|".repeat(names.len()));
-    let mut ratios = Vec::new();
-    for (library, results) in libraries
+    let headings = "over the better fuzzer | the same in a third of the time | runs a second over libFuzzer's | peak MB";
+    println!("| library | {} | {headings} |", names.join(" | "));
+    println!("|---|{}", "---|".repeat(names.len() + 4));
+    let (mut ratios, mut misses) = (Vec::new(), Vec::new());
+    for (library, scores) in libraries
         .iter()
         .zip(results.chunks(runs.len() / libraries.len()))
     {
-        let of_tool = |at| {
-            results
+        let of = |tool| {
+            let tools = options.only.iter().cycle();
+            scores
                 .iter()
-                .skip(at)
-                .step_by(names.len())
-                .copied()
-                .collect()
+                .zip(tools)
+                .filter(move |(_, it)| **it == tool)
+                .map(|(score, _)| score)
         };
-        let medians: Vec<_> = (0..names.len()).map(of_tool).map(median).collect();
-        let ratio = over_the_better_fuzzer(&options.only, &medians);
-        let cells: Vec<_> = medians.iter().map(u64::to_string).collect();
-        let shown = ratio.map_or(String::new(), |ratio| format!("{ratio:.2}"));
-        println!("| {} | {} | {shown} |", library.name, cells.join(" | "));
-        ratios.extend(ratio.map(|ratio| (library, ratio)));
+        let branches = |tool| median(of(tool).map(|score| score.branches as f64));
+        let speed = |tool| median(of(tool).filter_map(|score| score.runs_per_second));
+        let fuzzers = [Tool::Libfuzzer, Tool::Afl]
+            .into_iter()
+            .filter_map(branches);
+        let better = fuzzers.reduce(f64::max);
+        let early = median(of(Tool::Ours).filter_map(|score| Some(score.early_branches? as f64)));
+        let pairs = [
+            (branches(Tool::Ours), better),
+            (early, better),
+            (speed(Tool::Ours), speed(Tool::Libfuzzer)),
+        ];
+        let quotients = pairs.map(|(ours, theirs)| Some(ours? / theirs?));
+        let peak = of(Tool::Ours).map(|score| score.peak_bytes).max();
+
+        let counts = options
+            .only
+            .iter()
+            .map(|tool| branches(*tool).map(|it| it.to_string()));
+        let shown = quotients.map(|quotient| quotient.map(|it| format!("{it:.2}")));
+        let cells = counts.chain(shown).chain([peak.map(megabytes)]);
+        let name = &library.name;
+        println!(
+            "| {name} | {} |",
+            Vec::from_iter(cells.map(Option::unwrap_or_default)).join(" | ")
+        );
+        ratios.extend(quotients[0].map(|ratio| (library, ratio)));
+        if quotients[0].is_some_and(|ratio| ratio < 1.0) {
+            misses.push(format!("{name}: a fuzzer covers more"));
+        }
+        if peak > Some(MOST_BYTES) {
+            misses.push(format!("{name}: over {} MB", megabytes(MOST_BYTES)));
+        }
     }
     for (is_held_out, group) in [(false, "tuned on"), (true, "held out")] {
         let of_group = ratios
             .iter()
             .filter(|(library, _)| library.is_held_out == is_held_out);
-        let logarithms: Vec<_> = of_group.map(|(_, ratio)| ratio.ln()).collect();
-        if !logarithms.is_empty() {
-            let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
+        if let Some(mean) = geometric_mean(of_group.map(|(_, ratio)| *ratio)) {
             println!("\nGeometric mean, {group}: {mean:.2}");
         }
     }
-    let behind = ratios.iter().filter(|(_, ratio)| *ratio < 1.0);
-    let miss = |(library, _): &(&Library, _)| format!("{}: a fuzzer covers more", library.name);
-    report::fail_on(&Vec::from_iter(behind.map(miss)))
+    report::fail_on(&misses)
 }
 
-fn median(mut counts: Vec<u64>) -> u64 {
-    counts.sort_unstable();
-    counts[(counts.len() - 1) / 2]
+fn score(search: &Search, tool: Tool) -> Result<Score> {
+    let harvest = search.by(tool)?;
+    let branches = |inputs: &[_]| search.library.covered_branches(inputs, search.directory);
+    Ok(Score {
+        early_branches: harvest.early_inputs.as_deref().map(branches).transpose()?,
+        branches: branches(&harvest.inputs)?,
+        peak_bytes: harvest.peak_bytes,
+        runs_per_second: harvest.runs_per_second,
+    })
 }
 
-/// Gives `None` unless this engine and a fuzzer have both run.
-fn over_the_better_fuzzer(tools: &[Tool], branches: &[u64]) -> Option<f64> {
-    let scores = || tools.iter().zip(branches);
-    let (_, ours) = scores().find(|(tool, _)| **tool == Tool::Ours)?;
-    let fuzzers = scores().filter(|(tool, _)| **tool != Tool::Ours);
-    Some(*ours as f64 / *fuzzers.map(|(_, count)| count).max()? as f64)
+/// Of an even number of values, gives the lower of the middle two.
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values.get(values.len().checked_sub(1)? / 2).copied()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Tool::{Afl, Libfuzzer, Ours};
-    use super::{median, over_the_better_fuzzer};
+    use super::median;
 
     #[test]
-    fn the_median_is_held_against_the_better_fuzzer() {
-        assert_eq!(median(vec![9, 1, 5]), 5);
-        assert_eq!(
-            over_the_better_fuzzer(&[Afl, Ours, Libfuzzer], &[20, 30, 10]),
-            Some(1.5)
-        );
-        assert_eq!(over_the_better_fuzzer(&[Ours], &[30]), None);
+    fn the_median_is_one_of_the_values() {
+        assert_eq!(median([9.0, 1.0, 5.0].into_iter()), Some(5.0));
+        assert_eq!(median([9.0, 1.0].into_iter()), Some(1.0));
+        assert_eq!(median([].into_iter()), None);
     }
 }

@@ -85,7 +85,7 @@ impl Parser {
         let crashes = String::from_utf8_lossy(&finished.stdout).trim().parse();
         Ok(Replay {
             crashes: crashes.with_context(|| format!("cannot replay: {finished:?}"))?,
-            percent_covered: counts.percent_covered(&self.scored_file)?,
+            percent_covered: counts.percent_covered(&self.scored_file, &self.scored_file)?,
         })
     }
 }

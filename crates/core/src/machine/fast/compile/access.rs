@@ -6,11 +6,11 @@
 use klee_basic::Width;
 use klee_concrete::words::Words;
 use klee_ir::Inst;
-use klee_memory::{PageLayout, ValueLayout, WindowLayout};
+use klee_memory::{Origin, PageLayout, ValueLayout, WindowLayout};
 
 use super::super::sources::{Either, Literal};
 use super::super::threaded::{Layout, RegisterOffset};
-use super::emitter::{Emitter, Kind, RAX, RCX, RDI, RDX, Source};
+use super::emitter::{Emitter, Kind, Opening, RAX, RCX, RDI, RDX, Source};
 
 pub(super) fn emit(emitter: &mut Emitter, inst: &Inst) -> Option<()> {
     let operands = emitter.operands;
@@ -43,7 +43,7 @@ pub(super) fn emit(emitter: &mut Emitter, inst: &Inst) -> Option<()> {
         } => {
             let (dst, pointer) = (operands.scope.slot(dst)?, operands.plain(pointer)?);
             emitter.reserve(dst);
-            find_page(emitter, pointer, offset, width, WindowLayout::READABLE);
+            find_page(emitter, pointer, offset, width, false);
             load(emitter, dst, width, width == pointer_width);
         }
         Inst::Store {
@@ -53,9 +53,16 @@ pub(super) fn emit(emitter: &mut Emitter, inst: &Inst) -> Option<()> {
             offset,
         } => {
             let (src, pointer) = (operands.plain(src)?, operands.plain(pointer)?);
-            (emitter.kind_of(src) != Some(Kind::Pointer)).then_some(())?;
-            emitter.require(src, Kind::Word);
-            find_page(emitter, pointer, offset, width, WindowLayout::WRITABLE);
+            let may_be_pointer = width == pointer_width;
+            emitter.require(
+                src,
+                if may_be_pointer {
+                    Kind::Plain
+                } else {
+                    Kind::Word
+                },
+            );
+            find_page(emitter, pointer, offset, width, true);
             store(emitter, src, width);
         }
         _ => return None,
@@ -92,46 +99,62 @@ fn address(
     emitter.finish(dst, emitter.kind_of(base).unwrap_or(Kind::Plain));
 }
 
-/// Leaves the page's allocation in `r8`, or null if it is blank, and the start in it in `ecx`. `rdi`
-/// gets the window's distance from the first. `codes` are the windows' origins for this kind of access.
-fn find_page(emitter: &mut Emitter, pointer: Source, offset: i32, width: Width, codes: i32) {
+/// Leaves the page in `r8`, and the start in it in `ecx`. If no window shows the page, it opens one.
+fn find_page(emitter: &mut Emitter, pointer: Source, offset: i32, width: Width, is_written: bool) {
     let (miss, low_bits) = (emitter.exit(), width.cast_signed() / 8 - 1);
-    let window = |field| Layout::WINDOWS + WindowLayout::FIRST + field;
-    emitter.require(pointer, Kind::Pointer);
     emitter.load(RAX, pointer);
+    let closed = emitter.open_and_retry(Opening {
+        pointer,
+        offset,
+        size: width / 8,
+        is_written,
+    });
     match pointer {
-        Either::Register(slot) => {
-            asm!(emitter; mov ecx, [rsi + slot.displacement() + ValueLayout::ORIGIN])
-        }
+        Either::Register(slot) => asm!(emitter
+            ; mov edi, [rsi + slot.displacement() + ValueLayout::ORIGIN]
+            ; rol edi, WindowLayout::ROTATION
+            ; and edi, WindowLayout::MASK
+        ),
         Either::Constant(Literal { origin, .. }) => {
-            emitter.load_word(RCX, origin.map_or(0, |it| it.code().into()))
+            let code = origin.map_or(0, Origin::code);
+            let rotated = code.rotate_left(WindowLayout::ROTATION as u32);
+            asm!(emitter; mov edi, rotated.cast_signed() & WindowLayout::MASK);
         }
     }
+    emitter.load_header(RDX, pointer);
     if offset != 0 {
         asm!(emitter; add rax, offset);
     }
+    // Only a pointer has the header of an open window, so its tag needs no other check.
     asm!(emitter
-        ; mov rdi, rax
-        ; shr rdi, WindowLayout::ROW_SHIFT
-        ; add edi, ecx
-        ; and edi, WindowLayout::COUNT - 1
-        ; cmp ecx, [r9 + rdi * 4 + Layout::WINDOWS + codes]
-        ; jne =>miss
-        ; shl edi, WindowLayout::SIZE_SHIFT
-        ; sub rax, [r9 + rdi + window(WindowLayout::START)]
+        ; add rdi, [r9 + Layout::WINDOWS]
+        ; cmp rdx, [rdi + WindowLayout::HEADER]
+        ; jne =>closed
+        ; sub rax, [rdi + WindowLayout::START]
     );
-    if low_bits != 0 {
-        asm!(emitter; test al, low_bits as i8; jnz =>miss);
+    if low_bits == 0 {
+        asm!(emitter; cmp rax, [rdi + WindowLayout::LENGTH]);
+    } else {
+        asm!(emitter
+            ; test al, low_bits as i8
+            ; jnz =>miss
+            ; lea rcx, [rax + low_bits]
+            ; cmp rcx, [rdi + WindowLayout::LENGTH]
+        );
     }
+    let slots = match is_written {
+        true => WindowLayout::WRITING,
+        false => WindowLayout::READING,
+    };
     asm!(emitter
-        ; lea rcx, [rax + low_bits]
-        ; cmp rcx, [r9 + rdi + window(WindowLayout::LENGTH)]
-        ; jae =>miss
+        ; jae =>closed
         ; mov ecx, eax
         ; and ecx, PageLayout::SIZE - 1
         ; shr eax, PageLayout::SIZE.ilog2() as i8
-        ; mov r8, [r9 + rdi + window(WindowLayout::ROW)]
+        ; mov r8, [rdi + slots]
         ; mov r8, [r8 + rax * 8]
+        ; test r8, r8
+        ; jz =>closed
     );
 }
 
@@ -140,12 +163,36 @@ fn byte_mask(width: Width) -> i32 {
     (1 << (width / 8)) - 1
 }
 
+/// Leaves the address of the run that starts with the word in `rdi`, or misses unless that is a
+/// pointer's and covers all of the word.
+fn find_pointer_run(emitter: &mut Emitter, width: Width) {
+    let miss = emitter.exit();
+    asm!(emitter
+        ; mov rdx, [r8 + PageLayout::COVERED]
+        ; shr rdx, cl
+        ; not edx
+        ; test edx, byte_mask(width)
+        ; jnz =>miss
+        ; mov rdx, [r8 + PageLayout::STARTS]
+        ; popcnt rdi, rdx
+        ; shr rdx, cl
+        // Of the word's bytes, only the first may start a run.
+        ; dec rdx
+        ; test edx, byte_mask(width)
+        ; jnz =>miss
+        ; popcnt rdx, rdx
+        ; sub edi, edx
+        ; dec edi
+        ; shl edi, PageLayout::RUN_SHIFT
+        ; add rdi, [r8 + PageLayout::runs()]
+        ; cmp DWORD [rdi + ValueLayout::TAG], ValueLayout::POINTER
+        ; jne =>miss
+    );
+}
+
 fn load(emitter: &mut Emitter, dst: RegisterOffset, width: Width, may_be_pointer: bool) {
     let miss = emitter.exit();
     asm!(emitter
-        ; test r8, r8
-        ; lea r8, [r8 + PageLayout::IN_ALLOCATION]
-        ; cmovz r8, [r9 + rdi + Layout::WINDOWS + WindowLayout::FIRST + WindowLayout::BLANK]
         ; mov rdx, [r8 + PageLayout::COVERED]
         ; or rdx, [r8 + PageLayout::UNINITIALISED]
         ; shr rdx, cl
@@ -162,46 +209,63 @@ fn load(emitter: &mut Emitter, dst: RegisterOffset, width: Width, may_be_pointer
     }
     // Where nothing covers the bytes, `rdx` is now the header of a word.
     const { assert!(ValueLayout::WORD == 0) };
-    // With the return address, five words keep the stack aligned for a call.
-    asm!(emitter
-        ; and edx, byte_mask(width)
-        ; jz >found
-        ; push rax; push rsi; push r9; push r10; push r11
-        ; mov rdi, r8
-        ; mov esi, ecx
-        ; mov rax, QWORD PageLayout::pointer_header_finder(width) as usize as i64
-        ; call rax
-        ; mov rdx, rax
-        ; pop r11; pop r10; pop r9; pop rsi; pop rax
-        ; test rdx, rdx
-        ; jz =>miss
-        ; found:
-    );
+    asm!(emitter; and edx, byte_mask(width); jz >found);
+    find_pointer_run(emitter, width);
+    asm!(emitter; mov rdx, [rdi]; found:);
     emitter.finish(dst, Kind::Plain);
 }
 
 fn store(emitter: &mut Emitter, src: Source, width: Width) {
-    let (miss, field) = (emitter.exit(), |offset| PageLayout::IN_ALLOCATION + offset);
-    asm!(emitter
-        ; test r8, r8
-        ; jz =>miss
-        ; cmp QWORD [r8 + PageLayout::OWNERS], 1
-        ; jne =>miss
-        ; mov edx, byte_mask(width)
-        ; shl rdx, cl
-        ; test [r8 + field(PageLayout::COVERED)], rdx
-        ; jnz =>miss
-        ; test [r8 + field(PageLayout::UNINITIALISED)], rdx
-        ; jz >initialised
-        ; not rdx
-        ; and [r8 + field(PageLayout::UNINITIALISED)], rdx
-        ; initialised:
-    );
+    let kind = emitter.kind_of(src);
+    if let (Either::Register(slot), Some(Kind::Plain)) = (src, kind) {
+        let tag = slot.displacement() + ValueLayout::TAG;
+        asm!(emitter; cmp DWORD [rsi + tag], ValueLayout::WORD; jne >pointer);
+        make_way_for_word(emitter, width);
+        asm!(emitter; jmp >ready; pointer:);
+        replace_origin(emitter, src, width);
+        asm!(emitter; ready:);
+    } else if kind == Some(Kind::Word) {
+        make_way_for_word(emitter, width);
+    } else {
+        replace_origin(emitter, src, width);
+    }
     emitter.load(RDI, src);
     match width {
-        8 => asm!(emitter; mov [r8 + rcx + field(PageLayout::BYTES)], dil),
-        16 => asm!(emitter; mov [r8 + rcx + field(PageLayout::BYTES)], di),
-        32 => asm!(emitter; mov [r8 + rcx + field(PageLayout::BYTES)], edi),
-        _ => asm!(emitter; mov [r8 + rcx + field(PageLayout::BYTES)], rdi),
+        8 => asm!(emitter; mov [r8 + rcx + PageLayout::BYTES], dil),
+        16 => asm!(emitter; mov [r8 + rcx + PageLayout::BYTES], di),
+        32 => asm!(emitter; mov [r8 + rcx + PageLayout::BYTES], edi),
+        _ => asm!(emitter; mov [r8 + rcx + PageLayout::BYTES], rdi),
     }
+}
+
+/// Marks the bytes as initialised, or misses if a run covers any.
+fn make_way_for_word(emitter: &mut Emitter, width: Width) {
+    let miss = emitter.exit();
+    asm!(emitter
+        ; mov edx, byte_mask(width)
+        ; shl rdx, cl
+        ; test [r8 + PageLayout::COVERED], rdx
+        ; jnz =>miss
+        ; test [r8 + PageLayout::UNINITIALISED], rdx
+        ; jz >initialised
+        ; not rdx
+        ; and [r8 + PageLayout::UNINITIALISED], rdx
+        ; initialised:
+    );
+}
+
+/// Gives the bytes the origin of `src`, or misses unless they are exactly those of another pointer.
+fn replace_origin(emitter: &mut Emitter, src: Source, width: Width) {
+    let miss = emitter.exit();
+    find_pointer_run(emitter, width);
+    asm!(emitter
+        ; mov rdx, [r8 + PageLayout::STARTS]
+        ; not rdx
+        ; and rdx, [r8 + PageLayout::COVERED]
+        ; shr rdx, cl
+        ; test edx, 1 << (width / 8)
+        ; jnz =>miss
+    );
+    emitter.load_header(RDX, src);
+    asm!(emitter; mov [rdi], rdx);
 }

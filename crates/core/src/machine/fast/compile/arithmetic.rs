@@ -3,7 +3,7 @@
 //! Invariant: operands and results are zero-extended, and whatever could fault is a miss.
 
 use klee_basic::{BinaryOp, CompareOp, Width};
-use klee_concrete::words::Words;
+use klee_concrete::words::{Words, has_float_code};
 use klee_ir::{Inst, Operand};
 use klee_memory::ValueLayout;
 
@@ -112,6 +112,17 @@ pub(super) fn emit(emitter: &mut Emitter, inst: &Inst) -> Option<()> {
             plain(condition)?,
             [plain(on_true)?, plain(on_false)?],
         ),
+        Inst::Float { op, dst, ref args } if has_float_code(op) => {
+            let (dst, sources) = (slot(dst)?, [plain(*args.first()?)?, plain(*args.last()?)?]);
+            emitter.reserve(dst);
+            sources
+                .into_iter()
+                .for_each(|it| emitter.require(it, Kind::Word));
+            emitter.load(RCX, sources[1]);
+            emitter.load(RAX, sources[0]);
+            emitter.float(op);
+            emitter.finish_word(dst);
+        }
         _ => return None,
     }
     Some(())

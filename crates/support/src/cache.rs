@@ -5,7 +5,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
@@ -16,15 +16,16 @@ use xxhash_rust::xxh3::xxh3_128;
 /// The entries that were used longest ago are removed to keep to this.
 const MOST_BYTES: u64 = 512 << 20;
 
-pub(crate) struct Cache {
+pub struct Cache {
     directory: Option<PathBuf>,
     has_grown: AtomicBool,
 }
 
 impl Cache {
-    pub fn open() -> Self {
+    /// Without a directory, it keeps nothing.
+    pub fn open(directory: Option<PathBuf>) -> Self {
         Self {
-            directory: crate::files::cache_directory().map(|it| it.join("bitcode")),
+            directory,
             has_grown: false.into(),
         }
     }
@@ -83,6 +84,13 @@ impl Drop for Cache {
     }
 }
 
+/// A text that changes whenever the file does, for the key of what is made with it.
+pub fn stamp(file: &Path) -> Option<String> {
+    let status = fs::metadata(file).ok()?;
+    let changed = (status.ctime(), status.ctime_nsec());
+    Some(format!("{} {} {changed:?}", status.ino(), status.len()))
+}
+
 fn write_privately(file: &Path, contents: &[u8]) -> io::Result<()> {
     let directory = file.parent().expect("an entry is in a directory");
     (DirBuilder::new().recursive(true).mode(0o700)).create(directory)?;
@@ -99,10 +107,7 @@ mod tests {
     #[test]
     fn a_full_cache_loses_what_was_used_longest_ago() {
         let directory = tempfile::tempdir().unwrap();
-        let open = || Cache {
-            directory: Some(directory.path().to_owned()),
-            has_grown: false.into(),
-        };
+        let open = || Cache::open(Some(directory.path().to_owned()));
         let old = directory.path().join("old");
         let file = File::create(&old).unwrap();
         file.set_len(MOST_BYTES).unwrap();
