@@ -117,6 +117,7 @@ pub fn measure_alone(options: &Alone) -> Result<()> {
 fn main_file(name: &str) -> (String, String) {
     let (source, object) = match name {
         "[" => ("test", "lbracket".to_owned()),
+        "false" => ("true", "false".to_owned()),
         "arch" => ("uname", "uname".to_owned()),
         "dir" | "vdir" => ("ls", "ls".to_owned()),
         "ginstall" => ("install", "install".to_owned()),
