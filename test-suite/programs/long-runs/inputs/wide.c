@@ -1,9 +1,9 @@
-// 2^12 paths of which each takes some tens of kilobytes.
+// 2^12 paths, each large enough that even a random order keeps far more alive than the cap has room for.
 #include <klee/klee.h>
 #include <stdio.h>
 #include <string.h>
 
-static char ballast[1 << 16];
+static char ballast[1 << 18];
 
 int main(void) {
   unsigned char flags[12];
