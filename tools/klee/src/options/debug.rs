@@ -36,7 +36,7 @@ const TRACES: &[(&str, (TraceDetail, Destination))] = &[
 #[command(next_help_heading = "Debugging")]
 pub struct DebugOptions {
     /// Print the engine's own log at a level (info, debug or trace), or for some topics, such as
-    /// klee::query=trace. The topics are run, path, fork, query and loss.
+    /// klee::query=trace. The topics are run, path, fork, query, loss and search.
     #[arg(long, value_name = "FILTER", value_parser = log_filter)]
     pub log: Option<Targets>,
     /// List each instruction that runs, on standard error or in instructions.txt.
