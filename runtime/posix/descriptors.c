@@ -132,6 +132,10 @@ void close_on_exec(void) {
       release(&table[descriptor]);
 }
 
+bool is_open_after_exec(int descriptor) {
+  return file_of(descriptor) && !table[descriptor].closes_on_exec;
+}
+
 bool has_more_than_streams(void) {
   for (int descriptor = COUNT_OF(first_table); descriptor < table_size; descriptor++)
     if (table[descriptor].file)

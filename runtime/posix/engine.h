@@ -90,10 +90,15 @@ struct Ending {
   unsigned seconds, bytes_read, output_size, error_size;
   char outputs[];
 };
+/* What a process keeps across exec. A set has a bit for each stream or signal, from the lowest. */
+struct Inherited {
+  unsigned long long joins_outputs, closed_streams, creation_mask;
+  unsigned long long ignored_signals, blocked_signals, descriptor_limit, stack_limit;
+};
 /* Runs a program to its end, confined. `texts` has its path, its directory, `argc` arguments and
  * the environment, each ended by NUL. Symbolic bytes are fixed. NULL if the options forbid it. */
 struct Ending *__klee_host_run(int argc, const char *texts, size_t size, const char *input,
-                               size_t input_size, int joins_outputs);
+                               size_t input_size, const struct Inherited *inherited);
 
 /* Whether --check=uninit is on, and its check of the bytes that a system call is given. */
 int __klee_checks_initialisation(void);

@@ -73,6 +73,8 @@ void copy_descriptors(void) SHARED(copy_descriptors);
 void unshare_descriptors(void) SHARED(unshare_descriptors);
 void close_on_exec(void) SHARED(close_on_exec);
 bool has_more_than_streams(void) SHARED(has_more_than_streams);
+bool is_open_after_exec(int descriptor) SHARED(is_open_after_exec);
+bool has_changed_priority(void) SHARED(has_changed_priority);
 void forget_pending_signals(void) SHARED(forget_pending_signals);
 void forget_handlers(void) SHARED(forget_handlers);
 /* These are null unless the program can map. */

@@ -4,8 +4,10 @@
 
 #include <asm/unistd.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "signals.h"
 #include "tree.h"
 
 enum { LONGEST_INPUT = 4 << 20 };
@@ -28,9 +30,25 @@ static void append_all(struct Text *text, char *const *words) {
     append(text, name_of(words[index]));
 }
 
+static rlim_t limit_on(unsigned resource) {
+  struct rlimit limit;
+  __klee_sys_getrlimit(resource, &limit);
+  return limit.rlim_cur;
+}
+
 static struct Ending *run(int argc, const struct Text *texts, const char *input, size_t size) {
-  return __klee_host_run(argc, texts->bytes.data, texts->size, input, size,
-                         file_of(1) == file_of(2));
+  struct Inherited inherited = {
+      .joins_outputs = file_of(1) == file_of(2),
+      .creation_mask = __klee_sys_umask(0),
+      .ignored_signals = ignored_signals(),
+      .blocked_signals = blocked_signals(),
+      .descriptor_limit = limit_on(RLIMIT_NOFILE),
+      .stack_limit = limit_on(RLIMIT_STACK),
+  };
+  __klee_sys_umask(inherited.creation_mask);
+  for (int stream = 0; stream < 3; stream++)
+    inherited.closed_streams |= !is_open_after_exec(stream) << stream;
+  return __klee_host_run(argc, texts->bytes.data, texts->size, input, size, &inherited);
 }
 
 /* Runs it again, on all of standard input. A file gets back what the program has left unread. */
@@ -94,6 +112,8 @@ long run_natively(struct Name path, char *const *argv, char *const *envp) {
     __klee_unmodelled("symbolic or changed files, which a program that runs natively does not see");
   if (has_more_than_streams())
     __klee_unmodelled("descriptors beyond 2, which a program that runs natively does not get");
+  if (has_changed_priority())
+    __klee_unmodelled("a changed priority, which a program that runs natively does not get");
   if (ending->bytes_read)
     ending = run_on_input(count_words(argv), &texts);
   if (ending->seconds)

@@ -141,6 +141,8 @@ long __klee_sys_setrlimit(unsigned resource, const struct rlimit *limit) {
 
 static int niceness LASTING(niceness);
 
+bool has_changed_priority(void) { return niceness != 0; }
+
 long __klee_sys_getpriority(void) { return LOWEST_PRIORITY + 1 - niceness; }
 
 long __klee_sys_setpriority(int kind, int process, int wanted) {

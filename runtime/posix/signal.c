@@ -184,6 +184,16 @@ void forget_pending_signals(void) {
   signals.pending = 0;
 }
 
+SignalSet ignored_signals(void) {
+  SignalSet set = 0;
+  for (int number = 1; number <= LAST_SIGNAL; number++)
+    if (actions[number].handler == SIG_IGN)
+      set |= SET_OF(number);
+  return set;
+}
+
+SignalSet blocked_signals(void) { return signals.blocked; }
+
 void forget_handlers(void) {
   for (int number = 1; number <= LAST_SIGNAL; number++)
     if (actions[number].handler != SIG_DFL)

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -14,18 +15,47 @@
 /* A program that writes more gets SIGXFSZ. */
 enum { LONGEST_OUTPUT = 4 << 20 };
 
-static _Noreturn void become_program(struct bytes texts, size_t argument_count,
-                                     const int streams[3], int report) {
+/* As `struct Inherited` of runtime/posix/engine.h. */
+struct inherited {
+  uint64_t joins_outputs, closed_streams, creation_mask;
+  uint64_t ignored_signals, blocked_signals, descriptor_limit, stack_limit;
+};
+
+static void set_soft_limit(int resource, rlim_t value) {
+  struct rlimit limit;
+  getrlimit(resource, &limit);
+  limit.rlim_cur = value < limit.rlim_max ? value : limit.rlim_max;
+  setrlimit(resource, &limit);
+}
+
+static void inherit(const struct inherited *inherited, const int files[3]) {
+  for (int stream = 0; stream < 3; stream++)
+    if (inherited->closed_streams >> stream & 1)
+      close(stream);
+    else
+      dup2(files[stream == 2 && inherited->joins_outputs ? 1 : stream], stream);
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  for (int number = 1; number < NSIG; number++) {
+    /* SIGXFSZ is how too much output is noticed. */
+    bool is_kept = number != SIGXFSZ;
+    signal(number, is_kept && inherited->ignored_signals >> (number - 1) & 1 ? SIG_IGN : SIG_DFL);
+    if (is_kept && inherited->blocked_signals >> (number - 1) & 1)
+      sigaddset(&blocked, number);
+  }
+  sigprocmask(SIG_SETMASK, &blocked, NULL);
+  umask(inherited->creation_mask);
+  set_soft_limit(RLIMIT_NOFILE, inherited->descriptor_limit);
+  set_soft_limit(RLIMIT_STACK, inherited->stack_limit);
+}
+
+static _Noreturn void become_program(struct bytes texts, size_t argument_count, int report) {
   /* The path, the directory, the arguments and the environment, the last two with their nulls. */
   char **words = __libc_calloc(texts.length + 4, sizeof *words), **next = words;
   for (char *text = texts.start; text < texts.start + texts.length; text += strlen(text) + 1) {
     next += next == words + 2 + argument_count;
     *next++ = text;
   }
-  for (int stream = 0; stream < 3; stream++)
-    dup2(streams[stream], stream);
-  for (int number = 1; number < NSIG; number++)
-    signal(number, SIG_DFL);
   setrlimit(RLIMIT_FSIZE, &(struct rlimit){LONGEST_OUTPUT, LONGEST_OUTPUT});
   if (chdir(words[1]) == 0)
     execve(words[0], words + 2, words + 3 + argument_count);
@@ -44,7 +74,8 @@ static void put_file(int file) {
 
 void answer_run(void) {
   size_t argument_count = take_word();
-  bool joins_outputs = take_word();
+  struct inherited inherited;
+  memcpy(&inherited, take_bytes().start, sizeof inherited);
   struct bytes texts = take_bytes(), input = take_bytes();
   int files[3], report[2], error = 0, status = 0;
   for (int stream = 0; stream < 3; stream++)
@@ -59,9 +90,10 @@ void answer_run(void) {
   struct timespec start, end;
   clock_gettime(CLOCK_MONOTONIC, &start);
   pid_t child = fork();
-  if (child == 0)
-    become_program(texts, argument_count, (int[]){files[0], files[1], files[2 - joins_outputs]},
-                   report[1]);
+  if (child == 0) {
+    inherit(&inherited, files);
+    become_program(texts, argument_count, report[1]);
+  }
   close(report[1]);
   if (child < 0 || read(report[0], &error, sizeof error) < 0 || waitpid(child, &status, 0) < 0)
     _exit(1);

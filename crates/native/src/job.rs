@@ -9,8 +9,8 @@ pub struct Job<'a> {
     /// The program's path, its directory, its arguments and its environment, each with a terminator.
     pub texts: &'a [u8],
     pub input: &'a [u8],
-    /// Whether standard error goes where standard output does.
-    pub joins_outputs: bool,
+    /// The streams, masks and limits that the process keeps across exec: a `struct inherited`.
+    pub inherited: &'a [u8],
 }
 
 pub struct Ending {
@@ -26,9 +26,11 @@ pub struct Ending {
 }
 
 impl Job<'_> {
+    pub const INHERITED_BYTES: u64 = 7 * 8;
+
     pub(crate) fn request(&self) -> Request {
         let mut request = Request::new(RequestKind::Run);
-        request.words([self.argument_count, self.joins_outputs.into()]);
+        request.words([self.argument_count]).bytes(self.inherited);
         request.bytes(self.texts).bytes(self.input);
         request
     }

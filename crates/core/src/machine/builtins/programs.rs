@@ -29,12 +29,15 @@ fn run(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     }
     let reason = "arguments of a program that runs natively";
     let texts = fixed_bytes(machine, &args.get(1), &args.get(2), reason)?;
+    let reason = "masks and limits of a program that runs natively";
+    let size = Value::Word(Job::INHERITED_BYTES);
+    let inherited = fixed_bytes(machine, &args.get(5), &size, reason)?;
     let reason = "input of a program that runs natively";
     let job = Job {
         argument_count: machine.example_word(&args.resized(0, 32)),
         texts: &texts,
         input: &fixed_bytes(machine, &args.get(3), &args.get(4), reason)?,
-        joins_outputs: machine.example_word(&args.resized(5, 32)) != 0,
+        inherited: &inherited,
     };
     let name = String::from_utf8_lossy(texts.split(|byte| *byte == 0).next().unwrap_or_default());
     machine.state_bound(BoundKind::NativeCall, &name);
