@@ -21,7 +21,7 @@ pub struct CheckpointOptions {
     #[arg(long, value_name = "DIR")]
     pub resume: Option<PathBuf>,
     /// Save a checkpoint this often, so that a run that is killed can be resumed; 0 is never. By
-    /// default it is every minute, or as often as takes 2% of the time.
+    /// default the interval grows from 5 s to a minute, or more if saving takes over 2% of the time.
     #[arg(long, value_name = "TIME")]
     checkpoint_interval: Option<TimeSpan>,
     /// Save a checkpoint when a limit or a signal halts the run. On, unless --compat is given.

@@ -45,7 +45,7 @@ pub struct SemanticsOptions {
     /// End the path of any false klee_assume without an error.
     #[arg(long)]
     silent_klee_assume: bool,
-    /// Take KLEE's side of every difference that is not set by its own option, and default to
+    /// Take KLEE's side of each switch and default that its own option does not set, with
     /// --libc=none. KLEE_COMPAT=1 does the same.
     #[arg(long)]
     compat: Option<bool>,

@@ -72,8 +72,8 @@ pub struct SourceOptions {
     /// Explore each length up to N bytes on its own, and keep longer ones symbolic.
     #[arg(long, value_name = "N", default_value_t = Lengths::default().max_exact)]
     max_exact_len: u32,
-    /// Treat the program as a Test-Comp task with this goal: coverage-error-call.prp or
-    /// coverage-branches.prp.
+    /// Treat the program as a Test-Comp task with this goal: coverage-error-call.prp,
+    /// unreach-call.prp or coverage-branches.prp.
     #[arg(long, value_name = "FILE")]
     property_file: Option<PathBuf>,
     /// Compile for this data model, as -m32 or -m64 does.
