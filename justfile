@@ -40,6 +40,10 @@ kani *arguments: build-dev
 cargo-fuzz *arguments: build
     PATH="$PWD/target/release:$PATH" test-suite/cargo-fuzz/compare "$@"
 
+# Explore dash, mini_httpd and a tool on JsonCpp, and replay their tests: just debian [SECONDS [NAME...]]
+debian *arguments: build
+    PATH="$PWD/target/release:$PATH" test-suite/debian/explore "$@"
+
 # Check that no outcome of small random programs is missed: just complete [COUNT] [--seed N] [--reduce | --faults | --proofs]
 complete *arguments: build-dev
     target/release/klee-dev complete "$@"
