@@ -65,6 +65,12 @@ static _Noreturn void explore(const struct klee_companion *program, char *const 
   __klee_process_replace(program ? launch : NULL, count_words(arguments), arguments, environment);
 }
 
+/* The link leads to the engine's file, which stands for the running program. */
+static bool is_own_executable(const struct Node *node) {
+  struct Node *own;
+  return find_node(AT_FDCWD, "/proc/self/exe", 0, &own) == 0 && own == node;
+}
+
 long __klee_sys_execve(const char *path, char *const *argv, char *const *envp) {
   if (!path)
     return -EFAULT;
@@ -83,6 +89,8 @@ long __klee_sys_execve(const char *path, char *const *argv, char *const *envp) {
   TRY(find_node(AT_FDCWD, path, 0, &node));
   if (!(S_ISREG(node->status.st_mode) & is_permitted(node, X_OK)))
     return -EACCES;
+  if (is_own_executable(node))
+    explore(launched, argv, envp);
   if (!node->contents_on_host) {
     __klee_unmodelled("running a file that is symbolic or that the program has written");
     return -ENOEXEC;
