@@ -22,12 +22,33 @@ static void remember_linked(struct Node *node) {
   linked_host_files = known;
 }
 
+/* Moves `text` past `prefix`, if it starts with that. */
+static bool skip(const char **text, const char *prefix) {
+  while (*prefix && **text == *prefix)
+    ++*text, prefix++;
+  return !*prefix;
+}
+
+/* Whether the host's file would tell the program about the engine in place of itself. */
+static bool describes_engine(struct Name path) {
+  static const char *const files[] = {"cmdline", "comm",  "environ", "maps",
+                                      "stat",    "statm", "status",  "task"};
+  for (size_t index = 0; index < COUNT_OF(files); index++) {
+    const char *letter = path.text;
+    if (skip(&letter, "/proc/self/") && skip(&letter, files[index]) && !*letter)
+      return true;
+  }
+  return false;
+}
+
 static struct Node *copy_host_node(struct Name path) {
   /* Taken as a directory, so that /proc/self/fd can be told from the host's other directories. */
   bool is_own_process = same_name(path, LITERAL_NAME("/proc/self"));
   struct stat status;
   if (host_status(is_own_process ? "/proc/self/" : path.text, &status) < 0)
     return NULL;
+  if (describes_engine(path))
+    __klee_unmodelled("the files of /proc/self, which describe the engine");
   bool has_other_names = S_ISREG(status.st_mode) && status.st_nlink > 1;
   if (has_other_names && find_linked(&status))
     return find_linked(&status);
