@@ -442,10 +442,22 @@ long __klee_sys_msync(char *address, unsigned long size, int flags) {
   return check_mapped(address, size);
 }
 
+/* Whether the advice is known to leave what the program sees as it is. */
+static bool is_hint(int advice) {
+  return ((advice >= MADV_NORMAL) & (advice <= MADV_WILLNEED)) | (advice == MADV_FREE) |
+         ((advice >= MADV_DOFORK) & (advice <= MADV_DODUMP)) |
+         ((advice >= MADV_KEEPONFORK) & (advice <= MADV_PAGEOUT));
+}
+
 long __klee_sys_madvise(char *address, unsigned long size, int advice) {
   if (is_misaligned((size_t)address))
     return -EINVAL;
   struct Mapping *mapping = mapping_at(address);
+  if (advice != MADV_DONTNEED && !is_hint(advice))
+    __klee_unmodelled("advice to madvise that is more than a hint, such as MADV_WIPEONFORK");
+  if (advice == MADV_DONTNEED && size &&
+      (mapping ? !mapping->is_private_anonymous && !mapping->is_shared : !is_vacant(address)))
+    __klee_unmodelled("MADV_DONTNEED on a private copy of a file, a variable or a heap block");
   if (mapping && mapping->is_private_anonymous && advice == MADV_DONTNEED) {
     size_t skipped = (size_t)address - (size_t)mapping->start;
     __klee_override_protection(true);
