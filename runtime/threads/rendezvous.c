@@ -3,18 +3,25 @@
 
 enum { NOT_STARTED, STARTED, DONE };
 
+/* An initialiser that throws or is cancelled leaves the work to the next caller. */
+static void end_attempt(pthread_once_t **once) {
+  if (**once == STARTED)
+    **once = NOT_STARTED;
+  __klee_thread_release(*once);
+  __klee_thread_wake(*once);
+}
+
 int pthread_once(pthread_once_t *once, void (*initialise)(void)) {
   __klee_thread_preempt();
   while (*once == STARTED)
     await(once, NULL);
-  if (*once == NOT_STARTED) {
-    *once = STARTED;
-    initialise();
-    *once = DONE;
-    __klee_thread_release(once);
-    __klee_thread_wake(once);
-  }
   __klee_thread_acquire(once);
+  if (*once == NOT_STARTED) {
+    __attribute__((cleanup(end_attempt))) pthread_once_t *attempt = once;
+    *attempt = STARTED;
+    initialise();
+    *attempt = DONE;
+  }
   return 0;
 }
 
