@@ -132,6 +132,8 @@ static struct Process *fork_process(struct Process *youngest, bool borrows_memor
   child->waiting_threads = 0;
   timer.expire = NULL;
   forget_pending_signals();
+  if (__klee_forget_other_threads)
+    __klee_forget_other_threads();
   return NULL;
 }
 

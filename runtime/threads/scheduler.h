@@ -36,4 +36,7 @@ void __klee_thread_preempt(void);
 void __klee_thread_release(const void *address);
 void __klee_thread_acquire(const void *address);
 
+/* The threads' archive has this, if the program can start one. A child of fork calls it. */
+__attribute__((__weak__)) void __klee_forget_other_threads(void);
+
 #endif

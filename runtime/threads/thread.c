@@ -78,6 +78,8 @@ static void finish(void *result) {
   exit(0);
 }
 
+void __klee_forget_other_threads(void) { unfinished = 1; }
+
 int pthread_join(pthread_t id, void **result) {
   struct thread *thread = (struct thread *)id;
   if (thread->is_detached)
