@@ -141,6 +141,8 @@ static enum Wake deliver_one(void) {
     alternate_stack = interrupted_stack;
   if (alternate_frame == &frame)
     alternate_frame = NULL;
+  if (__klee_interrupt_semaphore)
+    __klee_interrupt_semaphore((action.flags & SA_RESTART) != 0);
   return action.flags & SA_RESTART ? WAKE_RESTART : WAKE_INTERRUPT;
 }
 

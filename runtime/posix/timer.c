@@ -5,6 +5,8 @@
 #include <sys/time.h>
 #include <time.h>
 
+#include "threads/scheduler.h"
+
 enum { MOST_TIMERS = 32 };
 
 struct Countdown {
@@ -50,6 +52,15 @@ static enum Wake expire(void) {
   due->deadline = elapsed() + due->interval;
   reschedule();
   return due->signal ? receive_signal(due->signal, due->sender) : WAKE_NO_HANDLER;
+}
+
+int __klee_wait_with_timer(const void *channel, long long nanoseconds) {
+  Time deadline = timer.deadline, left = time_left(deadline, elapsed());
+  if (!timer.expire || (nanoseconds != WAIT_FOREVER && nanoseconds < left))
+    return __klee_thread_wait(channel, nanoseconds);
+  if (!__klee_thread_wait(channel, left))
+    __klee_pass_time(time_left(deadline, elapsed()));
+  return true;
 }
 
 static void set_countdown(struct Countdown *countdown, bool is_armed, Time deadline,

@@ -2,13 +2,13 @@
 #include "threads.h"
 #include "verdict.h"
 
-static bool is_cancelled(void) {
+bool __klee_is_cancelled(void) {
   const struct thread *self = __klee_current_thread;
   return self->is_cancelled && !self->refuses_cancellation;
 }
 
 void __klee_test_cancellation(void) {
-  if (is_cancelled())
+  if (__klee_is_cancelled())
     pthread_exit(PTHREAD_CANCELED);
 }
 
@@ -18,7 +18,7 @@ void pthread_testcancel(void) {
 }
 
 void __klee_doubt_cancellation(void) {
-  if (is_cancelled())
+  if (__klee_is_cancelled())
     __klee_unmodelled("whether this function of a library acts on a pending cancellation");
 }
 
@@ -53,7 +53,7 @@ int pthread_cancel(pthread_t id) {
 }
 
 bool __klee_await_cancellably(const void *channel, const struct patience *patience) {
-  if (is_cancelled())
+  if (__klee_is_cancelled())
     return true;
   __klee_current_thread->awaited = channel;
   bool was_woken = await(channel, patience);

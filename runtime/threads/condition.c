@@ -65,7 +65,9 @@ int __klee_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex,
   __klee_leave_unchecked("spurious wake-ups, and waiters woken out of turn");
   struct waiter waiter = {0};
   *link_to(cond, NULL) = &waiter;
-  await_cancellably(&waiter, patience);
+  while (await_cancellably(&waiter, patience) && !waiter.is_signalled)
+    if (__klee_is_cancelled && __klee_is_cancelled())
+      break;
   if (!waiter.is_signalled)
     *link_to(cond, &waiter) = waiter.next;
   pthread_mutex_lock(mutex);

@@ -56,7 +56,11 @@ int pthread_barrier_wait(pthread_barrier_t *barrier) {
     state->round++;
     __klee_thread_wake(order);
   } else {
-    await(order, NULL);
+    /* Only a timer wakes the thread early. Without one, the barrier may be gone by now. */
+    unsigned round = state->round;
+    do
+      await(order, NULL);
+    while (__klee_wait_with_timer && state->round == round);
   }
   __klee_thread_acquire(order);
   return is_last ? PTHREAD_BARRIER_SERIAL_THREAD : 0;

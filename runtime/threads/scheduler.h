@@ -23,6 +23,8 @@ int __klee_has_threads(void);
 #define WAIT_FOREVER (-1LL)
 int __klee_thread_wait(const void *channel, long long nanoseconds);
 void __klee_thread_wake(const void *channel);
+/* The POSIX model's, if the program can set a timer. It also returns 1 once that has expired. */
+__attribute__((__weak__)) int __klee_wait_with_timer(const void *channel, long long nanoseconds);
 
 /* Lets the next thread run. */
 void __klee_thread_yield(void);
@@ -38,5 +40,7 @@ void __klee_thread_acquire(const void *address);
 
 /* The threads' archive has this, if the program can start one. A child of fork calls it. */
 __attribute__((__weak__)) void __klee_forget_other_threads(void);
+/* The same if it can wait for a semaphore. Follows each signal handler, with its SA_RESTART. */
+__attribute__((__weak__)) void __klee_interrupt_semaphore(int restarts);
 
 #endif

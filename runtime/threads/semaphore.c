@@ -52,13 +52,29 @@ int sem_trywait(sem_t *semaphore) {
   return take(semaphore) ? 0 : fail(EAGAIN);
 }
 
+/* The latest wait. Once there are threads, which of them gets a signal is a loss. */
+static struct {
+  const void *semaphore;
+  bool is_timed, is_interrupted;
+} latest;
+
+void __klee_interrupt_semaphore(int restarts) {
+  if (!latest.semaphore || __klee_has_threads() || (restarts && !latest.is_timed))
+    return;
+  latest.is_interrupted = true;
+  __klee_thread_wake(latest.semaphore);
+}
+
 int __klee_sem_wait(void *semaphore, const struct patience *patience) {
   __klee_thread_preempt();
   for (cancellation_point(); !take(semaphore); cancellation_point()) {
     if (!is_valid(patience))
       return fail(EINVAL);
+    latest = (typeof(latest)){semaphore, patience != NULL, false};
     if (!await_cancellably(semaphore, patience))
       return fail(ETIMEDOUT);
+    if (latest.is_interrupted)
+      return fail(EINTR);
   }
   return 0;
 }

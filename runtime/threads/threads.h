@@ -40,12 +40,18 @@ bool __klee_wait_until(const void *channel, const struct patience *patience);
 
 #define UNTIL(clock, time) (&(struct patience){__klee_wait_until, clock, time})
 
-/* Whether the thread was woken, and did not give up. */
+static inline bool await_for(const void *channel, long long nanoseconds) {
+  return __klee_wait_with_timer ? __klee_wait_with_timer(channel, nanoseconds)
+                                : __klee_thread_wait(channel, nanoseconds);
+}
+
+/* Whether the thread did not give up. A timer wakes it too, so the caller must look again. */
 static inline bool await(const void *channel, const struct patience *patience) {
-  return patience ? patience->wait(channel, patience) : __klee_thread_wait(channel, WAIT_FOREVER);
+  return patience ? patience->wait(channel, patience) : await_for(channel, WAIT_FOREVER);
 }
 
 /* Null unless the program links cancellation. */
+__attribute__((weak)) bool __klee_is_cancelled(void);
 __attribute__((weak)) bool __klee_await_cancellably(const void *, const struct patience *);
 
 /* The same as await, but a cancellation wakes the thread too. */

@@ -23,7 +23,7 @@ bool __klee_wait_until(const void *channel, const struct patience *patience) {
   long long nanoseconds = nanoseconds_left(patience);
   if (!nanoseconds)
     return false;
-  if (__klee_thread_wait(channel, nanoseconds))
+  if (await_for(channel, nanoseconds))
     return true;
   /* The caller may look at the clock, which must then have reached the time. To sleep in the
    * model would be to wait a second time, and let threads with later deadlines go first. */
