@@ -171,6 +171,9 @@ static bool is_ignored(int number) {
 }
 
 enum Wake receive_signal(int number, struct Sender sender) {
+  /* A parent that ignores its children is not told of them, even while the signal is blocked. */
+  if (number == SIGCHLD && actions[number].handler == SIG_IGN && sender.code >= CLD_EXITED)
+    return WAKE_NO_HANDLER;
   if (__klee_has_threads() && !is_ignored(number))
     __klee_unmodelled("which thread gets a signal, and each thread's own mask");
   return send_to_running_thread(number, sender);
