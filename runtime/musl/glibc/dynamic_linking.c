@@ -177,10 +177,23 @@ static void *in_program(const char *name) {
   return address;
 }
 
+/* With RTLD_NEXT the program finds a global plug-in, but a plug-in finds none, not even itself.
+ * The caller is not known here, and is most often a plug-in that wraps a function. */
+static bool depends_on_caller(const char *name) {
+  for (const struct library *library = libraries; library; library = library->next)
+    if (library->plugin && library->is_global && is_loaded(library) &&
+        look_up(library->plugin->symbols, name))
+      return !in_c_library(name);
+  return false;
+}
+
 void *dlsym(void *handle, const char *name) {
   name = fixed(name);
   void *address;
-  if (handle == RTLD_DEFAULT || handle == RTLD_NEXT || handle == &program) {
+  if (handle == RTLD_NEXT && depends_on_caller(name)) {
+    __klee_unmodelled("RTLD_NEXT for a name that only a plug-in defines");
+    address = NULL;
+  } else if (handle == RTLD_DEFAULT || handle == RTLD_NEXT || handle == &program) {
     address = (handle == RTLD_NEXT ? NULL : in_program(name))
                   ?: in_c_library(name) ?: in_global_libraries(libraries, name);
     if (!address)
