@@ -7,11 +7,11 @@ use std::collections::BTreeSet;
 
 use super::sections::define_section_bounds;
 use super::unloading::define_image;
-use super::{exports, is_export};
+use super::{exports, is_export, replace_with_declaration};
 use crate::error::{FileProblem, LoadError};
 use crate::input::{self, InputFile};
 use crate::lists::{CONSTRUCTORS, DESTRUCTORS, drop_linker_lists};
-use crate::llvm::{Builder, Linkage, Module, RUNTIME_ATTRIBUTE, Value};
+use crate::llvm::{Builder, Linkage, Module, RUNTIME_ATTRIBUTE, Value, ValueKind};
 use crate::merge::{absorb, merge};
 use crate::{Companion, CompanionKind, LoadConfig};
 
@@ -82,8 +82,12 @@ fn seal(module: &Module, companion: &Companion, program: &Module) -> Result<Valu
             [main.ok_or_else(lacks_main)?, null, null]
         }
         CompanionKind::Plugin => {
-            let exported = own.clone();
+            let visible = own.iter().filter(|global| !global.is_hidden());
+            let exported = Vec::from_iter(visible.map(|it| (it.name_bytes().to_vec(), *it)));
             own.retain(|global| !is_shared(*global, program));
+            for global in own.iter().filter(|it| is_preempted(**it, program)) {
+                replace_with_declaration(module, *global);
+            }
             own.iter().for_each(hide);
             let variables = Vec::from_iter(module.variables().filter(|it| it.is_local()));
             let table = |name: &str, rows: Vec<Value>| {
@@ -91,9 +95,7 @@ fn seal(module: &Module, companion: &Companion, program: &Module) -> Result<Valu
                 hide(&table);
                 table
             };
-            let rows = exported
-                .iter()
-                .map(|it| symbol(module, it.name_bytes(), *it));
+            let rows = exported.iter().map(|(name, it)| symbol(module, name, *it));
             let symbols = table(".symbols", rows.collect());
             let image = define_image(module, &variables, |rows| table(".variables", rows));
             [null, symbols, image]
@@ -112,6 +114,16 @@ fn is_shared(global: Value, program: &Module) -> bool {
         global.linkage(),
         LLVMLinkOnceODRLinkage | LLVMWeakODRLinkage
     ) && program.global(&global.name()).is_some_and(is_export)
+}
+
+/// Whether the plug-in's uses of its own definition go to the program's, as under `-rdynamic`.
+fn is_preempted(global: Value, program: &Module) -> bool {
+    let rival = program.global(&global.name());
+    // A function that takes the addresses of its labels has to stay whole for `dlsym`.
+    let is_label = |user: Value| user.kind() == ValueKind::LLVMBlockAddressValueKind;
+    global.is_preemptible()
+        && rival.is_some_and(|rival| is_export(rival) && !rival.is_hidden())
+        && !global.users().any(is_label)
 }
 
 fn define_sequence(module: &Module, functions: &[Value]) -> Value {

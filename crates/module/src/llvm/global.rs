@@ -44,6 +44,11 @@ impl Value {
         matches!(self.linkage(), LLVMInternalLinkage | LLVMPrivateLinkage)
     }
 
+    /// Whether a shared library's own uses of it can be bound to another module's definition.
+    pub fn is_preemptible(self) -> bool {
+        ffi!(LLVMGetVisibility(self.0)) == llvm_sys::LLVMVisibility::LLVMDefaultVisibility
+    }
+
     pub fn is_hidden(self) -> bool {
         ffi!(LLVMGetVisibility(self.0)) == llvm_sys::LLVMVisibility::LLVMHiddenVisibility
     }
