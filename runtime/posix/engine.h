@@ -87,7 +87,7 @@ void __klee_host_output(int stream, const void *buffer, size_t count);
 struct Ending {
   /* Why the program could not be started, or 0; and what waitpid gave. */
   unsigned error, status;
-  unsigned seconds, bytes_read, output_size, error_size;
+  unsigned seconds, has_left_jobs, bytes_read, output_size, error_size;
   char outputs[];
 };
 /* What a process keeps across exec. A set has a bit for each stream or signal, from the lowest. */

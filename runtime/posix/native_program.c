@@ -116,6 +116,8 @@ long run_natively(struct Name path, char *const *argv, char *const *envp) {
     __klee_unmodelled("a changed priority, which a program that runs natively does not get");
   if (ending->bytes_read)
     ending = run_on_input(count_words(argv), &texts);
+  if (ending->has_left_jobs)
+    __klee_unmodelled("the background jobs of a program that runs natively");
   if (ending->seconds)
     __klee_sys_nanosleep(&(struct timespec){ending->seconds, 0}, NULL);
   pass_on(1, ending->outputs, ending->output_size);

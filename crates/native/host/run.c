@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -87,6 +88,8 @@ void answer_run(void) {
   /* The processes of a pipeline write at the same time. */
   fcntl(files[1], F_SETFL, O_APPEND);
   fcntl(files[2], F_SETFL, O_APPEND);
+  /* The jobs that the program leaves behind become children of this process. */
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   struct timespec start, end;
   clock_gettime(CLOCK_MONOTONIC, &start);
   pid_t child = fork();
@@ -101,6 +104,9 @@ void answer_run(void) {
   put_word(error);
   put_word(status);
   put_word(end.tv_sec - start.tv_sec - (end.tv_nsec < start.tv_nsec));
+  while ((child = waitpid(-1, NULL, WNOHANG)) > 0)
+    ;
+  put_word(child == 0);
   put_word(lseek(files[0], 0, SEEK_CUR));
   put_file(files[1]);
   put_file(files[2]);

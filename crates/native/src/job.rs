@@ -20,6 +20,8 @@ pub struct Ending {
     pub status: u32,
     /// The whole seconds that it took.
     pub seconds: u32,
+    /// Whether a process that it has started still runs.
+    pub has_left_jobs: bool,
     pub bytes_read: u32,
     /// Standard output and error.
     pub outputs: [Vec<u8>; 2],
@@ -42,6 +44,7 @@ impl Ending {
             error: reply.word()? as u32,
             status: reply.word()? as u32,
             seconds: reply.word()? as u32,
+            has_left_jobs: reply.word()? != 0,
             bytes_read: reply.word()? as u32,
             outputs: [reply.bytes()?.to_vec(), reply.bytes()?.to_vec()],
         })

@@ -67,11 +67,20 @@ fn encode(ending: Ending) -> Vec<u8> {
         error,
         status,
         seconds,
+        has_left_jobs,
         bytes_read,
         outputs,
     } = ending;
     let [first, second] = outputs.each_ref().map(|output| output.len() as u32);
-    let words = [error, status, seconds, bytes_read, first, second];
+    let words = [
+        error,
+        status,
+        seconds,
+        has_left_jobs.into(),
+        bytes_read,
+        first,
+        second,
+    ];
     [words.map(u32::to_le_bytes).concat(), outputs.concat()].concat()
 }
 

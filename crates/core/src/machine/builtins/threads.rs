@@ -1,6 +1,6 @@
 //! The scheduler as the C library's threads see it; `runtime/threads/scheduler.h` describes each call.
 
-use klee_ir::Clause;
+use klee_ir::{Clause, ConstantKind};
 use klee_memory::{Blank, ObjectKind, Origin, Value};
 use klee_support::records::bounds::BoundKind;
 
@@ -88,6 +88,9 @@ fn retire(machine: &mut Machine, _: &Arguments) -> Flow<Returned> {
     Ok(Returned::Nothing)
 }
 
+/// The type information of `abi::__forced_unwind`, under which libstdc++ catches a thread's end.
+const FORCED_UNWIND: &str = "_ZTIN10__cxxabiv115__forced_unwindE";
+
 /// Runs the cleanups of all frames, or returns if the first frame has none to end the thread.
 fn unwind_thread(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     let (image, program) = (machine.image, machine.program());
@@ -99,12 +102,15 @@ fn unwind_thread(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
         return Ok(Returned::Nothing);
     }
     let catches_all = |clause: &Clause| match clause {
-        Clause::Catch { type_info, .. } => image.constants[type_info.index()] == Value::ZERO,
+        Clause::Catch { type_info, .. } => match program.constants[*type_info].kind {
+            ConstantKind::Pointer(global) => program.globals[global].name == FORCED_UNWIND,
+            _ => image.constants[type_info.index()] == Value::ZERO,
+        },
         Clause::Filter(_) => true,
     };
     // The pad of a `noexcept` function or a `catch (...)` would natively stop the unwinding.
     if (pads.iter().flat_map(|(_, pad)| &pad.clauses)).any(catches_all) {
-        let skipped = "the end of a thread passed catch (...) or noexcept";
+        let skipped = "the end of a thread passed noexcept, or a catch that takes it";
         machine.lose(Loss::Approximated(skipped.into()));
     }
     unwind::unwind(machine, &args.get(0)).map(|()| Returned::Jumped)
