@@ -312,6 +312,8 @@ impl Program {
             "--max-len needs a program that starts at LLVMFuzzerTestOneInput"
         } else if request.export.is_some() && self.objects.iter().any(is_bitcode) {
             "--export-tests needs the source of every file, since a C compiler takes no bitcode"
+        } else if request.export.is_some() && !request.companions.is_empty() {
+            "--export-tests builds one program, so it does not go with --program or --plugin"
         } else {
             return Ok(());
         };
