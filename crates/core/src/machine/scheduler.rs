@@ -20,6 +20,8 @@ use crate::summary::Loss;
 const SYNCHRONISATIONS_PER_TURN: u32 = 64;
 /// A thread that runs this many instructions in one turn yields too.
 const INSTRUCTIONS_PER_TURN: u64 = 1_000_000;
+/// An instruction stands for a nanosecond, and a change of thread for at least this many.
+const SHORTEST_TURN: u64 = 1000;
 /// Schedules number threads in 16 bits.
 const MOST_THREADS: usize = 1 << 16;
 
@@ -266,6 +268,8 @@ fn switch_to(machine: &mut Machine, thread: usize) {
     (machine.state.process).run_thread(thread, &machine.image.program);
     let instructions = machine.state.process.instructions;
     let scheduler = machine.state.process.scheduler_mut();
+    let work = instructions - scheduler.turn_started_at;
+    scheduler.account_for_work(work.clamp(SHORTEST_TURN, INSTRUCTIONS_PER_TURN));
     (
         scheduler.synchronisations_in_turn,
         scheduler.turn_started_at,

@@ -5,6 +5,9 @@ use rpds::VectorSync;
 use super::family::Family;
 use super::races::History;
 
+/// Work passes time in steps this long, so that a short computation always ends before a sleep does.
+const BUSY_STEP_NANOSECONDS: u64 = 100_000_000;
+
 /// A path has one from when it starts its second thread, process or stack.
 #[derive(Clone, Default)]
 pub(crate) struct Scheduler {
@@ -18,6 +21,8 @@ pub(crate) struct Scheduler {
     pub preemptions: u32,
     pub synchronisations_in_turn: u32,
     pub turn_started_at: u64,
+    /// The work since time last passed for the threads in timed waits.
+    pub busy_nanoseconds: u64,
     pub schedule: VectorSync<u16>,
     pub history: History,
 }
@@ -37,6 +42,15 @@ pub(crate) enum ThreadStatus {
     /// A stack that no thread is on, until one jumps to it.
     Suspended,
     Finished,
+}
+
+impl ThreadStatus {
+    fn timeout(self) -> Option<u64> {
+        match self {
+            Self::Waiting { timeout, .. } => timeout,
+            _ => None,
+        }
+    }
 }
 
 impl Scheduler {
@@ -62,11 +76,28 @@ impl Scheduler {
 
     /// Lets the least patient waiter give up, if there is one.
     pub fn time_out(&mut self) {
-        let timeout_of = |status: &ThreadStatus| match status {
-            ThreadStatus::Waiting { timeout, .. } => *timeout,
-            _ => None,
+        self.pass_time(u64::MAX);
+    }
+
+    /// Counts a thread's work as time, so that a sleeper wakes although others never stop.
+    pub fn account_for_work(&mut self, nanoseconds: u64) {
+        self.busy_nanoseconds = match self.shortest_timeout() {
+            Some(_) => self.busy_nanoseconds + nanoseconds,
+            None => 0,
         };
-        let Some(shortest) = self.statuses.iter().filter_map(timeout_of).min() else {
+        if self.busy_nanoseconds >= BUSY_STEP_NANOSECONDS {
+            self.busy_nanoseconds = 0;
+            self.pass_time(BUSY_STEP_NANOSECONDS);
+        }
+    }
+
+    fn shortest_timeout(&self) -> Option<u64> {
+        self.statuses.iter().filter_map(|it| it.timeout()).min()
+    }
+
+    /// Time stops at the first timeout, whose waiter gives up.
+    fn pass_time(&mut self, most_nanoseconds: u64) {
+        let Some(shortest) = self.shortest_timeout() else {
             return;
         };
         for status in &mut self.statuses {
@@ -75,14 +106,10 @@ impl Scheduler {
                 ..
             } = status
             {
-                *timeout -= shortest;
+                *timeout -= shortest.min(most_nanoseconds);
             }
         }
-        if let Some(status) = self
-            .statuses
-            .iter_mut()
-            .find(|status| timeout_of(status) == Some(0))
-        {
+        if let Some(status) = self.statuses.iter_mut().find(|it| it.timeout() == Some(0)) {
             *status = ThreadStatus::Waking { was_woken: false };
         }
     }
