@@ -265,15 +265,24 @@ static long map_fixed(char *address, size_t size, int protection, int flags, str
   return (long)(mapping->start + skipped);
 }
 
+/* The part of a mapping that a range of addresses covers. */
+struct Overlap {
+  size_t skipped, size;
+};
+
+static struct Overlap overlap_of(const struct Mapping *mapping, const char *address, size_t size) {
+  size_t skipped = remaining((size_t)address, (size_t)mapping->start);
+  size_t end = smaller(remaining((size_t)address + size, (size_t)mapping->start), mapping->size);
+  return (struct Overlap){skipped, remaining(end, skipped)};
+}
+
 static bool has_mapped_page(const char *address, size_t size) {
-  const struct Mapping *mapping = mapping_at(address);
-  if (!mapping || !mapping->is_unmapped)
-    return mapping;
-  size_t skipped = (size_t)address - (size_t)mapping->start;
-  size_t end = smaller(skipped + size, mapping->size);
-  for (size_t offset = skipped; offset < end; offset += PAGE_BYTES)
-    if (!mapping->is_unmapped[offset / PAGE_BYTES])
-      return true;
+  for (const struct Mapping *mapping = mappings; mapping; mapping = mapping->next) {
+    struct Overlap overlap = overlap_of(mapping, address, size);
+    for (size_t done = 0; done < overlap.size; done += PAGE_BYTES)
+      if (!mapping->is_unmapped || !mapping->is_unmapped[(overlap.skipped + done) / PAGE_BYTES])
+        return true;
+  }
   return false;
 }
 
@@ -327,18 +336,31 @@ long __klee_sys_mmap(char *address, unsigned long size, int protection, int flag
   return (long)mapping->start;
 }
 
-long __klee_sys_munmap(char *address, unsigned long size) {
-  if ((size == 0) | is_misaligned((size_t)address))
-    return -EINVAL;
-  struct Mapping *mapping = mapping_at(address);
-  if (!mapping)
-    return 0;
-  size_t skipped = (size_t)address - (size_t)mapping->start;
-  size = smaller(whole_pages(size), mapping->size - skipped);
+static void unmap_pages(struct Mapping *mapping, size_t skipped, size_t size) {
   if (size == mapping->size || !mark_pages(mapping, skipped, size, true))
     delete_mapping(mapping);
   else
     __klee_protect(mapping->start + skipped, size, PAGE_UNMAPPED);
+}
+
+long __klee_sys_munmap(char *address, unsigned long size) {
+  if ((size == 0) | is_misaligned((size_t)address) | (size > -(size_t)address - PAGE_BYTES))
+    return -EINVAL;
+  size = whole_pages(size);
+  struct Mapping *first = mapping_at(address);
+  if (first && !first->is_placed) {
+    size_t skipped = (size_t)address - (size_t)first->start;
+    if (size > first->size - skipped)
+      __klee_unmodelled("munmap past the end of a mapping, which natively takes its neighbours");
+    unmap_pages(first, skipped, smaller(size, first->size - skipped));
+    return 0;
+  }
+  /* Only the mappings that the program has placed lie where they natively do. */
+  for (struct Mapping *mapping = mappings; mapping; mapping = mapping->next) {
+    struct Overlap overlap = overlap_of(mapping, address, size);
+    if (mapping->is_placed && overlap.size)
+      unmap_pages(mapping, overlap.skipped, overlap.size);
+  }
   return 0;
 }
 
