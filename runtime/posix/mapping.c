@@ -11,6 +11,8 @@
 #define ALIASES "memory that is mapped twice, as for a ring buffer"
 /* Linux's usual mmap_min_addr. */
 enum { ZERO_DEVICE = 0x105, LOWEST_ADDRESS = 64 << 10 };
+/* Where MAP_32BIT puts mappings: within Linux's range, and above the usual addresses of devices. */
+enum { LOW_PAGES = 0x61000000, LOW_PAGES_END = 0x7f000000 };
 
 struct Mapping {
   char *start;
@@ -286,6 +288,24 @@ static bool has_mapped_page(const char *address, size_t size) {
   return false;
 }
 
+/* Whether the range lies in pages that a private mapping has given back. */
+static bool is_reusable(const char *address, size_t size) {
+  const struct Mapping *mapping = mapping_at(address);
+  return mapping && !mapping->is_shared && overlap_of(mapping, address, size).size == size &&
+         !has_mapped_page(address, size);
+}
+
+/* Pages for MAP_32BIT, which touch no other mapping. */
+static char *place_low(size_t size) {
+  static size_t next = LOW_PAGES;
+  char *placed = size <= LOW_PAGES_END - next ? __klee_place_pages((void *)next, size) : NULL;
+  if (placed)
+    next = smaller(next + __klee_fix_value(size) + PAGE_BYTES, LOW_PAGES_END);
+  else
+    __klee_unmodelled("MAP_32BIT when the low addresses are in use");
+  return placed;
+}
+
 long __klee_sys_mmap(char *address, unsigned long size, int protection, int flags, int descriptor,
                      long offset) {
   if ((size == 0) | is_misaligned(offset) | (offset < 0) | ((flags & MAP_TYPE) == 0))
@@ -314,6 +334,10 @@ long __klee_sys_mmap(char *address, unsigned long size, int protection, int flag
       return -EEXIST;
     return map_fixed(address, size, protection, flags, file, offset);
   }
+  if (is_wanted && !(flags & MAP_SHARED) && !placed && is_reusable(address, size))
+    return map_fixed(address, size, protection, flags, file, offset);
+  if (!placed && flags & MAP_32BIT && sizeof(void *) > 4 && !(placed = place_low(size)))
+    return -ENOMEM;
   if (placed && (mapping_at(placed - 1) || mapping_at(placed + size)))
     __klee_unmodelled("mappings that touch, which natively can be used as one");
   struct Mapping *mapping = new_mapping(placed ?: __klee_allocate_pages(size), size, protection);
