@@ -30,6 +30,8 @@ struct Mapping {
   int *holders;
   /* What it was mapped with, or last given as a whole. */
   int protection;
+  /* Some of its pages may have another protection. */
+  bool is_mixed;
   /* The size of the pages that its file reaches. */
   size_t backed;
   /* Shared, through a descriptor that cannot write. */
@@ -248,6 +250,15 @@ static long fill(char *start, size_t size, struct File *file, long offset) {
   return 0;
 }
 
+/* Records that `size` bytes of a mapping have been given a protection. */
+static void note_protection(struct Mapping *mapping, size_t size, int protection) {
+  if (certainly(size == mapping->size)) {
+    mapping->protection = protection;
+    mapping->is_mixed = false;
+  }
+  mapping->is_mixed |= protection != mapping->protection;
+}
+
 /* Replaces pages of an earlier mapping. */
 static long map_fixed(char *address, size_t size, int protection, int flags, struct File *file,
                       long offset) {
@@ -264,6 +275,7 @@ static long map_fixed(char *address, size_t size, int protection, int flags, str
   __klee_protect(mapping->start + skipped, size, PAGE_WRITABLE);
   TRY(fill(memset(mapping->start + skipped, 0, size), size, file, offset));
   __klee_protect(mapping->start + skipped, size, access_for(protection));
+  note_protection(mapping, size, protection);
   return (long)(mapping->start + skipped);
 }
 
@@ -388,7 +400,41 @@ long __klee_sys_munmap(char *address, unsigned long size) {
   return 0;
 }
 
-long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size, int flags) {
+/* Adds the `size` bytes at `end` to a mapping that may not move, if they are known to be free. */
+static bool grow_in_place(struct Mapping *mapping, char *end, size_t size) {
+  if (mapping->is_private_anonymous && mapping_at(end) == mapping && is_reusable(end, size))
+    return map_fixed(end, size, mapping->protection, MAP_PRIVATE, NULL, 0) == (long)end;
+  if (!has_mapped_page(end, overlap_of(mapping, end, size).size))
+    __klee_unmodelled("whether a mapping can grow without moving");
+  return false;
+}
+
+static void copy_pages(char *target, const char *source, size_t size) {
+  __klee_override_protection(true);
+  memcpy(target, source, size);
+  __klee_override_protection(false);
+}
+
+static long move_to(char *target, size_t size, struct Mapping *old, char *address,
+                    size_t old_size) {
+  if (is_misaligned((size_t)target) |
+      (((size_t)target < (size_t)address + old_size) & ((size_t)address < (size_t)target + size)))
+    return -EINVAL;
+  if (!old->is_private_anonymous) {
+    __klee_unmodelled("mremap of a file or of shared pages to a fixed address");
+    return -EINVAL;
+  }
+  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+  long moved = __klee_sys_mmap(target, size, old->protection, flags, -1, 0);
+  if (moved != (long)target)
+    return moved;
+  copy_pages((char *)moved, address, smaller(old_size, size));
+  __klee_sys_munmap(address, old_size);
+  return moved;
+}
+
+long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size, int flags,
+                       char *target) {
   if ((size == 0) | is_misaligned((size_t)address))
     return -EINVAL;
   struct Mapping *old = mapping_at(address);
@@ -402,16 +448,29 @@ long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size
   }
   old_size = whole_pages(old_size);
   size = whole_pages(size);
-  if (flags & ~MREMAP_MAYMOVE) {
-    __klee_unmodelled("mremap to a fixed address");
+  if (flags & ~(MREMAP_MAYMOVE | MREMAP_FIXED)) {
+    __klee_unmodelled("MREMAP_DONTUNMAP");
     return -EINVAL;
   }
-  if (size <= old_size) {
+  if (flags == MREMAP_FIXED)
+    return -EINVAL;
+  size_t skipped = (size_t)address - (size_t)old->start, kept = smaller(old_size, size);
+  if (mapped_prefix(old, skipped, kept) < kept)
+    return -EFAULT;
+  if (size <= old_size && !(flags & MREMAP_FIXED)) {
     TRY(size == old_size ? 0 : __klee_sys_munmap(address + size, old_size - size));
     return (long)address;
   }
-  if (!flags || size > LARGEST_MAPPING)
+  if (old->is_mixed)
+    __klee_unmodelled("mremap within a mapping whose pages differ in their protection");
+  if (size > LARGEST_MAPPING) {
+    __klee_unmodelled("mappings beyond 2 GiB");
     return -ENOMEM;
+  }
+  if (flags & MREMAP_FIXED)
+    return move_to(target, size, old, address, old_size);
+  if (!flags)
+    return grow_in_place(old, address + old_size, size - old_size) ? (long)address : -ENOMEM;
   write_back(old);
   if (old->is_shared && has_forked())
     __klee_unmodelled("moving a mapping that processes share");
@@ -422,10 +481,7 @@ long __klee_sys_mremap(char *address, unsigned long old_size, unsigned long size
   moved->is_private_anonymous = source.is_private_anonymous;
   moved->is_shared = source.is_shared;
   moved->stays_read_only = source.stays_read_only;
-  size_t skipped = (size_t)address - (size_t)old->start;
-  __klee_override_protection(true);
-  memcpy(moved->start, old->start + skipped, smaller(old_size, old->size - skipped));
-  __klee_override_protection(false);
+  copy_pages(moved->start, old->start + skipped, old_size);
   __klee_protect(moved->start, size, access_for(moved->protection));
   __klee_sys_munmap(address, old_size);
   if (source.node) {
@@ -462,8 +518,7 @@ long __klee_sys_mprotect(char *address, unsigned long size, int protection) {
     return -EACCES;
   mapping->is_writable |= (protection & PROT_WRITE) != 0;
   check_aliases(mapping);
-  if (certainly(size == mapping->size))
-    mapping->protection = protection;
+  note_protection(mapping, size, protection);
   __klee_protect(mapping->start + skipped, smaller(size, remaining(mapping->backed, skipped)),
                  access_for(protection));
   return choose(size < wanted, -ENOMEM, 0);

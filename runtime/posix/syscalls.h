@@ -140,7 +140,7 @@ long __klee_refuse(void);
   /* mapping.c */                                                                                  \
   CALL(mmap, 6, char *, unsigned long, int, int, int, long)                                        \
   CALL(munmap, 2, char *, unsigned long)                                                           \
-  CALL(mremap, 4, char *, unsigned long, unsigned long, int)                                       \
+  CALL(mremap, 5, char *, unsigned long, unsigned long, int, char *)                               \
   CALL(mprotect, 3, char *, unsigned long, int)                                                    \
   CALL(msync, 3, char *, unsigned long, int)                                                       \
   CALL(madvise, 3, char *, unsigned long, int)                                                     \
