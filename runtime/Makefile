@@ -100,12 +100,14 @@ $(LIBCXX_OWN) $(LIBSTDCXX_OWN): $(OBJ)/%.bc: %.cpp Makefile bitcode.mk $(LIBCXX)
 	@$(CLANG) $(CXX_FLAGS) -Wall -Wextra -Werror -MMD -MP -ffile-prefix-map=./=runtime/ $(HEADERS) \
 	  -c ./$< -o $@
 
-# std::filesystem needs a header of ours, so it is not among the stock objects.
-FILESYSTEM := $(patsubst %,$(OBJ)/libstdcxx/fs_%.bc,dir ops path)
-$(FILESYSTEM): $(OBJ)/libstdcxx/%.bc: Makefile bitcode.mk $(LIBSTDCXX)/unpacked
+# The parts of libstdc++ that are not among the stock objects. Each directory names its dialect.
+# std::filesystem needs a header of ours.
+LIBSTDCXX_PARTS := $(patsubst %,$(OBJ)/libstdcxx/c++%.bc,98/strstream 11/debug 17/fs_dir 17/fs_ops \
+  17/fs_path 17/floating_from_chars 17/floating_to_chars 20/sstream-inst)
+$(LIBSTDCXX_PARTS): $(OBJ)/libstdcxx/c++%.bc: Makefile bitcode.mk $(LIBSTDCXX)/unpacked
 	@mkdir -p $(@D)
-	@$(CLANG) $(CXX_FLAGS) $(HEADERS) -Ilibstdcxx/include -ffile-prefix-map=$(LIBSTDCXX)/= -w \
-	  -c $(LIBSTDCXX)/src/c++17/$*.cc -o $@
+	@$(CLANG) $(CXX_FLAGS) $(HEADERS) -std=gnu++$(*D) -Ilibstdcxx/include \
+	  -ffile-prefix-map=$(LIBSTDCXX)/= -w -c $(LIBSTDCXX)/src/c++$*.cc -o $@
 
 $(call objects_of,musl/overlay): $(MUSL)/unpacked
 $(call objects_of,musl/glibc): | $(patsubst musl/%.c,$(OBJ)/%.h,$(wildcard musl/host_*.c))
@@ -140,7 +142,7 @@ $(OUT)/musl.bca: $(LIBC) $(call objects_of,musl/overlay musl/glibc musl/$(ARCH))
 $(OUT)/musl.bca: $(MUSL)/complete musl/replaced
 $(OUT)/musl.bca: STOCK = $(filter-out $(REPLACED),$(shell ls $(MUSL)/objects/*/*.bc))
 $(OUT)/libcxx.bca: $(LIBCXX_OWN) $(LIBCXX_OBJECTS) $(LIBCXX)/complete
-$(OUT)/libstdcxx.bca: $(LIBSTDCXX_OWN) $(LIBSTDCXX_OBJECTS) $(FILESYSTEM) $(LIBSTDCXX)/complete
+$(OUT)/libstdcxx.bca: $(LIBSTDCXX_OWN) $(LIBSTDCXX_OBJECTS) $(LIBSTDCXX_PARTS) $(LIBSTDCXX)/complete
 
 $(OUT)/%.bca:
 	@mkdir -p $(@D)
