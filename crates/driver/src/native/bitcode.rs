@@ -1,7 +1,9 @@
 //! Lets bitcode that the user compiled take part in a native build.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use klee_module::InputFile;
 
 use crate::clang::Clang;
 use crate::error::{DriverError, OrCannot, Result};
@@ -15,14 +17,32 @@ const ATTRIBUTES: [(&str, &str); 3] = [
     ("-fsanitize=thread", "sanitize_thread "),
 ];
 
+/// The file of `unit`, or else the members of that archive, which are written beside `text`.
+fn modules_of(unit: &Unit, text: &Path) -> Result<Vec<PathBuf>> {
+    let file = InputFile::open(&unit.path())?;
+    let mut modules = Vec::new();
+    for (index, member) in file.members()?.into_iter().enumerate() {
+        if member.name == file.name {
+            return Ok(vec![unit.path()]);
+        }
+        let path = text.with_extension(format!("{index}.bc"));
+        files::write(&path, member.bytes)?;
+        modules.push(path);
+    }
+    Ok(modules)
+}
+
 /// Writes `unit` to `text` as IR that the sanitizers among `flags` will check, and gives that unit.
 pub(super) fn prepare(clang: &Clang, unit: &Unit, flags: &[&str], text: &Path) -> Result<Unit> {
     let mut command = clang.command();
     command.args(["-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]);
-    command
-        .args(&unit.flags)
-        .args(["-x", "ir"])
-        .arg(unit.path());
+    command.args(&unit.flags).args(["-x", "ir"]);
+    for (index, module) in modules_of(unit, text)?.into_iter().enumerate() {
+        if index > 0 {
+            command.args(["-Xclang", "-mlink-bitcode-file", "-Xclang"]);
+        }
+        command.arg(module);
+    }
     let outcome = clang.run(command.arg("-o").arg(text))?;
     if !outcome.succeeded {
         outcome.show();
