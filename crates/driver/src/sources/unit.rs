@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use klee_module::{Format, InputFile};
 use memchr::memmem;
 
 use crate::clang::Clang;
@@ -49,9 +50,20 @@ impl Language {
             "i" => Self::PreprocessedC,
             "cc" | "cp" | "cpp" | "cxx" | "c++" | "C" | "CPP" | "ii" => Self::Cxx,
             "bc" | "ll" | "bca" => Self::Bitcode,
+            "o" | "a" if holds_bitcode(file) => Self::Bitcode,
             _ => return None,
         })
     }
+}
+
+/// Whether an object or archive is bitcode throughout, as after a build with `-flto`.
+fn holds_bitcode(path: &Path) -> bool {
+    let Some(Ok(file)) = path.is_file().then(|| InputFile::open(path)) else {
+        return false;
+    };
+    let members = file.members().unwrap_or_default();
+    let mut formats = members.iter().map(|member| member.format());
+    !members.is_empty() && formats.all(|format| matches!(format, Ok(Format::Bitcode { .. })))
 }
 
 #[derive(Clone, Debug, PartialEq)]
