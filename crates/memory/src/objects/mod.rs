@@ -85,7 +85,15 @@ impl Memory {
         )
     }
 
-    /// Adds an object at an address outside the engine's own regions, unless one is there.
+    /// The part of the heap that is in use or soon may be. Objects can be placed in the rest, and
+    /// the heap then ends at the first of them.
+    pub fn near_heap(&self, regions: &Regions) -> Range<u64> {
+        const MARGIN: u64 = 1 << 40;
+        let next = self.layout.next_heap_address.max(regions.heap.start);
+        regions.heap.start..regions.heap.end.min(next.saturating_add(MARGIN))
+    }
+
+    /// Adds an object at an address that the engine does not use, unless one is there.
     pub fn place(&mut self, address: u64, request: Request) -> Option<&mut Object> {
         let last = address.checked_add(request.capacity.max(1) - 1)?;
         if self
@@ -105,6 +113,12 @@ impl Memory {
         if request.kind != ObjectKind::Local {
             let next = &mut unshared(&mut self.layout).next_heap_address;
             let address = take_addresses(next, &regions.heap, &request)?;
+            let end = *next;
+            let is_in_the_way =
+                |it: &Object| it.address < end && address < it.address + it.capacity;
+            if self.placed_objects().any(is_in_the_way) {
+                return None;
+            }
             if let Some(old) = self.layout.next_number.checked_sub(REMEMBERED_ALLOCATIONS) {
                 self.forget_if_freed(old.into());
             }

@@ -136,7 +136,8 @@ fn place(machine: &mut Machine, address: u64, size: u64) -> Option<Value> {
         ..Request::fixed(size)
     };
     let regions = &machine.image.regions;
-    let is_engines = [&regions.heap, &regions.stack]
+    let heap = machine.state.process.memory.near_heap(regions);
+    let is_engines = [&heap, &regions.stack]
         .iter()
         .any(|region| address < region.end && region.start < address.saturating_add(size));
     if size > MAX_OBJECT_SIZE || is_engines {
