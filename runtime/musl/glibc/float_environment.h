@@ -12,6 +12,12 @@ struct float_environment {
 };
 extern _Thread_local struct float_environment __klee_float_environment;
 
+#define WHEN(condition, flags) (-(int)(condition) & (flags))
+#define IS_NAN(value) ((value) != (value))
+
+/* Notes the flags that an operation may have raised, and whether its result depends on the mode. */
+void __klee_float_untracked(int flags, int follows_mode);
+
 /* These two are null unless the program uses <fenv.h>. The first gives that variable's address. */
 __attribute__((weak)) struct float_environment *__klee_own_float_environment(void);
 /* Stands for a return to some earlier environment, which has not been kept. */

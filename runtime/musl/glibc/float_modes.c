@@ -5,12 +5,11 @@
 #include "float_environment.h"
 #include "verdict.h"
 #include <float.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #define current __klee_float_environment
-#define WHEN(condition, flags) (-(int)(condition) & (flags))
-#define IS_NAN(value) ((value) != (value))
 
 void __klee_float_untracked(int flags, int follows_mode) {
   current.unknown |= flags;
@@ -104,6 +103,23 @@ void __klee_float_untracked(int flags, int follows_mode) {
 
 DEFINE_OPERATIONS(32, float, double, FLT)
 DEFINE_OPERATIONS(64, double, __float128, DBL)
+
+/* The library's sqrt sets errno, and the intrinsic does not. */
+#define DEFINE_ROOT(width, Type, Wide, suffix)                                                     \
+  Type __klee_float_sqrt_##width(Type value, int is_intrinsic) {                                   \
+    Type root = is_intrinsic ? __builtin_sqrt##suffix(value) : sqrt##suffix(value);                \
+    Wide square = (Wide)root * root;                                                               \
+    bool is_real = check_##width(value, value, root) & (value >= 0);                               \
+    return round_##width(root, is_real, value > square, value < square);                           \
+  }
+
+DEFINE_ROOT(32, float, double, f)
+DEFINE_ROOT(64, double, __float128, )
+
+int __klee_float_rounds(void) {
+  int mode = current.mode;
+  return mode == FE_TOWARDZERO ? 0 : mode == FE_TONEAREST ? 1 : mode == FE_UPWARD ? 2 : 3;
+}
 
 float __klee_float_fptrunc_32(double exact) {
   float nearest = exact;

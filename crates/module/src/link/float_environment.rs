@@ -1,7 +1,7 @@
 //! Makes the arithmetic of a program that uses `<fenv.h>` follow the rounding mode and raise flags.
 //!
 //! Invariant: each operation on floats either becomes a call of `runtime/musl/glibc/float_modes.c`,
-//! or first tells that what it may have depended on or raised.
+//! or is preceded by a call that raises its flags or tells what it may have depended on or raised.
 
 use klee_basic::FloatFormat;
 
@@ -40,6 +40,7 @@ const IGNORING_MODE: [&str; 17] = [
     "frexp",
     "fabs",
 ];
+const WITH_KNOWN_FLAGS: [&str; 6] = ["sqrt", "log", "log2", "log10", "exp", "pow"];
 const INVALID: u64 = 0x01;
 const INEXACT: u64 = 0x20;
 const ALL_FLAGS: u64 = 0x3d;
@@ -66,6 +67,7 @@ pub fn track_float_environment(module: &Module) {
             let width = tracked_width(ty)?;
             Some(call(&format!("__klee_float_{name}_{width}"), ty, arguments))
         };
+        let is_call = instruction.opcode() == Some(Opcode::LLVMCall);
         let is_fused = || instruction.block().function().has_target_feature("fma");
         let result = match (operation.as_str(), operands.as_slice()) {
             (name @ ("fadd" | "fsub" | "fmul" | "fdiv"), [left, right, ..]) => {
@@ -86,10 +88,14 @@ pub fn track_float_environment(module: &Module) {
                 }
                 _ => None,
             },
-            (name, [value, ..])
-                if ROUNDING_BY_MODE.contains(&name)
-                    && instruction.opcode() == Some(Opcode::LLVMCall) =>
-            {
+            ("sqrt", [value, ..]) if is_call && value.ty() == ty => {
+                let callee = instruction.callee();
+                let is_intrinsic = callee.is_some_and(|it| it.name().starts_with("llvm."));
+                track("sqrt", &[*value, int.constant(is_intrinsic.into())])
+            }
+            // These are `llvm.get.rounding` and its older name, `llvm.flt.rounds`.
+            ("get" | "flt", []) => Some(call("__klee_float_rounds", ty, &[])),
+            (name, [value, ..]) if ROUNDING_BY_MODE.contains(&name) && is_call => {
                 round_by_mode(module, &builder, name, *value, ty)
             }
             _ => None,
@@ -97,6 +103,10 @@ pub fn track_float_environment(module: &Module) {
         if let Some(result) = result {
             instruction.replace_uses(result);
             instruction.erase();
+            continue;
+        }
+        if let Some((name, arguments)) = flag_note(module, instruction, &operation, &operands) {
+            call(&name, module.context.void(), &arguments);
             continue;
         }
         let (flags, follows_mode) = match operation.as_str() {
@@ -108,6 +118,41 @@ pub fn track_float_environment(module: &Module) {
         let arguments = [flags, follows_mode.into()].map(|it| int.constant(it));
         call(UNTRACKED, module.context.void(), &arguments);
     }
+}
+
+/// The function of `float_flags.c` that raises the flags of this operation, and its arguments.
+fn flag_note(
+    module: &Module,
+    instruction: Value,
+    operation: &str,
+    operands: &[Value],
+) -> Option<(String, Vec<Value>)> {
+    const UNSPECIFIED: u64 = 0;
+    const QUIET: u64 = 1;
+    const SIGNALLING: u64 = 2;
+    let number = |value: u64| module.context.integer(32).constant(value);
+    let first = *operands.first()?;
+    let width = tracked_width(first.ty())?;
+    let second = operands.get(1).copied().filter(|it| it.ty() == first.ty());
+    let is_strict = instruction.opcode() != Some(Opcode::LLVMFCmp);
+    let (name, arguments) = match (operation, instruction.ty().kind()) {
+        ("fcmps", _) => ("compare", vec![first, second?, number(SIGNALLING)]),
+        ("fcmp", _) if is_strict => ("compare", vec![first, second?, number(QUIET)]),
+        ("fcmp", _) => ("compare", vec![first, second?, number(UNSPECIFIED)]),
+        ("fpext", _) => ("compare", vec![first, first, number(QUIET)]),
+        ("fptosi" | "fptoui", TypeKind::Integer(bits @ ..=64)) => {
+            let is_signed = u64::from(operation == "fptosi");
+            (
+                "integer",
+                vec![first, number(bits.into()), number(is_signed)],
+            )
+        }
+        ("log" | "log2" | "log10", _) => ("log", vec![first]),
+        ("exp", _) => ("exp", vec![first]),
+        ("pow", _) => ("pow", vec![first, second?]),
+        _ => return None,
+    };
+    Some((format!("__klee_float_note_{name}_{width}"), arguments))
 }
 
 /// Has the runtime compute `name`, which is one of [`ROUNDING_BY_MODE`], with a result of type `ty`.
@@ -199,6 +244,7 @@ fn called_name(call: Value) -> Option<String> {
         "vfprintf",
         "vsnprintf",
         "rounding",
+        "flt.rounds",
         "_M_extractI",
     ];
     if !call.arguments().chain([call]).any(is_float)
@@ -210,6 +256,7 @@ fn called_name(call: Value) -> Option<String> {
     let known = ROUNDING_BY_MODE
         .into_iter()
         .chain(IGNORING_MODE)
+        .chain(WITH_KNOWN_FLAGS)
         .find(is_named);
     let intrinsic = name.strip_prefix("llvm.").or(known).unwrap_or("call");
     let plain = intrinsic.trim_start_matches("experimental.constrained.");
