@@ -33,3 +33,8 @@ std::unexpected_handler std::set_unexpected(unexpected_handler handler) noexcept
 std::new_handler std::set_new_handler(new_handler handler) noexcept {
   return std::exchange(__cxa_new_handler, handler);
 }
+
+// For libstdc++'s exception_ptr, which is compiled without the headers of libc++abi.
+extern "C" const std::type_info *__klee_thrown_type(void *object) noexcept {
+  return (static_cast<__cxxabiv1::__cxa_exception *>(object) - 1)->exceptionType;
+}

@@ -5,6 +5,7 @@ extern "C" {
 void __cxa_increment_exception_refcount(void *object) noexcept;
 void __cxa_decrement_exception_refcount(void *object) noexcept;
 void __cxa_rethrow_primary_exception(void *object);
+const std::type_info *__klee_thrown_type(void *object) noexcept;
 }
 
 std::exception_ptr::exception_ptr(void *object) noexcept : _M_exception_object(object) {
@@ -18,6 +19,10 @@ void std::exception_ptr::_M_addref() noexcept {
 void std::exception_ptr::_M_release() noexcept {
   __cxa_decrement_exception_refcount(_M_exception_object);
   _M_exception_object = nullptr;
+}
+
+const std::type_info *std::exception_ptr::__cxa_exception_type() const noexcept {
+  return __klee_thrown_type(_M_exception_object);
 }
 
 void std::rethrow_exception(exception_ptr exception) {
