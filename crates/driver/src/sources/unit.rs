@@ -56,11 +56,15 @@ impl Language {
     }
 }
 
-/// Whether an object or archive is bitcode throughout, as after a build with `-flto`.
+/// Whether an object or archive is bitcode throughout, as after a build with `-flto`. A thin
+/// archive counts too, so that it is refused with the reason.
 fn holds_bitcode(path: &Path) -> bool {
     let Some(Ok(file)) = path.is_file().then(|| InputFile::open(path)) else {
         return false;
     };
+    if file.is_thin_archive() {
+        return true;
+    }
     let members = file.members().unwrap_or_default();
     let mut formats = members.iter().map(|member| member.format());
     !members.is_empty() && formats.all(|format| matches!(format, Ok(Format::Bitcode { .. })))

@@ -79,9 +79,13 @@ impl InputFile {
         self.read(archive.and_then(|archive| archive.member(ArchiveOffset(offset))))
     }
 
+    pub fn is_thin_archive(&self) -> bool {
+        (self.contents.bytes()).starts_with(&object::archive::THIN_MAGIC)
+    }
+
     fn archive(&self) -> Result<Option<ArchiveFile<'_>>, LoadError> {
         let bytes = self.contents.bytes();
-        if bytes.starts_with(&object::archive::THIN_MAGIC) {
+        if self.is_thin_archive() {
             return Err(self.bad("it is thin, and so does not hold its members"));
         }
         let is_archive = bytes.starts_with(&object::archive::MAGIC);

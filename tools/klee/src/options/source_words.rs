@@ -56,7 +56,7 @@ pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, S
             // Help, or a mistake that the parser will name.
             return Ok(vec![tool.clone(), word.clone()]);
         } else if language.is_some_and(|language| {
-            has_sources || language != Language::Bitcode || links_bitcode(&options, after)
+            has_sources || language != Language::Bitcode || links_bitcode(command, &options, after)
         }) {
             has_sources = true;
             name.get_or_insert(word.as_os_str());
@@ -102,10 +102,20 @@ pub fn rewrite(command: &Command, words: &[OsString]) -> Result<Vec<OsString>, S
     Ok([&start, &options, arguments].concat())
 }
 
-/// Whether the words after a bitcode file start with another, which KLEE takes for an argument.
-fn links_bitcode(options: &[OsString], after: &[OsString]) -> bool {
+/// Whether another bitcode file follows the first, with at most the engine's long options between
+/// them. KLEE takes all of these words for arguments.
+fn links_bitcode(command: &Command, options: &[OsString], after: &[OsString]) -> bool {
+    let mut skipped = 0;
+    while let Some(word) = after.get(skipped)
+        && word.as_bytes().starts_with(b"--")
+        && word != "--"
+        && let Some((_, count)) = cli::option_at(command, word)
+    {
+        skipped += count;
+    }
+    let options = options.iter().chain(&after[..skipped.min(after.len())]);
     let is_on = |value: &str| !matches!(value, "" | "0" | "false" | "False" | "FALSE");
-    let by_option = options.iter().rev().find_map(|word| {
+    let by_option = options.rev().find_map(|word| {
         match word
             .to_str()?
             .trim_start_matches('-')
@@ -116,7 +126,9 @@ fn links_bitcode(options: &[OsString], after: &[OsString]) -> bool {
         }
     });
     let by_variable = || std::env::var("KLEE_COMPAT").is_ok_and(|value| is_on(&value));
-    let next = after.first().and_then(|word| Language::of(Path::new(word)));
+    let next = after
+        .get(skipped)
+        .and_then(|word| Language::of(Path::new(word)));
     next == Some(Language::Bitcode) && !by_option.unwrap_or_else(by_variable)
 }
 
@@ -153,6 +165,9 @@ mod tests {
         let cases = [
             ("a.bc b.c -Ix --max-time=1", "a.bc b.c -Ix --max-time=1"),
             ("a.bc b.bc -- c.bc", "--source=a.bc --source=b.bc -- a.bc c.bc"),
+            ("a.bc --max-time 1 b.bc", "--source=a.bc --max-time 1 --source=b.bc -- a.bc"),
+            ("a.bc --its-own b.bc", "a.bc --its-own b.bc"),
+            ("a.bc --compat b.bc", "a.bc --compat b.bc"),
             ("--compat a.bc b.bc", "--compat a.bc b.bc"),
             ("--env-file e.c a.bc", "--env-file e.c a.bc"),
             ("-I x a.c -DY b.bc", "--cflag=-I --cflag=x --source=a.c --cflag=-DY --source=b.bc -- a.c"),
