@@ -10,6 +10,7 @@
 
 #include "threads/cancel.h"
 #include "threads/scheduler.h"
+#include "threads/signals.h"
 
 #define START_DATE 1735689600L /* 2025-01-01 00:00:00 UTC */
 #define LATEST ((Time)1 << 62)
@@ -127,7 +128,7 @@ void wait_in_vain(enum Awaited awaited) {
 enum Wake wait_until(Time deadline, enum Awaited awaited) {
   cancellation_point();
   /* As in Linux, a signal interrupts a call only after that has found that it cannot go on. */
-  if (take_signals && own_process->incoming)
+  if (take_signals && has_signals_to_take())
     return take_signals();
   Time end = timer.expire ? earlier(deadline, timer.deadline) : deadline;
   /* A wait for the outside gives up before any other endless one, which may depend on it. */
@@ -135,7 +136,10 @@ enum Wake wait_until(Time deadline, enum Awaited awaited) {
     end = earlier(end, LATEST + LATEST / 2);
   /* Time passes only once no other thread can run. */
   own_process->waiting_threads++;
+  begin_pause(NULL);
   bool was_woken = __klee_thread_wait(NULL, time_left(end, now));
+  if (__klee_end_pause)
+    __klee_end_pause();
   own_process->waiting_threads--;
   if (was_woken)
     return WAKE_NO_HANDLER;

@@ -8,7 +8,7 @@
 #include "model.h"
 #include "syscalls.h"
 
-/* Acts on the signals from other processes. Null unless the program can fork. */
+/* Acts on the signals from other processes and threads. Null unless the program can have any. */
 __attribute__((__weak__)) int __klee_take_signals(void);
 
 #define KLEE_CAST_0(none)

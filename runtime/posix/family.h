@@ -18,6 +18,8 @@ struct Signal {
   int number;
   struct Sender sender;
   struct Signal *next;
+  /* Null if any thread may take it. */
+  struct thread_signals *thread;
 };
 
 struct Process {
@@ -55,10 +57,13 @@ static inline int shell_status(int status) {
 /* NULL if there is none. 0 stands for the caller. */
 struct Process *find_process(int id) SHARED(find_process);
 
+/* Acts on the signals that other processes and threads have sent. Every system call ends with it.
+ * Both are null unless the program can have signals. */
+__attribute__((weak)) enum Wake take_signals(void) __asm__("__klee_take_signals");
+__attribute__((weak)) bool has_signals_to_take(void) SHARED(has_signals_to_take);
+
 /* These are null unless the program can fork, so that no other program links them. */
 #define IF_FORKING __attribute__((weak))
-/* Acts on the signals that other processes have sent. Every system call ends with it. */
-IF_FORKING enum Wake take_signals(void) __asm__("__klee_take_signals");
 IF_FORKING void post_signal(struct Process *target, int number, struct Sender sender)
     SHARED(post_signal);
 /* `status` is as waitpid gives it. */

@@ -14,17 +14,6 @@ enum { MOST_PROCESSES = 1024 };
 /* The status of a process that was continued. */
 enum { CONTINUED = 0xffff };
 
-enum Wake take_signals(void) {
-  enum Wake wake = WAKE_NO_HANDLER;
-  while (own_process->incoming) {
-    struct Signal signal = *own_process->incoming;
-    free(own_process->incoming);
-    own_process->incoming = signal.next;
-    wake = larger(wake, receive_signal(signal.number, signal.sender));
-  }
-  return wake;
-}
-
 static void take_signals_in_thread(void) {
   take_signals();
   __klee_thread_exit();
@@ -63,7 +52,9 @@ void post_signal(struct Process *target, int number, struct Sender sender) {
 /* Waits for any change, with signals held back. */
 static void wait_undisturbed(void) {
   own_process->waiting_threads++;
+  __klee_begin_pause(NULL);
   bool was_woken = __klee_thread_wait(NULL, NEVER);
+  __klee_end_pause();
   own_process->waiting_threads--;
   if (!was_woken)
     wait_in_vain(AWAIT_OUTSIDE);
@@ -131,6 +122,7 @@ static struct Process *fork_process(struct Process *youngest, bool borrows_memor
   own_process = child;
   child->waiting_threads = 0;
   timer.expire = NULL;
+  keep_own_thread();
   forget_pending_signals();
   if (__klee_forget_other_threads)
     __klee_forget_other_threads();
@@ -158,7 +150,9 @@ static long start_child(bool suspends_parent) {
   while (suspends_parent && is_alive(child) && !child->has_executed)
     wait_undisturbed();
   own_process->waiting_threads++;
+  __klee_begin_pause(NULL);
   __klee_thread_preempt();
+  __klee_end_pause();
   own_process->waiting_threads--;
   return child->id;
 }

@@ -15,7 +15,6 @@ struct kernel_sigaction {
 
 enum { FIRST_REAL_TIME_SIGNAL = 32 };
 
-#define SET_OF(number) (1ULL << ((number) - 1))
 #define UNBLOCKABLE (SET_OF(SIGKILL) | SET_OF(SIGSTOP))
 #define IGNORED (SET_OF(SIGCHLD) | SET_OF(SIGCONT) | SET_OF(SIGURG) | SET_OF(SIGWINCH))
 #define STOPPING (SET_OF(SIGSTOP) | SET_OF(SIGTSTP) | SET_OF(SIGTTIN) | SET_OF(SIGTTOU))
@@ -26,10 +25,6 @@ enum { FIRST_REAL_TIME_SIGNAL = 32 };
 static struct kernel_sigaction actions[LAST_SIGNAL + 1] LASTING(actions);
 /* The pending signals, oldest first. */
 static struct Signal *queued LASTING(queued);
-/* The engine reads these two in this order. */
-static struct {
-  SignalSet blocked, pending;
-} signals LASTING(signals);
 
 /* The flag SS_AUTODISARM. */
 enum { DISARMS = INT_MIN };
@@ -44,8 +39,8 @@ static bool is_on_alternate_stack(void) {
 }
 
 static void set_blocked(SignalSet mask) {
-  __klee_locate_signal_mask(&signals.blocked);
-  signals.blocked = mask & ~UNBLOCKABLE;
+  __klee_locate_signal_mask(&own_signals()->blocked);
+  own_signals()->blocked = mask & ~UNBLOCKABLE;
 }
 
 static void act_by_default(int number, bool is_from_other) {
@@ -66,26 +61,50 @@ static void act_by_default(int number, bool is_from_other) {
   _exit(128 + number);
 }
 
-/* The link to the oldest such signal from `link` on, or the end of the queue. */
-static struct Signal **find_queued(struct Signal **link, int number) {
-  while (*link && (*link)->number != number)
-    link = &(*link)->next;
-  return link;
+static bool is_for(const struct Signal *signal, const struct thread_signals *thread) {
+  return !signal->thread || signal->thread == thread;
 }
 
-static struct Sender dequeue(int number) {
-  struct Signal **link = find_queued(&queued, number), signal = **link;
+SignalSet pending_for(const struct thread_signals *thread) {
+  SignalSet set = 0;
+  for (const struct Signal *signal = queued; signal; signal = signal->next)
+    if (is_for(signal, thread))
+      set |= SET_OF(signal->number);
+  return set;
+}
+
+static void update_pending(void) {
+  for (struct thread_signals *thread = oldest_thread; thread; thread = thread->younger)
+    thread->pending = pending_for(thread);
+}
+
+static void enqueue(struct Signal signal) {
+  struct Signal **link = &queued;
+  for (; *link; link = &(*link)->next)
+    if (signal.number < FIRST_REAL_TIME_SIGNAL && (*link)->number == signal.number &&
+        (*link)->thread == signal.thread)
+      return;
+  *(*link = __klee_calloc(1, sizeof signal)) = signal;
+  update_pending();
+  notify_threads();
+}
+
+static struct Sender dequeue(struct Signal **link) {
+  struct Signal signal = **link;
   __klee_free(*link);
   *link = signal.next;
-  if (!*find_queued(link, number))
-    signals.pending &= ~SET_OF(number);
+  update_pending();
   return signal.sender;
 }
 
-/* Takes the lowest signal of a set that has a pending one. */
+/* Takes the running thread's lowest signal of a set that has a pending one. */
 static int take_pending(SignalSet set, siginfo_t *information) {
-  int number = each_value(__builtin_ctzll(signals.pending & set) + 1);
-  struct Sender sender = dequeue(number);
+  int number = each_value(__builtin_ctzll(own_signals()->pending & set) + 1);
+  struct Signal **link = &queued;
+  while ((*link)->number != number || !is_for(*link, own_signals()))
+    link = &(*link)->next;
+  struct Sender sender = dequeue(link);
+  __klee_thread_acquire(NULL);
   memset(information, 0, sizeof *information);
   information->si_signo = number;
   information->si_code = sender.code;
@@ -102,22 +121,29 @@ static int take_pending(SignalSet set, siginfo_t *information) {
   return number;
 }
 
+static SignalSet deliverable(void) {
+  const struct thread_signals *own = own_signals();
+  return own->pending & ~(own->blocked | own->state.wanted);
+}
+
 static enum Wake deliver(void);
 
 static enum Wake deliver_one(void) {
   siginfo_t information;
-  int number = take_pending(~signals.blocked, &information);
+  int number = take_pending(deliverable(), &information);
   struct kernel_sigaction action = actions[number];
   if (action.handler == SIG_DFL)
     act_by_default(number, information.si_pid && information.si_pid != own_process->id);
   if (action.handler == SIG_DFL || action.handler == SIG_IGN)
     return WAKE_NO_HANDLER;
 
-  SignalSet interrupted_mask = signals.blocked;
-  set_blocked(signals.blocked | action.mask |
+  SignalSet interrupted_mask = own_signals()->blocked;
+  set_blocked(own_signals()->blocked | action.mask |
               choose_wide(action.flags & SA_NODEFER, 0, SET_OF(number)));
   if (action.flags & SA_RESETHAND)
     actions[number].handler = SIG_DFL;
+  struct receptiveness interrupted_state = own_signals()->state;
+  own_signals()->state = (struct receptiveness){0};
   stack_t interrupted_stack = alternate_stack;
   char frame = 0;
   if (interrupted_stack.ss_flags & DISARMS)
@@ -136,7 +162,8 @@ static enum Wake deliver_one(void) {
     ((void (*)(int))action.handler)(number);
   }
   exchange_floats(interrupted_floats);
-  signals.blocked = interrupted_mask;
+  own_signals()->blocked = interrupted_mask;
+  own_signals()->state = interrupted_state;
   if (interrupted_stack.ss_flags & DISARMS)
     alternate_stack = interrupted_stack;
   if (alternate_frame == &frame)
@@ -148,21 +175,22 @@ static enum Wake deliver_one(void) {
 
 static enum Wake deliver(void) {
   enum Wake wake = WAKE_NO_HANDLER;
-  while (signals.pending & ~signals.blocked)
+  while (deliverable())
     wake = larger(wake, deliver_one());
   return wake;
 }
 
-static enum Wake send_to_running_thread(int number, struct Sender sender) {
-  if (number >= FIRST_REAL_TIME_SIGNAL || !(signals.pending & SET_OF(number))) {
-    /* No signal has the number 0. */
-    struct Signal **end = find_queued(&queued, 0);
-    *end = __klee_calloc(1, sizeof **end);
-    **end = (struct Signal){number, sender, NULL};
+bool has_signals_to_take(void) { return own_process->incoming || deliverable(); }
+
+enum Wake take_signals(void) {
+  enum Wake wake = deliver();
+  while (own_process->incoming) {
+    struct Signal signal = *own_process->incoming;
+    free(own_process->incoming);
+    own_process->incoming = signal.next;
+    wake = larger(wake, signal_thread(NULL, signal.number, signal.sender));
   }
-  signals.pending |= SET_OF(number);
-  notify_threads();
-  return deliver();
+  return wake;
 }
 
 static bool is_ignored(int number) {
@@ -170,23 +198,37 @@ static bool is_ignored(int number) {
   return handler == SIG_IGN || (handler == SIG_DFL && SET_OF(number) & IGNORED);
 }
 
-enum Wake receive_signal(int number, struct Sender sender) {
+enum Wake signal_thread(struct thread_signals *thread, int number, struct Sender sender) {
   /* A parent that ignores its children is not told of them, even while the signal is blocked. */
   if (number == SIGCHLD && actions[number].handler == SIG_IGN && sender.code >= CLD_EXITED)
     return WAKE_NO_HANDLER;
-  if (__klee_has_threads() && !is_ignored(number))
-    __klee_unmodelled("which thread gets a signal, and each thread's own mask");
-  return send_to_running_thread(number, sender);
+  struct thread_signals *receiver = thread ?: choose_receiver(number);
+  if (receiver && !(receiver->blocked & SET_OF(number))) {
+    const void *handler = actions[number].handler;
+    if (handler == SIG_DFL)
+      act_by_default(number, sender.id && sender.id != own_process->id);
+    if (handler == SIG_DFL || handler == SIG_IGN)
+      return WAKE_NO_HANDLER;
+    if (receiver != own_signals() && !receiver->state.is_paused) {
+      __klee_unmodelled("a signal for a thread that is computing, which its sender handles instead");
+      receiver = own_signals();
+    }
+    thread = receiver;
+    if (receiver != own_signals())
+      wake_for_signal(receiver);
+  }
+  enqueue((struct Signal){number, sender, .thread = thread});
+  return deliver();
 }
 
 enum Wake send_signal(int number, int code) {
-  return receive_signal(number, (struct Sender){code, own_process->id, 0});
+  return signal_thread(own_signals(), number, (struct Sender){code, own_process->id, 0});
 }
 
 void forget_pending_signals(void) {
   /* The list is not freed, since a child of vfork shares it with its parent. */
   queued = NULL;
-  signals.pending = 0;
+  update_pending();
 }
 
 SignalSet ignored_signals(void) {
@@ -197,7 +239,7 @@ SignalSet ignored_signals(void) {
   return set;
 }
 
-SignalSet blocked_signals(void) { return signals.blocked; }
+SignalSet blocked_signals(void) { return own_signals()->blocked; }
 
 void forget_handlers(void) {
   for (int number = 1; number <= LAST_SIGNAL; number++)
@@ -206,18 +248,27 @@ void forget_handlers(void) {
           (struct kernel_sigaction){actions[number].handler == SIG_IGN ? SIG_IGN : SIG_DFL};
   own_process->discards_children = actions[SIGCHLD].handler == SIG_IGN;
   own_process->ignores_stops = false;
+  for (struct Signal **link = &queued; *link;)
+    if (is_for(*link, own_signals())) {
+      (*link)->thread = NULL;
+      link = &(*link)->next;
+    } else {
+      dequeue(link);
+    }
+  become_first_thread();
+  update_pending();
 }
 
 /* The program survives `abort` only if its handler does not return. */
 static void abort_with_handler(void) {
-  set_blocked(signals.blocked & ~SET_OF(SIGABRT));
-  send_to_running_thread(SIGABRT, (struct Sender){SI_TKILL, own_process->id, 0});
+  set_blocked(own_signals()->blocked & ~SET_OF(SIGABRT));
+  send_signal(SIGABRT, SI_TKILL);
   klee_abort();
 }
 
 enum Wake swap_mask(SignalSet mask, SignalSet *old) {
   if (old)
-    *old = signals.blocked;
+    *old = own_signals()->blocked;
   set_blocked(mask);
   return deliver();
 }
@@ -243,8 +294,11 @@ long __klee_sys_rt_sigaction(int number, const struct kernel_sigaction *action,
       own_process->discards_children = action->handler == SIG_IGN || action->flags & SA_NOCLDWAIT;
       own_process->ignores_stops = action->flags & SA_NOCLDSTOP;
     }
-    while (signals.pending & SET_OF(number) && is_ignored(number))
-      dequeue(number);
+    for (struct Signal **link = &queued; *link && is_ignored(number);)
+      if ((*link)->number == number)
+        dequeue(link);
+      else
+        link = &(*link)->next;
   }
   if (old)
     *old = previous;
@@ -252,7 +306,7 @@ long __klee_sys_rt_sigaction(int number, const struct kernel_sigaction *action,
 }
 
 long __klee_sys_rt_sigprocmask(int how, const SignalSet *set, SignalSet *old) {
-  SignalSet mask = signals.blocked;
+  SignalSet mask = own_signals()->blocked;
   if (set) {
     if ((how != SIG_BLOCK) & (how != SIG_UNBLOCK) & (how != SIG_SETMASK))
       return -EINVAL;
@@ -264,7 +318,7 @@ long __klee_sys_rt_sigprocmask(int how, const SignalSet *set, SignalSet *old) {
 }
 
 long __klee_sys_rt_sigpending(SignalSet *set) {
-  *set = signals.pending;
+  *set = own_signals()->pending;
   return 0;
 }
 
@@ -281,8 +335,10 @@ long __klee_sys_rt_sigtimedwait(const SignalSet *set, void *information,
                                 const struct timespec *span) {
   Time deadline = deadline_after(span);
   TRY(deadline);
-  while (!(signals.pending & *set)) {
+  while (!(own_signals()->pending & *set)) {
+    own_signals()->state.wanted = *set;
     enum Wake wake = wait_until(deadline, AWAIT_OUTSIDE);
+    own_signals()->state.wanted = 0;
     if (wake != WAKE_NO_HANDLER)
       return wake == WAKE_TIMEOUT ? -EAGAIN : -EINTR;
   }
@@ -305,66 +361,4 @@ long __klee_sys_sigaltstack(const void *stack, void *old) {
   if (old)
     *(stack_t *)old = previous;
   return 0;
-}
-
-static bool is_target(const struct Process *process, int id) {
-  if (process->state == REAPED)
-    return false;
-  if (id == -1)
-    return process != own_process;
-  return id > 0 ? process->id == id : process->group == (id ? -id : own_process->group);
-}
-
-static long signal_processes(int id, int number, int code, void *value) {
-  bool is_found = false;
-  for (const struct Process *process = &first_process; process; process = process->next)
-    is_found |= fork_on(is_target(process, id));
-  if (!is_found) {
-    __klee_hold_fixed(NO_OTHER_PROCESS);
-    return -ESRCH;
-  }
-  if ((number < 0) | (number > LAST_SIGNAL))
-    return -EINVAL;
-  if (number == 0)
-    return 0;
-  number = each_value(number);
-  struct Sender sender = {code, own_process->id, 0, value};
-  for (struct Process *process = &first_process; process; process = process->next)
-    if (process != own_process && is_target(process, id))
-      post_signal(process, number, sender);
-  if (is_target(own_process, id))
-    receive_signal(number, sender);
-  return 0;
-}
-
-long __klee_sys_kill(int id, int number) {
-  /* The first parent is the first process of its name space, which ignores signals from inside. */
-  if (id == KLEE_PARENT_ID)
-    return choose((number < 0) | (number > LAST_SIGNAL), -EINVAL, 0);
-  return signal_processes(id, number, SI_USER, NULL);
-}
-
-long __klee_sys_rt_sigqueueinfo(int id, int number, const void *information) {
-  const siginfo_t *given = information;
-  if (id <= 0)
-    return -ESRCH;
-  if (id == KLEE_PARENT_ID)
-    return __klee_sys_kill(id, number);
-  if (given->si_code != SI_QUEUE)
-    __klee_unmodelled("queueing a signal with a code other than SI_QUEUE");
-  return signal_processes(id, number, SI_QUEUE, given->si_ptr);
-}
-
-/* After exec the C library takes its thread to have the first process's id again. */
-long __klee_sys_tkill(int thread, int number) {
-  if (thread <= 0)
-    return -EINVAL;
-  return signal_processes(thread == KLEE_PROCESS_ID ? own_process->id : thread, number, SI_TKILL,
-                          NULL);
-}
-
-long __klee_sys_tgkill(int process, int thread, int number) {
-  if ((process <= 0) | (thread <= 0))
-    return -EINVAL;
-  return signal_processes(process == thread ? process : INT_MAX, number, SI_TKILL, NULL);
 }

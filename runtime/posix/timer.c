@@ -51,7 +51,7 @@ static enum Wake expire(void) {
   due->is_armed = fork_on(due->interval != 0);
   due->deadline = elapsed() + due->interval;
   reschedule();
-  return due->signal ? receive_signal(due->signal, due->sender) : WAKE_NO_HANDLER;
+  return due->signal ? signal_thread(NULL, due->signal, due->sender) : WAKE_NO_HANDLER;
 }
 
 int __klee_wait_with_timer(const void *channel, long long nanoseconds) {

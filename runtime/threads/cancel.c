@@ -13,7 +13,7 @@ void __klee_test_cancellation(void) {
 }
 
 void pthread_testcancel(void) {
-  __klee_thread_preempt();
+  preempt();
   __klee_test_cancellation();
 }
 
@@ -42,7 +42,7 @@ void __klee_cancel_in_call(bool is_transfer) {
 
 int pthread_cancel(pthread_t id) {
   struct thread *thread = (struct thread *)id;
-  __klee_thread_preempt();
+  preempt();
   thread->is_cancelled = true;
   if (thread->is_cancelled_at_once && !thread->is_finished && !thread->awaited)
     __klee_unmodelled("asynchronous cancellation, which comes at a cancellation point instead");

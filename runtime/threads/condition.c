@@ -58,7 +58,7 @@ int __klee_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex,
                      const struct patience *patience) {
   if (!is_valid(patience))
     return EINVAL;
-  __klee_thread_preempt();
+  preempt();
   int error = pthread_mutex_unlock(mutex);
   if (error)
     return error;
@@ -91,13 +91,13 @@ static bool signal_first(struct condition *condition) {
 }
 
 int pthread_cond_signal(pthread_cond_t *cond) {
-  __klee_thread_preempt();
+  preempt();
   signal_first((struct condition *)cond);
   return 0;
 }
 
 int pthread_cond_broadcast(pthread_cond_t *cond) {
-  __klee_thread_preempt();
+  preempt();
   while (signal_first((struct condition *)cond)) {
   }
   return 0;

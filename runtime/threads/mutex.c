@@ -44,12 +44,12 @@ static bool take(pthread_mutex_t *mutex) {
 }
 
 int pthread_mutex_trylock(pthread_mutex_t *mutex) {
-  __klee_thread_preempt();
+  preempt();
   return take(mutex) ? 0 : EBUSY;
 }
 
 int __klee_mutex_lock(pthread_mutex_t *mutex, const struct patience *patience) {
-  __klee_thread_preempt();
+  preempt();
   while (!take(mutex)) {
     if (mutex->__data.__kind == PTHREAD_MUTEX_ERRORCHECK && mutex->__data.__owner == self())
       return EDEADLK;
@@ -87,7 +87,7 @@ int pthread_spin_destroy(pthread_spinlock_t *lock) {
 }
 
 int pthread_spin_trylock(pthread_spinlock_t *lock) {
-  __klee_thread_preempt();
+  preempt();
   if (*lock)
     return EBUSY;
   *lock = 1;

@@ -12,7 +12,7 @@ static void end_attempt(pthread_once_t **once) {
 }
 
 int pthread_once(pthread_once_t *once, void (*initialise)(void)) {
-  __klee_thread_preempt();
+  preempt();
   while (*once == STARTED)
     await(once, NULL);
   __klee_thread_acquire(once);
@@ -47,7 +47,7 @@ int pthread_barrier_destroy(pthread_barrier_t *barrier) {
 
 int pthread_barrier_wait(pthread_barrier_t *barrier) {
   struct barrier *state = (struct barrier *)barrier;
-  __klee_thread_preempt();
+  preempt();
   const char *order = &state->order[state->round % 2];
   __klee_thread_release(order);
   bool is_last = ++state->arrived == state->parties;
@@ -56,11 +56,11 @@ int pthread_barrier_wait(pthread_barrier_t *barrier) {
     state->round++;
     __klee_thread_wake(order);
   } else {
-    /* Only a timer wakes the thread early. Without one, the barrier may be gone by now. */
+    /* Unless the thread was woken early, the barrier may be gone by now. */
     unsigned round = state->round;
     do
       await(order, NULL);
-    while (__klee_wait_with_timer && state->round == round);
+    while (can_wake_early() && state->round == round);
   }
   __klee_thread_acquire(order);
   return is_last ? PTHREAD_BARRIER_SERIAL_THREAD : 0;

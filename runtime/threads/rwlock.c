@@ -32,7 +32,7 @@ static bool take(struct rwlock *lock, bool is_writer) {
 }
 
 int __klee_rwlock_lock(pthread_rwlock_t *lock, bool is_writer, const struct patience *patience) {
-  __klee_thread_preempt();
+  preempt();
   while (!take((struct rwlock *)lock, is_writer)) {
     if (((struct rwlock *)lock)->writer == __klee_thread_self() + 1)
       return EDEADLK;
@@ -45,7 +45,7 @@ int __klee_rwlock_lock(pthread_rwlock_t *lock, bool is_writer, const struct pati
 }
 
 static int try_lock(pthread_rwlock_t *lock, bool is_writer) {
-  __klee_thread_preempt();
+  preempt();
   return take((struct rwlock *)lock, is_writer) ? 0 : EBUSY;
 }
 

@@ -24,13 +24,13 @@ int sem_destroy(sem_t *semaphore) {
 }
 
 int sem_getvalue(sem_t *semaphore, int *value) {
-  __klee_thread_preempt();
+  preempt();
   *value = (int)semaphore->__align;
   return 0;
 }
 
 int sem_post(sem_t *semaphore) {
-  __klee_thread_preempt();
+  preempt();
   if (semaphore->__align == SEM_VALUE_MAX)
     return fail(EOVERFLOW);
   semaphore->__align++;
@@ -48,32 +48,33 @@ static bool take(sem_t *semaphore) {
 }
 
 int sem_trywait(sem_t *semaphore) {
-  __klee_thread_preempt();
+  preempt();
   return take(semaphore) ? 0 : fail(EAGAIN);
 }
 
-/* The latest wait. Once there are threads, which of them gets a signal is a loss. */
-static struct {
+/* The thread's latest wait. */
+static _Thread_local struct {
   const void *semaphore;
   bool is_timed, is_interrupted;
 } latest;
 
 void __klee_interrupt_semaphore(int restarts) {
-  if (!latest.semaphore || __klee_has_threads() || (restarts && !latest.is_timed))
+  if (!latest.semaphore || (restarts && !latest.is_timed))
     return;
   latest.is_interrupted = true;
   __klee_thread_wake(latest.semaphore);
 }
 
 int __klee_sem_wait(void *semaphore, const struct patience *patience) {
-  __klee_thread_preempt();
+  preempt();
   for (cancellation_point(); !take(semaphore); cancellation_point()) {
     if (!is_valid(patience))
       return fail(EINVAL);
     latest = (typeof(latest)){semaphore, patience != NULL, false};
     if (!await_cancellably(semaphore, patience))
       return fail(ETIMEDOUT);
-    if (latest.is_interrupted)
+    /* Another thread may have posted before it sent the signal. */
+    if (latest.is_interrupted && !(__klee_has_threads() && ((sem_t *)semaphore)->__align))
       return fail(EINTR);
   }
   return 0;

@@ -25,6 +25,8 @@ static void run(void *record) {
   if (thread->stack_size)
     __klee_set_stack_size(thread->stack_size);
   exchange_floats(thread->floats);
+  if (__klee_adopt_signals)
+    __klee_adopt_signals(&thread->signals);
   thread->result = thread->start(thread->argument);
 }
 
@@ -39,11 +41,13 @@ int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*star
   if (attributes)
     pthread_attr_getstacksize(attributes, &thread->stack_size);
   thread->floats = current_floats();
+  if (__klee_inherit_signals)
+    __klee_inherit_signals(&thread->signals);
   newest = thread;
   unfinished++;
   *id = (pthread_t)thread;
   __klee_thread_create(run, thread);
-  __klee_thread_preempt();
+  preempt();
   return 0;
 }
 
@@ -72,8 +76,11 @@ static void finish(void *result) {
   __klee_thread_release(current);
   __klee_thread_release(&unfinished);
   __klee_thread_wake(current);
-  if (--unfinished)
+  if (--unfinished) {
+    if (__klee_refuse_signals)
+      __klee_refuse_signals();
     __klee_thread_exit();
+  }
   __klee_thread_acquire(&unfinished);
   exit(0);
 }
@@ -140,6 +147,8 @@ int pthread_setcanceltype(int type, int *old) {
 }
 
 int sched_yield(void) {
+  begin_pause(NULL);
   __klee_thread_yield();
+  resume_thread();
   return 0;
 }

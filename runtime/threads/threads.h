@@ -8,6 +8,7 @@
 #include "cancel.h"
 #include "musl/glibc/float_environment.h"
 #include "scheduler.h"
+#include "signals.h"
 #include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -25,6 +26,7 @@ struct thread {
   bool is_cancelled, refuses_cancellation, is_cancelled_at_once;
   /* The channel of the cancellation point that it waits in. */
   const void *awaited;
+  struct thread_signals signals;
 };
 extern _Thread_local struct thread *__klee_current_thread;
 
@@ -40,12 +42,25 @@ bool __klee_wait_until(const void *channel, const struct patience *patience);
 
 #define UNTIL(clock, time) (&(struct patience){__klee_wait_until, clock, time})
 
-static inline bool await_for(const void *channel, long long nanoseconds) {
-  return __klee_wait_with_timer ? __klee_wait_with_timer(channel, nanoseconds)
-                                : __klee_thread_wait(channel, nanoseconds);
+static inline void preempt(void) {
+  begin_pause(NULL);
+  __klee_thread_preempt();
+  resume_thread();
 }
 
-/* Whether the thread did not give up. A timer wakes it too, so the caller must look again. */
+static inline bool await_for(const void *channel, long long nanoseconds) {
+  begin_pause(channel);
+  bool was_woken = __klee_wait_with_timer ? __klee_wait_with_timer(channel, nanoseconds)
+                                          : __klee_thread_wait(channel, nanoseconds);
+  resume_thread();
+  return was_woken;
+}
+
+static inline bool can_wake_early(void) {
+  return __klee_wait_with_timer || (__klee_has_woken_by_signal && __klee_has_woken_by_signal());
+}
+
+/* Whether the thread did not give up. Timers and signals wake it too, so it must look again. */
 static inline bool await(const void *channel, const struct patience *patience) {
   return patience ? patience->wait(channel, patience) : await_for(channel, WAIT_FOREVER);
 }
