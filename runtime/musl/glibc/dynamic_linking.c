@@ -23,6 +23,7 @@ struct library {
   const struct klee_companion *plugin;
   /* The host's handle. With neither this nor a plug-in it is a part of the C library. */
   void *native;
+  const char *part;
   int uses;
   /* A library that lasts stays loaded whatever closes it. */
   bool is_global, lasts;
@@ -61,13 +62,13 @@ static const char *fixed(const char *name) {
   return copy;
 }
 
-static bool is_c_library(const char *path) {
+static const char *part_of_c_library(const char *path) {
   static const char *const parts[] = {"libc.so.6",  "libm.so.6",  "libpthread.so.0",
                                       "libdl.so.2", "librt.so.1", "libutil.so.1"};
   for (size_t index = 0; index < sizeof parts / sizeof *parts; index++)
     if (is_named(path, parts[index]))
-      return true;
-  return false;
+      return parts[index];
+  return NULL;
 }
 
 static bool is_loaded(const struct library *library) { return library->uses || library->lasts; }
@@ -99,7 +100,8 @@ void *dlopen(const char *path, int flags) {
     return &program;
   path = fixed(path);
   struct library wanted = {.plugin = find_companion(__klee_plugins, path), .next = libraries};
-  if (!wanted.plugin && !is_c_library(path)) {
+  wanted.part = wanted.plugin ? NULL : part_of_c_library(path);
+  if (!wanted.plugin && !wanted.part) {
     /* The engine finds a native function with dlsym, which would clear the reason for a failure. */
 #ifdef __x86_64__
     __klee_native_dlerror();
@@ -111,7 +113,8 @@ void *dlopen(const char *path, int flags) {
     }
   }
   struct library *library = libraries;
-  while (library && (library->plugin != wanted.plugin || library->native != wanted.native))
+  while (library && (library->plugin != wanted.plugin || library->native != wanted.native ||
+                     library->part != wanted.part))
     library = library->next;
   if (wanted.plugin && flags & RTLD_NOLOAD && !(library && is_loaded(library)))
     return NULL;
