@@ -3,6 +3,7 @@
 
 #include "libc/companions.h"
 #include "libc/start.h"
+#include "threads/scheduler.h"
 #include "tree.h"
 
 static const struct klee_companion *launched LASTING(launched);
@@ -36,6 +37,7 @@ void leave_program(void) {
     release_mappings();
   close_on_exec();
   forget_handlers();
+  own_process->leader = __klee_thread_self();
   own_process->has_executed = true;
   is_first_program = false;
   notify_threads();

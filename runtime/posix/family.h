@@ -29,6 +29,8 @@ struct Process {
   int status;
   /* The flag of waitid that would report the latest change of state, or 0 once it has. */
   int news;
+  /* The engine's number for the thread whose id is the process's. */
+  unsigned leader;
   bool has_executed;
   /* Whether it is a child of vfork whose writes its parent will see. */
   bool borrows_memory;
@@ -44,6 +46,7 @@ struct Process {
 
 extern struct Process first_process KERNEL(first_process);
 extern struct Process *own_process LASTING(own_process);
+int own_thread_id(void) SHARED(own_thread_id);
 
 static inline bool has_forked(void) { return first_process.next; }
 

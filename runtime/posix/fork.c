@@ -120,6 +120,7 @@ static struct Process *fork_process(struct Process *youngest, bool borrows_memor
   if (borrows_memory)
     unshare_descriptors();
   own_process = child;
+  child->leader = __klee_thread_self();
   child->waiting_threads = 0;
   timer.expire = NULL;
   keep_own_thread();

@@ -53,20 +53,27 @@ long __klee_sys_rt_sigqueueinfo(int id, int number, const void *information) {
   return signal_processes(id, number, SI_QUEUE, given->si_ptr);
 }
 
-/* After exec the C library takes its thread to have the first process's id again. */
+static long signal_by_thread_id(int process, int thread, int number) {
+  if (thread == own_thread_id())
+    return signal_processes(process == own_process->id ? process : INT_MAX, number, SI_TKILL, NULL);
+  if (__klee_has_threads())
+    __klee_unmodelled("a signal for another thread by its id");
+  return signal_processes(process == thread ? process : INT_MAX, number, SI_TKILL, NULL);
+}
+
+/* The C library takes each of its threads to have the first process's id. */
 long __klee_sys_tkill(int thread, int number) {
   if (thread <= 0)
     return -EINVAL;
-  return signal_processes(thread == KLEE_PROCESS_ID ? own_process->id : thread, number, SI_TKILL,
-                          NULL);
+  if (thread == KLEE_PROCESS_ID || thread == own_thread_id())
+    return signal_by_thread_id(own_process->id, own_thread_id(), number);
+  return signal_by_thread_id(thread, thread, number);
 }
 
 long __klee_sys_tgkill(int process, int thread, int number) {
   if ((process <= 0) | (thread <= 0))
     return -EINVAL;
-  if (__klee_has_threads())
-    __klee_unmodelled("the ids of threads, so tgkill reaches its caller");
-  return signal_processes(process == thread ? process : INT_MAX, number, SI_TKILL, NULL);
+  return signal_by_thread_id(process, thread, number);
 }
 
 long __klee_signal_thread(struct thread_signals *thread, int number, int code, void *value) {

@@ -5,6 +5,8 @@
 #include <linux/sysinfo.h>
 #include <sys/resource.h>
 
+#include "threads/scheduler.h"
+
 #define MEMORY_BYTES (8ULL << 30)
 /* Linux counts pages where a long cannot count the bytes. */
 enum { MEMORY_UNIT = MEMORY_BYTES > ULONG_MAX ? PAGE_BYTES : 1, LOWEST_PRIORITY = 19 };
@@ -37,8 +39,14 @@ static long fixed_id(int id) {
   return id;
 }
 
+int own_thread_id(void) {
+  enum { BEYOND_PROCESSES = 1 << 21 };
+  unsigned thread = __klee_thread_self();
+  return thread == own_process->leader ? own_process->id : BEYOND_PROCESSES + (int)thread;
+}
+
 long __klee_sys_getpid(void) { return fixed_id(own_process->id); }
-long __klee_sys_gettid(void) { return fixed_id(own_process->id); }
+long __klee_sys_gettid(void) { return fixed_id(own_thread_id()); }
 long __klee_sys_getppid(void) { return fixed_id(own_process->parent); }
 long __klee_sys_getpgrp(void) { return fixed_id(own_process->group); }
 

@@ -12,12 +12,14 @@
 void *__klee_native_dlopen(const char *path, int flags);
 void *__klee_native_dlsym(void *handle, const char *name);
 char *__klee_native_dlerror(void);
-/* Whether the host's libc or libm defines the name, which must be concrete. */
-int __klee_host_has_symbol(const char *name);
+/* Whether the host's libc defines the name, which must be concrete, or on request its libm. */
+int __klee_host_has_symbol(const char *name, int may_be_math);
 long __klee_fix_path(long value);
 void *__klee_calloc(size_t count, size_t size);
 /* Runs the functions that a plug-in has registered for exit. */
 void __klee_run_handlers_of(void *shared_object);
+
+#define LINKED_LIBRARIES "the libraries that the program is linked with"
 
 struct library {
   const struct klee_companion *plugin;
@@ -150,16 +152,26 @@ static void *look_up(const struct klee_symbol *symbols, const char *name) {
   return NULL;
 }
 
-static void *in_c_library(const char *name) {
-  if (!__klee_host_has_symbol(name))
+static void *in_part(const char *part, const char *name) {
+  if (!__klee_host_has_symbol(name, strcmp(part, "libm.so.6") == 0))
     return NULL;
   return look_up(__klee_library_symbols, name) ?: __klee_native_dlsym(RTLD_DEFAULT, name);
+}
+
+/* The program and its plug-ins are taken to be linked with libm. */
+static void *in_c_library(const char *name) {
+  void *address = in_part("libc.so.6", name);
+  if (!address && (address = in_part("libm.so.6", name)))
+    __klee_hold_fixed(LINKED_LIBRARIES);
+  return address;
 }
 
 static void *in_library(const struct library *library, const char *name) {
   if (library->native)
     return __klee_native_dlsym(library->native, name);
-  return (library->plugin ? look_up(library->plugin->symbols, name) : NULL) ?: in_c_library(name);
+  if (library->part)
+    return in_part(library->part, name);
+  return look_up(library->plugin->symbols, name) ?: in_c_library(name);
 }
 
 /* Searches the libraries that were opened with RTLD_GLOBAL, the oldest first. The program then
@@ -200,7 +212,7 @@ void *dlsym(void *handle, const char *name) {
     address = (handle == RTLD_NEXT ? NULL : in_program(name))
                   ?: in_c_library(name) ?: in_global_libraries(libraries, name);
     if (!address)
-      __klee_hold_fixed("the libraries that the program is linked with");
+      __klee_hold_fixed(LINKED_LIBRARIES);
   } else {
     const struct library *library = handle;
     if (library->plugin && !is_loaded(library))

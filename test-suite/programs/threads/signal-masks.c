@@ -1,4 +1,4 @@
-// each-cflags: -DCASE=masks | -DCASE=one_waiter | -DCASE=handlers | -DCASE=interruptions | -DCASE=children
+// each-cflags: -DCASE=masks | -DCASE=one_waiter | -DCASE=handlers | -DCASE=interruptions | -DCASE=children | -DCASE=jumps | -DCASE=ids
 // paths: 1
 // complete: no
 // stderr-not: unmodelled
@@ -158,6 +158,46 @@ static void *fork_child(void *unused) {
 static void children(void) {
   start(fork_child);
   pthread_join(worker, NULL);
+}
+
+static _Atomic int turn;
+
+static void *spin_with_own_mask(void *unused) {
+  mask(SIG_BLOCK, SIGUSR2);
+  for (turn = 1; turn != 2;)
+    ;
+  return NULL;
+}
+
+// The threads take turns without a pause, so only the engine knows whose mask a jump saves.
+static void jumps(void) {
+  sigjmp_buf buffer;
+  start(spin_with_own_mask);
+  while (turn != 1)
+    ;
+  if (!sigsetjmp(buffer, 1)) {
+    mask(SIG_BLOCK, SIGHUP);
+    siglongjmp(buffer, 1);
+  }
+  CHECK(!is_blocked(SIGUSR2) && !is_blocked(SIGHUP));
+  turn = 2;
+  pthread_join(worker, NULL);
+}
+
+static void *signal_own_id(void *unused) {
+  CHECK(gettid() != getpid());
+  CHECK(tgkill(getpid(), gettid(), SIGUSR1) == 0 && handled_by == pthread_self());
+  if (fork() == 0)
+    _exit(gettid() == getpid());
+  int status;
+  CHECK(wait(&status) > 0 && WEXITSTATUS(status) == 1);
+  return NULL;
+}
+
+static void ids(void) {
+  start(signal_own_id);
+  pthread_join(worker, NULL);
+  CHECK(gettid() == getpid());
 }
 
 int main(void) {

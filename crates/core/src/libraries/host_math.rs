@@ -39,16 +39,25 @@ impl Results {
     pub const UNSTORED: u128 = i32::MIN as u32 as u128;
 }
 
-/// Whether the host's libm defines the symbol, or libc, which that depends on.
-pub(crate) fn is_in_host_library(name: &str) -> bool {
-    HostFunction::find(name).is_some()
+/// Whether the host's libc defines the symbol, or with `may_be_math` its libm.
+pub(crate) fn is_in_host_library(name: &str, may_be_math: bool) -> bool {
+    let library = if may_be_math {
+        c"libm.so.6"
+    } else {
+        c"libc.so.6"
+    };
+    HostFunction::find_in(&[library], name).is_some()
 }
 
 impl HostFunction {
     /// `name` must be one of `runtime/musl/exports/inexact`.
     pub(super) fn find(name: &str) -> Option<Self> {
+        Self::find_in(&LIBRARIES, name)
+    }
+
+    fn find_in(libraries: &[&CStr], name: &str) -> Option<Self> {
         let name = CString::new(name).ok()?;
-        LIBRARIES.iter().find_map(|library| {
+        libraries.iter().find_map(|library| {
             // SAFETY: both names are C strings, and the library is never closed.
             let address = unsafe {
                 let handle = libc::dlopen(library.as_ptr(), libc::RTLD_LAZY);

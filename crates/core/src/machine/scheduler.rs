@@ -97,12 +97,14 @@ pub(super) fn as_thread(machine: &mut Machine, thread: usize, act: impl FnOnce(&
 /// Moves the running thread to a suspended stack, whose place the thread's own stack takes.
 pub(super) fn change_stack(machine: &mut Machine, suspended: usize) {
     let process = &mut machine.state.process;
-    let (errno, copies) = (
+    let (errno, signal_mask, copies) = (
         process.thread().errno,
+        process.thread().signal_mask.clone(),
         process.thread().thread_locals.clone(),
     );
     process.threads.swap(process.running, suspended);
     process.thread_mut().errno = errno;
+    process.thread_mut().signal_mask = signal_mask;
     process.thread_mut().thread_locals = copies;
 }
 

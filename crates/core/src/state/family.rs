@@ -4,7 +4,7 @@
 //! the current state of what all processes share: the kernel's objects and the shared pages.
 
 use klee_ir::FunctionId;
-use klee_memory::{Memory, Origin, Value};
+use klee_memory::{Memory, Origin};
 
 use super::checking::Checking;
 use super::native::NativeState;
@@ -29,7 +29,6 @@ pub(crate) struct Family {
 pub(crate) struct AddressSpace {
     pub(super) memory: Memory,
     pub(super) native: NativeState,
-    pub(super) signal_mask: Option<Value>,
     pub(super) abort_hook: Option<FunctionId>,
     pub(super) checking: Checking,
 }

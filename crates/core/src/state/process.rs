@@ -3,7 +3,7 @@
 use klee_checkpoint::wire::Reader;
 use klee_expr::{InputSet, Term};
 use klee_ir::{FunctionId, Pc};
-use klee_memory::{Memory, Thread, Value};
+use klee_memory::{Memory, Thread};
 use smallvec::{SmallVec, smallvec};
 
 use super::checking::Checking;
@@ -39,8 +39,6 @@ pub(crate) struct ProcessExtras {
     /// A process has one from when it starts its second thread, process or stack.
     pub scheduler: Option<Scheduler>,
     pub native: NativeState,
-    /// Points to the POSIX model's set of blocked signals, for `sigsetjmp`.
-    pub signal_mask: Option<Value>,
     /// The POSIX model's function that stands in for `abort` once `SIGABRT` has had a handler.
     pub abort_hook: Option<FunctionId>,
     /// The open merge regions, innermost last.
@@ -122,6 +120,7 @@ impl Process {
             (ours.pc, ours.errno) == (theirs.pc, theirs.errno)
                 && ours.frames == theirs.frames
                 && ours.locals == theirs.locals
+                && ours.signal_mask == theirs.signal_mask
         };
         *running == other.running
             && threads.len() == other.threads.len()
@@ -174,7 +173,6 @@ impl ProcessExtras {
         let Self {
             scheduler,
             native,
-            signal_mask,
             abort_hook,
             merge_regions,
             checking,
@@ -182,7 +180,6 @@ impl ProcessExtras {
         scheduler.is_none()
             && other.scheduler.is_none()
             && native.can_merge_with(&other.native)
-            && *signal_mask == other.signal_mask
             && *abort_hook == other.abort_hook
             && *merge_regions == other.merge_regions
             && checking.can_merge_with(&other.checking)

@@ -41,7 +41,6 @@ impl Process {
         AddressSpace {
             memory: self.memory.clone(),
             native: self.extras.native.clone(),
-            signal_mask: self.extras.signal_mask.clone(),
             abort_hook: self.extras.abort_hook,
             checking: self.extras.checking.clone(),
         }
@@ -112,14 +111,12 @@ impl Process {
         let AddressSpace {
             memory,
             native,
-            signal_mask,
             abort_hook,
             checking,
         } = other;
         let extras = self.extras.make_mut();
         swap(&mut self.memory, memory);
         swap(&mut extras.native, native);
-        swap(&mut extras.signal_mask, signal_mask);
         swap(&mut extras.abort_hook, abort_hook);
         swap(&mut extras.checking, checking);
     }

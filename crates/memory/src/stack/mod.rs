@@ -38,6 +38,8 @@ pub struct Stack {
     pub locals: Vec<Origin>,
     /// Each thread-local global with this thread's copy. The first thread uses the globals themselves.
     pub thread_locals: Vec<(Origin, Origin)>,
+    /// Points to the POSIX model's set of the signals that this thread blocks, for `sigsetjmp`.
+    pub signal_mask: Option<Value>,
     /// The last atomic instruction that the thread began.
     pub atomic_site: Option<SiteId>,
 }

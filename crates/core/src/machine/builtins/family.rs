@@ -104,7 +104,8 @@ fn replace(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
         pointer => entering::function_at(machine, &pointer)?,
     };
     let arguments = [args.resized(1, 32), args.get(2), args.get(3)];
-    let thread = scheduler::new_stack(machine, entry, &arguments)?;
+    let mut thread = scheduler::new_stack(machine, entry, &arguments)?;
+    thread.signal_mask = machine.state.thread().signal_mask.clone();
     end_other_threads(machine);
     let (old, memory) = machine.state.process.thread_and_memory();
     old.release_locals(0, memory);

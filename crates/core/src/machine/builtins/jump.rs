@@ -33,7 +33,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     })
     .with_control_effect(ControlEffect::ReturnsTwice),
     Builtin::new(&["__klee_locate_signal_mask"], 1, |machine, args| {
-        machine.state.process.extras.make_mut().signal_mask = Some(args.get(0));
+        machine.state.thread_mut().signal_mask = Some(args.get(0));
         Ok(Returned::Nothing)
     }),
     Builtin::new(
@@ -66,14 +66,14 @@ fn save_mask(machine: &mut Machine, buffer: &Value, is_wanted: &Value) -> Flow {
 }
 
 fn blocked_signals(machine: &mut Machine) -> Flow<Value> {
-    match machine.state.process.extras.signal_mask.clone() {
+    match machine.state.thread().signal_mask.clone() {
         Some(place) => memory::load(machine, &place, 64),
         None => Ok(Value::ZERO),
     }
 }
 
 fn restore_mask(machine: &mut Machine, buffer: &Value) -> Flow {
-    let Some(place) = machine.state.process.extras.signal_mask.clone() else {
+    let Some(place) = machine.state.thread().signal_mask.clone() else {
         return Ok(());
     };
     let algebra = machine.algebra();

@@ -15,9 +15,10 @@ use crate::summary::Loss;
 
 pub(super) const BUILTINS: &[Builtin] = &[
     Builtin::new(&["__klee_host_run"], 6, run),
-    Builtin::new(&["__klee_host_has_symbol"], 1, |machine, args| {
+    Builtin::new(&["__klee_host_has_symbol"], 2, |machine, args| {
         let name = memory::read_string(machine, &args.get(0))?;
-        let has_symbol = machine.choose(|_| is_in_host_library(&name));
+        let may_be_math = machine.example_word(&args.resized(1, 32)) != 0;
+        let has_symbol = machine.choose(|_| is_in_host_library(&name, may_be_math));
         Ok(Returned::word(has_symbol.into()))
     }),
 ];

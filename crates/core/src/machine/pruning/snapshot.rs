@@ -51,8 +51,10 @@ impl Snapshot {
     /// to the bytes that were looked at.
     pub fn of(image: &Image, state: &State, widths: &mut Widths, cost: &mut u64) -> Option<Self> {
         let (process, mut values) = (&state.process, Values::default());
-        let is_plain =
-            process.extras.is_plain() && state.record.is_plain() && !process.has_threads();
+        let is_plain = process.extras.is_plain()
+            && state.record.is_plain()
+            && !process.has_threads()
+            && process.thread().signal_mask.is_none();
         let written = is_plain.then_some(()).and_then(|()| {
             values.add_thread(image, process.thread(), widths)?;
             let blocks = process.extras.checking.allocation_stacks.keys();
