@@ -10,6 +10,8 @@
 
 unsigned alarm(unsigned seconds) { return __syscall(SYS_alarm, seconds); }
 
+pid_t gettid(void) { return __syscall(SYS_gettid); }
+
 char *getcwd(char *buffer, size_t size) {
   if (buffer && !size) {
     errno = EINVAL;
