@@ -1,6 +1,6 @@
 //! Runs tests on a native build of Coreutils, confined.
 
-use std::io::{Read, Seek};
+use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -41,7 +41,7 @@ pub fn replayer(build: &Build) -> Command {
 impl NativeRun {
     /// `error` is the kind that the engine reported, which the sanitizer is set up to see.
     pub fn of(build: &Build, name: &str, test: &Path, error: Option<&str>) -> Result<Self> {
-        let mut printed = tempfile::tempfile()?;
+        let printed = tempfile::NamedTempFile::new()?;
         let sanitizer_options = format!(
             "symbolize=0:allocator_may_return_null=1:detect_leaks={}",
             u8::from(error == Some("leak"))
@@ -54,13 +54,13 @@ impl NativeRun {
             let library = build.native_directory().join("heap_arguments.so");
             command.env("LD_PRELOAD", library);
         }
-        let finished = command.stdout(printed.try_clone()?).output();
+        // The file is opened anew because `shred -` leaves O_DIRECT set, under which our read fails.
+        let finished = command.stdout(printed.reopen()?).output();
         let finished = finished.context("cannot run klee-replay")?;
         let complaint = || String::from_utf8_lossy(&finished.stderr).into_owned();
         ensure!(finished.status.success(), complaint());
 
         let mut stdout = Vec::new();
-        printed.rewind()?;
         printed.take(LONGEST_OUTPUT).read_to_end(&mut stdout)?;
         Self::parse(stdout, &finished.stderr).with_context(complaint)
     }
