@@ -23,19 +23,16 @@ pub(super) fn split_if_due(machine: &mut Machine, condition: &Term) -> Flow<bool
     if condition.is_small() || !machine.image.config.splits_few_values() {
         return Ok(false);
     }
-    let (own, carried) = (
-        condition.borrow_inputs(),
-        &mut machine.state.process.carried_bytes,
-    );
-    let all = carried.0.union(&own);
-    *carried = match all.byte_count() <= MOST_BYTES {
-        true => (all, carried.1.saturating_add(1)),
+    let process = &mut machine.state.process;
+    let all = process.carried_bytes.union(&condition.borrow_inputs());
+    (process.carried_bytes, process.carrying_branches) = match all.byte_count() <= MOST_BYTES {
+        true => (all, process.carrying_branches.saturating_add(1)),
         false => Default::default(),
     };
-    if carried.1 < BRANCHES {
+    if process.carrying_branches < BRANCHES {
         return Ok(false);
     }
-    let bytes = carried.0.clone();
+    let bytes = process.carried_bytes.clone();
     let most = match bytes.byte_count() >= machine.state.condition.inputs().total_size() {
         true => MOST_VALUES_OF_ALL,
         false => MOST_VALUES,
@@ -52,7 +49,8 @@ pub(super) fn split_if_due(machine: &mut Machine, condition: &Term) -> Flow<bool
         }
         replace_by_numbers(machine, &bytes);
     }
-    machine.state.process.carried_bytes = Default::default();
+    machine.state.process.carried_bytes = InputSet::default();
+    machine.state.process.carrying_branches = 0;
     Ok(are_few)
 }
 

@@ -46,6 +46,9 @@ pub(crate) struct State {
     pub search: SearchData,
 }
 
+// The allocator's next size of block is 384 bytes, which costs a million paths 64 MB more.
+const _: () = assert!(size_of::<State>() <= 320);
+
 impl State {
     fn new(id: u64, thread: Thread, memory: Memory) -> Self {
         Self {

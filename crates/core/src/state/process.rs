@@ -28,8 +28,10 @@ pub(crate) struct Process {
     pub trials: u8,
     /// How many inputs the path had when it was last at the head of a loop that takes input.
     pub inputs_at_loop_head: u32,
-    /// The few bytes that the latest branches on large terms were all about, and how many those were.
-    pub carried_bytes: (InputSet, u8),
+    /// The few bytes that the latest branches on large terms were all about.
+    pub carried_bytes: InputSet,
+    /// How many those branches were.
+    pub carrying_branches: u8,
     pub extras: Shared<ProcessExtras>,
 }
 
@@ -56,7 +58,8 @@ impl Process {
             settled_branches: 0,
             trials: 0,
             inputs_at_loop_head: 0,
-            carried_bytes: Default::default(),
+            carried_bytes: InputSet::default(),
+            carrying_branches: 0,
             extras: Shared::default(),
         }
     }
@@ -112,6 +115,7 @@ impl Process {
             // These only decide when the path is next tried for an endless loop, pruned or split.
             inputs_at_loop_head: _,
             carried_bytes: _,
+            carrying_branches: _,
             instructions: _,
             settled_branches: _,
             trials: _,
@@ -148,6 +152,7 @@ impl Process {
             trials: _,
             inputs_at_loop_head: _,
             carried_bytes: _,
+            carrying_branches: _,
             extras: _,
         } = self;
         out.extend(instructions.to_le_bytes());

@@ -37,12 +37,15 @@ pub struct Stack {
     /// The stack objects of all frames, oldest first.
     pub locals: Vec<Origin>,
     /// Each thread-local global with this thread's copy. The first thread uses the globals themselves.
-    pub thread_locals: Vec<(Origin, Origin)>,
+    pub thread_locals: Box<[(Origin, Origin)]>,
     /// Points to the POSIX model's set of the signals that this thread blocks, for `sigsetjmp`.
-    pub signal_mask: Option<Value>,
+    pub signal_mask: Option<Arc<Value>>,
     /// The last atomic instruction that the thread began.
     pub atomic_site: Option<SiteId>,
 }
+
+// Most paths have their own copy. With its reference count, it fills a block of 128 bytes.
+const _: () = assert!(size_of::<Stack>() <= 120);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame {

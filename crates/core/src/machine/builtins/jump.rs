@@ -33,7 +33,7 @@ pub(super) const BUILTINS: &[Builtin] = &[
     })
     .with_control_effect(ControlEffect::ReturnsTwice),
     Builtin::new(&["__klee_locate_signal_mask"], 1, |machine, args| {
-        machine.state.thread_mut().signal_mask = Some(args.get(0));
+        machine.state.thread_mut().signal_mask = Some(args.get(0).into());
         Ok(Returned::Nothing)
     }),
     Builtin::new(

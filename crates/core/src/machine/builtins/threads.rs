@@ -152,6 +152,7 @@ fn wait(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
 fn create(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
     let (image, function) = (machine.image, entering::function_at(machine, &args.get(0))?);
     let mut thread = scheduler::new_stack(machine, function, &[args.get(1)])?;
+    let mut copies = Vec::new();
     for (id, global) in image
         .program
         .globals
@@ -168,10 +169,9 @@ fn create(machine: &mut Machine, args: &Arguments) -> Flow<Returned> {
             Blank::Zero,
         )?;
         initialise(copy, global, image.program.pointer_width);
-        thread
-            .thread_locals
-            .push((Origin::of_global(id), copy.origin));
+        copies.push((Origin::of_global(id), copy.origin));
     }
+    thread.thread_locals = copies.into();
     scheduler::admit_thread(machine);
     let owner = (machine.state.process).owner_of(machine.state.process.running);
     let thread = scheduler::add_thread(machine, thread, owner, ThreadStatus::Ready)?;
